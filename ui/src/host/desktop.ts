@@ -1,0 +1,31 @@
+import { Channel, convertFileSrc, invoke } from '@tauri-apps/api/core';
+import { Menu } from '@tauri-apps/api/menu';
+import { getCurrentWindow } from '@tauri-apps/api/window';
+import type { Host, HostMenu } from './host';
+
+function nativeItem(item: HostMenu['items'][number]) {
+  if (item === 'separator') return { item: 'Separator' as const };
+  return { text: item.title, accelerator: item.shortcut?.replace('Mod', 'CmdOrCtrl'), action: item.run };
+}
+
+export const desktop: Host = {
+  fetch: (path, init) => fetch(`${convertFileSrc('', 'leat')}api/v1/${path}`, init),
+  subscribe: (onMessage) => invoke('subscribe', { channel: new Channel(onMessage) }),
+  pick: (kind, start, name) => invoke('pick', { kind, start, name }),
+  setTheme: (theme) => getCurrentWindow().setTheme(theme),
+  setTitle: (title) => getCurrentWindow().setTitle(title),
+  close: () => getCurrentWindow().close(),
+
+  async setMenus(menus) {
+    const menu = await Menu.new({
+      items: menus.map(({ title, items }) => ({ text: title, items: items.map(nativeItem) })),
+    });
+    await menu.setAsAppMenu();
+  },
+
+  async guardClose(mayClose) {
+    await getCurrentWindow().onCloseRequested(async (event) => {
+      if (!(await mayClose())) event.preventDefault();
+    });
+  },
+};

@@ -1,0 +1,31 @@
+/** What the designer needs from the program that shows it. */
+export interface Host {
+  /** Calls the API. `path` is what follows `api/v1/`. */
+  fetch(path: string, init?: HostRequest): Promise<Response>;
+  /** Delivers live messages for as long as the page lives. */
+  subscribe(onMessage: (message: unknown) => void): Promise<void>;
+  /** Asks for a path in the system's dialog; null if the user cancels. */
+  pick(kind: PickKind, start?: string): Promise<string | null>;
+  setTitle(title: string): Promise<void>;
+  setMenus(menus: HostMenu[]): Promise<void>;
+  /** The window closes only if `mayClose` agrees. */
+  guardClose(mayClose: () => Promise<boolean>): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** No `Blob`, `File` or `FormData`: as a request body they crash WebKitGTK. */
+export type HostRequest = Omit<RequestInit, 'body'> & { body?: string | ArrayBuffer };
+
+export type PickKind = 'folder' | 'file' | 'open-flow' | 'save-flow' | 'save-file';
+
+export interface HostMenu {
+  title: string;
+  items: (HostMenuItem | 'separator')[];
+}
+
+export interface HostMenuItem {
+  title: string;
+  /** Such as `Mod+Shift+Z`. */
+  shortcut?: string;
+  run: () => void;
+}

@@ -1,0 +1,2 @@
+export { desktop as host } from './desktop';
+export type * from './host';

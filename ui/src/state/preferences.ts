@@ -1,0 +1,40 @@
+import { create } from 'zustand';
+import { persist } from 'zustand/middleware';
+
+export type PanelTab = 'provenance' | 'backlog' | 'queue' | 'problems' | 'services' | 'parameters' | 'storage';
+
+/** How this user arranges the window. It outlives the window, and never enters a flow file. */
+interface Preferences {
+  theme: 'system' | 'light' | 'dark';
+  paletteOpen: boolean;
+  paletteWidth: number;
+  inspectorOpen: boolean;
+  inspectorWidth: number;
+  panelOpen: boolean;
+  panelHeight: number;
+  panelTab: PanelTab;
+  minimap: boolean;
+  snap: boolean;
+}
+
+export const usePreferences = create<Preferences>()(
+  persist(
+    (): Preferences => ({
+      theme: 'system',
+      paletteOpen: true,
+      paletteWidth: 220,
+      inspectorOpen: true,
+      inspectorWidth: 360,
+      panelOpen: true,
+      panelHeight: 226,
+      panelTab: 'provenance',
+      minimap: true,
+      snap: true,
+    }),
+    { name: 'preferences' },
+  ),
+);
+
+export function openPanel(panelTab: PanelTab) {
+  usePreferences.setState({ panelOpen: true, panelTab });
+}
