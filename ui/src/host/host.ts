@@ -5,8 +5,10 @@ export interface Host {
   /** Delivers live messages for as long as the page lives. */
   subscribe(onMessage: (message: unknown) => void): Promise<void>;
   /** Asks for a path in the system's dialog; null if the user cancels. */
-  pick(kind: PickKind, start?: string): Promise<string | null>;
+  pick(kind: PickKind, start?: string, suggestedName?: string): Promise<string | null>;
   setTitle(title: string): Promise<void>;
+  /** Colours the title bar and native menus; null follows the system. */
+  setTheme(theme: 'light' | 'dark' | null): Promise<void>;
   setMenus(menus: HostMenu[]): Promise<void>;
   /** The window closes only if `mayClose` agrees. */
   guardClose(mayClose: () => Promise<boolean>): Promise<void>;
