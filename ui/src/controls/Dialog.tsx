@@ -1,14 +1,15 @@
-import { useLayoutEffect, useRef, type ReactNode } from 'react';
+import { useLayoutEffect, useRef, type CSSProperties, type ReactNode } from 'react';
 
 interface ModalProps {
   label: string;
   className: string;
+  style?: CSSProperties;
   onClose: () => void;
   children: ReactNode;
 }
 
 /** Holds the focus while it is mounted, and gives it back. Escape or a click outside asks to close. */
-export function Modal({ label, className, onClose, children }: ModalProps) {
+export function Modal({ label, className, style, onClose, children }: ModalProps) {
   const ref = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     const dialog = ref.current;
@@ -20,6 +21,7 @@ export function Modal({ label, className, onClose, children }: ModalProps) {
     <dialog
       ref={ref}
       className={`modal ${className}`}
+      style={style}
       aria-label={label}
       onCancel={(event) => {
         event.preventDefault();

@@ -1,4 +1,5 @@
 import './controls.css';
+import './chooser.css';
 
 export { Button, IconButton } from './Button';
 export { confirm, ConfirmDialog } from './confirm';
@@ -7,3 +8,7 @@ export { Badge, EmptyState, Meter, Notice, type Tone } from './display';
 export { Checkbox, Disclosure, Select, TextInput } from './inputs';
 export { Tabs } from './Tabs';
 export { attempt, messageOf, toast, Toasts } from './toasts';
+export { choose, Chooser, type Option } from './chooser';
+export { ComponentIcon, toneOfKind, type IconKind } from './ComponentIcon';
+export { search } from './search';
+export { followPointer } from './followPointer';

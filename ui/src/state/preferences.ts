@@ -5,7 +5,6 @@ export type PanelTab = 'provenance' | 'backlog' | 'queue' | 'problems' | 'servic
 
 /** How this user arranges the window. It outlives the window, and never enters a flow file. */
 interface Preferences {
-  theme: 'system' | 'light' | 'dark';
   paletteOpen: boolean;
   paletteWidth: number;
   inspectorOpen: boolean;
@@ -20,7 +19,6 @@ interface Preferences {
 export const usePreferences = create<Preferences>()(
   persist(
     (): Preferences => ({
-      theme: 'system',
       paletteOpen: true,
       paletteWidth: 220,
       inspectorOpen: true,

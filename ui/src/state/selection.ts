@@ -12,8 +12,8 @@ export const selection = () => useSelection.getState().items;
 
 export const sameItem = (a: Item, b: Item) => a.table === b.table && a.id === b.id;
 
-export function select(...items: Item[]) {
-  useSelection.setState({ items });
+export function select(chosen: Item | Item[] = []) {
+  useSelection.setState({ items: [chosen].flat() });
 }
 
 /** The selected item, if there is exactly one. */
