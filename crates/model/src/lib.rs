@@ -1,0 +1,36 @@
+//! The flow document, its graph, validation and the backlog value. No I/O happens here.
+//!
+//! Text is read into a [`Document`], whose [`Flow`] says what the file says. An [`Edit`] makes
+//! another document, and [`Flow::resolve`] makes the [`Plan`] that the engine runs.
+
+mod backlog;
+mod document;
+mod edit;
+mod flow;
+mod graph;
+mod parameters;
+mod plan;
+mod problem;
+mod resolve;
+mod spec;
+mod status;
+mod storage;
+mod structure;
+mod substitute;
+mod undo;
+mod units;
+mod values;
+
+pub use backlog::*;
+pub use document::*;
+pub use edit::*;
+pub use flow::*;
+pub use parameters::*;
+pub use plan::*;
+pub use problem::*;
+pub use spec::*;
+pub use status::*;
+pub use storage::*;
+pub use structure::MAX_GROUP_DEPTH;
+pub use undo::*;
+pub use units::*;

@@ -1,0 +1,135 @@
+//! A flow as the engine runs it: parameters filled in, defaults applied, groups and layout gone.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use ts_rs::TS;
+
+use crate::{DataSize, Problem, StorageSettings, TimeSpan};
+
+/// Holds the values of secrets, so it is neither serialised nor printed.
+#[derive(Clone, Default, PartialEq)]
+pub struct Plan {
+    pub processors: IndexMap<String, ProcessorPlan>,
+    pub services: IndexMap<String, ComponentPlan>,
+    /// Only connections whose two ends exist.
+    pub connections: IndexMap<String, ConnectionPlan>,
+    pub storage: StorageSettings,
+    /// What resolving found. A component with an error here does not start.
+    pub problems: Vec<Problem>,
+    /// The values of secret parameters, which the engine masks in messages.
+    pub secrets: Vec<String>,
+}
+
+/// What is needed to build a processor, a service or a member of a sink group.
+#[derive(Clone, Default, PartialEq)]
+pub struct ComponentPlan {
+    pub type_name: String,
+    pub properties: IndexMap<String, Value>,
+    pub dynamic: IndexMap<String, String>,
+    pub members: IndexMap<String, MemberPlan>,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub struct MemberPlan {
+    /// The highest number is tried first.
+    pub priority: i32,
+    pub component: ComponentPlan,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct ProcessorPlan {
+    pub component: ComponentPlan,
+    pub disabled: bool,
+    pub terminate: Vec<String>,
+    pub schedule: Option<Schedule>,
+    /// Concurrent tasks. Unset leaves the choice to the processor, which is nearly always one.
+    pub tasks: Option<u32>,
+    pub retry: Retry,
+    /// How long a penalised FlowFile waits, and the first wait of a retry.
+    pub penalty: TimeSpan,
+    /// How long the processor rests after a passing fault. Doubles with each fault in a row.
+    pub yield_for: TimeSpan,
+}
+
+impl Default for ProcessorPlan {
+    fn default() -> Self {
+        Self {
+            component: ComponentPlan::default(),
+            disabled: false,
+            terminate: Vec::new(),
+            schedule: None,
+            tasks: None,
+            retry: Retry::default(),
+            penalty: TimeSpan::from_secs(5),
+            yield_for: TimeSpan::from_secs(1),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Schedule {
+    Every(TimeSpan),
+    /// With no time zone, the machine's own.
+    Cron {
+        pattern: String,
+        time_zone: Option<String>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Retry {
+    /// A FlowFile bound for one of these relationships is tried again first.
+    pub on: Vec<String>,
+    pub limit: u32,
+    pub max_backoff: TimeSpan,
+}
+
+impl Default for Retry {
+    fn default() -> Self {
+        Self {
+            on: Vec::new(),
+            limit: 10,
+            max_backoff: TimeSpan::from_secs(600),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ConnectionPlan {
+    pub from: String,
+    pub on: Vec<String>,
+    pub to: String,
+    pub max_flowfiles: u64,
+    pub max_bytes: DataSize,
+    /// Counted from the moment the data entered the flow.
+    pub expire_after: Option<TimeSpan>,
+    pub prioritizer: Prioritizer,
+    /// The attribute that [`Prioritizer::Attribute`] orders by.
+    pub priority_attribute: String,
+}
+
+impl Default for ConnectionPlan {
+    fn default() -> Self {
+        Self {
+            from: String::new(),
+            on: Vec::new(),
+            to: String::new(),
+            max_flowfiles: 10_000,
+            max_bytes: DataSize(1 << 30),
+            expire_after: None,
+            prioritizer: Prioritizer::FirstIn,
+            priority_attribute: "priority".into(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum Prioritizer {
+    #[default]
+    FirstIn,
+    Oldest,
+    Newest,
+    Attribute,
+}

@@ -1,0 +1,49 @@
+//! What is wrong with a flow, and where.
+
+use serde::Serialize;
+use ts_rs::TS;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+pub struct Problem {
+    /// The keys that lead to the place in the flow file, such as
+    /// `["processors", "put", "properties", "directory"]`. The last ones need not exist.
+    pub path: Vec<String>,
+    /// The cause and the way out.
+    pub message: String,
+    /// Counted from 1. Filled in by the document, which knows the text.
+    pub line: Option<u32>,
+}
+
+impl Problem {
+    pub fn at<K: ToString>(path: impl IntoIterator<Item = K>, message: impl Into<String>) -> Self {
+        let path = path.into_iter().map(|key| key.to_string()).collect();
+        Self {
+            path,
+            message: message.into(),
+            line: None,
+        }
+    }
+
+    /// Whether this is about the entry `id` of a table such as `processors`.
+    pub fn concerns(&self, table: &str, id: &str) -> bool {
+        matches!(self.path.as_slice(), [first, second, ..] if first == table && second == id)
+    }
+}
+
+/// The valid name closest to a mistyped one, if any is close.
+pub fn nearest<'a>(typed: &str, valid: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = typed.to_lowercase();
+    valid
+        .into_iter()
+        .map(|name| (strsim::jaro_winkler(&typed, &name.to_lowercase()), name))
+        .filter(|(likeness, _)| *likeness > 0.7)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, name)| name)
+}
+
+/// A sentence to append to a message about a mistyped name; empty if nothing is close.
+pub fn did_you_mean<'a>(typed: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
+    nearest(typed, valid)
+        .map(|name| format!(" Did you mean `{name}`?"))
+        .unwrap_or_default()
+}

@@ -1,0 +1,270 @@
+//! From what a flow file says to the plan that the engine runs.
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use crate::structure::Component;
+use crate::substitute::spellings;
+use crate::{
+    Bindings, Catalog, ComponentPlan, Connection, ConnectionPlan, Flow, MemberPlan, Place, Plan,
+    Problem, Processor, ProcessorPlan, PropertyKind, Retry, Schedule, did_you_mean,
+};
+
+impl Flow {
+    /// Finds what is wrong with the file itself. Whether the settings suit their components is
+    /// for the engine to say.
+    pub fn resolve(&self, catalog: &Catalog, bindings: &Bindings) -> Plan {
+        let mut resolver = Resolver {
+            flow: self,
+            catalog,
+            bindings,
+            plan: Plan::default(),
+        };
+        resolver.parameters();
+        for component in self.components() {
+            resolver.component(&component);
+        }
+        for (id, connection) in &self.connections {
+            resolver.connection(id, connection);
+        }
+        resolver.storage();
+        resolver.plan
+    }
+}
+
+struct Resolver<'a> {
+    flow: &'a Flow,
+    catalog: &'a Catalog,
+    bindings: &'a Bindings,
+    plan: Plan,
+}
+
+impl Resolver<'_> {
+    fn problem<K: ToString>(
+        &mut self,
+        path: impl IntoIterator<Item = K>,
+        message: impl Into<String>,
+    ) {
+        self.plan.problems.push(Problem::at(path, message));
+    }
+
+    fn parameters(&mut self) {
+        let flow = self.flow;
+        self.plan.secrets = self
+            .bindings
+            .secrets
+            .values()
+            .flat_map(|s| spellings(s))
+            .collect();
+        for (set, values) in &flow.parameter_sets {
+            for name in values
+                .0
+                .keys()
+                .filter(|name| !flow.parameters.contains_key(*name))
+            {
+                self.problem(["parameter_sets", set, name], flow.unknown_parameter(name));
+            }
+        }
+    }
+
+    /// On a problem the text stays as it was written.
+    fn text(&mut self, path: impl FnOnce() -> Vec<String>, text: &str, place: Place) -> String {
+        self.flow
+            .fill_in(text, place, self.bindings)
+            .unwrap_or_else(|message| {
+                self.problem(path(), message);
+                text.into()
+            })
+    }
+
+    fn storage(&mut self) {
+        let mut storage = self.flow.storage.clone();
+        for folder in &mut storage.content_folders {
+            let path = || vec!["storage".into(), "content_folders".into()];
+            *folder = self.text(path, folder, Place::default());
+        }
+        self.plan.storage = storage;
+    }
+
+    fn component(&mut self, component: &Component) {
+        let plan = self.settings(component);
+        match component.path[..] {
+            ["processors", id] => {
+                let plan = self.processor(id, &self.flow.processors[id], plan);
+                self.plan.processors.insert(id.into(), plan);
+            }
+            ["processors", id, "members", member] => {
+                let priority = self.flow.processors[id].members[member].priority;
+                let members = &mut self.plan.processors[id].component.members;
+                members.insert(
+                    member.into(),
+                    MemberPlan {
+                        priority,
+                        component: plan,
+                    },
+                );
+            }
+            _ => {
+                self.plan.services.insert(component.path[1].into(), plan);
+            }
+        }
+    }
+
+    fn settings(&mut self, component: &Component) -> ComponentPlan {
+        let spec = self.catalog.types.get(component.type_name);
+        let mut properties = IndexMap::new();
+        for (key, written) in component.properties {
+            let property = spec.and_then(|spec| spec.properties.iter().find(|p| p.key == *key));
+            let place = property
+                .map(|p| Place {
+                    expression: p.expression,
+                    sensitive: p.sensitive,
+                })
+                .unwrap_or_default();
+            let mut fill_in = |value: &Value| match value {
+                Value::String(text) => self
+                    .text(|| component.path_to("properties", key), text, place)
+                    .into(),
+                other => other.clone(),
+            };
+            let mut value = match written {
+                Value::Array(items) => items.iter().map(fill_in).collect(),
+                single => fill_in(single),
+            };
+            if let Some(property) = property.filter(|p| value != *written && !p.expression) {
+                value = typed(value, &property.kind);
+            }
+            properties.insert(key.clone(), value);
+        }
+        let place = (spec.and_then(|spec| spec.dynamic.as_ref()))
+            .map(|dynamic| Place {
+                expression: dynamic.expression,
+                sensitive: dynamic.sensitive,
+            })
+            .unwrap_or_default();
+        let dynamic = component.dynamic.iter().map(|(key, text)| {
+            (
+                key.clone(),
+                self.text(|| component.path_to("dynamic", key), text, place),
+            )
+        });
+        ComponentPlan {
+            type_name: component.type_name.into(),
+            properties,
+            dynamic: dynamic.collect(),
+            members: IndexMap::new(),
+        }
+    }
+
+    fn processor(
+        &mut self,
+        id: &str,
+        written: &Processor,
+        component: ComponentPlan,
+    ) -> ProcessorPlan {
+        if written.is_port() && written.group.is_none() {
+            let message = "A port leads into or out of a group, and this one is in none.";
+            self.problem(["processors", id], message);
+        }
+        if written.tasks == Some(0) {
+            self.problem(["processors", id, "tasks"], "`tasks` must be at least 1.");
+        }
+        let defaults = ProcessorPlan::default();
+        let retry = written.retry.clone().unwrap_or_default();
+        ProcessorPlan {
+            component,
+            disabled: written.disabled,
+            terminate: written.terminate.clone(),
+            schedule: self.schedule(id, written),
+            tasks: written.tasks.filter(|tasks| *tasks > 0),
+            retry: Retry {
+                on: retry.on,
+                limit: retry.limit.unwrap_or(defaults.retry.limit),
+                max_backoff: retry.max_backoff.unwrap_or(defaults.retry.max_backoff),
+            },
+            penalty: written.penalty.unwrap_or(defaults.penalty),
+            yield_for: written.yield_for.unwrap_or(defaults.yield_for),
+        }
+    }
+
+    fn schedule(&mut self, id: &str, written: &Processor) -> Option<Schedule> {
+        let schedule = written.schedule.clone()?;
+        let message = match (schedule.every, schedule.cron, schedule.time_zone) {
+            (None, None, None) => return None,
+            (Some(every), None, None) => return Some(Schedule::Every(every)),
+            (None, Some(pattern), time_zone) => return Some(Schedule::Cron { pattern, time_zone }),
+            (Some(_), Some(_), _) => "A schedule has either `every` or `cron`. Remove one.",
+            (_, None, Some(_)) => "`time_zone` goes with `cron`. Add that, or remove it.",
+        };
+        self.problem(["processors", id, "schedule"], message);
+        None
+    }
+
+    fn connection(&mut self, id: &str, written: &Connection) {
+        let flow = self.flow;
+        let ends = [("from", &written.from), ("to", &written.to)];
+        if let Some((key, end)) = ends
+            .iter()
+            .find(|(_, end)| !flow.processors.contains_key(*end))
+        {
+            let message = if flow.groups.contains_key(*end) {
+                format!("`{end}` is a group. Name one of its ports instead.")
+            } else {
+                let hint = did_you_mean(end, flow.processors.keys().map(String::as_str));
+                format!("There is no processor `{end}`.{hint}")
+            };
+            self.problem(["connections", id, key], message);
+            // Were the source to run, what it means to send here might end instead.
+            if flow.processors.contains_key(&written.from) {
+                let message = format!("Its connection `{id}` leads nowhere.");
+                self.problem(["processors", &written.from], message);
+            }
+            return;
+        }
+        if written.on.is_empty() {
+            self.problem(
+                ["connections", id, "on"],
+                "`on` must name at least one relationship.",
+            );
+        }
+        if written.max_flowfiles == Some(0) || written.max_bytes.is_some_and(|size| size.0 == 0) {
+            self.problem(
+                ["connections", id],
+                "Nothing could pass a limit of 0. Raise it.",
+            );
+        }
+        if !flow.stays_on_one_canvas(written) {
+            let message = format!(
+                "`{}` and `{}` are on different sides of a group's edge. A wire enters a group \
+                 through an InputPort and leaves it through an OutputPort.",
+                written.from, written.to
+            );
+            self.problem(["connections", id], message);
+        }
+        let defaults = ConnectionPlan::default();
+        let written = written.clone();
+        let plan = ConnectionPlan {
+            from: written.from,
+            on: written.on,
+            to: written.to,
+            max_flowfiles: written.max_flowfiles.unwrap_or(defaults.max_flowfiles),
+            max_bytes: written.max_bytes.unwrap_or(defaults.max_bytes),
+            expire_after: written.expire_after,
+            prioritizer: written.prioritizer.unwrap_or(defaults.prioritizer),
+            priority_attribute: written
+                .priority_attribute
+                .unwrap_or(defaults.priority_attribute),
+        };
+        self.plan.connections.insert(id.into(), plan);
+    }
+}
+
+/// A parameter is text, but may stand for a number or a boolean.
+fn typed(value: Value, kind: &PropertyKind) -> Value {
+    let parsed = value.as_str().and_then(|text| match kind {
+        PropertyKind::Integer | PropertyKind::Number => text.trim().parse().ok().map(Value::Number),
+        PropertyKind::Boolean => text.trim().parse().ok().map(Value::Bool),
+        _ => None,
+    });
+    parsed.unwrap_or(value)
+}

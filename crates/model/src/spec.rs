@@ -1,0 +1,179 @@
+//! What a type of component says of itself. The form, the validation and the reference page
+//! are all made from this.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+use serde_json::Value;
+use ts_rs::TS;
+
+#[derive(Clone, Debug, Default, Serialize, TS)]
+pub struct Catalog {
+    pub types: IndexMap<String, TypeSpec>,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct TypeSpec {
+    pub name: String,
+    pub category: Category,
+    pub shape: Shape,
+    /// One sentence.
+    pub summary: String,
+    /// Further paragraphs. Backticks mark code.
+    pub help: String,
+    pub properties: Vec<PropertySpec>,
+    /// Present if users may add properties with names of their own.
+    pub dynamic: Option<DynamicSpec>,
+    /// The fixed ones. Settings can add more.
+    pub relationships: Vec<Relationship>,
+    pub writes_attributes: Vec<AttributeSpec>,
+    /// For a service, the kind that properties ask for, such as `record-reader`.
+    pub provides: Option<String>,
+    /// Whether it is made of other sinks, as a sink group is.
+    pub has_members: bool,
+    pub reports_backlog: bool,
+    /// Whether "Verify" has something to try.
+    pub verifiable: bool,
+    pub example: Option<Example>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum Category {
+    Source,
+    Transform,
+    Route,
+    Sink,
+    /// Funnels and ports: they only pass data on, and need no starting.
+    Structure,
+    Service,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum Shape {
+    /// Runs when a FlowFile arrives, and so has no schedule.
+    Event,
+    Batch,
+    /// Takes no incoming connections.
+    Source,
+    Service,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct PropertySpec {
+    pub key: String,
+    pub label: String,
+    pub help: String,
+    pub kind: PropertyKind,
+    /// Whether `${…}` is evaluated in it.
+    pub expression: bool,
+    pub required: bool,
+    pub default: Option<Value>,
+    /// Rarely needed, so folded away.
+    pub advanced: bool,
+    /// Whether a secret may be used in it: its value reaches no attribute and no content.
+    pub sensitive: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+pub enum PropertyKind {
+    Text,
+    /// Text in which line breaks and tabs are usual, such as a delimiter.
+    Multiline,
+    Integer,
+    Number,
+    Boolean,
+    Choice {
+        choices: Vec<Choice>,
+    },
+    /// Such as `5 sec`.
+    Duration,
+    /// Such as `10 MB`.
+    Size,
+    Folder,
+    File,
+    Regex,
+    /// `language` is `sql`, `json`, `javascript`, `jq`, `json-path`, `xpath` or `record-path`.
+    Code {
+        language: String,
+    },
+    /// A list of texts.
+    List,
+    /// The id of a service that provides this kind.
+    Service {
+        provides: String,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct Choice {
+    pub value: String,
+    pub help: String,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct DynamicSpec {
+    /// What a name stands for, such as "Attribute".
+    pub name_label: String,
+    pub help: String,
+    pub kind: PropertyKind,
+    pub expression: bool,
+    /// Whether a secret may be used in the values, as in headers or environment variables.
+    pub sensitive: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct Relationship {
+    pub name: String,
+    pub help: String,
+    pub unconnected: Unconnected,
+}
+
+/// What becomes of a relationship that is neither connected nor listed in `terminate`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum Unconnected {
+    /// The processor is invalid.
+    Refused,
+    /// Its FlowFiles are parked at the processor.
+    Parks,
+    /// Its FlowFiles end there.
+    Ends,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct AttributeSpec {
+    pub name: String,
+    pub help: String,
+}
+
+/// A worked example, shown as help and run as a test.
+#[derive(Clone, Debug, Default, Serialize, TS)]
+pub struct Example {
+    pub title: String,
+    /// Flow-file text: the `properties.…` and `dynamic.…` lines, then any `[services.…]` tables.
+    pub settings: String,
+    /// Files that exist beforehand, by path from the flow's folder.
+    pub files_before: Vec<(String, String)>,
+    pub inputs: Vec<Sample>,
+    /// By relationship. Each lists the attributes that matter, not all.
+    pub outputs: Vec<(String, Sample)>,
+    pub files_after: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, TS)]
+pub struct Sample {
+    pub attributes: Vec<(String, String)>,
+    pub content: SampleContent,
+}
+
+#[derive(Clone, Debug, Default, Serialize, TS)]
+#[serde(tag = "type", content = "value", rename_all = "kebab-case")]
+pub enum SampleContent {
+    /// Empty as an input; not looked at as an output.
+    #[default]
+    Unspecified,
+    Text(String),
+    Hex(String),
+}

@@ -1,0 +1,196 @@
+//! Live figures of a flow, as the engine reports them. Times are milliseconds since 1970.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::{BacklogReport, StorageStatus};
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct FlowStatus {
+    pub processors: IndexMap<String, ProcessorStatus>,
+    pub connections: IndexMap<String, ConnectionStatus>,
+    pub storage: StorageStatus,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct ProcessorStatus {
+    pub state: RunState,
+    /// Why a running processor is not working although it may have something to do.
+    pub waiting: Option<Waiting>,
+    pub active_tasks: u32,
+    /// Since the flow was opened.
+    pub totals: Totals,
+    /// Failures that wait to be retried or dropped.
+    pub parked: Load,
+    /// What the processor keeps for later: open bins, FlowFiles that wait for a signal.
+    pub held: Load,
+    /// Newest first.
+    pub bulletins: Vec<Bulletin>,
+    pub backlog: BacklogReport,
+    /// When `backlog` was asked for.
+    pub backlog_at: Option<i64>,
+    pub members: Vec<MemberHealth>,
+    /// When its schedule is next due.
+    pub next_run: Option<i64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum RunState {
+    Running,
+    /// Told to stop, and finishing the work in hand.
+    Stopping,
+    Stopped,
+    Disabled,
+    Invalid,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum Waiting {
+    BackPressure,
+    /// Resting after a passing fault.
+    BackingOff,
+    DiskSpace,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, TS)]
+pub struct Load {
+    pub flowfiles: u64,
+    pub bytes: u64,
+}
+
+impl std::ops::AddAssign for Load {
+    fn add_assign(&mut self, other: Self) {
+        self.flowfiles += other.flowfiles;
+        self.bytes += other.bytes;
+    }
+}
+
+impl std::ops::SubAssign for Load {
+    fn sub_assign(&mut self, other: Self) {
+        self.flowfiles -= other.flowfiles;
+        self.bytes -= other.bytes;
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, TS)]
+pub struct Totals {
+    pub taken: Load,
+    /// To any relationship, connected or not.
+    pub sent: Load,
+    /// FlowFiles that failed, and runs that ended in a fault.
+    pub errors: u64,
+    /// Summed over its tasks.
+    pub busy_micros: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+pub struct Bulletin {
+    pub level: Level,
+    pub message: String,
+    /// How often this message came.
+    pub count: u64,
+    pub last_at: i64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum Level {
+    Info,
+    Warning,
+    Error,
+}
+
+/// One sink of a sink group.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+pub struct MemberHealth {
+    pub id: String,
+    /// Whether data goes to it now.
+    pub active: bool,
+    pub delivered: u64,
+    pub failures_in_a_row: u64,
+    /// Set while it cools down.
+    pub retry_at: Option<i64>,
+    pub last_error: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct ConnectionStatus {
+    pub queued: Load,
+    /// The nearer of its two limits, in percent. Back pressure acts from 100.
+    pub fill_percent: u32,
+}
+
+/// A place where FlowFiles wait.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
+#[serde(tag = "kind", content = "id", rename_all = "kebab-case")]
+pub enum QueueRef {
+    /// By the connection's id.
+    Connection(String),
+    /// A processor's failures, by its id.
+    Parked(String),
+    /// What a processor keeps for later, by its id.
+    Held(String),
+}
+
+impl std::fmt::Display for QueueRef {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Connection(id) => write!(f, "queued in `{id}`"),
+            Self::Parked(id) => write!(f, "parked at `{id}`"),
+            Self::Held(id) => write!(f, "held by `{id}`"),
+        }
+    }
+}
+
+/// A FlowFile as a queue listing or an event shows it. Ids are text, which JavaScript cannot round.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct FlowFileView {
+    pub id: String,
+    pub size: u64,
+    /// When the data entered the flow.
+    pub entered_at: i64,
+    /// With `uuid` and `filename`.
+    pub attributes: IndexMap<String, String>,
+    /// An opaque handle with which to read the content.
+    pub content: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct QueuedView {
+    /// Names this FlowFile within its queue, to drop or retry it.
+    pub ticket: String,
+    pub flowfile: FlowFileView,
+    pub penalized_until: Option<i64>,
+    pub attempts: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct QueueListing {
+    pub total: Load,
+    pub items: Vec<QueuedView>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct EventView {
+    pub id: String,
+    pub time: i64,
+    /// NiFi's name, such as `SEND` or `ATTRIBUTES_MODIFIED`.
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub component: String,
+    /// The FlowFile's `uuid`.
+    pub flowfile: String,
+    pub size: u64,
+    pub attributes: IndexMap<String, String>,
+    /// Present if the step changed them.
+    pub attributes_before: Option<IndexMap<String, String>>,
+    /// An opaque handle with which to read the content while it is kept.
+    pub content: String,
+    /// The `uuid` of each FlowFile that this one was made from.
+    pub parents: Vec<String>,
+    /// The URI, the relationship or the reason, as the type suggests.
+    pub detail: String,
+}

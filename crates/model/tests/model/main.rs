@@ -1,0 +1,10 @@
+mod backlog;
+mod clipboard;
+mod edits;
+mod groups;
+mod parameters;
+mod reading;
+mod resolving;
+mod support;
+mod undo;
+mod units;
