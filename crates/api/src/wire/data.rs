@@ -1,0 +1,93 @@
+//! Queues, content, provenance and state.
+
+use leat_model::{EventView, QueueRef};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+#[derive(Debug, Deserialize, TS)]
+#[ts(optional_fields)]
+pub struct ListQueueRequest {
+    pub queue: QueueRef,
+    pub offset: Option<u64>,
+    /// 100 if left out, and 1,000 at most.
+    pub limit: Option<usize>,
+}
+
+#[derive(Debug, Deserialize, TS)]
+#[ts(optional_fields)]
+pub struct DropRequest {
+    pub queue: QueueRef,
+    /// Left out, all are dropped.
+    pub ticket: Option<String>,
+}
+
+#[derive(Debug, Deserialize, TS)]
+#[ts(optional_fields)]
+pub struct RetryRequest {
+    pub processor: String,
+    /// Left out, all that is parked there is retried.
+    pub ticket: Option<String>,
+}
+
+#[derive(Debug, Deserialize, TS)]
+pub struct MoveQueueRequest {
+    pub queue: QueueRef,
+    /// A connection.
+    pub to: String,
+}
+
+/// How many FlowFiles, or for saved content how many bytes.
+#[derive(Debug, Serialize, TS)]
+pub struct Count {
+    pub count: u64,
+}
+
+#[derive(Debug, Deserialize, TS)]
+#[ts(optional_fields)]
+pub struct ContentQuery {
+    pub handle: String,
+    pub offset: Option<u64>,
+    /// 64 KB if left out, and 16 MB at most. Fewer bytes come back only at the end.
+    pub length: Option<u64>,
+}
+
+#[derive(Debug, Deserialize, TS)]
+pub struct SaveContentRequest {
+    pub handle: String,
+    pub path: String,
+}
+
+#[derive(Debug, Deserialize, TS)]
+#[ts(optional_fields)]
+pub struct ProvenanceQuery {
+    /// Such as `filename:orders-* type:SEND last 15 min`.
+    pub query: Option<String>,
+    /// The `next` of the page before.
+    pub before: Option<String>,
+    /// 100 if left out, and 1,000 at most.
+    pub limit: Option<usize>,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct ProvenancePage {
+    /// Newest first.
+    pub events: Vec<EventView>,
+    /// Set if there are older ones.
+    pub next: Option<String>,
+}
+
+#[derive(Debug, Deserialize, TS)]
+#[ts(optional_fields)]
+pub struct StateQuery {
+    pub id: String,
+    pub offset: Option<u64>,
+    /// 100 if left out, and 1,000 at most.
+    pub limit: Option<usize>,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct StatePage {
+    pub total: u64,
+    /// Key and value.
+    pub entries: Vec<(String, String)>,
+}

@@ -1,0 +1,163 @@
+//! The open flow, and the requests that change or control it.
+
+use indexmap::IndexMap;
+use leat_model::{Created, Edit, Flow, FlowFileView, Problem, Relationship};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use crate::{ApiError, QueueLoad};
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct FlowView {
+    /// Rises with every change of the file's text, and from one opened flow to the next.
+    pub revision: u64,
+    pub path: String,
+    pub flow: Flow,
+    pub problems: Vec<Problem>,
+    /// By processor, with those that its settings add.
+    pub relationships: IndexMap<String, Vec<Relationship>>,
+    /// By service, the paths of the properties that name it.
+    pub service_users: IndexMap<String, Vec<Vec<String>>>,
+    /// The set that this user chose.
+    pub parameter_set: Option<String>,
+    /// The value in force of each parameter that is not secret.
+    pub parameter_values: IndexMap<String, String>,
+    pub secrets: IndexMap<String, SecretView>,
+    /// The label of the step that undo would take back, if there is one.
+    pub undo: Option<String>,
+    pub redo: Option<String>,
+    /// Why the file on disk is not what runs. Edits are refused until it is mended or restored.
+    pub file_error: Option<ApiError>,
+    /// Data of components that left the file while it was closed. Each also has a problem.
+    pub strays: Vec<QueueLoad>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct SecretView {
+    pub source: SecretSource,
+    /// The environment variable that can supply it.
+    pub variable: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum SecretSource {
+    Environment,
+    Keychain,
+    Missing,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct KeychainStatus {
+    /// Set where there is no keychain: how to supply secrets instead.
+    pub unavailable: Option<String>,
+}
+
+#[derive(Deserialize, TS)]
+pub struct SecretRequest {
+    pub name: String,
+    /// `null` deletes it from the keychain.
+    pub value: Option<String>,
+}
+
+/// One revision and one undo step: all of the edits are made, or none.
+#[derive(Debug, Deserialize, TS)]
+#[ts(optional_fields)]
+pub struct EditRequest {
+    pub revision: u64,
+    pub edits: Vec<Edit>,
+    /// Names the step in "Undo …". Taken from the first edit if left out.
+    pub label: Option<String>,
+    /// Requests in a row with the same key make one undo step, as typing in one field does.
+    pub coalesce: Option<String>,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct EditReply {
+    pub view: FlowView,
+    pub created: Created,
+}
+
+#[derive(Debug, Deserialize, TS)]
+pub struct RevisionRequest {
+    pub revision: u64,
+}
+
+#[derive(Debug, Deserialize, TS)]
+pub struct CopyRequest {
+    pub nodes: Vec<String>,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct CopyReply {
+    /// A whole flow file, with the services and parameters that the nodes use.
+    pub text: String,
+}
+
+#[derive(Debug, Deserialize, TS)]
+pub struct ParameterSetRequest {
+    /// `null` goes back to the values of `[parameters]`.
+    pub name: Option<String>,
+}
+
+#[derive(Debug, Deserialize, TS)]
+#[ts(optional_fields)]
+pub struct ControlRequest {
+    pub action: ControlAction,
+    /// Processors, and groups for all that is in them. Left out, the whole flow.
+    pub nodes: Option<Vec<String>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum ControlAction {
+    Start,
+    /// Lets the work in hand finish.
+    Stop,
+    /// Rolls the work in hand back.
+    Terminate,
+    RunOnce,
+}
+
+#[derive(Debug, Deserialize, TS)]
+pub struct IdRequest {
+    pub id: String,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct VerifyReply {
+    pub ok: bool,
+    pub message: String,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct ExpressionFunction {
+    pub name: String,
+    /// Such as `substring(start, end?)`.
+    pub signature: String,
+    pub help: String,
+    /// Whether it follows a subject and a colon, as `toUpper()` does and `now()` does not.
+    pub takes_subject: bool,
+}
+
+#[derive(Debug, Deserialize, TS)]
+#[ts(optional_fields)]
+pub struct EvaluateRequest {
+    /// As it would be typed into a property, with `#{…}` and `${…}`.
+    pub expression: String,
+    /// Evaluates on the first FlowFile that waits for this processor, if there is one.
+    pub processor: Option<String>,
+    /// Laid over the FlowFile's attributes.
+    pub attributes: Option<IndexMap<String, String>>,
+}
+
+/// Has either `value` or `error`.
+#[derive(Debug, Serialize, TS)]
+pub struct Evaluation {
+    pub value: Option<String>,
+    pub error: Option<String>,
+    /// Where the error is, in characters counted from 1, if that is known.
+    pub column: Option<u32>,
+    /// The queued FlowFile that was used. Its attributes serve for completion.
+    pub flowfile: Option<FlowFileView>,
+}

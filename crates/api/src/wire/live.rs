@@ -1,0 +1,118 @@
+//! What is pushed to a subscriber. Times are milliseconds since 1970.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use leat_model::{BacklogTotal, ConnectionStatus, Load, ProcessorStatus, StorageStatus};
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use super::FlowView;
+
+/// A subscription begins with the flow and, if one is open, full figures.
+#[derive(Clone, Debug, Serialize, TS)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+pub enum LiveEvent {
+    /// The open flow changed, or another was opened. `null` means that none is open.
+    Flow {
+        view: Option<Arc<FlowView>>,
+    },
+    Figures {
+        figures: Arc<Figures>,
+    },
+}
+
+/// Holds only the processors, connections and groups that changed, each one whole.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct Figures {
+    /// Whether this holds everything, so that what is not in it is gone.
+    pub full: bool,
+    pub at: i64,
+    pub processors: IndexMap<String, ProcessorFigures>,
+    pub connections: IndexMap<String, ConnectionStatus>,
+    pub groups: IndexMap<String, Rollup>,
+    pub flow: Rollup,
+    pub bottleneck: Option<Bottleneck>,
+    pub storage: StorageStatus,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct ProcessorFigures {
+    #[serde(flatten)]
+    pub status: ProcessorStatus,
+    /// FlowFiles a second over the last few seconds: those taken, or for a source those sent.
+    pub rate: f64,
+    pub byte_rate: f64,
+    /// FlowFiles in each of the last 20 seconds, oldest first. Empty when all are zero.
+    pub sparkline: Vec<u64>,
+    /// Set while there is a backlog that is changing.
+    pub trend: Option<BacklogTrend>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
+#[serde(tag = "direction", rename_all = "kebab-case")]
+pub enum BacklogTrend {
+    Growing,
+    Falling { seconds_left: u64 },
+}
+
+/// The figures of a group with all that is nested in it, or of the whole flow.
+/// The counts of states leave ports and funnels out, unless they are invalid.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+pub struct Rollup {
+    /// With those that are stopping.
+    pub running: u32,
+    pub stopped: u32,
+    pub disabled: u32,
+    pub invalid: u32,
+    /// In the connections that lead to its processors.
+    pub queued: Load,
+    pub parked: Load,
+    /// Connections at their limit.
+    pub full_queues: u32,
+    /// Processors that show an error bulletin.
+    pub failing: u32,
+    /// That of its busiest processor.
+    pub rate: f64,
+    /// Unset if nothing in it reports a backlog.
+    pub backlog: Option<BacklogTotal>,
+}
+
+/// The processor that holds the flow up: data piles up before it, and nothing after it is full.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct Bottleneck {
+    pub processor: String,
+    /// Its fullest input.
+    pub connection: String,
+    /// A sentence that names it and says why.
+    pub message: String,
+}
+
+/// Names one of the two.
+#[derive(Debug, Deserialize, TS)]
+#[ts(optional_fields)]
+pub struct HistoryQuery {
+    pub processor: Option<String>,
+    pub connection: Option<String>,
+}
+
+/// Up to 15 minutes, evenly spaced and ending now.
+#[derive(Debug, Serialize, TS)]
+pub struct History {
+    pub step_ms: i64,
+    pub points: Vec<HistoryPoint>,
+}
+
+/// Counts are for the step that begins at `at`; levels are as at its end.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, TS)]
+pub struct HistoryPoint {
+    pub at: i64,
+    pub taken: Load,
+    pub sent: Load,
+    pub errors: u64,
+    pub busy_micros: u64,
+    /// In a connection, or in all the inputs of a processor.
+    pub queued: Load,
+    pub backlog_flowfiles: Option<u64>,
+    pub backlog_bytes: Option<u64>,
+}

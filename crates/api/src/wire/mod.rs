@@ -1,0 +1,11 @@
+//! Every request, reply and live event. `ui/src/generated` is made from these types.
+
+mod data;
+mod flow;
+mod home;
+mod live;
+
+pub use data::*;
+pub use flow::*;
+pub use home::*;
+pub use live::*;

@@ -1,0 +1,797 @@
+// Generated from the Rust types. Run the API's tests with LEAT_UPDATE=1 to renew it.
+
+/**
+ * The body of every reply whose status is not 200.
+ */
+export type ApiError = { code: ErrorCode,
+/**
+ * The cause and the way out, ready to show.
+ */
+message: string,
+/**
+ * The line of the flow file, for `bad-flow`.
+ */
+line: number | null,
+/**
+ * The queues concerned, for `would-orphan`.
+ */
+queues: Array<QueueLoad>, };
+
+export type AttributeSpec = { name: string, help: string, };
+
+/**
+ * A dimension that is `None` is not known, which is never the same as zero.
+ */
+export type Backlog = { flowfiles: number | null, bytes: number | null, records: number | null,
+/**
+ * Covers the numbers only.
+ */
+precision: Precision,
+/**
+ * When the component itself last saw nothing left at its source, in milliseconds since 1970.
+ */
+last_caught_up: number | null, };
+
+/**
+ * What came of asking a component for its backlog.
+ */
+export type BacklogReport = { "state": "reported" } & Backlog | { "state": "unknown" } | { "state": "failed", error: string, } | { "state": "unsupported" };
+
+/**
+ * The sum of several reports, and how many went into it in each way.
+ */
+export type BacklogTotal = {
+/**
+ * At-least when a part is unknown or failed.
+ */
+backlog: Backlog, reported: number, unknown: number, failed: number, };
+
+export type BacklogTrend = { "direction": "growing" } | { "direction": "falling", seconds_left: number, };
+
+/**
+ * The processor that holds the flow up: data piles up before it, and nothing after it is full.
+ */
+export type Bottleneck = { processor: string,
+/**
+ * Its fullest input.
+ */
+connection: string,
+/**
+ * A sentence that names it and says why.
+ */
+message: string, };
+
+export type Bulletin = { level: Level, message: string,
+/**
+ * How often this message came.
+ */
+count: number, last_at: number, };
+
+export type Catalog = { types: { [key in string]: TypeSpec }, };
+
+export type Category = "source" | "transform" | "route" | "sink" | "structure" | "service";
+
+export type Choice = { value: string, help: string, };
+
+/**
+ * Both ends are processors. A wire to a group ends at one of its ports.
+ */
+export type Connection = { from: string, on: Array<string>, to: string,
+/**
+ * 10,000 if unset.
+ */
+max_flowfiles?: number,
+/**
+ * 1 GB if unset.
+ */
+max_bytes?: DataSize, expire_after?: TimeSpan,
+/**
+ * `first-in` if unset.
+ */
+prioritizer?: Prioritizer,
+/**
+ * `priority` if unset.
+ */
+priority_attribute?: string, };
+
+export type ConnectionStatus = { queued: Load,
+/**
+ * The nearer of its two limits, in percent. Back pressure acts from 100.
+ */
+fill_percent: number, };
+
+export type ContentQuery = { handle: string, offset?: number,
+/**
+ * 64 KB if left out, and 16 MB at most. Fewer bytes come back only at the end.
+ */
+length?: number, };
+
+export type ControlAction = "start" | "stop" | "terminate" | "run-once";
+
+export type ControlRequest = { action: ControlAction,
+/**
+ * Processors, and groups for all that is in them. Left out, the whole flow.
+ */
+nodes?: Array<string>, };
+
+export type CopyReply = {
+/**
+ * A whole flow file, with the services and parameters that the nodes use.
+ */
+text: string, };
+
+export type CopyRequest = { nodes: Array<string>, };
+
+/**
+ * How many FlowFiles, or for saved content how many bytes.
+ */
+export type Count = { count: number, };
+
+/**
+ * The ids of what a list of edits added, in the order in which it was added.
+ */
+export type Created = { nodes: Array<string>, connections: Array<string>, services: Array<string>, members: Array<string>, };
+
+/**
+ * A number of bytes. A KB is 1,024 of them, as in NiFi.
+ */
+export type DataSize = string;
+
+export type DropRequest = { queue: QueueRef,
+/**
+ * Left out, all are dropped.
+ */
+ticket?: string, };
+
+export type DynamicSpec = {
+/**
+ * What a name stands for, such as "Attribute".
+ */
+name_label: string, help: string, kind: PropertyKind, expression: boolean,
+/**
+ * Whether a secret may be used in the values, as in headers or environment variables.
+ */
+sensitive: boolean, };
+
+/**
+ * Where `id` is optional, a readable unique one is made if it is left out. `group` is the group
+ * that holds the new node; left out, the top level.
+ */
+export type Edit = { "op": "add-processor", type: string, id?: string, group?: string, at?: [number, number], } | { "op": "add-service", type: string, id?: string,
+/**
+ * The path of a property to set to the new service.
+ */
+used_by?: Array<string>, } | { "op": "add-member", processor: string, type: string, id?: string, } | { "op": "add-group", id?: string, group?: string, at?: [number, number], } | { "op": "add-note", text: string, id?: string, group?: string, at?: [number, number], } | { "op": "set", path: Array<string>, value: JsonValue, } | { "op": "unset", path: Array<string>, } | { "op": "rename-key", path: Array<string>, to: string, } | { "op": "move", positions: { [key in string]: [number, number] }, } | { "op": "set-disabled", nodes: Array<string>, disabled: boolean, } | { "op": "connect", from: string, on: Array<string>, to: string, id?: string, } | { "op": "repoint", connection: string, from?: string, on?: Array<string>, to?: string, } | { "op": "splice", connection: string, node: string, on?: Array<string>, } | { "op": "remove", nodes: Array<string>, connections: Array<string>,
+/**
+ * Leads the wires into each processor on to where its main output went.
+ */
+reconnect?: boolean, } | { "op": "duplicate", nodes: Array<string>, } | { "op": "paste", text: string, group?: string, at?: [number, number], } | { "op": "group", nodes: Array<string>, id?: string, name?: string, } | { "op": "ungroup", group: string, };
+
+export type EditReply = { view: FlowView, created: Created, };
+
+/**
+ * One revision and one undo step: all of the edits are made, or none.
+ */
+export type EditRequest = { revision: number, edits: Array<Edit>,
+/**
+ * Names the step in "Undo …". Taken from the first edit if left out.
+ */
+label?: string,
+/**
+ * Requests in a row with the same key make one undo step, as typing in one field does.
+ */
+coalesce?: string, };
+
+export type ErrorCode = "bad-request" | "not-found" | "no-flow" | "bad-flow" | "bad-edit" | "stale" | "would-orphan" | "file-conflict" | "no-keychain" | "failed";
+
+export type EvaluateRequest = {
+/**
+ * As it would be typed into a property, with `#{…}` and `${…}`.
+ */
+expression: string,
+/**
+ * Evaluates on the first FlowFile that waits for this processor, if there is one.
+ */
+processor?: string,
+/**
+ * Laid over the FlowFile's attributes.
+ */
+attributes?: { [key in string]: string }, };
+
+/**
+ * Has either `value` or `error`.
+ */
+export type Evaluation = { value: string | null, error: string | null,
+/**
+ * Where the error is, in characters counted from 1, if that is known.
+ */
+column: number | null,
+/**
+ * The queued FlowFile that was used. Its attributes serve for completion.
+ */
+flowfile: FlowFileView | null, };
+
+export type EventView = { id: string, time: number,
+/**
+ * NiFi's name, such as `SEND` or `ATTRIBUTES_MODIFIED`.
+ */
+type: string, component: string,
+/**
+ * The FlowFile's `uuid`.
+ */
+flowfile: string, size: number, attributes: { [key in string]: string },
+/**
+ * Present if the step changed them.
+ */
+attributes_before: { [key in string]: string } | null,
+/**
+ * An opaque handle with which to read the content while it is kept.
+ */
+content: string,
+/**
+ * The `uuid` of each FlowFile that this one was made from.
+ */
+parents: Array<string>,
+/**
+ * The URI, the relationship or the reason, as the type suggests.
+ */
+detail: string, };
+
+/**
+ * A worked example, shown as help and run as a test.
+ */
+export type Example = { title: string,
+/**
+ * Flow-file text: the `properties.…` and `dynamic.…` lines, then any `[services.…]` tables.
+ */
+settings: string,
+/**
+ * Files that exist beforehand, by path from the flow's folder.
+ */
+files_before: Array<[string, string]>, inputs: Array<Sample>,
+/**
+ * By relationship. Each lists the attributes that matter, not all.
+ */
+outputs: Array<[string, Sample]>, files_after: Array<[string, string]>, };
+
+export type ExampleFlow = { id: string, name: string, description: string, };
+
+export type ExpressionFunction = { name: string,
+/**
+ * Such as `substring(start, end?)`.
+ */
+signature: string, help: string,
+/**
+ * Whether it follows a subject and a colon, as `toUpper()` does and `now()` does not.
+ */
+takes_subject: boolean, };
+
+/**
+ * Holds only the processors, connections and groups that changed, each one whole.
+ */
+export type Figures = {
+/**
+ * Whether this holds everything, so that what is not in it is gone.
+ */
+full: boolean, at: number, processors: { [key in string]: ProcessorFigures }, connections: { [key in string]: ConnectionStatus }, groups: { [key in string]: Rollup }, flow: Rollup, bottleneck: Bottleneck | null, storage: StorageStatus, };
+
+/**
+ * Processors, groups and notes are the *nodes*. Their ids are unique among all three.
+ */
+export type Flow = {
+/**
+ * The format version.
+ */
+leat: number, name: string, description: string, parameters: { [key in string]: Parameter }, parameter_sets: { [key in string]: ParameterSet }, storage: StorageSettings, services: { [key in string]: Service }, groups: { [key in string]: Group }, processors: { [key in string]: Processor }, connections: { [key in string]: Connection }, notes: { [key in string]: Note },
+/**
+ * By node. A node that is missing here is laid out automatically.
+ */
+layout: { [key in string]: [number, number] }, };
+
+/**
+ * A FlowFile as a queue listing or an event shows it. Ids are text, which JavaScript cannot round.
+ */
+export type FlowFileView = { id: string, size: number,
+/**
+ * When the data entered the flow.
+ */
+entered_at: number,
+/**
+ * With `uuid` and `filename`.
+ */
+attributes: { [key in string]: string },
+/**
+ * An opaque handle with which to read the content.
+ */
+content: string, };
+
+export type FlowView = {
+/**
+ * Rises with every change of the file's text, and from one opened flow to the next.
+ */
+revision: number, path: string, flow: Flow, problems: Array<Problem>,
+/**
+ * By processor, with those that its settings add.
+ */
+relationships: { [key in string]: Array<Relationship> },
+/**
+ * By service, the paths of the properties that name it.
+ */
+service_users: { [key in string]: Array<Array<string>> },
+/**
+ * The set that this user chose.
+ */
+parameter_set: string | null,
+/**
+ * The value in force of each parameter that is not secret.
+ */
+parameter_values: { [key in string]: string }, secrets: { [key in string]: SecretView },
+/**
+ * The label of the step that undo would take back, if there is one.
+ */
+undo: string | null, redo: string | null,
+/**
+ * Why the file on disk is not what runs. Edits are refused until it is mended or restored.
+ */
+file_error: ApiError | null,
+/**
+ * Data of components that left the file while it was closed. Each also has a problem.
+ */
+strays: Array<QueueLoad>, };
+
+export type Group = { name?: string, group?: string, };
+
+/**
+ * Up to 15 minutes, evenly spaced and ending now.
+ */
+export type History = { step_ms: number, points: Array<HistoryPoint>, };
+
+/**
+ * Counts are for the step that begins at `at`; levels are as at its end.
+ */
+export type HistoryPoint = { at: number, taken: Load, sent: Load, errors: number, busy_micros: number,
+/**
+ * In a connection, or in all the inputs of a processor.
+ */
+queued: Load, backlog_flowfiles: number | null, backlog_bytes: number | null, };
+
+/**
+ * Names one of the two.
+ */
+export type HistoryQuery = { processor?: string, connection?: string, };
+
+export type Home = {
+/**
+ * The latest first. Files that are gone are left out.
+ */
+recent: Array<RecentFlow>, examples: Array<ExampleFlow>,
+/**
+ * Where a new flow goes if no path is given.
+ */
+flows_folder: string, theme: Theme, };
+
+export type IdRequest = { id: string, };
+
+export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
+
+export type KeychainStatus = {
+/**
+ * Set where there is no keychain: how to supply secrets instead.
+ */
+unavailable: string | null, };
+
+export type Level = "info" | "warning" | "error";
+
+export type ListQueueRequest = { queue: QueueRef, offset?: number,
+/**
+ * 100 if left out, and 1,000 at most.
+ */
+limit?: number, };
+
+/**
+ * A subscription begins with the flow and, if one is open, full figures.
+ */
+export type LiveEvent = { "type": "flow", view: FlowView | null, } | { "type": "figures", figures: Figures, };
+
+export type Load = { flowfiles: number, bytes: number, };
+
+/**
+ * One sink of a sink group.
+ */
+export type Member = { type: string,
+/**
+ * The highest number is tried first.
+ */
+priority: number, properties: { [key in string]: JsonValue }, dynamic: { [key in string]: string }, };
+
+/**
+ * One sink of a sink group.
+ */
+export type MemberHealth = { id: string,
+/**
+ * Whether data goes to it now.
+ */
+active: boolean, delivered: number, failures_in_a_row: number,
+/**
+ * Set while it cools down.
+ */
+retry_at: number | null, last_error: string | null, };
+
+export type MoveQueueRequest = { queue: QueueRef,
+/**
+ * A connection.
+ */
+to: string, };
+
+export type NewFlowRequest = {
+/**
+ * `.flow.toml` is added if it is missing. A file that exists is never overwritten.
+ * Left out, the flow gets a folder of its own in the flows folder.
+ */
+path?: string, name?: string, };
+
+export type Note = { text: string, group?: string,
+/**
+ * Width and height.
+ */
+size?: [number, number], };
+
+export type OpenRequest = { path: string, };
+
+export type Parameter = string | { secret: true, };
+
+/**
+ * Values that replace those of `[parameters]` while the set is chosen.
+ */
+export type ParameterSet = { [key in string]: string };
+
+export type ParameterSetRequest = {
+/**
+ * `null` goes back to the values of `[parameters]`.
+ */
+name: string | null, };
+
+export type Precision = "exact" | "at-least";
+
+export type Prioritizer = "first-in" | "oldest" | "newest" | "attribute";
+
+export type Problem = {
+/**
+ * The keys that lead to the place in the flow file, such as
+ * `["processors", "put", "properties", "directory"]`. The last ones need not exist.
+ */
+path: Array<string>,
+/**
+ * The cause and the way out.
+ */
+message: string,
+/**
+ * Counted from 1. Filled in by the document, which knows the text.
+ */
+line: number | null, };
+
+export type Processor = { type: string,
+/**
+ * The label. Without one, the id is shown.
+ */
+name?: string, group?: string, properties: { [key in string]: JsonValue }, dynamic: { [key in string]: string }, terminate: Array<string>, disabled: boolean, tasks?: number, schedule?: ScheduleSettings, retry?: RetrySettings,
+/**
+ * 5 sec if unset.
+ */
+penalty?: TimeSpan,
+/**
+ * 1 sec if unset.
+ */
+yield?: TimeSpan, members: { [key in string]: Member }, };
+
+export type ProcessorFigures = {
+/**
+ * FlowFiles a second over the last few seconds: those taken, or for a source those sent.
+ */
+rate: number, byte_rate: number,
+/**
+ * FlowFiles in each of the last 20 seconds, oldest first. Empty when all are zero.
+ */
+sparkline: Array<number>,
+/**
+ * Set while there is a backlog that is changing.
+ */
+trend: BacklogTrend | null, state: RunState,
+/**
+ * Why a running processor is not working although it may have something to do.
+ */
+waiting: Waiting | null, active_tasks: number,
+/**
+ * Since the flow was opened.
+ */
+totals: Totals,
+/**
+ * Failures that wait to be retried or dropped.
+ */
+parked: Load,
+/**
+ * What the processor keeps for later: open bins, FlowFiles that wait for a signal.
+ */
+held: Load,
+/**
+ * Newest first.
+ */
+bulletins: Array<Bulletin>, backlog: BacklogReport,
+/**
+ * When `backlog` was asked for.
+ */
+backlog_at: number | null, members: Array<MemberHealth>,
+/**
+ * When its schedule is next due.
+ */
+next_run: number | null, };
+
+export type PropertyKind = { "type": "text" } | { "type": "multiline" } | { "type": "integer" } | { "type": "number" } | { "type": "boolean" } | { "type": "choice", choices: Array<Choice>, } | { "type": "duration" } | { "type": "size" } | { "type": "folder" } | { "type": "file" } | { "type": "regex" } | { "type": "code", language: string, } | { "type": "list" } | { "type": "service", provides: string, };
+
+export type PropertySpec = { key: string, label: string, help: string, kind: PropertyKind,
+/**
+ * Whether `${…}` is evaluated in it.
+ */
+expression: boolean, required: boolean, default: JsonValue | null,
+/**
+ * Rarely needed, so folded away.
+ */
+advanced: boolean,
+/**
+ * Whether a secret may be used in it: its value reaches no attribute and no content.
+ */
+sensitive: boolean, };
+
+export type ProvenancePage = {
+/**
+ * Newest first.
+ */
+events: Array<EventView>,
+/**
+ * Set if there are older ones.
+ */
+next: string | null, };
+
+export type ProvenanceQuery = {
+/**
+ * Such as `filename:orders-* type:SEND last 15 min`.
+ */
+query?: string,
+/**
+ * The `next` of the page before.
+ */
+before?: string,
+/**
+ * 100 if left out, and 1,000 at most.
+ */
+limit?: number, };
+
+export type QueueListing = { total: Load, items: Array<QueuedView>, };
+
+export type QueueLoad = { queue: QueueRef, load: Load, };
+
+/**
+ * A place where FlowFiles wait.
+ */
+export type QueueRef = { "kind": "connection", "id": string } | { "kind": "parked", "id": string } | { "kind": "held", "id": string };
+
+export type QueuedView = {
+/**
+ * Names this FlowFile within its queue, to drop or retry it.
+ */
+ticket: string, flowfile: FlowFileView, penalized_until: number | null, attempts: number, };
+
+export type RecentFlow = { path: string, name: string,
+/**
+ * In milliseconds since 1970.
+ */
+opened_at: number, };
+
+export type Relationship = { name: string, help: string, unconnected: Unconnected, };
+
+export type RetryRequest = { processor: string,
+/**
+ * Left out, all that is parked there is retried.
+ */
+ticket?: string, };
+
+export type RetrySettings = { on: Array<string>,
+/**
+ * 10 if unset.
+ */
+limit?: number,
+/**
+ * 10 min if unset.
+ */
+max_backoff?: TimeSpan, };
+
+export type RevisionRequest = { revision: number, };
+
+/**
+ * The figures of a group with all that is nested in it, or of the whole flow.
+ * The counts of states leave ports and funnels out, unless they are invalid.
+ */
+export type Rollup = {
+/**
+ * With those that are stopping.
+ */
+running: number, stopped: number, disabled: number, invalid: number,
+/**
+ * In the connections that lead to its processors.
+ */
+queued: Load, parked: Load,
+/**
+ * Connections at their limit.
+ */
+full_queues: number,
+/**
+ * Processors that show an error bulletin.
+ */
+failing: number,
+/**
+ * That of its busiest processor.
+ */
+rate: number,
+/**
+ * Unset if nothing in it reports a backlog.
+ */
+backlog: BacklogTotal | null, };
+
+export type RunState = "running" | "stopping" | "stopped" | "disabled" | "invalid";
+
+export type Sample = { attributes: Array<[string, string]>, content: SampleContent, };
+
+export type SampleContent = { "type": "unspecified" } | { "type": "text", "value": string } | { "type": "hex", "value": string };
+
+export type SaveContentRequest = { handle: string, path: string, };
+
+/**
+ * Either `every` or `cron`.
+ */
+export type ScheduleSettings = { every?: TimeSpan, cron?: string,
+/**
+ * Such as `Europe/Paris`. The machine's own if unset.
+ */
+time_zone?: string, };
+
+export type SecretRequest = { name: string,
+/**
+ * `null` deletes it from the keychain.
+ */
+value: string | null, };
+
+export type SecretSource = "environment" | "keychain" | "missing";
+
+export type SecretView = { source: SecretSource,
+/**
+ * The environment variable that can supply it.
+ */
+variable: string, };
+
+export type Service = { type: string, name?: string, properties: { [key in string]: JsonValue }, dynamic: { [key in string]: string }, };
+
+export type Shape = "event" | "batch" | "source" | "service";
+
+export type StatePage = { total: number,
+/**
+ * Key and value.
+ */
+entries: Array<[string, string]>, };
+
+export type StateQuery = { id: string, offset?: number,
+/**
+ * 100 if left out, and 1,000 at most.
+ */
+limit?: number, };
+
+export type StorageSettings = {
+/**
+ * Further folders, perhaps on other disks, over which content is spread.
+ */
+content_folders: Array<string>,
+/**
+ * How much finished content is kept for viewing and replay.
+ */
+content_history: DataSize, provenance_size: DataSize, provenance_age: TimeSpan,
+/**
+ * Below this much free disk, history goes and then sources pause.
+ */
+min_free: DataSize,
+/**
+ * Above this much in all, likewise.
+ */
+max_size: DataSize | null, };
+
+export type StorageStatus = {
+/**
+ * The log and the checkpoint.
+ */
+flowfile_bytes: number,
+/**
+ * Content that queued FlowFiles need.
+ */
+content_bytes: number, content_history_bytes: number, provenance_bytes: number,
+/**
+ * On the data folder's disk.
+ */
+free_bytes: number,
+/**
+ * Why sources are paused, if they are.
+ */
+paused: string | null,
+/**
+ * Why nothing can be committed until the flow is opened again, if so.
+ */
+failed: string | null,
+/**
+ * Damage found since the flow was opened, each by name.
+ */
+damage: Array<string>, };
+
+export type Theme = "system" | "light" | "dark";
+
+export type ThemeRequest = { theme: Theme, };
+
+export type TimeSpan = string;
+
+export type Totals = { taken: Load,
+/**
+ * To any relationship, connected or not.
+ */
+sent: Load,
+/**
+ * FlowFiles that failed, and runs that ended in a fault.
+ */
+errors: number,
+/**
+ * Summed over its tasks.
+ */
+busy_micros: number, };
+
+export type TypeSpec = { name: string, category: Category, shape: Shape,
+/**
+ * One sentence.
+ */
+summary: string,
+/**
+ * Further paragraphs. Backticks mark code.
+ */
+help: string, properties: Array<PropertySpec>,
+/**
+ * Present if users may add properties with names of their own.
+ */
+dynamic: DynamicSpec | null,
+/**
+ * The fixed ones. Settings can add more.
+ */
+relationships: Array<Relationship>, writes_attributes: Array<AttributeSpec>,
+/**
+ * For a service, the kind that properties ask for, such as `record-reader`.
+ */
+provides: string | null,
+/**
+ * Whether it is made of other sinks, as a sink group is.
+ */
+has_members: boolean, reports_backlog: boolean,
+/**
+ * Whether "Verify" has something to try.
+ */
+verifiable: boolean, example: Example | null, };
+
+/**
+ * What becomes of a relationship that is neither connected nor listed in `terminate`.
+ */
+export type Unconnected = "refused" | "parks" | "ends";
+
+export type VerifyReply = { ok: boolean, message: string, };
+
+/**
+ * What this user last looked at in the open flow.
+ */
+export type Viewport = {
+/**
+ * `null` is the top level.
+ */
+group: string | null, x: number, y: number, zoom: number, };
+
+export type Waiting = "back-pressure" | "backing-off" | "disk-space";
