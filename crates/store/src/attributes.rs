@@ -1,0 +1,123 @@
+//! A FlowFile's attributes, as layers of changes that FlowFiles share: a million splits of one
+//! file hold its attributes once.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use compact_str::CompactString;
+
+/// Bounds a look-up for a FlowFile that goes round a loop.
+pub(crate) const MAX_DEPTH: u8 = 8;
+const ENTRY_OVERHEAD_BYTES: usize = 48;
+
+#[derive(Clone, Default)]
+pub struct Attributes(pub(crate) Option<Arc<Layer>>);
+
+/// A value of `None` hides the attribute in the layers below.
+pub(crate) type Change = (CompactString, Option<CompactString>);
+
+pub(crate) struct Layer {
+    pub below: Attributes,
+    /// Sorted by name.
+    pub changes: Vec<Change>,
+    depth: u8,
+    weight: usize,
+}
+
+impl Attributes {
+    pub(crate) fn layered(below: Attributes, changes: Vec<Change>) -> Self {
+        let weight = below.weight() + changes.iter().map(weigh).sum::<usize>();
+        Self(Some(Arc::new(Layer {
+            depth: below.depth() + 1,
+            weight,
+            below,
+            changes,
+        })))
+    }
+
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.layers()
+            .find_map(|layer| layer.find(name).ok().map(|at| &layer.changes[at].1))?
+            .as_deref()
+    }
+
+    pub fn set(&mut self, name: &str, value: &str) {
+        self.change((name.into(), Some(value.into())));
+    }
+
+    pub fn remove(&mut self, name: &str) {
+        if self.get(name).is_some() {
+            self.change((name.into(), None));
+        }
+    }
+
+    pub fn to_map(&self) -> BTreeMap<&str, &str> {
+        let mut topmost = BTreeMap::new();
+        for (name, value) in self.layers().flat_map(|layer| &layer.changes) {
+            topmost.entry(name.as_str()).or_insert(value.as_deref());
+        }
+        topmost
+            .into_iter()
+            .filter_map(|(name, value)| Some((name, value?)))
+            .collect()
+    }
+
+    /// Whether one is a clone of the other that has not been changed.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.0.as_ref().map(Arc::as_ptr) == other.0.as_ref().map(Arc::as_ptr)
+    }
+
+    /// An upper bound on the memory that these take, in bytes.
+    pub fn weight(&self) -> usize {
+        self.0.as_ref().map_or(0, |layer| layer.weight)
+    }
+
+    /// The same attributes without the values that they have outgrown.
+    pub fn flattened(&self) -> Self {
+        let changes = self
+            .to_map()
+            .into_iter()
+            .map(|(name, value)| (name.into(), Some(value.into())));
+        Self::layered(Self::default(), changes.collect())
+    }
+
+    fn depth(&self) -> u8 {
+        self.0.as_ref().map_or(0, |layer| layer.depth)
+    }
+
+    fn layers(&self) -> impl Iterator<Item = &Layer> {
+        std::iter::successors(self.0.as_deref(), |layer| layer.below.0.as_deref())
+    }
+
+    fn change(&mut self, change: Change) {
+        if let Some(layer) = self.0.as_mut().and_then(Arc::get_mut) {
+            layer.weight += weigh(&change);
+            match layer.find(&change.0) {
+                Ok(at) => layer.weight -= weigh(&std::mem::replace(&mut layer.changes[at], change)),
+                Err(at) => layer.changes.insert(at, change),
+            }
+        } else if self.depth() < MAX_DEPTH {
+            *self = Self::layered(std::mem::take(self), vec![change]);
+        } else {
+            *self = self.flattened();
+            self.change(change);
+        }
+    }
+}
+
+impl Layer {
+    fn find(&self, name: &str) -> Result<usize, usize> {
+        self.changes
+            .binary_search_by(|(own, _)| own.as_str().cmp(name))
+    }
+}
+
+fn weigh((name, value): &Change) -> usize {
+    ENTRY_OVERHEAD_BYTES + name.len() + value.as_ref().map_or(0, CompactString::len)
+}
+
+impl std::fmt::Debug for Attributes {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.to_map().fmt(formatter)
+    }
+}

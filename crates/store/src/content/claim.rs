@@ -1,0 +1,119 @@
+//! Where a FlowFile's bytes are.
+
+use std::sync::Arc;
+
+use super::{BLOCK_BYTES, BLOCK_HEADER_BYTES};
+use crate::codec::{Input, Put};
+
+const EMPTY: u64 = 0;
+const INLINE: u64 = 1;
+const SLAB: u64 = 2;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Claim {
+    #[default]
+    Empty,
+    /// A few bytes, which travel in the log with the attributes.
+    Inline(Arc<[u8]>),
+    Slab(SlabRange),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SlabRange {
+    pub(crate) slab: u64,
+    /// Where in the slab the block with the first byte begins.
+    pub(crate) block: u64,
+    /// How many bytes of that block come before the first byte.
+    pub(crate) skip: u64,
+    pub(crate) size: u64,
+}
+
+impl SlabRange {
+    /// The block that holds the byte at `offset`, and its place in that block.
+    pub(crate) fn locate(&self, offset: u64) -> (u64, u64) {
+        let from_block = self.skip + offset;
+        (
+            self.block + from_block / BLOCK_BYTES * (BLOCK_BYTES + BLOCK_HEADER_BYTES),
+            from_block % BLOCK_BYTES,
+        )
+    }
+}
+
+impl Claim {
+    pub fn size(&self) -> u64 {
+        match self {
+            Self::Empty => 0,
+            Self::Inline(bytes) => bytes.len() as u64,
+            Self::Slab(range) => range.size,
+        }
+    }
+
+    /// A part of the content, with no copy. `None` if it reaches past the end.
+    pub fn slice(&self, offset: u64, size: u64) -> Option<Self> {
+        let end = offset.checked_add(size).filter(|end| *end <= self.size())?;
+        Some(match self {
+            Self::Inline(bytes) if size > 0 => {
+                Self::Inline(bytes[offset as usize..end as usize].into())
+            }
+            Self::Slab(range) if size > 0 => {
+                let (block, skip) = range.locate(offset);
+                Self::Slab(SlabRange {
+                    slab: range.slab,
+                    block,
+                    skip,
+                    size,
+                })
+            }
+            _ => Self::Empty,
+        })
+    }
+
+    /// The claim as text, for a client to hand back when it wants the content.
+    pub fn to_handle(&self) -> String {
+        let mut bytes = Vec::new();
+        self.encode(&mut bytes);
+        hex::encode(bytes)
+    }
+
+    pub fn from_handle(handle: &str) -> Option<Self> {
+        Self::decode(&mut Input(&hex::decode(handle).ok()?))
+    }
+
+    pub(crate) fn range(&self) -> Option<&SlabRange> {
+        match self {
+            Self::Slab(range) => Some(range),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn encode(&self, out: &mut Vec<u8>) {
+        match self {
+            Self::Empty => out.number(EMPTY),
+            Self::Inline(bytes) => {
+                out.number(INLINE);
+                out.bytes(bytes);
+            }
+            Self::Slab(range) => {
+                for number in [SLAB, range.slab, range.block, range.skip, range.size] {
+                    out.number(number);
+                }
+            }
+        }
+    }
+
+    pub(crate) fn decode(input: &mut Input) -> Option<Self> {
+        // Small enough that no sum of these overflows.
+        let place = |input: &mut Input| input.number().filter(|number| *number < 1 << 60);
+        match input.number()? {
+            EMPTY => Some(Self::Empty),
+            INLINE => Some(Self::Inline(input.bytes()?.into())),
+            SLAB => Some(Self::Slab(SlabRange {
+                slab: input.number()?,
+                block: place(input)?,
+                skip: place(input)?,
+                size: place(input)?,
+            })),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! The content repository.
+//!
+//! A slab is an append-only file into which many FlowFiles' content is packed. One piece of
+//! content is a run of blocks, each `length: u32, checksum: u32, bytes`, and all but the last are
+//! full. So any range of it can be found, and checked, without reading the rest.
+
+mod claim;
+mod reader;
+mod session;
+mod slabs;
+mod writer;
+
+pub use claim::{Claim, SlabRange};
+pub use reader::ContentReader;
+pub(crate) use reader::Window;
+pub(crate) use session::Session;
+pub(crate) use slabs::{SlabFile, SlabUse, Slabs};
+pub use writer::ContentWriter;
+
+const BLOCK_BYTES: u64 = 32 << 10;
+const BLOCK_HEADER_BYTES: u64 = 8;
+/// Content up to this size stays in the claim.
+const INLINE_BYTES: usize = 64;
+
+/// Covers the block's place too, so that a whole block in the wrong place is found out.
+fn block_checksum(slab: u64, block: u64, bytes: &[u8]) -> u32 {
+    let mut hasher =
+        crc32fast::Hasher::new_with_initial((slab.rotate_left(23) ^ block ^ (block >> 32)) as u32);
+    hasher.update(bytes);
+    hasher.finalize()
+}

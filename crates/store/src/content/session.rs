@@ -1,0 +1,216 @@
+//! What the readers and writers of one piece of work share: the slabs that it writes, the stretch
+//! that it read last, and the trouble that any of them met.
+
+use std::io::Write;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use bytes::Bytes;
+use parking_lot::Mutex;
+
+use super::writer::Appender;
+use super::{Claim, ContentReader, ContentWriter, SlabFile, Window};
+use crate::error::{At, Result};
+use crate::folder::Folder;
+use crate::{Store, StoreError};
+
+#[derive(Clone)]
+pub struct Session(Arc<Shared>);
+
+struct Shared {
+    store: Store,
+    closed: AtomicBool,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    appender: Option<Appender>,
+    window: Window,
+    /// Every slab that was borrowed. They stay pinned until the work ends.
+    pinned: Vec<u64>,
+    unsynced: Vec<Arc<SlabFile>>,
+    /// A processor may swallow an I/O error or take it for bad data; the engine looks here.
+    trouble: Option<(StoreError, Option<Claim>)>,
+    /// A buffer with finished content in it may be gone, so the work can no longer commit.
+    lost_write: Option<StoreError>,
+}
+
+impl Session {
+    pub fn new(store: Store) -> Self {
+        Self(Arc::new(Shared {
+            store,
+            closed: AtomicBool::new(false),
+            state: Mutex::default(),
+        }))
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.0.store
+    }
+
+    pub fn reader(&self, claim: &Claim) -> ContentReader {
+        ContentReader::new(self.clone(), claim.clone())
+    }
+
+    pub fn writer(&self) -> ContentWriter {
+        ContentWriter::new(self.clone())
+    }
+
+    pub fn write_all(&self, bytes: &[u8]) -> Result<Claim> {
+        let mut writer = self.writer();
+        // The writer keeps a failure for `finish`.
+        let _ = writer.write_all(bytes);
+        writer.finish()
+    }
+
+    /// Makes every later read and write fail.
+    pub fn close(&self) {
+        self.0.closed.store(true, Ordering::Relaxed);
+    }
+
+    pub fn check_open(&self) -> Result<()> {
+        if self.0.closed.load(Ordering::Relaxed) {
+            Err(StoreError::Terminated)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// The first failure since the last call, with the claim if it was a read.
+    pub fn take_trouble(&self) -> Option<(StoreError, Option<Claim>)> {
+        self.0.state.lock().trouble.take()
+    }
+
+    pub fn read_piece(&self, claim: &Claim, offset: u64) -> Result<Bytes> {
+        self.check_open()?;
+        let state = &mut *self.0.state.lock();
+        let slab = claim.range().map(|range| range.slab);
+        if let Some(appender) = state
+            .appender
+            .as_mut()
+            .filter(|appender| Some(appender.slab.id) == slab)
+        {
+            let flushed = appender.flush(self.store());
+            state.note_lost_write(flushed)?;
+        }
+        let piece = state.window.piece(self.store().folder(), claim, offset);
+        piece.inspect_err(|error| {
+            state
+                .trouble
+                .get_or_insert((error.clone(), Some(claim.clone())));
+        })
+    }
+
+    /// A writer that keeps the appender for long gets it with nothing buffered, since others
+    /// may want to read that meanwhile.
+    pub(super) fn borrow_appender(&self, for_long: bool) -> Result<Appender> {
+        let state = &mut *self.0.state.lock();
+        if let Some(mut appender) = state.appender.take() {
+            if for_long {
+                let flushed = appender.flush(self.store());
+                state.note_lost_write(flushed)?;
+                state.unsynced.push(appender.slab.clone());
+            }
+            return Ok(appender);
+        }
+        let opened = self.open_appender().inspect_err(|error| {
+            state.trouble.get_or_insert((error.clone(), None));
+        })?;
+        state.pinned.push(opened.slab.id);
+        Ok(opened)
+    }
+
+    pub(super) fn return_appender(&self, appender: Appender) -> Result<()> {
+        let state = &mut *self.0.state.lock();
+        if appender.end() < self.store().tuning().slab_bytes && state.appender.is_none() {
+            state.appender = Some(appender);
+            return Ok(());
+        }
+        let retired = state.retire(self.store(), appender);
+        state.note_lost_write(retired)
+    }
+
+    pub fn note_lost_write(&self, result: Result<()>) -> Result<()> {
+        if result.is_ok() {
+            result
+        } else {
+            self.0.state.lock().note_lost_write(result)
+        }
+    }
+
+    /// Writes out what is buffered, and gives the slabs that must be synced before the commit.
+    pub fn prepare(&self) -> Result<Vec<Arc<SlabFile>>> {
+        let state = &mut *self.0.state.lock();
+        if let Some(error) = &state.lost_write {
+            return Err(error.clone());
+        }
+        if let Some(appender) = state.appender.take() {
+            state.retire(self.store(), appender)?;
+        }
+        Ok(std::mem::take(&mut state.unsynced))
+    }
+
+    fn open_appender(&self) -> Result<Appender> {
+        let store = self.store();
+        let idle = store.ledger().slabs.check_out();
+        if let Some((slab, size)) = idle {
+            return Ok(Appender::new(store, slab, size));
+        }
+        let id = store.next_slab_id();
+        let path = store.choose_content_folder(id)?.join(Folder::slab_name(id));
+        let file = store.making_room(false, || store.folder().disk.create(&path).at(&path))?;
+        let mut ledger = store.ledger();
+        ledger.slabs.all.entry(id).or_default().path = Some(path.clone());
+        ledger.slabs.pin(id);
+        Ok(Appender::new(
+            store,
+            Arc::new(SlabFile {
+                id,
+                path,
+                file,
+                named_durably: false.into(),
+            }),
+            0,
+        ))
+    }
+}
+
+impl State {
+    fn note_lost_write(&mut self, result: Result<()>) -> Result<()> {
+        result.inspect_err(|error| {
+            self.lost_write = Some(error.clone());
+            self.trouble.get_or_insert((error.clone(), None));
+        })
+    }
+
+    fn retire(&mut self, store: &Store, mut appender: Appender) -> Result<()> {
+        appender.flush(store)?;
+        let size = appender.end();
+        if size < store.tuning().slab_bytes {
+            store.ledger().slabs.check_in(appender.slab.clone(), size);
+            self.unsynced.push(appender.slab);
+            return Ok(());
+        }
+        store.request_upkeep();
+        // Synced here and now, so that gigabytes do not hold up everyone's group commit, and
+        // long work does not collect open files.
+        store.sync_slab(&appender.slab)
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        let state = self.state.get_mut();
+        if state.pinned.is_empty() {
+            return;
+        }
+        let mut ledger = self.store.ledger();
+        if let Some(appender) = state.appender.take().filter(|_| state.lost_write.is_none()) {
+            // Work that rolls back again and again must not make a slab each time.
+            let (slab, size) = appender.abandon();
+            ledger.slabs.check_in(slab, size);
+        }
+        state.pinned.drain(..).for_each(|id| ledger.slabs.unpin(id));
+    }
+}

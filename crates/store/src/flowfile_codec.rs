@@ -1,0 +1,136 @@
+//! FlowFiles as bytes. Within one run of them, each attribute name and each shared layer of
+//! attributes is written once, and numbers are written as differences.
+
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use compact_str::CompactString;
+use foldhash::HashMap;
+
+use crate::attributes::{Layer, MAX_DEPTH};
+use crate::codec::{Delta, Input, Put};
+use crate::{Attributes, Claim, FlowFileId, StoredFlowFile};
+
+const NO_LAYER: u64 = 0;
+const NEW_LAYER: u64 = 1;
+const NEW_NAME: u64 = 0;
+
+/// Borrows what it has written, so that no layer's address is used again meanwhile.
+#[derive(Default)]
+pub struct FlowFileEncoder<'a> {
+    layers: HashMap<*const Layer, u64>,
+    names: HashMap<&'a str, u64>,
+    number: Delta,
+    entered_at: Delta,
+}
+
+impl<'a> FlowFileEncoder<'a> {
+    pub fn flowfile(&mut self, out: &mut Vec<u8>, flowfile: &'a StoredFlowFile) {
+        self.number.put(out, flowfile.id.number as i64);
+        self.entered_at.put(out, flowfile.entered_at);
+        out.number(flowfile.from_provenance.into());
+        self.attributes(out, &flowfile.attributes);
+        flowfile.claim.encode(out);
+    }
+
+    pub fn attributes(&mut self, out: &mut Vec<u8>, attributes: &'a Attributes) {
+        let Some(layer) = &attributes.0 else {
+            return out.number(NO_LAYER);
+        };
+        if let Some(index) = self.layers.get(&Arc::as_ptr(layer)) {
+            return out.number(NEW_LAYER + 1 + index);
+        }
+        out.number(NEW_LAYER);
+        self.attributes(out, &layer.below);
+        out.count(layer.changes.len());
+        for (name, value) in &layer.changes {
+            self.name(out, name);
+            out.number(value.is_some().into());
+            if let Some(value) = value {
+                out.text(value);
+            }
+        }
+        self.layers
+            .insert(Arc::as_ptr(layer), self.layers.len() as u64);
+    }
+
+    fn name(&mut self, out: &mut Vec<u8>, name: &'a str) {
+        let next = self.names.len() as u64 + 1;
+        match self.names.entry(name) {
+            Entry::Occupied(known) => out.number(*known.get()),
+            Entry::Vacant(new) => {
+                new.insert(next);
+                out.number(NEW_NAME);
+                out.text(name);
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct FlowFileDecoder {
+    store: u64,
+    layers: Vec<Attributes>,
+    names: Vec<CompactString>,
+    number: Delta,
+    entered_at: Delta,
+}
+
+impl FlowFileDecoder {
+    pub fn new(store: u64) -> Self {
+        Self {
+            store,
+            ..Self::default()
+        }
+    }
+
+    pub fn flowfile(&mut self, input: &mut Input) -> Option<StoredFlowFile> {
+        Some(StoredFlowFile {
+            id: FlowFileId {
+                store: self.store,
+                number: self.number.get(input)? as u64,
+            },
+            entered_at: self.entered_at.get(input)?,
+            from_provenance: input.number()? & 1 == 1,
+            attributes: self.attributes(input)?,
+            claim: Claim::decode(input)?,
+        })
+    }
+
+    pub fn attributes(&mut self, input: &mut Input) -> Option<Attributes> {
+        self.layers_within(input, MAX_DEPTH)
+    }
+
+    fn layers_within(&mut self, input: &mut Input, depth: u8) -> Option<Attributes> {
+        match input.number()? {
+            NO_LAYER => Some(Attributes::default()),
+            NEW_LAYER => {
+                let below = self.layers_within(input, depth.checked_sub(1)?)?;
+                let changes = input.list(|input| {
+                    let name = self.name(input)?;
+                    Some((
+                        name,
+                        if input.number()? == 1 {
+                            Some(input.text()?.into())
+                        } else {
+                            None
+                        },
+                    ))
+                })?;
+                self.layers.push(Attributes::layered(below, changes));
+                self.layers.last().cloned()
+            }
+            known => self.layers.get((known - NEW_LAYER - 1) as usize).cloned(),
+        }
+    }
+
+    fn name(&mut self, input: &mut Input) -> Option<CompactString> {
+        match input.number()? {
+            NEW_NAME => {
+                self.names.push(input.text()?.into());
+                self.names.last().cloned()
+            }
+            known => self.names.get(known as usize - 1).cloned(),
+        }
+    }
+}

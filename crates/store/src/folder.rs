@@ -1,0 +1,211 @@
+//! The data folder: its version, its lock and the names of its files. See docs/storage.md.
+
+use std::any::Any;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::RwLock;
+
+use crate::StoreError;
+use crate::disk::{Disk, DiskFile, create_dirs, replace_file};
+use crate::error::{At, Result};
+
+pub const FORMAT_VERSION: u32 = 1;
+/// The version and the store's id are in a file's name, where no damage to content reaches them.
+const MARKER_PREFIX: &str = "format-";
+const EXTRA_FOLDERS: &str = "content-folders.txt";
+/// What an empty folder may hold, or one whose creation was cut short.
+const HARMLESS_NAMES: [&str; 4] = ["lock", ".gitignore", "lost+found", ".DS_Store"];
+
+pub const LOG_SUFFIX: &str = ".log";
+pub const CHECKPOINT_SUFFIX: &str = ".checkpoint";
+pub const SLAB_SUFFIX: &str = ".slab";
+
+pub struct Folder {
+    pub disk: Arc<dyn Disk>,
+    pub root: PathBuf,
+    /// Random. It salts checksums and uuids.
+    pub id: u64,
+    /// Every folder that has ever been given content, the store's own first.
+    content_dirs: RwLock<Vec<PathBuf>>,
+}
+
+pub type Lock = Box<dyn Any + Send + Sync>;
+
+impl Folder {
+    /// Changes nothing and takes no lock.
+    pub fn read(disk: Arc<dyn Disk>, root: &Path) -> Result<Self> {
+        let id = find_id(&*disk, root)?.ok_or_else(|| StoreError::Absent(root.into()))?;
+        let mut content_dirs = vec![root.join("content")];
+        let list = root.join(EXTRA_FOLDERS);
+        match read_file(&*disk, &list) {
+            Ok(bytes) => {
+                content_dirs.extend(String::from_utf8_lossy(&bytes).lines().map(PathBuf::from))
+            }
+            Err(error) if error.is_not_found() => {}
+            Err(error) => return Err(error),
+        }
+        Ok(Self {
+            disk,
+            root: root.into(),
+            id,
+            content_dirs: content_dirs.into(),
+        })
+    }
+
+    /// Takes the lock, and creates what is missing.
+    pub fn claim(disk: Arc<dyn Disk>, root: &Path, new_id: u64) -> Result<(Self, Lock)> {
+        // Before anything is written: a newer or a foreign folder stays untouched.
+        find_id(&*disk, root)?;
+        create_dirs(&*disk, root).at(root)?;
+        let lock = lock(&*disk, root)?;
+        if find_id(&*disk, root)?.is_none() {
+            disk.create(&root.join(".gitignore"))
+                .and_then(|file| file.write_at(b"*\n", 0))
+                .at(root)?;
+            disk.create(&root.join(format!("{MARKER_PREFIX}{FORMAT_VERSION}-{new_id:016x}")))
+                .at(root)?;
+        }
+        disk.sync_dir(root).at(root)?;
+        let folder = Self::read(disk, root)?;
+        for dir in [
+            folder.log_dir(),
+            folder.provenance_dir(),
+            root.join("content"),
+        ] {
+            create_dirs(&*folder.disk, &dir).at(&dir)?;
+        }
+        Ok((folder, lock))
+    }
+
+    pub fn log_dir(&self) -> PathBuf {
+        self.root.join("log")
+    }
+
+    pub fn provenance_dir(&self) -> PathBuf {
+        self.root.join("provenance")
+    }
+
+    pub fn reserve_path(&self) -> PathBuf {
+        self.root.join("reserve")
+    }
+
+    pub fn generation_path(&self, generation: u64, suffix: &str) -> PathBuf {
+        self.log_dir().join(format!("{generation:010}{suffix}"))
+    }
+
+    /// The numbers and lengths of the files named `NUMBER` + `suffix`, in order.
+    pub fn numbered(&self, dir: &Path, suffix: &str) -> Result<Vec<(u64, u64)>> {
+        let names = self.disk.list(dir).at(dir)?.into_iter();
+        Ok(names
+            .filter_map(|(name, size)| Some((name.strip_suffix(suffix)?.parse().ok()?, size)))
+            .collect())
+    }
+
+    pub fn content_dirs(&self) -> Vec<PathBuf> {
+        self.content_dirs.read().clone()
+    }
+
+    /// Makes this store's own folder inside `shared`, and remembers it for good.
+    pub fn add_content_dir(&self, shared: &Path) -> Result<PathBuf> {
+        let dir = shared.join(format!("leat-{:016x}", self.id));
+        create_dirs(&*self.disk, &dir).at(&dir)?;
+        let mut known = self.content_dirs.write();
+        if !known.contains(&dir) {
+            let text: String = known[1..]
+                .iter()
+                .chain([&dir])
+                .map(|dir| format!("{}\n", dir.display()))
+                .collect();
+            let list = self.root.join(EXTRA_FOLDERS);
+            replace_file(&*self.disk, &list, text.as_bytes()).at(&list)?;
+            known.push(dir.clone());
+        }
+        Ok(dir)
+    }
+
+    pub fn slab_name(id: u64) -> String {
+        format!("{id:012}{SLAB_SUFFIX}")
+    }
+
+    pub fn open_slab(&self, id: u64) -> Result<Arc<dyn DiskFile>> {
+        for dir in self.content_dirs.read().iter() {
+            let path = dir.join(Self::slab_name(id));
+            match self.disk.open(&path).at(&path) {
+                Err(error) if error.is_not_found() => {}
+                opened => return opened,
+            }
+        }
+        Err(StoreError::Evicted)
+    }
+
+    /// Keeps a copy of a damaged file, or of a stretch of it, for whoever wants to look into it.
+    pub fn set_aside(
+        &self,
+        name: &str,
+        file: &dyn DiskFile,
+        mut stretch: std::ops::Range<u64>,
+    ) -> Result<()> {
+        let dir = self.root.join("damaged");
+        create_dirs(&*self.disk, &dir).at(&dir)?;
+        let copy = self.disk.create(&dir.join(name)).at(&dir)?;
+        let (start, mut buffer) = (stretch.start, vec![0; 1 << 16]);
+        while !stretch.is_empty() {
+            let wanted = buffer.len().min((stretch.end - stretch.start) as usize);
+            let count = file
+                .read_at(&mut buffer[..wanted], stretch.start)
+                .at(&dir)?;
+            copy.write_at(&buffer[..count], stretch.start - start)
+                .at(&dir)?;
+            stretch.start = if count == wanted {
+                stretch.start + count as u64
+            } else {
+                stretch.end
+            };
+        }
+        copy.sync().and_then(|()| self.disk.sync_dir(&dir)).at(&dir)
+    }
+}
+
+pub fn lock(disk: &dyn Disk, root: &Path) -> Result<Lock> {
+    disk.lock(&root.join("lock"))
+        .at(root)?
+        .ok_or_else(|| StoreError::Locked(root.into()))
+}
+
+/// `None` if there is no store there yet.
+fn find_id(disk: &dyn Disk, root: &Path) -> Result<Option<u64>> {
+    let names = match disk.list(root).at(root) {
+        Err(error) if error.is_not_found() => return Ok(None),
+        names => names?,
+    };
+    let markers = names.iter().filter_map(|(name, _)| {
+        let (version, id) = name.strip_prefix(MARKER_PREFIX)?.split_once('-')?;
+        Some((
+            version.parse::<u32>().ok()?,
+            u64::from_str_radix(id, 16).ok(),
+        ))
+    });
+    match markers.max() {
+        Some((found, _)) if found > FORMAT_VERSION => Err(StoreError::NewerFormat {
+            folder: root.into(),
+            found,
+            known: FORMAT_VERSION,
+        }),
+        Some((FORMAT_VERSION, Some(id))) => Ok(Some(id)),
+        _ if names
+            .iter()
+            .all(|(name, _)| HARMLESS_NAMES.contains(&name.as_str())) =>
+        {
+            Ok(None)
+        }
+        _ => Err(StoreError::Foreign(root.into())),
+    }
+}
+
+fn read_file(disk: &dyn Disk, path: &Path) -> Result<Vec<u8>> {
+    let file = disk.open(path).at(path)?;
+    let mut bytes = vec![0; file.size().at(path)? as usize];
+    file.read_at(&mut bytes, 0).at(path)?;
+    Ok(bytes)
+}

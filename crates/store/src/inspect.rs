@@ -1,0 +1,118 @@
+//! Looking at queues and state without taking anything.
+
+use std::collections::BTreeMap;
+use std::ops::Bound;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::error::Result;
+use crate::folder::Folder;
+use crate::ledger::StateTable;
+use crate::log::{self, Op, Scope};
+use crate::queue::{Entry, Order, Page, QueueName, QueueSummary};
+use crate::{Disk, Store};
+
+impl Store {
+    pub fn summary(&self, queue: &str) -> QueueSummary {
+        self.ledger()
+            .queues
+            .get(queue)
+            .map(|queue| queue.summary())
+            .unwrap_or_default()
+    }
+
+    /// The queues that hold something and whose names begin with `prefix`, by name.
+    pub fn summaries(&self, prefix: &str) -> Vec<(QueueName, QueueSummary)> {
+        let ledger = self.ledger();
+        let from = ledger
+            .queues
+            .range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
+        let matching = from
+            .take_while(|(name, _)| name.starts_with(prefix))
+            .filter(|(_, queue)| queue.load.flowfiles > 0);
+        matching
+            .map(|(name, queue)| (name.clone(), queue.summary()))
+            .collect()
+    }
+
+    /// A stretch of a queue as it was at one instant, in the queue's order, with what is leased or
+    /// penalised. Pages wholly before the stretch are not read if the order is first-in.
+    pub fn list(&self, queue: &str, mut skip: u64, limit: usize) -> Result<Vec<Entry>> {
+        let (order, mut loaded, mut pages) = {
+            let ledger = self.ledger();
+            let Some(queue) = ledger.queues.get(queue) else {
+                return Ok(Vec::new());
+            };
+            let entries = queue
+                .resident
+                .values()
+                .map(|slot| (queue.order.place(&slot.entry), slot.entry.clone()));
+            (
+                queue.order.clone(),
+                entries.collect::<BTreeMap<_, _>>(),
+                queue.pages.values().cloned().collect::<Vec<_>>(),
+            )
+        };
+        pages.sort_by(|a, b| b.first_in(&order).cmp(a.first_in(&order)));
+        let mut listed = Vec::new();
+        while listed.len() < limit {
+            let next = loaded.keys().next();
+            if let Some(page) =
+                pages.pop_if(|page| next.is_none_or(|next| page.first_in(&order) < next))
+            {
+                let after = next
+                    .map(|(_, ticket)| *ticket)
+                    .into_iter()
+                    .chain(pages.last().map(|page| *page.tickets.start()));
+                if page.load.flowfiles <= skip && is_wholly_before(&page, &order, after) {
+                    skip -= page.load.flowfiles;
+                } else {
+                    loaded.extend(
+                        page.read(self.folder())?
+                            .entries
+                            .into_iter()
+                            .map(|entry| (order.place(&entry), entry)),
+                    );
+                    // Pages in another order overlap, and what cannot be reached need not be kept.
+                    while loaded.len() as u64 > skip + (limit - listed.len()) as u64
+                        && loaded.pop_last().is_some()
+                    {}
+                }
+                continue;
+            }
+            let Some((_, entry)) = loaded.pop_first() else {
+                break;
+            };
+            match skip.checked_sub(1) {
+                Some(left) => skip = left,
+                None => listed.push(entry),
+            }
+        }
+        Ok(listed)
+    }
+
+    /// The committed state of one scope. Cheap, as long as it is not kept across commits.
+    pub fn state(&self, scope: &str) -> StateTable {
+        self.ledger().state.get(scope).cloned().unwrap_or_default()
+    }
+
+    pub fn clear_state(&self, scope: &Scope) -> Result<()> {
+        self.sync_to(self.commit(
+            vec![Op::ClearState(scope.clone())],
+            Vec::new(),
+            Vec::new(),
+            |_| Ok(()),
+        )?)
+    }
+}
+
+fn is_wholly_before(page: &Page, order: &Order, mut tickets: impl Iterator<Item = u64>) -> bool {
+    *order == Order::FirstIn
+        && page.order == *order
+        && tickets.all(|ticket| *page.tickets.end() < ticket)
+}
+
+/// The processor state in a data folder, which another process may be using.
+pub fn read_state(disk: Arc<dyn Disk>, folder: &Path) -> Result<BTreeMap<Scope, StateTable>> {
+    Ok(log::recover(&Folder::read(disk, folder)?)?.ledger.state)
+}

@@ -1,0 +1,125 @@
+//! The state that the log describes: queues, processor state and claims on slabs. Commits and
+//! recovery change it through the same [`Ledger::apply`].
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::content::{SlabUse, Slabs};
+use crate::log::{Op, Pending, Scope};
+use crate::queue::{Entry, Queue, QueueName};
+use crate::{Claim, Lsn};
+
+/// Shared with a checkpoint in progress, and copied if it is changed meanwhile.
+pub type StateTable = Arc<BTreeMap<String, String>>;
+
+#[derive(Default)]
+pub struct Ledger {
+    pub queues: BTreeMap<QueueName, Queue>,
+    pub state: BTreeMap<Scope, StateTable>,
+    pub slabs: Slabs,
+    /// The last commit that was applied.
+    pub lsn: Lsn,
+    pub next_event: u64,
+    /// What each open piece of work has taken, in the order taken.
+    pub leases: BTreeMap<u64, Vec<(QueueName, u64)>>,
+    /// Applied, and not yet handed to the disk.
+    pub pending: Pending,
+    /// Slabs that hold provenance which no checkpoint has archived yet. Each holds a pin.
+    pub event_slabs: Vec<u64>,
+}
+
+impl Ledger {
+    pub fn apply(&mut self, ops: Vec<Op>, lsn: Lsn) {
+        self.lsn = lsn;
+        for op in ops {
+            match op {
+                Op::Remove(name, tickets) => self.change_queue(name, |queue, slabs| {
+                    let gone = tickets
+                        .into_iter()
+                        .filter_map(|ticket| queue.remove(ticket));
+                    gone.filter_map(|entry| share(&entry))
+                        .for_each(|share| slabs.release(share, lsn));
+                }),
+                Op::Put(name, entries) => self.change_queue(name, |queue, slabs| {
+                    for entry in entries {
+                        if let Some(replaced) = queue.remove(entry.ticket).as_ref().and_then(share)
+                        {
+                            slabs.release(replaced, lsn);
+                        }
+                        share(&entry)
+                            .into_iter()
+                            .for_each(|share| slabs.claim(share));
+                        queue.insert(entry, lsn);
+                    }
+                }),
+                Op::RemovePage(name, id) => self.change_queue(name, |queue, slabs| {
+                    if let Some(page) = queue.remove_page(id) {
+                        page.slabs
+                            .iter()
+                            .for_each(|(slab, share)| slabs.release((*slab, *share), lsn));
+                    }
+                }),
+                Op::AddPage(name, page) => self.change_queue(name, |queue, slabs| {
+                    page.slabs
+                        .iter()
+                        .for_each(|(slab, share)| slabs.claim((*slab, *share)));
+                    queue.add_page(page);
+                }),
+                Op::SetState(scope, values) => {
+                    let table = Arc::make_mut(self.state.entry(scope).or_default());
+                    for (key, value) in values {
+                        match value {
+                            Some(value) => table.insert(key, value),
+                            None => table.remove(&key),
+                        };
+                    }
+                }
+                Op::ClearState(scope) => drop(self.state.remove(&scope)),
+            }
+        }
+    }
+
+    pub fn state_value(&self, scope: &str, key: &str) -> Option<&String> {
+        self.state.get(scope)?.get(key)
+    }
+
+    pub fn pin_events<'a>(&mut self, claims: impl Iterator<Item = &'a Claim>) {
+        for range in claims.filter_map(Claim::range) {
+            self.slabs.pin(range.slab);
+            self.event_slabs.push(range.slab);
+        }
+    }
+
+    /// Lets go of the oldest `count`.
+    pub fn unpin_events(&mut self, count: usize) {
+        self.event_slabs
+            .drain(..count)
+            .for_each(|slab| self.slabs.unpin(slab));
+    }
+
+    pub fn release(&mut self, leased: impl IntoIterator<Item = (QueueName, u64)>) {
+        for (name, ticket) in leased {
+            if let Some(queue) = self.queues.get_mut(&name) {
+                queue.release(ticket);
+            }
+        }
+    }
+
+    /// Puts back whatever that work still holds. It can then neither take nor commit.
+    pub fn end_lease(&mut self, lease: u64) {
+        let leased = self.leases.remove(&lease);
+        self.release(leased.into_iter().flatten());
+    }
+
+    pub fn change_queue(&mut self, name: QueueName, change: impl FnOnce(&mut Queue, &mut Slabs)) {
+        let queue = self.queues.entry(name.clone()).or_default();
+        change(queue, &mut self.slabs);
+        if queue.is_unused() {
+            self.queues.remove(&name);
+        }
+    }
+}
+
+fn share(entry: &Entry) -> Option<(u64, SlabUse)> {
+    SlabUse::of(&entry.flowfile.claim)
+}

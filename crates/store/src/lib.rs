@@ -1,0 +1,49 @@
+//! The write-ahead log, and the FlowFile, content and provenance repositories.
+//!
+//! Invariants, which docs/storage.md explains and `leat-sim` checks:
+//! - A commit is one frame. It shows in memory at once, and on disk wholly or not at all.
+//! - Commits become durable in order, and only after the content that they claim.
+//! - A slab is deleted only after the commit that released it is durable.
+//! - No I/O happens under the ledger's lock.
+
+mod attributes;
+mod codec;
+mod compact;
+mod content;
+mod disk;
+mod error;
+mod flowfile;
+mod flowfile_codec;
+mod folder;
+mod frame;
+mod inspect;
+mod keeper;
+mod ledger;
+mod log;
+mod options;
+mod provenance;
+mod queue;
+mod room;
+mod store;
+mod swap;
+mod verify;
+mod work;
+
+pub use attributes::Attributes;
+pub use content::{Claim, ContentReader, ContentWriter, SlabRange};
+pub use disk::{Disk, DiskFile, RealDisk, SimDisk, replace_file};
+pub use error::{Result, StoreError};
+pub use flowfile::{FlowFileId, StoredFlowFile};
+pub use folder::FORMAT_VERSION;
+pub use inspect::read_state;
+pub use keeper::Keeper;
+pub use log::Scope;
+pub use options::{Clock, Options, Tuning, system_clock};
+pub use provenance::{Cursor, Event, EventKind, History, Query, RecordedEvent};
+pub use queue::{Entry, Order, QueueName, QueueSummary};
+pub use store::Store;
+pub use verify::{Verification, verify};
+pub use work::{Mark, Terminator, Work};
+
+/// The number of a commit, counted from 1.
+pub type Lsn = u64;

@@ -1,0 +1,188 @@
+//! Checkpoints: the ledger is written whole, so that the logs before it can go.
+
+use std::sync::Arc;
+
+use super::{Counters, Op, Record, Scope};
+use crate::disk::{DRAFT_SUFFIX, Draft};
+use crate::error::{At, Result};
+use crate::folder::{CHECKPOINT_SUFFIX, LOG_SUFFIX};
+use crate::frame::{Header, Payload};
+use crate::ledger::{Ledger, StateTable};
+use crate::provenance::archive;
+use crate::queue::{Entry, Page, QueueName};
+use crate::{Store, StoreError};
+
+/// A slow flow's events still reach segments, where their age is looked at.
+const LONGEST_WAIT_MILLIS: i64 = 3_600_000;
+const WRITE_BYTES: usize = 1 << 20;
+const PAGES_IN_A_FRAME: usize = 16;
+
+/// The newest checkpoint.
+#[derive(Clone, Copy, Default)]
+pub struct Checkpointed {
+    pub generation: u64,
+    pub bytes: u64,
+    pub at: i64,
+}
+
+struct Snapshot {
+    header: Header,
+    counters: Counters,
+    queues: Vec<(QueueName, Vec<Entry>, Vec<Arc<Page>>)>,
+    state: Vec<(Scope, StateTable)>,
+    event_slabs: usize,
+}
+
+impl Store {
+    /// Commits go on meanwhile, apart from one sync and the start of a new log.
+    pub fn checkpoint(&self) -> Result<()> {
+        let mut last = self.0.checkpoint.lock();
+        let mut log = self.0.log.lock();
+        let (pending, snapshot) = {
+            let mut ledger = self.ledger();
+            (std::mem::take(&mut ledger.pending), self.snapshot(&ledger))
+        };
+        self.write_group(&mut log, pending)?;
+        let (generation, retired_bytes) = (log.generation + 1, log.unarchived_bytes);
+        self.start_log(&mut log, generation)?;
+        drop(log);
+        self.publish(&mut last, generation, &snapshot)?;
+        self.0.log.lock().unarchived_bytes -= retired_bytes;
+        Ok(())
+    }
+
+    /// What recovery read may so far be in the page cache alone. So it is written anew before any
+    /// log begins, and nothing comes to depend on the old files.
+    pub(crate) fn first_checkpoint(&self) -> Result<()> {
+        let mut last = self.0.checkpoint.lock();
+        let mut log = self.0.log.lock();
+        let (generation, snapshot) = (log.generation + 1, self.snapshot(&self.ledger()));
+        let mut published = self.publish(&mut last, generation, &snapshot);
+        // Content history is not given up here: the state on the platter may still claim it.
+        while matches!(published, Err(StoreError::Full(_)))
+            && (self.drop_reserve() || self.drop_oldest_segment())
+        {
+            published = self.publish(&mut last, generation, &snapshot);
+        }
+        published?;
+        self.start_log(&mut log, generation)
+    }
+
+    pub(crate) fn is_checkpoint_due(&self, short_of_room: bool) -> bool {
+        let last = *self.0.checkpoint.lock();
+        let logged = self.0.log.lock().unarchived_bytes;
+        // Measured against the last one's size, so that large state is not written over and over.
+        let enough = self.tuning().checkpoint_bytes / if short_of_room { 32 } else { 1 };
+        logged > enough.max(2 * last.bytes)
+            || (logged > 0 && self.now() - last.at > LONGEST_WAIT_MILLIS)
+    }
+
+    fn snapshot(&self, ledger: &Ledger) -> Snapshot {
+        let queues = ledger.queues.iter().map(|(name, queue)| {
+            let entries = queue.resident.values().map(|slot| slot.entry.clone());
+            (
+                name.clone(),
+                entries.collect(),
+                queue.pages.values().cloned().collect(),
+            )
+        });
+        Snapshot {
+            header: Header {
+                lsn: ledger.lsn,
+                synced: ledger.lsn,
+                first_event: ledger.next_event,
+                events: 0,
+            },
+            counters: self.counters(),
+            queues: queues.collect(),
+            state: ledger
+                .state
+                .iter()
+                .map(|(scope, table)| (scope.clone(), table.clone()))
+                .collect(),
+            event_slabs: ledger.event_slabs.len(),
+        }
+    }
+
+    fn publish(&self, last: &mut Checkpointed, generation: u64, snapshot: &Snapshot) -> Result<()> {
+        let folder = self.folder();
+        archive(
+            self,
+            last.generation..generation,
+            snapshot.header.first_event,
+        )?;
+
+        let path = folder.generation_path(generation, CHECKPOINT_SUFFIX);
+        let draft = Draft::create(&*folder.disk, &path).at(&path)?;
+        let (mut buffer, mut size) = (Vec::new(), 0);
+        // A frame with no operations comes last, so that a checkpoint cut short is found out.
+        for ops in snapshot
+            .frames(self.tuning().chunk_entries)
+            .chain([Vec::new()])
+        {
+            let is_last = ops.is_empty();
+            let record = Record {
+                events: Vec::new(),
+                counters: snapshot.counters,
+                ops,
+            };
+            Payload::new(record.encode()).write_frame(&mut buffer, folder.id, snapshot.header);
+            if is_last || buffer.len() >= WRITE_BYTES {
+                draft.file.write_at(&buffer, size).at(&path)?;
+                size += buffer.len() as u64;
+                buffer.clear();
+            }
+        }
+        self.halt_on_error(draft.publish(&path))?;
+        *last = Checkpointed {
+            generation,
+            bytes: size,
+            at: self.now(),
+        };
+
+        self.ledger().unpin_events(snapshot.event_slabs);
+        // What cannot be removed now is ignored, and goes with the next checkpoint.
+        let _ = self.remove_before(generation);
+        Ok(())
+    }
+
+    fn remove_before(&self, generation: u64) -> Result<()> {
+        let (folder, dir) = (self.folder(), self.folder().log_dir());
+        for (name, _) in folder.disk.list(&dir).at(&dir)? {
+            let number = [LOG_SUFFIX, CHECKPOINT_SUFFIX]
+                .iter()
+                .find_map(|suffix| name.strip_suffix(suffix)?.parse().ok());
+            if name.ends_with(DRAFT_SUFFIX) || number.is_some_and(|number: u64| number < generation)
+            {
+                folder.disk.remove(&dir.join(name)).at(&dir)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Snapshot {
+    /// Small frames, so that damage to one costs little.
+    fn frames(&self, chunk: usize) -> impl Iterator<Item = Vec<Op>> {
+        let queues = self.queues.iter().flat_map(move |(name, entries, pages)| {
+            let add = |page: &Arc<Page>| Op::AddPage(name.clone(), page.clone());
+            let pages = pages
+                .chunks(PAGES_IN_A_FRAME)
+                .map(move |pages| pages.iter().map(add).collect());
+            entries
+                .chunks(chunk)
+                .map(|entries| vec![Op::Put(name.clone(), entries.to_vec())])
+                .chain(pages)
+        });
+        let state = self.state.iter().flat_map(move |(scope, table)| {
+            let mut values = table
+                .iter()
+                .map(|(key, value)| (key.clone(), Some(value.clone())));
+            std::iter::from_fn(move || {
+                let some: Vec<_> = values.by_ref().take(chunk).collect();
+                (!some.is_empty()).then(|| vec![Op::SetState(scope.clone(), some)])
+            })
+        });
+        queues.chain(state)
+    }
+}

@@ -1,0 +1,140 @@
+//! The payload of a log or checkpoint frame: one commit.
+//!
+//! It holds the provenance first, so that a search can stop there; then the counters; then the
+//! operations, each a tag and its fields.
+
+use std::sync::Arc;
+
+use crate::codec::{Delta, Input, Put};
+use crate::flowfile_codec::{FlowFileDecoder, FlowFileEncoder};
+use crate::provenance::EventBlock;
+use crate::queue::{Entry, Page, QueueName};
+
+/// Names one table of state, such as a processor's own.
+pub type Scope = Arc<str>;
+
+pub enum Op {
+    Remove(QueueName, Vec<u64>),
+    /// Replaces any entry with the same ticket.
+    Put(QueueName, Vec<Entry>),
+    RemovePage(QueueName, u64),
+    AddPage(QueueName, Arc<Page>),
+    /// `None` removes the key.
+    SetState(Scope, Vec<(String, Option<String>)>),
+    ClearState(Scope),
+}
+
+/// The next unused number of each kind. None is used again after a crash, if anything durable has it.
+#[derive(Clone, Copy, Default)]
+pub struct Counters {
+    pub flowfile: u64,
+    pub ticket: u64,
+    pub slab: u64,
+}
+
+impl Counters {
+    pub fn raise_to(&mut self, other: Counters) {
+        self.flowfile = self.flowfile.max(other.flowfile);
+        self.ticket = self.ticket.max(other.ticket);
+        self.slab = self.slab.max(other.slab);
+    }
+}
+
+#[derive(Default)]
+pub struct Record {
+    pub events: Vec<EventBlock>,
+    pub counters: Counters,
+    pub ops: Vec<Op>,
+}
+
+impl Record {
+    pub fn encode(&self) -> Vec<u8> {
+        let mut out = Vec::new();
+        out.count(self.events.len());
+        self.events.iter().for_each(|block| block.encode(&mut out));
+        for number in [
+            self.counters.flowfile,
+            self.counters.ticket,
+            self.counters.slab,
+        ] {
+            out.number(number);
+        }
+        let mut encoder = FlowFileEncoder::default();
+        out.count(self.ops.len());
+        self.ops
+            .iter()
+            .for_each(|op| op.encode(&mut out, &mut encoder));
+        out
+    }
+
+    pub fn decode(store: u64, bytes: &[u8]) -> Option<Self> {
+        let (mut input, mut decoder) = (Input(bytes), FlowFileDecoder::new(store));
+        Some(Self {
+            events: input.list(EventBlock::decode)?,
+            counters: Counters {
+                flowfile: input.number()?,
+                ticket: input.number()?,
+                slab: input.number()?,
+            },
+            ops: input.list(|input| Op::decode(input, &mut decoder))?,
+        })
+    }
+
+    pub fn decode_events(bytes: &[u8]) -> Option<Vec<EventBlock>> {
+        Input(bytes).list(EventBlock::decode)
+    }
+}
+
+impl Op {
+    fn encode<'a>(&'a self, out: &mut Vec<u8>, encoder: &mut FlowFileEncoder<'a>) {
+        let (tag, name) = match self {
+            Self::Remove(name, _) => (0, name),
+            Self::Put(name, _) => (1, name),
+            Self::RemovePage(name, _) => (2, name),
+            Self::AddPage(name, _) => (3, name),
+            Self::SetState(name, _) => (4, name),
+            Self::ClearState(name) => (5, name),
+        };
+        out.number(tag);
+        out.text(name);
+        match self {
+            Self::Remove(_, tickets) => {
+                let mut delta = Delta::default();
+                out.count(tickets.len());
+                tickets
+                    .iter()
+                    .for_each(|ticket| delta.put(out, *ticket as i64));
+            }
+            Self::Put(_, entries) => Entry::encode_all(out, encoder, entries),
+            Self::RemovePage(_, id) => out.number(*id),
+            Self::AddPage(_, page) => page.encode(out),
+            Self::SetState(_, values) => {
+                out.count(values.len());
+                for (key, value) in values {
+                    out.text(key);
+                    out.count(value.iter().len());
+                    value.iter().for_each(|value| out.text(value));
+                }
+            }
+            Self::ClearState(_) => {}
+        }
+    }
+
+    fn decode(input: &mut Input, decoder: &mut FlowFileDecoder) -> Option<Self> {
+        let (tag, name) = (input.number()?, input.text()?.into());
+        let mut delta = Delta::default();
+        let text = |input: &mut Input| input.text().map(String::from);
+        Some(match tag {
+            0 => Self::Remove(name, input.list(|input| Some(delta.get(input)? as u64))?),
+            1 => Self::Put(name, Entry::decode_all(input, decoder)?),
+            2 => Self::RemovePage(name, input.number()?),
+            3 => Self::AddPage(name, Page::decode(input)?.into()),
+            4 => Self::SetState(
+                name,
+                input.list(|input| Some((text(input)?, input.list(text)?.pop())))?,
+            ),
+            5 => Self::ClearState(name),
+            _ => return None,
+        })
+    }
+}

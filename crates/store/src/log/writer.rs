@@ -1,0 +1,156 @@
+//! Group commit: whoever needs a commit to be durable takes all that is pending and syncs once.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use parking_lot::MutexGuard;
+
+use crate::content::SlabFile;
+use crate::disk::DiskFile;
+use crate::error::{At, Result};
+use crate::folder::LOG_SUFFIX;
+use crate::frame::{HEADER_BYTES, Header, Payload};
+use crate::{Lsn, Store, StoreError};
+
+#[derive(Default)]
+pub struct Pending {
+    frames: Vec<(Header, Payload)>,
+    slabs: BTreeMap<u64, Arc<SlabFile>>,
+    pub bytes: usize,
+    /// Provenance that the frames refer to and do not hold. A checkpoint must archive that too.
+    spilled_bytes: u64,
+}
+
+impl Pending {
+    pub fn push(
+        &mut self,
+        header: Header,
+        payload: Payload,
+        slabs: Vec<Arc<SlabFile>>,
+        spilled_bytes: u64,
+    ) {
+        self.bytes += HEADER_BYTES + payload.bytes.len();
+        self.spilled_bytes += spilled_bytes;
+        self.frames.push((header, payload));
+        self.slabs
+            .extend(slabs.into_iter().map(|slab| (slab.id, slab)));
+    }
+
+    fn put_before(mut self, later: &mut Pending) {
+        self.frames.append(&mut later.frames);
+        self.slabs.append(&mut later.slabs);
+        self.bytes += later.bytes;
+        self.spilled_bytes += later.spilled_bytes;
+        *later = self;
+    }
+}
+
+pub struct LogWriter {
+    pub generation: u64,
+    /// `None` until recovery is done. A log from before a restart is never added to.
+    file: Option<(Arc<dyn DiskFile>, PathBuf)>,
+    size: u64,
+    /// What the next checkpoint would retire.
+    pub unarchived_bytes: u64,
+}
+
+impl LogWriter {
+    pub fn after(generation: u64) -> Self {
+        Self {
+            generation,
+            file: None,
+            size: 0,
+            unarchived_bytes: 0,
+        }
+    }
+}
+
+impl Store {
+    /// Returns once every commit so far is durable.
+    pub fn sync(&self) -> Result<()> {
+        self.sync_to(self.lsn())
+    }
+
+    /// Returns once that commit is durable. After [`StoreError::Full`] it can be tried again.
+    pub fn sync_to(&self, lsn: Lsn) -> Result<()> {
+        if self.durable_lsn() >= lsn {
+            return Ok(());
+        }
+        let mut log = self.0.log.lock();
+        let mut written = Ok(());
+        if self.durable_lsn() < lsn {
+            let pending = std::mem::take(&mut self.ledger().pending);
+            written = self.write_group(&mut log, pending);
+        }
+        // Otherwise the background writer could keep the lock from those whom it has just served.
+        MutexGuard::unlock_fair(log);
+        written
+    }
+
+    pub(crate) fn sync_slab(&self, slab: &SlabFile) -> Result<()> {
+        let mut named_durably = slab.named_durably.lock();
+        self.check_running()?;
+        self.halt_on_error(slab.file.sync())?;
+        if let Some(dir) = slab.path.parent().filter(|_| !*named_durably) {
+            self.halt_on_error(self.folder().disk.sync_dir(dir))?;
+            *named_durably = true;
+        }
+        Ok(())
+    }
+
+    pub(super) fn write_group(&self, log: &mut LogWriter, pending: Pending) -> Result<()> {
+        self.try_write_group(log, &pending)
+            .inspect_err(|_| pending.put_before(&mut self.ledger().pending))
+    }
+
+    fn try_write_group(&self, log: &mut LogWriter, pending: &Pending) -> Result<()> {
+        self.check_running()?;
+        let Some(lsn) = pending.frames.last().map(|(header, _)| header.lsn) else {
+            return Ok(());
+        };
+        let (file, path) = log.file.clone().ok_or(StoreError::Terminated)?;
+        // The frames may reach the platter the moment they are written, so content goes first.
+        pending
+            .slabs
+            .values()
+            .try_for_each(|slab| self.sync_slab(slab))?;
+        let (store, synced) = (self.folder().id, self.durable_lsn());
+        let mut bytes = Vec::with_capacity(pending.bytes);
+        for (header, payload) in &pending.frames {
+            payload.write_frame(&mut bytes, store, Header { synced, ..*header });
+        }
+        self.making_room(true, || file.write_at(&bytes, log.size).at(&path))?;
+        self.halt_on_error(file.sync())?;
+        self.0.durable.store(lsn, Ordering::Release);
+        log.size += bytes.len() as u64;
+        log.unarchived_bytes += bytes.len() as u64 + pending.spilled_bytes;
+
+        // Says that the group is synced, so that damage to it will not pass for a torn write.
+        // It needs no sync of its own, and without it nothing is lost but that knowledge.
+        bytes.clear();
+        Payload::default().write_frame(
+            &mut bytes,
+            store,
+            Header {
+                synced: lsn,
+                ..Header::default()
+            },
+        );
+        if file.write_at(&bytes, log.size).is_ok() {
+            log.size += bytes.len() as u64;
+        }
+        self.note_activity(log.unarchived_bytes >= self.tuning().checkpoint_bytes);
+        Ok(())
+    }
+
+    pub(super) fn start_log(&self, log: &mut LogWriter, generation: u64) -> Result<()> {
+        let folder = self.folder();
+        let path = folder.generation_path(generation, LOG_SUFFIX);
+        let file = folder.disk.create(&path).at(&path)?;
+        self.halt_on_error(folder.disk.sync_dir(&folder.log_dir()))?;
+        (log.generation, log.file, log.size) = (generation, Some((file, path)), 0);
+        Ok(())
+    }
+}

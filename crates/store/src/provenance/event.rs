@@ -1,0 +1,198 @@
+//! Provenance events, and blocks of them as bytes.
+
+use std::sync::Arc;
+
+use compact_str::CompactString;
+use leat_model::EventView;
+
+use crate::codec::{Delta, Input, Put};
+use crate::flowfile_codec::{FlowFileDecoder, FlowFileEncoder};
+use crate::{Attributes, Claim, FlowFileId, StoredFlowFile};
+
+/// The position in [`EventKind::ALL`] is what is stored: add at the end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EventKind {
+    Create,
+    Receive,
+    Fetch,
+    Send,
+    Fork,
+    Join,
+    Clone,
+    ContentModified,
+    AttributesModified,
+    Route,
+    Drop,
+    Expire,
+}
+
+impl EventKind {
+    pub const ALL: [(Self, &str); 12] = [
+        (Self::Create, "CREATE"),
+        (Self::Receive, "RECEIVE"),
+        (Self::Fetch, "FETCH"),
+        (Self::Send, "SEND"),
+        (Self::Fork, "FORK"),
+        (Self::Join, "JOIN"),
+        (Self::Clone, "CLONE"),
+        (Self::ContentModified, "CONTENT_MODIFIED"),
+        (Self::AttributesModified, "ATTRIBUTES_MODIFIED"),
+        (Self::Route, "ROUTE"),
+        (Self::Drop, "DROP"),
+        (Self::Expire, "EXPIRE"),
+    ];
+
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].1
+    }
+}
+
+/// A fork, clone or join is an event of the FlowFile that it makes, so that a split into millions
+/// is millions of small events and not one huge one.
+#[derive(Clone, Debug)]
+pub struct Event {
+    pub kind: EventKind,
+    pub time: i64,
+    /// As the step left it.
+    pub flowfile: StoredFlowFile,
+    /// As the step found it, if it changed it.
+    pub before: Option<(Attributes, Claim)>,
+    /// The numbers of the FlowFiles that this one was made from.
+    pub parents: Vec<u64>,
+    /// The URI, the relationship or the reason, as the kind suggests.
+    pub detail: CompactString,
+}
+
+#[derive(Clone, Debug)]
+pub struct RecordedEvent {
+    pub id: u64,
+    pub component: Arc<str>,
+    pub event: Event,
+}
+
+/// Events of one component that can be read with nothing else. A large commit's are stored as content.
+pub struct EventBlock {
+    pub count: u64,
+    pub bytes: Claim,
+}
+
+impl Event {
+    pub fn new(kind: EventKind, time: i64, flowfile: StoredFlowFile, detail: &str) -> Self {
+        Self {
+            kind,
+            time,
+            flowfile,
+            before: None,
+            parents: Vec::new(),
+            detail: detail.into(),
+        }
+    }
+
+    pub(crate) fn encode_all(component: &str, events: &[Event]) -> Vec<u8> {
+        let (mut out, mut encoder) = (Vec::new(), FlowFileEncoder::default());
+        let (mut time, mut parent) = (Delta::default(), Delta::default());
+        out.text(component);
+        out.count(events.len());
+        for event in events {
+            out.number(event.kind as u64);
+            time.put(&mut out, event.time);
+            encoder.flowfile(&mut out, &event.flowfile);
+            out.count(event.before.iter().len());
+            if let Some((attributes, claim)) = &event.before {
+                encoder.attributes(&mut out, attributes);
+                claim.encode(&mut out);
+            }
+            out.count(event.parents.len());
+            event
+                .parents
+                .iter()
+                .for_each(|number| parent.put(&mut out, *number as i64));
+            out.text(&event.detail);
+        }
+        out
+    }
+}
+
+impl RecordedEvent {
+    pub(crate) fn decode_all(store: u64, first_id: u64, bytes: &[u8]) -> Option<Vec<Self>> {
+        let (mut input, mut decoder) = (Input(bytes), FlowFileDecoder::new(store));
+        let (mut time, mut parent) = (Delta::default(), Delta::default());
+        let component: Arc<str> = input.text()?.into();
+        let mut ids = first_id..;
+        input.list(|input| {
+            let event = Event {
+                kind: EventKind::ALL.get(input.number()? as usize)?.0,
+                time: time.get(input)?,
+                flowfile: decoder.flowfile(input)?,
+                before: input
+                    .list(|input| Some((decoder.attributes(input)?, Claim::decode(input)?)))?
+                    .pop(),
+                parents: input.list(|input| Some(parent.get(input)? as u64))?,
+                detail: input.text()?.into(),
+            };
+            Some(Self {
+                id: ids.next()?,
+                component: component.clone(),
+                event,
+            })
+        })
+    }
+
+    pub fn view(&self) -> EventView {
+        let (event, flowfile) = (&self.event, &self.event.flowfile);
+        let changed = event
+            .before
+            .as_ref()
+            .filter(|(attributes, _)| !attributes.is_same(&flowfile.attributes));
+        let before = changed.map(|(attributes, _)| StoredFlowFile {
+            attributes: attributes.clone(),
+            ..flowfile.clone()
+        });
+        EventView {
+            id: self.id.to_string(),
+            time: event.time,
+            kind: event.kind.name().into(),
+            component: self.component.to_string(),
+            flowfile: flowfile.id.uuid(),
+            size: flowfile.size(),
+            attributes: flowfile.all_attributes().into_iter().collect(),
+            attributes_before: before.map(|before| before.all_attributes().into_iter().collect()),
+            content: flowfile.claim.to_handle(),
+            parents: event
+                .parents
+                .iter()
+                .map(|number| {
+                    FlowFileId {
+                        number: *number,
+                        ..flowfile.id
+                    }
+                    .uuid()
+                })
+                .collect(),
+            detail: event.detail.to_string(),
+        }
+    }
+}
+
+impl EventBlock {
+    /// `None` for no events.
+    pub fn inline(component: &str, events: &[Event]) -> Option<Self> {
+        let bytes = || Claim::Inline(Event::encode_all(component, events).into());
+        (!events.is_empty()).then(|| Self {
+            count: events.len() as u64,
+            bytes: bytes(),
+        })
+    }
+
+    pub fn encode(&self, out: &mut Vec<u8>) {
+        out.number(self.count);
+        self.bytes.encode(out);
+    }
+
+    pub fn decode(input: &mut Input) -> Option<Self> {
+        Some(Self {
+            count: input.number()?,
+            bytes: Claim::decode(input)?,
+        })
+    }
+}

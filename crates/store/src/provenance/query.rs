@@ -1,0 +1,190 @@
+//! The one syntax in which provenance is searched and subscribed to. All terms must match.
+//!
+//! `filename:orders-*  type:SEND,DROP  component:put  flowfile:UUID  parent:UUID  size>1MB  last 15 min  word`
+
+use std::cmp::Ordering;
+
+use leat_model::{DataSize, TimeSpan, did_you_mean};
+
+use super::{EventKind, RecordedEvent};
+use crate::FlowFileId;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Query(Vec<Term>);
+
+#[derive(Clone, Debug, PartialEq)]
+enum Term {
+    Kinds(Vec<EventKind>),
+    Component(String),
+    FlowFile(String),
+    /// The events that made FlowFiles from this one.
+    Parent(String),
+    Size {
+        bytes: u64,
+        side: Ordering,
+        or_equal: bool,
+    },
+    Last {
+        millis: i64,
+    },
+    Attribute {
+        name: String,
+        pattern: String,
+    },
+    /// In lower case.
+    FilenameContains(String),
+}
+
+impl Query {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let mut words = split_words(text)?.into_iter().peekable();
+        let mut terms = Vec::new();
+        while let Some(word) = words.next() {
+            let amount = words
+                .next_if(|next| word == "last" && next.starts_with(|c: char| c.is_ascii_digit()));
+            terms.push(match amount {
+                Some(amount) => {
+                    let unit = words
+                        .next_if(|_| amount.ends_with(|c: char| c.is_ascii_digit()))
+                        .unwrap_or_default();
+                    let span: TimeSpan = format!("{amount} {unit}")
+                        .trim()
+                        .parse()
+                        .map_err(|error| format!("{error}"))?;
+                    Term::Last {
+                        millis: span.0.as_millis().try_into().unwrap_or(i64::MAX),
+                    }
+                }
+                None => Term::parse(&word)?,
+            });
+        }
+        Ok(Self(terms))
+    }
+
+    /// Prepares the test for the events of one store at one moment.
+    pub fn matcher(&self, store: u64, now: i64) -> impl Fn(&RecordedEvent) -> bool + '_ {
+        let number = |term: &Term| {
+            if let Term::FlowFile(uuid) | Term::Parent(uuid) = term {
+                FlowFileId::from_uuid(store, uuid)
+            } else {
+                None
+            }
+        };
+        let numbers: Vec<_> = self
+            .0
+            .iter()
+            .map(|term| number(term).map(|id| id.number))
+            .collect();
+        move |recorded| {
+            let (event, flowfile) = (&recorded.event, &recorded.event.flowfile);
+            self.0
+                .iter()
+                .zip(&numbers)
+                .all(|(term, number)| match term {
+                    Term::Kinds(kinds) => kinds.contains(&event.kind),
+                    Term::Component(pattern) => matches_glob(pattern, &recorded.component),
+                    Term::FlowFile(_) => *number == Some(flowfile.id.number),
+                    Term::Parent(_) => number.is_some_and(|number| event.parents.contains(&number)),
+                    Term::Size {
+                        bytes,
+                        side,
+                        or_equal,
+                    } => {
+                        flowfile.size().cmp(bytes) == *side
+                            || (*or_equal && flowfile.size() == *bytes)
+                    }
+                    Term::Last { millis } => event.time >= now.saturating_sub(*millis),
+                    Term::Attribute { name, pattern } => flowfile
+                        .attribute(name)
+                        .is_some_and(|value| matches_glob(pattern, &value)),
+                    Term::FilenameContains(part) => flowfile
+                        .attributes
+                        .get("filename")
+                        .is_some_and(|name| name.to_lowercase().contains(part)),
+                })
+        }
+    }
+}
+
+impl Term {
+    fn parse(word: &str) -> Result<Self, String> {
+        for (sign, side) in [("size>", Ordering::Greater), ("size<", Ordering::Less)] {
+            if let Some(rest) = word.strip_prefix(sign) {
+                let size: DataSize = rest
+                    .trim_start_matches('=')
+                    .parse()
+                    .map_err(|error| format!("{error}"))?;
+                return Ok(Self::Size {
+                    bytes: size.0,
+                    side,
+                    or_equal: rest.starts_with('='),
+                });
+            }
+        }
+        Ok(match word.split_once(':') {
+            None if word.contains('*') => Self::Attribute {
+                name: "filename".into(),
+                pattern: word.into(),
+            },
+            None => Self::FilenameContains(word.to_lowercase()),
+            Some(("type", names)) => {
+                Self::Kinds(names.split(',').map(kind_named).collect::<Result<_, _>>()?)
+            }
+            Some(("component", pattern)) => Self::Component(pattern.into()),
+            Some(("flowfile" | "uuid", uuid)) => Self::FlowFile(uuid.into()),
+            Some(("parent", uuid)) => Self::Parent(uuid.into()),
+            Some((name, pattern)) => Self::Attribute {
+                name: name.into(),
+                pattern: pattern.into(),
+            },
+        })
+    }
+}
+
+fn kind_named(name: &str) -> Result<EventKind, String> {
+    let found = EventKind::ALL
+        .iter()
+        .find(|(_, known)| known.eq_ignore_ascii_case(name));
+    let hint = || did_you_mean(name, EventKind::ALL.map(|(_, known)| known));
+    found
+        .map(|(kind, _)| *kind)
+        .ok_or_else(|| format!("There is no event type `{name}`.{}", hint()))
+}
+
+/// Double quotes keep spaces within a word, and in them a backslash keeps the next character.
+fn split_words(text: &str) -> Result<Vec<String>, String> {
+    let (mut words, mut word, mut quoted) = (Vec::new(), String::new(), false);
+    let mut characters = text.chars();
+    while let Some(character) = characters.next() {
+        match character {
+            '"' => quoted = !quoted,
+            '\\' if quoted => word.extend(characters.next()),
+            space if space.is_whitespace() && !quoted => words.push(std::mem::take(&mut word)),
+            other => word.push(other),
+        }
+    }
+    words.push(word);
+    words.retain(|word| !word.is_empty());
+    if quoted {
+        Err("A quote in the search is not closed.".into())
+    } else {
+        Ok(words)
+    }
+}
+
+/// `*` stands for any text; nothing else is special.
+fn matches_glob(pattern: &str, text: &str) -> bool {
+    let Some((start, pattern)) = pattern.split_once('*') else {
+        return pattern == text;
+    };
+    let (middle, end) = pattern.rsplit_once('*').unwrap_or(("", pattern));
+    let between = text
+        .strip_prefix(start)
+        .and_then(|text| text.strip_suffix(end));
+    between.is_some_and(|text| {
+        middle
+            .split('*')
+            .try_fold(text, |text, part| Some(text.split_once(part)?.1))
+            .is_some()
+    })
+}

@@ -1,0 +1,200 @@
+//! Segments: `GENERATION-END-TIME.events`, where END is the id after the last event and TIME is
+//! when it was archived. Each frame is a run of event blocks with consecutive ids, compressed with zstd.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use super::EventBlock;
+use crate::codec::{Input, Put};
+use crate::content::Window;
+use crate::disk::{DRAFT_SUFFIX, Draft};
+use crate::error::{At, Result};
+use crate::folder::{Folder, LOG_SUFFIX};
+use crate::frame::{Frame, FrameFile, Header, Payload};
+use crate::log::Record;
+use crate::{Claim, Store, StoreError};
+
+const SUFFIX: &str = ".events";
+const RUN_BYTES: usize = 256 << 10;
+const COMPRESSION_LEVEL: i32 = 1;
+
+pub struct Segment {
+    pub path: PathBuf,
+    pub size: u64,
+    pub generation: u64,
+    pub end_event: u64,
+    pub archived_at: i64,
+}
+
+impl Segment {
+    /// Oldest first.
+    pub fn list(folder: &Folder) -> Result<Vec<Self>> {
+        let dir = folder.provenance_dir();
+        let parse = |(name, size): (String, u64)| {
+            let mut numbers = name
+                .strip_suffix(SUFFIX)?
+                .split('-')
+                .map(|number| number.parse::<u64>().ok());
+            let (generation, end_event, archived_at) =
+                (numbers.next()??, numbers.next()??, numbers.next()??);
+            Some(Self {
+                path: dir.join(&name),
+                size,
+                generation,
+                end_event,
+                archived_at: archived_at as i64,
+            })
+        };
+        Ok(folder
+            .disk
+            .list(&dir)
+            .at(&dir)?
+            .into_iter()
+            .filter_map(parse)
+            .collect())
+    }
+}
+
+/// The blocks in a frame of a segment, or of a log. `None` if it is damaged.
+pub fn blocks_in(
+    file: &mut FrameFile,
+    frame: &Frame,
+    is_segment: bool,
+) -> Result<Option<Vec<EventBlock>>> {
+    let Some(payload) = file.payload(frame)? else {
+        return Ok(None);
+    };
+    if !is_segment {
+        return Ok(Record::decode_events(payload));
+    }
+    let Ok(run) = zstd::decode_all(payload) else {
+        return Ok(None);
+    };
+    let mut input = Input(&run);
+    let next = || {
+        let block = |input: &mut Input| {
+            Some(EventBlock {
+                count: input.number()?,
+                bytes: Claim::Inline(input.bytes()?.into()),
+            })
+        };
+        (!input.is_empty()).then(|| block(&mut input))
+    };
+    Ok(std::iter::from_fn(next).collect())
+}
+
+/// `None` if they were stored as content, and that is damaged or gone.
+pub fn bytes_of(folder: &Folder, block: &EventBlock) -> Result<Option<Vec<u8>>> {
+    match Window::default().read_all(folder, &block.bytes) {
+        Err(StoreError::Damaged(_) | StoreError::Evicted) => Ok(None),
+        bytes => bytes.map(Some),
+    }
+}
+
+/// Copies the events before `end_event` out of the logs of these generations. The segment counts
+/// once the checkpoint of generation `logs.end` exists.
+pub fn archive(store: &Store, logs: Range<u64>, end_event: u64) -> Result<()> {
+    let (folder, dir) = (store.folder(), store.folder().provenance_dir());
+    // With no checkpoint to tell which segments count, all are kept.
+    let uncounted = Segment::list(folder)?
+        .into_iter()
+        .filter(|segment| logs.start > 0 && segment.generation > logs.start);
+    let drafts = folder
+        .disk
+        .list(&dir)
+        .at(&dir)?
+        .into_iter()
+        .filter(|(name, _)| name.ends_with(DRAFT_SUFFIX));
+    for path in uncounted
+        .map(|segment| segment.path)
+        .chain(drafts.map(|(name, _)| dir.join(name)))
+    {
+        folder.disk.remove(&path).at(&path)?;
+    }
+
+    let path = dir.join(format!(
+        "{:010}-{end_event}-{}{SUFFIX}",
+        logs.end,
+        store.now().max(0)
+    ));
+    let draft = Draft::create(&*folder.disk, &path).at(&path)?;
+    let mut writer = RunWriter {
+        folder,
+        draft,
+        size: 0,
+        run: Vec::new(),
+        header: Header::default(),
+    };
+    for (generation, _) in folder
+        .numbered(&folder.log_dir(), LOG_SUFFIX)?
+        .into_iter()
+        .filter(|(log, _)| logs.contains(log))
+    {
+        let mut log = FrameFile::open(folder, &folder.generation_path(generation, LOG_SUFFIX))?;
+        for frame in log
+            .frames()?
+            .iter()
+            .filter(|frame| frame.header.events > 0 && frame.header.end_event() <= end_event)
+        {
+            let mut id = frame.header.first_event;
+            for block in blocks_in(&mut log, frame, false)?.unwrap_or_default() {
+                match bytes_of(folder, &block)? {
+                    Some(bytes) => writer.push(id, block.count, &bytes)?,
+                    None => store.report_damage(format!(
+                        "{} provenance events from number {id} on are damaged.",
+                        block.count
+                    )),
+                }
+                id += block.count;
+            }
+        }
+    }
+    writer.end_run()?;
+    // Either way the folder is synced, which makes the removals above durable.
+    store.halt_on_error(if writer.size > 0 {
+        writer.draft.publish(&path)
+    } else {
+        folder.disk.sync_dir(&dir)
+    })
+}
+
+struct RunWriter<'a> {
+    folder: &'a Folder,
+    draft: Draft<'a>,
+    size: u64,
+    run: Vec<u8>,
+    header: Header,
+}
+
+impl RunWriter<'_> {
+    fn push(&mut self, first_event: u64, count: u64, block: &[u8]) -> Result<()> {
+        if self.run.len() >= RUN_BYTES || first_event != self.header.end_event() {
+            self.end_run()?;
+            self.header = Header {
+                first_event,
+                ..Header::default()
+            };
+        }
+        self.header.events += count;
+        self.run.number(count);
+        self.run.bytes(block);
+        Ok(())
+    }
+
+    fn end_run(&mut self) -> Result<()> {
+        if self.run.is_empty() {
+            return Ok(());
+        }
+        let dir = self.folder.provenance_dir();
+        let mut frame = Vec::new();
+        Payload::new(zstd::bulk::compress(&self.run, COMPRESSION_LEVEL).at(&dir)?).write_frame(
+            &mut frame,
+            self.folder.id,
+            self.header,
+        );
+        self.draft.file.write_at(&frame, self.size).at(&dir)?;
+        self.size += frame.len() as u64;
+        self.run.clear();
+        Ok(())
+    }
+}
