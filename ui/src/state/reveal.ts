@@ -1,7 +1,7 @@
 import { create } from 'zustand';
 import type { Flow } from '../generated';
 import { exists, flowView, groupPath, openGroup } from './flow';
-import { openPanel, usePreferences } from './preferences';
+import { usePreferences } from './preferences';
 import { select, type Item } from './selection';
 
 /** What the canvas is asked to bring into view. It clears this when it has. */
@@ -26,9 +26,4 @@ export function reveal(item: Item) {
   }
   select(item);
   usePreferences.setState({ inspectorOpen: true });
-}
-
-export function showQueue(item: Item) {
-  select(item);
-  openPanel('queue');
 }

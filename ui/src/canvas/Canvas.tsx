@@ -1,0 +1,106 @@
+import '@xyflow/react/dist/base.css';
+import './canvas.css';
+import './nodes/nodes.css';
+import './wires/wires.css';
+import { Background, ReactFlow, ReactFlowProvider, useReactFlowStoreApi } from '@xyflow/react';
+import { useLayoutEffect, useMemo } from 'react';
+import { usePreferences } from '../state/preferences';
+import { useSelectedItem, useSelection } from '../state/selection';
+import { useGesture } from './gesture';
+import { CardNode } from './nodes/CardNode';
+import { elementId, selectedOf } from './nodes/identity';
+import { JunctionNode } from './nodes/JunctionNode';
+import { NoteNode } from './nodes/NoteNode';
+import { Overlays } from './Overlays';
+import { flowHandlers, followHover } from './pointer';
+import { useScene } from './scene/current';
+import { GRID } from './scene/geometry';
+import { withBoxes } from './scene/scene';
+import { useBoxSelection } from './useBoxSelection';
+import { attachCamera, focusCanvas, trackPointer, ZOOM } from './view/camera';
+import { elementsOf } from './view/elements';
+import { Overview } from './view/Overview';
+import { useArea } from './view/useArea';
+import { useRememberedView } from './view/useRememberedView';
+import { LooseWire } from './wires/LooseWire';
+import { Wire } from './wires/Wire';
+
+const NODE_TYPES = { processor: CardNode, port: JunctionNode, funnel: JunctionNode, note: NoteNode };
+const EDGE_TYPES = { wire: Wire };
+const SNAP_GRID: [number, number] = [GRID, GRID];
+const NOTHING = { nodes: [], edges: [], overview: false };
+
+function Drawing() {
+  const stores = useReactFlowStoreApi();
+  useLayoutEffect(() => {
+    attachCamera(stores);
+    return () => attachCamera(undefined);
+  }, [stores]);
+  useLayoutEffect(focusCanvas, []);
+  useBoxSelection();
+
+  const saved = useScene();
+  const boxes = useGesture((gesture) => gesture.boxes);
+  const hovered = useGesture((gesture) => gesture.hovered);
+  const selected = useSelection(selectedOf);
+  const active = useSelectedItem();
+  const snap = usePreferences((preferences) => preferences.snap);
+  const area = useArea(useRememberedView());
+  const scene = useMemo(() => withBoxes(saved, boxes), [saved, boxes]);
+  const { nodes, edges, overview } = useMemo(
+    () => (area ? elementsOf(scene, area, selected, hovered) : NOTHING),
+    [scene, area, selected, hovered],
+  );
+
+  return (
+    <>
+      <div
+        className="canvas"
+        tabIndex={0}
+        role="application"
+        aria-label="Flow canvas. Arrow keys go from component to component, and question mark lists the shortcuts."
+        aria-activedescendant={active && elementId(active)}
+        aria-busy={!area}
+        onPointerDownCapture={(event) => event.target instanceof HTMLTextAreaElement || focusCanvas()}
+        onPointerMove={(event) => followHover(event, overview)}
+        onPointerLeave={() => trackPointer(undefined)}
+      >
+        <ReactFlow
+          {...flowHandlers}
+          nodes={nodes}
+          edges={edges}
+          nodeTypes={NODE_TYPES}
+          edgeTypes={EDGE_TYPES}
+          connectionLineComponent={LooseWire}
+          connectionRadius={0}
+          connectOnClick={false}
+          edgesReconnectable={false}
+          nodeDragThreshold={3}
+          snapToGrid={snap}
+          snapGrid={SNAP_GRID}
+          minZoom={ZOOM.min}
+          maxZoom={ZOOM.max}
+          zoomOnDoubleClick={false}
+          zIndexMode="manual"
+          deleteKeyCode={null}
+          nodesFocusable={false}
+          edgesFocusable={false}
+          disableKeyboardA11y
+          attributionPosition="top-right"
+        >
+          {area && area.zoom >= 0.4 && !overview && <Background gap={2 * GRID} size={1.4} />}
+          {area && overview && <Overview scene={scene} area={area} selected={selected} />}
+        </ReactFlow>
+      </div>
+      {area && <Overlays scene={saved} />}
+    </>
+  );
+}
+
+export function Canvas() {
+  return (
+    <ReactFlowProvider>
+      <Drawing />
+    </ReactFlowProvider>
+  );
+}

@@ -1,0 +1,69 @@
+/** What floats over the canvas. */
+
+import { useViewportStore } from '@xyflow/react';
+import { Hourglass, Minus, Plus, Workflow } from 'lucide-react';
+import { memo } from 'react';
+import { CommandButton } from '../commands/CommandButton';
+import { EmptyState } from '../controls';
+import { useLive } from '../state/live';
+import { usePreferences } from '../state/preferences';
+import { reveal } from '../state/reveal';
+import type { Scene } from './scene/scene';
+import { Minimap } from './view/Minimap';
+
+function ViewControls() {
+  const percent = useViewportStore(({ transform }) => Math.round(transform[2] * 100));
+  return (
+    <div className="view-controls" role="toolbar" aria-label="View">
+      <CommandButton id="view.zoom-out" variant="quiet" small icon={Minus} />
+      <CommandButton id="view.actual-size" variant="quiet" small className="figure">
+        {percent}%
+      </CommandButton>
+      <CommandButton id="view.zoom-in" variant="quiet" small icon={Plus} />
+      <CommandButton id="view.fit" variant="quiet" small>
+        Fit
+      </CommandButton>
+      <CommandButton id="arrange.tidy" variant="quiet" small>
+        Tidy
+      </CommandButton>
+    </div>
+  );
+}
+
+function BottleneckNotice() {
+  const message = useLive(({ bottleneck }) => bottleneck?.message);
+  const id = useLive(({ bottleneck }) => bottleneck?.processor);
+  return (
+    <div role="status">
+      {id !== undefined && (
+        <button
+          type="button"
+          className="bottleneck"
+          data-tone="warning"
+          onClick={() => reveal({ table: 'processors', id })}
+        >
+          <Hourglass aria-hidden />
+          <span className="truncate">{message}</span>
+        </button>
+      )}
+    </div>
+  );
+}
+
+export const Overlays = memo(function Overlays({ scene }: { scene: Scene }) {
+  const minimap = usePreferences((preferences) => preferences.minimap);
+  return (
+    <>
+      {scene.nodes.size === 0 && (
+        <EmptyState icon={Workflow} title={scene.group === undefined ? 'Start with a source' : 'This group is empty'}>
+          Drag a component here from the palette, or double-click the canvas to search for one.
+        </EmptyState>
+      )}
+      <BottleneckNotice />
+      <div className="canvas-corner">
+        {minimap && <Minimap scene={scene} />}
+        <ViewControls />
+      </div>
+    </>
+  );
+});

@@ -1,0 +1,40 @@
+import { Check, CircleAlert, Hourglass, Info, TriangleAlert, type LucideIcon } from 'lucide-react';
+import { Badge } from '../../controls';
+import { formatCount } from '../../design/format';
+import { showQueue } from '../../panels/queue/chosen';
+import { openPanel } from '../../state/preferences';
+import type { SceneNode } from '../scene/scene';
+import type { NodeBadge } from './status';
+
+function iconOf({ kind, tone }: NodeBadge): LucideIcon | undefined {
+  if (tone === 'ok') return Check;
+  if (kind === 'bottleneck') return Hourglass;
+  if (kind !== 'bulletin') return undefined;
+  return tone === 'danger' ? CircleAlert : tone === 'warning' ? TriangleAlert : Info;
+}
+
+function follow(node: SceneNode, { kind }: NodeBadge) {
+  if (kind === 'backlog') openPanel('backlog');
+  // After the click has selected the node, which would turn the panel to its first queue.
+  if (node.shape !== 'group' && (kind === 'parked' || kind === 'held'))
+    setTimeout(() => showQueue({ kind, id: node.id }));
+}
+
+export function Badges({ node, badges }: { node: SceneNode; badges: NodeBadge[] }) {
+  if (badges.length === 0) return null;
+  return (
+    <div className="node-badges">
+      {badges.map((badge) => {
+        const { kind, tone, text, detail = text, repeats = 1 } = badge;
+        const Icon = iconOf(badge);
+        return (
+          <Badge key={kind} tone={tone} data-badge={kind} title={detail} onClick={() => follow(node, badge)}>
+            {Icon && <Icon aria-hidden />}
+            <span className="truncate">{text}</span>
+            {repeats > 1 && <span>×{formatCount(repeats)}</span>}
+          </Badge>
+        );
+      })}
+    </div>
+  );
+}

@@ -1,0 +1,122 @@
+import type { NodeProps } from '@xyflow/react';
+import { Ban, Ellipsis, Play, Square } from 'lucide-react';
+import { memo, type MouseEvent } from 'react';
+import { attempt, ComponentIcon } from '../../controls';
+import { formatRate } from '../../design/format';
+import type { RunState } from '../../generated';
+import { flowView, groupPath } from '../../state/flow';
+import { useGroupLive, useLive, useProcessorLive } from '../../state/live';
+import { control } from '../../state/run';
+import type { SceneNode } from '../scene/scene';
+import type { CanvasNode } from '../view/elements';
+import { Badges } from './Badges';
+import { elementId, useIsSelected } from './identity';
+import { describeMember, Members } from './Members';
+import { Sockets } from './Sockets';
+import { badgesOf, summaryOf } from './status';
+
+const STATES = {
+  running: { tone: 'ok', Icon: Play, label: 'Running. Click to stop.', action: 'stop' },
+  stopping: { tone: 'warning', Icon: Ellipsis, label: 'Finishing the work in hand.', action: undefined },
+  stopped: { tone: 'neutral', Icon: Square, label: 'Stopped. Click to start.', action: 'start' },
+  disabled: { tone: 'neutral', Icon: Ban, label: 'Disabled.', action: undefined },
+  invalid: { tone: 'warning', Icon: undefined, label: 'Invalid.', action: undefined },
+} as const;
+
+const Heading = memo(function Heading({ node, state }: { node: SceneNode; state: RunState }) {
+  const { tone, Icon, label, action } = STATES[state];
+  function toggle(event: MouseEvent) {
+    if (!action) return;
+    event.stopPropagation();
+    attempt(control(action, [node.id]));
+  }
+  return (
+    <header>
+      <ComponentIcon kind={node.kind} />
+      <div className="grow">
+        <div className="node-name truncate" title={node.name}>
+          {node.name}
+        </div>
+        <div className="node-type truncate">{node.type}</div>
+      </div>
+      <button
+        type="button"
+        className="node-state nodrag"
+        tabIndex={-1}
+        data-tone={tone}
+        aria-label={label}
+        title={[label, ...node.problems].join('\n')}
+        onClick={toggle}
+        onDoubleClick={(event) => event.stopPropagation()}
+      >
+        {Icon ? <Icon aria-hidden /> : '!'}
+      </button>
+    </header>
+  );
+});
+
+function Sparkline({ counts }: { counts: number[] }) {
+  const [width, height, peak] = [48, 14, Math.max(1, ...counts)];
+  const points = counts.map(
+    (count, index) =>
+      `${((index * width) / (counts.length - 1)).toFixed(1)},${(height - 1 - (count / peak) * (height - 2)).toFixed(1)}`,
+  );
+  return (
+    <svg className="sparkline" width={width} height={height} aria-hidden>
+      <polyline points={points.join(' ')} />
+    </svg>
+  );
+}
+
+/** Why, if this node is the flow's bottleneck or a group that holds it. */
+function useBottleneck({ id, shape }: SceneNode) {
+  return useLive(({ bottleneck }) => {
+    if (!bottleneck) return undefined;
+    const { flow } = flowView();
+    const ids =
+      shape === 'group' ? groupPath(flow, flow.processors[bottleneck.processor]?.group) : [bottleneck.processor];
+    return ids.includes(id) ? bottleneck.message : undefined;
+  });
+}
+
+/** A processor or a group. */
+export const CardNode = memo(function CardNode({ data: { node } }: NodeProps<CanvasNode>) {
+  const figures = { processor: useProcessorLive(node.id), group: useGroupLive(node.id) };
+  const { state, text, activity } = summaryOf(node, figures);
+  const badges = badgesOf(figures, useBottleneck(node));
+  const { sparkline = [], members = [] } = figures.processor ?? {};
+  const spoken = [
+    node.name,
+    node.type,
+    state,
+    text,
+    ...badges.map((badge) => badge.text),
+    ...members.map((member) => `${member.id} ${describeMember(member).text}`),
+  ];
+
+  return (
+    <div
+      id={elementId(node.item)}
+      className="node card"
+      role="group"
+      aria-label={spoken.join(', ')}
+      data-node={node.id}
+      data-shape={node.shape}
+      data-type={node.type}
+      data-state={state}
+      data-selected={useIsSelected(node.item)}
+    >
+      <Badges node={node} badges={badges} />
+      <Heading node={node} state={state} />
+      <footer>
+        <span className="grow truncate" title={node.problems.join('\n') || undefined}>
+          {text}
+        </span>
+        {node.shape === 'group' && activity > 0 && formatRate(activity)}
+        {sparkline.length > 1 && <Sparkline counts={sparkline} />}
+      </footer>
+      {node.members.length > 0 && <Members ids={node.members} health={members} />}
+      <Sockets node={node} />
+    </div>
+  );
+});

@@ -1,0 +1,66 @@
+import { NodeResizeControl, type NodeProps, type ResizeParams } from '@xyflow/react';
+import { memo, useCallback, type KeyboardEvent } from 'react';
+import { edit } from '../../state/edit';
+import { settle, useGesture } from '../gesture';
+import type { SceneNode } from '../scene/scene';
+import { focusCanvas } from '../view/camera';
+import type { CanvasNode } from '../view/elements';
+import { elementId, useIsSelected } from './identity';
+
+function NoteEditor({ node }: { node: SceneNode }) {
+  async function save(value: string) {
+    if (value !== node.name) await edit({ op: 'set', path: ['notes', node.id, 'text'], value }, { label: 'Edit note' });
+    if (useGesture.getState().editedNote === node.id) useGesture.setState({ editedNote: undefined });
+  }
+
+  function onKeyDown({ key, ctrlKey, metaKey }: KeyboardEvent) {
+    if (key === 'Escape' || (key === 'Enter' && (ctrlKey || metaKey))) focusCanvas();
+  }
+
+  return (
+    <textarea
+      className="nodrag nowheel nokey"
+      aria-label="Text of the note"
+      autoFocus
+      defaultValue={node.name}
+      onBlur={(event) => void save(event.target.value)}
+      onKeyDown={onKeyDown}
+    />
+  );
+}
+
+export const NoteNode = memo(function NoteNode({ id, data: { node } }: NodeProps<CanvasNode>) {
+  const selected = useIsSelected(node.item);
+  const editing = useGesture((gesture) => gesture.editedNote === id);
+
+  // The control starts afresh, and drops the drag, if its callbacks change.
+  const resize = useCallback(
+    (_: unknown, { width, height }: ResizeParams) => useGesture.setState({ boxes: new Map([[id, { width, height }]]) }),
+    [id],
+  );
+  const saveSize = useCallback(
+    (_: unknown, { width, height }: ResizeParams) => {
+      const value = [Math.round(width), Math.round(height)];
+      void settle(edit({ op: 'set', path: ['notes', id, 'size'], value }, { label: 'Resize note' }));
+    },
+    [id],
+  );
+
+  return (
+    <div
+      id={elementId(node.item)}
+      className="node note"
+      role="note"
+      aria-label={`Note: ${node.name}`}
+      data-node={id}
+      data-selected={selected}
+    >
+      {editing ? (
+        <NoteEditor node={node} />
+      ) : (
+        <p className={node.name ? '' : 'muted'}>{node.name || 'Double-click to write a note.'}</p>
+      )}
+      {selected && <NodeResizeControl minWidth={100} minHeight={40} onResize={resize} onResizeEnd={saveSize} />}
+    </div>
+  );
+});

@@ -1,0 +1,124 @@
+/** What a node says of its live figures, for its card and for the overview. */
+
+import type { Tone } from '../../controls';
+import { describeBacklog, describeBacklogTotal } from '../../design/backlog';
+import { formatBytes, formatClock, formatCount, formatRate, plural } from '../../design/format';
+import type { Bulletin, ProcessorFigures, Rollup, RunState } from '../../generated';
+import type { SceneNode } from '../scene/scene';
+
+/** A node has the one or the other, and neither until the first figures come. */
+export interface NodeFigures {
+  processor?: ProcessorFigures;
+  group?: Rollup;
+}
+
+export interface NodeBadge {
+  kind: 'backlog' | 'queued' | 'held' | 'pressure' | 'bottleneck' | 'parked' | 'bulletin';
+  tone: Tone;
+  text: string;
+  /** Kept in view when the text is cut short. */
+  repeats?: number;
+  /** The tooltip, if there is more to say. */
+  detail?: string;
+}
+
+interface Summary {
+  state: RunState;
+  text: string;
+  /** FlowFiles a second. */
+  activity: number;
+}
+
+const STATE_NAMES = { stopping: 'Stopping…', stopped: 'Stopped', disabled: 'Disabled', invalid: 'Invalid' };
+
+export function describeStates({ running, stopped, invalid, disabled }: Rollup) {
+  const counts = Object.entries({ running, stopped, invalid, disabled }).filter(([, count]) => count > 0);
+  return counts.map(([state, count]) => `${formatCount(count)} ${state}`).join(' · ');
+}
+
+function groupSummary(group: Rollup): Summary {
+  const state = group.running > 0 ? 'running' : group.invalid > 0 ? 'invalid' : 'stopped';
+  return { state, text: describeStates(group) || 'Empty', activity: group.rate };
+}
+
+export function summaryOf(node: SceneNode, { processor, group }: NodeFigures): Summary {
+  if (group) return groupSummary(group);
+  const [problem] = node.problems;
+  const { state = problem ? 'invalid' : 'stopped', rate = 0, byte_rate = 0, next_run } = processor ?? {};
+  if (state === 'invalid' && problem) return { state, text: problem.replaceAll('`', ''), activity: 0 };
+  if (rate > 0)
+    return { state, text: formatRate(rate) + (byte_rate > 0 ? ` · ${formatBytes(byte_rate)}/s` : ''), activity: rate };
+  if (state !== 'running') return { state, text: STATE_NAMES[state], activity: 0 };
+  const done = Math.max(
+    processor?.totals.taken.flowfiles ?? 0,
+    node.inputs.length > 0 ? 0 : (processor?.totals.sent.flowfiles ?? 0),
+  );
+  const afterward = next_run ? ` · next ${formatClock(next_run)}` : done > 0 ? ` · ${formatCount(done)} done` : '';
+  return { state, text: `0/s${afterward}`, activity: 0 };
+}
+
+const WAITING = {
+  'back-pressure': { text: 'Back pressure', detail: 'A queue after it is full. It goes on when there is room.' },
+  'backing-off': { text: 'Backing off', detail: 'It met a fault, and tries again shortly.' },
+  'disk-space': { text: 'Paused for disk space', detail: 'It goes on when there is room. See the Storage panel.' },
+};
+
+const BULLETIN_TONES = { error: 'danger', warning: 'warning', info: 'neutral' } as const;
+
+function bulletinBadge(bulletins: Bulletin[]): NodeBadge | undefined {
+  const worst = ['error', 'warning', 'info'].flatMap((level) => bulletins.filter((each) => each.level === level))[0];
+  if (!worst) return undefined;
+  const lines = bulletins.map(
+    ({ last_at, message, count }) =>
+      `${formatClock(last_at)} ${message}${count > 1 ? ` (×${formatCount(count)})` : ''}`,
+  );
+  return {
+    kind: 'bulletin',
+    tone: BULLETIN_TONES[worst.level],
+    text: worst.message,
+    repeats: worst.count,
+    detail: lines.join('\n'),
+  };
+}
+
+type MaybeBadge = NodeBadge | false | null | undefined;
+
+function processorBadges({ backlog, trend, held, waiting, bulletins }: ProcessorFigures): MaybeBadge[] {
+  const behind = describeBacklog(backlog, trend);
+  return [
+    behind && { kind: 'backlog', ...behind },
+    held.flowfiles > 0 && { kind: 'held', tone: 'neutral', text: `${formatCount(held.flowfiles)} held` },
+    waiting && { kind: 'pressure', tone: 'warning', ...WAITING[waiting] },
+    bulletinBadge(bulletins),
+  ];
+}
+
+function groupBadges({ backlog, queued, full_queues, failing }: Rollup): MaybeBadge[] {
+  return [
+    backlog && { kind: 'backlog', ...describeBacklogTotal(backlog) },
+    queued.flowfiles > 0 && {
+      kind: 'queued',
+      tone: 'neutral',
+      text: `${formatCount(queued.flowfiles)} queued · ${formatBytes(queued.bytes)}`,
+    },
+    full_queues > 0 && { kind: 'pressure', tone: 'warning', text: `Back pressure in ${plural(full_queues, 'queue')}` },
+    failing > 0 && { kind: 'bulletin', tone: 'danger', text: `${formatCount(failing)} with errors` },
+  ];
+}
+
+/** The most pressing last. `bottleneck` is the reason, if this node is the flow's bottleneck. */
+export function badgesOf({ processor, group }: NodeFigures, bottleneck?: string): NodeBadge[] {
+  const parked = (processor ?? group)?.parked.flowfiles ?? 0;
+  const badges: MaybeBadge[] = [
+    ...(processor ? processorBadges(processor) : []),
+    ...(group ? groupBadges(group) : []),
+    bottleneck !== undefined && { kind: 'bottleneck', tone: 'warning', text: 'Bottleneck', detail: bottleneck },
+    parked > 0 && {
+      kind: 'parked',
+      tone: 'danger',
+      text: `${formatCount(parked)} parked`,
+      detail: 'Failures that wait to be retried or dropped.',
+    },
+  ];
+  return badges.filter((badge) => !!badge);
+}

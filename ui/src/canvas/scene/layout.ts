@@ -1,0 +1,119 @@
+/** Automatic positions: for Tidy, and for nodes that the flow file does not place. */
+
+import { Graph, layout } from '@dagrejs/dagre';
+import { bottom, boundsOf, right, shifted, toGrid, type Box, type Point } from './geometry';
+import { freeSpot, GAP } from './lookup';
+import type { Scene, SceneNode, SceneWire } from './scene';
+
+export type Positions = Map<string, Point>;
+
+/** Nodes that hang together, with the wires between them. */
+interface Island {
+  nodes: SceneNode[];
+  wires: SceneWire[];
+}
+
+type Placed = Box & { id: string };
+
+/** dagre recurses along the longest path and slows down faster than a graph grows, so it gets no more at once. */
+const LARGEST_ISLAND = 250;
+
+function islandsOf(scene: Scene, nodes: SceneNode[]): Island[] {
+  const wiresAt = new Map(nodes.map(({ id }): [string, SceneWire[]] => [id, []]));
+  for (const wire of scene.wires.values()) {
+    if (wire.source === wire.target || !wiresAt.has(wire.source) || !wiresAt.has(wire.target)) continue;
+    wiresAt.get(wire.source)?.push(wire);
+    wiresAt.get(wire.target)?.push(wire);
+  }
+
+  const left = new Map(nodes.map((node) => [node.id, node]));
+  const islands: Island[] = [];
+  for (const seed of left.keys()) {
+    // A set visits what is added to it while it is being walked.
+    const ids = new Set([seed]);
+    for (const id of ids) {
+      for (const end of wiresAt.get(id)?.flatMap(({ source, target }) => [source, target]) ?? []) {
+        if (left.has(end) && ids.size < LARGEST_ISLAND) ids.add(end);
+      }
+    }
+    const wires = [...ids].flatMap(
+      (id) => wiresAt.get(id)?.filter((wire) => wire.source === id && ids.has(wire.target)) ?? [],
+    );
+    islands.push({ nodes: [...ids].flatMap((id) => left.get(id) ?? []), wires });
+    ids.forEach((id) => left.delete(id));
+  }
+  return islands;
+}
+
+/** Left to right, with its top left corner at the origin. */
+function arrange({ nodes, wires }: Island): Placed[] {
+  const graph = new Graph();
+  graph.setGraph({ rankdir: 'LR', ranksep: GAP.x, nodesep: GAP.y, edgesep: GAP.y });
+  // dagre keeps its nodes in plain objects, where an id such as `constructor` is taken.
+  const key = (id: string) => `node ${id}`;
+  const centres = nodes.map(({ id, width, height }) => ({ id, width, height, x: 0, y: 0 }));
+  for (const node of centres) graph.setNode(key(node.id), node);
+  for (const wire of wires.toSorted((a, b) => a.outputs[0].y - b.outputs[0].y)) {
+    graph.setEdge(key(wire.source), key(wire.target), { weight: wire.outputs[0].isFailure ? 1 : 4 });
+  }
+  layout(graph);
+
+  const boxes = centres.map((node) => shifted(node, { x: -node.width / 2, y: -node.height / 2 }));
+  const corner = boundsOf(boxes);
+  return boxes.map((box) => ({ ...box, x: toGrid(box.x - corner.x), y: toGrid(box.y - corner.y) }));
+}
+
+/** Stacks islands from `origin` down, and begins a new column when many would make a tall strip. */
+function pack(islands: Placed[][], origin: Point): Placed[] {
+  const sizes = islands.map(boundsOf);
+  const area = sizes.reduce((sum, size) => sum + (size.width + GAP.x) * (size.height + GAP.y), 0);
+  const columnHeight = Math.max(900, Math.sqrt(area / 1.5));
+  let [x, y, columnWidth] = [0, 0, 0];
+  return islands.flatMap((island) => {
+    const { width, height } = boundsOf(island);
+    if (y > columnHeight) [x, y, columnWidth] = [x + columnWidth + GAP.x, 0, 0];
+    const by = { x: toGrid(origin.x + x), y: toGrid(origin.y + y) };
+    y += height + GAP.y;
+    columnWidth = Math.max(columnWidth, width);
+    return island.map((box) => shifted(box, by));
+  });
+}
+
+const positionsOf = (boxes: Placed[]): Positions => new Map(boxes.map(({ id, x, y }) => [id, { x, y }]));
+
+/** New positions for the nodes, starting where they start now. Notes go on top. */
+export function tidy(scene: Scene, nodes: SceneNode[]): Positions {
+  const rank = (node: SceneNode) => Number(node.shape !== 'note');
+  const inReadingOrder = nodes.toSorted((a, b) => rank(a) - rank(b) || a.y - b.y || a.x - b.x);
+  return positionsOf(pack(islandsOf(scene, inReadingOrder).map(arrange), boundsOf(nodes)));
+}
+
+/** Places the missing nodes beside what they are wired to, or else below all the others. */
+export function placeMissing(scene: Scene, missing: SceneNode[]): Positions {
+  const fixed = new Map(scene.nodes);
+  for (const { id } of missing) fixed.delete(id);
+  const taken: Box[] = [...fixed.values()];
+  const crossing = [...scene.wires.values()].filter(({ source, target }) => fixed.has(source) !== fixed.has(target));
+  const beside: Placed[] = [];
+  const apart: Placed[][] = [];
+
+  for (const island of islandsOf(scene, missing).map(arrange)) {
+    const size = boundsOf(island);
+    const touching = (end: 'source' | 'target') => crossing.find((wire) => island.some(({ id }) => id === wire[end]));
+    const before = fixed.get(touching('target')?.source ?? '');
+    const anchor = before ?? fixed.get(touching('source')?.target ?? '');
+    if (!anchor) {
+      apart.push(island);
+      continue;
+    }
+    const spot = freeSpot(
+      { ...size, x: before ? right(anchor) + GAP.x : anchor.x - GAP.x - size.width, y: anchor.y },
+      taken,
+    );
+    taken.push({ ...size, ...spot });
+    beside.push(...island.map((box) => shifted(box, spot)));
+  }
+
+  const all = boundsOf(taken);
+  return positionsOf([...beside, ...pack(apart, { x: all.x, y: taken.length > 0 ? bottom(all) + GAP.y : 0 })]);
+}

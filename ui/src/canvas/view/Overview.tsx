@@ -1,0 +1,28 @@
+import { ViewportPortal } from '@xyflow/react';
+import { useLayoutEffect, useRef } from 'react';
+import { useTheme } from '../../design/theme';
+import { useLive } from '../../state/live';
+import type { Scene } from '../scene/scene';
+import type { Selected } from './elements';
+import { contextFor, paintOverview } from './paint';
+import type { Area } from './useArea';
+
+/** It lies in the flow's coordinates, so a pan moves the bitmap without painting it again. */
+export function Overview({ scene, area, selected }: { scene: Scene; area: Area; selected: Selected }) {
+  const canvas = useRef<HTMLCanvasElement>(null);
+  const live = useLive();
+  const theme = useTheme((state) => state.shown);
+
+  useLayoutEffect(() => {
+    const context = contextFor(canvas.current, area);
+    if (context) paintOverview(context, { scene, area, live, selected });
+  }, [scene, area, live, selected, theme]);
+
+  const transform = `translate(${area.x}px, ${area.y}px) scale(${1 / area.zoom})`;
+  const [width, height] = [Math.round(area.width * area.zoom), Math.round(area.height * area.zoom)];
+  return (
+    <ViewportPortal>
+      <canvas ref={canvas} className="overview" aria-hidden style={{ transform, width, height }} />
+    </ViewportPortal>
+  );
+}

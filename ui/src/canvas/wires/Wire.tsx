@@ -1,0 +1,68 @@
+import { EdgeLabelRenderer, type EdgeProps } from '@xyflow/react';
+import { memo } from 'react';
+import { Meter } from '../../controls';
+import { formatBytes, formatCount } from '../../design/format';
+import { flowView, nameOf } from '../../state/flow';
+import { useConnectionLive } from '../../state/live';
+import { useGesture } from '../gesture';
+import { elementId, useIsSelected } from '../nodes/identity';
+import { currentScene } from '../scene/current';
+import type { CanvasEdge } from '../view/elements';
+
+type Drawn = NonNullable<CanvasEdge['data']>;
+
+/** Being in a portal, the label still passes its clicks up to the wire. */
+function DrawnWire({ wire, path, label }: Drawn) {
+  const item = { table: 'connections', id: wire.id } as const;
+  const { queued = { flowfiles: 0, bytes: 0 }, fill_percent = 0 } = useConnectionLive(wire.id) ?? {};
+  const selected = useIsSelected(item);
+  const splicing = useGesture((gesture) => gesture.spliceInto === wire.id);
+  const full = fill_percent >= 100;
+  const invalid = wire.problems.length > 0;
+  const look = selected || splicing ? 'selected' : full || invalid ? 'warning' : 'plain';
+  const count = formatCount(queued.flowfiles);
+  const load = `${count} queued, ${formatBytes(queued.bytes)}, ${fill_percent}% full${full ? ': back pressure' : ''}`;
+  const said = [nameOf(flowView().flow, item), wire.label, load, ...wire.problems];
+  const shape = currentScene().nodes.get(wire.source)?.shape;
+  // A funnel or a port has one output, whose name says nothing.
+  const named = shape !== 'funnel' && shape !== 'port';
+
+  return (
+    <>
+      <path
+        d={path}
+        className="wire"
+        data-look={look}
+        data-failure={wire.outputs.every((output) => output.isFailure)}
+      />
+      <path d={path} className="wire-grip" />
+      <EdgeLabelRenderer>
+        <div
+          id={elementId(item)}
+          className="wire-label nopan"
+          role="group"
+          aria-label={`Connection ${said.join(', ')}`}
+          title={said.join('\n')}
+          data-wire={wire.id}
+          data-look={look}
+          data-queued={queued.flowfiles}
+          style={{ left: Math.round(label.x), top: Math.round(label.y) }}
+        >
+          {(named || invalid) && <span className="truncate">{invalid ? `! ${wire.label}` : wire.label}</span>}
+          {queued.flowfiles > 0 && (
+            <>
+              <span className="figure">
+                <b>{count}</b> · {formatBytes(queued.bytes)}
+              </span>
+              <Meter percent={fill_percent} label="Fill" tone={fill_percent >= 80 ? 'warning' : 'info'} />
+            </>
+          )}
+        </div>
+      </EdgeLabelRenderer>
+    </>
+  );
+}
+
+export const Wire = memo(function Wire({ data }: EdgeProps<CanvasEdge>) {
+  return data ? <DrawnWire {...data} /> : null;
+});

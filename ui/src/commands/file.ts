@@ -1,0 +1,48 @@
+import { api } from '../api/client';
+import { choose, toast } from '../controls';
+import type { Home } from '../generated';
+import { host } from '../host';
+import { openDialog } from '../shell/dialogs';
+import { closeFlow, openExample, openFlow, openPicked } from '../start/session';
+import type { Command, Menu } from './registry';
+
+async function openRecent() {
+  const { recent, examples } = await api.get<Home>('home');
+  const options = [
+    ...recent.map(({ name, path }) => ({ title: name, detail: path, value: () => openFlow(path) })),
+    ...examples.map(({ id, name, description }) => ({
+      title: name,
+      detail: description,
+      hint: 'Example',
+      section: 'examples',
+      value: () => openExample(id),
+    })),
+  ];
+  await (
+    await choose({ label: 'Open a recent flow or an example', options })
+  )?.();
+}
+
+const always = { reach: 'everywhere', withoutFlow: true } satisfies Partial<Command>;
+
+export const fileMenu: Menu = {
+  title: 'File',
+  sections: [
+    [
+      { id: 'file.new', title: 'New flow…', keys: ['Mod+N'], ...always, run: () => openDialog('new-flow') },
+      { id: 'file.open', title: 'Open…', keys: ['Mod+O'], ...always, run: openPicked },
+      { id: 'file.recent', title: 'Open recent or example…', keys: ['Mod+Shift+O'], ...always, run: openRecent },
+    ],
+    [
+      {
+        id: 'file.save',
+        title: 'Save',
+        keys: ['Mod+S'],
+        reach: 'everywhere',
+        run: () => toast('Leat saves every edit as you make it.'),
+      },
+      { id: 'file.close', title: 'Close flow', keys: ['Mod+W'], reach: 'everywhere', run: closeFlow },
+      { id: 'file.quit', title: 'Quit', keys: ['Mod+Q'], ...always, run: () => host.close() },
+    ],
+  ],
+};

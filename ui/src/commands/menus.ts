@@ -1,0 +1,65 @@
+import { choose } from '../controls';
+import { host, type HostMenu } from '../host';
+import { openDialog } from '../shell/dialogs';
+import { drawMenu } from './draw';
+import { editMenu } from './edit';
+import { fileMenu } from './file';
+import { flowMenu } from './flow';
+import { arrowCommands, navigationCommands } from './navigation';
+import { dialogIsOpen, isEnabled, optionFor, register, run, runShortcut, type Command, type Menu } from './registry';
+import { componentOptions, viewMenu } from './view';
+
+async function showPalette() {
+  const commands = MENUS.flatMap(({ title, sections }) =>
+    sections
+      .flat()
+      .filter((command) => command.run !== showPalette && isEnabled(command))
+      .map((command) => ({ ...optionFor(command, title), detail: title })),
+  );
+  (await choose({ label: 'Search or run a command', options: [...commands, ...componentOptions()] }))?.();
+}
+
+const helpMenu: Menu = {
+  title: 'Help',
+  sections: [
+    [
+      {
+        id: 'help.palette',
+        title: 'Search or run a command…',
+        keys: ['Mod+K', 'Mod+Shift+P'],
+        reach: 'everywhere',
+        withoutFlow: true,
+        run: showPalette,
+      },
+      {
+        id: 'help.shortcuts',
+        title: 'Keyboard shortcuts',
+        keys: ['?', 'F1'],
+        reach: 'outside-text',
+        withoutFlow: true,
+        run: () => openDialog('shortcuts'),
+      },
+    ],
+  ],
+};
+
+export const MENUS: Menu[] = [fileMenu, editMenu, drawMenu, viewMenu, flowMenu, helpMenu];
+
+function hostItem(command: Command) {
+  // A native accelerator takes its key before the page sees it, so only keys that work everywhere get one.
+  const shortcut = command.reach === 'everywhere' ? command.keys?.[0] : undefined;
+  return { title: command.title, shortcut, run: () => dialogIsOpen() || run(command) };
+}
+
+export function installCommands() {
+  register([...MENUS.flatMap(({ sections }) => sections.flat()), ...arrowCommands, ...navigationCommands]);
+  window.addEventListener('keydown', runShortcut);
+}
+
+export function installMenus() {
+  const hostMenu = ({ title, sections }: Menu): HostMenu => ({
+    title,
+    items: sections.flatMap((section) => ['separator' as const, ...section.map(hostItem)]).slice(1),
+  });
+  return host.setMenus(MENUS.map(hostMenu));
+}

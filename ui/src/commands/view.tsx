@@ -1,0 +1,176 @@
+import { api } from '../api/client';
+import { leaveGroup } from '../canvas/actions';
+import { currentScene, onlyNode, onlyWire } from '../canvas/scene/current';
+import { fit, focusCanvas, viewport, zoomTo } from '../canvas/view/camera';
+import { choose, ComponentIcon, type Option } from '../controls';
+import { applyTheme } from '../design/theme';
+import type { Theme, ThemeRequest } from '../generated';
+import { host } from '../host';
+import { showProvenanceOf } from '../panels/provenance/search';
+import { showQueue } from '../panels/queue/chosen';
+import { flowView, groupPath, nameOf, useFlowState } from '../state/flow';
+import { useLive } from '../state/live';
+import { openPanel, usePreferences, type PanelTab } from '../state/preferences';
+import { reveal } from '../state/reveal';
+import type { Item } from '../state/selection';
+import type { Command, Menu } from './registry';
+import { on } from './subjects';
+
+const ZOOM_STEP = 1.25;
+
+function goTo(item: Item) {
+  reveal(item);
+  focusCanvas();
+}
+
+/** Everything in the flow, at any depth. Each goes to its place when chosen. */
+export function componentOptions(): Option<() => void>[] {
+  const { view, catalog } = useFlowState.getState();
+  if (!view) return [];
+  const { flow } = view;
+  const within = (group?: string) =>
+    groupPath(flow, group)
+      .map((id) => nameOf(flow, { table: 'groups', id }))
+      .join(' › ');
+  const option = (item: Item, group?: string) => ({
+    title: nameOf(flow, item),
+    hint: within(group),
+    section: 'components',
+    value: () => goTo(item),
+  });
+  const typed = (type: string) => ({
+    detail: type,
+    icon: <ComponentIcon kind={catalog.types[type]?.category} type={type} />,
+  });
+  return [
+    ...Object.entries(flow.processors).map(([id, { type, group }]) => ({
+      ...option({ table: 'processors', id }, group),
+      ...typed(type),
+    })),
+    ...Object.entries(flow.groups).map(([id, { group }]) => ({
+      ...option({ table: 'groups', id }, group),
+      detail: 'Group',
+      icon: <ComponentIcon kind="group" />,
+    })),
+    ...Object.entries(flow.services).map(([id, { type }]) => ({
+      ...option({ table: 'services', id }),
+      ...typed(type),
+    })),
+    ...Object.entries(flow.notes).map(([id, { text, group }]) => ({
+      ...option({ table: 'notes', id }, group),
+      detail: text,
+      icon: <ComponentIcon kind="note" />,
+    })),
+  ];
+}
+
+async function find() {
+  (await choose({ label: 'Go to a component', options: componentOptions() }))?.();
+}
+
+function selectedQueue() {
+  const [wire, node] = [onlyWire(), onlyNode()];
+  if (wire) return { kind: 'connection', id: wire.id } as const;
+  const parked = node && useLive.getState().processors.get(node.id)?.parked.flowfiles;
+  if (parked) return { kind: 'parked', id: node.id } as const;
+  const input = Object.entries(flowView().flow.connections).find(([, { to }]) => to === node?.id);
+  return input && ({ kind: 'connection', id: input[0] } as const);
+}
+
+function toggle(key: 'paletteOpen' | 'inspectorOpen' | 'panelOpen' | 'minimap') {
+  return () => usePreferences.setState((preferences) => ({ [key]: !preferences[key] }));
+}
+
+const PANELS: PanelTab[] = ['provenance', 'backlog', 'queue', 'problems', 'services', 'parameters', 'storage'];
+
+const panelCommand = (tab: PanelTab, index: number): Command => ({
+  id: `view.panel-${tab}`,
+  title: `Open the ${tab} panel`,
+  keys: [`Mod+${index + 1}`],
+  reach: 'everywhere',
+  run: () => openPanel(tab),
+});
+
+export async function showTheme(theme: Theme) {
+  await host.setTheme(theme === 'system' ? null : theme);
+  applyTheme(theme);
+}
+
+const themeCommand = (theme: Theme): Command => ({
+  id: `view.theme-${theme}`,
+  title: theme === 'system' ? 'Use the system’s theme' : `Use the ${theme} theme`,
+  withoutFlow: true,
+  run: () => Promise.all([showTheme(theme), api.post('theme', { theme } satisfies ThemeRequest)]),
+});
+
+export const viewMenu: Menu = {
+  title: 'View',
+  sections: [
+    [
+      { id: 'view.find', title: 'Go to a component…', keys: ['Mod+F', '/'], reach: 'outside-text', run: find },
+      {
+        id: 'view.bottleneck',
+        title: 'Go to the bottleneck',
+        keys: ['B'],
+        ...on(
+          () => useLive.getState().bottleneck?.processor,
+          (id) => goTo({ table: 'processors', id }),
+        ),
+      },
+      {
+        id: 'view.leave-group',
+        title: 'Leave the group',
+        keys: ['U'],
+        enabled: () => currentScene().group !== undefined,
+        run: leaveGroup,
+      },
+      { id: 'view.queue', title: 'Show the queue', keys: ['Q'], ...on(selectedQueue, showQueue) },
+      {
+        id: 'view.provenance',
+        title: 'Show provenance',
+        keys: ['P'],
+        ...on(
+          () => onlyNode()?.shape === 'processor' && onlyNode(),
+          ({ id }) => showProvenanceOf('component', id),
+        ),
+      },
+    ],
+    [
+      {
+        id: 'view.zoom-in',
+        title: 'Zoom in',
+        keys: ['+', '=', 'Mod++', 'Mod+='],
+        run: () => zoomTo(viewport().zoom * ZOOM_STEP),
+      },
+      { id: 'view.zoom-out', title: 'Zoom out', keys: ['-', 'Mod+-'], run: () => zoomTo(viewport().zoom / ZOOM_STEP) },
+      { id: 'view.actual-size', title: 'Zoom to 100%', keys: ['0', 'Mod+0'], run: () => zoomTo(1) },
+      { id: 'view.fit', title: 'Fit to view', keys: ['F'], run: () => fit([...currentScene().nodes.values()]) },
+    ],
+    [
+      { id: 'view.minimap', title: 'Show or hide the minimap', keys: ['M'], run: toggle('minimap') },
+      {
+        id: 'view.palette',
+        title: 'Show or hide the palette',
+        keys: ['Mod+B'],
+        reach: 'everywhere',
+        run: toggle('paletteOpen'),
+      },
+      {
+        id: 'view.inspector',
+        title: 'Show or hide the inspector',
+        keys: ['Mod+I'],
+        reach: 'everywhere',
+        run: toggle('inspectorOpen'),
+      },
+      {
+        id: 'view.panel',
+        title: 'Show or hide the bottom panel',
+        keys: ['Mod+J'],
+        reach: 'everywhere',
+        run: toggle('panelOpen'),
+      },
+    ],
+    PANELS.map(panelCommand),
+    [themeCommand('light'), themeCommand('dark'), themeCommand('system')],
+  ],
+};

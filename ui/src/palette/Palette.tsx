@@ -1,0 +1,120 @@
+import './palette.css';
+import { useMemo, useState, type KeyboardEvent, type PointerEvent } from 'react';
+import { addAtCursor, boxAt, dropPart, wireToSplice } from '../canvas/editing/adding';
+import { partsOf, type Part } from '../canvas/editing/parts';
+import { useGesture } from '../canvas/gesture';
+import { distance, type Point } from '../canvas/scene/geometry';
+import { isOverCanvas, pointOf, toFlow } from '../canvas/view/camera';
+import { attempt, ComponentIcon, followPointer, search, TextInput } from '../controls';
+import { useCatalog, useFlowState } from '../state/flow';
+import { create } from 'zustand';
+
+/** A pointer that moves less than this has clicked. */
+const DRAG_FROM = 5;
+
+const useCarried = create<{ carried?: { part: Part; at: Point } }>(() => ({}));
+
+/** Pointer events rather than HTML drag and drop, which WebKitGTK does not complete under automation. */
+function carry(down: PointerEvent, part: Part) {
+  if (down.button !== 0) return;
+  const start = pointOf(down);
+  let dragged = false;
+  followPointer(down, {
+    move(event) {
+      const at = pointOf(event);
+      dragged ||= distance(at, start) > DRAG_FROM;
+      if (!dragged) return;
+      useCarried.setState({ carried: { part, at } });
+      useGesture.setState({
+        spliceInto: isOverCanvas(at) ? wireToSplice(part, boxAt(part, toFlow(at)))?.id : undefined,
+      });
+    },
+    end(event) {
+      useCarried.setState({ carried: undefined });
+      useGesture.setState({ spliceInto: undefined });
+      if (event && !dragged) attempt(addAtCursor(part));
+      else if (event && isOverCanvas(pointOf(event))) attempt(dropPart(part, toFlow(pointOf(event))));
+    },
+  });
+}
+
+function PartLabel({ part }: { part: Part }) {
+  return (
+    <>
+      <ComponentIcon kind={part.kind} type={part.title} />
+      <span className="truncate">{part.title}</span>
+    </>
+  );
+}
+
+function Carried() {
+  const { carried } = useCarried();
+  if (!carried) return null;
+  return (
+    <div className="palette-part carried" style={{ left: carried.at.x, top: carried.at.y }}>
+      <PartLabel part={carried.part} />
+    </div>
+  );
+}
+
+/** The search box is the palette's one tab stop, and the arrow keys go down the list from there. */
+function stepFocus(event: KeyboardEvent<HTMLElement>) {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  if (!step) return;
+  event.preventDefault();
+  const stops = [...event.currentTarget.querySelectorAll<HTMLElement>('input, button')];
+  stops[stops.findIndex((stop) => stop === document.activeElement) + step]?.focus();
+}
+
+export function Palette() {
+  const catalog = useCatalog();
+  const inGroup = useFlowState((state) => state.group !== undefined);
+  const parts = useMemo(() => partsOf(catalog, inGroup), [catalog, inGroup]);
+  const [query, setQuery] = useState('');
+  const found = search(parts, query);
+  const sectionOf = (part: Part) => (query.trim() ? 'Matches' : part.section);
+
+  function addBest({ key }: KeyboardEvent) {
+    if (key === 'Enter' && query.trim() && found[0]) attempt(addAtCursor(found[0]));
+  }
+
+  return (
+    <nav className="palette" aria-label="Components" onKeyDown={stepFocus}>
+      <TextInput
+        aria-label="Find a component"
+        placeholder="Find a component"
+        value={query}
+        onChange={(event) => setQuery(event.target.value)}
+        onKeyDown={addBest}
+      />
+      <div className="palette-list">
+        {[...new Set(found.map(sectionOf))].map((section) => (
+          <section key={section} aria-label={section}>
+            <h2>{section}</h2>
+            {found
+              .filter((part) => sectionOf(part) === section)
+              .map((part) => (
+                <button
+                  key={part.title}
+                  type="button"
+                  className="palette-part"
+                  tabIndex={-1}
+                  title={part.detail}
+                  data-palette-type={part.title}
+                  onPointerDown={(event) => carry(event, part)}
+                  // A click with no count of presses came from the keyboard or a screen reader.
+                  onClick={(event) => attempt(event.detail === 0 ? addAtCursor(part) : undefined)}
+                >
+                  <PartLabel part={part} />
+                </button>
+              ))}
+          </section>
+        ))}
+        {found.length === 0 && (
+          <p className="muted">No component matches. Try a word for what it should do, such as “split” or “csv”.</p>
+        )}
+      </div>
+      <Carried />
+    </nav>
+  );
+}

@@ -1,0 +1,89 @@
+import './shell.css';
+import type { ReactNode } from 'react';
+import { Canvas } from '../canvas/Canvas';
+import { ShortcutSheet } from '../commands/ShortcutSheet';
+import { Chooser, ConfirmDialog, Toasts } from '../controls';
+import { Inspector } from '../inspector/Inspector';
+import { Palette } from '../palette/Palette';
+import { BottomPanel } from '../panels/BottomPanel';
+import { NewFlowDialog } from '../start/NewFlowDialog';
+import { StartScreen } from '../start/StartScreen';
+import { useEditing } from '../state/edit';
+import { useFlowState } from '../state/flow';
+import { usePreferences } from '../state/preferences';
+import { Banners } from './Banners';
+import { Boundary } from './Boundary';
+import { closeDialog, useDialog } from './dialogs';
+import { OrphanDialog } from './OrphanDialog';
+import { Splitter } from './Splitter';
+import { StatusBar } from './StatusBar';
+import { TopBar } from './TopBar';
+
+const DOCKS = {
+  palette: { label: 'Palette', open: 'paletteOpen', size: 'paletteWidth', extent: 'width' },
+  inspector: { label: 'Inspector', open: 'inspectorOpen', size: 'inspectorWidth', extent: 'width' },
+  panel: { label: 'Panel', open: 'panelOpen', size: 'panelHeight', extent: 'height' },
+} as const;
+
+/** A panel at an edge of the window, which can be resized and hidden. */
+function Dock({ name, children }: { name: keyof typeof DOCKS; children: ReactNode }) {
+  const { label, open, size, extent } = DOCKS[name];
+  const pixels = usePreferences((preferences) => preferences[open] && preferences[size]);
+  if (pixels === false) return null;
+  return (
+    <section className={`dock shell-${name}`} aria-label={label} style={{ [extent]: pixels }}>
+      <Boundary>{children}</Boundary>
+      <Splitter of={size} />
+    </section>
+  );
+}
+
+function Workspace() {
+  return (
+    <div className="shell">
+      <TopBar />
+      <Banners />
+      <Dock name="palette">
+        <Palette />
+      </Dock>
+      <main className="shell-canvas">
+        <Boundary>
+          <Canvas />
+        </Boundary>
+      </main>
+      <Dock name="inspector">
+        <Inspector />
+      </Dock>
+      <Dock name="panel">
+        <BottomPanel />
+      </Dock>
+      <StatusBar />
+    </div>
+  );
+}
+
+function Dialogs() {
+  const { open } = useDialog();
+  const orphaning = useEditing((editing) => editing.orphaning);
+  return (
+    <>
+      {open === 'new-flow' && <NewFlowDialog onClose={closeDialog} />}
+      {open === 'shortcuts' && <ShortcutSheet onClose={closeDialog} />}
+      {orphaning && <OrphanDialog orphaning={orphaning} />}
+      <ConfirmDialog />
+      <Chooser />
+      <Toasts />
+    </>
+  );
+}
+
+export function App() {
+  const path = useFlowState(({ view }) => view && view.path);
+  return (
+    <>
+      {path === null && <StartScreen />}
+      {path && <Workspace key={path} />}
+      <Dialogs />
+    </>
+  );
+}

@@ -1,0 +1,44 @@
+import { api } from '../api/client';
+import { attempt, Button, Notice } from '../controls';
+import type { FlowView } from '../generated';
+import { showView, useFlow } from '../state/flow';
+import { useLive } from '../state/live';
+import { openPanel } from '../state/preferences';
+
+/** What holds up the whole flow. */
+export function Banners() {
+  const fileError = useFlow((view) => view.file_error);
+  const failed = useLive((live) => live.storage?.failed);
+  const paused = useLive((live) => live.storage?.paused);
+
+  const restore = (
+    <Button
+      small
+      title="The other text is kept beside the file, with .rejected added to its name."
+      onClick={() => attempt(api.post<FlowView>('flow/restore').then(showView))}
+    >
+      Restore the file
+    </Button>
+  );
+  const toStorage = (
+    <Button small onClick={() => openPanel('storage')}>
+      Show storage
+    </Button>
+  );
+  return (
+    <div className="shell-banners">
+      {fileError && (
+        <Notice tone="danger" actions={restore}>
+          <b>The flow file was changed outside Leat, and cannot be used.</b> The flow runs on as it was. Mend the file
+          or restore it to go on editing.
+          <p>{fileError.message}</p>
+        </Notice>
+      )}
+      {(failed ?? paused) && (
+        <Notice tone={failed ? 'danger' : 'warning'} actions={toStorage}>
+          {failed ?? paused}
+        </Notice>
+      )}
+    </div>
+  );
+}

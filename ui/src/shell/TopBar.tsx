@@ -1,0 +1,71 @@
+import { ChevronRight, Play, Redo2, Square, Undo2 } from 'lucide-react';
+import { Fragment } from 'react';
+import { CommandButton } from '../commands/CommandButton';
+import { commandNamed, shortcutText } from '../commands/registry';
+import { useEditing } from '../state/edit';
+import { groupPath, nameOf, openGroup, useFlow, useFlowState } from '../state/flow';
+import { useLive } from '../state/live';
+import { Logo } from './Logo';
+
+function Breadcrumbs() {
+  const { flow, path, file_error } = useFlow((view) => view);
+  const shown = useFlowState((state) => state.group);
+  const saving = useEditing(({ unsaved, orphaning }) => unsaved > 0 && !orphaning);
+  return (
+    <nav className="breadcrumbs" aria-label="Groups">
+      {[undefined, ...groupPath(flow, shown)].map((id) => (
+        <Fragment key={id ?? ''}>
+          {id !== undefined && <ChevronRight aria-hidden />}
+          <button
+            type="button"
+            className="truncate"
+            aria-current={id === shown ? 'location' : undefined}
+            title={id === undefined ? path : undefined}
+            onClick={() => openGroup(id)}
+          >
+            {id === undefined ? flow.name || 'Untitled' : nameOf(flow, { table: 'groups', id })}
+          </button>
+        </Fragment>
+      ))}
+      <span className="save-state">· {file_error ? 'differs from the file' : saving ? 'saving' : 'saved'}</span>
+    </nav>
+  );
+}
+
+export function TopBar() {
+  const undo = useFlow((view) => view.undo);
+  const redo = useFlow((view) => view.redo);
+  const running = useLive((live) => Boolean(live.flow?.running));
+  return (
+    <header className="shell-top">
+      <div className="row">
+        <Logo />
+        <Breadcrumbs />
+      </div>
+      <CommandButton id="help.palette" className="command-box">
+        <span>Search or run a command</span>
+        <span>{shortcutText(commandNamed('help.palette'))}</span>
+      </CommandButton>
+      <div className="row">
+        <CommandButton
+          id="edit.undo"
+          icon={Undo2}
+          disabled={undo === null}
+          title={undo === null ? undefined : `Undo: ${undo}`}
+        />
+        <CommandButton
+          id="edit.redo"
+          icon={Redo2}
+          disabled={redo === null}
+          title={redo === null ? undefined : `Redo: ${redo}`}
+        />
+        <CommandButton id="flow.stop" className="transport" icon={Square} disabled={!running}>
+          Stop
+        </CommandButton>
+        <CommandButton id="flow.start" className="transport" icon={Play} variant="primary">
+          Start
+        </CommandButton>
+      </div>
+    </header>
+  );
+}

@@ -1,0 +1,64 @@
+import './start.css';
+import { FolderOpen, Plus, Workflow } from 'lucide-react';
+import { useEffect, useState } from 'react';
+import { api } from '../api/client';
+import { CommandButton } from '../commands/CommandButton';
+import { attempt } from '../controls';
+import type { Home } from '../generated';
+import { Logo } from '../shell/Logo';
+import { openExample, openFlow } from './session';
+
+export function StartScreen() {
+  const [home, setHome] = useState<Home>();
+  useEffect(() => attempt(api.get<Home>('home').then(setHome)), []);
+  if (!home) return null;
+
+  return (
+    <main className="start">
+      <header className="stack">
+        <h1>
+          <Logo />
+        </h1>
+        <p className="muted">Draw a dataflow, run it and watch it.</p>
+        <div className="row">
+          <CommandButton id="file.new" variant="primary" icon={Plus}>
+            New flow
+          </CommandButton>
+          <CommandButton id="file.open" icon={FolderOpen}>
+            Open…
+          </CommandButton>
+        </div>
+      </header>
+
+      {home.recent.length > 0 && (
+        <section>
+          <h2>Recent</h2>
+          <div className="start-recent">
+            {home.recent.map(({ path, name }) => (
+              <button key={path} type="button" title={path} onClick={() => attempt(openFlow(path))}>
+                <b className="truncate">{name}</b>
+                <span className="grow truncate muted small">{path}</span>
+              </button>
+            ))}
+          </div>
+        </section>
+      )}
+
+      <section>
+        <h2>Examples</h2>
+        <p className="muted">Each comes with sample data. Open one and press Start.</p>
+        <div className="start-examples">
+          {home.examples.map(({ id, name, description }) => (
+            <button key={id} type="button" data-example={id} onClick={() => attempt(openExample(id))}>
+              <span className="component-icon" data-tone="source">
+                <Workflow aria-hidden />
+              </span>
+              <b>{name}</b>
+              <span className="muted">{description}</span>
+            </button>
+          ))}
+        </div>
+      </section>
+    </main>
+  );
+}

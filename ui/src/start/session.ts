@@ -1,0 +1,35 @@
+/** Which flow is open, and what is asked before a running one is left. */
+
+import { api } from '../api/client';
+import { confirm } from '../controls';
+import { plural } from '../design/format';
+import type { FlowView, NewFlowRequest } from '../generated';
+import { host } from '../host';
+import { showView, useFlowState } from '../state/flow';
+import { useLive } from '../state/live';
+
+export async function mayLeave(action: string) {
+  const running = useFlowState.getState().view ? (useLive.getState().flow?.running ?? 0) : 0;
+  if (running === 0) return true;
+  const message = `${plural(running, 'component')} will stop. Queued data is kept, and the flow goes on when you open it again.`;
+  return confirm({ title: 'The flow is running', message, action });
+}
+
+async function switchTo(route: string, request: object) {
+  if (await mayLeave('Stop and switch')) showView(await api.post<FlowView>(route, request));
+}
+
+export const createFlow = (request: NewFlowRequest) => switchTo('flow/new', request);
+export const openFlow = (path: string) => switchTo('flow/open', { path });
+export const openExample = (id: string) => switchTo('flow/open-example', { id });
+
+export async function openPicked() {
+  const path = await host.pick('open-flow');
+  if (path !== null) await openFlow(path);
+}
+
+export async function closeFlow() {
+  if (!(await mayLeave('Stop and close'))) return;
+  await api.post('flow/close');
+  showView(null);
+}
