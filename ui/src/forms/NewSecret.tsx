@@ -1,0 +1,65 @@
+import { useState } from 'react';
+import { Button, messageOf, Notice, TextInput } from '../controls';
+import type { Edit } from '../generated';
+import { tryEdit } from '../state/edit';
+import { flowView } from '../state/flow';
+import { Errors, Field } from './Field';
+import { Prose } from './Prose';
+import { storeSecret, useKeychain } from './secrets';
+import type { Path } from './settings';
+
+/** Makes a secret parameter from a field, so that its value never passes through the flow file. */
+export function NewSecret({ usedAt, literal, onDone }: { usedAt: Path; literal: string; onDone: () => void }) {
+  const keychain = useKeychain();
+  const [name, setName] = useState(`${usedAt[1]}_${usedAt.at(-1)}`.toLowerCase().replace(/\W+/g, '_'));
+  const [value, setValue] = useState(literal);
+  const [error, setError] = useState<string>();
+  const canStore = keychain?.unavailable === null;
+
+  async function make() {
+    const { flow, secrets } = flowView();
+    const isSecret = Object.hasOwn(secrets, name);
+    if (!isSecret && Object.hasOwn(flow.parameters, name))
+      throw new Error(`\`${name}\` is a plain parameter. Choose another name.`);
+    const declare: Edit = { op: 'set', path: ['parameters', name], value: { secret: true } };
+    await tryEdit([declare, { op: 'set', path: usedAt, value: `#{${name}}` }], { label: 'Make a secret' });
+    if (canStore && value) await storeSecret(name, value);
+    onDone();
+  }
+
+  return (
+    <form
+      className="card stack"
+      aria-label="New secret"
+      onSubmit={(event) => {
+        event.preventDefault();
+        make().catch((failure: unknown) => setError(messageOf(failure)));
+      }}
+    >
+      <Field label="Name of the secret">
+        {(control) => (
+          <TextInput {...control} required value={name} onChange={(event) => setName(event.target.value)} />
+        )}
+      </Field>
+      {canStore && (
+        <Field label="Its value" help="Goes to the system keychain. The flow file holds only the name.">
+          {(control) => (
+            <TextInput {...control} type="password" value={value} onChange={(event) => setValue(event.target.value)} />
+          )}
+        </Field>
+      )}
+      {keychain?.unavailable && (
+        <Notice tone="info">
+          <Prose>{keychain.unavailable}</Prose>
+        </Notice>
+      )}
+      <Errors messages={[error]} />
+      <div className="row">
+        <Button type="submit" variant="primary" disabled={!keychain}>
+          Use the secret
+        </Button>
+        <Button onClick={onDone}>Cancel</Button>
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,62 @@
+import { Button, Select } from '../controls';
+import { edit } from '../state/edit';
+import { nameOf, useCatalog, useFlow } from '../state/flow';
+import { reveal } from '../state/reveal';
+import { Field } from './Field';
+import type { Control } from './Setting';
+import type { Path } from './settings';
+
+/** No id of a service holds a space. */
+const NEW = 'new ';
+
+/** Chooses among the flow's services of one kind, or makes one. */
+export function ServiceField({
+  frame,
+  problems,
+  value,
+  hint,
+  path,
+  provides,
+}: Control & { path: Path; provides: string }) {
+  const flow = useFlow((view) => view.flow);
+  const types = Object.values(useCatalog().types).filter((spec) => spec.provides === provides);
+  const fitting = Object.entries(flow.services).filter(([, service]) =>
+    types.some(({ name }) => name === service.type),
+  );
+  const isKnown = fitting.some(([id]) => id === value);
+
+  function change(chosen: string) {
+    if (chosen.startsWith(NEW)) return edit({ op: 'add-service', type: chosen.slice(NEW.length), used_by: path });
+    return edit({ op: 'set', path, value: chosen || null });
+  }
+
+  return (
+    <Field {...frame} errors={problems}>
+      {(control) => (
+        <div className="row">
+          <Select {...control} className="grow" value={value} onChange={(event) => void change(event.target.value)}>
+            <option value="">{hint === 'Required' ? 'Choose or make one' : 'None'}</option>
+            {value && !isKnown && <option value={value}>{value}</option>}
+            {fitting.map(([id, { type }]) => (
+              <option key={id} value={id}>
+                {nameOf(flow, { table: 'services', id })} ({type})
+              </option>
+            ))}
+            <optgroup label="Make a new one">
+              {types.map(({ name }) => (
+                <option key={name} value={NEW + name}>
+                  New {name}
+                </option>
+              ))}
+            </optgroup>
+          </Select>
+          {isKnown && (
+            <Button aria-label={`Configure ${frame.label}`} onClick={() => reveal({ table: 'services', id: value })}>
+              Configure
+            </Button>
+          )}
+        </div>
+      )}
+    </Field>
+  );
+}

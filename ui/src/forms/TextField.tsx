@@ -1,0 +1,89 @@
+import { FileSearch, FolderOpen } from 'lucide-react';
+import { attempt, IconButton } from '../controls';
+import type { PropertyKind } from '../generated';
+import { host } from '../host';
+import { flowView, useFlow } from '../state/flow';
+import { useDraft } from './draft';
+import { draftBindings, DraftInput } from './DraftInput';
+import { Editor } from './editor/Editor';
+import { Field } from './Field';
+import { LiveResult, withParameters } from './LiveResult';
+import type { Control } from './Setting';
+import { escapePlaceholders, fromFlowFolder, toFlowFolder } from './values';
+import { vocabularyFor } from './vocabulary';
+
+/** What may stand in a property besides plain text and parameters. */
+export interface Placeholders {
+  expression: boolean;
+  secrets: boolean;
+  /** Whose queued FlowFile an expression is tried on. */
+  processor: string | undefined;
+}
+
+export function TextField(props: Control & { kind: PropertyKind; placeholders: Placeholders | undefined }) {
+  const { frame, problems, value, hint, save, kind, placeholders } = props;
+  const draft = useDraft(value, save);
+  const resolved = useFlow((view) => withParameters(view, draft.text));
+  const errors = draft.dirty ? [draft.error] : problems;
+  const multiline = kind.type === 'multiline' || kind.type === 'code' || kind.type === 'list';
+  const help = kind.type === 'list' ? `${frame.help ?? ''} One on each line.` : frame.help;
+
+  if (!placeholders) {
+    return (
+      <Field {...frame} help={help} errors={errors}>
+        {(control) =>
+          multiline ? (
+            <textarea className="input" rows={4} placeholder={hint} {...draftBindings(draft)} {...control} />
+          ) : (
+            <DraftInput {...control} draft={draft} placeholder={hint} />
+          )
+        }
+      </Field>
+    );
+  }
+
+  async function pick(what: 'folder' | 'file', expression: boolean) {
+    const { path } = flowView();
+    const picked = await host.pick(what, fromFlowFolder(path, resolved));
+    if (picked !== null) await save(escapePlaceholders(toFlowFolder(path, picked), expression));
+  }
+
+  const language = kind.type === 'code' ? kind.language : undefined;
+  const isOneParameter = /^#\{[^}]+\}$/.test(draft.text) && resolved !== draft.text;
+  const result = !isOneParameter && (
+    <LiveResult text={draft.text} resolved={resolved} isCode={!!language} {...placeholders} />
+  );
+  return (
+    <Field {...frame} help={help} errors={errors} result={result}>
+      {(control) => (
+        <Editor
+          draft={draft}
+          id={control.id}
+          label={frame.label}
+          describedBy={control['aria-describedby']}
+          invalid={control['aria-invalid']}
+          hint={hint}
+          language={language}
+          multiline={multiline}
+          expressions={placeholders.expression}
+          vocabulary={vocabularyFor(placeholders)}
+        >
+          {isOneParameter && (
+            <span className="editor-aside muted truncate" title={resolved}>
+              {resolved}
+            </span>
+          )}
+          {(kind.type === 'folder' || kind.type === 'file') && (
+            <IconButton
+              small
+              variant="quiet"
+              icon={kind.type === 'folder' ? FolderOpen : FileSearch}
+              label={`Choose ${frame.label}`}
+              onClick={() => attempt(pick(kind.type, placeholders.expression))}
+            />
+          )}
+        </Editor>
+      )}
+    </Field>
+  );
+}

@@ -1,0 +1,83 @@
+import { autocompletion } from '@codemirror/autocomplete';
+import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
+import { bracketMatching } from '@codemirror/language';
+import { Annotation, Compartment, EditorState, Transaction } from '@codemirror/state';
+import { EditorView, highlightSpecialChars, keymap, placeholder } from '@codemirror/view';
+import { useLayoutEffect, useRef } from 'react';
+import { completeFrom } from './completion';
+import type { EditorProps } from './Editor';
+import { colouring } from './languages';
+
+/** Marks a change that the user did not type. */
+const fromOutside = Annotation.define<boolean>();
+const description = new Compartment();
+const styleNonce = document.querySelector<HTMLMetaElement>('meta[name=style-nonce]')?.content ?? '';
+
+export default function CodeMirror(props: EditorProps) {
+  const { draft, id, label, describedBy, invalid, hint, language, multiline, expressions } = props;
+  const box = useRef<HTMLDivElement>(null);
+  const view = useRef<EditorView>(null);
+  const latest = useRef(props);
+  useLayoutEffect(() => {
+    latest.current = props;
+  });
+
+  useLayoutEffect(() => {
+    if (!box.current) return;
+    const commit = () => (latest.current.draft.commit(), true);
+    const autocomplete = completeFrom(() => latest.current.vocabulary);
+    const editor = new EditorView({
+      parent: box.current,
+      doc: latest.current.draft.text,
+      extensions: [
+        EditorView.cspNonce.of(styleNonce),
+        // Otherwise a carriage return in a value would be lost by editing it.
+        EditorState.lineSeparator.of('\n'),
+        EditorView.lineWrapping,
+        EditorState.languageData.of(() => [{ autocomplete }]),
+        description.of([]),
+        history(),
+        highlightSpecialChars(),
+        bracketMatching(),
+        autocompletion({ icons: false }),
+        colouring(language, expressions),
+        keymap.of([
+          { key: multiline ? 'Mod-Enter' : 'Enter', run: commit, stopPropagation: true },
+          { key: 'Escape', run: () => latest.current.draft.revert(), stopPropagation: true },
+          ...historyKeymap,
+          ...defaultKeymap,
+        ]),
+        EditorView.domEventHandlers({ blur: () => void commit() }),
+        EditorView.updateListener.of(({ docChanged, transactions, state }) => {
+          const typed = docChanged && !transactions.some((change) => change.annotation(fromOutside));
+          if (typed) latest.current.draft.change(state.doc.toString());
+        }),
+      ],
+    });
+    view.current = editor;
+    return () => editor.destroy();
+  }, [language, multiline, expressions]);
+
+  useLayoutEffect(() => {
+    const attributes = EditorView.contentAttributes.of({
+      id,
+      'aria-label': label,
+      'aria-describedby': describedBy,
+      'aria-invalid': String(invalid),
+      'aria-multiline': String(multiline),
+    });
+    view.current?.dispatch({ effects: description.reconfigure([attributes, hint ? placeholder(hint) : []]) });
+  }, [id, label, describedBy, invalid, hint, language, multiline, expressions]);
+
+  useLayoutEffect(() => {
+    const editor = view.current;
+    // While the user types, the editor is ahead of the draft and must not be set back.
+    if (!editor || draft.dirty || editor.state.doc.toString() === draft.text) return;
+    editor.dispatch({
+      changes: { from: 0, to: editor.state.doc.length, insert: draft.text },
+      annotations: [fromOutside.of(true), Transaction.addToHistory.of(false)],
+    });
+  }, [draft.text, draft.dirty]);
+
+  return <div ref={box} className="grow" />;
+}

@@ -1,0 +1,35 @@
+import { lazy, Suspense, type ReactNode } from 'react';
+import type { Draft } from '../draft';
+import type { Vocabulary } from './completion';
+import './editor.css';
+
+const CodeMirror = lazy(() => import('./CodeMirror'));
+
+export interface EditorProps {
+  draft: Draft;
+  id: string;
+  label: string;
+  describedBy: string;
+  invalid: boolean;
+  /** Shown while the text is empty. */
+  hint: string;
+  language: string | undefined;
+  /** Whether Enter adds a line, so that it takes Ctrl+Enter or leaving the field to apply it. */
+  multiline: boolean;
+  /** Whether `${…}` is evaluated in the text. */
+  expressions: boolean;
+  vocabulary: Vocabulary;
+}
+
+/** A field with colour and completion. Its children are shown at its far end. */
+export function Editor({ children, ...props }: EditorProps & { children?: ReactNode }) {
+  const tall = props.multiline && props.language !== undefined;
+  return (
+    <div className="input editor mono" data-invalid={props.invalid} data-tall={tall}>
+      <Suspense fallback={<div className="grow editor-loading">{props.draft.text}</div>}>
+        <CodeMirror {...props} />
+      </Suspense>
+      {children}
+    </div>
+  );
+}

@@ -1,0 +1,43 @@
+/** What completion offers: parameters, functions, and the attributes that a processor is likely to see. */
+
+import { api } from '../api/client';
+import type { EvaluateRequest, Evaluation, ExpressionFunction } from '../generated';
+import { flowView, useFlowState } from '../state/flow';
+import type { Vocabulary } from './editor/completion';
+import type { Placeholders } from './TextField';
+
+let functions: ExpressionFunction[] | undefined;
+
+export const evaluate = (request: EvaluateRequest) => api.post<Evaluation>('expression/evaluate', request);
+
+export function vocabularyFor({ expression, secrets, processor }: Placeholders): Vocabulary {
+  async function words() {
+    functions ??= await api.get<ExpressionFunction[]>('expression/functions');
+    const { flowfile } = await evaluate({ expression: '', processor });
+    const always = ['filename', 'uuid'].map((name) => [name, ''] as const);
+    const queued = Object.entries(flowfile?.attributes ?? {}).map(
+      ([name, value]) => [name, value.slice(0, 40)] as const,
+    );
+    return { functions, attributes: [...new Map([...always, ...writtenUpstream(processor), ...queued])] };
+  }
+  const parameters = () => {
+    const view = flowView();
+    return Object.keys(view.flow.parameters).filter((name) => secrets || !Object.hasOwn(view.secrets, name));
+  };
+  return { parameters, expression: expression ? words : undefined };
+}
+
+/** Each attribute that a processor before this one says it writes, with that processor's type. */
+function writtenUpstream(processor: string | undefined) {
+  const { flow } = flowView();
+  const feeders = new Map<string, string[]>();
+  for (const { from, to } of Object.values(flow.connections)) feeders.set(to, [...(feeders.get(to) ?? []), from]);
+  const upstream = new Set(feeders.get(processor ?? ''));
+  for (const id of upstream) feeders.get(id)?.forEach((feeder) => upstream.add(feeder));
+
+  const { types } = useFlowState.getState().catalog;
+  return [...upstream].flatMap((id) => {
+    const spec = types[flow.processors[id]?.type ?? ''];
+    return spec?.writes_attributes.map(({ name }) => [name, spec.name] as const) ?? [];
+  });
+}

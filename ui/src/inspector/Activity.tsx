@@ -1,0 +1,72 @@
+import { History } from 'lucide-react';
+import { Button } from '../controls';
+import { formatBytes, formatCount, formatDuration, formatRate } from '../design/format';
+import { Facts } from '../forms/Facts';
+import { formatLoad } from '../forms/wording';
+import type { QueueRef } from '../generated';
+import { showProvenanceOf } from '../panels/provenance/search';
+import { loadOf, queueName, queuesAt, showQueue } from '../panels/queue/chosen';
+import { useFlow } from '../state/flow';
+import { useLive, useProcessorLive } from '../state/live';
+import { Charts, type Series } from './Chart';
+
+export const QUEUED: Series = { title: 'Queued', value: (point) => point.queued.flowfiles, format: formatCount };
+
+const SERIES: Series[] = [
+  { title: 'FlowFiles taken', value: (point, seconds) => point.taken.flowfiles / seconds, format: formatRate },
+  { title: 'FlowFiles sent', value: (point, seconds) => point.sent.flowfiles / seconds, format: formatRate },
+  {
+    title: 'Bytes sent',
+    value: (point, seconds) => point.sent.bytes / seconds,
+    format: (rate) => `${formatBytes(rate)}/s`,
+  },
+  QUEUED,
+  {
+    title: 'Busy',
+    value: (point, seconds) => point.busy_micros / seconds / 1e4,
+    format: (share) => `${share.toFixed(share < 1 ? 2 : 0)}%`,
+  },
+  { title: 'Errors', value: (point) => point.errors, format: formatCount, tone: 'danger' },
+];
+
+/** What a processor has done since the flow was opened, and what waits for it. */
+export function Activity({ id, isSource }: { id: string; isSource: boolean }) {
+  const flow = useFlow((view) => view.flow);
+  const figures = useProcessorLive(id);
+  return (
+    <>
+      {figures && (
+        <Facts
+          facts={[
+            ['Now', `${formatRate(figures.rate)} · ${formatBytes(figures.byte_rate)}/s`],
+            ['Taken', !isSource && formatLoad(figures.totals.taken)],
+            ['Sent', formatLoad(figures.totals.sent)],
+            ['Errors', formatCount(figures.totals.errors)],
+            ['Time at work', formatDuration(figures.totals.busy_micros / 1000)],
+            ['Active tasks', figures.active_tasks],
+          ]}
+        />
+      )}
+      {queuesAt(flow, id).map((queue) => (
+        <QueueLink key={queue.kind + queue.id} queue={queue} name={queueName(flow, queue)} />
+      ))}
+      <div>
+        <Button icon={History} onClick={() => showProvenanceOf('component', id)}>
+          Show provenance
+        </Button>
+      </div>
+      <Charts of={{ processor: id }} series={SERIES} />
+    </>
+  );
+}
+
+function QueueLink({ queue, name }: { queue: QueueRef; name: string }) {
+  const count = useLive((live) => loadOf(live, queue)?.flowfiles);
+  if (!count) return null;
+  return (
+    <button type="button" className="row link" onClick={() => showQueue(queue)}>
+      <span className="grow truncate">{name}</span>
+      <span className="figure">{formatCount(count)}</span>
+    </button>
+  );
+}

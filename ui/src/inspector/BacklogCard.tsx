@@ -1,0 +1,67 @@
+import { RefreshCw } from 'lucide-react';
+import { api } from '../api/client';
+import { attempt, IconButton } from '../controls';
+import { describeBacklog } from '../design/backlog';
+import { formatDuration } from '../design/format';
+import { Prose } from '../forms/Prose';
+import { formatMoment } from '../forms/wording';
+import type { ProcessorFigures } from '../generated';
+import { useProcessorLive } from '../state/live';
+import { Area, useHistory } from './Chart';
+
+export function AskBacklog({ id }: { id: string }) {
+  return (
+    <IconButton
+      small
+      variant="quiet"
+      icon={RefreshCw}
+      label="Ask the source now"
+      onClick={() => attempt(api.post('backlog', { id }))}
+    />
+  );
+}
+
+/** Whether it is getting better, and when it was last all right. */
+export function backlogOutlook({ backlog, trend, backlog_at, state }: ProcessorFigures): string {
+  if (backlog.state === 'failed') return backlog.error;
+  if (backlog.state !== 'reported') {
+    return state === 'invalid' ? 'Complete the settings, and the source is asked.' : 'The source has not answered yet.';
+  }
+  const notes = [
+    trend?.direction === 'falling' && `about ${formatDuration(trend.seconds_left * 1000)} to catch up`,
+    trend?.direction === 'growing' && 'growing',
+    backlog.last_caught_up !== null && `last caught up ${formatMoment(backlog.last_caught_up)}`,
+    !trend && backlog_at !== null && `asked ${formatMoment(backlog_at)}`,
+  ];
+  return notes
+    .filter(Boolean)
+    .join(' · ')
+    .replace(/^./, (letter) => letter.toUpperCase());
+}
+
+export function BacklogCard({ id }: { id: string }) {
+  const figures = useProcessorLive(id);
+  const points = useHistory({ processor: id }).data?.points ?? [];
+  if (!figures) return null;
+  const failed = figures.backlog.state === 'failed';
+  const values = points.map((point) => point.backlog_flowfiles ?? point.backlog_bytes);
+  const headline =
+    figures.backlog.state === 'reported'
+      ? describeBacklog(figures.backlog)?.text
+      : failed
+        ? 'Could not ask'
+        : 'Unknown';
+  return (
+    <section className="card figure-card" aria-label="Backlog">
+      <div className="row">
+        <h3 className="grow muted small">Still at the source</h3>
+        <AskBacklog id={id} />
+      </div>
+      <p className="headline figure">{headline}</p>
+      {values.length > 1 && values.some(Boolean) && <Area values={values} label="Backlog over the last minutes" />}
+      <p className="small toned" data-tone={failed ? 'danger' : 'neutral'}>
+        <Prose>{backlogOutlook(figures)}</Prose>
+      </p>
+    </section>
+  );
+}

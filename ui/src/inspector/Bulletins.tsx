@@ -1,0 +1,57 @@
+import { X } from 'lucide-react';
+import { api } from '../api/client';
+import { attempt, Disclosure, IconButton, Notice } from '../controls';
+import { formatCount, plural } from '../design/format';
+import { Prose } from '../forms/Prose';
+import { formatMoment } from '../forms/wording';
+import type { Bulletin } from '../generated';
+import { useLive } from '../state/live';
+
+const TONES = { info: 'info', warning: 'warning', error: 'danger' } as const;
+
+/** The newest message, with the earlier ones folded. */
+export function Bulletins({ id }: { id: string }) {
+  const [newest, ...earlier] = useLive((live) => live.processors.get(id)?.bulletins) ?? [];
+  if (!newest) return null;
+  const clear = (
+    <IconButton
+      small
+      variant="quiet"
+      icon={X}
+      label="Clear messages"
+      onClick={() => attempt(api.post('bulletins/clear', { id }))}
+    />
+  );
+  return (
+    <section className="bulletins" aria-label="Messages">
+      <Notice tone={TONES[newest.level]} actions={clear}>
+        <Message {...newest} />
+      </Notice>
+      {earlier.length > 0 && (
+        <Disclosure summary={plural(earlier.length, 'earlier message')}>
+          <div className="bulletins">
+            {earlier.map((bulletin) => (
+              <Notice key={bulletin.level + bulletin.message} tone={TONES[bulletin.level]}>
+                <Message {...bulletin} />
+              </Notice>
+            ))}
+          </div>
+        </Disclosure>
+      )}
+    </section>
+  );
+}
+
+function Message({ message, count, last_at }: Bulletin) {
+  return (
+    <>
+      <p className="bulletin-text">
+        <Prose>{message}</Prose>
+      </p>
+      {/* A count that ticks would have a screen reader repeat the message. */}
+      <p className="small figure" aria-live="off">
+        {count > 1 ? `${formatCount(count)} times, last at` : 'At'} {formatMoment(last_at)}
+      </p>
+    </>
+  );
+}

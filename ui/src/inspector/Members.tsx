@@ -1,0 +1,104 @@
+import { Plus } from 'lucide-react';
+import { Badge, Button, choose, Disclosure, type Tone } from '../controls';
+import { formatCount, plural } from '../design/format';
+import { Errors } from '../forms/Field';
+import { Setting } from '../forms/Setting';
+import { focusField, useProblems } from '../forms/settings';
+import { formatMoment } from '../forms/wording';
+import type { Member, MemberHealth } from '../generated';
+import { edit } from '../state/edit';
+import { useCatalog } from '../state/flow';
+import { useLive } from '../state/live';
+import { OtherProblems } from './Header';
+import { Properties } from './Properties';
+
+/** The sinks of a sink group. */
+export function Members({ id, members }: { id: string; members: Record<string, Member> }) {
+  const sinks = Object.values(useCatalog().types).filter((spec) => spec.category === 'sink' && !spec.has_members);
+
+  async function add() {
+    const options = sinks.map(({ name, summary }) => ({ title: name, detail: summary, value: name }));
+    const type = await choose({ label: 'Add a sink', options });
+    const member = type && (await edit({ op: 'add-member', processor: id, type }))?.members[0];
+    if (member) focusField(['processors', id, 'members', member, 'priority']);
+  }
+
+  return (
+    <section className="stack inspector-section" aria-label="Sinks">
+      <div className="row">
+        <h3 className="grow">Sinks</h3>
+        <Button small icon={Plus} onClick={() => void add()}>
+          Add a sink
+        </Button>
+      </div>
+      {Object.keys(members).length === 0 && <p className="muted small">Add the sinks that share this queue.</p>}
+      {Object.entries(members).map(([key, member]) => (
+        <MemberCard key={key} processor={id} id={key} member={member} />
+      ))}
+    </section>
+  );
+}
+
+function condition(health: MemberHealth | undefined, isInvalid: boolean): [Tone, string] {
+  if (isInvalid) return ['warning', 'Invalid'];
+  if (health?.failures_in_a_row) return ['danger', 'Down'];
+  return health?.active ? ['ok', 'Active'] : ['neutral', 'Standby'];
+}
+
+function MemberCard({ processor, id, member }: { processor: string; id: string; member: Member }) {
+  const path = ['processors', processor, 'members', id];
+  const spec = useCatalog().types[member.type];
+  const isInvalid = useProblems(path).length > 0;
+  const summary = (
+    <>
+      <span className="grow truncate">
+        <strong>{id}</strong>{' '}
+        <span className="small">
+          {member.type} · priority {member.priority}
+        </span>
+      </span>
+    </>
+  );
+  return (
+    <div className="card member" data-member={id}>
+      <Disclosure summary={summary}>
+        <div className="stack">
+          <OtherProblems path={path} inFields={spec ? ['properties', 'dynamic', 'priority'] : []} />
+          <Setting
+            path={[...path, 'priority']}
+            label="Priority"
+            help="The highest number is tried first."
+            kind={{ type: 'integer' }}
+            required
+          />
+          {spec && <Properties path={path} spec={spec} component={member} processor={processor} />}
+          <div>
+            <Button small variant="danger" onClick={() => void edit({ op: 'unset', path })}>
+              Remove this sink
+            </Button>
+          </div>
+        </div>
+      </Disclosure>
+      <Health processor={processor} id={id} isInvalid={isInvalid} />
+    </div>
+  );
+}
+
+function Health({ processor, id, isInvalid }: { processor: string; id: string; isInvalid: boolean }) {
+  const health = useLive((live) => live.processors.get(processor)?.members.find((other) => other.id === id));
+  const [tone, word] = condition(health, isInvalid);
+  const notes = health && [
+    `${formatCount(health.delivered)} delivered`,
+    health.failures_in_a_row > 0 && `${plural(health.failures_in_a_row, 'failure')} in a row`,
+    health.retry_at !== null && `next try ${formatMoment(health.retry_at)}`,
+  ];
+  return (
+    <>
+      <p className="row muted small figure">
+        <Badge tone={tone}>{word}</Badge>
+        {notes?.filter(Boolean).join(' · ')}
+      </p>
+      {word === 'Down' && <Errors messages={[health?.last_error ?? undefined]} />}
+    </>
+  );
+}

@@ -1,0 +1,84 @@
+import { ComponentIcon, Tabs } from '../controls';
+import type { Processor, TypeSpec } from '../generated';
+import { useCatalog, useFlow } from '../state/flow';
+import { useLive } from '../state/live';
+import { Activity } from './Activity';
+import { BacklogCard } from './BacklogCard';
+import { Bulletins } from './Bulletins';
+import { Header, Name, OtherProblems } from './Header';
+import { Help } from './Help';
+import { Members } from './Members';
+import { Properties } from './Properties';
+import { Relationships } from './Relationships';
+import { RunButtons } from './RunButtons';
+import { Schedule } from './Schedule';
+import { State } from './State';
+import { showTab, useInspectorTab, type InspectorTab } from './tab';
+import { Verify } from './Verify';
+
+const WAITING = {
+  'back-pressure': 'back pressure',
+  'backing-off': 'backing off',
+  'disk-space': 'waiting for disk space',
+};
+
+export function ProcessorInspector({ id }: { id: string }) {
+  const processor = useFlow((view) => view.flow.processors[id]);
+  const spec = useCatalog().types[processor?.type ?? ''];
+  const condition = useLive(({ processors }) => {
+    const figures = processors.get(id);
+    return figures?.waiting ? WAITING[figures.waiting] : figures?.state;
+  });
+  if (!processor) return null;
+
+  const path = ['processors', id];
+  const runs = spec?.category !== 'structure';
+  return (
+    <>
+      <Header
+        icon={<ComponentIcon kind={spec?.category} type={processor.type} />}
+        title={<Name of={path} fallback={id} />}
+        subtitle={runs && condition ? `${processor.type} · ${condition}` : processor.type}
+      >
+        {runs && <RunButtons id={id} disabled={processor.disabled} />}
+      </Header>
+      <OtherProblems path={path} inFields={spec ? ['properties', 'dynamic', 'members'] : []} />
+      <Bulletins id={id} />
+      {spec?.reports_backlog && <BacklogCard id={id} />}
+      {spec && <Pages id={id} processor={processor} spec={spec} />}
+    </>
+  );
+}
+
+function tabsOf({ category, shape }: TypeSpec): { id: InspectorTab; label: string }[] {
+  const data = { id: 'data', label: 'Data' } as const;
+  const help = { id: 'help', label: 'Help' } as const;
+  if (category === 'structure') return [data, help];
+  const schedule = { id: 'schedule', label: shape === 'event' ? 'Running' : 'Schedule' } as const;
+  return [{ id: 'settings', label: 'Settings' }, schedule, data, { id: 'state', label: 'State' }, help];
+}
+
+function Pages({ id, processor, spec }: { id: string; processor: Processor; spec: TypeSpec }) {
+  const tabs = tabsOf(spec);
+  const { tab: wanted } = useInspectorTab();
+  const tab = tabs.find((candidate) => candidate.id === wanted) ?? { id: 'data', label: 'Data' };
+  return (
+    <>
+      <Tabs label="Inspector" tabs={tabs} active={tab.id} onChange={showTab} />
+      <div className="stack" role="tabpanel" aria-label={tab.label}>
+        {tab.id === 'settings' && (
+          <>
+            <Properties path={['processors', id]} spec={spec} component={processor} processor={id} />
+            {spec.has_members && <Members id={id} members={processor.members} />}
+            {spec.verifiable && <Verify id={id} settings={processor} />}
+            <Relationships id={id} processor={processor} retries={spec.shape !== 'source'} />
+          </>
+        )}
+        {tab.id === 'schedule' && <Schedule id={id} processor={processor} shape={spec.shape} />}
+        {tab.id === 'data' && <Activity id={id} isSource={spec.shape === 'source'} />}
+        {tab.id === 'state' && <State id={id} />}
+        {tab.id === 'help' && <Help spec={spec} />}
+      </div>
+    </>
+  );
+}

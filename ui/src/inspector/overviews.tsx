@@ -1,0 +1,156 @@
+/** The inspector for what is not one component: the flow, a group, a note, or several things. */
+
+import { Play, Square } from 'lucide-react';
+import { attempt, Button, ComponentIcon, IconButton, Notice } from '../controls';
+import { describeBacklogTotal } from '../design/backlog';
+import { formatCount, plural } from '../design/format';
+import { Facts } from '../forms/Facts';
+import { Prose } from '../forms/Prose';
+import { Setting } from '../forms/Setting';
+import { formatLoad } from '../forms/wording';
+import type { Rollup } from '../generated';
+import { openGroup, useFlow, useFlowState } from '../state/flow';
+import { useGroupLive, useLive, useTotals } from '../state/live';
+import { reveal } from '../state/reveal';
+import { control } from '../state/run';
+import type { Item } from '../state/selection';
+import { Header, Name, OtherProblems } from './Header';
+import { setDisabled } from './RunButtons';
+
+export function FlowInspector() {
+  const path = useFlow((view) => view.path);
+  const isEmpty = useFlow((view) => Object.keys(view.flow.processors).length === 0);
+  return (
+    <>
+      <Header icon={<ComponentIcon kind="group" />} title={<Name of={[]} fallback="Untitled flow" />} subtitle="Flow" />
+      <Bottleneck />
+      {!isEmpty && <FlowSummary />}
+      <Setting
+        path={['description']}
+        label="Description"
+        kind={{ type: 'multiline' }}
+        hint="What this flow is for"
+        required
+      />
+      <Facts facts={[['File', path]]} />
+      <p className="muted">
+        {isEmpty
+          ? 'Drag a source from the palette onto the canvas to begin.'
+          : 'Select a processor or a connection to configure it and watch it.'}
+      </p>
+    </>
+  );
+}
+
+export function GroupInspector({ id }: { id: string }) {
+  const isOpen = useFlowState((state) => state.group === id);
+  const rollup = useGroupLive(id);
+  return (
+    <>
+      <Header icon={<ComponentIcon kind="group" />} title={<Name of={['groups', id]} fallback={id} />} subtitle="Group">
+        {!isOpen && <Button onClick={() => openGroup(id)}>Open</Button>}
+        <StartAndStop nodes={[id]} />
+      </Header>
+      <OtherProblems path={['groups', id]} inFields={[]} />
+      <Summary rollup={rollup} />
+      <EnableAndDisable nodes={[id]} />
+    </>
+  );
+}
+
+export function NoteInspector({ id }: { id: string }) {
+  return (
+    <>
+      <Header icon={<ComponentIcon kind="note" />} title="Note" subtitle="Has no effect on the flow" />
+      <Setting
+        path={['notes', id, 'text']}
+        label="Text"
+        kind={{ type: 'multiline' }}
+        hint="Say why the flow is as it is"
+        required
+      />
+    </>
+  );
+}
+
+export function SeveralInspector({ items }: { items: Item[] }) {
+  const nodes = items.filter(({ table }) => table === 'processors' || table === 'groups').map(({ id }) => id);
+  return (
+    <>
+      <Header
+        icon={<ComponentIcon kind="group" />}
+        title={`${formatCount(items.length)} selected`}
+        subtitle={plural(nodes.length, 'component')}
+      >
+        {nodes.length > 0 && <StartAndStop nodes={nodes} />}
+      </Header>
+      {nodes.length > 0 && <EnableAndDisable nodes={nodes} />}
+      <p className="muted">Select one to configure it.</p>
+    </>
+  );
+}
+
+function StartAndStop({ nodes }: { nodes: string[] }) {
+  return (
+    <div className="row run-buttons">
+      <IconButton
+        className="solid-icon"
+        icon={Square}
+        label="Stop all"
+        onClick={() => attempt(control('stop', nodes))}
+      />
+      <IconButton
+        className="solid-icon"
+        icon={Play}
+        label="Start all"
+        onClick={() => attempt(control('start', nodes))}
+      />
+    </div>
+  );
+}
+
+function EnableAndDisable({ nodes }: { nodes: string[] }) {
+  return (
+    <div className="row">
+      <Button onClick={() => setDisabled(nodes, true)}>Disable all</Button>
+      <Button onClick={() => setDisabled(nodes, false)}>Enable all</Button>
+    </div>
+  );
+}
+
+function Bottleneck() {
+  const bottleneck = useLive((live) => live.bottleneck);
+  if (!bottleneck) return null;
+  const show = (
+    <Button small onClick={() => reveal({ table: 'processors', id: bottleneck.processor })}>
+      Show
+    </Button>
+  );
+  return (
+    <Notice tone="warning" actions={show}>
+      <Prose>{bottleneck.message}</Prose>
+    </Notice>
+  );
+}
+
+function FlowSummary() {
+  return <Summary rollup={useTotals()} />;
+}
+
+function Summary({ rollup }: { rollup: Rollup | undefined }) {
+  if (!rollup) return null;
+  const states = (['running', 'stopped', 'disabled', 'invalid'] as const).filter((state) => rollup[state] > 0);
+  return (
+    <Facts
+      className="card"
+      facts={[
+        ['Processors', states.map((state) => `${formatCount(rollup[state])} ${state}`).join(' · ') || 'None'],
+        ['At the sources', rollup.backlog && describeBacklogTotal(rollup.backlog).text],
+        ['Queued', formatLoad(rollup.queued)],
+        ['Parked', rollup.parked.flowfiles > 0 && formatLoad(rollup.parked)],
+        ['Full queues', rollup.full_queues > 0 && rollup.full_queues],
+        ['With errors', rollup.failing > 0 && plural(rollup.failing, 'processor')],
+      ]}
+    />
+  );
+}

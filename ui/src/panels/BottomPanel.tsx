@@ -1,0 +1,71 @@
+import { Maximize2, Minimize2, X } from 'lucide-react';
+import { useState, type ComponentType } from 'react';
+import { Badge, IconButton, Tabs } from '../controls';
+import '../forms/forms.css';
+import { useFlow } from '../state/flow';
+import { useLive } from '../state/live';
+import { openPanel, usePreferences, type PanelTab } from '../state/preferences';
+import { BacklogPanel } from './BacklogPanel';
+import './panels.css';
+import { ParametersPanel } from './ParametersPanel';
+import { ProblemsPanel } from './ProblemsPanel';
+import { ProvenancePanel } from './provenance/ProvenancePanel';
+import { QueuePanel } from './queue/QueuePanel';
+import { ServicesPanel } from './ServicesPanel';
+import { StoragePanel, storageTrouble } from './StoragePanel';
+
+const PANELS: Record<PanelTab, [title: string, ComponentType]> = {
+  provenance: ['Provenance', ProvenancePanel],
+  backlog: ['Backlog', BacklogPanel],
+  queue: ['Queue', QueuePanel],
+  problems: ['Problems', ProblemsPanel],
+  services: ['Services', ServicesPanel],
+  parameters: ['Parameters', ParametersPanel],
+  storage: ['Storage', StoragePanel],
+};
+
+const TALL_SHARE_OF_WINDOW = 0.6;
+
+export function BottomPanel() {
+  const tab = usePreferences((preferences) => preferences.panelTab);
+  const path = useFlow((view) => view.path);
+  const problems = useFlow((view) => view.problems.length);
+  const trouble = useLive((live) => live.storage && storageTrouble(live.storage));
+  const marks: Partial<Record<PanelTab, string | number>> = { problems, storage: trouble };
+  const tabs = (Object.keys(PANELS) as PanelTab[]).map((id) => ({
+    id,
+    label: (
+      <>
+        {PANELS[id][0]} {!!marks[id] && <Badge tone="warning">{marks[id]}</Badge>}
+      </>
+    ),
+  }));
+  const [title, Panel] = PANELS[tab];
+  return (
+    <div className="bottom-panel">
+      <Tabs label="Panels" tabs={tabs} active={tab} onChange={openPanel}>
+        <Enlarge />
+        <IconButton
+          small
+          variant="quiet"
+          icon={X}
+          label="Close the panel"
+          onClick={() => usePreferences.setState({ panelOpen: false })}
+        />
+      </Tabs>
+      <div className="panel-body" role="tabpanel" aria-label={title} data-panel={tab}>
+        <Panel key={path} />
+      </div>
+    </div>
+  );
+}
+
+function Enlarge() {
+  const [heightBefore, setHeightBefore] = useState<number>();
+  function toggle() {
+    setHeightBefore(heightBefore ? undefined : usePreferences.getState().panelHeight);
+    usePreferences.setState({ panelHeight: heightBefore ?? Math.round(innerHeight * TALL_SHARE_OF_WINDOW) });
+  }
+  const [icon, label] = heightBefore ? [Minimize2, 'Shrink the panel'] : [Maximize2, 'Enlarge the panel'];
+  return <IconButton small variant="quiet" icon={icon} label={label} onClick={toggle} />;
+}

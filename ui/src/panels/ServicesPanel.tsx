@@ -1,0 +1,73 @@
+import { Plus } from 'lucide-react';
+import { Badge, Button, choose, EmptyState } from '../controls';
+import { isUnder } from '../forms/settings';
+import { placeOf } from '../inspector/places';
+import { edit } from '../state/edit';
+import { nameOf, useCatalog, useFlow } from '../state/flow';
+import { reveal } from '../state/reveal';
+import { useSelectedItem } from '../state/selection';
+import { DataTable, type Column } from './DataTable';
+
+const show = (id: string) => reveal({ table: 'services', id });
+
+export function ServicesPanel() {
+  const { flow, problems, service_users } = useFlow((view) => view);
+  const catalog = useCatalog();
+  const selected = useSelectedItem();
+  const ids = Object.keys(flow.services);
+
+  async function add() {
+    const types = Object.values(catalog.types).filter((spec) => spec.category === 'service');
+    const options = types.map(({ name, summary }) => ({ title: name, detail: summary, value: name }));
+    const type = await choose({ label: 'Add a service', options });
+    const id = type && (await edit({ op: 'add-service', type }))?.services[0];
+    if (id) show(id);
+  }
+
+  const addButton = (
+    <Button small icon={Plus} onClick={() => void add()}>
+      Add a service
+    </Button>
+  );
+  if (ids.length === 0) {
+    return (
+      <EmptyState title="No services">
+        A service is configuration that processors share, such as a CSV reader. Make one here, or from the field that
+        needs it.
+        {addButton}
+      </EmptyState>
+    );
+  }
+  const columns: Column<string>[] = [
+    {
+      title: 'Service',
+      width: '24%',
+      cell: (id) => (
+        <>
+          {nameOf(flow, { table: 'services', id })}{' '}
+          {problems.some((problem) => isUnder(problem, ['services', id])) && <Badge tone="warning">Invalid</Badge>}
+        </>
+      ),
+    },
+    { title: 'Type', width: '22%', className: 'muted', cell: (id) => flow.services[id]?.type },
+    {
+      title: 'Used by',
+      className: 'wraps',
+      cell: (id) => (service_users[id] ?? []).map((path) => placeOf(flow, catalog, path)).join(', ') || 'Nothing',
+    },
+  ];
+  return (
+    <>
+      <div className="row toolbar">{addButton}</div>
+      <DataTable
+        label="Services"
+        columns={columns}
+        rows={ids}
+        keyOf={(id) => id}
+        selected={selected?.table === 'services' ? selected.id : undefined}
+        onSelect={show}
+        onOpen={show}
+      />
+    </>
+  );
+}

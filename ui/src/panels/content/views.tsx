@@ -1,0 +1,167 @@
+/** Content as text, JSON, a table, an image or hex. Each reads only the part that it shows. */
+
+import { useCallback, useState, type ComponentType, type ReactNode } from 'react';
+import { api } from '../../api/client';
+import { EmptyState } from '../../controls';
+import { formatBytes } from '../../design/format';
+import { Loaded } from '../../forms/Loaded';
+import { pageCount, Pager } from '../../forms/Pager';
+import { useQuery } from '../../forms/query';
+import type { ContentQuery } from '../../generated';
+import { CHARACTER_TAIL, hexDump, pageText, type View } from './bytes';
+import { indentJson } from './json';
+import { MOST_COLUMNS, MOST_ROWS, toGrid } from './table';
+import type { Viewed } from './Viewer';
+
+const TEXT_PAGE_BYTES = 64 << 10;
+const HEX_PAGE_BYTES = 4 << 10;
+const PARSED_BYTES = 256 << 10;
+const IMAGE_BYTES = 16 << 20;
+
+function Bytes({ children, ...range }: ContentQuery & { children: (bytes: Uint8Array<ArrayBuffer>) => ReactNode }) {
+  const query = useQuery(range, async () => new Uint8Array(await api.bytes('content', range)));
+  return (
+    <Loaded query={query} what="the content">
+      {children}
+    </Loaded>
+  );
+}
+
+const Text = ({ children }: { children: string }) => (
+  <pre className="scroll content-text" tabIndex={0}>
+    {children}
+  </pre>
+);
+
+function Paged({
+  content,
+  size,
+  pageBytes,
+  show,
+}: Viewed & { pageBytes: number; show: (bytes: Uint8Array, offset: number) => string }) {
+  const [page, setPage] = useState(0);
+  const offset = page * pageBytes;
+  return (
+    <>
+      <div className="column">
+        <Bytes handle={content} offset={offset} length={pageBytes + CHARACTER_TAIL}>
+          {(bytes) => <Text>{show(bytes, offset)}</Text>}
+        </Bytes>
+      </div>
+      <Pager page={page} pages={pageCount(size, pageBytes)} onChange={setPage} />
+    </>
+  );
+}
+
+function Parsed({ content, size, show }: Viewed & { show: (text: string, whole: boolean) => ReactNode }) {
+  const whole = size <= PARSED_BYTES;
+  return (
+    <>
+      <Bytes handle={content} length={PARSED_BYTES}>
+        {(bytes) => show(new TextDecoder().decode(bytes, { stream: !whole }), whole)}
+      </Bytes>
+      {!whole && (
+        <p className="muted small">
+          From the first {formatBytes(PARSED_BYTES)}. The Text view pages through all of it.
+        </p>
+      )}
+    </>
+  );
+}
+
+function showJson(text: string) {
+  const indented = indentJson(text);
+  if (indented !== undefined) return <Text>{indented}</Text>;
+  return <EmptyState title="This is not JSON">Look at it as text or hex.</EmptyState>;
+}
+
+function showTable(text: string, whole: boolean) {
+  const { columns, rows, clipped } = toGrid(text, whole);
+  if (columns.length === 0 || text.includes('\0')) {
+    return (
+      <EmptyState title="This is not a table">
+        The table view reads CSV and JSON objects. Look at it as text or hex.
+      </EmptyState>
+    );
+  }
+  return (
+    <>
+      <div className="scroll" tabIndex={0}>
+        <table className="data-table content-table mono">
+          <thead>
+            <tr>
+              {columns.map((name, index) => (
+                <th key={index} scope="col">
+                  {name}
+                </th>
+              ))}
+            </tr>
+          </thead>
+          <tbody>
+            {rows.map((cells, row) => (
+              <tr key={row}>
+                {cells.map((cell, column) => (
+                  <td key={column}>{cell}</td>
+                ))}
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </div>
+      {clipped && (
+        <p className="muted small">
+          At most {MOST_ROWS} rows and {MOST_COLUMNS} columns are shown.
+        </p>
+      )}
+    </>
+  );
+}
+
+function Picture({ bytes }: { bytes: Uint8Array<ArrayBuffer> }) {
+  const [isBroken, setBroken] = useState(false);
+  // With no media type the browser goes by a bitmap's signature, and never takes it for SVG.
+  const load = useCallback(
+    (image: HTMLImageElement) => {
+      const url = URL.createObjectURL(new Blob([bytes]));
+      image.src = url;
+      return () => URL.revokeObjectURL(url);
+    },
+    [bytes],
+  );
+  if (isBroken)
+    return (
+      <EmptyState title="This is not an image">
+        PNG, JPEG, GIF, WebP and BMP can be shown. Look at it as text or hex.
+      </EmptyState>
+    );
+  return <img ref={load} className="content-image" alt="The content" onError={() => setBroken(true)} />;
+}
+
+export const VIEWS: Record<View, ComponentType<Viewed>> = {
+  text: (viewed) => (
+    <Paged
+      {...viewed}
+      pageBytes={TEXT_PAGE_BYTES}
+      show={(bytes, offset) => pageText(bytes, TEXT_PAGE_BYTES, offset === 0)}
+    />
+  ),
+  hex: (viewed) => (
+    <Paged
+      {...viewed}
+      pageBytes={HEX_PAGE_BYTES}
+      show={(bytes, offset) => hexDump(bytes.subarray(0, HEX_PAGE_BYTES), offset)}
+    />
+  ),
+  json: (viewed) => <Parsed {...viewed} show={showJson} />,
+  table: (viewed) => <Parsed {...viewed} show={showTable} />,
+  image: ({ content, size }) =>
+    size > IMAGE_BYTES ? (
+      <EmptyState title="Too large to show">
+        Images up to {formatBytes(IMAGE_BYTES)} are shown. Save this one to open it.
+      </EmptyState>
+    ) : (
+      <Bytes handle={content} length={size}>
+        {(bytes) => <Picture bytes={bytes} />}
+      </Bytes>
+    ),
+};

@@ -1,0 +1,135 @@
+import { ChevronLeft, ChevronRight, History } from 'lucide-react';
+import { useState } from 'react';
+import { Button, Checkbox, EmptyState, IconButton } from '../../controls';
+import { formatBytes } from '../../design/format';
+import { useDraft } from '../../forms/draft';
+import { DraftInput } from '../../forms/DraftInput';
+import { Loaded } from '../../forms/Loaded';
+import { useQuery } from '../../forms/query';
+import { formatMoment } from '../../forms/wording';
+import type { EventView } from '../../generated';
+import { nameOf, useFlow } from '../../state/flow';
+import { useTotals } from '../../state/live';
+import { Viewer } from '../content/Viewer';
+import { DataTable, type Column } from '../DataTable';
+import { findEvents, useSearch } from './search';
+import { eventWord, Story } from './Story';
+
+const PAGE = 50;
+
+/** Where the user is in the results of one query. */
+interface Place {
+  query: string;
+  /** The cursor of each page after the first, up to the one that is shown. */
+  cursors: string[];
+  following: boolean;
+  selected?: EventView;
+}
+
+export function ProvenancePanel() {
+  const flow = useFlow((view) => view.flow);
+  const { query } = useSearch();
+  const [lastPlace, setPlace] = useState<Place>();
+  const place = lastPlace?.query === query ? lastPlace : { query, cursors: [], following: true };
+  const { cursors, following, selected } = place;
+  const [viewed, setViewed] = useState<EventView>();
+
+  const totals = useTotals();
+  const [pulse, setPulse] = useState(totals);
+  if (following && pulse !== totals) setPulse(totals);
+  const request = { query, before: cursors.at(-1), limit: PAGE };
+  const page = useQuery(request, () => findEvents(request), { pulse, restMillis: 1000 });
+  const older = page.data?.next;
+
+  const search = (text: string) => useSearch.setState({ query: text.trim() });
+  const draft = useDraft(query, search);
+  // Rows must not move on under the one that the user is reading.
+  const pause = (change: Partial<Place>) => setPlace({ ...place, following: false, ...change });
+
+  const columns: Column<EventView>[] = [
+    { title: 'Time', width: '126px', className: 'mono', cell: ({ time }) => formatMoment(time, true) },
+    {
+      title: 'Event',
+      width: '108px',
+      cell: ({ type }) => (
+        <span className="event-type" title={type}>
+          {eventWord(type)}
+        </span>
+      ),
+    },
+    { title: 'Component', cell: ({ component }) => nameOf(flow, { table: 'processors', id: component }) },
+    { title: 'File name', className: 'mono', cell: ({ attributes }) => attributes.filename },
+    { title: 'Size', width: '70px', className: 'number', cell: ({ size }) => formatBytes(size) },
+  ];
+
+  return (
+    <div className="split">
+      <div className="column">
+        <div className="row toolbar">
+          <DraftInput
+            draft={draft}
+            className="mono"
+            aria-label="Search provenance"
+            placeholder="filename:orders-*  type:SEND  last 15 min"
+          />
+          <Checkbox
+            checked={following}
+            onChange={(event) => pause(event.target.checked ? { following: true, cursors: [] } : {})}
+          >
+            Follow
+          </Checkbox>
+          <nav className="pager" aria-label="Pages">
+            <IconButton
+              small
+              variant="quiet"
+              icon={ChevronLeft}
+              label="Newer events"
+              disabled={cursors.length === 0}
+              onClick={() => pause({ cursors: cursors.slice(0, -1) })}
+            />
+            <IconButton
+              small
+              variant="quiet"
+              icon={ChevronRight}
+              label="Older events"
+              disabled={!older}
+              onClick={() => older && pause({ cursors: [...cursors, older] })}
+            />
+          </nav>
+        </div>
+        <Loaded query={page} what="events">
+          {({ events }) =>
+            events.length > 0 ? (
+              <DataTable
+                label="Provenance events"
+                columns={columns}
+                rows={events}
+                keyOf={(event) => event.id}
+                selected={selected?.id}
+                onSelect={(event) => pause({ selected: event })}
+                onOpen={setViewed}
+                quietHead
+              />
+            ) : query ? (
+              <EmptyState title="No event matches">
+                <Button small onClick={() => search('')}>
+                  Show all events
+                </Button>
+              </EmptyState>
+            ) : (
+              <EmptyState icon={History} title="Nothing has happened yet">
+                Start the flow, and each step of every FlowFile is listed here.
+              </EmptyState>
+            )
+          }
+        </Loaded>
+      </div>
+      {selected ? (
+        <Story key={selected.id} chosen={selected} onView={setViewed} />
+      ) : (
+        <EmptyState title="What happened to this file?">Choose an event to see its FlowFile’s story.</EmptyState>
+      )}
+      {viewed && <Viewer flowfile={viewed} before={viewed.attributes_before} onClose={() => setViewed(undefined)} />}
+    </div>
+  );
+}

@@ -1,0 +1,126 @@
+import { useState, type ReactNode } from 'react';
+import { api } from '../../api/client';
+import { attempt, Button, EmptyState } from '../../controls';
+import { formatBytes, formatCount, plural } from '../../design/format';
+import { Loaded } from '../../forms/Loaded';
+import { pageCount, Pager } from '../../forms/Pager';
+import { useQuery } from '../../forms/query';
+import { formatLoad, formatMoment } from '../../forms/wording';
+import type { ListQueueRequest, Load, QueuedView, QueueListing, QueueRef } from '../../generated';
+import { Attributes } from '../content/Attributes';
+import { saveContent, Viewer } from '../content/Viewer';
+import { DataTable, type Column } from '../DataTable';
+import { showProvenanceOf } from '../provenance/search';
+import { drop, move, retry } from './actions';
+
+const PAGE = 100;
+
+type Row = QueuedView & { position: number };
+
+const nameOfRow = ({ flowfile }: Row) => flowfile.attributes.filename ?? flowfile.id;
+
+function remark({ flowfile, attempts, penalized_until }: Row): string {
+  const notes = [
+    attempts > 0 && plural(attempts, 'attempt'),
+    penalized_until !== null && `waits until ${formatMoment(penalized_until)}`,
+    flowfile.attributes['failure.reason'],
+  ];
+  return notes.filter(Boolean).join(' · ');
+}
+
+const COLUMNS: Column<Row>[] = [
+  { title: 'No.', width: '76px', className: 'muted figure', cell: (row) => formatCount(row.position) },
+  { title: 'File name', className: 'mono', cell: nameOfRow },
+  { title: 'Remarks', className: 'muted', cell: (row) => <span title={remark(row)}>{remark(row)}</span> },
+  { title: 'Entered', width: '118px', className: 'mono', cell: (row) => formatMoment(row.flowfile.entered_at) },
+  { title: 'Size', width: '70px', className: 'number', cell: (row) => formatBytes(row.flowfile.size) },
+];
+
+export function QueueBrowser({
+  queue,
+  load,
+  chooser,
+}: {
+  queue: QueueRef;
+  load: Load | undefined;
+  chooser: ReactNode;
+}) {
+  const [page, setPage] = useState(0);
+  const [ticket, setTicket] = useState<string>();
+  const [viewed, setViewed] = useState<Row>();
+  const request: ListQueueRequest = { queue, offset: page * PAGE, limit: PAGE };
+  const listing = useQuery(request, () => api.post<QueueListing>('queue/list', request), {
+    pulse: load,
+    restMillis: 1000,
+  });
+  const total = listing.latest?.total ?? { flowfiles: 0, bytes: 0 };
+  const pages = pageCount(total.flowfiles, PAGE);
+  if (page >= pages) setPage(pages - 1);
+
+  const rows = listing.data?.items.map((item, index) => ({ ...item, position: page * PAGE + index + 1 })) ?? [];
+  const selected = rows.find((row) => row.ticket === ticket);
+  const isEmpty = total.flowfiles === 0;
+  const isParked = queue.kind === 'parked';
+  const action = (label: string, run: () => Promise<unknown>, variant?: 'danger') => (
+    <Button small variant={variant} disabled={isEmpty} onClick={() => attempt(run().finally(listing.reload))}>
+      {label}
+    </Button>
+  );
+
+  return (
+    <>
+      <div className="row toolbar">
+        {chooser}
+        <span className="grow truncate muted small figure" data-total={total.flowfiles}>
+          {formatLoad(total)}
+        </span>
+        <Pager page={page} pages={pages} onChange={setPage} />
+        {isParked && action('Retry all', () => retry(queue.id))}
+        {action('Move all…', () => move(queue))}
+        {action('Empty…', () => drop(queue, formatLoad(total), undefined), 'danger')}
+      </div>
+      <Loaded query={listing} what="the queue">
+        {() =>
+          isEmpty ? (
+            <EmptyState title="This queue is empty">
+              FlowFiles that wait here are listed in the order in which they will be taken.
+            </EmptyState>
+          ) : (
+            <div className="split">
+              <DataTable
+                label="Queued FlowFiles"
+                columns={COLUMNS}
+                rows={rows}
+                keyOf={(row) => row.ticket}
+                selected={ticket}
+                onSelect={(row) => setTicket(row.ticket)}
+                onOpen={setViewed}
+              />
+              {selected ? (
+                <section className="detail" aria-label="The chosen FlowFile">
+                  <Attributes now={selected.flowfile.attributes} />
+                  <div className="row actions">
+                    <Button small onClick={() => setViewed(selected)}>
+                      View content
+                    </Button>
+                    <Button small onClick={() => attempt(saveContent(selected.flowfile))}>
+                      Save…
+                    </Button>
+                    <Button small onClick={() => showProvenanceOf('flowfile', selected.flowfile.attributes.uuid ?? '')}>
+                      Provenance
+                    </Button>
+                    {isParked && action('Retry', () => retry(queue.id, selected.ticket))}
+                    {action('Drop…', () => drop(queue, nameOfRow(selected), selected.ticket), 'danger')}
+                  </div>
+                </section>
+              ) : (
+                <EmptyState title="Choose a FlowFile">Its attributes appear here. Enter opens its content.</EmptyState>
+              )}
+            </div>
+          )
+        }
+      </Loaded>
+      {viewed && <Viewer flowfile={viewed.flowfile} onClose={() => setViewed(undefined)} />}
+    </>
+  );
+}

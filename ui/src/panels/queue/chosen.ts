@@ -1,0 +1,61 @@
+/** Which queue the browser shows, and what there is to choose from. */
+
+import { create } from 'zustand';
+import type { Flow, Load, QueueRef } from '../../generated';
+import { flowView, nameOf, useFlowState } from '../../state/flow';
+import { useLive, type Live } from '../../state/live';
+import { openPanel } from '../../state/preferences';
+import { useSelection } from '../../state/selection';
+
+export const useChosenQueue = create<{ queue?: QueueRef }>(() => ({}));
+
+export function showQueue(queue: QueueRef) {
+  useChosenQueue.setState({ queue });
+  openPanel('queue');
+}
+
+export const queueKey = ({ kind, id }: QueueRef) => `${kind}:${id}`;
+
+export function queueName(flow: Flow, { kind, id }: QueueRef): string {
+  if (kind === 'connection') {
+    const on = flow.connections[id]?.on.join(', ');
+    return `${nameOf(flow, { table: 'connections', id })} (${on ?? 'no longer in the flow'})`;
+  }
+  return `${kind === 'parked' ? 'Parked at' : 'Held by'} ${nameOf(flow, { table: 'processors', id })}`;
+}
+
+export function loadOf(live: Live, { kind, id }: QueueRef): Load | undefined {
+  return kind === 'connection' ? live.connections.get(id)?.queued : live.processors.get(id)?.[kind];
+}
+
+/** Where FlowFiles can wait at a processor or before it. */
+export function queuesAt(flow: Flow, id: string): QueueRef[] {
+  const inputs = Object.keys(flow.connections).filter((key) => flow.connections[key]?.to === id);
+  return [
+    { kind: 'parked', id },
+    { kind: 'held', id },
+    ...inputs.map((key) => ({ kind: 'connection' as const, id: key })),
+  ];
+}
+
+export function queuesWithData(live: Live): QueueRef[] {
+  const all: QueueRef[] = [
+    ...[...live.processors.keys()].flatMap((id) => (['parked', 'held'] as const).map((kind) => ({ kind, id }))),
+    ...[...live.connections.keys()].map((id) => ({ kind: 'connection' as const, id })),
+  ];
+  return all.filter((queue) => loadOf(live, queue)?.flowfiles);
+}
+
+// The browser follows the selection: a wire's own queue, or the first with data at a processor.
+useSelection.subscribe(({ items: [item, ...others] }) => {
+  if (!item || others.length > 0) return;
+  if (item.table === 'connections') useChosenQueue.setState({ queue: { kind: 'connection', id: item.id } });
+  if (item.table !== 'processors') return;
+  const queues = queuesAt(flowView().flow, item.id);
+  const queue = queues.find((candidate) => loadOf(useLive.getState(), candidate)?.flowfiles) ?? queues[2];
+  if (queue) useChosenQueue.setState({ queue });
+});
+
+useFlowState.subscribe((now, before) => {
+  if (now.view?.path !== before.view?.path) useChosenQueue.setState({ queue: undefined });
+});

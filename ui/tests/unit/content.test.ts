@@ -1,0 +1,64 @@
+import { expect, test } from 'vitest';
+import { firstView, hexDump, pageText } from '../../src/panels/content/bytes';
+import { indentJson } from '../../src/panels/content/json';
+import { MOST_ROWS, toGrid } from '../../src/panels/content/table';
+
+test('JSON is indented as JSON.stringify would do it', () => {
+  const value = { a: [1, { b: 'x, "y": {z}\\' }, [], {}], c: null, d: -1.5e-7 };
+  expect(indentJson(JSON.stringify(value))).toBe(JSON.stringify(value, null, 2));
+});
+
+test('every digit of a number survives in the JSON and table views', () => {
+  const text = '[{"id":9223372036854775807,"price":1.10,"more":{"n":1e400}}]';
+  expect(indentJson(text)).toContain('"id": 9223372036854775807,\n    "price": 1.10,');
+  expect(toGrid(text, true).rows).toEqual([['9223372036854775807', '1.10', '{"n":1e400}']]);
+});
+
+test('the start of a large document is shown without its end', () => {
+  expect(indentJson('{"a":[1,"cut sho')).toBe('{\n  "a": [\n    1,\n    "cut sho');
+  expect(toGrid('{"a":1}\n{"b":"\\u00e9"}\n{"a":', false)).toMatchObject({
+    columns: ['a', 'b'],
+    rows: [
+      ['1', ''],
+      ['', 'é'],
+    ],
+  });
+});
+
+test('text that is not JSON is not passed off as JSON', () => {
+  expect(indentJson('[INFO] started\n')).toBeUndefined();
+  expect(indentJson('id,name')).toBeUndefined();
+});
+
+test('deep nesting does not blow the output up', () => {
+  expect(indentJson('['.repeat(50_000))?.length).toBeLessThan(50_000 * 70);
+});
+
+test('delimited text keeps zeros and quoted line breaks, and drops a row that was cut', () => {
+  expect(toGrid('id;note\n01;"a\nb"\n02;cu', false)).toEqual({
+    columns: ['id', 'note'],
+    rows: [['01', 'a\nb']],
+    clipped: false,
+  });
+  expect(toGrid(`a,b\n${'1,2\n'.repeat(MOST_ROWS + 1)}`, true)).toMatchObject({ clipped: true });
+});
+
+test('pages of text join up to the whole, wherever they are cut', () => {
+  const whole = 'aé€😀'.repeat(5);
+  const bytes = new TextEncoder().encode(whole);
+  for (const length of [4, 5, 7, 9]) {
+    let joined = '';
+    for (let at = 0; at < bytes.length; at += length) joined += pageText(bytes.subarray(at), length, at === 0);
+    expect(joined).toBe(whole);
+  }
+});
+
+test('a hex dump counts from the offset of its page', () => {
+  expect(hexDump(Uint8Array.of(0x41, 0, 0xff), 4096)).toBe(`00001000  ${'41 00 ff'.padEnd(48)} A..`);
+});
+
+test('the media type chooses the first view before the name does, and markup stays text', () => {
+  expect(firstView({ filename: 'a.csv', 'mime.type': 'application/json' })).toBe('json');
+  expect(firstView({ filename: 'A.PNG' })).toBe('image');
+  expect(firstView({ filename: 'a.svg', 'mime.type': 'image/svg+xml' })).toBe('text');
+});

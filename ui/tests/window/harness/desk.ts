@@ -1,0 +1,102 @@
+import { execFile, spawn, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import type { Readable } from 'node:stream';
+import { promisify } from 'node:util';
+import { LeatWindow, type OpenOptions } from './window';
+
+/** A machine of its own for a test: an X display, an empty home and a folder for files. */
+export class Desk {
+  readonly folder = realpathSync(mkdtempSync(join(tmpdir(), 'leat-window-')));
+  /** What programs on this desk see in place of the user's session. */
+  readonly env: NodeJS.ProcessEnv;
+  private readonly xvfb: ChildProcess;
+  private readonly windows: LeatWindow[] = [];
+
+  private constructor(xvfb: ChildProcess, display: string) {
+    this.xvfb = xvfb;
+    const home = this.makeFolder('home');
+    this.env = {
+      PATH: process.env.PATH,
+      LANG: 'C.UTF-8',
+      HOME: home,
+      LEAT_HOME: join(home, 'leat'),
+      LEAT_UI_DIR: process.env.LEAT_UI_DIR,
+      DISPLAY: display,
+      // Keeps tests away from the user's keychain and desktop services.
+      DBUS_SESSION_BUS_ADDRESS: `unix:path=${join(home, 'no-bus')}`,
+      GSETTINGS_BACKEND: 'memory',
+      NO_AT_BRIDGE: '1',
+      // Xvfb has no GPU, even on a machine that has one.
+      WEBKIT_DISABLE_DMABUF_RENDERER: '1',
+    };
+  }
+
+  static async create(): Promise<Desk> {
+    const options = ['-displayfd', '3', '-screen', '0', '1920x1080x24', '-nolisten', 'tcp', '-noreset'];
+    const xvfb = spawn('Xvfb', options, { stdio: ['ignore', 'ignore', 'ignore', 'pipe'] });
+    await once(xvfb, 'spawn');
+    const [number] = (await once(xvfb.stdio[3] as Readable, 'data')) as [Buffer];
+    return new Desk(xvfb, `:${number.toString().trim()}`);
+  }
+
+  path(...parts: string[]): string {
+    return join(this.folder, ...parts);
+  }
+
+  makeFolder(name: string): string {
+    mkdirSync(this.path(name), { recursive: true });
+    return this.path(name);
+  }
+
+  write(name: string, content: string | Uint8Array): string {
+    this.makeFolder(dirname(name));
+    writeFileSync(this.path(name), content);
+    return this.path(name);
+  }
+
+  read(name: string): string {
+    return readFileSync(this.path(name), 'utf8');
+  }
+
+  async open(options: OpenOptions = {}): Promise<LeatWindow> {
+    const window = new LeatWindow(this);
+    this.windows.push(window);
+    await window.launch(options);
+    return window;
+  }
+
+  async xdotool(...words: string[]): Promise<string> {
+    const { stdout } = await promisify(execFile)('xdotool', words, { env: this.env });
+    return stdout.trim();
+  }
+
+  /** Keeps a picture and the log of the newest window, to explain a failure. */
+  async recordFailure(): Promise<void> {
+    const window = this.windows.at(-1);
+    if (!window) return;
+    const picture = await window.screenshot(`failure-${Date.now()}`).catch(() => 'none');
+    console.error(`Picture of the window: ${picture}\nIts log:\n${window.log}`);
+  }
+
+  async close(): Promise<void> {
+    for (const window of this.windows) await window.kill();
+    this.xvfb.kill();
+    rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
+  }
+}
+
+/** Runs `test` on a new desk, and clears the desk away whatever happens. */
+export async function withDesk<T>(test: (desk: Desk) => Promise<T>): Promise<T> {
+  const desk = await Desk.create();
+  try {
+    return await test(desk);
+  } catch (error) {
+    await desk.recordFailure();
+    throw error;
+  } finally {
+    await desk.close();
+  }
+}

@@ -1,0 +1,5 @@
+export { Key } from 'selenium-webdriver';
+export { Desk, withDesk } from './desk';
+export { button, field, tab, text, type Point, type Target } from './targets';
+export { until } from './until';
+export { LeatWindow } from './window';

@@ -1,0 +1,51 @@
+/** Ways to name something on the page: by CSS, or as a user would, by its words. */
+
+export interface Point {
+  x: number;
+  y: number;
+}
+
+export interface Named {
+  css: string;
+  /** Its `aria-label`, the text of its `<label>`, or its own text. */
+  name: string | RegExp;
+}
+
+export type Target = string | Named;
+
+const inside = (within: string, kinds: string) => `${within} :is(${kinds})`;
+
+export const button = (name: string | RegExp, within = ''): Named => ({
+  css: inside(within, 'button, summary, [role=button], [role=menuitem], [role=option]'),
+  name,
+});
+
+export const tab = (name: string | RegExp, within = ''): Named => ({ css: inside(within, '[role=tab]'), name });
+
+export const field = (name: string | RegExp, within = ''): Named => ({
+  css: inside(within, 'input, select, textarea, [role=textbox]'),
+  name,
+});
+
+/** The innermost element with this text. */
+export const text = (name: string | RegExp, within = ''): Named => ({ css: `${within} *`, name });
+
+export const describe = (target: Target) =>
+  typeof target === 'string' ? target : `"${String(target.name)}" in ${target.css}`;
+
+/** The arguments for `FIND_ALL`. */
+export function encode(target: Target): [string, string | null, string | null] {
+  if (typeof target === 'string') return [target, null, null];
+  return typeof target.name === 'string' ? [target.css, target.name, null] : [target.css, null, target.name.source];
+}
+
+/** Runs in the page, and leaves the visible matches in `found`. */
+export const FIND_ALL = `
+  const [css, exact, pattern] = arguments;
+  const nameOf = (element) =>
+    (element.getAttribute('aria-label') ?? (element.labels?.[0] ?? element).textContent).replace(/\\s+/g, ' ').trim();
+  const fits = (element) =>
+    exact !== null ? nameOf(element) === exact : pattern === null || new RegExp(pattern).test(nameOf(element));
+  const all = [...document.querySelectorAll(css)].filter((element) => fits(element) && element.getClientRects().length);
+  const found = (exact ?? pattern) === null ? all : all.filter((outer) => !all.some((inner) => inner !== outer && outer.contains(inner)));
+`;

@@ -1,0 +1,24 @@
+import { setTimeout as pause } from 'node:timers/promises';
+
+type Nothing = false | null | undefined | '' | 0;
+
+/** Asks again until `probe` gives something. A probe that throws is asked again too. */
+export async function until<T>(
+  what: string,
+  probe: () => T | Nothing | Promise<T | Nothing>,
+  deadlineMs = 60_000,
+): Promise<T> {
+  const end = Date.now() + deadlineMs;
+  let cause: unknown;
+  do {
+    try {
+      const found = await probe();
+      if (found) return found;
+      cause = undefined;
+    } catch (error) {
+      cause = error;
+    }
+    await pause(50);
+  } while (Date.now() < end);
+  throw new Error(`Gave up waiting for ${what}`, { cause });
+}

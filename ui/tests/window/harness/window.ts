@@ -1,0 +1,236 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer, type AddressInfo } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { Builder, Key, type WebDriver, type WebElement } from 'selenium-webdriver';
+import type { Desk } from './desk';
+import { describe, encode, FIND_ALL, type Point, type Target } from './targets';
+import { until } from './until';
+
+export interface OpenOptions {
+  /** The path of a flow file. Without one the window shows its start screen or the last flow. */
+  flow?: string;
+  theme?: 'light' | 'dark';
+  env?: NodeJS.ProcessEnv;
+}
+
+const TARGET = process.env.CARGO_TARGET_DIR ?? resolve(import.meta.dirname, '../../../../target');
+export const BINARY = process.env.LEAT_DESKTOP ?? join(TARGET, 'debug', 'leat-desktop');
+
+/** WebDriver starts the app itself and tells neither its process id nor how it ended. */
+const LAUNCHER = 'notes=$1; shift; "$@" & echo $! >"$notes/pid"; wait $!; echo $? >"$notes/status"';
+
+/** The real app under WebKitWebDriver. Whatever takes a target waits until it is there. */
+export class LeatWindow {
+  driver!: WebDriver;
+  pid = 0;
+  log = '';
+  private server: ChildProcess | undefined;
+  private readonly desk: Desk;
+  private readonly notes: string;
+
+  constructor(desk: Desk) {
+    this.desk = desk;
+    this.notes = mkdtempSync(desk.path('home', 'window-'));
+  }
+
+  async launch({ flow, theme = 'light', env }: OpenOptions): Promise<void> {
+    const port = await freePort();
+    const GTK_THEME = theme === 'dark' ? 'Adwaita:dark' : 'Adwaita';
+    this.server = spawn('WebKitWebDriver', ['--host=127.0.0.1', `--port=${port}`], {
+      env: { ...this.desk.env, TAURI_WEBVIEW_AUTOMATION: 'true', GTK_THEME, ...env },
+      cwd: this.desk.folder,
+      // A process group of its own, which ends together with WebKit's helper processes.
+      detached: true,
+    });
+    await once(this.server, 'spawn');
+    for (const output of [this.server.stdout, this.server.stderr]) {
+      output?.on('data', (chunk: Buffer) => (this.log += chunk.toString()));
+    }
+    const url = `http://127.0.0.1:${port}`;
+    await until('WebKitWebDriver to listen', async () => (await fetch(`${url}/status`)).ok);
+
+    const args = ['-c', LAUNCHER, 'sh', this.notes, BINARY, ...(flow ? [flow] : [])];
+    this.driver = await new Builder()
+      .disableEnvironmentOverrides()
+      .usingServer(url)
+      .withCapabilities({ browserName: 'wry', 'webkitgtk:browserOptions': { binary: '/bin/sh', args } })
+      .build();
+    this.pid = Number(readFileSync(join(this.notes, 'pid'), 'utf8'));
+    await this.find('#root > *');
+    await this.focus();
+  }
+
+  /** Xvfb has no window manager that would hand over the keyboard. */
+  async focus(): Promise<void> {
+    await until('the window to take the keyboard', async () => {
+      await this.desk.xdotool('search', '--all', '--onlyvisible', '--pid', `${this.pid}`, '', 'windowfocus');
+      return this.run<boolean>('return document.hasFocus()');
+    });
+  }
+
+  /** Runs the body of a function in the page. A promise that it returns is awaited. */
+  run<T>(script: string, ...values: unknown[]): Promise<T> {
+    return this.driver.executeScript<T>(script, ...values);
+  }
+
+  find(target: Target): Promise<WebElement> {
+    return until(describe(target), () => this.run<WebElement | null>(`${FIND_ALL} return found[0]`, ...encode(target)));
+  }
+
+  async gone(target: Target): Promise<void> {
+    await until(`${describe(target)} to go`, async () => (await this.texts(target)).length === 0);
+  }
+
+  /** The text, or for a form control the value, of every match as of now. */
+  texts(target: Target): Promise<string[]> {
+    const read = `(element.matches('input, select, textarea') ? element.value : (element.innerText ?? element.textContent))`;
+    return this.run(`${FIND_ALL} return found.map((element) => ${read}.trim())`, ...encode(target));
+  }
+
+  /** The text of the first match as of now, or nothing: for `expect.poll`. */
+  async text(target: Target): Promise<string> {
+    return (await this.texts(target))[0] ?? '';
+  }
+
+  async centre(target: Target | Point): Promise<Point> {
+    if (typeof target !== 'string' && 'x' in target) return { x: Math.round(target.x), y: Math.round(target.y) };
+    const script = `${FIND_ALL}
+      if (!found[0]) return null;
+      if (!found[0].closest('.react-flow')) found[0].scrollIntoView({ block: 'nearest' });
+      const box = found[0].getBoundingClientRect();
+      return { x: box.x + box.width / 2, y: box.y + box.height / 2 };`;
+    return this.centre(await until(describe(target), () => this.run<Point | null>(script, ...encode(target))));
+  }
+
+  /** Waits until the target is enabled and nothing covers it. */
+  async click(target: Target | Point): Promise<void> {
+    if (typeof target !== 'string' && 'x' in target) {
+      const point = await this.centre(target);
+      return this.actions()
+        .move({ ...point, duration: 0 })
+        .press()
+        .release()
+        .perform();
+    }
+    await until(`${describe(target)} to take a click`, async () => {
+      const element = await this.run<WebElement | null>(`${FIND_ALL} return found[0]`, ...encode(target));
+      if (!(await element?.isEnabled())) return false;
+      await element?.click();
+      return true;
+    });
+  }
+
+  /** A real press, several moves and a release, with `hold` (such as `Key.SHIFT`) down meanwhile. */
+  async drag(from: Target | Point, to: Target | Point, hold?: string): Promise<void> {
+    const [start, end] = [await this.centre(from), await this.centre(to)];
+    const actions = this.actions();
+    if (hold) actions.keyDown(hold);
+    actions.move({ ...start, duration: 0 }).press();
+    for (const share of [0.05, 0.3, 0.7, 0.95, 1]) {
+      const [x, y] = [start.x + (end.x - start.x) * share, start.y + (end.y - start.y) * share];
+      actions.move({ x: Math.round(x), y: Math.round(y), duration: 10 });
+    }
+    actions.release();
+    if (hold) actions.keyUp(hold);
+    await actions.perform();
+  }
+
+  /** Holds the keys down together, as in `press(Key.CONTROL, 'z')`. */
+  async press(...keys: string[]): Promise<void> {
+    const actions = this.actions();
+    for (const key of keys) actions.keyDown(key);
+    for (const key of [...keys].reverse()) actions.keyUp(key);
+    await actions.perform();
+  }
+
+  /** Types into whatever has the focus. */
+  async type(words: string): Promise<void> {
+    await this.driver.switchTo().activeElement().sendKeys(words);
+  }
+
+  /** Replaces what a field holds, and presses Enter. */
+  async fill(target: Target, words: string): Promise<void> {
+    await this.click(target);
+    await this.press(Key.CONTROL, 'a');
+    await this.press(Key.BACK_SPACE);
+    if (words) await this.type(words);
+    await this.press(Key.ENTER);
+  }
+
+  /** Picks the option of a `<select>` whose text starts with `words`. */
+  async choose(target: Target, words: string): Promise<void> {
+    const script = 'return [...arguments[0].options].find((option) => option.text.startsWith(arguments[1]))';
+    const option = await until(`the option "${words}"`, async () =>
+      this.run<WebElement | null>(script, await this.find(target), words),
+    );
+    await option.click();
+  }
+
+  /** Types a path into the native dialog that is open or about to open, and accepts it. */
+  async answerDialog(path: string): Promise<void> {
+    const title = '^(Choose a|Open a|Save a|Save the) (folder|file|flow)$';
+    const search = () => this.desk.xdotool('search', '--onlyvisible', '--name', title).catch(() => '');
+    const dialog = await until('the native dialog', search);
+    await this.desk.xdotool('windowfocus', '--sync', dialog);
+    await this.desk.xdotool('key', 'ctrl+l', 'ctrl+a');
+    await this.desk.xdotool('type', path);
+    // GTK ignores Enter until it has looked at the path.
+    await until('the native dialog to close', async () => {
+      if (!(await search())) return true;
+      await this.desk.xdotool('key', 'Return');
+      return false;
+    });
+    await this.focus();
+  }
+
+  /** Saves a picture of the page in `LEAT_SCREENSHOTS` or a temporary folder, and gives its path. */
+  async screenshot(name: string): Promise<string> {
+    const folder = process.env.LEAT_SCREENSHOTS ?? join(tmpdir(), 'leat-screenshots');
+    mkdirSync(folder, { recursive: true });
+    const path = join(folder, `${name}.png`);
+    writeFileSync(path, await this.driver.takeScreenshot(), 'base64');
+    return path;
+  }
+
+  /** Waits for the app to end, and gives its exit status. */
+  async ended(): Promise<number> {
+    return Number(await until('the app to end', () => readFileSync(join(this.notes, 'status'), 'utf8')));
+  }
+
+  /** Sends the signal to the app unless it has ended, then ends its driver. Gives the exit status. */
+  async kill(signal: NodeJS.Signals = 'SIGKILL'): Promise<number | undefined> {
+    const group = this.server?.pid;
+    if (!group) return undefined;
+    this.server = undefined;
+    try {
+      if (!this.pid) return undefined;
+      send(this.pid, signal);
+      return await this.ended();
+    } finally {
+      send(-group, 'SIGKILL');
+    }
+  }
+
+  private actions() {
+    return this.driver.actions();
+  }
+}
+
+function send(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(pid, signal);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
+  }
+}
+
+async function freePort(): Promise<number> {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}
