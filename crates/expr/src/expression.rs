@@ -1,0 +1,104 @@
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::Arc;
+
+use crate::eval::Scope;
+use crate::tree::{Part, Template};
+use crate::{Attributes, EvalError, ParseError};
+
+/// Text with `${…}` in it, compiled. Clones share the compiled form.
+#[derive(Clone)]
+pub struct Expression {
+    source: Arc<str>,
+    template: Arc<Template>,
+}
+
+impl Expression {
+    pub fn parse(source: &str) -> Result<Expression, ParseError> {
+        let template = Arc::new(crate::parser::parse(source)?);
+        Ok(Expression {
+            source: source.into(),
+            template,
+        })
+    }
+
+    /// An expression whose value is `text`, whatever that holds.
+    pub fn literal(text: &str) -> Expression {
+        let template = Arc::new(Template(vec![Part::Plain(text.into())]));
+        Expression {
+            source: text.into(),
+            template,
+        }
+    }
+
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// The value, if there is no `${…}` to evaluate.
+    pub fn as_literal(&self) -> Option<&str> {
+        self.template.as_literal()
+    }
+
+    /// The plain text before the first `${…}`.
+    pub fn literal_prefix(&self) -> &str {
+        match self.template.0.first() {
+            Some(Part::Plain(text)) => text,
+            _ => "",
+        }
+    }
+
+    /// Null gives empty text.
+    pub fn evaluate(&self, attributes: &dyn Attributes) -> Result<String, EvalError> {
+        self.evaluate_cow(attributes).map(Cow::into_owned)
+    }
+
+    /// Does not allocate for a literal, a lone attribute, or a test's `true` or `false`.
+    pub fn evaluate_cow<'a>(
+        &'a self,
+        attributes: &'a dyn Attributes,
+    ) -> Result<Cow<'a, str>, EvalError> {
+        Scope::new(attributes).template(&self.template)
+    }
+
+    /// Passes the value of each outermost `${…}` through `escape`, and leaves the text around them as it is.
+    pub fn evaluate_escaped(
+        &self,
+        attributes: &dyn Attributes,
+        mut escape: impl FnMut(&str) -> String,
+    ) -> Result<String, EvalError> {
+        Scope::new(attributes).concatenate(&self.template, |text| escape(&text).into())
+    }
+}
+
+impl Default for Expression {
+    fn default() -> Self {
+        Expression::literal("")
+    }
+}
+
+impl std::str::FromStr for Expression {
+    type Err = ParseError;
+
+    fn from_str(source: &str) -> Result<Self, ParseError> {
+        Expression::parse(source)
+    }
+}
+
+impl PartialEq for Expression {
+    fn eq(&self, other: &Self) -> bool {
+        self.source == other.source
+    }
+}
+
+impl fmt::Display for Expression {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.source)
+    }
+}
+
+impl fmt::Debug for Expression {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Expression").field(&self.source).finish()
+    }
+}

@@ -1,0 +1,1 @@
+mod nifi_cases;
