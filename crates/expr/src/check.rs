@@ -7,16 +7,8 @@ use crate::functions::{self, Body, Function};
 use crate::tree::{Argument, Call, Chain, Fold, Node, Subject};
 use crate::value::Type;
 
-pub(crate) fn function(
-    name: &str,
-    column: usize,
-    has_subject: bool,
-) -> Result<&'static Function, ParseError> {
-    let named = || {
-        functions::all()
-            .iter()
-            .filter(|function| function.name == name)
-    };
+pub(crate) fn function(name: &str, column: usize, has_subject: bool) -> Result<&'static Function, ParseError> {
+    let named = || functions::all().iter().filter(|function| function.name == name);
     if let Some(function) = named().find(|function| function.subject.is_some() == has_subject) {
         return Ok(function);
     }
@@ -38,18 +30,10 @@ pub(crate) fn function(
     Err(ParseError { column, message })
 }
 
-pub(crate) fn call(
-    function: &'static Function,
-    column: usize,
-    nodes: Vec<(usize, Node)>,
-) -> Result<Call, ParseError> {
+pub(crate) fn call(function: &'static Function, column: usize, nodes: Vec<(usize, Node)>) -> Result<Call, ParseError> {
     if !function.arity.contains(&nodes.len()) {
-        let message = format!(
-            "{} is given {} argument(s), but is written {}",
-            function.name,
-            nodes.len(),
-            function.signature
-        );
+        let message =
+            format!("{} is given {} argument(s), but is written {}", function.name, nodes.len(), function.signature);
         return Err(ParseError { column, message });
     }
     let mut arguments = Vec::new();
@@ -62,44 +46,21 @@ pub(crate) fn call(
             .map(|(compile, text)| compile(text))
             .transpose()
             .map_err(|message| ParseError { column, message })?;
-        arguments.push(Argument {
-            node,
-            compiled,
-            last_compiled: Mutex::new(None),
-        });
+        arguments.push(Argument { node, compiled, last_compiled: Mutex::new(None) });
     }
-    Ok(Call {
-        column,
-        function,
-        arguments,
-    })
+    Ok(Call { column, function, arguments })
 }
 
-pub(crate) fn chain(
-    column: usize,
-    subject: Subject,
-    calls: Vec<Call>,
-) -> Result<Chain, ParseError> {
+pub(crate) fn chain(column: usize, subject: Subject, calls: Vec<Call>) -> Result<Chain, ParseError> {
     let mut current = match &subject {
         Subject::Call(call) => call.function.returns,
         _ => Type::Text,
     };
-    for Call {
-        column, function, ..
-    } in &calls
-    {
+    for Call { column, function, .. } in &calls {
         let wanted = function.subject.unwrap_or(Type::Text);
         if !current.converts_to(wanted) {
-            let message = format!(
-                "{} needs {}, but is given {}",
-                function.name,
-                wanted.name(),
-                current.name()
-            );
-            return Err(ParseError {
-                column: *column,
-                message,
-            });
+            let message = format!("{} needs {}, but is given {}", function.name, wanted.name(), current.name());
+            return Err(ParseError { column: *column, message });
         }
         current = function.returns;
     }
@@ -110,45 +71,27 @@ pub(crate) fn chain(
         },
         other => other,
     };
-    Ok(Chain {
-        column,
-        subject,
-        calls,
-    })
+    Ok(Chain { column, subject, calls })
 }
 
 /// Finds where several values become one.
 fn many(select: Call, fold: Fold, calls: &[Call], result: Type) -> Result<Subject, ParseError> {
-    let reducer = calls
-        .iter()
-        .enumerate()
-        .find_map(|(index, call)| match call.function.body {
-            Body::Reduce(fold) => Some((index, fold)),
-            _ => None,
-        });
+    let reducer = calls.iter().enumerate().find_map(|(index, call)| match call.function.body {
+        Body::Reduce(fold) => Some((index, fold)),
+        _ => None,
+    });
     let (mapped, fold) = match reducer {
         Some(reducer) if fold == Fold::All => reducer,
         None if result == Type::Bool => (calls.len(), fold),
         _ => {
-            let others = if fold == Fold::All {
-                ", or with join or count"
-            } else {
-                ""
-            };
+            let others = if fold == Fold::All { ", or with join or count" } else { "" };
             let message = format!(
                 "{} gives several values: end with a test such as equals{others}. \
                  To go on from the answer, wrap it: ${{literal(${{…}}):ifElse(…)}}",
                 select.function.name
             );
-            return Err(ParseError {
-                column: select.column,
-                message,
-            });
+            return Err(ParseError { column: select.column, message });
         }
     };
-    Ok(Subject::Many {
-        select,
-        mapped,
-        fold,
-    })
+    Ok(Subject::Many { select, mapped, fold })
 }

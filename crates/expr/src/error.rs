@@ -25,10 +25,7 @@ pub(crate) enum Fault {
 impl Fault {
     pub fn at(self, column: usize, function: &str) -> EvalError {
         match self {
-            Fault::Here(cause) => EvalError {
-                column,
-                message: format!("{function}: {cause}"),
-            },
+            Fault::Here(cause) => EvalError { column, message: format!("{function}: {cause}") },
             Fault::InArgument(error) => error,
         }
     }
@@ -49,14 +46,7 @@ macro_rules! fault_from {
         }
     )*};
 }
-fault_from!(
-    &str,
-    String,
-    jiff::Error,
-    crate::RegexError,
-    crate::date::DateError,
-    crate::json_path::JsonPathError
-);
+fault_from!(&str, String, jiff::Error, crate::RegexError, crate::date::DateError, crate::json_path::JsonPathError);
 
 /// Quotes the start of a value for a message.
 pub(crate) fn excerpt(text: &str) -> String {

@@ -11,15 +11,11 @@ use crate::value::Value;
 use crate::{Attributes, EvalError, MAX_RESULT_BYTES, MAX_STEPS};
 
 /// How deep `evaluateELString` may call itself.
-const MAX_REEVALUATIONS: usize = 8;
+const MAX_REEVALUATIONS: usize = 4;
 
 pub(crate) fn fits(bytes: usize) -> Result<(), Fault> {
     if bytes > MAX_RESULT_BYTES {
-        return Err(format!(
-            "the result is over the limit of {} MiB",
-            MAX_RESULT_BYTES >> 20
-        )
-        .into());
+        return Err(format!("the result is over the limit of {} MiB", MAX_RESULT_BYTES >> 20).into());
     }
     Ok(())
 }
@@ -32,11 +28,7 @@ pub(crate) struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub fn new(attributes: &'a dyn Attributes) -> Self {
-        Scope {
-            attributes,
-            steps: Cell::new(0),
-            reevaluations: 0,
-        }
+        Scope { attributes, steps: Cell::new(0), reevaluations: 0 }
     }
 
     pub fn spend(&self, steps: usize) -> Result<(), Fault> {
@@ -66,8 +58,7 @@ impl<'a> Scope<'a> {
                 Part::Plain(text) => result.push_str(text),
                 Part::Chain(chain) => {
                     let text = escape(self.chain(chain)?.text_or_empty());
-                    fits(result.len() + text.len())
-                        .map_err(|fault| fault.at(chain.column, "${…}"))?;
+                    fits(result.len() + text.len()).map_err(|fault| fault.at(chain.column, "${…}"))?;
                     result.push_str(&text);
                 }
             }
@@ -81,13 +72,9 @@ impl<'a> Scope<'a> {
             return Err(format!("it calls itself more than {MAX_REEVALUATIONS} deep").into());
         }
         self.spend(source.len())?;
-        let template =
-            crate::parser::parse(source).map_err(|error| format!("in its subject, {error}"))?;
-        let inner = Scope {
-            attributes: self.attributes,
-            steps: self.steps.clone(),
-            reevaluations: self.reevaluations + 1,
-        };
+        let template = crate::parser::parse(source).map_err(|error| format!("in its subject, {error}"))?;
+        let inner =
+            Scope { attributes: self.attributes, steps: self.steps.clone(), reevaluations: self.reevaluations + 1 };
         let result = inner.template(&template).map_err(|error| error.message)?;
         self.steps.set(inner.steps.get());
         Ok(result.into_owned())
@@ -109,18 +96,11 @@ impl<'a> Scope<'a> {
     fn chain(&self, chain: &'a Chain) -> Result<Value<'a>, EvalError> {
         let (value, rest) = match &chain.subject {
             Subject::Attribute(name) => {
-                let value = self
-                    .node(name)?
-                    .text()
-                    .and_then(|name| self.attributes.get(&name));
+                let value = self.node(name)?.text().and_then(|name| self.attributes.get(&name));
                 (value.into(), &chain.calls[..])
             }
             Subject::Call(call) => (self.call(Value::Null, call)?, &chain.calls[..]),
-            Subject::Many {
-                select,
-                mapped,
-                fold,
-            } => {
+            Subject::Many { select, mapped, fold } => {
                 let (each, rest) = chain.calls.split_at(*mapped);
                 let value = (self.many(select, each, *fold, rest.first()))
                     .map_err(|fault| fault.at(select.column, select.function.name))?;
@@ -131,9 +111,7 @@ impl<'a> Scope<'a> {
     }
 
     fn calls(&self, subject: Value<'a>, calls: &'a [Call]) -> Result<Value<'a>, EvalError> {
-        calls
-            .iter()
-            .try_fold(subject, |value, call| self.call(value, call))
+        calls.iter().try_fold(subject, |value, call| self.call(value, call))
     }
 
     fn call(&self, subject: Value<'a>, call: &'a Call) -> Result<Value<'a>, EvalError> {
@@ -152,30 +130,17 @@ impl<'a> Scope<'a> {
         run().map_err(|fault: Fault| fault.at(call.column, call.function.name))
     }
 
-    fn many(
-        &self,
-        select: &'a Call,
-        each: &'a [Call],
-        fold: Fold,
-        reducer: Option<&'a Call>,
-    ) -> Outcome<'a> {
+    fn many(&self, select: &'a Call, each: &'a [Call], fold: Fold, reducer: Option<&'a Call>) -> Outcome<'a> {
         let Body::Select(_, run) = select.function.body else {
             unreachable!("the checker makes only a selection a Subject::Many")
         };
-        let mut values = run(&Args {
-            call: select,
-            scope: self,
-        })?;
+        let mut values = run(&Args { call: select, scope: self })?;
         self.spend(values.len())?;
         if values.is_empty() {
             // So that "all of none" is false, and `isNull` can ask whether there are any.
             values.push(Value::Null);
         }
-        self.fold(
-            fold,
-            values.into_iter().map(|value| self.calls(value, each)),
-            reducer,
-        )
+        self.fold(fold, values.into_iter().map(|value| self.calls(value, each)), reducer)
     }
 
     fn fold(
@@ -202,9 +167,7 @@ impl<'a> Scope<'a> {
                 Ok(count.into())
             }
             Fold::Join => {
-                let delimiter = reducer
-                    .map(|call| Args { call, scope: self }.text(0))
-                    .transpose()?;
+                let delimiter = reducer.map(|call| Args { call, scope: self }.text(0)).transpose()?;
                 let delimiter = delimiter.flatten().unwrap_or_default();
                 let mut joined = String::new();
                 for (index, result) in results.enumerate() {
@@ -252,20 +215,12 @@ impl<'a> Args<'_, 'a> {
         index: usize,
         fetch: impl Fn(&Self, usize) -> Result<Option<T>, Fault>,
     ) -> Result<T, Fault> {
-        fetch(self, index)?.ok_or_else(|| {
-            format!(
-                "its argument `{}` has no usable value",
-                self.call.function.parameter(index)
-            )
-            .into()
-        })
+        fetch(self, index)?
+            .ok_or_else(|| format!("its argument `{}` has no usable value", self.call.function.parameter(index)).into())
     }
 
     /// The argument as the regex, date pattern or the like that its name in the signature stands for.
-    pub fn compiled<T: Send + Sync + 'static>(
-        &self,
-        index: usize,
-    ) -> Result<Option<Arc<T>>, Fault> {
+    pub fn compiled<T: Send + Sync + 'static>(&self, index: usize) -> Result<Option<Arc<T>>, Fault> {
         let Some(argument) = self.call.arguments.get(index) else {
             return Ok(None);
         };
@@ -275,18 +230,11 @@ impl<'a> Args<'_, 'a> {
                 let Some(text) = self.text(index)? else {
                     return Ok(None);
                 };
-                let mut last = argument
-                    .last_compiled
-                    .lock()
-                    .unwrap_or_else(|e| e.into_inner());
+                let mut last = argument.last_compiled.lock().unwrap_or_else(|e| e.into_inner());
                 match &*last {
                     Some((source, shared)) if *source == text => shared.clone(),
                     _ => {
-                        let compile = self
-                            .call
-                            .function
-                            .compiler(index)
-                            .expect("a compiled parameter");
+                        let compile = self.call.function.compiler(index).expect("a compiled parameter");
                         let shared = compile(&text)?;
                         *last = Some((text.into_owned(), shared.clone()));
                         shared
@@ -294,10 +242,6 @@ impl<'a> Args<'_, 'a> {
                 }
             }
         };
-        Ok(Some(
-            shared
-                .downcast()
-                .expect("the type that the parameter's name stands for"),
-        ))
+        Ok(Some(shared.downcast().expect("the type that the parameter's name stands for")))
     }
 }

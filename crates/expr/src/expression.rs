@@ -16,19 +16,13 @@ pub struct Expression {
 impl Expression {
     pub fn parse(source: &str) -> Result<Expression, ParseError> {
         let template = Arc::new(crate::parser::parse(source)?);
-        Ok(Expression {
-            source: source.into(),
-            template,
-        })
+        Ok(Expression { source: source.into(), template })
     }
 
     /// An expression whose value is `text`, whatever that holds.
     pub fn literal(text: &str) -> Expression {
         let template = Arc::new(Template(vec![Part::Plain(text.into())]));
-        Expression {
-            source: text.into(),
-            template,
-        }
+        Expression { source: text.into(), template }
     }
 
     pub fn source(&self) -> &str {
@@ -54,10 +48,7 @@ impl Expression {
     }
 
     /// Does not allocate for a literal, a lone attribute, or a test's `true` or `false`.
-    pub fn evaluate_cow<'a>(
-        &'a self,
-        attributes: &'a dyn Attributes,
-    ) -> Result<Cow<'a, str>, EvalError> {
+    pub fn evaluate_cow<'a>(&'a self, attributes: &'a dyn Attributes) -> Result<Cow<'a, str>, EvalError> {
         Scope::new(attributes).template(&self.template)
     }
 

@@ -16,9 +16,7 @@ impl Number {
         let text = text.trim();
         let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
         let sign = if text.starts_with('-') { -1_i8 } else { 1 };
-        let hex = unsigned
-            .strip_prefix("0x")
-            .or_else(|| unsigned.strip_prefix("0X"));
+        let hex = unsigned.strip_prefix("0x").or_else(|| unsigned.strip_prefix("0X"));
         let (digits, radix) = hex.map_or((unsigned, 10), |digits| (digits, 16));
         if !digits.is_empty() && digits.chars().all(|c| c.is_digit(radix)) {
             return i128::from_str_radix(digits, radix)
@@ -31,9 +29,7 @@ impl Number {
             "NaN" => Some(f64::NAN),
             "Infinity" => Some(f64::INFINITY),
             _ if hex.is_some() => hexadecimal_float(digits),
-            _ if unsigned.starts_with(|c: char| c.is_ascii_digit() || c == '.') => {
-                unsigned.parse().ok()
-            }
+            _ if unsigned.starts_with(|c: char| c.is_ascii_digit() || c == '.') => unsigned.parse().ok(),
             _ => None,
         };
         Ok(size.map(|size| Number::Decimal(size * f64::from(sign))))
@@ -87,9 +83,5 @@ pub fn format_double(value: f64) -> String {
         return format!("{value:?}");
     }
     let scientific = format!("{value:E}");
-    if scientific.contains('.') {
-        scientific
-    } else {
-        scientific.replace('E', ".0E")
-    }
+    if scientific.contains('.') { scientific } else { scientific.replace('E', ".0E") }
 }

@@ -26,12 +26,7 @@ fn in_name(c: char) -> bool {
 
 impl<'s> Parser<'s> {
     fn new(chars: &'s [(char, usize)], end_column: usize, depth: usize) -> Self {
-        Parser {
-            chars,
-            end_column,
-            at: 0,
-            depth,
-        }
+        Parser { chars, end_column, at: 0, depth }
     }
 
     fn ahead(&self, by: usize) -> Option<char> {
@@ -39,16 +34,11 @@ impl<'s> Parser<'s> {
     }
 
     fn column(&self) -> usize {
-        self.chars
-            .get(self.at)
-            .map_or(self.end_column, |&(_, column)| column)
+        self.chars.get(self.at).map_or(self.end_column, |&(_, column)| column)
     }
 
     fn error(&self, message: String) -> ParseError {
-        ParseError {
-            column: self.column(),
-            message,
-        }
+        ParseError { column: self.column(), message }
     }
 
     fn expected(&self, wanted: &str) -> ParseError {
@@ -100,10 +90,7 @@ impl<'s> Parser<'s> {
             let dollars = self.take(|c| c == '$');
             // `${5` with no end is text. `${name` with no end is a slip, and is reported.
             let opens = self.ahead(0) == Some('{')
-                && (last_brace > Some(self.at)
-                    || self
-                        .ahead(1)
-                        .is_some_and(|c| c.is_alphabetic() || c == '\''));
+                && (last_brace > Some(self.at) || self.ahead(1).is_some_and(|c| c.is_alphabetic() || c == '\''));
             if !opens {
                 plain.push_str(&dollars);
                 continue;
@@ -148,8 +135,7 @@ impl<'s> Parser<'s> {
         if !self.eat('}') {
             let mut error = self.expected("`:` or `}`");
             if calls.is_empty() && self.ahead(0).is_some() {
-                error.message +=
-                    "; quote such a name, as in ${'my name'}, or write $${ for a plain ${";
+                error.message += "; quote such a name, as in ${'my name'}, or write $${ for a plain ${";
             }
             return Err(error);
         }
@@ -211,11 +197,7 @@ impl<'s> Parser<'s> {
             _ => Number::parse(&word)
                 .map_err(error)?
                 .map(Node::Number)
-                .ok_or_else(|| {
-                    error(format!(
-                        "write '{word}' for text, or ${{{word}}} for an attribute"
-                    ))
-                }),
+                .ok_or_else(|| error(format!("write '{word}' for text, or ${{{word}}} for an attribute"))),
         }
     }
 
@@ -227,10 +209,7 @@ impl<'s> Parser<'s> {
             self.at += 1;
             let Some(&(c, column)) = self.chars.get(self.at) else {
                 let message = format!("this string has no closing {quote}");
-                return Err(ParseError {
-                    column: opened,
-                    message,
-                });
+                return Err(ParseError { column: opened, message });
             };
             match (c, self.ahead(1)) {
                 _ if c == quote => break,

@@ -37,11 +37,7 @@ pub(crate) enum Subject {
     /// A function that takes no subject.
     Call(Call),
     /// Several values. The chain's first `mapped` calls apply to each of them.
-    Many {
-        select: Call,
-        mapped: usize,
-        fold: Fold,
-    },
+    Many { select: Call, mapped: usize, fold: Fold },
 }
 
 /// How the results for several values become one.

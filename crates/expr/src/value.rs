@@ -69,9 +69,9 @@ impl<'a> Value<'a> {
             Value::Null => None,
             Value::Number(number) => Some(*number),
             Value::Text(text) => Number::parse(text)?,
-            Value::Date(time) | Value::Instant(time) => Some(Number::Whole(
-                time.as_nanosecond().div_euclid(1_000_000) as i64,
-            )),
+            Value::Date(time) | Value::Instant(time) => {
+                Some(Number::Whole(time.as_nanosecond().div_euclid(1_000_000) as i64))
+            }
             Value::Bool(_) => return Err("true or false is not a number".into()),
         })
     }

@@ -2,16 +2,8 @@ use std::fmt::Write;
 
 use super::entities;
 
-const JSON_ESCAPES: [(char, char); 8] = [
-    ('"', '"'),
-    ('\\', '\\'),
-    ('/', '/'),
-    ('\u{8}', 'b'),
-    ('\u{c}', 'f'),
-    ('\n', 'n'),
-    ('\r', 'r'),
-    ('\t', 't'),
-];
+const JSON_ESCAPES: [(char, char); 8] =
+    [('"', '"'), ('\\', '\\'), ('/', '/'), ('\u{8}', 'b'), ('\u{c}', 'f'), ('\n', 'n'), ('\r', 'r'), ('\t', 't')];
 
 /// The inside of a JSON string, in ASCII.
 pub fn escape_json(text: &str) -> String {
@@ -37,15 +29,10 @@ pub fn unescape_json(text: &str) -> Result<String, String> {
         units.extend(before.encode_utf16());
         rest = after;
         if let Some(code) = after.strip_prefix('u') {
-            let unit = code
-                .get(..4)
-                .and_then(|digits| u16::from_str_radix(digits, 16).ok());
+            let unit = code.get(..4).and_then(|digits| u16::from_str_radix(digits, 16).ok());
             units.push(unit.ok_or(r"\u is not followed by four hexadecimal digits")?);
             rest = &code[4..];
-        } else if let Some(&(plain, _)) = JSON_ESCAPES
-            .iter()
-            .find(|(_, letter)| after.starts_with(*letter))
-        {
+        } else if let Some(&(plain, _)) = JSON_ESCAPES.iter().find(|(_, letter)| after.starts_with(*letter)) {
             units.push(plain as u16);
             rest = &after[1..];
         }
@@ -57,18 +44,11 @@ pub fn unescape_json(text: &str) -> Result<String, String> {
 const NEEDS_CSV_QUOTES: [char; 4] = [',', '"', '\r', '\n'];
 
 pub fn escape_csv(text: &str) -> String {
-    if text.contains(NEEDS_CSV_QUOTES) {
-        format!("\"{}\"", text.replace('"', "\"\""))
-    } else {
-        text.into()
-    }
+    if text.contains(NEEDS_CSV_QUOTES) { format!("\"{}\"", text.replace('"', "\"\"")) } else { text.into() }
 }
 
 pub fn unescape_csv(text: &str) -> String {
-    match text
-        .strip_prefix('"')
-        .and_then(|rest| rest.strip_suffix('"'))
-    {
+    match text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
         Some(inner) if inner.contains(NEEDS_CSV_QUOTES) => inner.replace("\"\"", "\""),
         _ => text.into(),
     }
@@ -82,13 +62,7 @@ pub enum Markup {
     Html4,
 }
 
-const BASIC: [(char, &str); 5] = [
-    ('&', "amp"),
-    ('<', "lt"),
-    ('>', "gt"),
-    ('"', "quot"),
-    ('\'', "apos"),
-];
+const BASIC: [(char, &str); 5] = [('&', "amp"), ('<', "lt"), ('>', "gt"), ('"', "quot"), ('\'', "apos")];
 
 impl Markup {
     fn has_name_for(self, c: char) -> bool {
@@ -104,10 +78,7 @@ impl Markup {
         let mut out = String::with_capacity(text.len());
         for c in text.chars() {
             let name = match c.is_ascii() {
-                true => BASIC
-                    .iter()
-                    .find(|(plain, _)| *plain == c)
-                    .map(|(_, name)| name),
+                true => BASIC.iter().find(|(plain, _)| *plain == c).map(|(_, name)| name),
                 false => entities::NAMES.get(&c),
             };
             match (name.filter(|_| self.has_name_for(c)), self, c) {
@@ -126,10 +97,7 @@ impl Markup {
         let mut pieces = text.split('&');
         let mut out = String::from(pieces.next().unwrap_or_default());
         for piece in pieces {
-            match piece
-                .split_once(';')
-                .and_then(|(name, rest)| Some((self.character(name)?, rest)))
-            {
+            match piece.split_once(';').and_then(|(name, rest)| Some((self.character(name)?, rest))) {
                 Some((c, rest)) => _ = write!(out, "{c}{rest}"),
                 None => out.extend(["&", piece]),
             }
@@ -139,18 +107,10 @@ impl Markup {
 
     fn character(self, name: &str) -> Option<char> {
         if let Some(code) = name.strip_prefix('#') {
-            let (digits, radix) = code
-                .strip_prefix(['x', 'X'])
-                .map_or((code, 10), |digits| (digits, 16));
+            let (digits, radix) = code.strip_prefix(['x', 'X']).map_or((code, 10), |digits| (digits, 16));
             return char::from_u32(u32::from_str_radix(digits, radix).ok()?);
         }
-        let basic = BASIC
-            .iter()
-            .find(|(_, known)| *known == name)
-            .map(|(c, _)| c);
-        basic
-            .or_else(|| entities::CHARACTERS.get(name))
-            .copied()
-            .filter(|&c| self.has_name_for(c))
+        let basic = BASIC.iter().find(|(_, known)| *known == name).map(|(c, _)| c);
+        basic.or_else(|| entities::CHARACTERS.get(name)).copied().filter(|&c| self.has_name_for(c))
     }
 }

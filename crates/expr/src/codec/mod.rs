@@ -29,18 +29,12 @@ const HASHERS: &[(&str, Hasher)] = &[
 ];
 
 pub(crate) fn hasher(algorithm: &str) -> Result<Hasher, String> {
-    let is_named = |name: &str| {
-        name.eq_ignore_ascii_case(algorithm)
-            || name.replace('-', "").eq_ignore_ascii_case(algorithm)
-    };
+    let is_named =
+        |name: &str| name.eq_ignore_ascii_case(algorithm) || name.replace('-', "").eq_ignore_ascii_case(algorithm);
     let found = HASHERS.iter().find(|(name, _)| is_named(name));
     found.map(|&(_, hasher)| hasher).ok_or_else(|| {
         let names: Vec<_> = HASHERS.iter().map(|&(name, _)| name).collect();
-        format!(
-            "{} is not a supported hash; choose from {}",
-            excerpt(algorithm),
-            names.join(", ")
-        )
+        format!("{} is not a supported hash; choose from {}", excerpt(algorithm), names.join(", "))
     })
 }
 
@@ -65,24 +59,14 @@ pub fn uuid5(name: &str, namespace: Option<&str>) -> Result<String, String> {
 
 /// As an HTML form does, with `+` for a space.
 pub fn url_encode(text: &str) -> String {
-    const FORM: &AsciiSet = &NON_ALPHANUMERIC
-        .remove(b'.')
-        .remove(b'-')
-        .remove(b'*')
-        .remove(b'_')
-        .remove(b' ');
-    utf8_percent_encode(text, FORM)
-        .to_string()
-        .replace(' ', "+")
+    const FORM: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'*').remove(b'_').remove(b' ');
+    utf8_percent_encode(text, FORM).to_string().replace(' ', "+")
 }
 
 pub fn url_decode(text: &str) -> Result<String, String> {
     let is_escape = |after: &str| after.bytes().take(2).filter(u8::is_ascii_hexdigit).count() == 2;
     if !text.split('%').skip(1).all(is_escape) {
-        return Err(format!(
-            "{} has a % without two hexadecimal digits",
-            excerpt(text)
-        ));
+        return Err(format!("{} has a % without two hexadecimal digits", excerpt(text)));
     }
     utf8(percent_decode_str(&text.replace('+', " ")).collect())
 }

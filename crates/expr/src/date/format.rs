@@ -25,12 +25,7 @@ fn write_items(items: &[Item], time: &ZonedDateTime, out: &mut String) {
                     'S' => number('n', time) / 10_i64.pow(9 - width as u32),
                     _ => number(letter, time),
                 };
-                let _ = write!(
-                    out,
-                    "{}{:0width$}",
-                    if value < 0 { "-" } else { "" },
-                    value.abs()
-                );
+                let _ = write!(out, "{}{:0width$}", if value < 0 { "-" } else { "" }, value.abs());
             }
             Item::Field { letter, width } => write_name(letter, width, time, out),
         }
@@ -41,19 +36,12 @@ fn write_items(items: &[Item], time: &ZonedDateTime, out: &mut String) {
 /// holds the first of January.
 pub(super) fn number(letter: char, time: &ZonedDateTime) -> i64 {
     let date = time.date();
-    let (year, day, hour) = (
-        i64::from(date.year()),
-        i64::from(date.day()),
-        i64::from(time.hour()),
-    );
+    let (year, day, hour) = (i64::from(date.year()), i64::from(date.day()), i64::from(time.hour()));
     let weekday = i64::from(date.weekday().to_sunday_zero_offset());
     let nanosecond = i64::from(time.subsec_nanosecond());
     let second_of_day = (hour * 60 + i64::from(time.minute())) * 60 + i64::from(time.second());
     // A week belongs to the year of its Saturday.
-    let saturday = || {
-        date.checked_add(jiff::Span::new().days(6 - weekday))
-            .unwrap_or(Date::MAX)
-    };
+    let saturday = || date.checked_add(jiff::Span::new().days(6 - weekday)).unwrap_or(Date::MAX);
     match letter {
         'y' if year < 1 => 1 - year,
         'y' | 'u' => year,
@@ -90,26 +78,16 @@ fn write_name(letter: char, width: usize, time: &ZonedDateTime, out: &mut String
         ('M' | 'L', _) => out.push_str(shortened(MONTHS[index()])),
         ('E' | 'e' | 'c', _) => out.push_str(shortened(WEEKDAYS[index()])),
         ('a', _) => out.push_str(if time.hour() < 12 { "AM" } else { "PM" }),
-        ('G', 4) => out.push_str(if time.year() > 0 {
-            "Anno Domini"
-        } else {
-            "Before Christ"
-        }),
+        ('G', 4) => out.push_str(if time.year() > 0 { "Anno Domini" } else { "Before Christ" }),
         ('G', 5) => out.push(if time.year() > 0 { 'A' } else { 'B' }),
         ('G', _) => out.push_str(if time.year() > 0 { "AD" } else { "BC" }),
         ('Q' | 'q', 4) => out.extend([["1st", "2nd", "3rd", "4th"][index()], " quarter"]),
-        ('Q' | 'q', _) => {
-            out.push_str(&["Q1", "Q2", "Q3", "Q4"][index()][usize::from(width == 5)..])
-        }
+        ('Q' | 'q', _) => out.push_str(&["Q1", "Q2", "Q3", "Q4"][index()][usize::from(width == 5)..]),
         ('V', _) | ('z', 4) => match time.time_zone().iana_name() {
             Some(name) => out.push_str(name),
             None => write_offset(offset, 3, out),
         },
-        ('z', _) => out.push_str(
-            time.time_zone()
-                .to_offset_info(time.timestamp())
-                .abbreviation(),
-        ),
+        ('z', _) => out.push_str(time.time_zone().to_offset_info(time.timestamp()).abbreviation()),
         ('O', _) | ('Z', 4) => {
             out.push_str("GMT");
             if offset != 0 && width == 4 {
@@ -131,12 +109,7 @@ fn write_name(letter: char, width: usize, time: &ZonedDateTime, out: &mut String
 fn write_offset(offset: i32, width: usize, out: &mut String) {
     let size = offset.abs();
     let colon = if matches!(width, 3 | 5) { ":" } else { "" };
-    let _ = write!(
-        out,
-        "{}{:02}",
-        if offset < 0 { '-' } else { '+' },
-        size / 3600
-    );
+    let _ = write!(out, "{}{:02}", if offset < 0 { '-' } else { '+' }, size / 3600);
     if width > 1 || size / 60 % 60 != 0 {
         let _ = write!(out, "{colon}{:02}", size / 60 % 60);
     }

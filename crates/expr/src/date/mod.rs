@@ -32,48 +32,30 @@ const MONTHS: [&str; 12] = [
     "November",
     "December",
 ];
-const WEEKDAYS: [&str; 7] = [
-    "Sunday",
-    "Monday",
-    "Tuesday",
-    "Wednesday",
-    "Thursday",
-    "Friday",
-    "Saturday",
-];
+const WEEKDAYS: [&str; 7] = ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
 
 fn built_in(pattern: &str) -> DatePattern {
     DatePattern::new(pattern).expect("a valid built-in pattern")
 }
 
-static JAVA_DATE: LazyLock<DatePattern> =
-    LazyLock::new(|| built_in("EEE MMM dd HH:mm:ss zzz yyyy"));
+static JAVA_DATE: LazyLock<DatePattern> = LazyLock::new(|| built_in("EEE MMM dd HH:mm:ss zzz yyyy"));
 static SLASHED: LazyLock<DatePattern> = LazyLock::new(|| built_in("yyyy/MM/dd HH:mm:ss[.SSS]"));
-static RFC_1123: LazyLock<DatePattern> =
-    LazyLock::new(|| built_in("[EEE, ]d MMM yyyy HH:mm[:ss] z"));
+static RFC_1123: LazyLock<DatePattern> = LazyLock::new(|| built_in("[EEE, ]d MMM yyyy HH:mm[:ss] z"));
 
 /// Reads ISO 8601 with an offset, or RFC 1123.
 pub fn parse_instant(text: &str) -> Option<Timestamp> {
-    text.parse()
-        .ok()
-        .or_else(|| Some(RFC_1123.parse(text, &TimeZone::UTC).ok()?.timestamp()))
+    text.parse().ok().or_else(|| Some(RFC_1123.parse(text, &TimeZone::UTC).ok()?.timestamp()))
 }
 
 /// Reads the forms that need no pattern.
 pub(crate) fn parse_without_pattern(text: &str) -> Result<Timestamp, DateError> {
-    let local =
-        |pattern: &DatePattern| Some(pattern.parse(text, &TimeZone::system()).ok()?.timestamp());
+    let local = |pattern: &DatePattern| Some(pattern.parse(text, &TimeZone::system()).ok()?.timestamp());
     let time = match text.parse() {
         Ok(milliseconds) => Timestamp::from_millisecond(milliseconds).ok(),
-        Err(_) => parse_instant(text)
-            .or_else(|| local(&JAVA_DATE))
-            .or_else(|| local(&SLASHED)),
+        Err(_) => parse_instant(text).or_else(|| local(&JAVA_DATE)).or_else(|| local(&SLASHED)),
     };
     time.ok_or_else(|| {
-        DateError(format!(
-            "{} is not a date in a standard form; read it with toDate('pattern') first",
-            excerpt(text)
-        ))
+        DateError(format!("{} is not a date in a standard form; read it with toDate('pattern') first", excerpt(text)))
     })
 }
 
@@ -85,10 +67,6 @@ pub(crate) fn format_date(time: Timestamp) -> String {
 /// As Java's `Instant.toString`, with the fraction in groups of three digits.
 pub(crate) fn format_instant(time: Timestamp) -> String {
     let nanoseconds = time.subsec_nanosecond();
-    let digits = [1_000_000_000, 1_000_000, 1_000]
-        .iter()
-        .filter(|&&unit| nanoseconds % unit != 0)
-        .count()
-        * 3;
+    let digits = [1_000_000_000, 1_000_000, 1_000].iter().filter(|&&unit| nanoseconds % unit != 0).count() * 3;
     format!("{time:.digits$}")
 }

@@ -21,12 +21,7 @@ impl DatePattern {
         self.parse_checked(text, zone, true).is_ok()
     }
 
-    fn parse_checked(
-        &self,
-        text: &str,
-        zone: &TimeZone,
-        validating: bool,
-    ) -> Result<ZonedDateTime, DateError> {
+    fn parse_checked(&self, text: &str, zone: &TimeZone, validating: bool) -> Result<ZonedDateTime, DateError> {
         let mut fields = Fields::default();
         let resolved = match fields.read(&self.items, text) {
             Ok("") => fields.resolve(zone, validating),
@@ -36,11 +31,7 @@ impl DatePattern {
             }
         };
         resolved.map_err(|cause| {
-            DateError(format!(
-                "{} is not a date of the pattern {}: {cause}",
-                excerpt(text),
-                self.as_str()
-            ))
+            DateError(format!("{} is not a date of the pattern {}: {cause}", excerpt(text), self.as_str()))
         })
     }
 }
@@ -68,25 +59,15 @@ impl<'t> Fields<'t> {
                 Item::Literal(c) => strip(text, c.encode_utf8(&mut [0; 4])),
                 Item::Optional(ref inner) => {
                     let mut tried = self.clone();
-                    Some(
-                        tried
-                            .read(inner, text)
-                            .inspect(|_| *self = tried)
-                            .unwrap_or(text),
-                    )
+                    Some(tried.read(inner, text).inspect(|_| *self = tried).unwrap_or(text))
                 }
                 Item::Field { letter, width } if item.digits().is_some() => {
                     // Among fields with nothing between them, only the first may vary in width.
                     let available = text.bytes().take_while(u8::is_ascii_digit).count();
                     let reserved: usize = items[index + 1..].iter().map_while(Item::digits).sum();
-                    let length = match index
-                        .checked_sub(1)
-                        .and_then(|before| items[before].digits())
-                    {
+                    let length = match index.checked_sub(1).and_then(|before| items[before].digits()) {
                         Some(_) => Some(width).filter(|&width| width <= available),
-                        None => available
-                            .checked_sub(reserved)
-                            .filter(|&length| reserved == 0 || length >= width),
+                        None => available.checked_sub(reserved).filter(|&length| reserved == 0 || length >= width),
                     };
                     length.and_then(|length| self.read_digits(letter, width, text.split_at(length)))
                 }
@@ -97,18 +78,10 @@ impl<'t> Fields<'t> {
         Ok(text)
     }
 
-    fn read_digits(
-        &mut self,
-        letter: char,
-        width: usize,
-        (digits, rest): (&str, &'t str),
-    ) -> Option<&'t str> {
+    fn read_digits(&mut self, letter: char, width: usize, (digits, rest): (&str, &'t str)) -> Option<&'t str> {
         let value: i64 = digits.parse().ok()?;
         self.values.push(match letter {
-            'S' => (
-                'n',
-                value * 10_i64.pow(9_usize.checked_sub(digits.len())? as u32),
-            ),
+            'S' => ('n', value * 10_i64.pow(9_usize.checked_sub(digits.len())? as u32)),
             'y' | 'u' | 'Y' if width == 2 && digits.len() == 2 => (letter, 2000 + value),
             // Otherwise `01/02/24` would pass as a date in the year 24.
             'y' | 'u' | 'Y' if digits.len() < width.min(4) => return None,
@@ -126,12 +99,9 @@ impl<'t> Fields<'t> {
             'Q' | 'q' => &["Q1", "Q2", "Q3", "Q4"],
             _ => return self.read_zone(letter, text),
         };
-        let (value, rest) = (1..).zip(names).find_map(|(value, name)| {
-            Some((
-                value,
-                strip(text, name).or_else(|| strip(text, name.get(..3)?))?,
-            ))
-        })?;
+        let (value, rest) = (1..)
+            .zip(names)
+            .find_map(|(value, name)| Some((value, strip(text, name).or_else(|| strip(text, name.get(..3)?))?)))?;
         self.values.push((letter, value));
         Some(rest)
     }
@@ -141,18 +111,13 @@ impl<'t> Fields<'t> {
             self.offset = Some(offset);
             return Some(rest);
         }
-        let length = text
-            .bytes()
-            .take_while(|c| c.is_ascii_alphanumeric() || b"/_-+".contains(c))
-            .count();
+        let length = text.bytes().take_while(|c| c.is_ascii_alphanumeric() || b"/_-+".contains(c)).count();
         self.zone_name = Some(&text[..length]);
         (length > 0 && matches!(letter, 'z' | 'V')).then(|| &text[length..])
     }
 
     fn get(&self, letters: &str) -> Option<i64> {
-        self.values
-            .iter()
-            .find_map(|&(letter, value)| letters.contains(letter).then_some(value))
+        self.values.iter().find_map(|&(letter, value)| letters.contains(letter).then_some(value))
     }
 
     fn bounded(&self, letters: &str, name: &str, most: i64) -> Resolved<Option<i64>> {
@@ -164,54 +129,30 @@ impl<'t> Fields<'t> {
 
     fn date(&self, default_year: i64) -> Resolved<Date> {
         let year = self.bounded("yuY", "year", 9999)?.unwrap_or(default_year);
-        let year = if self.get("G") == Some(1) {
-            1 - year
-        } else {
-            year
-        } as i16;
+        let year = if self.get("G") == Some(1) { 1 - year } else { year } as i16;
         let month = self.bounded("ML", "month", 12)?;
         let new_year = Date::new(year, 1, 1)?;
-        Ok(
-            match (
-                month,
-                self.bounded("D", "day", 366)?,
-                self.bounded("w", "week", 53)?,
-            ) {
-                (None, Some(day), _) => new_year.with().day_of_year(day as i16).build()?,
-                (None, _, Some(week)) => {
-                    let first = i64::from(new_year.weekday().to_sunday_one_offset());
-                    let weekday = self.bounded("Eec", "weekday", 7)?.unwrap_or(1);
-                    new_year.checked_add(Span::new().days((week - 1) * 7 + weekday - first))?
-                }
-                _ => {
-                    let month = month.or(self
-                        .bounded("Qq", "quarter", 4)?
-                        .map(|quarter| quarter * 3 - 2));
-                    Date::new(
-                        year,
-                        month.unwrap_or(1) as i8,
-                        self.bounded("d", "day", 31)?.unwrap_or(1) as i8,
-                    )?
-                }
-            },
-        )
+        Ok(match (month, self.bounded("D", "day", 366)?, self.bounded("w", "week", 53)?) {
+            (None, Some(day), _) => new_year.with().day_of_year(day as i16).build()?,
+            (None, _, Some(week)) => {
+                let first = i64::from(new_year.weekday().to_sunday_one_offset());
+                let weekday = self.bounded("Eec", "weekday", 7)?.unwrap_or(1);
+                new_year.checked_add(Span::new().days((week - 1) * 7 + weekday - first))?
+            }
+            _ => {
+                let month = month.or(self.bounded("Qq", "quarter", 4)?.map(|quarter| quarter * 3 - 2));
+                Date::new(year, month.unwrap_or(1) as i8, self.bounded("d", "day", 31)?.unwrap_or(1) as i8)?
+            }
+        })
     }
 
     fn time_of_day(&self) -> Resolved<SignedDuration> {
         const DAY_MILLISECONDS: i64 = 86_400_000;
-        let whole = self
-            .bounded("A", "millisecond", DAY_MILLISECONDS - 1)?
-            .map(|value| value * 1_000_000);
-        if let Some(nanoseconds) =
-            whole.or(self.bounded("N", "nanosecond", DAY_MILLISECONDS * 1_000_000 - 1)?)
-        {
+        let whole = self.bounded("A", "millisecond", DAY_MILLISECONDS - 1)?.map(|value| value * 1_000_000);
+        if let Some(nanoseconds) = whole.or(self.bounded("N", "nanosecond", DAY_MILLISECONDS * 1_000_000 - 1)?) {
             return Ok(SignedDuration::from_nanos(nanoseconds));
         }
-        let hour = match (
-            self.bounded("Hk", "hour", 24)?,
-            self.bounded("hK", "hour", 12)?,
-            self.get("a"),
-        ) {
+        let hour = match (self.bounded("Hk", "hour", 24)?, self.bounded("hK", "hour", 12)?, self.get("a")) {
             (Some(hour), ..) if self.get("k").is_some() => hour % 24,
             (Some(hour), ..) => hour,
             (None, hour, Some(half)) => hour.unwrap_or(0) % 12 + (half - 1) * 12,
@@ -223,10 +164,7 @@ impl<'t> Fields<'t> {
         if hour == 24 && minute + second + nanosecond > 0 {
             return Err("there is no hour 24".into());
         }
-        Ok(SignedDuration::new(
-            (hour * 60 + minute) * 60 + second,
-            nanosecond as i32,
-        ))
+        Ok(SignedDuration::new((hour * 60 + minute) * 60 + second, nanosecond as i32))
     }
 
     fn zone(&self, default: &TimeZone, civil: DateTime) -> Resolved<TimeZone> {
@@ -249,18 +187,13 @@ impl<'t> Fields<'t> {
 
     fn resolve(&self, default_zone: &TimeZone, validating: bool) -> Resolved<ZonedDateTime> {
         let date = self.date(if validating { 2000 } else { 1970 })?;
-        let civil = date
-            .to_datetime(Time::midnight())
-            .checked_add(self.time_of_day()?)?;
+        let civil = date.to_datetime(Time::midnight()).checked_add(self.time_of_day()?)?;
         let time = civil.to_zoned_datetime(self.zone(default_zone, civil)?)?;
         if validating && time.datetime() != civil && self.get("HkhK").is_some() {
             return Err("the clocks skip that time".into());
         }
         let is_whole_date = self.get("yu").is_some() && self.get("dD").is_some();
-        if is_whole_date
-            && time.date() == date
-            && self.get("Eec").is_some_and(|day| day != number('E', &time))
-        {
+        if is_whole_date && time.date() == date && self.get("Eec").is_some_and(|day| day != number('E', &time)) {
             return Err("that date is on another day of the week".into());
         }
         Ok(time)

@@ -1,15 +1,8 @@
 use super::DateError;
 
 /// Each pattern letter with the most times that it may be repeated.
-const LETTERS: &[(&str, usize)] = &[
-    ("aFW", 1),
-    ("dhHkKmswV", 2),
-    ("D", 3),
-    ("zO", 4),
-    ("GMLQqEecXxZ", 5),
-    ("S", 9),
-    ("yuYAnN", 19),
-];
+const LETTERS: &[(&str, usize)] =
+    &[("aFW", 1), ("dhHkKmswV", 2), ("D", 3), ("zO", 4), ("GMLQqEecXxZ", 5), ("S", 9), ("yuYAnN", 19)];
 
 const MAX_OPTIONAL_NESTING: usize = 8;
 
@@ -31,10 +24,7 @@ impl Item {
     /// The width of a field that is written in digits.
     pub fn digits(&self) -> Option<usize> {
         match *self {
-            Item::Field {
-                letter: 'M' | 'L' | 'Q' | 'q' | 'e' | 'c',
-                width,
-            } => (width <= 2).then_some(width),
+            Item::Field { letter: 'M' | 'L' | 'Q' | 'q' | 'e' | 'c', width } => (width <= 2).then_some(width),
             Item::Field { letter, width } => "yuYDdwWFhHkKmsSAnN".contains(letter).then_some(width),
             _ => None,
         }
@@ -45,10 +35,7 @@ impl DatePattern {
     pub fn new(source: &str) -> Result<DatePattern, DateError> {
         let items = items(&mut source.chars().peekable(), 0)
             .map_err(|cause| DateError(format!("not a valid date pattern: {cause}")))?;
-        Ok(DatePattern {
-            source: source.into(),
-            items,
-        })
+        Ok(DatePattern { source: source.into(), items })
     }
 
     pub fn as_str(&self) -> &str {
@@ -56,10 +43,7 @@ impl DatePattern {
     }
 }
 
-fn items(
-    chars: &mut std::iter::Peekable<std::str::Chars>,
-    depth: usize,
-) -> Result<Vec<Item>, String> {
+fn items(chars: &mut std::iter::Peekable<std::str::Chars>, depth: usize) -> Result<Vec<Item>, String> {
     let mut found = Vec::new();
     while let Some(c) = chars.next() {
         match c {
@@ -82,9 +66,7 @@ fn items(
                     format!("the letter {letter} is not supported; put plain text in quotes, as in '{letter}'")
                 })?;
                 if width > *most {
-                    return Err(format!(
-                        "{letter} is written {width} times, and the most is {most}"
-                    ));
+                    return Err(format!("{letter} is written {width} times, and the most is {most}"));
                 }
                 found.push(Item::Field { letter, width });
             }

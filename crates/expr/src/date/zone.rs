@@ -37,53 +37,36 @@ pub fn time_zone(name: &str) -> Result<TimeZone, DateError> {
     match read_offset(name) {
         Some((offset, "")) if name != "UTC" && name != "GMT" => Ok(TimeZone::fixed(offset)),
         _ => TimeZone::get(name).map_err(|_| {
-            DateError(format!("{} is not a time zone; write a name such as Europe/Paris or an offset such as +01:00", excerpt(name)))
+            DateError(format!(
+                "{} is not a time zone; write a name such as Europe/Paris or an offset such as +01:00",
+                excerpt(name)
+            ))
         }),
     }
 }
 
 pub(super) fn abbreviation(name: &str) -> Option<TimeZone> {
-    let (_, minutes) = ABBREVIATIONS
-        .iter()
-        .find(|(known, _)| known.eq_ignore_ascii_case(name))?;
+    let (_, minutes) = ABBREVIATIONS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name))?;
     Offset::from_seconds(minutes * 60).ok().map(TimeZone::fixed)
 }
 
 /// Reads `Z`, `GMT`, `+1`, `+0130` or `UTC+01:30` from the start of `text`, and returns the rest.
 pub(super) fn read_offset(text: &str) -> Option<(Offset, &str)> {
-    let named = ["GMT", "UTC", "UT", "Z"]
-        .iter()
-        .find_map(|name| super::parse::strip(text, name));
+    let named = ["GMT", "UTC", "UT", "Z"].iter().find_map(|name| super::parse::strip(text, name));
     let signed = named.unwrap_or(text);
     let Some(mut rest) = signed.strip_prefix(['+', '-']) else {
         return named.map(|rest| (Offset::UTC, rest));
     };
     let mut seconds = 0;
     for unit in [3600, 60, 1] {
-        let digits = if unit == 3600 {
-            rest
-        } else {
-            rest.strip_prefix(':').unwrap_or(rest)
-        };
-        let length = digits
-            .bytes()
-            .take(2)
-            .take_while(u8::is_ascii_digit)
-            .count();
+        let digits = if unit == 3600 { rest } else { rest.strip_prefix(':').unwrap_or(rest) };
+        let length = digits.bytes().take(2).take_while(u8::is_ascii_digit).count();
         if unit != 3600 && length < 2 {
             break;
         }
-        seconds += unit
-            * digits[..length]
-                .parse::<i32>()
-                .ok()
-                .filter(|&part| part < 60)?;
+        seconds += unit * digits[..length].parse::<i32>().ok().filter(|&part| part < 60)?;
         rest = &digits[length..];
     }
-    let offset = Offset::from_seconds(if signed.starts_with('-') {
-        -seconds
-    } else {
-        seconds
-    });
+    let offset = Offset::from_seconds(if signed.starts_with('-') { -seconds } else { seconds });
     Some((offset.ok().filter(|_| seconds <= 18 * 3600)?, rest))
 }

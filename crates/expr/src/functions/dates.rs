@@ -66,10 +66,7 @@ pub(super) fn amount(text: &str) -> Result<Span, String> {
 
 fn date<'a>(time: Option<Timestamp>) -> Outcome<'a> {
     let milliseconds = instant(time).whole()?;
-    Ok(milliseconds
-        .map(Timestamp::from_millisecond)
-        .transpose()?
-        .map_or(Null, Value::Date))
+    Ok(milliseconds.map(Timestamp::from_millisecond).transpose()?.map_or(Null, Value::Date))
 }
 
 fn instant<'a>(time: Option<Timestamp>) -> Value<'a> {
@@ -78,9 +75,7 @@ fn instant<'a>(time: Option<Timestamp>) -> Value<'a> {
 
 /// The second argument, or else the computer's zone.
 fn zone(args: &Args) -> Result<TimeZone, Fault> {
-    Ok(args
-        .compiled::<TimeZone>(1)?
-        .map_or_else(TimeZone::system, |zone| (*zone).clone()))
+    Ok(args.compiled::<TimeZone>(1)?.map_or_else(TimeZone::system, |zone| (*zone).clone()))
 }
 
 fn read(subject: Value, args: &Args) -> Result<Option<Timestamp>, Fault> {
@@ -103,40 +98,22 @@ fn format<'a>(subject: Value<'a>, args: &Args<'_, 'a>) -> Outcome<'a> {
 }
 
 fn since_1970(subject: Value<'_>, unit_nanoseconds: i128) -> Outcome<'_> {
-    let count = subject
-        .time()?
-        .map(|time| i64::try_from(time.as_nanosecond().div_euclid(unit_nanoseconds)));
-    Ok(count
-        .transpose()
-        .map_err(|_| "the result does not fit in 64 bits")?
-        .into())
+    let count = subject.time()?.map(|time| i64::try_from(time.as_nanosecond().div_euclid(unit_nanoseconds)));
+    Ok(count.transpose().map_err(|_| "the result does not fit in 64 bits")?.into())
 }
 
-fn shift(
-    subject: Value,
-    args: &Args,
-    zone: TimeZone,
-    direct: fn(Span) -> Span,
-) -> Result<Option<Timestamp>, Fault> {
+fn shift(subject: Value, args: &Args, zone: TimeZone, direct: fn(Span) -> Span) -> Result<Option<Timestamp>, Fault> {
     let Some(time) = subject.time()? else {
         return Ok(None);
     };
     let span = direct(*args.required(0, Args::compiled::<Span>)?);
-    Ok(Some(
-        time.to_zoned_datetime(zone).checked_add(span)?.timestamp(),
-    ))
+    Ok(Some(time.to_zoned_datetime(zone).checked_add(span)?.timestamp()))
 }
 
 fn is_valid_date<'a>(subject: Value<'a>, args: &Args<'_, 'a>) -> Outcome<'a> {
     on_text(subject, false, |text| {
         // With no zone given, no time is one that the clocks skip.
-        let zone = if args.count() > 1 {
-            zone(args)?
-        } else {
-            TimeZone::UTC
-        };
-        Ok(args
-            .compiled::<DatePattern>(0)?
-            .is_some_and(|pattern| pattern.is_valid(text.trim(), &zone)))
+        let zone = if args.count() > 1 { zone(args)? } else { TimeZone::UTC };
+        Ok(args.compiled::<DatePattern>(0)?.is_some_and(|pattern| pattern.is_valid(text.trim(), &zone)))
     })
 }

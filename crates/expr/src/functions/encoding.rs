@@ -54,16 +54,10 @@ fn convert(subject: Value<'_>, change: fn(&str) -> String) -> Outcome<'_> {
 fn base64_decode<'a>(subject: Value<'a>, _: &Args<'_, 'a>) -> Outcome<'a> {
     on_text(subject, Null, |text| {
         let bytes = BASE64_STANDARD_NO_PAD.decode(text.trim_end_matches('='));
-        Ok(codec::utf8(bytes.map_err(|error| {
-            format!("the subject is not Base64: {error}")
-        })?)?)
+        Ok(codec::utf8(bytes.map_err(|error| format!("the subject is not Base64: {error}"))?)?)
     })
 }
 
 fn hash<'a>(subject: Value<'a>, args: &Args<'_, 'a>) -> Outcome<'a> {
-    on_text(subject, Null, |text| {
-        Ok(args.required(0, Args::compiled::<codec::Hasher>)?(
-            text.as_bytes(),
-        ))
-    })
+    on_text(subject, Null, |text| Ok(args.required(0, Args::compiled::<codec::Hasher>)?(text.as_bytes())))
 }

@@ -26,10 +26,7 @@ pub(super) fn table() -> Vec<Function> {
 }
 
 fn document(subject: Value) -> Result<Json, Fault> {
-    let text = subject
-        .text()
-        .filter(|text| !text.is_empty())
-        .ok_or("the subject is empty")?;
+    let text = subject.text().filter(|text| !text.is_empty()).ok_or("the subject is empty")?;
     Ok(serde_json::from_str(&text).map_err(|error| format!("the subject is not JSON: {error}"))?)
 }
 
@@ -43,13 +40,8 @@ fn json(value: Value) -> Json {
 
 fn read<'a>(subject: Value<'a>, args: &Args<'_, 'a>) -> Outcome<'a> {
     let document = document(subject)?;
-    let found = args
-        .required(0, Args::compiled::<JsonPath>)?
-        .read(&document)?;
-    Ok(found
-        .map(|found| to_text(&found).into_owned())
-        .unwrap_or_default()
-        .into())
+    let found = args.required(0, Args::compiled::<JsonPath>)?.read(&document)?;
+    Ok(found.map(|found| to_text(&found).into_owned()).unwrap_or_default().into())
 }
 
 fn edit<'a>(subject: Value<'a>, args: &Args<'_, 'a>, edit: Edit) -> Outcome<'a> {
@@ -58,14 +50,8 @@ fn edit<'a>(subject: Value<'a>, args: &Args<'_, 'a>, edit: Edit) -> Outcome<'a> 
     match (path.edit(&mut document, &edit)?, edit) {
         // NiFi's guide documents this result, so flows may test for it.
         (None, Edit::Add(_)) => Ok("".into()),
-        (None, _) => Err(format!(
-            "{} selects a value that cannot be changed in this way",
-            path.as_str()
-        )
-        .into()),
-        (Some(0), Edit::Put(..)) if path.is_definite() => {
-            Err(format!("the subject has no {}", path.as_str()).into())
-        }
+        (None, _) => Err(format!("{} selects a value that cannot be changed in this way", path.as_str()).into()),
+        (Some(0), Edit::Put(..)) if path.is_definite() => Err(format!("the subject has no {}", path.as_str()).into()),
         _ => Ok(document.to_string().into()),
     }
 }

@@ -35,12 +35,7 @@ pub(super) fn table() -> Vec<Function> {
 }
 
 fn named<'a>(args: &Args<'_, 'a>) -> Result<Vec<Value<'a>>, Fault> {
-    let value = |index| {
-        Ok(args
-            .text(index)?
-            .and_then(|name| args.scope.attributes.get(&name))
-            .into())
-    };
+    let value = |index| Ok(args.text(index)?.and_then(|name| args.scope.attributes.get(&name)).into());
     (0..args.count()).map(value).collect()
 }
 
@@ -68,10 +63,7 @@ fn pieces<'a>(args: &Args<'_, 'a>) -> Result<Vec<Value<'a>>, Fault> {
     };
     let pieces = regex.split(&text)?;
     args.scope.spend(pieces.len())?;
-    Ok(pieces
-        .into_iter()
-        .map(|piece| piece.to_owned().into())
-        .collect())
+    Ok(pieces.into_iter().map(|piece| piece.to_owned().into()).collect())
 }
 
 fn rewrite<'a>(subject: Value<'a>, args: &Args<'_, 'a>, change: fn(&mut Vec<&str>)) -> Outcome<'a> {
@@ -105,14 +97,11 @@ fn delimited_field<'a>(subject: Value<'a>, args: &Args<'_, 'a>) -> Outcome<'a> {
             return Ok(default);
         }
         let text = args.required(index, Args::text)?;
-        Ok(text
-            .parse()
-            .map_err(|_| format!("{} is not a single character", excerpt(&text)))?)
+        Ok(text.parse().map_err(|_| format!("{} is not a single character", excerpt(&text)))?)
     };
     on_text(subject, "", |line| {
         let wanted = args.required(0, Args::whole)?;
-        let (delimiter, quote, escape) =
-            (character(1, ',')?, character(2, '"')?, character(3, '\\')?);
+        let (delimiter, quote, escape) = (character(1, ',')?, character(2, '"')?, character(3, '\\')?);
         if delimiter == quote || delimiter == escape || quote == escape {
             return Err("the delimiter, the quote and the escape must differ".into());
         }

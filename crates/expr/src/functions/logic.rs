@@ -43,12 +43,7 @@ pub(super) fn table() -> Vec<Function> {
 
 fn equals<'a>(subject: Value<'a>, args: &Args<'_, 'a>) -> Outcome<'a> {
     let comparable = |value: Value<'a>| -> Result<_, Fault> {
-        Ok(if matches!(value, Value::Date(_)) {
-            value.whole()?.into()
-        } else {
-            value
-        }
-        .text())
+        Ok(if matches!(value, Value::Date(_)) { value.whole()?.into() } else { value }.text())
     };
     let subject = comparable(subject)?;
     Ok((subject.is_some() && subject == comparable(args.value(0)?)?).into())
@@ -56,15 +51,9 @@ fn equals<'a>(subject: Value<'a>, args: &Args<'_, 'a>) -> Outcome<'a> {
 
 fn equals_ignore_case<'a>(subject: Value<'a>, args: &Args<'_, 'a>) -> Outcome<'a> {
     fn folded(text: &str) -> impl Iterator<Item = char> {
-        text.chars()
-            .flat_map(char::to_uppercase)
-            .flat_map(char::to_lowercase)
+        text.chars().flat_map(char::to_uppercase).flat_map(char::to_lowercase)
     }
-    on_text(subject, false, |text| {
-        Ok(args
-            .text(0)?
-            .is_some_and(|other| folded(&text).eq(folded(&other))))
-    })
+    on_text(subject, false, |text| Ok(args.text(0)?.is_some_and(|other| folded(&text).eq(folded(&other)))))
 }
 
 fn is_in<'a>(subject: Value<'a>, args: &Args<'_, 'a>) -> Outcome<'a> {
@@ -80,10 +69,7 @@ fn is_in<'a>(subject: Value<'a>, args: &Args<'_, 'a>) -> Outcome<'a> {
 
 fn compare<'a>(subject: Value<'a>, args: &Args<'_, 'a>, test: fn(Ordering) -> bool) -> Outcome<'a> {
     let pair = subject.number()?.zip(args.value(0)?.number()?);
-    Ok(pair
-        .and_then(|(a, b)| a.compare(b))
-        .is_some_and(test)
-        .into())
+    Ok(pair.and_then(|(a, b)| a.compare(b)).is_some_and(test).into())
 }
 
 fn short_circuit<'a>(subject: Value<'a>, args: &Args<'_, 'a>, decisive: bool) -> Outcome<'a> {
@@ -93,11 +79,7 @@ fn short_circuit<'a>(subject: Value<'a>, args: &Args<'_, 'a>, decisive: bool) ->
     Ok(args.value(0)?.boolean()?.into())
 }
 
-fn replace_if<'a>(
-    subject: Value<'a>,
-    args: &Args<'_, 'a>,
-    unwanted: fn(&str) -> bool,
-) -> Outcome<'a> {
+fn replace_if<'a>(subject: Value<'a>, args: &Args<'_, 'a>, unwanted: fn(&str) -> bool) -> Outcome<'a> {
     match subject.text() {
         Some(text) if !unwanted(&text) => Ok(text.into()),
         _ => Ok(args.text(0)?.into()),

@@ -6,8 +6,7 @@ use crate::eval::Args;
 use crate::number::Number::{self, Decimal, Whole};
 use crate::value::Value;
 
-pub(super) const NO_WHOLE_RESULT: &str =
-    "this divides by zero, or its result does not fit in 64 bits";
+pub(super) const NO_WHOLE_RESULT: &str = "this divides by zero, or its result does not fit in 64 bits";
 
 pub(super) enum Method {
     Random,
@@ -54,22 +53,14 @@ impl Method {
             "copySign" => Method::Decimals(f64::copysign),
             "scalb" => Method::Decimals(|x, power| x * power.trunc().exp2()),
             "IEEEremainder" => Method::Decimals(|a, b| (-b).mul_add((a / b).round_ties_even(), a)),
-            "nextAfter" => {
-                Method::Decimals(|x, towards| towards.max(x.next_down()).min(x.next_up()))
-            }
-            "getExponent" => {
-                Method::One(|x| Some(Whole((x.as_f64().to_bits() >> 52 & 0x7FF) as i64 - 1023)))
-            }
+            "nextAfter" => Method::Decimals(|x, towards| towards.max(x.next_down()).min(x.next_up())),
+            "getExponent" => Method::One(|x| Some(Whole((x.as_f64().to_bits() >> 52 & 0x7FF) as i64 - 1023))),
             "abs" | "absExact" => Method::One(|x| match x {
                 Whole(x) => x.checked_abs().map(Whole),
                 Decimal(x) => Some(Decimal(x.abs())),
             }),
             "round" => Method::One(|x| match x {
-                Decimal(x) => Some(Whole(if x - x.floor() < 0.5 {
-                    x.floor()
-                } else {
-                    x.ceil()
-                } as i64)),
+                Decimal(x) => Some(Whole(if x - x.floor() < 0.5 { x.floor() } else { x.ceil() } as i64)),
                 whole => Some(whole),
             }),
             "max" => Method::Two(|a, b| Some(choose(a, b, i64::max, f64::max))),
@@ -82,29 +73,19 @@ impl Method {
             "subtractExact" => Method::Wholes(i64::checked_sub),
             "multiplyExact" => Method::Wholes(i64::checked_mul),
             "divideExact" => Method::Wholes(i64::checked_div),
-            "multiplyHigh" => {
-                Method::Wholes(|a, b| Some(((i128::from(a) * i128::from(b)) >> 64) as i64))
-            }
+            "multiplyHigh" => Method::Wholes(|a, b| Some(((i128::from(a) * i128::from(b)) >> 64) as i64)),
             "floorDiv" | "floorDivExact" => Method::Wholes(|a, b| Some(divide(a, b, -1)?.0)),
             "floorMod" => Method::Wholes(|a, b| Some(divide(a, b, -1)?.1)),
             "ceilDiv" | "ceilDivExact" => Method::Wholes(|a, b| Some(divide(a, b, 1)?.0)),
             "ceilMod" => Method::Wholes(|a, b| Some(divide(a, b, 1)?.1)),
             _ => {
-                return Err(format!(
-                    "{} is not a supported method of Java's Math",
-                    excerpt(name)
-                ));
+                return Err(format!("{} is not a supported method of Java's Math", excerpt(name)));
             }
         })
     }
 }
 
-fn choose(
-    a: Number,
-    b: Number,
-    whole: fn(i64, i64) -> i64,
-    decimal: fn(f64, f64) -> f64,
-) -> Number {
+fn choose(a: Number, b: Number, whole: fn(i64, i64) -> i64, decimal: fn(f64, f64) -> f64) -> Number {
     match (a, b) {
         (Whole(a), Whole(b)) => Whole(whole(a, b)),
         _ => Decimal(decimal(a.as_f64(), b.as_f64())),
@@ -115,11 +96,7 @@ fn choose(
 fn divide(a: i64, b: i64, direction: i64) -> Option<(i64, i64)> {
     let (quotient, remainder) = (a.checked_div(b)?, a % b);
     let rounds = remainder.signum() * b.signum() == direction;
-    Some(if rounds {
-        (quotient + direction, remainder - direction.wrapping_mul(b))
-    } else {
-        (quotient, remainder)
-    })
+    Some(if rounds { (quotient + direction, remainder - direction.wrapping_mul(b)) } else { (quotient, remainder) })
 }
 
 pub(super) fn with_subject<'a>(subject: Value<'a>, args: &Args<'_, 'a>) -> Outcome<'a> {

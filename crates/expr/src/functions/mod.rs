@@ -38,14 +38,7 @@ pub struct FunctionDoc {
 
 pub fn functions() -> &'static [FunctionDoc] {
     static DOCS: LazyLock<Vec<FunctionDoc>> = LazyLock::new(|| {
-        let doc = |&Function {
-                       name,
-                       signature,
-                       help,
-                       subject,
-                       topic,
-                       ..
-                   }| FunctionDoc {
+        let doc = |&Function { name, signature, help, subject, topic, .. }| FunctionDoc {
             name,
             signature,
             help,
@@ -70,11 +63,7 @@ pub(crate) fn all() -> &'static [Function] {
             ("JSON", json::table()),
             ("Values from nothing", sources::table()),
         ];
-        let label = |(topic, table): (_, Vec<_>)| {
-            table
-                .into_iter()
-                .map(move |entry| Function { topic, ..entry })
-        };
+        let label = |(topic, table): (_, Vec<_>)| table.into_iter().map(move |entry| Function { topic, ..entry });
         topics.into_iter().flat_map(label).collect()
     });
     &ALL
@@ -107,56 +96,22 @@ pub(crate) struct Function {
 }
 
 impl Function {
-    fn new(
-        subject: Option<Type>,
-        signature: &'static str,
-        returns: Type,
-        help: &'static str,
-        body: Body,
-    ) -> Function {
-        let (name, list) = signature
-            .trim_end_matches(')')
-            .split_once('(')
-            .expect("a signature");
+    fn new(subject: Option<Type>, signature: &'static str, returns: Type, help: &'static str, body: Body) -> Function {
+        let (name, list) = signature.trim_end_matches(')').split_once('(').expect("a signature");
         let written: Vec<_> = list.split_terminator(", ").collect();
-        let least = written
-            .iter()
-            .filter(|parameter| !parameter.ends_with('?'))
-            .count();
-        let most = if list.ends_with('…') {
-            usize::MAX
-        } else {
-            written.len()
-        };
-        let parameters = written
-            .iter()
-            .map(|parameter| parameter.trim_end_matches(['?', '…']))
-            .collect();
-        Function {
-            name,
-            signature,
-            arity: least..=most,
-            subject,
-            returns,
-            body,
-            parameters,
-            help,
-            topic: "",
-        }
+        let least = written.iter().filter(|parameter| !parameter.ends_with('?')).count();
+        let most = if list.ends_with('…') { usize::MAX } else { written.len() };
+        let parameters = written.iter().map(|parameter| parameter.trim_end_matches(['?', '…'])).collect();
+        Function { name, signature, arity: least..=most, subject, returns, body, parameters, help, topic: "" }
     }
 
     pub fn parameter(&self, index: usize) -> &'static str {
-        self.parameters
-            .get(index)
-            .or(self.parameters.last())
-            .unwrap_or(&"")
+        self.parameters.get(index).or(self.parameters.last()).unwrap_or(&"")
     }
 
     /// A parameter's name says what its text is compiled to.
     pub fn compiler(&self, index: usize) -> Option<Compiler> {
-        fn shared<T: Send + Sync + 'static>(
-            compiled: Result<T, impl ToString>,
-        ) -> Result<Shared, String> {
+        fn shared<T: Send + Sync + 'static>(compiled: Result<T, impl ToString>) -> Result<Shared, String> {
             Ok(Arc::new(compiled.map_err(|error| error.to_string())?))
         }
         Some(match self.parameter(index) {
@@ -174,13 +129,7 @@ impl Function {
 }
 
 /// A function that is written after a subject.
-fn method(
-    subject: Type,
-    signature: &'static str,
-    returns: Type,
-    help: &'static str,
-    run: Run,
-) -> Function {
+fn method(subject: Type, signature: &'static str, returns: Type, help: &'static str, run: Run) -> Function {
     Function::new(Some(subject), signature, returns, help, Body::Plain(run))
 }
 
@@ -195,9 +144,7 @@ fn on_text<'a, T: Into<Value<'a>>>(
     if_null: impl Into<Value<'a>>,
     work: impl FnOnce(Cow<'a, str>) -> Result<T, Fault>,
 ) -> Outcome<'a> {
-    subject
-        .text()
-        .map_or_else(|| Ok(if_null.into()), |text| work(text).map(Into::into))
+    subject.text().map_or_else(|| Ok(if_null.into()), |text| work(text).map(Into::into))
 }
 
 /// A part of `text`, without a copy.

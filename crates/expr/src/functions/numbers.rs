@@ -57,18 +57,14 @@ fn to_radix<'a>(subject: Value<'a>, args: &Args<'_, 'a>) -> Outcome<'a> {
         return Ok(Null);
     };
     let base = u64::from(radix);
-    let digits: Vec<_> = std::iter::successors(Some(number.unsigned_abs()), |rest| {
-        (*rest >= base).then(|| rest / base)
-    })
-    .filter_map(|rest| char::from_digit((rest % base) as u32, radix))
-    .collect();
+    let digits: Vec<_> =
+        std::iter::successors(Some(number.unsigned_abs()), |rest| (*rest >= base).then(|| rest / base))
+            .filter_map(|rest| char::from_digit((rest % base) as u32, radix))
+            .collect();
     let width = args.whole(1)?.unwrap_or(0).max(0) as usize;
     fits(width)?;
     let mut text = String::from(if number < 0 { "-" } else { "" });
-    text.extend(std::iter::repeat_n(
-        '0',
-        width.saturating_sub(text.len() + digits.len()),
-    ));
+    text.extend(std::iter::repeat_n('0', width.saturating_sub(text.len() + digits.len())));
     text.extend(digits.iter().rev());
     Ok(text.into())
 }

@@ -36,26 +36,16 @@ pub(super) fn table() -> Vec<Function> {
 }
 
 fn test<'a>(subject: Value<'a>, args: &Args<'_, 'a>, holds: fn(&str, &str) -> bool) -> Outcome<'a> {
-    on_text(subject, false, |text| {
-        Ok(args.text(0)?.is_some_and(|part| holds(&text, &part)))
-    })
+    on_text(subject, false, |text| Ok(args.text(0)?.is_some_and(|part| holds(&text, &part))))
 }
 
 type RegexTest = fn(&Regex, &str) -> Result<bool, RegexError>;
 
 fn test_regex<'a>(subject: Value<'a>, args: &Args<'_, 'a>, holds: RegexTest) -> Outcome<'a> {
-    on_text(subject, false, |text| {
-        Ok(args
-            .compiled::<Regex>(0)?
-            .map_or(Ok(false), |regex| holds(&regex, &text))?)
-    })
+    on_text(subject, false, |text| Ok(args.compiled::<Regex>(0)?.map_or(Ok(false), |regex| holds(&regex, &text))?))
 }
 
-fn position<'a>(
-    subject: Value<'a>,
-    args: &Args<'_, 'a>,
-    find: fn(&str, &str) -> Option<usize>,
-) -> Outcome<'a> {
+fn position<'a>(subject: Value<'a>, args: &Args<'_, 'a>, find: fn(&str, &str) -> Option<usize>) -> Outcome<'a> {
     on_text(subject, -1, |text| {
         let found = find(&text, &args.required(0, Args::text)?);
         Ok(found.map_or(-1, |at| text[..at].chars().count() as i64))
@@ -67,11 +57,7 @@ fn replace<'a>(subject: Value<'a>, args: &Args<'_, 'a>) -> Outcome<'a> {
         let (old, new) = (args.required(0, Args::text)?, args.required(1, Args::text)?);
         let count = text.matches(&*old).count();
         fits(count.saturating_mul(new.len()))?;
-        Ok(if count == 0 {
-            text
-        } else {
-            text.replace(&*old, &new).into()
-        })
+        Ok(if count == 0 { text } else { text.replace(&*old, &new).into() })
     })
 }
 
@@ -97,17 +83,11 @@ pub(super) struct Mappings(Vec<(Regex, String)>);
 
 impl Mappings {
     pub fn new(text: &str) -> Result<Mappings, String> {
-        let entries = text
-            .split(',')
-            .map(str::trim)
-            .filter(|entry| !entry.is_empty());
+        let entries = text.split(',').map(str::trim).filter(|entry| !entry.is_empty());
         let mappings = entries.map(|entry| {
-            let (regex, value) = (entry.split_once(':'))
-                .ok_or_else(|| format!("{} is not of the form regex:value", excerpt(entry)))?;
-            Ok((
-                Regex::new(regex).map_err(|error| error.to_string())?,
-                value.into(),
-            ))
+            let (regex, value) =
+                (entry.split_once(':')).ok_or_else(|| format!("{} is not of the form regex:value", excerpt(entry)))?;
+            Ok((Regex::new(regex).map_err(|error| error.to_string())?, value.into()))
         });
         mappings.collect::<Result<_, _>>().map(Mappings)
     }
@@ -115,11 +95,7 @@ impl Mappings {
 
 fn replace_by_pattern<'a>(subject: Value<'a>, args: &Args<'_, 'a>) -> Outcome<'a> {
     on_text(subject, Null, |text| {
-        for (regex, value) in args
-            .compiled::<Mappings>(0)?
-            .iter()
-            .flat_map(|mappings| &mappings.0)
-        {
+        for (regex, value) in args.compiled::<Mappings>(0)?.iter().flat_map(|mappings| &mappings.0) {
             if regex.matches(&text)? {
                 return Ok(value.clone().into());
             }

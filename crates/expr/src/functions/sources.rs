@@ -10,17 +10,11 @@ use crate::value::Value;
 
 static NEXT_INT: AtomicI64 = AtomicI64::new(0);
 
-static HOSTNAME: LazyLock<String> =
-    LazyLock::new(|| hostname::get().unwrap_or_default().to_string_lossy().into());
+static HOSTNAME: LazyLock<String> = LazyLock::new(|| hostname::get().unwrap_or_default().to_string_lossy().into());
 
 static ADDRESS: LazyLock<String> = LazyLock::new(|| {
-    let addresses = (HOSTNAME.as_str(), 0)
-        .to_socket_addrs()
-        .into_iter()
-        .flatten();
-    let address = addresses
-        .map(|address| address.ip())
-        .min_by_key(IpAddr::is_ipv6);
+    let addresses = (HOSTNAME.as_str(), 0).to_socket_addrs().into_iter().flatten();
+    let address = addresses.map(|address| address.ip()).min_by_key(IpAddr::is_ipv6);
     address.unwrap_or(Ipv4Addr::LOCALHOST.into()).to_string()
 });
 
@@ -43,33 +37,20 @@ pub(super) fn table() -> Vec<Function> {
 }
 
 fn hostname<'a>(_: Value<'a>, args: &Args<'_, 'a>) -> Outcome<'a> {
-    let short = HOSTNAME
-        .split('.')
-        .next()
-        .filter(|_| HOSTNAME.parse::<IpAddr>().is_err());
+    let short = HOSTNAME.split('.').next().filter(|_| HOSTNAME.parse::<IpAddr>().is_err());
     let wants_short = args.value(0)?.boolean()? == Some(false);
     Ok(short.filter(|_| wants_short).unwrap_or(&HOSTNAME).into())
 }
 
 fn state<'a>(_: Value<'a>, args: &Args<'_, 'a>) -> Outcome<'a> {
-    let state = args
-        .scope
-        .attributes
-        .state()
-        .ok_or("this processor offers no state to expressions")?;
+    let state = args.scope.attributes.state().ok_or("this processor offers no state to expressions")?;
     Ok(args.text(0)?.and_then(|name| state.get(&name)).into())
 }
 
 fn uri<'a>(_: Value<'a>, args: &Args<'_, 'a>) -> Outcome<'a> {
-    let part = |index| {
-        args.text(index)
-            .map(|text| text.filter(|text| !text.is_empty()))
-    };
+    let part = |index| args.text(index).map(|text| text.filter(|text| !text.is_empty()));
     let invalid = |name: &str, text: &str| format!("{} is not a valid {name}", excerpt(text));
-    let is_made_of = |text: &str, marks: &str| {
-        text.chars()
-            .all(|c| c.is_ascii_alphanumeric() || marks.contains(c))
-    };
+    let is_made_of = |text: &str, marks: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || marks.contains(c));
     let mut uri = String::new();
     if let Some(scheme) = part(0)? {
         if !is_made_of(&scheme, "+-.") {
@@ -113,11 +94,7 @@ fn push_escaped(uri: &mut String, text: &str, allowed: &str) {
         if c.is_alphanumeric() || "_-!.~'()*".contains(c) || allowed.contains(c) {
             uri.push(c);
         } else {
-            uri.extend(
-                c.encode_utf8(&mut [0; 4])
-                    .bytes()
-                    .map(percent_encoding::percent_encode_byte),
-            );
+            uri.extend(c.encode_utf8(&mut [0; 4]).bytes().map(percent_encoding::percent_encode_byte));
         }
     }
 }

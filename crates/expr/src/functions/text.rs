@@ -55,11 +55,7 @@ fn substring<'a>(subject: Value<'a>, args: &Args<'_, 'a>) -> Outcome<'a> {
             offsets.nth(usize::try_from(index).ok()?)
         };
         let start = offset(args.required(0, Args::whole)?);
-        let end = if args.count() > 1 {
-            offset(args.required(1, Args::whole)?)
-        } else {
-            Some(text.len())
-        };
+        let end = if args.count() > 1 { offset(args.required(1, Args::whole)?) } else { Some(text.len()) };
         Ok(match start.zip(end) {
             Some((start, end)) if start <= end => slice(text, start..end),
             _ => "".into(),
@@ -79,38 +75,21 @@ fn cut<'a>(subject: Value<'a>, args: &Args<'_, 'a>, locate: Locate) -> Outcome<'
     })
 }
 
-fn pad<'a>(
-    subject: Value<'a>,
-    args: &Args<'_, 'a>,
-    attach: fn(&str, String) -> String,
-) -> Outcome<'a> {
+fn pad<'a>(subject: Value<'a>, args: &Args<'_, 'a>, attach: fn(&str, String) -> String) -> Outcome<'a> {
     on_text(subject, Null, |text| {
         // As in NiFi, a length that is no positive 32-bit number asks for no padding.
-        let length = args
-            .whole(0)?
-            .and_then(|length| i32::try_from(length).ok())
-            .unwrap_or(0);
+        let length = args.whole(0)?.and_then(|length| i32::try_from(length).ok()).unwrap_or(0);
         let missing = (length.max(0) as usize).saturating_sub(text.chars().count());
         fits(missing)?;
-        let padding = args
-            .text(1)?
-            .filter(|padding| !padding.is_empty())
-            .unwrap_or("_".into());
-        Ok(attach(
-            &text,
-            padding.chars().cycle().take(missing).collect(),
-        ))
+        let padding = args.text(1)?.filter(|padding| !padding.is_empty()).unwrap_or("_".into());
+        Ok(attach(&text, padding.chars().cycle().take(missing).collect()))
     })
 }
 
 fn repeat<'a>(subject: Value<'a>, args: &Args<'_, 'a>) -> Outcome<'a> {
     on_text(subject, "", |text| {
         let least = args.required(0, Args::whole)?;
-        let most = if args.count() > 1 {
-            args.required(1, Args::whole)?
-        } else {
-            least
-        };
+        let most = if args.count() > 1 { args.required(1, Args::whole)? } else { least };
         if least < 1 || most < least {
             return Err("the number of times must be at least 1, and no more than `most`".into());
         }

@@ -46,58 +46,27 @@ impl Function {
         let items = value.as_array();
         let numbers = || {
             let numbers = items.into_iter().flatten().filter(|item| item.is_number());
-            numbers
-                .map(|item| Some((exact_number(item)?, item)))
-                .collect::<Option<Vec<_>>>()
+            numbers.map(|item| Some((exact_number(item)?, item))).collect::<Option<Vec<_>>>()
         };
         match self {
-            Function::Length | Function::Keys if !definite => Some(
-                items?
-                    .iter()
-                    .filter_map(|item| self.apply(item, true))
-                    .collect(),
-            ),
+            Function::Length | Function::Keys if !definite => {
+                Some(items?.iter().filter_map(|item| self.apply(item, true)).collect())
+            }
             Function::Length => length(value).map(Value::from),
             Function::Keys => Some(value.as_object()?.keys().cloned().collect()),
             Function::Index(index) => items?.get(position(index, items?.len())?).cloned(),
-            Function::Min => Some(
-                numbers()?
-                    .into_iter()
-                    .min_by(|a, b| a.0.cmp(&b.0))?
-                    .1
-                    .clone(),
-            ),
-            Function::Max => Some(
-                numbers()?
-                    .into_iter()
-                    .max_by(|a, b| a.0.cmp(&b.0))?
-                    .1
-                    .clone(),
-            ),
+            Function::Min => Some(numbers()?.into_iter().min_by(|a, b| a.0.cmp(&b.0))?.1.clone()),
+            Function::Max => Some(numbers()?.into_iter().max_by(|a, b| a.0.cmp(&b.0))?.1.clone()),
             Function::Sum => {
-                let sum: BigDecimal = numbers()?
-                    .into_iter()
-                    .map(|(number, _)| number)
-                    .reduce(|a, b| a + b)?;
+                let sum: BigDecimal = numbers()?.into_iter().map(|(number, _)| number).reduce(|a, b| a + b)?;
                 sum.to_plain_string().parse().ok()
             }
             Function::Average | Function::Deviation => {
-                let numbers: Vec<f64> = numbers()?
-                    .iter()
-                    .filter_map(|(number, _)| number.to_f64())
-                    .collect();
+                let numbers: Vec<f64> = numbers()?.iter().filter_map(|(number, _)| number.to_f64()).collect();
                 let count = numbers.len() as f64;
                 let mean = numbers.iter().sum::<f64>() / count;
-                let variance = numbers
-                    .iter()
-                    .map(|number| (number - mean).powi(2))
-                    .sum::<f64>()
-                    / count;
-                let result = if matches!(self, Function::Average) {
-                    mean
-                } else {
-                    variance.sqrt()
-                };
+                let variance = numbers.iter().map(|number| (number - mean).powi(2)).sum::<f64>() / count;
+                let result = if matches!(self, Function::Average) { mean } else { variance.sqrt() };
                 serde_json::Number::from_f64(result).map(Value::Number)
             }
         }

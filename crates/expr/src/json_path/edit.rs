@@ -30,16 +30,9 @@ impl JsonPath {
             return Ok(None);
         }
         if let Edit::Set(value) | Edit::Add(value) | Edit::Put(_, value) = edit {
-            let key = if let Edit::Put(key, _) = edit {
-                key.len()
-            } else {
-                0
-            };
-            if matches.len().saturating_mul(key + value.to_string().len()) > crate::MAX_RESULT_BYTES
-            {
-                return Err(JsonPathError(
-                    "the edited document is over the limit on a result's size".into(),
-                ));
+            let key = if let Edit::Put(key, _) = edit { key.len() } else { 0 };
+            if matches.len().saturating_mul(key + value.to_string().len()) > crate::MAX_RESULT_BYTES {
+                return Err(JsonPathError("the edited document is over the limit on a result's size".into()));
             }
         }
         let targets: HashSet<_> = matches.into_iter().map(std::ptr::from_ref).collect();
@@ -60,11 +53,7 @@ fn apply(value: &mut Value, targets: &HashSet<*const Value>, edit: &Edit) {
             items.retain(|_| kept.next() == Some(true));
         }
         Value::Object(fields) => {
-            let mut kept = fields
-                .values_mut()
-                .map(stays)
-                .collect::<Vec<_>>()
-                .into_iter();
+            let mut kept = fields.values_mut().map(stays).collect::<Vec<_>>().into_iter();
             fields.retain(|_, _| kept.next() == Some(true));
         }
         _ => {}
@@ -73,9 +62,7 @@ fn apply(value: &mut Value, targets: &HashSet<*const Value>, edit: &Edit) {
         match (edit, value) {
             (Edit::Set(new), value) => *value = new.clone(),
             (Edit::Add(new), Value::Array(items)) => items.push(new.clone()),
-            (Edit::Put(key, new), Value::Object(fields)) => {
-                _ = fields.insert(key.clone(), new.clone())
-            }
+            (Edit::Put(key, new), Value::Object(fields)) => _ = fields.insert(key.clone(), new.clone()),
             _ => {}
         }
     }

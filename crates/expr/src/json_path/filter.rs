@@ -34,43 +34,23 @@ pub(super) const OPERATORS: &[(&str, Operator)] = &[
     ("!=", |a, b| !both(a, b, equal)),
     ("===", |a, b| both(a, b, identical)),
     ("!==", |a, b| !both(a, b, identical)),
-    ("<", |a, b| {
-        both(a, b, |a, b| order(a, b).is_some_and(Ordering::is_lt))
-    }),
-    ("<=", |a, b| {
-        both(a, b, |a, b| order(a, b).is_some_and(Ordering::is_le))
-    }),
-    (">", |a, b| {
-        both(a, b, |a, b| order(a, b).is_some_and(Ordering::is_gt))
-    }),
-    (">=", |a, b| {
-        both(a, b, |a, b| order(a, b).is_some_and(Ordering::is_ge))
-    }),
+    ("<", |a, b| both(a, b, |a, b| order(a, b).is_some_and(Ordering::is_lt))),
+    ("<=", |a, b| both(a, b, |a, b| order(a, b).is_some_and(Ordering::is_le))),
+    (">", |a, b| both(a, b, |a, b| order(a, b).is_some_and(Ordering::is_gt))),
+    (">=", |a, b| both(a, b, |a, b| order(a, b).is_some_and(Ordering::is_ge))),
     ("in", |a, b| both(a, b, is_in)),
     ("nin", |a, b| !both(a, b, is_in)),
-    ("subsetof", |a, b| {
-        overlap(a, b).is_some_and(|(shared, all)| shared == all)
-    }),
-    ("anyof", |a, b| {
-        overlap(a, b).is_some_and(|(shared, _)| shared > 0)
-    }),
-    ("noneof", |a, b| {
-        overlap(a, b).is_some_and(|(shared, _)| shared == 0)
-    }),
+    ("subsetof", |a, b| overlap(a, b).is_some_and(|(shared, all)| shared == all)),
+    ("anyof", |a, b| overlap(a, b).is_some_and(|(shared, _)| shared > 0)),
+    ("noneof", |a, b| overlap(a, b).is_some_and(|(shared, _)| shared == 0)),
     ("contains", |a, b| {
         both(a, b, |a, b| match (a, b) {
             (Value::String(text), Value::String(part)) => text.contains(part),
             _ => is_in(b, a),
         })
     }),
-    ("size", |a, b| {
-        both(a, b, |a, b| length(a).is_some_and(|length| *b == length))
-    }),
-    ("empty", |a, b| {
-        both(a, b, |a, b| {
-            length(a).is_some_and(|length| *b == (length == 0))
-        })
-    }),
+    ("size", |a, b| both(a, b, |a, b| length(a).is_some_and(|length| *b == length))),
+    ("empty", |a, b| both(a, b, |a, b| length(a).is_some_and(|length| *b == (length == 0)))),
 ];
 
 /// A number, or a string that spells one, with every digit. `None` also past 1,000 digits or a
@@ -106,17 +86,13 @@ fn identical(a: &Value, b: &Value) -> bool {
 }
 
 fn is_in(value: &Value, list: &Value) -> bool {
-    list.as_array()
-        .is_some_and(|items| items.iter().any(|item| equal(value, item)))
+    list.as_array().is_some_and(|items| items.iter().any(|item| equal(value, item)))
 }
 
 /// How many items of `a` are in `b`, and how many it has.
 fn overlap(a: Option<&Value>, b: Option<&Value>) -> Option<(usize, usize)> {
     let (items, list) = (a?.as_array()?, b.filter(|b| b.is_array())?);
-    Some((
-        items.iter().filter(|item| is_in(item, list)).count(),
-        items.len(),
-    ))
+    Some((items.iter().filter(|item| is_in(item, list)).count(), items.len()))
 }
 
 pub(super) fn length(value: &Value) -> Option<usize> {
@@ -142,11 +118,7 @@ impl Operand {
 }
 
 impl Filter {
-    pub fn accepts<'v>(
-        &self,
-        search: &Search<'v>,
-        current: &'v Value,
-    ) -> Result<bool, JsonPathError> {
+    pub fn accepts<'v>(&self, search: &Search<'v>, current: &'v Value) -> Result<bool, JsonPathError> {
         Ok(match self {
             Filter::Any(filters) | Filter::All(filters) => {
                 let decisive = matches!(self, Filter::Any(_));
@@ -158,19 +130,18 @@ impl Filter {
                 !decisive
             }
             Filter::Not(filter) => !filter.accepts(search, current)?,
-            Filter::Exists(path) => search.read(path, current)?.is_some_and(|found| {
-                path.definite_steps() == path.steps.len() || length(&found) != Some(0)
-            }),
+            Filter::Exists(path) => search
+                .read(path, current)?
+                .is_some_and(|found| path.definite_steps() == path.steps.len() || length(&found) != Some(0)),
             Filter::Matches(operand, regex) => match operand.value(search, current)?.as_deref() {
                 None | Some(Value::Null | Value::Object(_) | Value::Array(_)) => false,
-                Some(scalar) => regex
-                    .matches(&super::to_text(scalar))
-                    .map_err(|error| JsonPathError(error.to_string()))?,
+                Some(scalar) => {
+                    regex.matches(&super::to_text(scalar)).map_err(|error| JsonPathError(error.to_string()))?
+                }
             },
-            Filter::Compare(left, operator, right) => operator(
-                left.value(search, current)?.as_deref(),
-                right.value(search, current)?.as_deref(),
-            ),
+            Filter::Compare(left, operator, right) => {
+                operator(left.value(search, current)?.as_deref(), right.value(search, current)?.as_deref())
+            }
         })
     }
 }

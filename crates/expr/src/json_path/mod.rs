@@ -53,20 +53,13 @@ impl Path {
             Step::Indexes(indexes) => indexes.len() == 1,
             _ => false,
         };
-        self.steps
-            .iter()
-            .enumerate()
-            .take_while(is_definite)
-            .count()
+        self.steps.iter().enumerate().take_while(is_definite).count()
     }
 }
 
 impl JsonPath {
     pub fn new(source: &str) -> Result<JsonPath, JsonPathError> {
-        Ok(JsonPath {
-            source: source.into(),
-            path: Arc::new(parser::parse(source)?),
-        })
+        Ok(JsonPath { source: source.into(), path: Arc::new(parser::parse(source)?) })
     }
 
     pub fn as_str(&self) -> &str {

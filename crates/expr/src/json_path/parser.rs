@@ -9,19 +9,14 @@ type Parsed<T> = Result<T, String>;
 
 pub(super) fn parse(source: &str) -> Result<Path, JsonPathError> {
     let source = source.trim_end();
-    let mut parser = Parser {
-        rest: source.trim_start(),
-        depth: 0,
-    };
+    let mut parser = Parser { rest: source.trim_start(), depth: 0 };
     let path = parser.path().and_then(|path| match parser.rest {
         "" => Ok(path),
         _ => Err("expected `.` or `[`; write a name with spaces as ['a b']".into()),
     });
     path.map_err(|cause| {
         let position = source[..source.len() - parser.rest.len()].chars().count() + 1;
-        JsonPathError(format!(
-            "not a valid JsonPath: {cause} (at character {position})"
-        ))
+        JsonPathError(format!("not a valid JsonPath: {cause} (at character {position})"))
     })
 }
 
@@ -33,10 +28,7 @@ struct Parser<'s> {
 
 impl<'s> Parser<'s> {
     fn eat_here(&mut self, token: &str) -> bool {
-        self.rest
-            .strip_prefix(token)
-            .map(|rest| self.rest = rest)
-            .is_some()
+        self.rest.strip_prefix(token).map(|rest| self.rest = rest).is_some()
     }
 
     fn eat(&mut self, token: &str) -> bool {
@@ -45,17 +37,11 @@ impl<'s> Parser<'s> {
     }
 
     fn expect(&mut self, token: &str) -> Parsed<()> {
-        if self.eat(token) {
-            Ok(())
-        } else {
-            Err(format!("expected `{token}`"))
-        }
+        if self.eat(token) { Ok(()) } else { Err(format!("expected `{token}`")) }
     }
 
     fn take(&mut self, wanted: impl Fn(char) -> bool) -> &'s str {
-        let (taken, rest) = self
-            .rest
-            .split_at(self.rest.find(|c| !wanted(c)).unwrap_or(self.rest.len()));
+        let (taken, rest) = self.rest.split_at(self.rest.find(|c| !wanted(c)).unwrap_or(self.rest.len()));
         self.rest = rest;
         taken
     }
@@ -65,11 +51,7 @@ impl<'s> Parser<'s> {
         self.rest.starts_with(['\'', '"'])
     }
 
-    fn list<T>(
-        &mut self,
-        separator: &str,
-        item: impl Fn(&mut Self) -> Parsed<T>,
-    ) -> Parsed<Vec<T>> {
+    fn list<T>(&mut self, separator: &str, item: impl Fn(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
         let mut items = vec![item(self)?];
         while self.eat(separator) {
             items.push(item(self)?);
@@ -79,11 +61,7 @@ impl<'s> Parser<'s> {
 
     fn path(&mut self) -> Parsed<Path> {
         let relative = self.eat_here("@");
-        let mut path = Path {
-            relative,
-            steps: Vec::new(),
-            function: None,
-        };
+        let mut path = Path { relative, steps: Vec::new(), function: None };
         // The leading `$.` may be left out.
         let mut dotted = !relative && !self.eat_here("$");
         while path.function.is_none() {
@@ -109,11 +87,7 @@ impl<'s> Parser<'s> {
     }
 
     fn member(&mut self, path: &mut Path) -> Parsed<()> {
-        let ends = if self.depth == 0 {
-            ".[("
-        } else {
-            ".[(])=!<>&|,"
-        };
+        let ends = if self.depth == 0 { ".[(" } else { ".[(])=!<>&|," };
         match self.take(|c| !ends.contains(c) && !c.is_whitespace()) {
             "" => return Err("expected a name".into()),
             "*" => path.steps.push(Step::Wildcard),
@@ -145,10 +119,7 @@ impl<'s> Parser<'s> {
             return Ok(Step::Slice(start, self.integer()?));
         }
         self.rest = before;
-        let index = |this: &mut Self| {
-            this.integer()?
-                .ok_or("expected an index, a quoted name, `*` or `?(`".into())
-        };
+        let index = |this: &mut Self| this.integer()?.ok_or("expected an index, a quoted name, `*` or `?(`".into());
         self.list(",", index).map(Step::Indexes)
     }
 
@@ -156,10 +127,7 @@ impl<'s> Parser<'s> {
         self.rest = self.rest.trim_start();
         match self.take(|c| c.is_ascii_digit() || c == '-') {
             "" => Ok(None),
-            digits => digits
-                .parse()
-                .map(Some)
-                .map_err(|_| format!("{digits} is not an index")),
+            digits => digits.parse().map(Some).map_err(|_| format!("{digits} is not an index")),
         }
     }
 
@@ -187,8 +155,7 @@ impl<'s> Parser<'s> {
     }
 
     fn either(&mut self) -> Parsed<Filter> {
-        self.list("||", |this| this.list("&&", Self::test).map(Filter::All))
-            .map(Filter::Any)
+        self.list("||", |this| this.list("&&", Self::test).map(Filter::All)).map(Filter::Any)
     }
 
     fn test(&mut self) -> Parsed<Filter> {
@@ -218,12 +185,7 @@ impl<'s> Parser<'s> {
             "" => self.take(|c| c.is_ascii_alphabetic()),
             symbols => symbols,
         };
-        match (
-            OPERATORS
-                .iter()
-                .find(|(name, _)| name.eq_ignore_ascii_case(word)),
-            left,
-        ) {
+        match (OPERATORS.iter().find(|(name, _)| name.eq_ignore_ascii_case(word)), left) {
             (Some(&(_, operator)), left) => Ok(Filter::Compare(left, operator, self.operand()?)),
             (None, Operand::Path(path)) if word.is_empty() => Ok(Filter::Exists(path)),
             _ if word.is_empty() => Err("expected an operator".into()),
@@ -249,11 +211,7 @@ impl<'s> Parser<'s> {
         if !self.eat("[") {
             return self.scalar().map(Operand::Literal);
         }
-        let items = if self.rest.trim_start().starts_with(']') {
-            Vec::new()
-        } else {
-            self.list(",", Self::scalar)?
-        };
+        let items = if self.rest.trim_start().starts_with(']') { Vec::new() } else { self.list(",", Self::scalar)? };
         self.expect("]")?;
         Ok(Operand::Literal(items.into()))
     }

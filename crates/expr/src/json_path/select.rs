@@ -18,10 +18,7 @@ pub(super) struct Search<'v> {
 }
 
 fn children(value: &Value) -> impl DoubleEndedIterator<Item = &Value> {
-    let fields = value
-        .as_object()
-        .into_iter()
-        .flat_map(|fields| fields.values());
+    let fields = value.as_object().into_iter().flat_map(|fields| fields.values());
     fields.chain(value.as_array().into_iter().flatten())
 }
 
@@ -31,37 +28,23 @@ fn size(value: &Value) -> usize {
 
 /// A negative index counts from the end.
 pub(super) fn position(index: i64, length: usize) -> Option<usize> {
-    usize::try_from(if index < 0 {
-        index + length as i64
-    } else {
-        index
-    })
-    .ok()
+    usize::try_from(if index < 0 { index + length as i64 } else { index }).ok()
 }
 
 impl<'v> Search<'v> {
     pub fn new(root: &'v Value) -> Self {
-        Search {
-            root,
-            visits: Cell::new(0),
-        }
+        Search { root, visits: Cell::new(0) }
     }
 
     fn visit(&self, count: usize) -> Result<(), JsonPathError> {
         self.visits.set(self.visits.get() + count);
         if self.visits.get() > MAX_VISITS {
-            return Err(JsonPathError(format!(
-                "the JsonPath visits more than {MAX_VISITS} values; narrow it"
-            )));
+            return Err(JsonPathError(format!("the JsonPath visits more than {MAX_VISITS} values; narrow it")));
         }
         Ok(())
     }
 
-    pub fn read(
-        &self,
-        path: &Path,
-        current: &'v Value,
-    ) -> Result<Option<Cow<'v, Value>>, JsonPathError> {
+    pub fn read(&self, path: &Path, current: &'v Value) -> Result<Option<Cow<'v, Value>>, JsonPathError> {
         let start = if path.relative { current } else { self.root };
         let (steps, picked) = match path.steps.split_last() {
             Some((Step::Names(names), before)) if names.len() > 1 => (before, Some(names)),
@@ -79,9 +62,7 @@ impl<'v> Search<'v> {
             match (picked, value) {
                 (None, _) => matches.push(Cow::Borrowed(value)),
                 (Some(names), Value::Object(fields)) => {
-                    let kept = names
-                        .iter()
-                        .filter_map(|name| Some((name.clone(), fields.get(name)?.clone())));
+                    let kept = names.iter().filter_map(|name| Some((name.clone(), fields.get(name)?.clone())));
                     let kept: serde_json::Map<_, _> = kept.collect();
                     if !kept.is_empty() || rest.is_empty() {
                         matches.push(Cow::Owned(kept.into()));
@@ -92,14 +73,10 @@ impl<'v> Search<'v> {
         }
         let result = match rest {
             [] => matches.pop(),
-            _ => Some(Cow::Owned(
-                matches.into_iter().map(Cow::into_owned).collect(),
-            )),
+            _ => Some(Cow::Owned(matches.into_iter().map(Cow::into_owned).collect())),
         };
         Ok(match path.function {
-            Some(function) => result
-                .and_then(|value| function.apply(&value, rest.is_empty()))
-                .map(Cow::Owned),
+            Some(function) => result.and_then(|value| function.apply(&value, rest.is_empty())).map(Cow::Owned),
             None => result,
         })
     }
@@ -131,11 +108,7 @@ impl<'v> Search<'v> {
             (Step::Names(names), _) => out.extend(names.iter().filter_map(|name| value.get(name))),
             (Step::Wildcard, _) => out.extend(children(value)),
             (Step::Indexes(indexes), Value::Array(items)) => {
-                out.extend(
-                    indexes
-                        .iter()
-                        .filter_map(|&index| items.get(position(index, items.len())?)),
-                );
+                out.extend(indexes.iter().filter_map(|&index| items.get(position(index, items.len())?)));
             }
             (Step::Slice(start, end), Value::Array(items)) => {
                 let bound = |index| position(index, items.len()).unwrap_or(0).min(items.len());

@@ -76,21 +76,14 @@ impl Translator<'_> {
                 let name = self.until('}')?;
                 self.property(name)
             }
-            'p' => format!(
-                r"\p{{{}}}",
-                self.next().ok_or(r"\p needs the name of a property")?
-            ),
+            'p' => format!(r"\p{{{}}}", self.next().ok_or(r"\p needs the name of a property")?),
             _ => {
                 let c = self.character(escaped)?;
                 self.literal(c);
                 return Ok(true);
             }
         };
-        let negation = if escaped.is_ascii_uppercase() {
-            "^"
-        } else {
-            ""
-        };
+        let negation = if escaped.is_ascii_uppercase() { "^" } else { "" };
         self.push(&format!("[{negation}{members}]"));
         Ok(false)
     }
@@ -98,12 +91,7 @@ impl Translator<'_> {
     fn property(&self, name: &str) -> String {
         let bare = name.strip_prefix("Is").unwrap_or(name);
         if let Some((_, ascii, unicode)) = NAMED.iter().find(|(known, ..)| *known == bare) {
-            return if self.flags.unicode_classes || bare != name {
-                *unicode
-            } else {
-                *ascii
-            }
-            .into();
+            return if self.flags.unicode_classes || bare != name { *unicode } else { *ascii }.into();
         }
         match bare {
             "javaLetterOrDigit" => r"\p{L}\d".into(),
@@ -122,17 +110,8 @@ impl Translator<'_> {
             'e' => Some(27),
             'c' => self.next().map(|c| u32::from(c) ^ 64),
             '0' => {
-                let most = if self.rest.starts_with(['0', '1', '2', '3']) {
-                    3
-                } else {
-                    2
-                };
-                let length = self
-                    .rest
-                    .chars()
-                    .take(most)
-                    .take_while(|c| c.is_digit(8))
-                    .count();
+                let most = if self.rest.starts_with(['0', '1', '2', '3']) { 3 } else { 2 };
+                let length = self.rest.chars().take(most).take_while(|c| c.is_digit(8)).count();
                 self.digits(length, 8)
             }
             'x' if self.eat("{") => u32::from_str_radix(self.until('}')?, 16).ok(),
@@ -148,8 +127,7 @@ impl Translator<'_> {
             }
             _ => Some(escaped.into()),
         };
-        code.and_then(char::from_u32)
-            .ok_or_else(|| format!(r"\{escaped} is not followed by a character's code"))
+        code.and_then(char::from_u32).ok_or_else(|| format!(r"\{escaped} is not followed by a character's code"))
     }
 
     fn digits(&mut self, length: usize, radix: u32) -> Option<u32> {

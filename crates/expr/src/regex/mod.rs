@@ -62,20 +62,13 @@ impl Regex {
 
     fn engine(&self, text: &str, whole: bool) -> Result<&fancy_regex::Regex, RegexError> {
         let final_line_end = self.0.minds_final_line_end
-            && text
-                .chars()
-                .next_back()
-                .is_none_or(|c| "\n\r\u{85}\u{2028}\u{2029}".contains(c));
-        let size_class = (0..SIZE_CLASSES - 1)
-            .take_while(|class| text.len() > BASE_BYTES << (2 * class))
-            .count();
+            && text.chars().next_back().is_none_or(|c| "\n\r\u{85}\u{2028}\u{2029}".contains(c));
+        let size_class = (0..SIZE_CLASSES - 1).take_while(|class| text.len() > BASE_BYTES << (2 * class)).count();
         let slot = &self.0.engines[usize::from(whole)][usize::from(final_line_end)][size_class];
         if let Some(engine) = slot.get() {
             return Ok(engine);
         }
-        let mut pattern = translate(&self.0.source, final_line_end)
-            .map_err(RegexError::Syntax)?
-            .pattern;
+        let mut pattern = translate(&self.0.source, final_line_end).map_err(RegexError::Syntax)?.pattern;
         if whole {
             pattern = format!(r"\A(?:{pattern})\z");
         }
@@ -97,15 +90,11 @@ impl Regex {
 
     /// Each named group with its number.
     pub fn group_names(&self) -> impl Iterator<Item = (&str, usize)> {
-        self.0
-            .names
-            .iter()
-            .map(|(name, index)| (name.as_str(), *index))
+        self.0.names.iter().map(|(name, index)| (name.as_str(), *index))
     }
 
     fn group_index(&self, name: &str) -> Option<usize> {
-        self.group_names()
-            .find_map(|(known, index)| (known == name).then_some(index))
+        self.group_names().find_map(|(known, index)| (known == name).then_some(index))
     }
 
     /// Whether it matches anywhere in `text`.
@@ -122,15 +111,9 @@ impl Regex {
         self.find_iter(text).next().transpose()
     }
 
-    pub fn find_iter<'a>(
-        &'a self,
-        text: &'a str,
-    ) -> impl Iterator<Item = Result<Range<usize>, RegexError>> + 'a {
+    pub fn find_iter<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Result<Range<usize>, RegexError>> + 'a {
         successive(text, Range::clone, move |from| {
-            let found = self
-                .engine(text, false)?
-                .find_from_pos(text, from)
-                .map_err(gave_up)?;
+            let found = self.engine(text, false)?.find_from_pos(text, from).map_err(gave_up)?;
             Ok(found.map(|found| found.range()))
         })
     }
@@ -145,13 +128,8 @@ impl Regex {
         self.captures_from(text, true, 0)
     }
 
-    pub fn captures_iter<'a>(
-        &'a self,
-        text: &'a str,
-    ) -> impl Iterator<Item = Result<Captures<'a>, RegexError>> + 'a {
-        successive(text, Captures::whole, move |from| {
-            self.captures_from(text, false, from)
-        })
+    pub fn captures_iter<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Result<Captures<'a>, RegexError>> + 'a {
+        successive(text, Captures::whole, move |from| self.captures_from(text, false, from))
     }
 
     fn captures_from<'a>(
@@ -160,14 +138,8 @@ impl Regex {
         whole: bool,
         from: usize,
     ) -> Result<Option<Captures<'a>>, RegexError> {
-        let groups = self
-            .engine(text, whole)?
-            .captures_from_pos(text, from)
-            .map_err(gave_up)?;
-        Ok(groups.map(|groups| Captures {
-            regex: self,
-            groups,
-        }))
+        let groups = self.engine(text, whole)?.captures_from_pos(text, from).map_err(gave_up)?;
+        Ok(groups.map(|groups| Captures { regex: self, groups }))
     }
 
     /// As Java's `String.split`, which drops empty pieces at the end.
@@ -191,28 +163,15 @@ impl Regex {
         Replacement::new(self, text)
     }
 
-    pub fn replace_all<'t>(
-        &self,
-        text: &'t str,
-        with: &Replacement,
-    ) -> Result<Cow<'t, str>, RegexError> {
+    pub fn replace_all<'t>(&self, text: &'t str, with: &Replacement) -> Result<Cow<'t, str>, RegexError> {
         self.replace(text, usize::MAX, with)
     }
 
-    pub fn replace_first<'t>(
-        &self,
-        text: &'t str,
-        with: &Replacement,
-    ) -> Result<Cow<'t, str>, RegexError> {
+    pub fn replace_first<'t>(&self, text: &'t str, with: &Replacement) -> Result<Cow<'t, str>, RegexError> {
         self.replace(text, 1, with)
     }
 
-    fn replace<'t>(
-        &self,
-        text: &'t str,
-        most: usize,
-        with: &Replacement,
-    ) -> Result<Cow<'t, str>, RegexError> {
+    fn replace<'t>(&self, text: &'t str, most: usize, with: &Replacement) -> Result<Cow<'t, str>, RegexError> {
         let Some(literal) = with.as_literal() else {
             return self.replace_with(text, most, |captures, out| {
                 with.expand(captures, out);
@@ -220,15 +179,10 @@ impl Regex {
             });
         };
         // Finding a match is several times quicker than finding its groups.
-        splice(
-            text,
-            self.find_iter(text).take(most),
-            Range::clone,
-            |_, out| {
-                out.push_str(literal);
-                Ok(())
-            },
-        )
+        splice(text, self.find_iter(text).take(most), Range::clone, |_, out| {
+            out.push_str(literal);
+            Ok(())
+        })
     }
 
     /// Replaces the first `most` matches by what `write` appends to the result so far.
@@ -238,12 +192,7 @@ impl Regex {
         most: usize,
         mut write: impl FnMut(&Captures, &mut String) -> Result<(), E>,
     ) -> Result<Cow<'t, str>, E> {
-        splice(
-            text,
-            self.captures_iter(text).take(most),
-            Captures::whole,
-            |captures, out| write(captures, out),
-        )
+        splice(text, self.captures_iter(text).take(most), Captures::whole, |captures, out| write(captures, out))
     }
 }
 
@@ -258,11 +207,7 @@ fn successive<T>(
         let found = search(from.take()?).transpose()?;
         if let Ok(found) = &found {
             let Range { start, end } = range(found);
-            from = if start < end {
-                Some(end)
-            } else {
-                text[end..].chars().next().map(|c| end + c.len_utf8())
-            };
+            from = if start < end { Some(end) } else { text[end..].chars().next().map(|c| end + c.len_utf8()) };
         }
         Some(found)
     })

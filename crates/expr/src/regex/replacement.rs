@@ -18,20 +18,14 @@ impl Replacement {
         let mut chars = java.chars().peekable();
         while let Some(c) = chars.next() {
             if c == '\\' {
-                text.push(
-                    chars
-                        .next()
-                        .ok_or_else(|| invalid(r"it ends in a lone \".into()))?,
-                );
+                text.push(chars.next().ok_or_else(|| invalid(r"it ends in a lone \".into()))?);
             } else if c != '$' {
                 text.push(c);
             } else {
                 let group = match chars.next() {
                     Some('{') => {
                         let name: String = chars.by_ref().take_while(|&c| c != '}').collect();
-                        regex
-                            .group_index(&name)
-                            .ok_or_else(|| invalid(format!("no group is named {name}")))?
+                        regex.group_index(&name).ok_or_else(|| invalid(format!("no group is named {name}")))?
                     }
                     Some(first @ '0'..='9') => {
                         // Digits count for as long as they name a group, so `$12` can be `$1` and `2`.

@@ -20,12 +20,7 @@ pub(super) fn translate(java: &str, final_line_end: bool) -> Result<Translation,
         final_line_end,
         flags: Flags::default(),
         outer: Vec::new(),
-        out: Translation {
-            pattern: String::new(),
-            group_count: 0,
-            names: Vec::new(),
-            minds_final_line_end: false,
-        },
+        out: Translation { pattern: String::new(), group_count: 0, names: Vec::new(), minds_final_line_end: false },
     };
     match translator.run() {
         Ok(()) => Ok(translator.out),
@@ -63,17 +58,11 @@ impl<'p> Translator<'p> {
     }
 
     pub fn eat(&mut self, prefix: &str) -> bool {
-        self.rest
-            .strip_prefix(prefix)
-            .map(|rest| self.rest = rest)
-            .is_some()
+        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
     }
 
     pub fn until(&mut self, end: char) -> Result<&'p str, String> {
-        let (inside, rest) = self
-            .rest
-            .split_once(end)
-            .ok_or_else(|| format!("a {end} is missing"))?;
+        let (inside, rest) = self.rest.split_once(end).ok_or_else(|| format!("a {end} is missing"))?;
         self.rest = rest;
         Ok(inside)
     }
@@ -107,11 +96,7 @@ impl<'p> Translator<'p> {
 
     /// Writes one thing to match. Each carries its own flag, so that Java's scoping of flags holds.
     fn atom<T>(&mut self, write: impl FnOnce(&mut Self) -> T) -> T {
-        let (open, close) = if self.flags.ignore_case {
-            ("(?i:", ")")
-        } else {
-            ("", "")
-        };
+        let (open, close) = if self.flags.ignore_case { ("(?i:", ")") } else { ("", "") };
         self.push(open);
         let written = write(self);
         self.push(close);
@@ -137,20 +122,12 @@ impl<'p> Translator<'p> {
                 '.' if self.flags.unix_lines => self.push(r"[^\n]"),
                 '.' => self.push(&format!("[^{LINE_ENDS}]")),
                 '^' if self.flags.multiline => {
-                    let start = if self.flags.unix_lines {
-                        "(?m:^)"
-                    } else {
-                        "(?mR:^)"
-                    };
+                    let start = if self.flags.unix_lines { "(?m:^)" } else { "(?mR:^)" };
                     self.line_anchor(start, &format!(r"{start}(?!\z)"));
                 }
                 '^' => self.anchor(r"\A"),
                 '$' if self.flags.multiline => {
-                    self.anchor(if self.flags.unix_lines {
-                        "(?m:$)"
-                    } else {
-                        "(?mR:$)"
-                    });
+                    self.anchor(if self.flags.unix_lines { "(?m:$)" } else { "(?mR:$)" });
                 }
                 '$' => self.end_anchor(),
                 '{' => {
@@ -158,19 +135,14 @@ impl<'p> Translator<'p> {
                         counts.starts_with(|c: char| c.is_ascii_digit())
                             && counts.chars().all(|c| c.is_ascii_digit() || c == ',')
                     });
-                    let counts = counts
-                        .ok_or(r"{ starts a count such as {2,5}; write \{ for the character")?;
+                    let counts = counts.ok_or(r"{ starts a count such as {2,5}; write \{ for the character")?;
                     self.push(&format!("{{{counts}}}"));
                 }
                 '|' | '*' | '+' | '?' => self.out.pattern.push(c),
                 _ => self.atom(|this| this.literal(c)),
             }
         }
-        if self.outer.is_empty() {
-            Ok(())
-        } else {
-            Err("a ) is missing".into())
-        }
+        if self.outer.is_empty() { Ok(()) } else { Err("a ) is missing".into()) }
     }
 
     /// Java lets an anchor be repeated, which the engine refuses. An optional one says nothing.
@@ -199,10 +171,7 @@ impl<'p> Translator<'p> {
 
     fn group(&mut self) -> Result<(), String> {
         let before = self.flags;
-        if let Some(kind) = ["?:", "?=", "?!", "?>", "?<=", "?<!"]
-            .into_iter()
-            .find(|kind| self.eat(kind))
-        {
+        if let Some(kind) = ["?:", "?=", "?!", "?>", "?<=", "?<!"].into_iter().find(|kind| self.eat(kind)) {
             self.push(&format!("({kind}"));
         } else if self.eat("?<") {
             let name = self.until('>')?;
@@ -242,9 +211,7 @@ impl<'p> Translator<'p> {
                 'U' => self.flags.unicode_classes = on,
                 'u' => {}
                 other => {
-                    return Err(format!(
-                        "{other} is not a flag; the flags are i, s, m, x, d, u and U"
-                    ));
+                    return Err(format!("{other} is not a flag; the flags are i, s, m, x, d, u and U"));
                 }
             }
         }
@@ -252,19 +219,14 @@ impl<'p> Translator<'p> {
 
     fn escape(&mut self) -> Result<(), String> {
         match self.next().ok_or(r"the pattern ends in a lone \")? {
-            'Q' => self
-                .quoted()
-                .chars()
-                .for_each(|c| self.atom(|this| this.literal(c))),
+            'Q' => self.quoted().chars().for_each(|c| self.atom(|this| this.literal(c))),
             'Z' => self.end_anchor(),
             c @ ('A' | 'z' | 'b' | 'B' | 'G') => self.anchor(&format!(r"\{c}")),
             'R' => self.push(&format!(r"(?:\r\n|[\x0B\x0C{LINE_ENDS}])")),
             'k' if self.eat("<") => {
                 let name = self.until('>')?;
                 let group = self.out.names.iter().find(|(known, _)| known == name);
-                let index = group
-                    .ok_or_else(|| format!("no earlier group is named {name}"))?
-                    .1;
+                let index = group.ok_or_else(|| format!("no earlier group is named {name}"))?.1;
                 self.back_reference(index);
             }
             first @ '1'..='9' => {

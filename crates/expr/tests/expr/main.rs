@@ -1,1 +1,10 @@
+mod dates;
+mod functions;
+mod fuzz;
+mod json_path;
+mod limits;
+mod manual;
 mod nifi_cases;
+mod regex;
+mod support;
+mod syntax;

@@ -47,10 +47,7 @@ fn agrees_with_nifi_on_expressions() {
         if result.as_ref().ok() == case.expected.as_ref() {
             agreed += 1;
         } else {
-            println!(
-                "{}\n  NiFi: {:?}\n  Leat: {result:?}",
-                case.expression, case.expected
-            );
+            println!("{}\n  NiFi: {:?}\n  Leat: {result:?}", case.expression, case.expected);
         }
     }
     println!("{agreed} of {all} agree");
