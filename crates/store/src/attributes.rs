@@ -27,18 +27,11 @@ pub(crate) struct Layer {
 impl Attributes {
     pub(crate) fn layered(below: Attributes, changes: Vec<Change>) -> Self {
         let weight = below.weight() + changes.iter().map(weigh).sum::<usize>();
-        Self(Some(Arc::new(Layer {
-            depth: below.depth() + 1,
-            weight,
-            below,
-            changes,
-        })))
+        Self(Some(Arc::new(Layer { depth: below.depth() + 1, weight, below, changes })))
     }
 
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.layers()
-            .find_map(|layer| layer.find(name).ok().map(|at| &layer.changes[at].1))?
-            .as_deref()
+        self.layers().find_map(|layer| layer.find(name).ok().map(|at| &layer.changes[at].1))?.as_deref()
     }
 
     pub fn set(&mut self, name: &str, value: &str) {
@@ -56,10 +49,7 @@ impl Attributes {
         for (name, value) in self.layers().flat_map(|layer| &layer.changes) {
             topmost.entry(name.as_str()).or_insert(value.as_deref());
         }
-        topmost
-            .into_iter()
-            .filter_map(|(name, value)| Some((name, value?)))
-            .collect()
+        topmost.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
     }
 
     /// Whether one is a clone of the other that has not been changed.
@@ -74,10 +64,7 @@ impl Attributes {
 
     /// The same attributes without the values that they have outgrown.
     pub fn flattened(&self) -> Self {
-        let changes = self
-            .to_map()
-            .into_iter()
-            .map(|(name, value)| (name.into(), Some(value.into())));
+        let changes = self.to_map().into_iter().map(|(name, value)| (name.into(), Some(value.into())));
         Self::layered(Self::default(), changes.collect())
     }
 
@@ -107,8 +94,7 @@ impl Attributes {
 
 impl Layer {
     fn find(&self, name: &str) -> Result<usize, usize> {
-        self.changes
-            .binary_search_by(|(own, _)| own.as_str().cmp(name))
+        self.changes.binary_search_by(|(own, _)| own.as_str().cmp(name))
     }
 }
 

@@ -60,9 +60,7 @@ impl<'a> Input<'a> {
 
     /// Of items that each take a byte at least, so it cannot exceed what is left.
     pub fn count(&mut self) -> Option<usize> {
-        usize::try_from(self.number()?)
-            .ok()
-            .filter(|count| *count <= self.0.len())
+        usize::try_from(self.number()?).ok().filter(|count| *count <= self.0.len())
     }
 
     pub fn bytes(&mut self) -> Option<&'a [u8]> {

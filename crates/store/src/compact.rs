@@ -24,11 +24,7 @@ impl Store {
         let names: Vec<_> = self.ledger().queues.keys().cloned().collect();
         for name in names {
             unless_overtaken(self.compact_resident(&name, &stuck))?;
-            for page in self
-                .pages_of(&name)
-                .iter()
-                .filter(|page| page.slabs.keys().any(|slab| stuck.contains(slab)))
-            {
+            for page in self.pages_of(&name).iter().filter(|page| page.slabs.keys().any(|slab| stuck.contains(slab))) {
                 unless_overtaken(self.compact_page(&name, page, &stuck))?;
             }
         }
@@ -38,51 +34,29 @@ impl Store {
     /// A slab that is still losing claims is being worked through, and will be free without copying.
     fn find_stuck_slabs(&self, short_of_room: bool) -> (BTreeSet<u64>, bool) {
         let (now, tuning) = (self.now(), self.tuning());
-        let patience = if short_of_room {
-            tuning.stuck_millis / 30
-        } else {
-            tuning.stuck_millis
-        };
+        let patience = if short_of_room { tuning.stuck_millis / 30 } else { tuning.stuck_millis };
         let (mut stuck, mut waste) = (BTreeSet::new(), 0);
         for (id, slab) in &mut self.ledger().slabs.all {
-            if slab.pins > 0
-                || slab.damaged
-                || slab.used.claims == 0
-                || slab.used.bytes * SPARSE_RATIO >= slab.size
-            {
+            if slab.pins > 0 || slab.damaged || slab.used.claims == 0 || slab.used.bytes * SPARSE_RATIO >= slab.size {
                 continue;
             }
             waste += slab.size - slab.used.bytes;
-            let unchanged = slab
-                .unchanged_since
-                .filter(|(lsn, _)| *lsn == slab.released_at);
-            let (_, since) = *slab
-                .unchanged_since
-                .insert(unchanged.unwrap_or((slab.released_at, now)));
+            let unchanged = slab.unchanged_since.filter(|(lsn, _)| *lsn == slab.released_at);
+            let (_, since) = *slab.unchanged_since.insert(unchanged.unwrap_or((slab.released_at, now)));
             if now - since >= patience {
                 stuck.insert(*id);
             }
         }
         // What compaction writes lands in a slab too, so some waste always remains.
-        if waste > 2 * tuning.slab_bytes {
-            (stuck, true)
-        } else {
-            (BTreeSet::new(), false)
-        }
+        if waste > 2 * tuning.slab_bytes { (stuck, true) } else { (BTreeSet::new(), false) }
     }
 
     fn compact_resident(&self, name: &QueueName, stuck: &BTreeSet<u64>) -> Result<()> {
         let (mut entries, seen): (Vec<_>, Vec<_>) = {
             let ledger = self.ledger();
-            let slots = ledger
-                .queues
-                .get(name)
-                .into_iter()
-                .flat_map(|queue| queue.resident.values());
+            let slots = ledger.queues.get(name).into_iter().flat_map(|queue| queue.resident.values());
             let movable = slots.filter(|slot| !slot.leased && lies_in(&slot.entry, stuck));
-            movable
-                .map(|slot| (slot.entry.clone(), (slot.entry.ticket, slot.lsn)))
-                .unzip()
+            movable.map(|slot| (slot.entry.clone(), (slot.entry.ticket, slot.lsn))).unzip()
         };
         if entries.is_empty() {
             return Ok(());
@@ -90,10 +64,7 @@ impl Store {
         let session = Session::new(self.clone());
         self.move_content(&session, &mut entries, stuck)?;
         let ops = vec![Op::Put(name.clone(), entries)];
-        self.commit(ops, Vec::new(), session.prepare()?, |ledger| {
-            are_idle(ledger, name, &seen)
-        })
-        .map(drop)
+        self.commit(ops, Vec::new(), session.prepare()?, |ledger| are_idle(ledger, name, &seen)).map(drop)
     }
 
     fn compact_page(&self, name: &QueueName, page: &Page, stuck: &BTreeSet<u64>) -> Result<()> {
@@ -106,22 +77,11 @@ impl Store {
         let session = Session::new(self.clone());
         self.move_content(&session, &mut contents.entries, stuck)?;
         let moved = Page::write(&session, &self.order_of(name), &contents.entries)?;
-        let ops = vec![
-            Op::RemovePage(name.clone(), page.id),
-            Op::AddPage(name.clone(), moved.into()),
-        ];
-        self.commit(ops, Vec::new(), session.prepare()?, |ledger| {
-            has_page(ledger, name, page)
-        })
-        .map(drop)
+        let ops = vec![Op::RemovePage(name.clone(), page.id), Op::AddPage(name.clone(), moved.into())];
+        self.commit(ops, Vec::new(), session.prepare()?, |ledger| has_page(ledger, name, page)).map(drop)
     }
 
-    fn move_content(
-        &self,
-        session: &Session,
-        entries: &mut [Entry],
-        stuck: &BTreeSet<u64>,
-    ) -> Result<()> {
+    fn move_content(&self, session: &Session, entries: &mut [Entry], stuck: &BTreeSet<u64>) -> Result<()> {
         for entry in entries.iter_mut().filter(|entry| lies_in(entry, stuck)) {
             let claim = &mut entry.flowfile.claim;
             let mut writer = session.writer();
@@ -130,10 +90,7 @@ impl Store {
             match session.take_trouble() {
                 None => *claim = writer.finish()?,
                 Some((StoreError::Damaged(_) | StoreError::Evicted, _)) => {
-                    claim
-                        .range()
-                        .into_iter()
-                        .for_each(|range| self.give_up_on(range.slab));
+                    claim.range().into_iter().for_each(|range| self.give_up_on(range.slab));
                 }
                 Some((error, _)) => return Err(error),
             }
@@ -149,17 +106,9 @@ impl Store {
 }
 
 fn lies_in(entry: &Entry, slabs: &BTreeSet<u64>) -> bool {
-    entry
-        .flowfile
-        .claim
-        .range()
-        .is_some_and(|range| slabs.contains(&range.slab))
+    entry.flowfile.claim.range().is_some_and(|range| slabs.contains(&range.slab))
 }
 
 fn unless_overtaken(result: Result<()>) -> Result<()> {
-    if result == Err(StoreError::Conflict) {
-        Ok(())
-    } else {
-        result
-    }
+    if result == Err(StoreError::Conflict) { Ok(()) } else { result }
 }

@@ -14,11 +14,7 @@ pub enum StoreError {
     #[error(
         "The data folder {folder} has format version {found}, and this Leat reads version {known}. Upgrade Leat; the folder is untouched."
     )]
-    NewerFormat {
-        folder: PathBuf,
-        found: u32,
-        known: u32,
-    },
+    NewerFormat { folder: PathBuf, found: u32, known: u32 },
     #[error("{0} is not a Leat data folder, and is not empty. Choose an empty folder with --data.")]
     Foreign(PathBuf),
     #[error("There is no Leat data in {0}. The flow has not run yet.")]
@@ -35,9 +31,7 @@ pub enum StoreError {
     Failed(String),
     #[error("{0}")]
     Damaged(String),
-    #[error(
-        "This content is no longer kept. Raise `content_history` in the storage settings to keep more."
-    )]
+    #[error("This content is no longer kept. Raise `content_history` in the storage settings to keep more.")]
     Evicted,
     #[error("Another task changed the same state first.")]
     Conflict,
@@ -46,22 +40,12 @@ pub enum StoreError {
     #[error("One transaction may change at most 1 GB of attributes and state.")]
     TooLarge,
     #[error("Could not use {path}: {cause}.")]
-    Io {
-        path: PathBuf,
-        kind: io::ErrorKind,
-        cause: String,
-    },
+    Io { path: PathBuf, kind: io::ErrorKind, cause: String },
 }
 
 impl StoreError {
     pub(crate) fn is_not_found(&self) -> bool {
-        matches!(
-            self,
-            Self::Io {
-                kind: io::ErrorKind::NotFound,
-                ..
-            }
-        )
+        matches!(self, Self::Io { kind: io::ErrorKind::NotFound, .. })
     }
 }
 
@@ -73,14 +57,8 @@ pub(crate) trait At<T> {
 impl<T> At<T> for io::Result<T> {
     fn at(self, path: &Path) -> Result<T> {
         self.map_err(|error| match error.kind() {
-            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
-                StoreError::Full(path.into())
-            }
-            kind => StoreError::Io {
-                path: path.into(),
-                kind,
-                cause: error.to_string(),
-            },
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => StoreError::Full(path.into()),
+            kind => StoreError::Io { path: path.into(), kind, cause: error.to_string() },
         })
     }
 }

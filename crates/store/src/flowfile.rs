@@ -28,11 +28,7 @@ impl StoredFlowFile {
     }
 
     pub fn all_attributes(&self) -> BTreeMap<String, String> {
-        let stored = self
-            .attributes
-            .to_map()
-            .into_iter()
-            .map(|(name, value)| (name.into(), value.into()));
+        let stored = self.attributes.to_map().into_iter().map(|(name, value)| (name.into(), value.into()));
         stored.chain([("uuid".into(), self.id.uuid())]).collect()
     }
 
@@ -58,19 +54,14 @@ impl FlowFileId {
         let low = scramble(scramble((self.number ^ self.store) & LOW_62));
         let high = (scramble(low) ^ self.store.rotate_left(32)).wrapping_mul(ODD);
         let bytes = (u128::from(high) << 64 | u128::from(low)).to_be_bytes();
-        uuid::Builder::from_random_bytes(bytes)
-            .into_uuid()
-            .to_string()
+        uuid::Builder::from_random_bytes(bytes).into_uuid().to_string()
     }
 
     /// `None` unless this store made that uuid.
     pub fn from_uuid(store: u64, text: &str) -> Option<Self> {
         let uuid = Uuid::try_parse(text).ok()?;
         let low = uuid.as_u64_pair().1 & LOW_62;
-        let id = Self {
-            store,
-            number: (unscramble(unscramble(low)) ^ store) & LOW_62,
-        };
+        let id = Self { store, number: (unscramble(unscramble(low)) ^ store) & LOW_62 };
         (id.uuid() == uuid.to_string()).then_some(id)
     }
 }

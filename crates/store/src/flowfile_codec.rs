@@ -50,8 +50,7 @@ impl<'a> FlowFileEncoder<'a> {
                 out.text(value);
             }
         }
-        self.layers
-            .insert(Arc::as_ptr(layer), self.layers.len() as u64);
+        self.layers.insert(Arc::as_ptr(layer), self.layers.len() as u64);
     }
 
     fn name(&mut self, out: &mut Vec<u8>, name: &'a str) {
@@ -78,18 +77,12 @@ pub struct FlowFileDecoder {
 
 impl FlowFileDecoder {
     pub fn new(store: u64) -> Self {
-        Self {
-            store,
-            ..Self::default()
-        }
+        Self { store, ..Self::default() }
     }
 
     pub fn flowfile(&mut self, input: &mut Input) -> Option<StoredFlowFile> {
         Some(StoredFlowFile {
-            id: FlowFileId {
-                store: self.store,
-                number: self.number.get(input)? as u64,
-            },
+            id: FlowFileId { store: self.store, number: self.number.get(input)? as u64 },
             entered_at: self.entered_at.get(input)?,
             from_provenance: input.number()? & 1 == 1,
             attributes: self.attributes(input)?,
@@ -108,14 +101,7 @@ impl FlowFileDecoder {
                 let below = self.layers_within(input, depth.checked_sub(1)?)?;
                 let changes = input.list(|input| {
                     let name = self.name(input)?;
-                    Some((
-                        name,
-                        if input.number()? == 1 {
-                            Some(input.text()?.into())
-                        } else {
-                            None
-                        },
-                    ))
+                    Some((name, if input.number()? == 1 { Some(input.text()?.into()) } else { None }))
                 })?;
                 self.layers.push(Attributes::layered(below, changes));
                 self.layers.last().cloned()

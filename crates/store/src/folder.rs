@@ -39,18 +39,11 @@ impl Folder {
         let mut content_dirs = vec![root.join("content")];
         let list = root.join(EXTRA_FOLDERS);
         match read_file(&*disk, &list) {
-            Ok(bytes) => {
-                content_dirs.extend(String::from_utf8_lossy(&bytes).lines().map(PathBuf::from))
-            }
+            Ok(bytes) => content_dirs.extend(String::from_utf8_lossy(&bytes).lines().map(PathBuf::from)),
             Err(error) if error.is_not_found() => {}
             Err(error) => return Err(error),
         }
-        Ok(Self {
-            disk,
-            root: root.into(),
-            id,
-            content_dirs: content_dirs.into(),
-        })
+        Ok(Self { disk, root: root.into(), id, content_dirs: content_dirs.into() })
     }
 
     /// Takes the lock, and creates what is missing.
@@ -60,19 +53,12 @@ impl Folder {
         create_dirs(&*disk, root).at(root)?;
         let lock = lock(&*disk, root)?;
         if find_id(&*disk, root)?.is_none() {
-            disk.create(&root.join(".gitignore"))
-                .and_then(|file| file.write_at(b"*\n", 0))
-                .at(root)?;
-            disk.create(&root.join(format!("{MARKER_PREFIX}{FORMAT_VERSION}-{new_id:016x}")))
-                .at(root)?;
+            disk.create(&root.join(".gitignore")).and_then(|file| file.write_at(b"*\n", 0)).at(root)?;
+            disk.create(&root.join(format!("{MARKER_PREFIX}{FORMAT_VERSION}-{new_id:016x}"))).at(root)?;
         }
         disk.sync_dir(root).at(root)?;
         let folder = Self::read(disk, root)?;
-        for dir in [
-            folder.log_dir(),
-            folder.provenance_dir(),
-            root.join("content"),
-        ] {
+        for dir in [folder.log_dir(), folder.provenance_dir(), root.join("content")] {
             create_dirs(&*folder.disk, &dir).at(&dir)?;
         }
         Ok((folder, lock))
@@ -97,9 +83,7 @@ impl Folder {
     /// The numbers and lengths of the files named `NUMBER` + `suffix`, in order.
     pub fn numbered(&self, dir: &Path, suffix: &str) -> Result<Vec<(u64, u64)>> {
         let names = self.disk.list(dir).at(dir)?.into_iter();
-        Ok(names
-            .filter_map(|(name, size)| Some((name.strip_suffix(suffix)?.parse().ok()?, size)))
-            .collect())
+        Ok(names.filter_map(|(name, size)| Some((name.strip_suffix(suffix)?.parse().ok()?, size))).collect())
     }
 
     pub fn content_dirs(&self) -> Vec<PathBuf> {
@@ -112,11 +96,7 @@ impl Folder {
         create_dirs(&*self.disk, &dir).at(&dir)?;
         let mut known = self.content_dirs.write();
         if !known.contains(&dir) {
-            let text: String = known[1..]
-                .iter()
-                .chain([&dir])
-                .map(|dir| format!("{}\n", dir.display()))
-                .collect();
+            let text: String = known[1..].iter().chain([&dir]).map(|dir| format!("{}\n", dir.display())).collect();
             let list = self.root.join(EXTRA_FOLDERS);
             replace_file(&*self.disk, &list, text.as_bytes()).at(&list)?;
             known.push(dir.clone());
@@ -140,37 +120,23 @@ impl Folder {
     }
 
     /// Keeps a copy of a damaged file, or of a stretch of it, for whoever wants to look into it.
-    pub fn set_aside(
-        &self,
-        name: &str,
-        file: &dyn DiskFile,
-        mut stretch: std::ops::Range<u64>,
-    ) -> Result<()> {
+    pub fn set_aside(&self, name: &str, file: &dyn DiskFile, mut stretch: std::ops::Range<u64>) -> Result<()> {
         let dir = self.root.join("damaged");
         create_dirs(&*self.disk, &dir).at(&dir)?;
         let copy = self.disk.create(&dir.join(name)).at(&dir)?;
         let (start, mut buffer) = (stretch.start, vec![0; 1 << 16]);
         while !stretch.is_empty() {
             let wanted = buffer.len().min((stretch.end - stretch.start) as usize);
-            let count = file
-                .read_at(&mut buffer[..wanted], stretch.start)
-                .at(&dir)?;
-            copy.write_at(&buffer[..count], stretch.start - start)
-                .at(&dir)?;
-            stretch.start = if count == wanted {
-                stretch.start + count as u64
-            } else {
-                stretch.end
-            };
+            let count = file.read_at(&mut buffer[..wanted], stretch.start).at(&dir)?;
+            copy.write_at(&buffer[..count], stretch.start - start).at(&dir)?;
+            stretch.start = if count == wanted { stretch.start + count as u64 } else { stretch.end };
         }
         copy.sync().and_then(|()| self.disk.sync_dir(&dir)).at(&dir)
     }
 }
 
 pub fn lock(disk: &dyn Disk, root: &Path) -> Result<Lock> {
-    disk.lock(&root.join("lock"))
-        .at(root)?
-        .ok_or_else(|| StoreError::Locked(root.into()))
+    disk.lock(&root.join("lock")).at(root)?.ok_or_else(|| StoreError::Locked(root.into()))
 }
 
 /// `None` if there is no store there yet.
@@ -181,24 +147,14 @@ fn find_id(disk: &dyn Disk, root: &Path) -> Result<Option<u64>> {
     };
     let markers = names.iter().filter_map(|(name, _)| {
         let (version, id) = name.strip_prefix(MARKER_PREFIX)?.split_once('-')?;
-        Some((
-            version.parse::<u32>().ok()?,
-            u64::from_str_radix(id, 16).ok(),
-        ))
+        Some((version.parse::<u32>().ok()?, u64::from_str_radix(id, 16).ok()))
     });
     match markers.max() {
-        Some((found, _)) if found > FORMAT_VERSION => Err(StoreError::NewerFormat {
-            folder: root.into(),
-            found,
-            known: FORMAT_VERSION,
-        }),
-        Some((FORMAT_VERSION, Some(id))) => Ok(Some(id)),
-        _ if names
-            .iter()
-            .all(|(name, _)| HARMLESS_NAMES.contains(&name.as_str())) =>
-        {
-            Ok(None)
+        Some((found, _)) if found > FORMAT_VERSION => {
+            Err(StoreError::NewerFormat { folder: root.into(), found, known: FORMAT_VERSION })
         }
+        Some((FORMAT_VERSION, Some(id))) => Ok(Some(id)),
+        _ if names.iter().all(|(name, _)| HARMLESS_NAMES.contains(&name.as_str())) => Ok(None),
         _ => Err(StoreError::Foreign(root.into())),
     }
 }

@@ -47,10 +47,7 @@ pub struct Payload {
 
 impl Payload {
     pub fn new(bytes: Vec<u8>) -> Self {
-        Self {
-            checksum: crc32fast::hash(&bytes),
-            bytes,
-        }
+        Self { checksum: crc32fast::hash(&bytes), bytes }
     }
 
     pub fn write_frame(&self, out: &mut Vec<u8>, store: u64, header: Header) {
@@ -93,18 +90,8 @@ impl Frame {
         if bytes[..4] != MAGIC || word(44)? != header_checksum(store, &bytes[..44]) {
             return None;
         }
-        let header = Header {
-            lsn: long(8)?,
-            synced: long(16)?,
-            first_event: long(24)?,
-            events: long(32)?,
-        };
-        Some(Self {
-            header,
-            offset,
-            length: word(4)?,
-            checksum: word(40)?,
-        })
+        let header = Header { lsn: long(8)?, synced: long(16)?, first_event: long(24)?, events: long(32)? };
+        Some(Self { header, offset, length: word(4)?, checksum: word(40)? })
     }
 }
 
@@ -122,31 +109,17 @@ impl FrameFile {
     pub fn open(folder: &Folder, path: &Path) -> Result<Self> {
         let file = folder.disk.open(path).at(path)?;
         let size = file.size().at(path)?;
-        Ok(Self {
-            path: path.into(),
-            file,
-            size,
-            store: folder.id,
-            window_start: 0,
-            window: Vec::new(),
-        })
+        Ok(Self { path: path.into(), file, size, store: folder.id, window_start: 0, window: Vec::new() })
     }
 
     pub fn name(&self) -> String {
-        self.path
-            .file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .into()
+        self.path.file_name().unwrap_or_default().to_string_lossy().into()
     }
 
     /// The first frame at or after `offset`, passing over whatever is not one.
     pub fn frame_from(&mut self, mut offset: u64) -> Result<Option<Frame>> {
         let store = self.store;
-        while let Some(bytes) = self
-            .read(offset, HEADER_BYTES)?
-            .and_then(<[u8]>::first_chunk)
-        {
+        while let Some(bytes) = self.read(offset, HEADER_BYTES)?.and_then(<[u8]>::first_chunk) {
             if let Some(frame) = Frame::parse(store, offset, bytes) {
                 return Ok(Some(frame));
             }
@@ -175,12 +148,7 @@ impl FrameFile {
             return Ok(None);
         }
         if offset < self.window_start || end > self.window_start + self.window.len() as u64 {
-            self.window.resize(
-                length
-                    .max(READ_AHEAD_BYTES)
-                    .min((self.size - offset) as usize),
-                0,
-            );
+            self.window.resize(length.max(READ_AHEAD_BYTES).min((self.size - offset) as usize), 0);
             let count = self.file.read_at(&mut self.window, offset).at(&self.path)?;
             self.window.truncate(count);
             self.window_start = offset;

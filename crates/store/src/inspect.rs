@@ -14,25 +14,16 @@ use crate::{Disk, Store};
 
 impl Store {
     pub fn summary(&self, queue: &str) -> QueueSummary {
-        self.ledger()
-            .queues
-            .get(queue)
-            .map(|queue| queue.summary())
-            .unwrap_or_default()
+        self.ledger().queues.get(queue).map(|queue| queue.summary()).unwrap_or_default()
     }
 
     /// The queues that hold something and whose names begin with `prefix`, by name.
     pub fn summaries(&self, prefix: &str) -> Vec<(QueueName, QueueSummary)> {
         let ledger = self.ledger();
-        let from = ledger
-            .queues
-            .range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
-        let matching = from
-            .take_while(|(name, _)| name.starts_with(prefix))
-            .filter(|(_, queue)| queue.load.flowfiles > 0);
-        matching
-            .map(|(name, queue)| (name.clone(), queue.summary()))
-            .collect()
+        let from = ledger.queues.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
+        let matching =
+            from.take_while(|(name, _)| name.starts_with(prefix)).filter(|(_, queue)| queue.load.flowfiles > 0);
+        matching.map(|(name, queue)| (name.clone(), queue.summary())).collect()
     }
 
     /// A stretch of a queue as it was at one instant, in the queue's order, with what is leased or
@@ -43,10 +34,7 @@ impl Store {
             let Some(queue) = ledger.queues.get(queue) else {
                 return Ok(Vec::new());
             };
-            let entries = queue
-                .resident
-                .values()
-                .map(|slot| (queue.order.place(&slot.entry), slot.entry.clone()));
+            let entries = queue.resident.values().map(|slot| (queue.order.place(&slot.entry), slot.entry.clone()));
             (
                 queue.order.clone(),
                 entries.collect::<BTreeMap<_, _>>(),
@@ -57,26 +45,17 @@ impl Store {
         let mut listed = Vec::new();
         while listed.len() < limit {
             let next = loaded.keys().next();
-            if let Some(page) =
-                pages.pop_if(|page| next.is_none_or(|next| page.first_in(&order) < next))
-            {
-                let after = next
-                    .map(|(_, ticket)| *ticket)
-                    .into_iter()
-                    .chain(pages.last().map(|page| *page.tickets.start()));
+            if let Some(page) = pages.pop_if(|page| next.is_none_or(|next| page.first_in(&order) < next)) {
+                let after =
+                    next.map(|(_, ticket)| *ticket).into_iter().chain(pages.last().map(|page| *page.tickets.start()));
                 if page.load.flowfiles <= skip && is_wholly_before(&page, &order, after) {
                     skip -= page.load.flowfiles;
                 } else {
                     loaded.extend(
-                        page.read(self.folder())?
-                            .entries
-                            .into_iter()
-                            .map(|entry| (order.place(&entry), entry)),
+                        page.read(self.folder())?.entries.into_iter().map(|entry| (order.place(&entry), entry)),
                     );
                     // Pages in another order overlap, and what cannot be reached need not be kept.
-                    while loaded.len() as u64 > skip + (limit - listed.len()) as u64
-                        && loaded.pop_last().is_some()
-                    {}
+                    while loaded.len() as u64 > skip + (limit - listed.len()) as u64 && loaded.pop_last().is_some() {}
                 }
                 continue;
             }
@@ -97,19 +76,12 @@ impl Store {
     }
 
     pub fn clear_state(&self, scope: &Scope) -> Result<()> {
-        self.sync_to(self.commit(
-            vec![Op::ClearState(scope.clone())],
-            Vec::new(),
-            Vec::new(),
-            |_| Ok(()),
-        )?)
+        self.sync_to(self.commit(vec![Op::ClearState(scope.clone())], Vec::new(), Vec::new(), |_| Ok(()))?)
     }
 }
 
 fn is_wholly_before(page: &Page, order: &Order, mut tickets: impl Iterator<Item = u64>) -> bool {
-    *order == Order::FirstIn
-        && page.order == *order
-        && tickets.all(|ticket| *page.tickets.end() < ticket)
+    *order == Order::FirstIn && page.order == *order && tickets.all(|ticket| *page.tickets.end() < ticket)
 }
 
 /// The processor state in a data folder, which another process may be using.

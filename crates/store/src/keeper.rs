@@ -52,18 +52,11 @@ pub struct Keeper {
 impl Store {
     /// `on_change` is called when [`Store::status`] has changed.
     pub fn keep(&self, on_change: impl Fn() + Send + 'static) -> std::io::Result<Keeper> {
-        let mut keeper = Keeper {
-            store: self.clone(),
-            threads: Vec::new(),
-        };
+        let mut keeper = Keeper { store: self.clone(), threads: Vec::new() };
         let (writer, caretaker) = (self.clone(), self.clone());
         let named = |name: &str| thread::Builder::new().name(name.into());
-        keeper
-            .threads
-            .push(named("leat-log").spawn(move || writer.write_until_stopped())?);
-        keeper
-            .threads
-            .push(named("leat-upkeep").spawn(move || caretaker.keep_until_stopped(on_change))?);
+        keeper.threads.push(named("leat-log").spawn(move || writer.write_until_stopped())?);
+        keeper.threads.push(named("leat-upkeep").spawn(move || caretaker.keep_until_stopped(on_change))?);
         Ok(keeper)
     }
 
@@ -118,8 +111,7 @@ impl Store {
                 continue;
             }
             alarms.upkeep_dozes.store(true, SeqCst);
-            if (outcome == Ok(false) && self.durable_lsn() == seen) || self.check_running().is_err()
-            {
+            if (outcome == Ok(false) && self.durable_lsn() == seen) || self.check_running().is_err() {
                 alarms.upkeep.wait(SELDOM);
             }
             alarms.upkeep_dozes.store(false, SeqCst);
@@ -133,8 +125,6 @@ impl Drop for Keeper {
         alarms.stopping.store(true, SeqCst);
         alarms.write.ring();
         alarms.upkeep.ring();
-        self.threads
-            .drain(..)
-            .for_each(|thread| drop(thread.join()));
+        self.threads.drain(..).for_each(|thread| drop(thread.join()));
     }
 }

@@ -34,35 +34,25 @@ impl Ledger {
         for op in ops {
             match op {
                 Op::Remove(name, tickets) => self.change_queue(name, |queue, slabs| {
-                    let gone = tickets
-                        .into_iter()
-                        .filter_map(|ticket| queue.remove(ticket));
-                    gone.filter_map(|entry| share(&entry))
-                        .for_each(|share| slabs.release(share, lsn));
+                    let gone = tickets.into_iter().filter_map(|ticket| queue.remove(ticket));
+                    gone.filter_map(|entry| share(&entry)).for_each(|share| slabs.release(share, lsn));
                 }),
                 Op::Put(name, entries) => self.change_queue(name, |queue, slabs| {
                     for entry in entries {
-                        if let Some(replaced) = queue.remove(entry.ticket).as_ref().and_then(share)
-                        {
+                        if let Some(replaced) = queue.remove(entry.ticket).as_ref().and_then(share) {
                             slabs.release(replaced, lsn);
                         }
-                        share(&entry)
-                            .into_iter()
-                            .for_each(|share| slabs.claim(share));
+                        share(&entry).into_iter().for_each(|share| slabs.claim(share));
                         queue.insert(entry, lsn);
                     }
                 }),
                 Op::RemovePage(name, id) => self.change_queue(name, |queue, slabs| {
                     if let Some(page) = queue.remove_page(id) {
-                        page.slabs
-                            .iter()
-                            .for_each(|(slab, share)| slabs.release((*slab, *share), lsn));
+                        page.slabs.iter().for_each(|(slab, share)| slabs.release((*slab, *share), lsn));
                     }
                 }),
                 Op::AddPage(name, page) => self.change_queue(name, |queue, slabs| {
-                    page.slabs
-                        .iter()
-                        .for_each(|(slab, share)| slabs.claim((*slab, *share)));
+                    page.slabs.iter().for_each(|(slab, share)| slabs.claim((*slab, *share)));
                     queue.add_page(page);
                 }),
                 Op::SetState(scope, values) => {
@@ -92,9 +82,7 @@ impl Ledger {
 
     /// Lets go of the oldest `count`.
     pub fn unpin_events(&mut self, count: usize) {
-        self.event_slabs
-            .drain(..count)
-            .for_each(|slab| self.slabs.unpin(slab));
+        self.event_slabs.drain(..count).for_each(|slab| self.slabs.unpin(slab));
     }
 
     pub fn release(&mut self, leased: impl IntoIterator<Item = (QueueName, u64)>) {

@@ -38,9 +38,7 @@ impl Store {
         self.trim_content_history(settings.content_history.0, None);
         self.trim_provenance(&settings)?;
         for dir in &dirs[1..] {
-            while self.free_in(dir) < settings.min_free.0
-                && self.drop_some_content_history(Some(dir))
-            {}
+            while self.free_in(dir) < settings.min_free.0 && self.drop_some_content_history(Some(dir)) {}
         }
         let mut usage = self.measure()?;
         while shortage(&settings, &usage).is_some()
@@ -53,21 +51,13 @@ impl Store {
             self.restore_reserve();
         }
         let status = &mut *self.0.status.lock();
-        *status = StorageStatus {
-            paused,
-            failed: status.failed.take(),
-            damage: std::mem::take(&mut status.damage),
-            ..usage
-        };
+        *status =
+            StorageStatus { paused, failed: status.failed.take(), damage: std::mem::take(&mut status.damage), ..usage };
         Ok(())
     }
 
     /// Runs `attempt` again for as long as the disk is full and something can give way.
-    pub(crate) fn making_room<T>(
-        &self,
-        is_log: bool,
-        mut attempt: impl FnMut() -> Result<T>,
-    ) -> Result<T> {
+    pub(crate) fn making_room<T>(&self, is_log: bool, mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
         loop {
             match attempt() {
                 Err(StoreError::Full(_))
@@ -84,48 +74,29 @@ impl Store {
         let (settings, mut dirs) = self.0.settings.lock().clone();
         let turn = slab as usize % dirs.len();
         dirs.rotate_left(turn);
-        let roomy = dirs
-            .iter()
-            .find(|dir| self.free_in(dir) >= settings.min_free.0);
-        let dir = roomy
-            .or_else(|| dirs.iter().max_by_key(|dir| self.free_in(dir)))
-            .unwrap_or(&dirs[0]);
+        let roomy = dirs.iter().find(|dir| self.free_in(dir) >= settings.min_free.0);
+        let dir = roomy.or_else(|| dirs.iter().max_by_key(|dir| self.free_in(dir))).unwrap_or(&dirs[0]);
         self.ensure_room_for_content(dir).map(|()| dir.clone())
     }
 
     pub(crate) fn ensure_room_for_content(&self, dir: &Path) -> Result<()> {
         let floor = CONTENT_FLOOR_BYTES.min(self.0.settings.lock().0.min_free.0 / 2);
-        self.making_room(false, || {
-            if self.free_in(dir) >= floor {
-                Ok(())
-            } else {
-                Err(StoreError::Full(dir.into()))
-            }
-        })
+        self.making_room(false, || if self.free_in(dir) >= floor { Ok(()) } else { Err(StoreError::Full(dir.into())) })
     }
 
     pub(crate) fn drop_reserve(&self) -> bool {
-        self.folder()
-            .disk
-            .remove(&self.folder().reserve_path())
-            .is_ok()
+        self.folder().disk.remove(&self.folder().reserve_path()).is_ok()
     }
 
     pub(crate) fn drop_oldest_segment(&self) -> bool {
-        let oldest = Segment::list(self.folder())
-            .ok()
-            .and_then(|segments| segments.into_iter().next());
+        let oldest = Segment::list(self.folder()).ok().and_then(|segments| segments.into_iter().next());
         oldest.is_some_and(|segment| self.folder().disk.remove(&segment.path).is_ok())
     }
 
     fn restore_reserve(&self) {
         let (disk, path) = (&self.folder().disk, self.folder().reserve_path());
         let wanted = self.tuning().reserve_bytes;
-        if !disk
-            .open(&path)
-            .and_then(|file| file.size())
-            .is_ok_and(|size| size >= wanted)
-        {
+        if !disk.open(&path).and_then(|file| file.size()).is_ok_and(|size| size >= wanted) {
             // Without one the store works the same until the disk is full.
             let _ = disk.create(&path).and_then(|file| file.allocate(wanted));
         }
@@ -139,11 +110,7 @@ impl Store {
     /// Drops the oldest quarter or so: few rounds, and not much more than is needed.
     fn drop_some_content_history(&self, within: Option<&Path>) -> bool {
         self.ledger().slabs.close_pool();
-        let kept: u64 = self
-            .history_slabs(within)
-            .iter()
-            .map(|(_, size)| size)
-            .sum();
+        let kept: u64 = self.history_slabs(within).iter().map(|(_, size)| size).sum();
         self.trim_content_history(kept / 4 * 3, within)
     }
 
@@ -171,28 +138,16 @@ impl Store {
     /// Oldest first, with their sizes.
     fn history_slabs(&self, within: Option<&Path>) -> Vec<(u64, u64)> {
         let (durable, ledger) = (self.durable_lsn(), self.ledger());
-        let history = ledger
-            .slabs
-            .all
-            .iter()
-            .filter(|(_, slab)| slab.is_history(durable));
-        let inside = history.filter(|(_, slab)| {
-            within.is_none() || slab.path.as_deref().and_then(Path::parent) == within
-        });
+        let history = ledger.slabs.all.iter().filter(|(_, slab)| slab.is_history(durable));
+        let inside =
+            history.filter(|(_, slab)| within.is_none() || slab.path.as_deref().and_then(Path::parent) == within);
         inside.map(|(id, slab)| (*id, slab.size)).collect()
     }
 
     fn trim_provenance(&self, settings: &StorageSettings) -> Result<()> {
         let segments = Segment::list(self.folder())?;
         let mut kept: u64 = segments.iter().map(|segment| segment.size).sum();
-        let cutoff = self.now().saturating_sub(
-            settings
-                .provenance_age
-                .0
-                .as_millis()
-                .try_into()
-                .unwrap_or(i64::MAX),
-        );
+        let cutoff = self.now().saturating_sub(settings.provenance_age.0.as_millis().try_into().unwrap_or(i64::MAX));
         for segment in segments {
             if kept > settings.provenance_size.0 || segment.archived_at < cutoff {
                 match self.folder().disk.remove(&segment.path).at(&segment.path) {
@@ -206,15 +161,7 @@ impl Store {
 
     fn measure(&self) -> Result<StorageStatus> {
         let folder = self.folder();
-        let bytes_in = |dir: PathBuf| {
-            Ok(folder
-                .disk
-                .list(&dir)
-                .at(&dir)?
-                .iter()
-                .map(|(_, size)| size)
-                .sum())
-        };
+        let bytes_in = |dir: PathBuf| Ok(folder.disk.list(&dir).at(&dir)?.iter().map(|(_, size)| size).sum());
         let mut usage = StorageStatus {
             flowfile_bytes: bytes_in(folder.log_dir())?,
             provenance_bytes: bytes_in(folder.provenance_dir())?,
@@ -222,11 +169,8 @@ impl Store {
             ..StorageStatus::default()
         };
         for slab in self.ledger().slabs.all.values() {
-            *if slab.used.claims > 0 {
-                &mut usage.content_bytes
-            } else {
-                &mut usage.content_history_bytes
-            } += slab.size;
+            *if slab.used.claims > 0 { &mut usage.content_bytes } else { &mut usage.content_history_bytes } +=
+                slab.size;
         }
         Ok(usage)
     }
@@ -234,24 +178,15 @@ impl Store {
 
 /// Why sources must pause, if they must.
 fn shortage(settings: &StorageSettings, usage: &StorageStatus) -> Option<String> {
-    let total = usage.flowfile_bytes
-        + usage.content_bytes
-        + usage.content_history_bytes
-        + usage.provenance_bytes;
+    let total = usage.flowfile_bytes + usage.content_bytes + usage.content_history_bytes + usage.provenance_bytes;
     let cause = match settings.max_size {
         _ if usage.free_bytes < settings.min_free.0 => {
-            format!(
-                "less than {} of the disk is free (`min_free`)",
-                DataSize::approximate(settings.min_free)
-            )
+            format!("less than {} of the disk is free (`min_free`)", DataSize::approximate(settings.min_free))
         }
-        Some(limit) if total > limit.0 => format!(
-            "the flow's data takes more than {} (`max_size`)",
-            limit.approximate()
-        ),
+        Some(limit) if total > limit.0 => {
+            format!("the flow's data takes more than {} (`max_size`)", limit.approximate())
+        }
         _ => return None,
     };
-    Some(format!(
-        "Sources are paused because {cause}. Queues go on draining, and sources resume when there is room."
-    ))
+    Some(format!("Sources are paused because {cause}. Queues go on draining, and sources resume when there is room."))
 }

@@ -53,16 +53,9 @@ impl Store {
         let mut recovered = log::recover(&folder)?;
         log::find_slabs(&folder, &mut recovered)?;
         recovered.set_damage_aside(&folder);
-        let Counters {
-            flowfile,
-            ticket,
-            slab,
-        } = recovered.counters;
+        let Counters { flowfile, ticket, slab } = recovered.counters;
         let store = Self(Arc::new(Shared {
-            settings: Mutex::new((
-                StorageSettings::default(),
-                folder.content_dirs()[..1].to_vec(),
-            )),
+            settings: Mutex::new((StorageSettings::default(), folder.content_dirs()[..1].to_vec())),
             folder: Arc::new(folder),
             lock: Mutex::new(Some(lock)),
             tuning: options.tuning,
@@ -79,10 +72,7 @@ impl Store {
             halted: OnceLock::new(),
             alarms: Alarms::default(),
         }));
-        recovered
-            .damage
-            .into_iter()
-            .for_each(|damage| store.report_damage(damage.message));
+        recovered.damage.into_iter().for_each(|damage| store.report_damage(damage.message));
         store.first_checkpoint()?;
         Ok(store)
     }
@@ -101,10 +91,7 @@ impl Store {
     }
 
     pub fn new_flowfile_id(&self) -> FlowFileId {
-        FlowFileId {
-            store: self.folder().id,
-            number: self.0.next_flowfile.fetch_add(1, Relaxed),
-        }
+        FlowFileId { store: self.folder().id, number: self.0.next_flowfile.fetch_add(1, Relaxed) }
     }
 
     /// The last commit, durable or not.
@@ -123,8 +110,7 @@ impl Store {
 
     /// Not durable: it is part of the flow, and is set again at each start.
     pub fn set_order(&self, queue: &QueueName, order: Order) {
-        self.ledger()
-            .change_queue(queue.clone(), |queue, _| queue.set_order(order));
+        self.ledger().change_queue(queue.clone(), |queue, _| queue.set_order(order));
     }
 
     pub fn read(&self, claim: &Claim) -> ContentReader {
@@ -160,11 +146,7 @@ impl Store {
     /// that all is well. Only recovery can go on from there.
     pub(crate) fn halt_on_error<T>(&self, synced: std::io::Result<T>) -> Result<T> {
         synced.map_err(|cause| {
-            let error = self
-                .0
-                .halted
-                .get_or_init(|| StoreError::Failed(cause.to_string()))
-                .clone();
+            let error = self.0.halted.get_or_init(|| StoreError::Failed(cause.to_string())).clone();
             self.0.status.lock().failed = Some(error.to_string());
             self.request_upkeep();
             error
@@ -192,17 +174,9 @@ impl Store {
     }
 
     pub(crate) fn counters(&self) -> Counters {
-        let [flowfile, ticket, slab] = [
-            &self.0.next_flowfile,
-            &self.0.next_ticket,
-            &self.0.next_slab,
-        ]
-        .map(|next| next.load(Relaxed));
-        Counters {
-            flowfile,
-            ticket,
-            slab,
-        }
+        let [flowfile, ticket, slab] =
+            [&self.0.next_flowfile, &self.0.next_ticket, &self.0.next_slab].map(|next| next.load(Relaxed));
+        Counters { flowfile, ticket, slab }
     }
 
     /// Applies a commit and queues its frame for the log, if `allowed` agrees at that instant.
@@ -214,11 +188,7 @@ impl Store {
         unsynced: Vec<Arc<SlabFile>>,
         allowed: impl FnOnce(&Ledger) -> Result<()>,
     ) -> Result<Lsn> {
-        let record = Record {
-            events,
-            counters: self.counters(),
-            ops,
-        };
+        let record = Record { events, counters: self.counters(), ops };
         let payload = Payload::new(record.encode());
         if payload.bytes.len() > MAX_PAYLOAD_BYTES {
             return Err(StoreError::TooLarge);
@@ -230,23 +200,9 @@ impl Store {
         self.check_running()?;
         allowed(&ledger)?;
         let events = record.events.iter().map(|block| block.count).sum();
-        let header = Header {
-            lsn: ledger.lsn + 1,
-            synced: 0,
-            first_event: ledger.next_event,
-            events,
-        };
-        let spilled = record
-            .events
-            .iter()
-            .map(|block| &block.bytes)
-            .filter(|claim| claim.range().is_some());
-        ledger.pending.push(
-            header,
-            payload,
-            unsynced,
-            spilled.clone().map(Claim::size).sum(),
-        );
+        let header = Header { lsn: ledger.lsn + 1, synced: 0, first_event: ledger.next_event, events };
+        let spilled = record.events.iter().map(|block| &block.bytes).filter(|claim| claim.range().is_some());
+        ledger.pending.push(header, payload, unsynced, spilled.clone().map(Claim::size).sum());
         ledger.pin_events(spilled);
         ledger.next_event = header.end_event();
         ledger.apply(record.ops, header.lsn);

@@ -19,11 +19,7 @@ type Leased = Vec<(Entry, Lsn)>;
 
 impl Store {
     pub(crate) fn order_of(&self, queue: &str) -> Order {
-        self.ledger()
-            .queues
-            .get(queue)
-            .map(|queue| queue.order.clone())
-            .unwrap_or_default()
+        self.ledger().queues.get(queue).map(|queue| queue.order.clone()).unwrap_or_default()
     }
 
     pub(crate) fn lease_next(&self, lease: u64, name: &QueueName, limit: Load) -> Result<Leased> {
@@ -35,10 +31,7 @@ impl Store {
             tickets.retain(|ticket| {
                 let (entry, fits) = (&queue.resident[ticket].entry, !is_full(got));
                 if fits {
-                    got += Load {
-                        flowfiles: 1,
-                        bytes: entry.flowfile.size() + entry.weight() as u64,
-                    };
+                    got += Load { flowfiles: 1, bytes: entry.flowfile.size() + entry.weight() as u64 };
                 }
                 fits
             });
@@ -46,36 +39,18 @@ impl Store {
         })
     }
 
-    pub(crate) fn lease_older(
-        &self,
-        lease: u64,
-        name: &QueueName,
-        cutoff: i64,
-        limit: usize,
-    ) -> Result<Leased> {
+    pub(crate) fn lease_older(&self, lease: u64, name: &QueueName, cutoff: i64, limit: usize) -> Result<Leased> {
         self.lease_chosen(lease, name, |queue| {
             let tickets = queue.older_than(cutoff, limit);
-            let page = queue
-                .pages
-                .values()
-                .find(|page| tickets.is_empty() && page.entered_at <= cutoff);
+            let page = queue.pages.values().find(|page| tickets.is_empty() && page.entered_at <= cutoff);
             (tickets, page.cloned())
         })
     }
 
     pub(crate) fn lease_ticket(&self, lease: u64, name: &QueueName, ticket: u64) -> Result<Leased> {
         let mut holder = None;
-        for page in self
-            .pages_of(name)
-            .into_iter()
-            .filter(|page| page.tickets.contains(&ticket))
-        {
-            if page
-                .read(self.folder())?
-                .entries
-                .iter()
-                .any(|entry| entry.ticket == ticket)
-            {
+        for page in self.pages_of(name).into_iter().filter(|page| page.tickets.contains(&ticket)) {
+            if page.read(self.folder())?.entries.iter().any(|entry| entry.ticket == ticket) {
                 holder = Some(page);
             }
         }
@@ -83,11 +58,7 @@ impl Store {
     }
 
     pub(crate) fn pages_of(&self, name: &str) -> Vec<Arc<Page>> {
-        self.ledger()
-            .queues
-            .get(name)
-            .map(|queue| queue.pages.values().cloned().collect())
-            .unwrap_or_default()
+        self.ledger().queues.get(name).map(|queue| queue.pages.values().cloned().collect()).unwrap_or_default()
     }
 
     /// Leases the tickets that `choose` names. While it names a page too, brings that in and asks again.
@@ -101,21 +72,14 @@ impl Store {
         loop {
             let page = {
                 let ledger = &mut *self.ledger();
-                let held = ledger
-                    .leases
-                    .get_mut(&lease)
-                    .ok_or(StoreError::Terminated)?;
+                let held = ledger.leases.get_mut(&lease).ok_or(StoreError::Terminated)?;
                 let Some(queue) = ledger.queues.get_mut(name) else {
                     return Ok(leased);
                 };
                 let (tickets, page) = choose(queue);
                 let before = leased.len();
                 leased.extend(tickets.into_iter().filter_map(|ticket| queue.lease(ticket)));
-                held.extend(
-                    leased[before..]
-                        .iter()
-                        .map(|(entry, _)| (name.clone(), entry.ticket)),
-                );
+                held.extend(leased[before..].iter().map(|(entry, _)| (name.clone(), entry.ticket)));
                 page
             };
             if swapped_in {
@@ -139,21 +103,12 @@ impl Store {
             if let Ok(slab) = self.folder().open_slab(range.slab) {
                 let (end, rest) = range.locate(range.size);
                 let copy = format!("{}-{}", Folder::slab_name(range.slab), range.block);
-                self.folder()
-                    .set_aside(&copy, &*slab, range.block..end + rest + 8)?;
+                self.folder().set_aside(&copy, &*slab, range.block..end + rest + 8)?;
             }
         }
-        damage
-            .into_iter()
-            .for_each(|damage| self.report_damage(damage));
-        let ops = vec![
-            Op::RemovePage(name.clone(), page.id),
-            Op::Put(name.clone(), contents.entries),
-        ];
-        self.commit(ops, Vec::new(), Vec::new(), |ledger| {
-            has_page(ledger, name, page)
-        })
-        .map(drop)
+        damage.into_iter().for_each(|damage| self.report_damage(damage));
+        let ops = vec![Op::RemovePage(name.clone(), page.id), Op::Put(name.clone(), contents.entries)];
+        self.commit(ops, Vec::new(), Vec::new(), |ledger| has_page(ledger, name, page)).map(drop)
     }
 
     /// If the disk refuses, the entries stay in memory and the next commit to the queue tries again.
@@ -170,52 +125,27 @@ impl Store {
             let Some(slots) = queue.surplus(self.tuning()) else {
                 return Ok(false);
             };
-            let copies = slots
-                .into_iter()
-                .map(|slot| (slot.entry.clone(), (slot.entry.ticket, slot.lsn)));
+            let copies = slots.into_iter().map(|slot| (slot.entry.clone(), (slot.entry.ticket, slot.lsn)));
             (queue.order.clone(), copies.unzip())
         };
         let session = Session::new(self.clone());
         let page = Page::write(&session, &order, &entries)?;
         let tickets = entries.iter().map(|entry| entry.ticket).collect();
-        let ops = vec![
-            Op::Remove(name.clone(), tickets),
-            Op::AddPage(name.clone(), page.into()),
-        ];
-        self.commit(ops, Vec::new(), session.prepare()?, |ledger| {
-            are_idle(ledger, name, &seen)
-        })?;
+        let ops = vec![Op::Remove(name.clone(), tickets), Op::AddPage(name.clone(), page.into())];
+        self.commit(ops, Vec::new(), session.prepare()?, |ledger| are_idle(ledger, name, &seen))?;
         Ok(true)
     }
 }
 
 pub fn has_page(ledger: &Ledger, name: &str, page: &Page) -> Result<()> {
-    let there = ledger
-        .queues
-        .get(name)
-        .is_some_and(|queue| queue.pages.contains_key(&page.id));
-    if there {
-        Ok(())
-    } else {
-        Err(StoreError::Conflict)
-    }
+    let there = ledger.queues.get(name).is_some_and(|queue| queue.pages.contains_key(&page.id));
+    if there { Ok(()) } else { Err(StoreError::Conflict) }
 }
 
 /// Whether these entries, each with the commit that put it there, are unchanged and not leased.
 pub fn are_idle(ledger: &Ledger, name: &str, seen: &[(u64, Lsn)]) -> Result<()> {
-    let resident = &ledger
-        .queues
-        .get(name)
-        .ok_or(StoreError::Conflict)?
-        .resident;
-    let idle = seen.iter().all(|(ticket, lsn)| {
-        resident
-            .get(ticket)
-            .is_some_and(|slot| slot.lsn == *lsn && !slot.leased)
-    });
-    if idle {
-        Ok(())
-    } else {
-        Err(StoreError::Conflict)
-    }
+    let resident = &ledger.queues.get(name).ok_or(StoreError::Conflict)?.resident;
+    let idle =
+        seen.iter().all(|(ticket, lsn)| resident.get(ticket).is_some_and(|slot| slot.lsn == *lsn && !slot.leased));
+    if idle { Ok(()) } else { Err(StoreError::Conflict) }
 }

@@ -25,11 +25,7 @@ pub fn verify(disk: Arc<dyn Disk>, root: &Path) -> Result<Verification> {
     let mut recovered = log::recover(&folder)?;
     log::find_slabs(&folder, &mut recovered)?;
     let mut found = Verification {
-        damage: recovered
-            .damage
-            .into_iter()
-            .map(|damage| damage.message)
-            .collect(),
+        damage: recovered.damage.into_iter().map(|damage| damage.message).collect(),
         ..Verification::default()
     };
     let mut window = Window::default();
@@ -40,10 +36,7 @@ pub fn verify(disk: Arc<dyn Disk>, root: &Path) -> Result<Verification> {
         for page in queue.pages.values() {
             let contents = page.read(&folder)?;
             found.damage.extend(page.describe_damage(name, &contents));
-            contents
-                .entries
-                .iter()
-                .try_for_each(|entry| found.check(&folder, &mut window, name, entry))?;
+            contents.entries.iter().try_for_each(|entry| found.check(&folder, &mut window, name, entry))?;
         }
     }
     let (events, damage) = History::of(folder).verify()?;
@@ -53,13 +46,7 @@ pub fn verify(disk: Arc<dyn Disk>, root: &Path) -> Result<Verification> {
 }
 
 impl Verification {
-    fn check(
-        &mut self,
-        folder: &Folder,
-        window: &mut Window,
-        queue: &str,
-        entry: &Entry,
-    ) -> Result<()> {
+    fn check(&mut self, folder: &Folder, window: &mut Window, queue: &str, entry: &Entry) -> Result<()> {
         let flowfile = &entry.flowfile;
         let cause = match window.each_piece(folder, &flowfile.claim, |_| {}) {
             Ok(()) => {
@@ -72,10 +59,7 @@ impl Verification {
             Err(error) => return Err(error),
         };
         let name = flowfile.attributes.get("filename").unwrap_or("A FlowFile");
-        self.damage.push(format!(
-            "{name} ({}) in the queue {queue} cannot be read. {cause}",
-            flowfile.id.uuid()
-        ));
+        self.damage.push(format!("{name} ({}) in the queue {queue} cannot be read. {cause}", flowfile.id.uuid()));
         Ok(())
     }
 }

@@ -88,10 +88,7 @@ impl Work {
     }
 
     pub fn terminator(&self) -> Terminator {
-        Terminator {
-            session: self.session.clone(),
-            lease: self.lease,
-        }
+        Terminator { session: self.session.clone(), lease: self.lease }
     }
 
     pub fn is_terminated(&self) -> bool {
@@ -106,12 +103,7 @@ impl Work {
     }
 
     /// Takes, in any order and penalised or not, entries whose data entered the flow by `cutoff`.
-    pub fn take_older(
-        &mut self,
-        queue: &QueueName,
-        cutoff: i64,
-        limit: usize,
-    ) -> Result<Vec<Entry>> {
+    pub fn take_older(&mut self, queue: &QueueName, cutoff: i64, limit: usize) -> Result<Vec<Entry>> {
         let taken = self.store().lease_older(self.lease, queue, cutoff, limit);
         self.note_taken(taken)
     }
@@ -125,10 +117,7 @@ impl Work {
     fn note_taken(&mut self, taken: Result<Vec<(Entry, Lsn)>>) -> Result<Vec<Entry>> {
         let taken = taken?;
         self.taken += taken.len();
-        self.depends_on = taken
-            .iter()
-            .map(|(_, lsn)| *lsn)
-            .fold(self.depends_on, Lsn::max);
+        self.depends_on = taken.iter().map(|(_, lsn)| *lsn).fold(self.depends_on, Lsn::max);
         Ok(taken.into_iter().map(|(entry, _)| entry).collect())
     }
 
@@ -142,20 +131,9 @@ impl Work {
     }
 
     /// Adds a FlowFile at the end of a queue. `not_before` is zero unless it is penalised.
-    pub fn put(
-        &mut self,
-        queue: &QueueName,
-        flowfile: StoredFlowFile,
-        not_before: i64,
-    ) -> Result<()> {
+    pub fn put(&mut self, queue: &QueueName, flowfile: StoredFlowFile, not_before: i64) -> Result<()> {
         let store = self.store();
-        let entry = Entry {
-            ticket: store.next_ticket(),
-            flowfile,
-            queued_at: store.now(),
-            not_before,
-            attempts: 0,
-        };
+        let entry = Entry { ticket: store.next_ticket(), flowfile, queued_at: store.now(), not_before, attempts: 0 };
         self.put_entry(queue, entry)
     }
 
@@ -197,17 +175,8 @@ impl Work {
         if let Some(own) = self.state.get(&key) {
             return own.clone();
         }
-        let committed = |(scope, key): &StateKey| {
-            self.session
-                .store()
-                .ledger()
-                .state_value(scope, key)
-                .cloned()
-        };
-        self.state_seen
-            .entry(key)
-            .or_insert_with_key(committed)
-            .clone()
+        let committed = |(scope, key): &StateKey| self.session.store().ledger().state_value(scope, key).cloned();
+        self.state_seen.entry(key).or_insert_with_key(committed).clone()
     }
 
     pub fn set_state(&mut self, scope: &Scope, key: &str, value: Option<&str>) {
@@ -219,10 +188,7 @@ impl Work {
     /// Undoing to an earlier mark stays possible, until work is undone past it.
     pub fn mark(&mut self) -> Mark {
         (self.spillable, self.spillable_weight) = (self.changes.len(), 0);
-        Mark {
-            changes: self.changes.len(),
-            taken: self.taken,
-        }
+        Mark { changes: self.changes.len(), taken: self.taken }
     }
 
     pub fn undo(&mut self, mark: Mark) {
@@ -235,10 +201,7 @@ impl Work {
         }
         if self.taken > mark.taken {
             let mut ledger = self.session.store().ledger();
-            let since = ledger
-                .leases
-                .get_mut(&self.lease)
-                .map(|leased| leased.split_off(mark.taken));
+            let since = ledger.leases.get_mut(&self.lease).map(|leased| leased.split_off(mark.taken));
             ledger.release(since.into_iter().flatten());
             self.taken = mark.taken;
         }
@@ -262,24 +225,12 @@ impl Work {
             return Ok(self.depends_on);
         }
         let (ops, events) = self.gather();
-        let grown: Vec<_> = ops
-            .iter()
-            .filter_map(|op| {
-                if let Op::Put(queue, _) = op {
-                    Some(queue.clone())
-                } else {
-                    None
-                }
-            })
-            .collect();
+        let grown: Vec<_> =
+            ops.iter().filter_map(|op| if let Op::Put(queue, _) = op { Some(queue.clone()) } else { None }).collect();
         let lsn = store.commit(ops, events, self.session.prepare()?, |ledger| {
-            let still_holds = |((scope, key), seen): (&StateKey, &Option<String>)| {
-                ledger.state_value(scope, key) == seen.as_ref()
-            };
-            match (
-                ledger.leases.contains_key(&self.lease),
-                self.state_seen.iter().all(still_holds),
-            ) {
+            let still_holds =
+                |((scope, key), seen): (&StateKey, &Option<String>)| ledger.state_value(scope, key) == seen.as_ref();
+            match (ledger.leases.contains_key(&self.lease), self.state_seen.iter().all(still_holds)) {
                 (false, _) => Err(StoreError::Terminated),
                 (_, false) => Err(StoreError::Conflict),
                 _ => Ok(()),
@@ -301,10 +252,7 @@ impl Work {
                 Change::Page(queue, page) => pages.push(Op::AddPage(queue, page.into())),
                 Change::Event(event) => events.push(event),
                 Change::Events(block) => {
-                    blocks.extend(EventBlock::inline(
-                        &self.component,
-                        &std::mem::take(&mut events),
-                    ));
+                    blocks.extend(EventBlock::inline(&self.component, &std::mem::take(&mut events)));
                     blocks.push(block);
                 }
                 Change::State(..) => {}
@@ -315,19 +263,10 @@ impl Work {
         for ((scope, key), value) in std::mem::take(&mut self.state) {
             state.entry(scope).or_default().push((key, value));
         }
-        let ops = (consumed
-            .into_iter()
-            .map(|(queue, tickets)| Op::Remove(queue, tickets)))
-        .chain(
-            put.into_iter()
-                .map(|(queue, entries)| Op::Put(queue, entries)),
-        )
-        .chain(pages)
-        .chain(
-            state
-                .into_iter()
-                .map(|(scope, values)| Op::SetState(scope, values)),
-        );
+        let ops = (consumed.into_iter().map(|(queue, tickets)| Op::Remove(queue, tickets)))
+            .chain(put.into_iter().map(|(queue, entries)| Op::Put(queue, entries)))
+            .chain(pages)
+            .chain(state.into_iter().map(|(scope, values)| Op::SetState(scope, values)));
         (ops.collect(), blocks)
     }
 
@@ -344,10 +283,7 @@ impl Work {
         let mut events = Vec::new();
         for change in self.changes.split_off(self.spillable) {
             match change {
-                Change::Put(queue, entry) => put
-                    .entry((queue, entry.not_before > 0))
-                    .or_default()
-                    .push(entry),
+                Change::Put(queue, entry) => put.entry((queue, entry.not_before > 0)).or_default().push(entry),
                 Change::Event(event) => events.push(event),
                 other => self.changes.push(other),
             }
@@ -358,26 +294,14 @@ impl Work {
         self.session.note_lost_write(spilled)
     }
 
-    fn write_out(
-        &mut self,
-        put: BTreeMap<(QueueName, bool), Vec<Entry>>,
-        events: &[Event],
-    ) -> Result<()> {
+    fn write_out(&mut self, put: BTreeMap<(QueueName, bool), Vec<Entry>>, events: &[Event]) -> Result<()> {
         for ((queue, _), entries) in put {
             let order = self.store().order_of(&queue);
-            self.changes.push(Change::Page(
-                queue,
-                Page::write(&self.session, &order, &entries)?,
-            ));
+            self.changes.push(Change::Page(queue, Page::write(&self.session, &order, &entries)?));
         }
         if !events.is_empty() {
-            let bytes = self
-                .session
-                .write_all(&Event::encode_all(&self.component, events))?;
-            self.changes.push(Change::Events(EventBlock {
-                count: events.len() as u64,
-                bytes,
-            }));
+            let bytes = self.session.write_all(&Event::encode_all(&self.component, events))?;
+            self.changes.push(Change::Events(EventBlock { count: events.len() as u64, bytes }));
         }
         Ok(())
     }

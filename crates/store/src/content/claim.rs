@@ -32,10 +32,7 @@ impl SlabRange {
     /// The block that holds the byte at `offset`, and its place in that block.
     pub(crate) fn locate(&self, offset: u64) -> (u64, u64) {
         let from_block = self.skip + offset;
-        (
-            self.block + from_block / BLOCK_BYTES * (BLOCK_BYTES + BLOCK_HEADER_BYTES),
-            from_block % BLOCK_BYTES,
-        )
+        (self.block + from_block / BLOCK_BYTES * (BLOCK_BYTES + BLOCK_HEADER_BYTES), from_block % BLOCK_BYTES)
     }
 }
 
@@ -52,19 +49,19 @@ impl Claim {
     pub fn slice(&self, offset: u64, size: u64) -> Option<Self> {
         let end = offset.checked_add(size).filter(|end| *end <= self.size())?;
         Some(match self {
-            Self::Inline(bytes) if size > 0 => {
-                Self::Inline(bytes[offset as usize..end as usize].into())
-            }
+            Self::Inline(bytes) if size > 0 => Self::Inline(bytes[offset as usize..end as usize].into()),
             Self::Slab(range) if size > 0 => {
                 let (block, skip) = range.locate(offset);
-                Self::Slab(SlabRange {
-                    slab: range.slab,
-                    block,
-                    skip,
-                    size,
-                })
+                Self::Slab(SlabRange { slab: range.slab, block, skip, size })
             }
             _ => Self::Empty,
+        })
+    }
+
+    /// Whether `part` is a range of a slab that begins within this one.
+    pub fn covers(&self, part: &Self) -> bool {
+        self.range().zip(part.range()).is_some_and(|(whole, part)| {
+            whole.slab == part.slab && (whole.locate(0)..whole.locate(whole.size)).contains(&part.locate(0))
         })
     }
 

@@ -24,8 +24,7 @@ const INLINE_BYTES: usize = 64;
 
 /// Covers the block's place too, so that a whole block in the wrong place is found out.
 fn block_checksum(slab: u64, block: u64, bytes: &[u8]) -> u32 {
-    let mut hasher =
-        crc32fast::Hasher::new_with_initial((slab.rotate_left(23) ^ block ^ (block >> 32)) as u32);
+    let mut hasher = crc32fast::Hasher::new_with_initial((slab.rotate_left(23) ^ block ^ (block >> 32)) as u32);
     hasher.update(bytes);
     hasher.finalize()
 }

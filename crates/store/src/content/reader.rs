@@ -28,9 +28,7 @@ impl Window {
     /// The content from `offset` to the end of its block. Empty at the end of the claim.
     pub fn piece(&mut self, folder: &Folder, claim: &Claim, offset: u64) -> Result<Bytes> {
         match claim {
-            Claim::Inline(bytes) if offset < claim.size() => {
-                Ok(Bytes::copy_from_slice(&bytes[offset as usize..]))
-            }
+            Claim::Inline(bytes) if offset < claim.size() => Ok(Bytes::copy_from_slice(&bytes[offset as usize..])),
             Claim::Slab(range) if offset < range.size => {
                 let (block, skip) = range.locate(offset);
                 let end = (skip + range.size - offset).min(BLOCK_BYTES) as usize;
@@ -46,12 +44,7 @@ impl Window {
         }
     }
 
-    pub fn each_piece(
-        &mut self,
-        folder: &Folder,
-        claim: &Claim,
-        mut visit: impl FnMut(&[u8]),
-    ) -> Result<()> {
+    pub fn each_piece(&mut self, folder: &Folder, claim: &Claim, mut visit: impl FnMut(&[u8])) -> Result<()> {
         let mut offset = 0;
         while offset < claim.size() {
             let piece = self.piece(folder, claim, offset)?;
@@ -73,25 +66,16 @@ impl Window {
             Some((id, file)) if *id == slab => file.clone(),
             _ => {
                 let file = folder.open_slab(slab)?;
-                *self = Self {
-                    slab: Some((slab, file.clone())),
-                    ..Self::default()
-                };
+                *self = Self { slab: Some((slab, file.clone())), ..Self::default() };
                 file
             }
         };
-        if let Some((_, bytes)) = self
-            .checked
-            .as_ref()
-            .filter(|(checked, _)| *checked == block)
-        {
+        if let Some((_, bytes)) = self.checked.as_ref().filter(|(checked, _)| *checked == block) {
             return Ok(Some(bytes.clone()));
         }
         if self.find(block).is_none() {
             let mut bytes = vec![0; WINDOW_BYTES];
-            let count = file
-                .read_at(&mut bytes, block)
-                .at(Folder::slab_name(slab).as_ref())?;
+            let count = file.read_at(&mut bytes, block).at(Folder::slab_name(slab).as_ref())?;
             bytes.truncate(count);
             (self.start, self.bytes) = (block, bytes.into());
         }
@@ -108,10 +92,7 @@ impl Window {
         let at = usize::try_from(block.checked_sub(self.start)?).ok()?;
         let (length, rest) = self.bytes.get(at..)?.split_first_chunk()?;
         let (checksum, rest) = rest.split_first_chunk()?;
-        let (start, length) = (
-            at + BLOCK_HEADER_BYTES as usize,
-            u32::from_le_bytes(*length) as usize,
-        );
+        let (start, length) = (at + BLOCK_HEADER_BYTES as usize, u32::from_le_bytes(*length) as usize);
         (length <= rest.len()).then(|| (start..start + length, u32::from_le_bytes(*checksum)))
     }
 }
@@ -126,12 +107,7 @@ pub struct ContentReader {
 
 impl ContentReader {
     pub(crate) fn new(session: Session, claim: Claim) -> Self {
-        Self {
-            session,
-            claim,
-            position: 0,
-            piece: Bytes::new(),
-        }
+        Self { session, claim, position: 0, piece: Bytes::new() }
     }
 
     pub fn size(&self) -> u64 {
@@ -142,10 +118,7 @@ impl ContentReader {
 impl BufRead for ContentReader {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         if self.piece.is_empty() && self.position < self.claim.size() {
-            self.piece = self
-                .session
-                .read_piece(&self.claim, self.position)
-                .map_err(io::Error::other)?;
+            self.piece = self.session.read_piece(&self.claim, self.position).map_err(io::Error::other)?;
         }
         Ok(&self.piece)
     }

@@ -38,11 +38,7 @@ struct State {
 
 impl Session {
     pub fn new(store: Store) -> Self {
-        Self(Arc::new(Shared {
-            store,
-            closed: AtomicBool::new(false),
-            state: Mutex::default(),
-        }))
+        Self(Arc::new(Shared { store, closed: AtomicBool::new(false), state: Mutex::default() }))
     }
 
     pub fn store(&self) -> &Store {
@@ -70,11 +66,7 @@ impl Session {
     }
 
     pub fn check_open(&self) -> Result<()> {
-        if self.0.closed.load(Ordering::Relaxed) {
-            Err(StoreError::Terminated)
-        } else {
-            Ok(())
-        }
+        if self.0.closed.load(Ordering::Relaxed) { Err(StoreError::Terminated) } else { Ok(()) }
     }
 
     /// The first failure since the last call, with the claim if it was a read.
@@ -86,19 +78,13 @@ impl Session {
         self.check_open()?;
         let state = &mut *self.0.state.lock();
         let slab = claim.range().map(|range| range.slab);
-        if let Some(appender) = state
-            .appender
-            .as_mut()
-            .filter(|appender| Some(appender.slab.id) == slab)
-        {
+        if let Some(appender) = state.appender.as_mut().filter(|appender| Some(appender.slab.id) == slab) {
             let flushed = appender.flush(self.store());
             state.note_lost_write(flushed)?;
         }
         let piece = state.window.piece(self.store().folder(), claim, offset);
         piece.inspect_err(|error| {
-            state
-                .trouble
-                .get_or_insert((error.clone(), Some(claim.clone())));
+            state.trouble.get_or_insert((error.clone(), Some(claim.clone())));
         })
     }
 
@@ -132,11 +118,7 @@ impl Session {
     }
 
     pub fn note_lost_write(&self, result: Result<()>) -> Result<()> {
-        if result.is_ok() {
-            result
-        } else {
-            self.0.state.lock().note_lost_write(result)
-        }
+        if result.is_ok() { result } else { self.0.state.lock().note_lost_write(result) }
     }
 
     /// Writes out what is buffered, and gives the slabs that must be synced before the commit.
@@ -163,16 +145,7 @@ impl Session {
         let mut ledger = store.ledger();
         ledger.slabs.all.entry(id).or_default().path = Some(path.clone());
         ledger.slabs.pin(id);
-        Ok(Appender::new(
-            store,
-            Arc::new(SlabFile {
-                id,
-                path,
-                file,
-                named_durably: false.into(),
-            }),
-            0,
-        ))
+        Ok(Appender::new(store, Arc::new(SlabFile { id, path, file, named_durably: false.into() }), 0))
     }
 }
 

@@ -30,15 +30,7 @@ pub struct SlabUse {
 
 impl SlabUse {
     pub fn of(claim: &Claim) -> Option<(u64, Self)> {
-        claim.range().map(|range| {
-            (
-                range.slab,
-                Self {
-                    claims: 1,
-                    bytes: range.size,
-                },
-            )
-        })
+        claim.range().map(|range| (range.slab, Self { claims: 1, bytes: range.size }))
     }
 
     pub fn add(&mut self, other: Self) {

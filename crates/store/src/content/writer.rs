@@ -20,12 +20,7 @@ pub(super) struct Appender {
 
 impl Appender {
     pub fn new(store: &Store, slab: Arc<SlabFile>, size: u64) -> Self {
-        Self {
-            slab,
-            written: size,
-            buffer: Vec::new(),
-            next_room_check: store.tuning().slab_bytes,
-        }
+        Self { slab, written: size, buffer: Vec::new(), next_room_check: store.tuning().slab_bytes }
     }
 
     pub fn end(&self) -> u64 {
@@ -42,11 +37,7 @@ impl Appender {
         self.buffer.extend((bytes.len() as u32).to_le_bytes());
         self.buffer.extend(checksum.to_le_bytes());
         self.buffer.extend_from_slice(bytes);
-        if self.buffer.len() >= FLUSH_BYTES {
-            self.flush(store)
-        } else {
-            Ok(())
-        }
+        if self.buffer.len() >= FLUSH_BYTES { self.flush(store) } else { Ok(()) }
     }
 
     pub fn flush(&mut self, store: &Store) -> Result<()> {
@@ -59,12 +50,7 @@ impl Appender {
         }
         // Counted first, since a write that fails may have taken room all the same.
         store.ledger().slabs.grew(self.slab.id, self.end());
-        store.making_room(false, || {
-            self.slab
-                .file
-                .write_at(&self.buffer, self.written)
-                .at(&self.slab.path)
-        })?;
+        store.making_room(false, || self.slab.file.write_at(&self.buffer, self.written).at(&self.slab.path))?;
         self.written = self.end();
         self.buffer.clear();
         Ok(())
@@ -86,13 +72,7 @@ pub struct ContentWriter {
 
 impl ContentWriter {
     pub(crate) fn new(session: Session) -> Self {
-        Self {
-            session,
-            block: Vec::new(),
-            started: None,
-            size: 0,
-            failure: None,
-        }
+        Self { session, block: Vec::new(), started: None, size: 0, failure: None }
     }
 
     pub fn size(&self) -> u64 {
@@ -108,12 +88,7 @@ impl ContentWriter {
             }
         }
         let (appender, block) = self.write_block(true)?;
-        let range = SlabRange {
-            slab: appender.slab.id,
-            block,
-            skip: 0,
-            size: self.size,
-        };
+        let range = SlabRange { slab: appender.slab.id, block, skip: 0, size: self.size };
         self.session.return_appender(appender)?;
         Ok(Claim::Slab(range))
     }

@@ -61,11 +61,7 @@ impl<'a> Draft<'a> {
     pub fn create(disk: &'a dyn Disk, beside: &Path) -> io::Result<Self> {
         let name = beside.file_name().unwrap_or_default().to_string_lossy();
         let path = beside.with_file_name(format!(".{name}{DRAFT_SUFFIX}"));
-        Ok(Self {
-            disk,
-            file: disk.create(&path)?,
-            path,
-        })
+        Ok(Self { disk, file: disk.create(&path)?, path })
     }
 
     pub fn publish(self, path: &Path) -> io::Result<()> {
@@ -97,7 +93,5 @@ pub(crate) fn create_dirs(disk: &dyn Disk, path: &Path) -> io::Result<()> {
 }
 
 fn parent(path: &Path) -> &Path {
-    path.parent()
-        .filter(|dir| !dir.as_os_str().is_empty())
-        .unwrap_or(Path::new("."))
+    path.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

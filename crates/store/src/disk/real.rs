@@ -25,9 +25,7 @@ impl Disk for RealDisk {
         for entry in fs::read_dir(dir)? {
             let entry = entry?;
             match entry.metadata() {
-                Ok(metadata) => {
-                    found.push((entry.file_name().to_string_lossy().into(), metadata.len()))
-                }
+                Ok(metadata) => found.push((entry.file_name().to_string_lossy().into(), metadata.len())),
                 Err(error) if error.kind() == io::ErrorKind::NotFound => {}
                 Err(error) => return Err(error),
             }
@@ -53,11 +51,7 @@ impl Disk for RealDisk {
 
     fn sync_dir(&self, dir: &Path) -> io::Result<()> {
         // Windows cannot sync a folder; NTFS journals names with the file's own flush.
-        if cfg!(windows) {
-            Ok(())
-        } else {
-            File::open(dir)?.sync_all()
-        }
+        if cfg!(windows) { Ok(()) } else { File::open(dir)?.sync_all() }
     }
 
     fn free_bytes(&self, dir: &Path) -> io::Result<u64> {
@@ -65,11 +59,7 @@ impl Disk for RealDisk {
     }
 
     fn lock(&self, path: &Path) -> io::Result<Option<Box<dyn Any + Send + Sync>>> {
-        let file = File::options()
-            .create(true)
-            .write(true)
-            .truncate(false)
-            .open(path)?;
+        let file = File::options().create(true).write(true).truncate(false).open(path)?;
         match file.try_lock() {
             Ok(()) => Ok(Some(Box::new(Locked(file)))),
             Err(TryLockError::WouldBlock) => Ok(None),

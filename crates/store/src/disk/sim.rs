@@ -79,12 +79,7 @@ impl SimDisk {
     }
 
     pub fn take_power_cuts(&self) -> Vec<SimDisk> {
-        self.0
-            .lock()
-            .power_cuts
-            .as_mut()
-            .map(std::mem::take)
-            .unwrap_or_default()
+        self.0.lock().power_cuts.as_mut().map(std::mem::take).unwrap_or_default()
     }
 
     pub fn set_capacity(&self, bytes: u64) {
@@ -129,11 +124,7 @@ impl Machine {
                 Item::Dir => Item::Dir,
                 Item::File(inode) => {
                     let platter = inode.lock().after_power_cut(rng, data_odds);
-                    Item::File(Arc::new(Mutex::new(Inode {
-                        cache: platter.clone(),
-                        platter,
-                        unsynced: Vec::new(),
-                    })))
+                    Item::File(Arc::new(Mutex::new(Inode { cache: platter.clone(), platter, unsynced: Vec::new() })))
                 }
             };
             left.insert(path, item);
@@ -163,22 +154,17 @@ impl Machine {
     }
 
     fn item(&self, path: &Path) -> io::Result<Item> {
-        self.names
-            .get(path)
-            .cloned()
-            .ok_or(ErrorKind::NotFound.into())
+        self.names.get(path).cloned().ok_or(ErrorKind::NotFound.into())
     }
 
     /// Notes the kind of this sync, and says whether to carry it out.
     fn honours_sync(&mut self, what: &str, path: &Path) -> bool {
         let text = path.to_string_lossy();
         let numbered = |part: &str| part.contains(|c: char| c.is_ascii_digit());
-        let parts = text
-            .split_inclusive(['/', '.'])
-            .map(|part| match numbered(part) {
-                true => format!("#{}", part.trim_start_matches(|c| c != '/' && c != '.')),
-                false => part.to_string(),
-            });
+        let parts = text.split_inclusive(['/', '.']).map(|part| match numbered(part) {
+            true => format!("#{}", part.trim_start_matches(|c| c != '/' && c != '.')),
+            false => part.to_string(),
+        });
         let kind = format!("{what} {}", parts.collect::<String>());
         let honoured = self.ignored_sync.as_ref() != Some(&kind);
         self.syncs_seen.insert(kind);
@@ -234,20 +220,12 @@ impl Disk for SimDisk {
         machine.item(super::parent(path))?;
         let inode = Arc::<Mutex<Inode>>::default();
         machine.change_names(vec![(path.into(), Some(Item::File(inode.clone())))]);
-        Ok(Arc::new(SimFile {
-            disk: self.clone(),
-            path: path.into(),
-            inode,
-        }))
+        Ok(Arc::new(SimFile { disk: self.clone(), path: path.into(), inode }))
     }
 
     fn open(&self, path: &Path) -> io::Result<Arc<dyn DiskFile>> {
         match self.0.lock().item(path)? {
-            Item::File(inode) => Ok(Arc::new(SimFile {
-                disk: self.clone(),
-                path: path.into(),
-                inode,
-            })),
+            Item::File(inode) => Ok(Arc::new(SimFile { disk: self.clone(), path: path.into(), inode })),
             Item::Dir => Err(ErrorKind::IsADirectory.into()),
         }
     }
@@ -255,13 +233,8 @@ impl Disk for SimDisk {
     fn list(&self, dir: &Path) -> io::Result<Vec<(String, u64)>> {
         let machine = self.0.lock();
         machine.item(dir)?;
-        let inside = machine
-            .names
-            .iter()
-            .filter(|(path, _)| path.parent() == Some(dir));
-        Ok(inside
-            .filter_map(|(path, item)| Some((path.file_name()?.to_str()?.into(), item.size())))
-            .collect())
+        let inside = machine.names.iter().filter(|(path, _)| path.parent() == Some(dir));
+        Ok(inside.filter_map(|(path, item)| Some((path.file_name()?.to_str()?.into(), item.size()))).collect())
     }
 
     fn create_dir(&self, path: &Path) -> io::Result<()> {
@@ -292,10 +265,7 @@ impl Disk for SimDisk {
         let machine = &mut *self.0.lock();
         machine.item(dir)?;
         if machine.honours_sync("folder", dir) {
-            for change in machine
-                .unsynced_names
-                .extract_if(.., |change| change[0].0.parent() == Some(dir))
-            {
+            for change in machine.unsynced_names.extract_if(.., |change| change[0].0.parent() == Some(dir)) {
                 rebind(&mut machine.durable_names, &change);
             }
         }
@@ -309,10 +279,7 @@ impl Disk for SimDisk {
 
     fn lock(&self, path: &Path) -> io::Result<Option<Box<dyn Any + Send + Sync>>> {
         let locks = &mut self.0.lock().locks;
-        if locks
-            .get(path)
-            .is_some_and(|holder| holder.strong_count() > 0)
-        {
+        if locks.get(path).is_some_and(|holder| holder.strong_count() > 0) {
             return Ok(None);
         }
         let holder = Arc::new(());
@@ -346,11 +313,7 @@ impl DiskFile for SimFile {
             inode.unsynced.push((offset as usize, fitting.to_vec()));
         }
         machine.changed();
-        if fitting.len() < bytes.len() {
-            Err(ErrorKind::StorageFull.into())
-        } else {
-            Ok(())
-        }
+        if fitting.len() < bytes.len() { Err(ErrorKind::StorageFull.into()) } else { Ok(()) }
     }
 
     fn allocate(&self, bytes: u64) -> io::Result<()> {
@@ -364,9 +327,7 @@ impl DiskFile for SimFile {
     fn sync(&self) -> io::Result<()> {
         let mut machine = self.disk.0.lock();
         let fails = machine.syncs_until_failure == Some(0);
-        machine.syncs_until_failure = machine
-            .syncs_until_failure
-            .and_then(|left| left.checked_sub(1));
+        machine.syncs_until_failure = machine.syncs_until_failure.and_then(|left| left.checked_sub(1));
         if machine.honours_sync("file", &self.path) {
             let inode = &mut *self.inode.lock();
             for (offset, bytes) in inode.unsynced.drain(..).filter(|_| !fails) {
@@ -374,10 +335,6 @@ impl DiskFile for SimFile {
             }
         }
         machine.changed();
-        if fails {
-            Err(io::Error::other("input/output error"))
-        } else {
-            Ok(())
-        }
+        if fails { Err(io::Error::other("input/output error")) } else { Ok(()) }
     }
 }

@@ -59,9 +59,7 @@ impl Store {
         let (generation, snapshot) = (log.generation + 1, self.snapshot(&self.ledger()));
         let mut published = self.publish(&mut last, generation, &snapshot);
         // Content history is not given up here: the state on the platter may still claim it.
-        while matches!(published, Err(StoreError::Full(_)))
-            && (self.drop_reserve() || self.drop_oldest_segment())
-        {
+        while matches!(published, Err(StoreError::Full(_))) && (self.drop_reserve() || self.drop_oldest_segment()) {
             published = self.publish(&mut last, generation, &snapshot);
         }
         published?;
@@ -73,59 +71,34 @@ impl Store {
         let logged = self.0.log.lock().unarchived_bytes;
         // Measured against the last one's size, so that large state is not written over and over.
         let enough = self.tuning().checkpoint_bytes / if short_of_room { 32 } else { 1 };
-        logged > enough.max(2 * last.bytes)
-            || (logged > 0 && self.now() - last.at > LONGEST_WAIT_MILLIS)
+        logged > enough.max(2 * last.bytes) || (logged > 0 && self.now() - last.at > LONGEST_WAIT_MILLIS)
     }
 
     fn snapshot(&self, ledger: &Ledger) -> Snapshot {
         let queues = ledger.queues.iter().map(|(name, queue)| {
             let entries = queue.resident.values().map(|slot| slot.entry.clone());
-            (
-                name.clone(),
-                entries.collect(),
-                queue.pages.values().cloned().collect(),
-            )
+            (name.clone(), entries.collect(), queue.pages.values().cloned().collect())
         });
         Snapshot {
-            header: Header {
-                lsn: ledger.lsn,
-                synced: ledger.lsn,
-                first_event: ledger.next_event,
-                events: 0,
-            },
+            header: Header { lsn: ledger.lsn, synced: ledger.lsn, first_event: ledger.next_event, events: 0 },
             counters: self.counters(),
             queues: queues.collect(),
-            state: ledger
-                .state
-                .iter()
-                .map(|(scope, table)| (scope.clone(), table.clone()))
-                .collect(),
+            state: ledger.state.iter().map(|(scope, table)| (scope.clone(), table.clone())).collect(),
             event_slabs: ledger.event_slabs.len(),
         }
     }
 
     fn publish(&self, last: &mut Checkpointed, generation: u64, snapshot: &Snapshot) -> Result<()> {
         let folder = self.folder();
-        archive(
-            self,
-            last.generation..generation,
-            snapshot.header.first_event,
-        )?;
+        archive(self, last.generation..generation, snapshot.header.first_event)?;
 
         let path = folder.generation_path(generation, CHECKPOINT_SUFFIX);
         let draft = Draft::create(&*folder.disk, &path).at(&path)?;
         let (mut buffer, mut size) = (Vec::new(), 0);
         // A frame with no operations comes last, so that a checkpoint cut short is found out.
-        for ops in snapshot
-            .frames(self.tuning().chunk_entries)
-            .chain([Vec::new()])
-        {
+        for ops in snapshot.frames(self.tuning().chunk_entries).chain([Vec::new()]) {
             let is_last = ops.is_empty();
-            let record = Record {
-                events: Vec::new(),
-                counters: snapshot.counters,
-                ops,
-            };
+            let record = Record { events: Vec::new(), counters: snapshot.counters, ops };
             Payload::new(record.encode()).write_frame(&mut buffer, folder.id, snapshot.header);
             if is_last || buffer.len() >= WRITE_BYTES {
                 draft.file.write_at(&buffer, size).at(&path)?;
@@ -134,11 +107,7 @@ impl Store {
             }
         }
         self.halt_on_error(draft.publish(&path))?;
-        *last = Checkpointed {
-            generation,
-            bytes: size,
-            at: self.now(),
-        };
+        *last = Checkpointed { generation, bytes: size, at: self.now() };
 
         self.ledger().unpin_events(snapshot.event_slabs);
         // What cannot be removed now is ignored, and goes with the next checkpoint.
@@ -149,11 +118,9 @@ impl Store {
     fn remove_before(&self, generation: u64) -> Result<()> {
         let (folder, dir) = (self.folder(), self.folder().log_dir());
         for (name, _) in folder.disk.list(&dir).at(&dir)? {
-            let number = [LOG_SUFFIX, CHECKPOINT_SUFFIX]
-                .iter()
-                .find_map(|suffix| name.strip_suffix(suffix)?.parse().ok());
-            if name.ends_with(DRAFT_SUFFIX) || number.is_some_and(|number: u64| number < generation)
-            {
+            let number =
+                [LOG_SUFFIX, CHECKPOINT_SUFFIX].iter().find_map(|suffix| name.strip_suffix(suffix)?.parse().ok());
+            if name.ends_with(DRAFT_SUFFIX) || number.is_some_and(|number: u64| number < generation) {
                 folder.disk.remove(&dir.join(name)).at(&dir)?;
             }
         }
@@ -166,18 +133,11 @@ impl Snapshot {
     fn frames(&self, chunk: usize) -> impl Iterator<Item = Vec<Op>> {
         let queues = self.queues.iter().flat_map(move |(name, entries, pages)| {
             let add = |page: &Arc<Page>| Op::AddPage(name.clone(), page.clone());
-            let pages = pages
-                .chunks(PAGES_IN_A_FRAME)
-                .map(move |pages| pages.iter().map(add).collect());
-            entries
-                .chunks(chunk)
-                .map(|entries| vec![Op::Put(name.clone(), entries.to_vec())])
-                .chain(pages)
+            let pages = pages.chunks(PAGES_IN_A_FRAME).map(move |pages| pages.iter().map(add).collect());
+            entries.chunks(chunk).map(|entries| vec![Op::Put(name.clone(), entries.to_vec())]).chain(pages)
         });
         let state = self.state.iter().flat_map(move |(scope, table)| {
-            let mut values = table
-                .iter()
-                .map(|(key, value)| (key.clone(), Some(value.clone())));
+            let mut values = table.iter().map(|(key, value)| (key.clone(), Some(value.clone())));
             std::iter::from_fn(move || {
                 let some: Vec<_> = values.by_ref().take(chunk).collect();
                 (!some.is_empty()).then(|| vec![Op::SetState(scope.clone(), some)])

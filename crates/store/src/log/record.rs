@@ -52,18 +52,12 @@ impl Record {
         let mut out = Vec::new();
         out.count(self.events.len());
         self.events.iter().for_each(|block| block.encode(&mut out));
-        for number in [
-            self.counters.flowfile,
-            self.counters.ticket,
-            self.counters.slab,
-        ] {
+        for number in [self.counters.flowfile, self.counters.ticket, self.counters.slab] {
             out.number(number);
         }
         let mut encoder = FlowFileEncoder::default();
         out.count(self.ops.len());
-        self.ops
-            .iter()
-            .for_each(|op| op.encode(&mut out, &mut encoder));
+        self.ops.iter().for_each(|op| op.encode(&mut out, &mut encoder));
         out
     }
 
@@ -71,11 +65,7 @@ impl Record {
         let (mut input, mut decoder) = (Input(bytes), FlowFileDecoder::new(store));
         Some(Self {
             events: input.list(EventBlock::decode)?,
-            counters: Counters {
-                flowfile: input.number()?,
-                ticket: input.number()?,
-                slab: input.number()?,
-            },
+            counters: Counters { flowfile: input.number()?, ticket: input.number()?, slab: input.number()? },
             ops: input.list(|input| Op::decode(input, &mut decoder))?,
         })
     }
@@ -101,9 +91,7 @@ impl Op {
             Self::Remove(_, tickets) => {
                 let mut delta = Delta::default();
                 out.count(tickets.len());
-                tickets
-                    .iter()
-                    .for_each(|ticket| delta.put(out, *ticket as i64));
+                tickets.iter().for_each(|ticket| delta.put(out, *ticket as i64));
             }
             Self::Put(_, entries) => Entry::encode_all(out, encoder, entries),
             Self::RemovePage(_, id) => out.number(*id),
@@ -129,10 +117,7 @@ impl Op {
             1 => Self::Put(name, Entry::decode_all(input, decoder)?),
             2 => Self::RemovePage(name, input.number()?),
             3 => Self::AddPage(name, Page::decode(input)?.into()),
-            4 => Self::SetState(
-                name,
-                input.list(|input| Some((text(input)?, input.list(text)?.pop())))?,
-            ),
+            4 => Self::SetState(name, input.list(|input| Some((text(input)?, input.list(text)?.pop())))?),
             5 => Self::ClearState(name),
             _ => return None,
         })

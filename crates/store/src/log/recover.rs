@@ -48,42 +48,24 @@ impl Generation {
     }
 
     fn newest(folder: &Folder) -> Result<u64> {
-        Ok(folder
-            .numbered(&folder.log_dir(), CHECKPOINT_SUFFIX)?
-            .last()
-            .map_or(0, |(number, _)| *number))
+        Ok(folder.numbered(&folder.log_dir(), CHECKPOINT_SUFFIX)?.last().map_or(0, |(number, _)| *number))
     }
 
     fn open_at(folder: &Folder, number: u64) -> Result<Self> {
-        let open =
-            |number, suffix| FrameFile::open(folder, &folder.generation_path(number, suffix));
-        let logs = folder
-            .numbered(&folder.log_dir(), LOG_SUFFIX)?
-            .into_iter()
-            .filter(|(log, _)| *log >= number);
+        let open = |number, suffix| FrameFile::open(folder, &folder.generation_path(number, suffix));
+        let logs = folder.numbered(&folder.log_dir(), LOG_SUFFIX)?.into_iter().filter(|(log, _)| *log >= number);
         Ok(Self {
             number,
-            checkpoint: (number > 0)
-                .then(|| open(number, CHECKPOINT_SUFFIX))
-                .transpose()?,
-            logs: logs
-                .map(|(log, _)| Ok((log, open(log, LOG_SUFFIX)?)))
-                .collect::<Result<_>>()?,
+            checkpoint: (number > 0).then(|| open(number, CHECKPOINT_SUFFIX)).transpose()?,
+            logs: logs.map(|(log, _)| Ok((log, open(log, LOG_SUFFIX)?))).collect::<Result<_>>()?,
         })
     }
 }
 
 pub fn recover(folder: &Folder) -> Result<Recovered> {
-    let Generation {
-        number,
-        checkpoint,
-        mut logs,
-    } = Generation::open(folder)?;
+    let Generation { number, checkpoint, mut logs } = Generation::open(folder)?;
     let mut recovered = Recovered {
-        checkpointed: Checkpointed {
-            generation: number,
-            ..Checkpointed::default()
-        },
+        checkpointed: Checkpointed { generation: number, ..Checkpointed::default() },
         last_generation: logs.last().map_or(number, |(log, _)| *log),
         ..Recovered::default()
     };
@@ -91,22 +73,12 @@ pub fn recover(folder: &Folder) -> Result<Recovered> {
         Some(mut file) => recovered.load_checkpoint(folder, &mut file)?,
         None if logs.is_empty() => {}
         None => recovered.damage.push(Damage {
-            message:
-                "The checkpoint is missing: what was queued before the present log began is lost."
-                    .into(),
+            message: "The checkpoint is missing: what was queued before the present log began is lost.".into(),
             place: None,
         }),
     }
-    let frames = logs
-        .iter_mut()
-        .map(|(_, file)| file.frames())
-        .collect::<Result<Vec<_>>>()?;
-    let synced = frames
-        .iter()
-        .flatten()
-        .map(|frame| frame.header.synced)
-        .max()
-        .unwrap_or(0);
+    let frames = logs.iter_mut().map(|(_, file)| file.frames()).collect::<Result<Vec<_>>>()?;
+    let synced = frames.iter().flatten().map(|frame| frame.header.synced).max().unwrap_or(0);
     for ((_, file), frames) in logs.iter_mut().zip(frames) {
         recovered.replay(folder, file, &frames, synced)?;
     }
@@ -130,16 +102,9 @@ pub fn find_slabs(folder: &Folder, recovered: &mut Recovered) -> Result<()> {
             recovered.counters.slab = recovered.counters.slab.max(id + 1);
         }
     }
-    let lacks_content = recovered
-        .ledger
-        .slabs
-        .all
-        .values()
-        .any(|slab| slab.path.is_none() && slab.used.claims > 0);
+    let lacks_content = recovered.ledger.slabs.all.values().any(|slab| slab.path.is_none() && slab.used.claims > 0);
     // Going on would park every such FlowFile as damaged, for want of a cable.
-    missing_dir
-        .filter(|_| lacks_content)
-        .map_or(Ok(()), |dir| Err(StoreError::MissingFolder(dir)))
+    missing_dir.filter(|_| lacks_content).map_or(Ok(()), |dir| Err(StoreError::MissingFolder(dir)))
 }
 
 impl Recovered {
@@ -163,8 +128,7 @@ impl Recovered {
         let (mut good_end, mut complete) = (0, false);
         let loss = "some queued FlowFiles or processor state are lost";
         for frame in file.frames()? {
-            (self.ledger.lsn, self.ledger.next_event) =
-                (frame.header.lsn, frame.header.first_event);
+            (self.ledger.lsn, self.ledger.next_event) = (frame.header.lsn, frame.header.first_event);
             let Some(record) = read_record(folder, file, &frame)? else {
                 continue;
             };
@@ -180,33 +144,16 @@ impl Recovered {
         Ok(())
     }
 
-    fn replay(
-        &mut self,
-        folder: &Folder,
-        file: &mut FrameFile,
-        frames: &[Frame],
-        synced: Lsn,
-    ) -> Result<()> {
+    fn replay(&mut self, folder: &Folder, file: &mut FrameFile, frames: &[Frame], synced: Lsn) -> Result<()> {
         let mut good_end = 0;
         for frame in frames {
             let is_commit = frame.header.lsn > self.ledger.lsn;
-            let record = if is_commit {
-                read_record(folder, file, frame)?
-            } else {
-                None
-            };
+            let record = if is_commit { read_record(folder, file, frame)? } else { None };
             // The commits that must have come before this frame, and are known to have been synced.
-            let before = if record.is_some() {
-                frame.header.lsn - 1
-            } else {
-                frame.header.synced
-            }
-            .min(synced);
+            let before = if record.is_some() { frame.header.lsn - 1 } else { frame.header.synced }.min(synced);
             if before > self.ledger.lsn {
-                let loss = format!(
-                    "commits {} to {before} are lost, and their steps may be done again",
-                    self.ledger.lsn + 1
-                );
+                let loss =
+                    format!("commits {} to {before} are lost, and their steps may be done again", self.ledger.lsn + 1);
                 self.note_damage(file, good_end..frame.offset, &loss);
                 self.ledger.lsn = before;
             }
@@ -221,26 +168,16 @@ impl Recovered {
     fn apply(&mut self, frame: &Frame, record: Record) {
         self.counters.raise_to(record.counters);
         self.ledger.next_event = frame.header.end_event();
-        self.ledger
-            .pin_events(record.events.iter().map(|block| &block.bytes));
+        self.ledger.pin_events(record.events.iter().map(|block| &block.bytes));
         self.ledger.apply(record.ops, frame.header.lsn);
     }
 
     fn note_damage(&mut self, file: &FrameFile, stretch: Range<u64>, loss: &str) {
-        let message = format!(
-            "{} is damaged after byte {}: {loss}.",
-            file.name(),
-            stretch.start
-        );
-        self.damage.push(Damage {
-            message,
-            place: Some((file.path.clone(), stretch)),
-        });
+        let message = format!("{} is damaged after byte {}: {loss}.", file.name(), stretch.start);
+        self.damage.push(Damage { message, place: Some((file.path.clone(), stretch)) });
     }
 }
 
 fn read_record(folder: &Folder, file: &mut FrameFile, frame: &Frame) -> Result<Option<Record>> {
-    Ok(file
-        .payload(frame)?
-        .and_then(|bytes| Record::decode(folder.id, bytes)))
+    Ok(file.payload(frame)?.and_then(|bytes| Record::decode(folder.id, bytes)))
 }

@@ -24,18 +24,11 @@ pub struct Pending {
 }
 
 impl Pending {
-    pub fn push(
-        &mut self,
-        header: Header,
-        payload: Payload,
-        slabs: Vec<Arc<SlabFile>>,
-        spilled_bytes: u64,
-    ) {
+    pub fn push(&mut self, header: Header, payload: Payload, slabs: Vec<Arc<SlabFile>>, spilled_bytes: u64) {
         self.bytes += HEADER_BYTES + payload.bytes.len();
         self.spilled_bytes += spilled_bytes;
         self.frames.push((header, payload));
-        self.slabs
-            .extend(slabs.into_iter().map(|slab| (slab.id, slab)));
+        self.slabs.extend(slabs.into_iter().map(|slab| (slab.id, slab)));
     }
 
     fn put_before(mut self, later: &mut Pending) {
@@ -58,12 +51,7 @@ pub struct LogWriter {
 
 impl LogWriter {
     pub fn after(generation: u64) -> Self {
-        Self {
-            generation,
-            file: None,
-            size: 0,
-            unarchived_bytes: 0,
-        }
+        Self { generation, file: None, size: 0, unarchived_bytes: 0 }
     }
 }
 
@@ -101,8 +89,7 @@ impl Store {
     }
 
     pub(super) fn write_group(&self, log: &mut LogWriter, pending: Pending) -> Result<()> {
-        self.try_write_group(log, &pending)
-            .inspect_err(|_| pending.put_before(&mut self.ledger().pending))
+        self.try_write_group(log, &pending).inspect_err(|_| pending.put_before(&mut self.ledger().pending))
     }
 
     fn try_write_group(&self, log: &mut LogWriter, pending: &Pending) -> Result<()> {
@@ -112,10 +99,7 @@ impl Store {
         };
         let (file, path) = log.file.clone().ok_or(StoreError::Terminated)?;
         // The frames may reach the platter the moment they are written, so content goes first.
-        pending
-            .slabs
-            .values()
-            .try_for_each(|slab| self.sync_slab(slab))?;
+        pending.slabs.values().try_for_each(|slab| self.sync_slab(slab))?;
         let (store, synced) = (self.folder().id, self.durable_lsn());
         let mut bytes = Vec::with_capacity(pending.bytes);
         for (header, payload) in &pending.frames {
@@ -130,14 +114,7 @@ impl Store {
         // Says that the group is synced, so that damage to it will not pass for a torn write.
         // It needs no sync of its own, and without it nothing is lost but that knowledge.
         bytes.clear();
-        Payload::default().write_frame(
-            &mut bytes,
-            store,
-            Header {
-                synced: lsn,
-                ..Header::default()
-            },
-        );
+        Payload::default().write_frame(&mut bytes, store, Header { synced: lsn, ..Header::default() });
         if file.write_at(&bytes, log.size).is_ok() {
             log.size += bytes.len() as u64;
         }

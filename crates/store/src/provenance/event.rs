@@ -78,14 +78,7 @@ pub struct EventBlock {
 
 impl Event {
     pub fn new(kind: EventKind, time: i64, flowfile: StoredFlowFile, detail: &str) -> Self {
-        Self {
-            kind,
-            time,
-            flowfile,
-            before: None,
-            parents: Vec::new(),
-            detail: detail.into(),
-        }
+        Self { kind, time, flowfile, before: None, parents: Vec::new(), detail: detail.into() }
     }
 
     pub(crate) fn encode_all(component: &str, events: &[Event]) -> Vec<u8> {
@@ -103,10 +96,7 @@ impl Event {
                 claim.encode(&mut out);
             }
             out.count(event.parents.len());
-            event
-                .parents
-                .iter()
-                .for_each(|number| parent.put(&mut out, *number as i64));
+            event.parents.iter().for_each(|number| parent.put(&mut out, *number as i64));
             out.text(&event.detail);
         }
         out
@@ -124,30 +114,19 @@ impl RecordedEvent {
                 kind: EventKind::ALL.get(input.number()? as usize)?.0,
                 time: time.get(input)?,
                 flowfile: decoder.flowfile(input)?,
-                before: input
-                    .list(|input| Some((decoder.attributes(input)?, Claim::decode(input)?)))?
-                    .pop(),
+                before: input.list(|input| Some((decoder.attributes(input)?, Claim::decode(input)?)))?.pop(),
                 parents: input.list(|input| Some(parent.get(input)? as u64))?,
                 detail: input.text()?.into(),
             };
-            Some(Self {
-                id: ids.next()?,
-                component: component.clone(),
-                event,
-            })
+            Some(Self { id: ids.next()?, component: component.clone(), event })
         })
     }
 
     pub fn view(&self) -> EventView {
         let (event, flowfile) = (&self.event, &self.event.flowfile);
-        let changed = event
-            .before
-            .as_ref()
-            .filter(|(attributes, _)| !attributes.is_same(&flowfile.attributes));
-        let before = changed.map(|(attributes, _)| StoredFlowFile {
-            attributes: attributes.clone(),
-            ..flowfile.clone()
-        });
+        let changed = event.before.as_ref().filter(|(attributes, _)| !attributes.is_same(&flowfile.attributes));
+        let before =
+            changed.map(|(attributes, _)| StoredFlowFile { attributes: attributes.clone(), ..flowfile.clone() });
         EventView {
             id: self.id.to_string(),
             time: event.time,
@@ -158,17 +137,7 @@ impl RecordedEvent {
             attributes: flowfile.all_attributes().into_iter().collect(),
             attributes_before: before.map(|before| before.all_attributes().into_iter().collect()),
             content: flowfile.claim.to_handle(),
-            parents: event
-                .parents
-                .iter()
-                .map(|number| {
-                    FlowFileId {
-                        number: *number,
-                        ..flowfile.id
-                    }
-                    .uuid()
-                })
-                .collect(),
+            parents: event.parents.iter().map(|number| FlowFileId { number: *number, ..flowfile.id }.uuid()).collect(),
             detail: event.detail.to_string(),
         }
     }
@@ -178,10 +147,7 @@ impl EventBlock {
     /// `None` for no events.
     pub fn inline(component: &str, events: &[Event]) -> Option<Self> {
         let bytes = || Claim::Inline(Event::encode_all(component, events).into());
-        (!events.is_empty()).then(|| Self {
-            count: events.len() as u64,
-            bytes: bytes(),
-        })
+        (!events.is_empty()).then(|| Self { count: events.len() as u64, bytes: bytes() })
     }
 
     pub fn encode(&self, out: &mut Vec<u8>) {
@@ -190,9 +156,6 @@ impl EventBlock {
     }
 
     pub fn decode(input: &mut Input) -> Option<Self> {
-        Some(Self {
-            count: input.number()?,
-            bytes: Claim::decode(input)?,
-        })
+        Some(Self { count: input.number()?, bytes: Claim::decode(input)? })
     }
 }

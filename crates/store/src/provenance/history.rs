@@ -27,10 +27,7 @@ pub struct Cursor {
 
 impl Cursor {
     pub fn at(next_event: u64) -> Self {
-        Self {
-            next_event,
-            resume: (0, 0),
-        }
+        Self { next_event, resume: (0, 0) }
     }
 }
 
@@ -54,41 +51,25 @@ impl History {
     }
 
     /// Oldest first, until `visit` says to stop. The cursor ends after the last event visited.
-    pub fn forward(
-        &self,
-        cursor: &mut Cursor,
-        mut visit: impl FnMut(RecordedEvent) -> bool,
-    ) -> Result<()> {
+    pub fn forward(&self, cursor: &mut Cursor, mut visit: impl FnMut(RecordedEvent) -> bool) -> Result<()> {
         for part in self.parts(cursor.next_event)? {
             let Some((log, mut file)) = self.open_part(part)? else {
                 continue;
             };
-            let mut offset = if log == Some(cursor.resume.0) {
-                cursor.resume.1
-            } else {
-                0
-            };
+            let mut offset = if log == Some(cursor.resume.0) { cursor.resume.1 } else { 0 };
             while let Some(frame) = file.frame_from(offset)? {
                 offset = frame.end();
                 let wanted = cursor.next_event..u64::MAX;
-                let goes_on = self.visit_frame(
-                    &mut file,
-                    &frame,
-                    log.is_none(),
-                    wanted,
-                    false,
-                    &mut |event| {
-                        cursor.next_event = event.id + 1;
-                        visit(event)
-                    },
-                )?;
+                let goes_on = self.visit_frame(&mut file, &frame, log.is_none(), wanted, false, &mut |event| {
+                    cursor.next_event = event.id + 1;
+                    visit(event)
+                })?;
                 if !goes_on {
                     return Ok(());
                 }
                 // Not past a frame that is still being written.
-                if let Some(log) = log.filter(|_| {
-                    frame.header.lsn > 0 && frame.header.end_event() == cursor.next_event
-                }) {
+                if let Some(log) = log.filter(|_| frame.header.lsn > 0 && frame.header.end_event() == cursor.next_event)
+                {
                     cursor.resume = (log, frame.offset);
                 }
             }
@@ -97,24 +78,13 @@ impl History {
     }
 
     /// Newest first, from the event before `before`, until `visit` says to stop.
-    pub fn backward(
-        &self,
-        before: u64,
-        mut visit: impl FnMut(RecordedEvent) -> bool,
-    ) -> Result<()> {
+    pub fn backward(&self, before: u64, mut visit: impl FnMut(RecordedEvent) -> bool) -> Result<()> {
         for part in self.parts(0)?.into_iter().rev() {
             let Some((log, mut file)) = self.open_part(part)? else {
                 continue;
             };
             for frame in file.frames()?.iter().rev() {
-                if !self.visit_frame(
-                    &mut file,
-                    frame,
-                    log.is_none(),
-                    0..before,
-                    true,
-                    &mut visit,
-                )? {
+                if !self.visit_frame(&mut file, frame, log.is_none(), 0..before, true, &mut visit)? {
                     return Ok(());
                 }
             }
@@ -132,26 +102,16 @@ impl History {
             let mut sound_bytes = 0;
             for frame in file.frames()? {
                 let before = events;
-                self.visit_frame(
-                    &mut file,
-                    &frame,
-                    log.is_none(),
-                    0..u64::MAX,
-                    false,
-                    &mut |_| {
-                        events += 1;
-                        true
-                    },
-                )?;
+                self.visit_frame(&mut file, &frame, log.is_none(), 0..u64::MAX, false, &mut |_| {
+                    events += 1;
+                    true
+                })?;
                 if events - before == frame.header.events {
                     sound_bytes += frame.end() - frame.offset;
                 }
             }
             if log.is_none() && sound_bytes != file.size {
-                damage.push(format!(
-                    "{} is damaged: some provenance events cannot be read.",
-                    file.name()
-                ));
+                damage.push(format!("{} is damaged: some provenance events cannot be read.", file.name()));
             }
         }
         Ok((events, damage))
@@ -161,13 +121,9 @@ impl History {
     fn parts(&self, from_event: u64) -> Result<Vec<Part>> {
         let generation = Generation::open(&self.folder)?;
         let segments = Segment::list(&self.folder)?.into_iter();
-        let counted = segments.filter(|segment| {
-            segment.generation <= generation.number && segment.end_event > from_event
-        });
-        let logs = generation
-            .logs
-            .into_iter()
-            .map(|(number, file)| Part::Log(number, file));
+        let counted =
+            segments.filter(|segment| segment.generation <= generation.number && segment.end_event > from_event);
+        let logs = generation.logs.into_iter().map(|(number, file)| Part::Log(number, file));
         Ok(counted.map(Part::Segment).chain(logs).collect())
     }
 
@@ -192,39 +148,27 @@ impl History {
         newest_first: bool,
         visit: &mut dyn FnMut(RecordedEvent) -> bool,
     ) -> Result<bool> {
-        let is_wanted = |first: u64, count: u64| {
-            count > 0 && first < wanted.end && first + count > wanted.start
-        };
+        let is_wanted = |first: u64, count: u64| count > 0 && first < wanted.end && first + count > wanted.start;
         if !is_wanted(frame.header.first_event, frame.header.events) {
             return Ok(true);
         }
         let mut next_id = frame.header.first_event;
-        let numbered = blocks_in(file, frame, is_segment)?
-            .into_iter()
-            .flatten()
-            .map(|block| {
-                next_id += block.count;
-                (next_id - block.count, block)
-            });
-        let mut blocks: Vec<_> = numbered
-            .filter(|(first, block)| is_wanted(*first, block.count))
-            .collect();
+        let numbered = blocks_in(file, frame, is_segment)?.into_iter().flatten().map(|block| {
+            next_id += block.count;
+            (next_id - block.count, block)
+        });
+        let mut blocks: Vec<_> = numbered.filter(|(first, block)| is_wanted(*first, block.count)).collect();
         if newest_first {
             blocks.reverse();
         }
         for (first, block) in blocks {
             let bytes = bytes_of(&self.folder, &block)?;
-            let mut events = bytes
-                .and_then(|bytes| RecordedEvent::decode_all(self.folder.id, first, &bytes))
-                .unwrap_or_default();
+            let mut events =
+                bytes.and_then(|bytes| RecordedEvent::decode_all(self.folder.id, first, &bytes)).unwrap_or_default();
             if newest_first {
                 events.reverse();
             }
-            if !events
-                .into_iter()
-                .filter(|event| wanted.contains(&event.id))
-                .all(&mut *visit)
-            {
+            if !events.into_iter().filter(|event| wanted.contains(&event.id)).all(&mut *visit) {
                 return Ok(false);
             }
         }

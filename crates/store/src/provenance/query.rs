@@ -40,20 +40,13 @@ impl Query {
         let mut words = split_words(text)?.into_iter().peekable();
         let mut terms = Vec::new();
         while let Some(word) = words.next() {
-            let amount = words
-                .next_if(|next| word == "last" && next.starts_with(|c: char| c.is_ascii_digit()));
+            let amount = words.next_if(|next| word == "last" && next.starts_with(|c: char| c.is_ascii_digit()));
             terms.push(match amount {
                 Some(amount) => {
-                    let unit = words
-                        .next_if(|_| amount.ends_with(|c: char| c.is_ascii_digit()))
-                        .unwrap_or_default();
-                    let span: TimeSpan = format!("{amount} {unit}")
-                        .trim()
-                        .parse()
-                        .map_err(|error| format!("{error}"))?;
-                    Term::Last {
-                        millis: span.0.as_millis().try_into().unwrap_or(i64::MAX),
-                    }
+                    let unit = words.next_if(|_| amount.ends_with(|c: char| c.is_ascii_digit())).unwrap_or_default();
+                    let span: TimeSpan =
+                        format!("{amount} {unit}").trim().parse().map_err(|error| format!("{error}"))?;
+                    Term::Last { millis: span.0.as_millis().try_into().unwrap_or(i64::MAX) }
                 }
                 None => Term::parse(&word)?,
             });
@@ -64,44 +57,27 @@ impl Query {
     /// Prepares the test for the events of one store at one moment.
     pub fn matcher(&self, store: u64, now: i64) -> impl Fn(&RecordedEvent) -> bool + '_ {
         let number = |term: &Term| {
-            if let Term::FlowFile(uuid) | Term::Parent(uuid) = term {
-                FlowFileId::from_uuid(store, uuid)
-            } else {
-                None
-            }
+            if let Term::FlowFile(uuid) | Term::Parent(uuid) = term { FlowFileId::from_uuid(store, uuid) } else { None }
         };
-        let numbers: Vec<_> = self
-            .0
-            .iter()
-            .map(|term| number(term).map(|id| id.number))
-            .collect();
+        let numbers: Vec<_> = self.0.iter().map(|term| number(term).map(|id| id.number)).collect();
         move |recorded| {
             let (event, flowfile) = (&recorded.event, &recorded.event.flowfile);
-            self.0
-                .iter()
-                .zip(&numbers)
-                .all(|(term, number)| match term {
-                    Term::Kinds(kinds) => kinds.contains(&event.kind),
-                    Term::Component(pattern) => matches_glob(pattern, &recorded.component),
-                    Term::FlowFile(_) => *number == Some(flowfile.id.number),
-                    Term::Parent(_) => number.is_some_and(|number| event.parents.contains(&number)),
-                    Term::Size {
-                        bytes,
-                        side,
-                        or_equal,
-                    } => {
-                        flowfile.size().cmp(bytes) == *side
-                            || (*or_equal && flowfile.size() == *bytes)
-                    }
-                    Term::Last { millis } => event.time >= now.saturating_sub(*millis),
-                    Term::Attribute { name, pattern } => flowfile
-                        .attribute(name)
-                        .is_some_and(|value| matches_glob(pattern, &value)),
-                    Term::FilenameContains(part) => flowfile
-                        .attributes
-                        .get("filename")
-                        .is_some_and(|name| name.to_lowercase().contains(part)),
-                })
+            self.0.iter().zip(&numbers).all(|(term, number)| match term {
+                Term::Kinds(kinds) => kinds.contains(&event.kind),
+                Term::Component(pattern) => matches_glob(pattern, &recorded.component),
+                Term::FlowFile(_) => *number == Some(flowfile.id.number),
+                Term::Parent(_) => number.is_some_and(|number| event.parents.contains(&number)),
+                Term::Size { bytes, side, or_equal } => {
+                    flowfile.size().cmp(bytes) == *side || (*or_equal && flowfile.size() == *bytes)
+                }
+                Term::Last { millis } => event.time >= now.saturating_sub(*millis),
+                Term::Attribute { name, pattern } => {
+                    flowfile.attribute(name).is_some_and(|value| matches_glob(pattern, &value))
+                }
+                Term::FilenameContains(part) => {
+                    flowfile.attributes.get("filename").is_some_and(|name| name.to_lowercase().contains(part))
+                }
+            })
         }
     }
 }
@@ -110,45 +86,26 @@ impl Term {
     fn parse(word: &str) -> Result<Self, String> {
         for (sign, side) in [("size>", Ordering::Greater), ("size<", Ordering::Less)] {
             if let Some(rest) = word.strip_prefix(sign) {
-                let size: DataSize = rest
-                    .trim_start_matches('=')
-                    .parse()
-                    .map_err(|error| format!("{error}"))?;
-                return Ok(Self::Size {
-                    bytes: size.0,
-                    side,
-                    or_equal: rest.starts_with('='),
-                });
+                let size: DataSize = rest.trim_start_matches('=').parse().map_err(|error| format!("{error}"))?;
+                return Ok(Self::Size { bytes: size.0, side, or_equal: rest.starts_with('=') });
             }
         }
         Ok(match word.split_once(':') {
-            None if word.contains('*') => Self::Attribute {
-                name: "filename".into(),
-                pattern: word.into(),
-            },
+            None if word.contains('*') => Self::Attribute { name: "filename".into(), pattern: word.into() },
             None => Self::FilenameContains(word.to_lowercase()),
-            Some(("type", names)) => {
-                Self::Kinds(names.split(',').map(kind_named).collect::<Result<_, _>>()?)
-            }
+            Some(("type", names)) => Self::Kinds(names.split(',').map(kind_named).collect::<Result<_, _>>()?),
             Some(("component", pattern)) => Self::Component(pattern.into()),
             Some(("flowfile" | "uuid", uuid)) => Self::FlowFile(uuid.into()),
             Some(("parent", uuid)) => Self::Parent(uuid.into()),
-            Some((name, pattern)) => Self::Attribute {
-                name: name.into(),
-                pattern: pattern.into(),
-            },
+            Some((name, pattern)) => Self::Attribute { name: name.into(), pattern: pattern.into() },
         })
     }
 }
 
 fn kind_named(name: &str) -> Result<EventKind, String> {
-    let found = EventKind::ALL
-        .iter()
-        .find(|(_, known)| known.eq_ignore_ascii_case(name));
+    let found = EventKind::ALL.iter().find(|(_, known)| known.eq_ignore_ascii_case(name));
     let hint = || did_you_mean(name, EventKind::ALL.map(|(_, known)| known));
-    found
-        .map(|(kind, _)| *kind)
-        .ok_or_else(|| format!("There is no event type `{name}`.{}", hint()))
+    found.map(|(kind, _)| *kind).ok_or_else(|| format!("There is no event type `{name}`.{}", hint()))
 }
 
 /// Double quotes keep spaces within a word, and in them a backslash keeps the next character.
@@ -165,11 +122,7 @@ fn split_words(text: &str) -> Result<Vec<String>, String> {
     }
     words.push(word);
     words.retain(|word| !word.is_empty());
-    if quoted {
-        Err("A quote in the search is not closed.".into())
-    } else {
-        Ok(words)
-    }
+    if quoted { Err("A quote in the search is not closed.".into()) } else { Ok(words) }
 }
 
 /// `*` stands for any text; nothing else is special.
@@ -178,13 +131,6 @@ fn matches_glob(pattern: &str, text: &str) -> bool {
         return pattern == text;
     };
     let (middle, end) = pattern.rsplit_once('*').unwrap_or(("", pattern));
-    let between = text
-        .strip_prefix(start)
-        .and_then(|text| text.strip_suffix(end));
-    between.is_some_and(|text| {
-        middle
-            .split('*')
-            .try_fold(text, |text, part| Some(text.split_once(part)?.1))
-            .is_some()
-    })
+    let between = text.strip_prefix(start).and_then(|text| text.strip_suffix(end));
+    between.is_some_and(|text| middle.split('*').try_fold(text, |text, part| Some(text.split_once(part)?.1)).is_some())
 }

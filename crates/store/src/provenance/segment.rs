@@ -31,36 +31,16 @@ impl Segment {
     pub fn list(folder: &Folder) -> Result<Vec<Self>> {
         let dir = folder.provenance_dir();
         let parse = |(name, size): (String, u64)| {
-            let mut numbers = name
-                .strip_suffix(SUFFIX)?
-                .split('-')
-                .map(|number| number.parse::<u64>().ok());
-            let (generation, end_event, archived_at) =
-                (numbers.next()??, numbers.next()??, numbers.next()??);
-            Some(Self {
-                path: dir.join(&name),
-                size,
-                generation,
-                end_event,
-                archived_at: archived_at as i64,
-            })
+            let mut numbers = name.strip_suffix(SUFFIX)?.split('-').map(|number| number.parse::<u64>().ok());
+            let (generation, end_event, archived_at) = (numbers.next()??, numbers.next()??, numbers.next()??);
+            Some(Self { path: dir.join(&name), size, generation, end_event, archived_at: archived_at as i64 })
         };
-        Ok(folder
-            .disk
-            .list(&dir)
-            .at(&dir)?
-            .into_iter()
-            .filter_map(parse)
-            .collect())
+        Ok(folder.disk.list(&dir).at(&dir)?.into_iter().filter_map(parse).collect())
     }
 }
 
 /// The blocks in a frame of a segment, or of a log. `None` if it is damaged.
-pub fn blocks_in(
-    file: &mut FrameFile,
-    frame: &Frame,
-    is_segment: bool,
-) -> Result<Option<Vec<EventBlock>>> {
+pub fn blocks_in(file: &mut FrameFile, frame: &Frame, is_segment: bool) -> Result<Option<Vec<EventBlock>>> {
     let Some(payload) = file.payload(frame)? else {
         return Ok(None);
     };
@@ -73,10 +53,7 @@ pub fn blocks_in(
     let mut input = Input(&run);
     let next = || {
         let block = |input: &mut Input| {
-            Some(EventBlock {
-                count: input.number()?,
-                bytes: Claim::Inline(input.bytes()?.into()),
-            })
+            Some(EventBlock { count: input.number()?, bytes: Claim::Inline(input.bytes()?.into()) })
         };
         (!input.is_empty()).then(|| block(&mut input))
     };
@@ -96,54 +73,29 @@ pub fn bytes_of(folder: &Folder, block: &EventBlock) -> Result<Option<Vec<u8>>> 
 pub fn archive(store: &Store, logs: Range<u64>, end_event: u64) -> Result<()> {
     let (folder, dir) = (store.folder(), store.folder().provenance_dir());
     // With no checkpoint to tell which segments count, all are kept.
-    let uncounted = Segment::list(folder)?
-        .into_iter()
-        .filter(|segment| logs.start > 0 && segment.generation > logs.start);
-    let drafts = folder
-        .disk
-        .list(&dir)
-        .at(&dir)?
-        .into_iter()
-        .filter(|(name, _)| name.ends_with(DRAFT_SUFFIX));
-    for path in uncounted
-        .map(|segment| segment.path)
-        .chain(drafts.map(|(name, _)| dir.join(name)))
-    {
+    let uncounted =
+        Segment::list(folder)?.into_iter().filter(|segment| logs.start > 0 && segment.generation > logs.start);
+    let drafts = folder.disk.list(&dir).at(&dir)?.into_iter().filter(|(name, _)| name.ends_with(DRAFT_SUFFIX));
+    for path in uncounted.map(|segment| segment.path).chain(drafts.map(|(name, _)| dir.join(name))) {
         folder.disk.remove(&path).at(&path)?;
     }
 
-    let path = dir.join(format!(
-        "{:010}-{end_event}-{}{SUFFIX}",
-        logs.end,
-        store.now().max(0)
-    ));
+    let path = dir.join(format!("{:010}-{end_event}-{}{SUFFIX}", logs.end, store.now().max(0)));
     let draft = Draft::create(&*folder.disk, &path).at(&path)?;
-    let mut writer = RunWriter {
-        folder,
-        draft,
-        size: 0,
-        run: Vec::new(),
-        header: Header::default(),
-    };
-    for (generation, _) in folder
-        .numbered(&folder.log_dir(), LOG_SUFFIX)?
-        .into_iter()
-        .filter(|(log, _)| logs.contains(log))
+    let mut writer = RunWriter { folder, draft, size: 0, run: Vec::new(), header: Header::default() };
+    for (generation, _) in
+        folder.numbered(&folder.log_dir(), LOG_SUFFIX)?.into_iter().filter(|(log, _)| logs.contains(log))
     {
         let mut log = FrameFile::open(folder, &folder.generation_path(generation, LOG_SUFFIX))?;
-        for frame in log
-            .frames()?
-            .iter()
-            .filter(|frame| frame.header.events > 0 && frame.header.end_event() <= end_event)
+        for frame in
+            log.frames()?.iter().filter(|frame| frame.header.events > 0 && frame.header.end_event() <= end_event)
         {
             let mut id = frame.header.first_event;
             for block in blocks_in(&mut log, frame, false)?.unwrap_or_default() {
                 match bytes_of(folder, &block)? {
                     Some(bytes) => writer.push(id, block.count, &bytes)?,
-                    None => store.report_damage(format!(
-                        "{} provenance events from number {id} on are damaged.",
-                        block.count
-                    )),
+                    None => store
+                        .report_damage(format!("{} provenance events from number {id} on are damaged.", block.count)),
                 }
                 id += block.count;
             }
@@ -151,11 +103,7 @@ pub fn archive(store: &Store, logs: Range<u64>, end_event: u64) -> Result<()> {
     }
     writer.end_run()?;
     // Either way the folder is synced, which makes the removals above durable.
-    store.halt_on_error(if writer.size > 0 {
-        writer.draft.publish(&path)
-    } else {
-        folder.disk.sync_dir(&dir)
-    })
+    store.halt_on_error(if writer.size > 0 { writer.draft.publish(&path) } else { folder.disk.sync_dir(&dir) })
 }
 
 struct RunWriter<'a> {
@@ -170,10 +118,7 @@ impl RunWriter<'_> {
     fn push(&mut self, first_event: u64, count: u64, block: &[u8]) -> Result<()> {
         if self.run.len() >= RUN_BYTES || first_event != self.header.end_event() {
             self.end_run()?;
-            self.header = Header {
-                first_event,
-                ..Header::default()
-            };
+            self.header = Header { first_event, ..Header::default() };
         }
         self.header.events += count;
         self.run.number(count);

@@ -23,10 +23,7 @@ pub struct Entry {
 
 impl Entry {
     pub fn load(&self) -> Load {
-        Load {
-            flowfiles: 1,
-            bytes: self.flowfile.size(),
-        }
+        Load { flowfiles: 1, bytes: self.flowfile.size() }
     }
 
     /// About how much memory it takes, in bytes.
@@ -34,11 +31,7 @@ impl Entry {
         ENTRY_OVERHEAD_BYTES + self.flowfile.attributes.weight()
     }
 
-    pub(crate) fn encode_all<'a>(
-        out: &mut Vec<u8>,
-        encoder: &mut FlowFileEncoder<'a>,
-        entries: &'a [Entry],
-    ) {
+    pub(crate) fn encode_all<'a>(out: &mut Vec<u8>, encoder: &mut FlowFileEncoder<'a>, entries: &'a [Entry]) {
         let (mut ticket, mut queued_at) = (Delta::default(), Delta::default());
         out.count(entries.len());
         for entry in entries {
@@ -50,10 +43,7 @@ impl Entry {
         }
     }
 
-    pub(crate) fn decode_all(
-        input: &mut Input,
-        decoder: &mut FlowFileDecoder,
-    ) -> Option<Vec<Entry>> {
+    pub(crate) fn decode_all(input: &mut Input, decoder: &mut FlowFileDecoder) -> Option<Vec<Entry>> {
         let (mut ticket, mut queued_at) = (Delta::default(), Delta::default());
         input.list(|input| {
             Some(Entry {
@@ -98,10 +88,7 @@ impl Order {
             Self::Oldest => Rank::Number(flowfile.entered_at),
             Self::Newest => Rank::Number(-flowfile.entered_at),
             Self::Attribute(name) => match flowfile.attribute(name) {
-                Some(value) => value
-                    .trim()
-                    .parse()
-                    .map_or_else(|_| Rank::Text(value.as_ref().into()), Rank::Number),
+                Some(value) => value.trim().parse().map_or_else(|_| Rank::Text(value.as_ref().into()), Rank::Number),
                 None => Rank::Missing,
             },
         };

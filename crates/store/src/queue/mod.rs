@@ -64,38 +64,20 @@ impl Queue {
 
     pub fn summary(&self) -> QueueSummary {
         let earliest = |resident: Option<i64>, of_page: fn(&Page) -> i64| {
-            self.pages
-                .values()
-                .map(|page| of_page(page))
-                .chain(resident)
-                .min()
+            self.pages.values().map(|page| of_page(page)).chain(resident).min()
         };
-        let resident_ready = if self.ready.is_empty() {
-            self.penalized.first().map(|(at, _)| *at)
-        } else {
-            Some(0)
-        };
+        let resident_ready = if self.ready.is_empty() { self.penalized.first().map(|(at, _)| *at) } else { Some(0) };
         QueueSummary {
             load: self.load,
             ready_at: earliest(resident_ready, |page| page.not_before),
-            queued_at: earliest(
-                self.resident
-                    .values()
-                    .next()
-                    .map(|slot| slot.entry.queued_at),
-                |page| page.queued_at,
-            ),
+            queued_at: earliest(self.resident.values().next().map(|slot| slot.entry.queued_at), |page| page.queued_at),
             entered_at: earliest(self.oldest_resident, |page| page.entered_at),
         }
     }
 
     pub fn set_order(&mut self, order: Order) {
         if order != self.order {
-            self.ready = self
-                .ready
-                .iter()
-                .map(|(_, ticket)| order.place(&self.resident[ticket].entry))
-                .collect();
+            self.ready = self.ready.iter().map(|(_, ticket)| order.place(&self.resident[ticket].entry)).collect();
             self.order = order;
         }
     }
@@ -103,19 +85,9 @@ impl Queue {
     pub fn insert(&mut self, entry: Entry, lsn: Lsn) {
         let (ticket, entered_at) = (entry.ticket, entry.flowfile.entered_at);
         self.load += entry.load();
-        self.oldest_resident = Some(
-            self.oldest_resident
-                .map_or(entered_at, |oldest| oldest.min(entered_at)),
-        );
+        self.oldest_resident = Some(self.oldest_resident.map_or(entered_at, |oldest| oldest.min(entered_at)));
         self.index(&entry);
-        self.resident.insert(
-            ticket,
-            Slot {
-                entry,
-                lsn,
-                leased: false,
-            },
-        );
+        self.resident.insert(ticket, Slot { entry, lsn, leased: false });
     }
 
     pub fn remove(&mut self, ticket: u64) -> Option<Entry> {
@@ -136,9 +108,7 @@ impl Queue {
     }
 
     pub fn remove_page(&mut self, id: u64) -> Option<Arc<Page>> {
-        self.pages
-            .remove(&id)
-            .inspect(|page| self.load -= page.load)
+        self.pages.remove(&id).inspect(|page| self.load -= page.load)
     }
 
     /// `None` if it is not resident or is leased already.
@@ -161,38 +131,22 @@ impl Queue {
 
     /// The tickets whose turn it is, in order; and the page that must come in before any more can.
     pub fn next_in_turn(&mut self, now: i64, limit: usize) -> (Vec<u64>, Option<Arc<Page>>) {
-        while let Some((_, ticket)) = self
-            .penalized
-            .first()
-            .copied()
-            .filter(|(until, _)| *until <= now)
-        {
+        while let Some((_, ticket)) = self.penalized.first().copied().filter(|(until, _)| *until <= now) {
             self.penalized.pop_first();
-            self.ready
-                .insert(self.order.place(&self.resident[&ticket].entry));
+            self.ready.insert(self.order.place(&self.resident[&ticket].entry));
         }
         let due_pages = self.pages.values().filter(|page| page.not_before <= now);
         let page = due_pages.min_by_key(|page| page.first_in(&self.order));
         let barrier = page.map(|page| page.first_in(&self.order));
-        let ahead = self
-            .ready
-            .iter()
-            .take_while(|place| barrier.is_none_or(|barrier| *place < barrier));
-        (
-            ahead.take(limit).map(|(_, ticket)| *ticket).collect(),
-            page.cloned(),
-        )
+        let ahead = self.ready.iter().take_while(|place| barrier.is_none_or(|barrier| *place < barrier));
+        (ahead.take(limit).map(|(_, ticket)| *ticket).collect(), page.cloned())
     }
 
     /// The idle resident entries that entered the flow by `cutoff`.
     pub fn older_than(&mut self, cutoff: i64, limit: usize) -> Vec<u64> {
         let entered_at = |slot: &Slot| slot.entry.flowfile.entered_at;
         let idle = self.resident.values().filter(|slot| !slot.leased);
-        let old = idle
-            .filter(|slot| entered_at(slot) <= cutoff)
-            .map(|slot| slot.entry.ticket)
-            .take(limit)
-            .collect();
+        let old = idle.filter(|slot| entered_at(slot) <= cutoff).map(|slot| slot.entry.ticket).take(limit).collect();
         self.oldest_resident = self.resident.values().map(entered_at).min();
         old
     }
@@ -200,26 +154,22 @@ impl Queue {
     /// A page's worth of the entries whose turn is furthest off, if too many are resident.
     pub fn surplus(&self, tuning: &Tuning) -> Option<Vec<&Slot>> {
         let idle = self.ready.len() + self.penalized.len();
-        let crowded = idle > RESIDENT_PAGES * tuning.page_entries
-            || self.idle_weight > RESIDENT_PAGES * tuning.page_weight;
+        let crowded =
+            idle > RESIDENT_PAGES * tuning.page_entries || self.idle_weight > RESIDENT_PAGES * tuning.page_weight;
         if !crowded || idle <= RESIDENT_PAGES {
             return None;
         }
         // A page holds one kind only, so that one of penalised entries can rest until they are due.
-        let tickets: Box<dyn Iterator<Item = &u64>> = match self.penalized.len() > self.ready.len()
-        {
+        let tickets: Box<dyn Iterator<Item = &u64>> = match self.penalized.len() > self.ready.len() {
             true => Box::new(self.penalized.iter().rev().map(|(_, ticket)| ticket)),
             false => Box::new(self.ready.iter().rev().map(|(_, ticket)| ticket)),
         };
         let mut weight = 0;
-        let slots = tickets
-            .map(|ticket| &self.resident[ticket])
-            .take(tuning.page_entries)
-            .take_while(|slot| {
-                let fits = weight < tuning.page_weight;
-                weight += slot.entry.weight();
-                fits
-            });
+        let slots = tickets.map(|ticket| &self.resident[ticket]).take(tuning.page_entries).take_while(|slot| {
+            let fits = weight < tuning.page_weight;
+            weight += slot.entry.weight();
+            fits
+        });
         let mut slots: Vec<_> = slots.collect();
         slots.reverse();
         Some(slots)

@@ -49,10 +49,7 @@ impl Page {
             chunks.push(session.write_all(&bytes)?);
         }
         let mut slabs = BTreeMap::<u64, SlabUse>::new();
-        let claims = entries
-            .iter()
-            .map(|entry| &entry.flowfile.claim)
-            .chain(&chunks);
+        let claims = entries.iter().map(|entry| &entry.flowfile.claim).chain(&chunks);
         for (slab, share) in claims.filter_map(SlabUse::of) {
             slabs.entry(slab).or_default().add(share);
         }
@@ -65,11 +62,7 @@ impl Page {
             id: store.next_ticket(),
             load,
             order: order.clone(),
-            first: entries
-                .iter()
-                .map(|entry| order.place(entry))
-                .min()
-                .unwrap_or(super::FRONT),
+            first: entries.iter().map(|entry| order.place(entry)).min().unwrap_or(super::FRONT),
             not_before: earliest(|entry| entry.not_before),
             entered_at: earliest(|entry| entry.flowfile.entered_at),
             queued_at: earliest(|entry| entry.queued_at),
@@ -79,16 +72,11 @@ impl Page {
     }
 
     pub fn read(&self, folder: &Folder) -> Result<PageContents> {
-        let mut contents = PageContents {
-            entries: Vec::new(),
-            damaged: Vec::new(),
-        };
+        let mut contents = PageContents { entries: Vec::new(), damaged: Vec::new() };
         let mut window = Window::default();
         for chunk in &self.chunks {
             let entries = match window.read_all(folder, chunk) {
-                Ok(bytes) => {
-                    Entry::decode_all(&mut Input(&bytes), &mut FlowFileDecoder::new(folder.id))
-                }
+                Ok(bytes) => Entry::decode_all(&mut Input(&bytes), &mut FlowFileDecoder::new(folder.id)),
                 Err(StoreError::Damaged(_) | StoreError::Evicted) => None,
                 Err(error) => return Err(error),
             };
@@ -104,18 +92,12 @@ impl Page {
     pub fn describe_damage(&self, queue: &str, contents: &PageContents) -> Option<String> {
         let slab = Folder::slab_name(contents.damaged.first()?.range()?.slab);
         let lost = self.load.flowfiles - contents.entries.len() as u64;
-        Some(format!(
-            "{slab} is damaged: {lost} FlowFiles of the queue {queue} cannot be read."
-        ))
+        Some(format!("{slab} is damaged: {lost} FlowFiles of the queue {queue} cannot be read."))
     }
 
     /// After the order has changed, any of its entries may be the first.
     pub fn first_in(&self, order: &Order) -> &Place {
-        if self.order == *order {
-            &self.first
-        } else {
-            &super::FRONT
-        }
+        if self.order == *order { &self.first } else { &super::FRONT }
     }
 
     pub fn encode(&self, out: &mut Vec<u8>) {
@@ -141,22 +123,12 @@ impl Page {
     }
 
     pub fn decode(input: &mut Input) -> Option<Self> {
-        let share = |input: &mut Input| {
-            Some((
-                input.number()?,
-                SlabUse {
-                    claims: input.number()?,
-                    bytes: input.number()?,
-                },
-            ))
-        };
+        let share =
+            |input: &mut Input| Some((input.number()?, SlabUse { claims: input.number()?, bytes: input.number()? }));
         Some(Self {
             id: input.number()?,
             chunks: input.list(Claim::decode)?,
-            load: Load {
-                flowfiles: input.number()?,
-                bytes: input.number()?,
-            },
+            load: Load { flowfiles: input.number()?, bytes: input.number()? },
             order: Order::decode(input)?,
             first: (Rank::decode(input)?, input.number()?),
             tickets: input.number()?..=input.number()?,

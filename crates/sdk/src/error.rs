@@ -1,0 +1,81 @@
+//! The three kinds of failure: bad data, a passing fault and bad configuration.
+
+use std::fmt::Display;
+
+use leat_store::StoreError;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Either way, all that the call did in its transaction is undone.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    /// Something about this FlowFile. It goes to `failure` as it came, with the reason.
+    #[error("{0}")]
+    Data(String),
+    /// Something outside, which may pass. The FlowFile keeps its place and the processor backs off.
+    #[error("{0}")]
+    Fault(String),
+}
+
+impl Error {
+    pub fn data(reason: impl Display) -> Self {
+        Self::Data(reason.to_string())
+    }
+
+    pub fn fault(reason: impl Display) -> Self {
+        Self::Fault(reason.to_string())
+    }
+}
+
+/// For reading and writing content through decoders. If the store itself was the cause, the
+/// transaction knows, and overrules this. I/O with the outside needs [`Error::fault`].
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::data(error)
+    }
+}
+
+impl From<leat_expr::EvalError> for Error {
+    fn from(error: leat_expr::EvalError) -> Self {
+        Self::data(error)
+    }
+}
+
+impl From<leat_expr::RegexError> for Error {
+    fn from(error: leat_expr::RegexError) -> Self {
+        Self::data(error)
+    }
+}
+
+impl From<StoreError> for Error {
+    fn from(error: StoreError) -> Self {
+        Self::fault(error)
+    }
+}
+
+/// Makes the component invalid, so that it does not start.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct ConfigError {
+    /// The keys below the component's table.
+    pub path: Vec<String>,
+    pub message: String,
+}
+
+impl ConfigError {
+    pub fn property(key: &str, message: impl Display) -> Self {
+        Self::at(&["properties", key], message)
+    }
+
+    pub fn dynamic(name: &str, message: impl Display) -> Self {
+        Self::at(&["dynamic", name], message)
+    }
+
+    pub fn general(message: impl Display) -> Self {
+        Self::at(&[], message)
+    }
+
+    pub(crate) fn at(path: &[&str], message: impl Display) -> Self {
+        Self { path: path.iter().map(|key| key.to_string()).collect(), message: message.to_string() }
+    }
+}

@@ -1,0 +1,137 @@
+//! Builds processors, and the services that they share, from a plan.
+
+use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use leat_model::{Category, ComponentPlan, Plan, Relationship, Shape, TimeSpan, TypeSpec, did_you_mean};
+
+use super::Traits;
+use crate::registry::{AnyService, Builder};
+use crate::{ConfigError, Processor, Registry, ReportsBacklog, Setup, Verify};
+
+/// What a component declared while it was built.
+#[derive(Default)]
+pub struct Declared {
+    pub relationships: Vec<Relationship>,
+    pub(crate) added_relationships: usize,
+    /// Each with whether its subfolders count.
+    pub directories: Vec<(PathBuf, bool)>,
+    pub signals: Vec<String>,
+    pub reads_provenance: bool,
+    pub default_interval: Option<TimeSpan>,
+    pub default_tasks: Option<u32>,
+    pub backlog: Option<Arc<dyn ReportsBacklog>>,
+    pub verifier: Option<Arc<dyn Verify>>,
+    /// The ids of the services that it asked for, and of those that they did.
+    pub services: Vec<String>,
+}
+
+pub struct Assembled {
+    /// Never an empty list of errors.
+    pub processor: Result<Processor, Vec<ConfigError>>,
+    pub declared: Declared,
+    pub category: Category,
+    pub shape: Shape,
+    pub traits: Traits,
+}
+
+#[derive(Clone)]
+struct BuiltService {
+    service: Result<AnyService, Vec<ConfigError>>,
+    uses: Vec<String>,
+}
+
+pub struct Assembler<'a> {
+    registry: &'a Registry,
+    plan: &'a Plan,
+    pub(crate) flow_dir: &'a Path,
+    /// `None` while it is being built.
+    services: HashMap<String, Option<BuiltService>>,
+}
+
+impl<'a> Assembler<'a> {
+    pub fn new(registry: &'a Registry, plan: &'a Plan, flow_dir: &'a Path) -> Self {
+        Self { registry, plan, flow_dir, services: HashMap::new() }
+    }
+
+    pub fn processor(&mut self, plan: &ComponentPlan) -> Assembled {
+        let Some((spec, Builder::Processor(build, traits))) = self.registry.find(&plan.type_name) else {
+            let (category, shape, declared) = (Category::Transform, Shape::Batch, Declared::default());
+            return Assembled {
+                processor: Err(self.unknown_type(plan, false)),
+                declared,
+                category,
+                shape,
+                traits: Traits::default(),
+            };
+        };
+        let declared = Declared { relationships: spec.relationships.clone(), ..Declared::default() };
+        let mut setup = Setup { assembler: self, plan, declared };
+        let processor = guarded(spec, || build(spec, plan, &mut setup));
+        if processor.is_err() && traits.route_per_dynamic {
+            // A name that `build` has added already is refused, which is as good.
+            plan.dynamic.keys().for_each(|name| drop(setup.add_relationship(name, "")));
+        }
+        Assembled { processor, declared: setup.declared, category: spec.category, shape: spec.shape, traits }
+    }
+
+    pub fn service_errors(&mut self, id: &str) -> Vec<ConfigError> {
+        self.built_service(id).and_then(|built| built.service.err()).unwrap_or_default()
+    }
+
+    pub(crate) fn service(&mut self, id: &str, used: &mut Vec<String>) -> Result<AnyService, String> {
+        used.push(id.into());
+        if !self.plan.services.contains_key(id) {
+            return Err(format!(
+                "There is no service `{id}`.{}",
+                did_you_mean(id, self.plan.services.keys().map(String::as_str))
+            ));
+        }
+        let built = self.built_service(id).ok_or_else(|| format!("The service `{id}` comes to use itself."))?;
+        used.extend(built.uses);
+        let unresolved = self.plan.problems.iter().any(|problem| problem.concerns("services", id));
+        built
+            .service
+            .ok()
+            .filter(|_| !unresolved)
+            .ok_or_else(|| format!("The service `{id}` is invalid. Mend it first."))
+    }
+
+    /// `None` if there is no such service, or it is being built.
+    fn built_service(&mut self, id: &str) -> Option<BuiltService> {
+        if let Some(known) = self.services.get(id) {
+            return known.clone();
+        }
+        let plan = self.plan.services.get(id)?;
+        self.services.insert(id.into(), None);
+        let built = match self.registry.find(&plan.type_name) {
+            Some((spec, Builder::Service(build))) => {
+                let mut setup = Setup { assembler: self, plan, declared: Declared::default() };
+                BuiltService { service: guarded(spec, || build(spec, plan, &mut setup)), uses: setup.declared.services }
+            }
+            _ => BuiltService { service: Err(self.unknown_type(plan, true)), uses: Vec::new() },
+        };
+        self.services.insert(id.into(), Some(built.clone()));
+        Some(built)
+    }
+
+    fn unknown_type(&self, plan: &ComponentPlan, is_service: bool) -> Vec<ConfigError> {
+        let types = self.registry.catalog().types.values().filter(|spec| (spec.shape == Shape::Service) == is_service);
+        let hint = did_you_mean(&plan.type_name, types.map(|spec| spec.name.as_str()));
+        let what = if is_service { "service" } else { "processor" };
+        vec![ConfigError::at(&["type"], format!("There is no {what} of type `{}`.{hint}", plan.type_name))]
+    }
+}
+
+/// A setting that makes a library panic must not take the window down with it.
+fn guarded<T>(spec: &TypeSpec, build: impl FnOnce() -> Result<T, Vec<ConfigError>>) -> Result<T, Vec<ConfigError>> {
+    catch_unwind(AssertUnwindSafe(build)).unwrap_or_else(|panic| {
+        Err(vec![ConfigError::general(format!(
+            "{} cannot use these settings: {}",
+            spec.name,
+            super::drive::panic_message(&*panic)
+        ))])
+    })
+}

@@ -1,0 +1,14 @@
+//! The side of the SDK that runs processors. The engine, the test runner and the crash simulation
+//! all go through it, so there is one implementation of a transaction.
+
+mod assemble;
+mod drive;
+pub mod names;
+mod wiring;
+
+pub use assemble::{Assembled, Assembler, Declared};
+pub use drive::{Committed, Report};
+pub use wiring::{Conditions, Wiring};
+pub(crate) use wiring::{Route, millis};
+
+pub use crate::spec::Traits;

@@ -1,0 +1,50 @@
+//! What a flow's queues and state are called in the store. These names are part of the disk format.
+
+use leat_model::QueueRef;
+use leat_store::{QueueName, Scope};
+
+/// When each source last saw nothing left, by its id.
+pub const CAUGHT_UP: &str = "caught-up";
+
+pub fn connection(id: &str) -> QueueName {
+    format!("connection/{}", escape(id)).into()
+}
+
+pub fn parked(processor: &str) -> QueueName {
+    format!("parked/{}", escape(processor)).into()
+}
+
+/// Parked FlowFiles on their way back into the processor.
+pub fn again(processor: &str) -> QueueName {
+    format!("again/{}", escape(processor)).into()
+}
+
+/// The key of a hold follows it.
+pub fn held_prefix(processor: &str) -> String {
+    format!("held/{}/", escape(processor))
+}
+
+/// With the type, so that a processor of another type never finds state that it cannot read.
+pub fn state(processor: &str, type_name: &str) -> Scope {
+    format!("processor/{}/{type_name}", escape(processor)).into()
+}
+
+pub fn shared_state(table: &str) -> Scope {
+    format!("shared/{table}").into()
+}
+
+/// What users know a queue as.
+pub fn owner(queue: &str) -> Option<QueueRef> {
+    let mut parts = queue.split('/');
+    let (kind, id) = (parts.next()?, parts.next()?.replace("%2F", "/").replace("%25", "%"));
+    match kind {
+        "connection" => Some(QueueRef::Connection(id)),
+        "parked" | "again" => Some(QueueRef::Parked(id)),
+        "held" => Some(QueueRef::Held(id)),
+        _ => None,
+    }
+}
+
+fn escape(id: &str) -> String {
+    id.replace('%', "%25").replace('/', "%2F")
+}

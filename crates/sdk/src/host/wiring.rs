@@ -1,0 +1,107 @@
+//! Where one processor's FlowFiles go, and under what rules.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use leat_model::{Category, ProcessorPlan, Relationship, Retry, Unconnected};
+use leat_store::{Cursor, QueueName, Scope};
+use parking_lot::Mutex;
+
+use super::names;
+
+pub(crate) enum Route {
+    /// Every queue after the first gets a clone.
+    To(Vec<QueueName>),
+    End,
+    Park,
+}
+
+pub(crate) struct Outlet {
+    pub name: String,
+    pub route: Route,
+    pub is_failure: bool,
+    pub is_retried: bool,
+}
+
+pub struct Wiring {
+    pub id: Arc<str>,
+    pub state: Scope,
+    pub(crate) outlets: Vec<Outlet>,
+    /// Whether its choice of relationship is worth an event.
+    pub(crate) is_router: bool,
+    pub(crate) parked: QueueName,
+    pub(crate) held_prefix: String,
+    pub(crate) retry: Retry,
+    pub(crate) penalty: Duration,
+    secrets: Vec<String>,
+    /// Saves reading the log from its start each time.
+    pub(crate) provenance_cursor: Mutex<Cursor>,
+}
+
+/// How things stand around the processor for one transaction.
+#[derive(Clone)]
+pub struct Conditions {
+    /// How many FlowFiles fit before back pressure acts.
+    pub room: u64,
+    /// No more input will come, so open bins should be closed.
+    pub draining: bool,
+    /// Whether to wind up soon.
+    pub stopping: Arc<std::sync::atomic::AtomicBool>,
+}
+
+impl Default for Conditions {
+    fn default() -> Self {
+        Self { room: 10_000, draining: false, stopping: Arc::default() }
+    }
+}
+
+impl Wiring {
+    /// `connected` gives the queues on a relationship.
+    pub fn new(
+        id: &str,
+        plan: &ProcessorPlan,
+        category: Category,
+        relationships: &[Relationship],
+        secrets: &[String],
+        connected: impl Fn(&str) -> Vec<QueueName>,
+    ) -> Self {
+        let outlet = |Relationship { name, unconnected, .. }: &Relationship| Outlet {
+            name: name.clone(),
+            route: match connected(name) {
+                queues if !queues.is_empty() => Route::To(queues),
+                _ if *unconnected == Unconnected::Ends || plan.terminate.contains(name) => Route::End,
+                _ => Route::Park,
+            },
+            is_failure: *unconnected == Unconnected::Parks,
+            is_retried: plan.retry.on.contains(name),
+        };
+        Self {
+            id: id.into(),
+            state: names::state(id, &plan.component.type_name),
+            outlets: relationships.iter().map(outlet).collect(),
+            is_router: category == Category::Route,
+            parked: names::parked(id),
+            held_prefix: names::held_prefix(id),
+            retry: plan.retry.clone(),
+            penalty: plan.penalty.0,
+            secrets: secrets.iter().filter(|secret| !secret.is_empty()).cloned().collect(),
+            provenance_cursor: Mutex::default(),
+        }
+    }
+
+    /// Libraries and programs quote their input in errors.
+    pub fn mask_secrets(&self, message: &str) -> String {
+        self.secrets.iter().fold(message.to_owned(), |message, secret| message.replace(secret, "••••"))
+    }
+
+    /// How long a FlowFile waits after that many attempts before this one.
+    pub(crate) fn backoff_millis(&self, attempts: u32) -> i64 {
+        let doubled = self.penalty.saturating_mul(2u32.saturating_pow(attempts));
+        millis(doubled.min(self.retry.max_backoff.0))
+    }
+}
+
+/// Small enough to add to a time.
+pub(crate) fn millis(duration: Duration) -> i64 {
+    duration.as_millis().min(1 << 60) as i64
+}

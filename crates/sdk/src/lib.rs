@@ -1,0 +1,44 @@
+//! What a processor sees: traits, transactions, specifications and a test runner.
+//!
+//! A component is a configuration struct that implements [`Component`] or [`Service`]. Its doc
+//! comments and field types make the form, the validation and the reference page. In
+//! `#[schemars(extend(…))]` a field may also say:
+//!
+//! | Key | Meaning |
+//! | --- | --- |
+//! | `"default" = …` | The value if the flow gives none, written as in a flow file. |
+//! | `"format" = …` | `folder`, `file`, `multiline`, or a language such as `sql` or `json`. |
+//! | `"advanced" = true` | Folded away in the form. |
+//! | `"sensitive" = true` | May hold a secret: the value reaches no attribute and no content. |
+
+mod describe;
+mod error;
+mod example;
+mod flowfile;
+pub mod host;
+mod processor;
+mod properties;
+mod registry;
+mod setup;
+mod spec;
+pub mod testing;
+mod transaction;
+mod values;
+
+pub use async_trait::async_trait;
+pub use error::{ConfigError, Error, Result};
+pub use example::Example;
+pub use flowfile::FlowFile;
+pub use leat_model::{
+    Backlog, Category, DataSize, Level, Load, MemberHealth, Precision, PropertyKind, Shape, TimeSpan,
+};
+pub use leat_store::{Claim as Content, ContentReader, ContentWriter, Query as ProvenanceQuery};
+pub use processor::{
+    BatchProcessor, Component, EventProcessor, Member, Next, Processor, ReportsBacklog, Service, ServiceKind, Source,
+    State, Undelivered, Verify,
+};
+pub use registry::Registry;
+pub use setup::Setup;
+pub use spec::Spec;
+pub use transaction::{FAILURE_REASON, Held, MAX_ATTRIBUTE_BYTES, Transaction};
+pub use values::{Expr, Pattern, ServiceRef};

@@ -1,0 +1,153 @@
+//! The traits that components implement.
+//!
+//! Every call, async ones too, runs on a thread of the blocking pool, so it may do blocking I/O and
+//! heavy work. Several calls run at once if the user asks for concurrent tasks. What must outlast a
+//! call belongs in the transaction's state or holds, which a rollback or a crash keeps consistent.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use leat_model::{Backlog, MemberHealth, Relationship, Shape};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+
+use crate::{ConfigError, Error, FlowFile, Result, Setup, Spec, Transaction};
+
+const DEFAULT_BATCH_SIZE: u64 = 1000;
+
+/// Implemented by a processor's configuration.
+pub trait Component: DeserializeOwned + JsonSchema + 'static {
+    fn spec() -> Spec;
+
+    /// Runs at every edit and check, so it must be quick and do no I/O.
+    fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError>;
+}
+
+/// Implemented by a service's configuration.
+pub trait Service: DeserializeOwned + JsonSchema + 'static {
+    type Provides: ServiceKind + ?Sized;
+
+    fn spec() -> Spec;
+
+    /// Runs at every edit and check, so it must be quick and do no I/O.
+    fn build(self, setup: &mut Setup) -> Result<Arc<Self::Provides>, ConfigError>;
+}
+
+/// Implemented by the `dyn Trait` that a kind of service offers.
+pub trait ServiceKind: Send + Sync + 'static {
+    /// Such as `record-reader`.
+    const KIND: &'static str;
+}
+
+pub enum Processor {
+    Event(Box<dyn EventProcessor>),
+    Batch(Box<dyn BatchProcessor>),
+    Source(Box<dyn Source>),
+}
+
+impl Processor {
+    pub fn event(processor: impl EventProcessor) -> Self {
+        Self::Event(Box::new(processor))
+    }
+
+    pub fn batch(processor: impl BatchProcessor) -> Self {
+        Self::Batch(Box::new(processor))
+    }
+
+    pub fn source(source: impl Source) -> Self {
+        Self::Source(Box::new(source))
+    }
+
+    pub fn shape(&self) -> Shape {
+        match self {
+            Self::Event(_) => Shape::Event,
+            Self::Batch(_) => Shape::Batch,
+            Self::Source(_) => Shape::Source,
+        }
+    }
+
+    /// How much input one transaction takes at most.
+    pub fn batch_size(&self) -> u64 {
+        match self {
+            Self::Event(_) => DEFAULT_BATCH_SIZE,
+            Self::Batch(processor) => processor.batch_size().max(1),
+            Self::Source(_) => 0,
+        }
+    }
+}
+
+/// Is handed one FlowFile at a time. An error undoes that call alone.
+pub trait EventProcessor: Send + Sync + 'static {
+    fn process(&self, flowfile: FlowFile, tx: &mut Transaction) -> Result<()>;
+}
+
+/// Is handed what is queued. It is also called with nothing: at its start, when a time that it
+/// asked for or an event that it subscribed to has come, and to close its bins.
+#[async_trait]
+pub trait BatchProcessor: Send + Sync + 'static {
+    /// A bad FlowFile is best given to [`Transaction::fail`]. After [`Error::Data`] the batch is
+    /// undone and handed over again one by one, to find it.
+    async fn process(&self, batch: Vec<FlowFile>, tx: &mut Transaction) -> Result<Next>;
+
+    fn batch_size(&self) -> u64 {
+        DEFAULT_BATCH_SIZE
+    }
+
+    /// For a processor with members.
+    fn member_health(&self) -> Vec<MemberHealth> {
+        Vec::new()
+    }
+}
+
+/// Is called at its start, on its schedule, and when a time or an event that it asked for has come.
+/// It makes at most [`Transaction::room`] FlowFiles, and acknowledges in [`Transaction::after_sync`].
+#[async_trait]
+pub trait Source: Send + Sync + 'static {
+    async fn produce(&self, tx: &mut Transaction) -> Result<Next>;
+}
+
+/// When to be called again. Times are those of [`Transaction::now`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Next {
+    /// Nothing is left: when a FlowFile or an event comes.
+    Idle,
+    /// Likewise, and at this time in any case.
+    IdleUntil(i64),
+    /// There is more.
+    Now,
+    /// There is more, but not before this time, whatever comes meanwhile.
+    Later(i64),
+}
+
+/// A processor's committed state.
+pub type State = Arc<BTreeMap<String, String>>;
+
+#[async_trait]
+pub trait ReportsBacklog: Send + Sync + 'static {
+    /// Takes no data and changes nothing. It is asked while stopped too, and may overlap a run.
+    /// `None` if it cannot say just now.
+    async fn backlog(&self, state: State) -> Result<Option<Backlog>, String>;
+}
+
+#[async_trait]
+pub trait Verify: Send + Sync + 'static {
+    /// Tries the real folder or connection, and says in a sentence what it found.
+    async fn verify(&self) -> Result<String, String>;
+}
+
+/// A sink inside a sink group. See [`Transaction::deliver`].
+pub struct Member {
+    pub id: String,
+    /// The highest is tried first.
+    pub priority: i32,
+    pub verifier: Option<Arc<dyn Verify>>,
+    pub(crate) processor: Processor,
+    pub(crate) relationships: Arc<[Relationship]>,
+}
+
+/// A member's fault, and the FlowFiles that it has not dealt with, as they came.
+pub struct Undelivered {
+    pub error: Error,
+    pub rest: Vec<FlowFile>,
+}

@@ -1,0 +1,65 @@
+//! The types of component that a program offers.
+
+use std::any::Any;
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use leat_model::{Catalog, ComponentPlan, TypeSpec};
+
+use crate::describe::describe;
+use crate::properties::read_config;
+use crate::spec::Traits;
+use crate::{Component, ConfigError, Processor, Service, ServiceKind, Setup, Spec};
+
+/// Holds an `Arc<dyn Kind>`.
+pub(crate) type AnyService = Arc<dyn Any + Send + Sync>;
+
+type Build<T> = fn(&TypeSpec, &ComponentPlan, &mut Setup) -> Result<T, Vec<ConfigError>>;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Builder {
+    Processor(Build<Processor>, Traits),
+    Service(Build<AnyService>),
+}
+
+#[derive(Clone, Default)]
+pub struct Registry {
+    catalog: Arc<Catalog>,
+    builders: Arc<HashMap<String, Builder>>,
+}
+
+impl Registry {
+    pub fn processor<C: Component>(&mut self) -> &mut Self {
+        let Spec { mut public, traits } = C::spec();
+        describe::<C>(&mut public);
+        let build: Build<Processor> =
+            |spec, plan, setup| read_config::<C>(spec, plan)?.build(setup).map_err(|error| vec![error]);
+        self.add(public, Builder::Processor(build, traits))
+    }
+
+    pub fn service<S: Service>(&mut self) -> &mut Self {
+        let mut public = S::spec().public;
+        describe::<S>(&mut public);
+        public.provides = Some(S::Provides::KIND.into());
+        let build: Build<AnyService> = |spec, plan, setup| {
+            let service = read_config::<S>(spec, plan)?.build(setup).map_err(|error| vec![error])?;
+            Ok(Arc::new(service))
+        };
+        self.add(public, Builder::Service(build))
+    }
+
+    pub fn catalog(&self) -> &Catalog {
+        &self.catalog
+    }
+
+    pub(crate) fn find(&self, type_name: &str) -> Option<(&TypeSpec, Builder)> {
+        Some((self.catalog.types.get(type_name)?, *self.builders.get(type_name)?))
+    }
+
+    fn add(&mut self, spec: TypeSpec, builder: Builder) -> &mut Self {
+        let earlier = Arc::make_mut(&mut self.builders).insert(spec.name.clone(), builder);
+        assert!(earlier.is_none(), "two types of component are named {}", spec.name);
+        Arc::make_mut(&mut self.catalog).types.insert(spec.name.clone(), spec);
+        self
+    }
+}

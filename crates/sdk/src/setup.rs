@@ -1,0 +1,134 @@
+//! What a component can ask for, and declare, while it is built.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use leat_model::{Category, ComponentPlan, Relationship, Shape, TimeSpan, Unconnected};
+use serde::de::DeserializeOwned;
+use serde::de::value::{Error as ValueError, StrDeserializer};
+
+use crate::host::{Assembler, Declared};
+use crate::{ConfigError, Member, ReportsBacklog, ServiceKind, ServiceRef, Verify};
+
+pub struct Setup<'a, 'b> {
+    pub(crate) assembler: &'a mut Assembler<'b>,
+    pub(crate) plan: &'a ComponentPlan,
+    pub(crate) declared: Declared,
+}
+
+impl Setup<'_, '_> {
+    /// Where relative paths start.
+    pub fn flow_dir(&self) -> &Path {
+        self.assembler.flow_dir
+    }
+
+    pub fn path(&self, path: impl AsRef<Path>) -> PathBuf {
+        self.flow_dir().join(path)
+    }
+
+    /// The user's own properties, in order, as `String`, [`crate::Expr`] or [`crate::Pattern`].
+    pub fn dynamic<T: DeserializeOwned>(&self) -> Result<Vec<(String, T)>, ConfigError> {
+        let read = |(name, text): (&String, &String)| match T::deserialize(StrDeserializer::<ValueError>::new(text)) {
+            Ok(value) => Ok((name.clone(), value)),
+            Err(error) => Err(ConfigError::dynamic(name, format!("{name}: {error}"))),
+        };
+        self.plan.dynamic.iter().map(read).collect()
+    }
+
+    pub fn service<S: ServiceKind + ?Sized>(&mut self, wanted: &ServiceRef<S>) -> Result<Arc<S>, ConfigError> {
+        let id = &wanted.id;
+        let found = self.assembler.service(id, &mut self.declared.services).and_then(|service| {
+            let mismatch = || format!("The service `{id}` is not a {}. Choose another.", S::KIND.replace('-', " "));
+            service.downcast_ref::<Arc<S>>().cloned().ok_or_else(mismatch)
+        });
+        found.map_err(|message| match self.plan.properties.iter().find(|(_, value)| *value == id.as_str()) {
+            Some((key, _)) => ConfigError::property(key, message),
+            None => ConfigError::general(message),
+        })
+    }
+
+    /// One that must be connected or terminated. The name is usually a dynamic property's.
+    pub fn add_relationship(&mut self, name: &str, help: &str) -> Result<(), ConfigError> {
+        let relationships = &mut self.declared.relationships;
+        if name.trim().is_empty() || relationships.iter().any(|known| known.name == name) {
+            return Err(ConfigError::dynamic(
+                name,
+                format!("`{name}` cannot be the name of a new relationship. Choose another."),
+            ));
+        }
+        let before_fixed = self.declared.added_relationships;
+        relationships.insert(
+            before_fixed,
+            Relationship { name: name.into(), help: help.into(), unconnected: Unconnected::Refused },
+        );
+        self.declared.added_relationships += 1;
+        Ok(())
+    }
+
+    /// For one of the specification's that these settings never use.
+    pub fn remove_relationship(&mut self, name: &str) {
+        self.declared.relationships.retain(|known| known.name != name);
+    }
+
+    /// Be called when something in that folder changes. It need not exist yet. Some file systems
+    /// send no word, so also look now and then.
+    pub fn watch_directory(&mut self, path: PathBuf, recursive: bool) {
+        self.declared.directories.push((path, recursive));
+    }
+
+    /// Be called when a commit raises that signal.
+    pub fn on_signal(&mut self, name: &str) {
+        self.declared.signals.push(name.into());
+    }
+
+    /// Be called when there are provenance events that [`crate::Transaction::read_provenance`] has not seen.
+    pub fn on_provenance(&mut self) {
+        self.declared.reads_provenance = true;
+    }
+
+    /// The schedule if the user sets none. Without either, only events and [`crate::Next`] count.
+    pub fn default_interval(&mut self, every: TimeSpan) {
+        self.declared.default_interval = Some(every);
+    }
+
+    /// The number of concurrent tasks if the user sets none.
+    pub fn default_tasks(&mut self, tasks: u32) {
+        self.declared.default_tasks = Some(tasks);
+    }
+
+    pub fn report_backlog(&mut self, reporter: Arc<dyn ReportsBacklog>) {
+        self.declared.backlog = Some(reporter);
+    }
+
+    pub fn verify_with(&mut self, verifier: Arc<dyn Verify>) {
+        self.declared.verifier = Some(verifier);
+    }
+
+    /// Builds the sinks of a group, in the order of the flow file.
+    pub fn members(&mut self) -> Result<Vec<Member>, ConfigError> {
+        let mut members = Vec::new();
+        for (id, member) in &self.plan.members {
+            let within = |error: ConfigError| ConfigError {
+                path: ["members".into(), id.clone()].into_iter().chain(error.path).collect(),
+                message: format!("{id}: {}", error.message),
+            };
+            let mut built = self.assembler.processor(&member.component);
+            self.declared.services.append(&mut built.declared.services);
+            let is_sink =
+                built.category == Category::Sink && built.shape != Shape::Source && member.component.members.is_empty();
+            let processor = built.processor.map_err(|mut errors| within(errors.remove(0)))?;
+            if !is_sink {
+                return Err(within(ConfigError::at(&["type"], "Only a single sink can be a member.")));
+            }
+            let Declared { verifier, relationships, .. } = built.declared;
+            members.push(Member {
+                id: id.clone(),
+                priority: member.priority,
+                verifier,
+                processor,
+                relationships: relationships.into(),
+            });
+        }
+        Ok(members)
+    }
+}

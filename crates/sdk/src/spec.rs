@@ -1,0 +1,133 @@
+//! What a component says of itself beyond its fields.
+
+use leat_model::{AttributeSpec, Category, DynamicSpec, PropertyKind, Relationship, Shape, TypeSpec, Unconnected};
+
+use crate::Example;
+
+#[derive(Clone)]
+pub struct Spec {
+    pub(crate) public: TypeSpec,
+    pub(crate) traits: Traits,
+}
+
+/// What the scheduler needs to know.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Traits {
+    pub side_effect_free: bool,
+    pub brings_in_data: bool,
+    pub serial: bool,
+    pub(crate) route_per_dynamic: bool,
+}
+
+impl Spec {
+    pub fn new(name: &str, category: Category, shape: Shape) -> Self {
+        let public = TypeSpec {
+            name: name.into(),
+            category,
+            shape,
+            summary: String::new(),
+            help: String::new(),
+            properties: Vec::new(),
+            dynamic: None,
+            relationships: Vec::new(),
+            writes_attributes: Vec::new(),
+            provides: None,
+            has_members: false,
+            reports_backlog: false,
+            verifiable: false,
+            example: None,
+        };
+        let is_source = shape == Shape::Source;
+        Self { public, traits: Traits { brings_in_data: is_source, serial: is_source, ..Traits::default() } }
+    }
+
+    pub fn service(name: &str) -> Self {
+        Self::new(name, Category::Service, Shape::Service)
+    }
+
+    /// One that must be connected or terminated.
+    pub fn relationship(self, name: &str, help: &str) -> Self {
+        self.with_relationship(name, help, Unconnected::Refused)
+    }
+
+    /// `failure` or its kin: its FlowFiles are parked unless it is connected.
+    pub fn parks(self, name: &str, help: &str) -> Self {
+        self.with_relationship(name, help, Unconnected::Parks)
+    }
+
+    /// `original`, or a sink's `success`: its FlowFiles end unless it is connected.
+    pub fn ends(self, name: &str, help: &str) -> Self {
+        self.with_relationship(name, help, Unconnected::Ends)
+    }
+
+    fn with_relationship(mut self, name: &str, help: &str, unconnected: Unconnected) -> Self {
+        self.public.relationships.push(Relationship { name: name.into(), help: help.into(), unconnected });
+        self
+    }
+
+    /// Accepts properties with names of the user's own; see [`crate::Setup::dynamic`].
+    pub fn dynamic(mut self, name_label: &str, help: &str, kind: PropertyKind, expression: bool) -> Self {
+        let (name_label, help) = (name_label.into(), help.into());
+        self.public.dynamic = Some(DynamicSpec { name_label, help, kind, expression, sensitive: false });
+        self
+    }
+
+    /// The dynamic values may hold secrets: they reach no attribute and no content.
+    pub fn sensitive_dynamic(mut self) -> Self {
+        self.public.dynamic.iter_mut().for_each(|dynamic| dynamic.sensitive = true);
+        self
+    }
+
+    /// Dynamic names usually become relationships, so the canvas offers them while the other
+    /// settings are still incomplete. `build` adds the real ones.
+    pub fn route_per_dynamic(mut self) -> Self {
+        self.traits.route_per_dynamic = true;
+        self
+    }
+
+    pub fn writes(mut self, attribute: &str, help: &str) -> Self {
+        self.public.writes_attributes.push(AttributeSpec { name: attribute.into(), help: help.into() });
+        self
+    }
+
+    /// Nothing outside Leat can tell that it ran, so it may work on data that is not yet synced.
+    pub fn side_effect_free(mut self) -> Self {
+        self.traits.side_effect_free = true;
+        self
+    }
+
+    /// It pauses with the sources when the disk is short of room.
+    pub fn brings_in_data(mut self) -> Self {
+        self.traits.brings_in_data = true;
+        self
+    }
+
+    /// It cannot have concurrent tasks. Sources never can.
+    pub fn serial(mut self) -> Self {
+        self.traits.serial = true;
+        self
+    }
+
+    /// `build` calls [`crate::Setup::members`].
+    pub fn has_members(mut self) -> Self {
+        self.public.has_members = true;
+        self
+    }
+
+    /// `build` calls [`crate::Setup::report_backlog`].
+    pub fn reports_backlog(mut self) -> Self {
+        self.public.reports_backlog = true;
+        self
+    }
+
+    /// `build` calls [`crate::Setup::verify_with`].
+    pub fn verifiable(mut self) -> Self {
+        self.public.verifiable = true;
+        self
+    }
+
+    pub fn example(mut self, example: Example) -> Self {
+        self.public.example = Some(example.0);
+        self
+    }
+}

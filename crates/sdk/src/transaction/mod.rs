@@ -1,0 +1,197 @@
+//! One atomic unit of a processor's work: all of it commits, or none.
+
+mod hold;
+mod send;
+mod state;
+
+use std::io::{Read, Write};
+use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use leat_model::{DataSize, Level, Relationship, Totals};
+use leat_store::{Attributes, Entry, EventKind, QueueName, StoredFlowFile, Work};
+
+pub use hold::Held;
+pub use send::{FAILURE_REASON, MAX_ATTRIBUTE_BYTES};
+
+use crate::flowfile::Origin;
+use crate::host::{Conditions, Wiring};
+use crate::{Content, ContentReader, ContentWriter, Error, FlowFile, Result};
+
+/// A run that fails for every FlowFile need not say so a thousand times.
+const MAX_BULLETINS: usize = 20;
+
+pub(crate) type Acknowledgement = Pin<Box<dyn Future<Output = Result<()>> + Send>>;
+
+pub struct Transaction {
+    pub(crate) work: Work,
+    pub(crate) wiring: Arc<Wiring>,
+    pub(crate) conditions: Conditions,
+    pub(crate) taken: Vec<Taken>,
+    /// The places in `taken` of those that are accounted for, in the order in which they were.
+    pub(crate) settled: Vec<usize>,
+    pub(crate) totals: Totals,
+    pub(crate) signals: Vec<String>,
+    pub(crate) acknowledgements: Vec<Acknowledgement>,
+    pub(crate) bulletins: Vec<(Level, String)>,
+    pub(crate) caught_up: bool,
+    pub(crate) reads_provenance: bool,
+    /// The FlowFile that an event processor is working on, and whether it is to be tried again.
+    pub(crate) current: Option<(usize, bool)>,
+    /// The relationships of the member that is delivering, if one is.
+    pub(crate) member: Option<Arc<[Relationship]>>,
+}
+
+pub(crate) struct Taken {
+    pub queue: QueueName,
+    pub entry: Entry,
+    pub is_settled: bool,
+    pub is_input: bool,
+}
+
+impl Transaction {
+    /// Milliseconds since 1970. Tests can move this clock.
+    pub fn now(&self) -> i64 {
+        self.work.store().now()
+    }
+
+    /// How many more FlowFiles fit before back pressure acts. A source keeps to it.
+    pub fn room(&self) -> u64 {
+        self.conditions.room.saturating_sub(self.totals.sent.flowfiles)
+    }
+
+    /// No more input will come, so open bins should be closed now.
+    pub fn is_draining(&self) -> bool {
+        self.conditions.draining
+    }
+
+    /// The user has asked for a stop: finish what is in hand and put the rest back.
+    pub fn is_stopping(&self) -> bool {
+        self.conditions.stopping.load(Relaxed)
+    }
+
+    /// Nothing of this transaction will count, so long work may as well give up.
+    pub fn is_terminated(&self) -> bool {
+        self.work.is_terminated()
+    }
+
+    /// A FlowFile from nothing, with no content. Its `filename` is its uuid.
+    pub fn create(&mut self) -> FlowFile {
+        self.fresh(EventKind::Create, Vec::new(), String::new())
+    }
+
+    /// Likewise, for data from outside. The URI must hold no credentials.
+    pub fn receive(&mut self, uri: impl Into<String>) -> FlowFile {
+        self.fresh(EventKind::Receive, Vec::new(), uri.into())
+    }
+
+    /// A child with the parent's attributes and this content.
+    pub fn fork(&mut self, parent: &FlowFile, content: Content) -> FlowFile {
+        self.child(EventKind::Fork, parent, content)
+    }
+
+    /// A child with the parent's attributes and content.
+    pub fn clone_of(&mut self, parent: &FlowFile) -> FlowFile {
+        self.child(EventKind::Clone, parent, parent.content().clone())
+    }
+
+    /// A FlowFile made from many, with the attributes on which they all agree.
+    pub fn join(&mut self, parents: &[FlowFile], content: Content) -> FlowFile {
+        let stored = || parents.iter().map(|parent| &parent.stored);
+        let mut joined = self.fresh(EventKind::Join, stored().map(|parent| parent.id.number).collect(), String::new());
+        let mut common = stored().next().map(|first| first.attributes.to_map()).unwrap_or_default();
+        stored().for_each(|parent| common.retain(|name, value| parent.attributes.get(name) == Some(*value)));
+        common.into_iter().for_each(|(name, value)| joined.set(name, value));
+        joined.stored.entered_at = stored().map(|parent| parent.entered_at).min().unwrap_or(joined.stored.entered_at);
+        joined.stored.from_provenance |= stored().any(|parent| parent.from_provenance);
+        joined.set_content(content);
+        joined
+    }
+
+    pub fn read(&self, flowfile: &FlowFile) -> ContentReader {
+        self.read_content(flowfile.content())
+    }
+
+    pub fn read_content(&self, content: &Content) -> ContentReader {
+        self.work.reader(content)
+    }
+
+    /// For work that cannot be streamed. Content past the limit is bad data, and is not read.
+    pub fn read_all(&self, flowfile: &FlowFile, limit: DataSize) -> Result<Vec<u8>> {
+        if flowfile.size() > limit.0 {
+            let (size, limit) = (DataSize(flowfile.size()).approximate(), limit.approximate());
+            return Err(Error::data(format!(
+                "The content is {size}, and this step holds at most {limit} in memory. Split it first."
+            )));
+        }
+        let mut bytes = vec![0; flowfile.size() as usize];
+        self.read(flowfile).read_exact(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// [`ContentWriter::finish`] gives the content. Many can be open at once.
+    pub fn writer(&self) -> ContentWriter {
+        self.work.writer()
+    }
+
+    pub fn write_all(&self, bytes: &[u8]) -> Result<Content> {
+        let mut writer = self.writer();
+        writer.write_all(bytes)?;
+        Ok(writer.finish()?)
+    }
+
+    /// Runs once this transaction is durable and before the processor is called again; never if it
+    /// is rolled back. A crash may come first, so the data may be offered again.
+    pub fn after_sync(&mut self, acknowledge: impl Future<Output = Result<()>> + Send + 'static) {
+        self.acknowledgements.push(Box::pin(acknowledge));
+    }
+
+    /// A source has just seen that nothing is left. This becomes its "last caught up".
+    pub fn note_caught_up(&mut self) {
+        self.caught_up = true;
+    }
+
+    /// Shows on the node and in the log, also if the transaction is rolled back.
+    pub fn bulletin(&mut self, level: Level, message: impl std::fmt::Display) {
+        if self.bulletins.len() < MAX_BULLETINS {
+            self.bulletins.push((level, self.wiring.mask_secrets(&message.to_string())));
+        }
+    }
+
+    /// The processor's id in the flow file.
+    pub fn processor_id(&self) -> &str {
+        &self.wiring.id
+    }
+
+    fn fresh(&mut self, kind: EventKind, parents: Vec<u64>, uri: String) -> FlowFile {
+        let id = self.work.store().new_flowfile_id();
+        let mut attributes = Attributes::default();
+        attributes.set("filename", &id.uuid());
+        attributes.set("path", "./");
+        let from_provenance = self.reads_provenance;
+        let stored = StoredFlowFile { id, entered_at: self.now(), from_provenance, attributes, claim: Content::Empty };
+        FlowFile::new(stored, Origin::New { kind, parents, uri })
+    }
+
+    fn child(&mut self, kind: EventKind, parent: &FlowFile, claim: Content) -> FlowFile {
+        let stored = StoredFlowFile { id: self.work.store().new_flowfile_id(), claim, ..parent.stored.clone() };
+        FlowFile::new(stored, Origin::New { kind, parents: vec![parent.stored.id.number], uri: String::new() })
+    }
+
+    pub(crate) fn adopt(&mut self, queue: &QueueName, entries: Vec<Entry>, is_input: bool) -> Vec<FlowFile> {
+        let first = self.taken.len();
+        self.taken.extend(entries.into_iter().map(|entry| Taken {
+            queue: queue.clone(),
+            entry,
+            is_settled: false,
+            is_input,
+        }));
+        (first..self.taken.len()).map(|index| self.as_it_came(index)).collect()
+    }
+
+    pub(crate) fn as_it_came(&self, index: usize) -> FlowFile {
+        let entry = &self.taken[index].entry;
+        FlowFile::new(entry.flowfile.clone(), Origin::Taken { index, queued_at: entry.queued_at })
+    }
+}

@@ -1,0 +1,183 @@
+//! Where a FlowFile goes at the end of a step, and the provenance that this makes. Processors
+//! record no events themselves: they follow from what changed.
+
+use std::fmt::Display;
+
+use leat_model::{Level, Load, Unconnected};
+use leat_store::{Entry, Event, EventKind, QueueName, StoredFlowFile};
+
+use crate::flowfile::Origin;
+use crate::host::{Route, millis};
+use crate::{Error, FlowFile, Result, Transaction};
+
+/// The attribute that says why a FlowFile failed or is parked.
+pub const FAILURE_REASON: &str = "failure.reason";
+/// Queues hold attributes in memory.
+pub const MAX_ATTRIBUTE_BYTES: usize = 16 << 20;
+const MAX_REASON_BYTES: usize = 2000;
+
+impl Transaction {
+    pub fn send(&mut self, mut flowfile: FlowFile, relationship: &str) -> Result<()> {
+        let wiring = self.wiring.clone();
+        let relationship = self.own_relationship(relationship);
+        let Some(outlet) = wiring.outlets.iter().find(|outlet| outlet.name == relationship) else {
+            return Err(Error::data(format!("The processor has no relationship `{relationship}`.")));
+        };
+        self.totals.errors += u64::from(outlet.is_failure);
+        if outlet.is_retried && self.try_again(&flowfile)? {
+            return Ok(());
+        }
+        if matches!(outlet.route, Route::Park) && flowfile.attribute(FAILURE_REASON).is_none() {
+            flowfile.set(FAILURE_REASON, format!("It went to `{relationship}`, which is not connected."));
+        }
+        let not_before = if flowfile.penalized { self.now() + millis(wiring.penalty) } else { 0 };
+        let is_choice = wiring.is_router || outlet.is_failure;
+        let stored = self.settle(flowfile, is_choice.then_some(relationship))?;
+        self.totals.sent += Load { flowfiles: 1, bytes: stored.size() };
+        match &outlet.route {
+            Route::To(queues) => self.fan_out(stored, queues, not_before),
+            Route::Park => Ok(self.work.put(&wiring.parked, stored, 0)?),
+            Route::End => self.record(EventKind::Drop, stored, relationship),
+        }
+    }
+
+    /// To `failure`, with the reason in an attribute and a bulletin. Parks it if there is no such relationship.
+    pub fn fail(&mut self, flowfile: FlowFile, reason: impl Display) -> Result<()> {
+        if self.wiring.outlets.iter().any(|outlet| outlet.name == "failure") {
+            self.fail_to(flowfile, "failure", reason)
+        } else {
+            self.park(flowfile, reason)
+        }
+    }
+
+    /// Likewise, to one of `failure`'s kin.
+    pub fn fail_to(&mut self, mut flowfile: FlowFile, relationship: &str, reason: impl Display) -> Result<()> {
+        self.give_reason(&mut flowfile, reason);
+        self.send(flowfile, relationship)
+    }
+
+    /// Ends its life here, for a reason that provenance shows.
+    pub fn drop_flowfile(&mut self, flowfile: FlowFile, reason: &str) -> Result<()> {
+        let stored = self.settle(flowfile, None)?;
+        self.record(EventKind::Drop, stored, reason)
+    }
+
+    /// Leaves it as it was, in its place in the queue or the hold. This transaction will not be
+    /// handed it again.
+    pub fn put_back(&mut self, flowfile: FlowFile) {
+        flowfile.taken_index().into_iter().for_each(|index| self.account_for(index));
+    }
+
+    pub(crate) fn park(&mut self, mut flowfile: FlowFile, reason: impl Display) -> Result<()> {
+        self.give_reason(&mut flowfile, reason);
+        self.totals.errors += 1;
+        let stored = self.settle(flowfile, Some("parked"))?;
+        Ok(self.work.put(&self.wiring.parked, stored, 0)?)
+    }
+
+    /// Gives a taken FlowFile back as it came, to wait longer than the last time.
+    pub(crate) fn postpone(&mut self, index: usize) -> Result<()> {
+        self.account_for(index);
+        let (queue, entry) = (&self.taken[index].queue, &self.taken[index].entry);
+        let not_before = self.now() + self.wiring.backoff_millis(entry.attempts);
+        Ok(self.work.replace(queue, Entry { not_before, attempts: entry.attempts + 1, ..entry.clone() })?)
+    }
+
+    pub(crate) fn has_attempts_left(&self, index: usize) -> bool {
+        self.taken[index].entry.attempts < self.wiring.retry.limit
+    }
+
+    /// Takes a FlowFile out of its old queue, and records what happened to it in this step.
+    pub(super) fn settle(&mut self, flowfile: FlowFile, choice: Option<&str>) -> Result<StoredFlowFile> {
+        let FlowFile { mut stored, origin, exchanges, .. } = flowfile;
+        if stored.attributes.weight() > MAX_ATTRIBUTE_BYTES {
+            stored.attributes = stored.attributes.flattened();
+            if stored.attributes.weight() > MAX_ATTRIBUTE_BYTES {
+                return Err(Error::data("The attributes come to more than 16 MB. Keep large values in the content."));
+            }
+        }
+        let now = self.now();
+        let event = |kind, detail: &str| Event::new(kind, now, stored.clone(), detail);
+        let mut before = None;
+        let mut first = match origin {
+            Origin::New { kind, parents, uri } => Some(Event { parents, ..event(kind, &uri) }),
+            Origin::Taken { index, .. } => {
+                self.consume(index);
+                let came = &self.taken[index].entry.flowfile;
+                let (new_content, new_attributes) =
+                    (came.claim != stored.claim, !came.attributes.is_same(&stored.attributes));
+                before = (new_content || new_attributes).then(|| (came.attributes.clone(), came.claim.clone()));
+                // A change needs an event of its own only if no other one shows it.
+                match exchanges.is_empty() {
+                    true if new_content => Some(event(EventKind::ContentModified, "")),
+                    true if new_attributes && choice.is_none() => Some(event(EventKind::AttributesModified, "")),
+                    _ => None,
+                }
+            }
+        };
+        let exchanged = exchanges.iter().map(|(kind, uri)| event(*kind, uri));
+        for mut event in
+            first.take().into_iter().chain(exchanged).chain(choice.map(|choice| event(EventKind::Route, choice)))
+        {
+            event.before = before.take();
+            self.work.record(event)?;
+        }
+        Ok(stored)
+    }
+
+    fn consume(&mut self, index: usize) {
+        self.account_for(index);
+        let taken = &self.taken[index];
+        self.work.consume(&taken.queue, taken.entry.ticket);
+        if taken.is_input {
+            self.totals.taken += taken.entry.load();
+        }
+    }
+
+    fn account_for(&mut self, index: usize) {
+        self.taken[index].is_settled = true;
+        self.settled.push(index);
+    }
+
+    /// Says whether the input behind this FlowFile is to be tried again instead.
+    fn try_again(&mut self, flowfile: &FlowFile) -> Result<bool> {
+        let index = self.current.map(|(index, _)| index).or(flowfile.taken_index());
+        let Some(index) = index.filter(|index| self.has_attempts_left(*index)) else { return Ok(false) };
+        match &mut self.current {
+            // The rest of that call has to be undone as well, when it has ended.
+            Some((_, again)) => *again = true,
+            None => self.postpone(index)?,
+        }
+        Ok(true)
+    }
+
+    /// A member's relationships are its group's `failure` and `success`.
+    fn own_relationship<'a>(&self, name: &'a str) -> &'a str {
+        match self.member.as_ref().and_then(|member| member.iter().find(|known| known.name == name)) {
+            Some(known) if known.unconnected == Unconnected::Parks => "failure",
+            Some(_) => "success",
+            None => name,
+        }
+    }
+
+    fn fan_out(&mut self, stored: StoredFlowFile, queues: &[QueueName], not_before: i64) -> Result<()> {
+        for queue in &queues[1..] {
+            let clone = StoredFlowFile { id: self.work.store().new_flowfile_id(), ..stored.clone() };
+            let event = Event::new(EventKind::Clone, self.now(), clone.clone(), "");
+            self.work.record(Event { parents: vec![stored.id.number], ..event })?;
+            self.work.put(queue, clone, not_before)?;
+        }
+        Ok(self.work.put(&queues[0], stored, not_before)?)
+    }
+
+    fn give_reason(&mut self, flowfile: &mut FlowFile, reason: impl Display) {
+        let mut reason = self.wiring.mask_secrets(&reason.to_string());
+        reason.truncate(reason.floor_char_boundary(MAX_REASON_BYTES));
+        flowfile.set(FAILURE_REASON, &reason);
+        self.bulletin(Level::Error, reason);
+    }
+
+    fn record(&mut self, kind: EventKind, stored: StoredFlowFile, detail: &str) -> Result<()> {
+        Ok(self.work.record(Event::new(kind, self.now(), stored, detail))?)
+    }
+}
