@@ -1,0 +1,9 @@
+//! The registry of every component that ships with Leat.
+
+use leat_sdk::Registry;
+
+pub fn registry() -> Registry {
+    let mut registry = Registry::default();
+    leat_processors::register(&mut registry);
+    registry
+}

@@ -1,0 +1,3 @@
+//! Tests of leat-processors, one module a topic.
+
+mod support;
