@@ -88,7 +88,7 @@ function Drawing() {
           disableKeyboardA11y
           attributionPosition="top-right"
         >
-          {area && area.zoom >= 0.4 && !overview && <Background gap={2 * GRID} size={1.4} />}
+          {area && area.zoom >= 0.4 && !overview && <Background gap={2 * GRID} size={1.8} />}
           {area && overview && <Overview scene={scene} area={area} selected={selected} />}
         </ReactFlow>
       </div>

@@ -1,13 +1,11 @@
 /** What floats over the canvas. */
 
 import { useViewportStore } from '@xyflow/react';
-import { Hourglass, Minus, Plus, Workflow } from 'lucide-react';
+import { Minus, Plus, Workflow } from 'lucide-react';
 import { memo } from 'react';
 import { CommandButton } from '../commands/CommandButton';
 import { EmptyState } from '../controls';
-import { useLive } from '../state/live';
 import { usePreferences } from '../state/preferences';
-import { reveal } from '../state/reveal';
 import type { Scene } from './scene/scene';
 import { Minimap } from './view/Minimap';
 
@@ -30,26 +28,6 @@ function ViewControls() {
   );
 }
 
-function BottleneckNotice() {
-  const message = useLive(({ bottleneck }) => bottleneck?.message);
-  const id = useLive(({ bottleneck }) => bottleneck?.processor);
-  return (
-    <div role="status">
-      {id !== undefined && (
-        <button
-          type="button"
-          className="bottleneck"
-          data-tone="warning"
-          onClick={() => reveal({ table: 'processors', id })}
-        >
-          <Hourglass aria-hidden />
-          <span className="truncate">{message}</span>
-        </button>
-      )}
-    </div>
-  );
-}
-
 export const Overlays = memo(function Overlays({ scene }: { scene: Scene }) {
   const minimap = usePreferences((preferences) => preferences.minimap);
   return (
@@ -59,7 +37,6 @@ export const Overlays = memo(function Overlays({ scene }: { scene: Scene }) {
           Drag a component here from the palette, or double-click the canvas to search for one.
         </EmptyState>
       )}
-      <BottleneckNotice />
       <div className="canvas-corner">
         {minimap && <Minimap scene={scene} />}
         <ViewControls />

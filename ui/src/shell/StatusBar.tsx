@@ -1,4 +1,4 @@
-import { PanelBottom, PanelLeft, PanelRight } from 'lucide-react';
+import { Hourglass, PanelBottom, PanelLeft, PanelRight } from 'lucide-react';
 import { memo, type ReactNode } from 'react';
 import { describeStates } from '../canvas/nodes/status';
 import { CommandButton } from '../commands/CommandButton';
@@ -8,6 +8,7 @@ import { formatBytes, formatCount } from '../design/format';
 import type { Rollup, StorageStatus } from '../generated';
 import { useLive } from '../state/live';
 import { openPanel, type PanelTab } from '../state/preferences';
+import { reveal } from '../state/reveal';
 
 function Figure({ opens, tone, children }: { opens: PanelTab; tone?: Tone; children: ReactNode }) {
   return (
@@ -63,11 +64,24 @@ const PanelToggles = memo(function PanelToggles() {
 });
 
 export function StatusBar() {
-  const { flow, storage } = useLive();
+  const { flow, storage, bottleneck } = useLive();
   return (
     <footer className="shell-status">
       {flow && <Totals flow={flow} />}
-      <span className="grow" />
+      <div className="grow row" role="status">
+        {bottleneck && (
+          <button
+            type="button"
+            className="badge bottleneck"
+            data-tone="warning"
+            title={bottleneck.message}
+            onClick={() => reveal({ table: 'processors', id: bottleneck.processor })}
+          >
+            <Hourglass aria-hidden />
+            <span className="truncate">{bottleneck.message}</span>
+          </button>
+        )}
+      </div>
       {storage && <Disk storage={storage} />}
       <PanelToggles />
     </footer>

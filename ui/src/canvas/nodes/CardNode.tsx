@@ -97,7 +97,7 @@ export const CardNode = memo(function CardNode({ data: { node } }: NodeProps<Can
   return (
     <div
       id={elementId(node.item)}
-      className="node card"
+      className="node node-card"
       role="group"
       aria-label={spoken.join(', ')}
       data-node={node.id}

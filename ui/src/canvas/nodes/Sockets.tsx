@@ -9,7 +9,8 @@ const FATES = {
   wired: '',
   refused: 'Drag to connect it, or click to end it here.',
   parks: 'With no wire, its FlowFiles are parked here.',
-  ends: 'Its FlowFiles end here.',
+  ends: 'With no wire, its FlowFiles end here.',
+  terminated: 'Its FlowFiles end here.',
 };
 
 export const Sockets = memo(function Sockets({ node }: { node: SceneNode }) {

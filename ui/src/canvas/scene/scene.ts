@@ -13,7 +13,7 @@ export interface Socket {
   /** From the top of the node. */
   y: number;
   /** What becomes of data that reaches it. */
-  fate: Unconnected | 'wired';
+  fate: Unconnected | 'wired' | 'terminated';
   /** The processor at which a wire to this socket ends, and for an output what the wire carries. */
   processor: string;
   relationship: string;
@@ -64,8 +64,8 @@ const SIZES = {
   funnel: { width: 60, height: 36 },
 };
 const MEMBER_ROW = 20;
-const SOCKET_STEP = 16;
-const SOCKET_MARGIN = 14;
+const SOCKET_STEP = 15;
+const SOCKET_MARGIN = 8;
 
 function socket(id: string, processor: string, rest: Partial<Socket> = {}): Socket {
   return { id, label: id, help: '', y: 0, fate: 'refused', processor, relationship: id, isFailure: false, ...rest };
@@ -96,27 +96,28 @@ function processorNode(id: string, processor: Processor, view: FlowView, catalog
   // A port's other side is drawn on its group, one level up.
   if (type !== 'InputPort' && catalog.types[type]?.shape !== 'source') node.inputs = [socket('in', id)];
   if (type === 'OutputPort') return node;
+  const rank = ({ isFailure, id: name }: Socket) => (!isFailure ? 0 : name === 'failure' ? 1 : 2);
   node.outputs = (view.relationships[id] ?? [])
     .map(({ name, help, unconnected }) =>
       socket(name, id, {
         help,
-        fate: terminate.includes(name) ? 'ends' : unconnected,
+        fate: terminate.includes(name) ? 'terminated' : unconnected,
         isFailure: unconnected === 'parks',
       }),
     )
-    .sort((a, b) => Number(a.isFailure) - Number(b.isFailure));
+    .sort((a, b) => rank(a) - rank(b));
   return node;
 }
 
-/** Centres the ordinary sockets on the node's waist, with failures below, and makes the node tall enough. */
+/** Centres the ordinary sockets on the node's waist, so that a chain's wires are level. Failures go below, then above. */
 function spreadSockets(node: SceneNode) {
-  const waist = SIZES[node.shape].height / 2;
   const span = (count: number) => Math.max(0, count - 1) * SOCKET_STEP;
-  node.height = Math.max(node.height, span(Math.max(node.inputs.length, node.outputs.length)) + 2 * SOCKET_MARGIN);
+  node.height = Math.max(node.height, span(Math.max(node.inputs.length, node.outputs.length) + 1) + 2 * SOCKET_MARGIN);
   for (const side of [node.inputs, node.outputs]) {
-    const centred = waist - span(side.filter(({ isFailure }) => !isFailure).length) / 2;
-    const first = Math.max(SOCKET_MARGIN, Math.min(centred, node.height - SOCKET_MARGIN - span(side.length)));
-    side.forEach((each, index) => (each.y = first + index * SOCKET_STEP));
+    const centred = (SIZES[node.shape].height - span(side.filter(({ isFailure }) => !isFailure).length)) / 2;
+    const first = Math.max(SOCKET_MARGIN, Math.round(centred));
+    const below = Math.floor((node.height - SOCKET_MARGIN - first) / SOCKET_STEP);
+    side.forEach((each, index) => (each.y = first + (index <= below ? index : below - index) * SOCKET_STEP));
   }
 }
 

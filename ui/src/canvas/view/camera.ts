@@ -67,7 +67,7 @@ export function fit(boxes: Box[]) {
   const { width, height } = viewport();
   // The margin is for badges, and for wires that loop.
   if (boxes.length > 0)
-    setViewport(getViewportForBounds(grown(boundsOf(boxes), 24, 60), width, height, ZOOM.min, 1, 0.02));
+    setViewport(getViewportForBounds(grown(boundsOf(boxes), 0, 30), width, height, ZOOM.min, 1, '24px'));
   else setViewport({ x: 0, y: 0, zoom: 1 });
 }
 
@@ -81,5 +81,5 @@ export function keepInView(box: Box) {
 }
 
 export function focusCanvas() {
-  document.querySelector<HTMLElement>('.canvas')?.focus({ preventScroll: true });
+  document.querySelector<HTMLElement>('.canvas')?.focus({ preventScroll: true, focusVisible: false });
 }
