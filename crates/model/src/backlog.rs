@@ -48,9 +48,7 @@ impl Backlog {
 
     /// Whether it is certain that nothing is left.
     pub fn is_caught_up(&self) -> bool {
-        let mut numbers = [self.flowfiles, self.bytes, self.records]
-            .into_iter()
-            .flatten();
+        let mut numbers = [self.flowfiles, self.bytes, self.records].into_iter().flatten();
         self.has_numbers() && self.precision == Precision::Exact && numbers.all(|n| n == 0)
     }
 
@@ -61,23 +59,14 @@ impl Backlog {
             _ => Ok(a.or(b)),
         };
         let is_exact = |side: &Self| side.precision == Precision::Exact || !side.has_numbers();
-        let comparable =
-            self.dimensions() == other.dimensions() || !self.has_numbers() || !other.has_numbers();
+        let comparable = self.dimensions() == other.dimensions() || !self.has_numbers() || !other.has_numbers();
         let exact = is_exact(&self) && is_exact(&other) && comparable;
         Ok(Self {
             flowfiles: sum(self.flowfiles, other.flowfiles)?,
             bytes: sum(self.bytes, other.bytes)?,
             records: sum(self.records, other.records)?,
-            precision: if exact {
-                Precision::Exact
-            } else {
-                Precision::AtLeast
-            },
-            last_caught_up: self
-                .last_caught_up
-                .into_iter()
-                .chain(other.last_caught_up)
-                .min(),
+            precision: if exact { Precision::Exact } else { Precision::AtLeast },
+            last_caught_up: self.last_caught_up.into_iter().chain(other.last_caught_up).min(),
         })
     }
 }
@@ -106,9 +95,7 @@ pub struct BacklogTotal {
 }
 
 impl BacklogTotal {
-    pub fn of<'a>(
-        reports: impl IntoIterator<Item = &'a BacklogReport>,
-    ) -> Result<Self, BacklogOverflow> {
+    pub fn of<'a>(reports: impl IntoIterator<Item = &'a BacklogReport>) -> Result<Self, BacklogOverflow> {
         let mut total = Self::default();
         for report in reports {
             match report {

@@ -32,42 +32,28 @@ pub struct ParseError {
 
 impl From<Problem> for ParseError {
     fn from(problem: Problem) -> Self {
-        Self {
-            message: problem.message,
-            line: problem.line,
-        }
+        Self { message: problem.message, line: problem.line }
     }
 }
 
 impl Document {
     pub fn empty(name: &str) -> Self {
         let name = toml_edit::Value::from(name);
-        Self::parse(&format!("leat = {FORMAT_VERSION}\nname = {name}\n"))
-            .expect("a version and a name are a flow")
+        Self::parse(&format!("leat = {FORMAT_VERSION}\nname = {name}\n")).expect("a version and a name are a flow")
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, ParseError> {
         check_size(bytes.len())?;
-        Self::parse(str::from_utf8(bytes).map_err(|error| {
-            ParseError {
-                message: "The file is not UTF-8 text. Save it as UTF-8.".into(),
-                line: Some(
-                    bytes[..error.valid_up_to()]
-                        .split(|byte| *byte == b'\n')
-                        .count() as u32,
-                ),
-            }
+        Self::parse(str::from_utf8(bytes).map_err(|error| ParseError {
+            message: "The file is not UTF-8 text. Save it as UTF-8.".into(),
+            line: Some(bytes[..error.valid_up_to()].split(|byte| *byte == b'\n').count() as u32),
         })?)
     }
 
     pub fn parse(text: &str) -> Result<Self, ParseError> {
         let document = Self::parse_fragment(text)?;
-        let unversioned = (document.flow.leat == 0).then(|| {
-            Problem::at(
-                ["leat"],
-                format!("A flow file begins with `leat = {FORMAT_VERSION}`."),
-            )
-        });
+        let unversioned = (document.flow.leat == 0)
+            .then(|| Problem::at(["leat"], format!("A flow file begins with `leat = {FORMAT_VERSION}`.")));
         match unversioned.or_else(|| document.flow.first_flaw()) {
             Some(problem) => Err(document.located(problem).into()),
             None => Ok(document),
@@ -77,23 +63,14 @@ impl Document {
     /// Reads part of a flow, which may name groups that it does not hold.
     pub(crate) fn parse_fragment(text: &str) -> Result<Self, ParseError> {
         check_size(text.len())?;
-        let clean = text
-            .trim_start_matches(BYTE_ORDER_MARK)
-            .replace("\r\n", "\n");
-        let line_starts: Vec<usize> = [0]
-            .into_iter()
-            .chain(clean.match_indices('\n').map(|(at, _)| at + 1))
-            .collect();
+        let clean = text.trim_start_matches(BYTE_ORDER_MARK).replace("\r\n", "\n");
+        let line_starts: Vec<usize> = [0].into_iter().chain(clean.match_indices('\n').map(|(at, _)| at + 1)).collect();
         let error_at = |span: Option<std::ops::Range<usize>>, message: String| ParseError {
             message,
             line: span.map(|span| line_of(&line_starts, span.start)),
         };
-        let tree = toml_edit::Document::parse(clean).map_err(|error| {
-            error_at(
-                error.span(),
-                format!("This is not valid TOML: {}.", error.message().trim()),
-            )
-        })?;
+        let tree = toml_edit::Document::parse(clean)
+            .map_err(|error| error_at(error.span(), format!("This is not valid TOML: {}.", error.message().trim())))?;
         // Looked at first, because a newer format has keys that would be called unknown.
         if let Some(item) = tree.get("leat")
             && let Some(version) = item.as_integer().filter(|v| *v > FORMAT_VERSION.into())
@@ -106,12 +83,7 @@ impl Document {
         }
         let flow = toml_edit::de::from_document(tree.clone())
             .map_err(|error| error_at(error.span(), in_plain_words(error.message())))?;
-        Ok(Self {
-            text: text.into(),
-            tree,
-            line_starts,
-            flow,
-        })
+        Ok(Self { text: text.into(), tree, line_starts, flow })
     }
 
     /// Exactly as it was read or is to be saved.
@@ -160,10 +132,7 @@ fn check_size(bytes: usize) -> Result<(), ParseError> {
         return Ok(());
     }
     let message = format!("A flow file may be {} MB at most.", MAX_FLOW_BYTES >> 20);
-    Err(ParseError {
-        message,
-        line: None,
-    })
+    Err(ParseError { message, line: None })
 }
 
 fn line_of(line_starts: &[usize], offset: usize) -> u32 {
@@ -173,9 +142,7 @@ fn line_of(line_starts: &[usize], offset: usize) -> u32 {
 /// Rewords serde's messages, which speak of fields, variants and Rust's types.
 fn in_plain_words(message: &str) -> String {
     for (prefix, noun) in [("unknown field `", "key"), ("unknown variant `", "value")] {
-        let parts = message
-            .strip_prefix(prefix)
-            .and_then(|rest| rest.rsplit_once("`, expected "));
+        let parts = message.strip_prefix(prefix).and_then(|rest| rest.rsplit_once("`, expected "));
         if let Some((typed, expected)) = parts {
             let hint = match did_you_mean(typed, expected.split('`').skip(1).step_by(2)) {
                 hint if hint.is_empty() => format!(" Use {expected}."),

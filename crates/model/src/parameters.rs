@@ -18,16 +18,9 @@ pub struct Bindings {
 /// The environment variable that supplies a secret.
 pub fn secret_variable(name: &str) -> String {
     let letter = |c: char| {
-        if c.is_ascii_alphanumeric() {
-            c.to_ascii_uppercase()
-        } else {
-            '_'
-        }
+        if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' }
     };
-    format!(
-        "LEAT_SECRET_{}",
-        name.chars().map(letter).collect::<String>()
-    )
+    format!("LEAT_SECRET_{}", name.chars().map(letter).collect::<String>())
 }
 
 /// What a place in the flow file allows.
@@ -39,10 +32,7 @@ pub struct Place {
 
 impl Flow {
     pub fn secret_names(&self) -> impl Iterator<Item = &String> {
-        let secrets = self
-            .parameters
-            .iter()
-            .filter(|(_, p)| matches!(p, Parameter::Secret { .. }));
+        let secrets = self.parameters.iter().filter(|(_, p)| matches!(p, Parameter::Secret { .. }));
         secrets.map(|(name, _)| name)
     }
 
@@ -52,34 +42,23 @@ impl Flow {
             return None;
         };
         let in_set = || self.parameter_sets.get(bindings.set.as_ref()?)?.0.get(name);
-        bindings
-            .overrides
-            .get(name)
-            .or_else(in_set)
-            .or(Some(default))
+        bindings.overrides.get(name).or_else(in_set).or(Some(default))
     }
 
     /// Why a chosen set or an override does not fit this flow.
     pub fn check_bindings(&self, bindings: &Bindings) -> Result<(), String> {
-        if let Some(set) = bindings
-            .set
-            .as_ref()
-            .filter(|s| !self.parameter_sets.contains_key(*s))
-        {
+        if let Some(set) = bindings.set.as_ref().filter(|s| !self.parameter_sets.contains_key(*s)) {
             let hint = did_you_mean(set, self.parameter_sets.keys().map(String::as_str));
             return Err(format!("The flow has no parameter set `{set}`.{hint}"));
         }
-        bindings
-            .overrides
-            .keys()
-            .try_for_each(|name| match self.parameters.get(name) {
-                Some(Parameter::Text(_)) => Ok(()),
-                Some(Parameter::Secret { .. }) => Err(format!(
-                    "`{name}` is secret, and other users can read a command line. Set {} instead.",
-                    secret_variable(name)
-                )),
-                None => Err(self.unknown_parameter(name)),
-            })
+        bindings.overrides.keys().try_for_each(|name| match self.parameters.get(name) {
+            Some(Parameter::Text(_)) => Ok(()),
+            Some(Parameter::Secret { .. }) => Err(format!(
+                "`{name}` is secret, and other users can read a command line. Set {} instead.",
+                secret_variable(name)
+            )),
+            None => Err(self.unknown_parameter(name)),
+        })
     }
 
     pub(crate) fn unknown_parameter(&self, name: &str) -> String {
@@ -91,16 +70,11 @@ impl Flow {
     pub fn fill_in(&self, text: &str, place: Place, bindings: &Bindings) -> Result<String, String> {
         substitute(text, place.expression, |name| {
             if let Some(value) = self.parameter_value(name, bindings) {
-                return Ok(Substitution {
-                    value,
-                    is_secret: false,
-                });
+                return Ok(Substitution { value, is_secret: false });
             }
             if !self.parameters.contains_key(name) {
                 let unknown = self.unknown_parameter(name);
-                return Err(format!(
-                    "{unknown} For the text itself, write `##{{{name}}}`."
-                ));
+                return Err(format!("{unknown} For the text itself, write `##{{{name}}}`."));
             }
             if !place.sensitive {
                 return Err(format!(
@@ -115,10 +89,7 @@ impl Flow {
                     secret_variable(name)
                 )
             })?;
-            Ok(Substitution {
-                value,
-                is_secret: true,
-            })
+            Ok(Substitution { value, is_secret: true })
         })
     }
 }

@@ -87,11 +87,7 @@ pub struct Retry {
 
 impl Default for Retry {
     fn default() -> Self {
-        Self {
-            on: Vec::new(),
-            limit: 10,
-            max_backoff: TimeSpan::from_secs(600),
-        }
+        Self { on: Vec::new(), limit: 10, max_backoff: TimeSpan::from_secs(600) }
     }
 }
 

@@ -17,11 +17,7 @@ pub struct Problem {
 impl Problem {
     pub fn at<K: ToString>(path: impl IntoIterator<Item = K>, message: impl Into<String>) -> Self {
         let path = path.into_iter().map(|key| key.to_string()).collect();
-        Self {
-            path,
-            message: message.into(),
-            line: None,
-        }
+        Self { path, message: message.into(), line: None }
     }
 
     /// Whether this is about the entry `id` of a table such as `processors`.
@@ -43,7 +39,12 @@ pub fn nearest<'a>(typed: &str, valid: impl IntoIterator<Item = &'a str>) -> Opt
 
 /// A sentence to append to a message about a mistyped name; empty if nothing is close.
 pub fn did_you_mean<'a>(typed: &str, valid: impl IntoIterator<Item = &'a str>) -> String {
-    nearest(typed, valid)
-        .map(|name| format!(" Did you mean `{name}`?"))
-        .unwrap_or_default()
+    nearest(typed, valid).map(|name| format!(" Did you mean `{name}`?")).unwrap_or_default()
+}
+
+/// The message after its place, such as `processors.put.properties.directory: …`.
+impl std::fmt::Display for Problem {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: {}", self.path.join("."), self.message)
+    }
 }

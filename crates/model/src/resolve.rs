@@ -6,20 +6,15 @@ use serde_json::Value;
 use crate::structure::Component;
 use crate::substitute::spellings;
 use crate::{
-    Bindings, Catalog, ComponentPlan, Connection, ConnectionPlan, Flow, MemberPlan, Place, Plan,
-    Problem, Processor, ProcessorPlan, PropertyKind, Retry, Schedule, did_you_mean,
+    Bindings, Catalog, ComponentPlan, Connection, ConnectionPlan, Flow, MemberPlan, Place, Plan, Problem, Processor,
+    ProcessorPlan, PropertyKind, Retry, Schedule, did_you_mean,
 };
 
 impl Flow {
     /// Finds what is wrong with the file itself. Whether the settings suit their components is
     /// for the engine to say.
     pub fn resolve(&self, catalog: &Catalog, bindings: &Bindings) -> Plan {
-        let mut resolver = Resolver {
-            flow: self,
-            catalog,
-            bindings,
-            plan: Plan::default(),
-        };
+        let mut resolver = Resolver { flow: self, catalog, bindings, plan: Plan::default() };
         resolver.parameters();
         for component in self.components() {
             resolver.component(&component);
@@ -40,28 +35,15 @@ struct Resolver<'a> {
 }
 
 impl Resolver<'_> {
-    fn problem<K: ToString>(
-        &mut self,
-        path: impl IntoIterator<Item = K>,
-        message: impl Into<String>,
-    ) {
+    fn problem<K: ToString>(&mut self, path: impl IntoIterator<Item = K>, message: impl Into<String>) {
         self.plan.problems.push(Problem::at(path, message));
     }
 
     fn parameters(&mut self) {
         let flow = self.flow;
-        self.plan.secrets = self
-            .bindings
-            .secrets
-            .values()
-            .flat_map(|s| spellings(s))
-            .collect();
+        self.plan.secrets = self.bindings.secrets.values().flat_map(|s| spellings(s)).collect();
         for (set, values) in &flow.parameter_sets {
-            for name in values
-                .0
-                .keys()
-                .filter(|name| !flow.parameters.contains_key(*name))
-            {
+            for name in values.0.keys().filter(|name| !flow.parameters.contains_key(*name)) {
                 self.problem(["parameter_sets", set, name], flow.unknown_parameter(name));
             }
         }
@@ -69,12 +51,10 @@ impl Resolver<'_> {
 
     /// On a problem the text stays as it was written.
     fn text(&mut self, path: impl FnOnce() -> Vec<String>, text: &str, place: Place) -> String {
-        self.flow
-            .fill_in(text, place, self.bindings)
-            .unwrap_or_else(|message| {
-                self.problem(path(), message);
-                text.into()
-            })
+        self.flow.fill_in(text, place, self.bindings).unwrap_or_else(|message| {
+            self.problem(path(), message);
+            text.into()
+        })
     }
 
     fn storage(&mut self) {
@@ -96,13 +76,7 @@ impl Resolver<'_> {
             ["processors", id, "members", member] => {
                 let priority = self.flow.processors[id].members[member].priority;
                 let members = &mut self.plan.processors[id].component.members;
-                members.insert(
-                    member.into(),
-                    MemberPlan {
-                        priority,
-                        component: plan,
-                    },
-                );
+                members.insert(member.into(), MemberPlan { priority, component: plan });
             }
             _ => {
                 self.plan.services.insert(component.path[1].into(), plan);
@@ -115,16 +89,10 @@ impl Resolver<'_> {
         let mut properties = IndexMap::new();
         for (key, written) in component.properties {
             let property = spec.and_then(|spec| spec.properties.iter().find(|p| p.key == *key));
-            let place = property
-                .map(|p| Place {
-                    expression: p.expression,
-                    sensitive: p.sensitive,
-                })
-                .unwrap_or_default();
+            let place =
+                property.map(|p| Place { expression: p.expression, sensitive: p.sensitive }).unwrap_or_default();
             let mut fill_in = |value: &Value| match value {
-                Value::String(text) => self
-                    .text(|| component.path_to("properties", key), text, place)
-                    .into(),
+                Value::String(text) => self.text(|| component.path_to("properties", key), text, place).into(),
                 other => other.clone(),
             };
             let mut value = match written {
@@ -137,17 +105,12 @@ impl Resolver<'_> {
             properties.insert(key.clone(), value);
         }
         let place = (spec.and_then(|spec| spec.dynamic.as_ref()))
-            .map(|dynamic| Place {
-                expression: dynamic.expression,
-                sensitive: dynamic.sensitive,
-            })
+            .map(|dynamic| Place { expression: dynamic.expression, sensitive: dynamic.sensitive })
             .unwrap_or_default();
-        let dynamic = component.dynamic.iter().map(|(key, text)| {
-            (
-                key.clone(),
-                self.text(|| component.path_to("dynamic", key), text, place),
-            )
-        });
+        let dynamic = component
+            .dynamic
+            .iter()
+            .map(|(key, text)| (key.clone(), self.text(|| component.path_to("dynamic", key), text, place)));
         ComponentPlan {
             type_name: component.type_name.into(),
             properties,
@@ -156,12 +119,7 @@ impl Resolver<'_> {
         }
     }
 
-    fn processor(
-        &mut self,
-        id: &str,
-        written: &Processor,
-        component: ComponentPlan,
-    ) -> ProcessorPlan {
+    fn processor(&mut self, id: &str, written: &Processor, component: ComponentPlan) -> ProcessorPlan {
         if written.is_port() && written.group.is_none() {
             let message = "A port leads into or out of a group, and this one is in none.";
             self.problem(["processors", id], message);
@@ -203,10 +161,7 @@ impl Resolver<'_> {
     fn connection(&mut self, id: &str, written: &Connection) {
         let flow = self.flow;
         let ends = [("from", &written.from), ("to", &written.to)];
-        if let Some((key, end)) = ends
-            .iter()
-            .find(|(_, end)| !flow.processors.contains_key(*end))
-        {
+        if let Some((key, end)) = ends.iter().find(|(_, end)| !flow.processors.contains_key(*end)) {
             let message = if flow.groups.contains_key(*end) {
                 format!("`{end}` is a group. Name one of its ports instead.")
             } else {
@@ -222,16 +177,10 @@ impl Resolver<'_> {
             return;
         }
         if written.on.is_empty() {
-            self.problem(
-                ["connections", id, "on"],
-                "`on` must name at least one relationship.",
-            );
+            self.problem(["connections", id, "on"], "`on` must name at least one relationship.");
         }
         if written.max_flowfiles == Some(0) || written.max_bytes.is_some_and(|size| size.0 == 0) {
-            self.problem(
-                ["connections", id],
-                "Nothing could pass a limit of 0. Raise it.",
-            );
+            self.problem(["connections", id], "Nothing could pass a limit of 0. Raise it.");
         }
         if !flow.stays_on_one_canvas(written) {
             let message = format!(
@@ -251,9 +200,7 @@ impl Resolver<'_> {
             max_bytes: written.max_bytes.unwrap_or(defaults.max_bytes),
             expire_after: written.expire_after,
             prioritizer: written.prioritizer.unwrap_or(defaults.prioritizer),
-            priority_attribute: written
-                .priority_attribute
-                .unwrap_or(defaults.priority_attribute),
+            priority_attribute: written.priority_attribute.unwrap_or(defaults.priority_attribute),
         };
         self.plan.connections.insert(id.into(), plan);
     }

@@ -22,10 +22,7 @@ fn pieces(mut text: &str) -> Vec<Piece<'_>> {
             Some(rest) => {
                 let before = text[..at].trim_end_matches('#');
                 pieces.push(Piece::Text(before));
-                pieces.push(Piece::Reference {
-                    name,
-                    hashes: at - before.len(),
-                });
+                pieces.push(Piece::Reference { name, hashes: at - before.len() });
                 text = rest;
             }
             None => {
@@ -50,11 +47,7 @@ pub(crate) fn rename_references(text: &str, old: &str, new: &str) -> String {
     let rewrite = |piece| match piece {
         Piece::Text(text) => text.to_owned(),
         Piece::Reference { name, hashes } => {
-            let name = if name == old && hashes % 2 == 0 {
-                new
-            } else {
-                name
-            };
+            let name = if name == old && hashes % 2 == 0 { new } else { name };
             format!("{}#{{{name}}}", "#".repeat(hashes))
         }
     };
@@ -83,12 +76,11 @@ pub(crate) fn substitute<'a>(
             Piece::Reference { name, hashes } => {
                 out.push(&"#".repeat(hashes / 2));
                 let found = look_up(name)?;
-                let written = if expression {
-                    out.embed(name, &found)?
+                if expression {
+                    out.embed(name, &found)?;
                 } else {
-                    found.value.into()
-                };
-                out.push(&written);
+                    out.push(found.value);
+                }
             }
         }
     }
@@ -125,7 +117,9 @@ impl Output {
                 (Some(Context::Quoted(quote)), _) if c == quote && !escaped => {
                     self.contexts.pop();
                 }
-                (Some(Context::Expression), '\'' | '"') if !escaped => self.quote_in_expression(c),
+                (Some(Context::Expression), '\'' | '"') if !escaped => {
+                    self.contexts.push(Context::Quoted(c));
+                }
                 (Some(Context::Expression), '\\') => self.escaped = !escaped,
                 (Some(Context::Expression), '#') => self.contexts.push(Context::Comment),
                 _ => {}
@@ -135,74 +129,50 @@ impl Output {
         self.text.push_str(text);
     }
 
-    /// A quote opens a string, unless it closes one in which a `${` was never closed.
-    fn quote_in_expression(&mut self, quote: char) {
-        match self
-            .contexts
-            .iter()
-            .position(|context| *context == Context::Quoted(quote))
-        {
-            Some(open) => self.contexts.truncate(open),
-            None => self.contexts.push(Context::Quoted(quote)),
+    /// Writes a value in the way that this place in an expression needs.
+    fn embed(&mut self, name: &str, found: &Substitution) -> Result<(), String> {
+        let (context, around) = match self.contexts.split_last() {
+            Some((context, around)) => (Some(*context), around),
+            None => (None, &[][..]),
+        };
+        if around.iter().any(|c| matches!(c, Context::Quoted(_))) {
+            return Err(format!("`#{{{name}}}` is in an expression that is itself in quotes. Take the quotes away."));
         }
-    }
-
-    /// How a value has to be written here.
-    fn embed(&self, name: &str, found: &Substitution) -> Result<String, String> {
-        let value = found.value;
-        let opens_expression = value.contains('$') || (self.dollars > 0 && value.starts_with('{'));
-        let as_expression = || format!("${{{}}}", literal(value));
-        let around = &self.contexts[..self.contexts.len().saturating_sub(1)];
-        if around
-            .iter()
-            .any(|context| matches!(context, Context::Quoted(_)))
-        {
-            return Err(format!(
-                "`#{{{name}}}` is in an expression that is itself in quotes. Take the quotes away."
-            ));
-        }
-        Ok(match self.contexts.last() {
-            None if found.is_secret && opens_expression => as_expression(),
-            None => value.into(),
+        let written = match context {
+            None if !found.is_secret => found.value.into(),
+            None => plain(&self.with_dollars_before(found.value)),
             Some(Context::Comment) => String::new(),
-            Some(Context::Quoted(_)) if opens_expression => escape(&as_expression()),
-            Some(Context::Quoted(_)) => escape(value),
-            Some(Context::Expression) if self.text.trim_end().ends_with("${") => literal(value),
-            Some(Context::Expression) if opens_expression => as_expression(),
-            Some(Context::Expression) => format!("'{}'", escape(value)),
-        })
+            Some(Context::Quoted(_)) => quoted(&self.with_dollars_before(found.value)),
+            Some(Context::Expression) if self.text.trim_end().ends_with("${") => {
+                format!("literal('{}')", quoted(found.value))
+            }
+            Some(Context::Expression) => format!("'{}'", quoted(found.value)),
+        };
+        self.push(&written);
+        Ok(())
+    }
+
+    /// Takes back any `$` just written, which with the value's start could open an expression.
+    fn with_dollars_before(&mut self, value: &str) -> String {
+        let dollars = std::mem::take(&mut self.dollars);
+        self.text.split_off(self.text.len() - dollars) + value
     }
 }
 
-/// A subject whose value is this text. Expressions are evaluated even within quotes, so the text
-/// is cut after each `$`.
-fn literal(text: &str) -> String {
-    let parts: Vec<String> = text.split_inclusive('$').map(escape).collect();
-    format!("literal('{}')", parts.join("'):append('"))
+/// Text outside `${…}` that opens no expression.
+fn plain(text: &str) -> String {
+    text.replace('$', "${literal('$')}")
 }
 
-fn escape(text: &str) -> String {
-    let replacements = [
-        ('\\', r"\\"),
-        ('\'', r"\'"),
-        ('"', r#"\""#),
-        ('\n', r"\n"),
-        ('\r', r"\r"),
-        ('\t', r"\t"),
-    ];
-    replacements
-        .iter()
-        .fold(text.to_owned(), |text, (c, escaped)| {
-            text.replace(*c, escaped)
-        })
+/// The same within quotes, where expressions are evaluated too.
+fn quoted(text: &str) -> String {
+    let replacements = [('\\', r"\\"), ('\'', r"\'"), ('"', r#"\""#), ('\n', r"\n"), ('\r', r"\r"), ('\t', r"\t")];
+    replacements.iter().fold(plain(text), |text, (c, escaped)| text.replace(*c, escaped))
 }
 
 /// Every way in which a secret can be spelt in a setting, so that messages can mask them all.
 pub(crate) fn spellings(secret: &str) -> Vec<String> {
-    let mut spellings = vec![escape(secret), secret.to_owned()];
-    if secret.contains('$') {
-        spellings.splice(..0, [escape(&literal(secret)), literal(secret)]);
-    }
+    let mut spellings = vec![quoted(secret), plain(secret), secret.to_owned()];
     spellings.dedup();
     spellings.retain(|spelling| !spelling.is_empty());
     spellings

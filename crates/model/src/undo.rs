@@ -34,10 +34,7 @@ impl UndoHistory {
             return;
         }
         self.coalescing = coalesce;
-        self.undo.push_back(Step {
-            label,
-            text: before,
-        });
+        self.undo.push_back(Step { label, text: before });
         let mut bytes: usize = self.undo.iter().map(|step| step.text.len()).sum();
         while self.undo.len() > MAX_STEPS || bytes > MAX_BYTES {
             bytes -= self.undo.pop_front().map_or(0, |step| step.text.len());
@@ -58,10 +55,7 @@ impl UndoHistory {
             Direction::Undo => (&mut self.undo, &mut self.redo),
             Direction::Redo => (&mut self.redo, &mut self.undo),
         };
-        to.extend(from.pop_back().map(|step| Step {
-            label: step.label,
-            text: before,
-        }));
+        to.extend(from.pop_back().map(|step| Step { label: step.label, text: before }));
         self.coalescing = None;
     }
 }

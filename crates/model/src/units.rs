@@ -23,9 +23,7 @@ pub struct TimeSpan(pub Duration);
 pub enum UnitError {
     #[error("`{0}` is not a size. Write a number and B, KB, MB, GB or TB, such as `10 MB`")]
     Size(String),
-    #[error(
-        "`{0}` is not a length of time. Write a number and ms, sec, min, hour, day or week, such as `5 sec`"
-    )]
+    #[error("`{0}` is not a length of time. Write a number and ms, sec, min, hour, day or week, such as `5 sec`")]
     Time(String),
 }
 
@@ -48,32 +46,19 @@ const TIME_UNITS: &[Unit] = &[
     (604_800 * SECOND, &["week", "weeks", "w", "wk", "wks"]),
     (86_400 * SECOND, &["day", "days", "d"]),
     (3_600 * SECOND, &["hour", "hours", "h", "hr", "hrs"]),
-    (
-        60 * SECOND,
-        &["min", "min", "m", "mins", "minute", "minutes"],
-    ),
+    (60 * SECOND, &["min", "min", "m", "mins", "minute", "minutes"]),
     (SECOND, &["sec", "sec", "s", "secs", "second", "seconds"]),
-    (
-        1_000_000,
-        &["ms", "ms", "milli", "millis", "millisecond", "milliseconds"],
-    ),
-    (
-        1,
-        &["ns", "ns", "nano", "nanos", "nanosecond", "nanoseconds"],
-    ),
+    (1_000_000, &["ms", "ms", "milli", "millis", "millisecond", "milliseconds"]),
+    (1, &["ns", "ns", "nano", "nanos", "nanosecond", "nanoseconds"]),
 ];
 
 /// Reads `1.5 GB` in integers, so that no large value is rounded.
 fn parse_amount(text: &str, units: &[Unit]) -> Option<u128> {
     let text = text.trim();
-    let digits = text
-        .find(|c: char| !c.is_ascii_digit() && c != '.')
-        .unwrap_or(text.len());
+    let digits = text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len());
     let (number, unit) = text.split_at(digits);
     let is_unit = |spelling: &&str| spelling.eq_ignore_ascii_case(unit.trim_start());
-    let (factor, _) = units
-        .iter()
-        .find(|(_, spellings)| spellings.iter().any(is_unit))?;
+    let (factor, _) = units.iter().find(|(_, spellings)| spellings.iter().any(is_unit))?;
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
     let scaled: u128 = format!("{whole}{fraction}").parse().ok()?;
     let scale = 10u128.checked_pow(fraction.len().try_into().ok()?)?;
@@ -83,10 +68,7 @@ fn parse_amount(text: &str, units: &[Unit]) -> Option<u128> {
 /// The largest unit that divides the amount.
 fn whole_unit(amount: u128, units: &[Unit]) -> (u128, &'static [&'static str]) {
     let divides = |(factor, _): &&Unit| amount >= *factor && amount.is_multiple_of(*factor);
-    let (factor, spellings) = units
-        .iter()
-        .find(divides)
-        .unwrap_or(&units[units.len() - 1]);
+    let (factor, spellings) = units.iter().find(divides).unwrap_or(&units[units.len() - 1]);
     (amount / factor, spellings)
 }
 
@@ -94,10 +76,7 @@ impl DataSize {
     /// Rounded for people to read, such as `3.1 GB`.
     pub fn approximate(self) -> String {
         let bytes = self.0 as f64;
-        match SIZE_UNITS
-            .iter()
-            .find(|(factor, _)| *factor > 1 && bytes >= *factor as f64)
-        {
+        match SIZE_UNITS.iter().find(|(factor, _)| *factor > 1 && bytes >= *factor as f64) {
             Some((factor, spellings)) => {
                 let amount = bytes / *factor as f64;
                 let decimals = usize::from(amount < 99.95);
@@ -140,10 +119,7 @@ impl FromStr for TimeSpan {
     /// Refuses more than 584 years, so that adding a span to a clock cannot overflow.
     fn from_str(text: &str) -> Result<Self, UnitError> {
         let nanos = parse_amount(text, TIME_UNITS).and_then(|nanos| nanos.try_into().ok());
-        nanos
-            .map(Duration::from_nanos)
-            .map(Self)
-            .ok_or_else(|| UnitError::Time(text.into()))
+        nanos.map(Duration::from_nanos).map(Self).ok_or_else(|| UnitError::Time(text.into()))
     }
 }
 

@@ -29,8 +29,7 @@ struct Text(String);
 impl<'de> Deserialize<'de> for Text {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = scalar_text(&Value::deserialize(deserializer)?);
-        text.map(Self)
-            .ok_or_else(|| D::Error::custom(format!("This must be text. {QUOTE_DOTS}")))
+        text.map(Self).ok_or_else(|| D::Error::custom(format!("This must be text. {QUOTE_DOTS}")))
     }
 }
 
@@ -41,27 +40,18 @@ impl<'de> Deserialize<'de> for Parameter {
             return Ok(Self::Secret { secret: true });
         }
         scalar_text(&value).map(Self::Text).ok_or_else(|| {
-            D::Error::custom(format!(
-                "A parameter is text, or `{{ secret = true }}` with no value. {QUOTE_DOTS}"
-            ))
+            D::Error::custom(format!("A parameter is text, or `{{ secret = true }}` with no value. {QUOTE_DOTS}"))
         })
     }
 }
 
-pub(crate) fn texts<'de, D: Deserializer<'de>>(
-    deserializer: D,
-) -> Result<IndexMap<String, String>, D::Error> {
+pub(crate) fn texts<'de, D: Deserializer<'de>>(deserializer: D) -> Result<IndexMap<String, String>, D::Error> {
     let texts = IndexMap::<String, Text>::deserialize(deserializer)?;
-    Ok(texts
-        .into_iter()
-        .map(|(key, Text(text))| (key, text))
-        .collect())
+    Ok(texts.into_iter().map(|(key, Text(text))| (key, text)).collect())
 }
 
 /// Values keep their type, but a date becomes its text.
-pub(crate) fn properties<'de, D: Deserializer<'de>>(
-    deserializer: D,
-) -> Result<IndexMap<String, Value>, D::Error> {
+pub(crate) fn properties<'de, D: Deserializer<'de>>(deserializer: D) -> Result<IndexMap<String, Value>, D::Error> {
     let mut properties = IndexMap::<String, Value>::deserialize(deserializer)?;
     for value in properties.values_mut().filter(|value| value.is_object()) {
         if let Some(date) = scalar_text(value) {

@@ -31,11 +31,7 @@ impl Document {
         let source = Tree(self.editable());
         let mut copy = Tree(Default::default());
         copy.set(&["leat"], FORMAT_VERSION)?;
-        for name in flow
-            .parameters
-            .keys()
-            .filter(|name| parameters.contains(name.as_str()))
-        {
+        for name in flow.parameters.keys().filter(|name| parameters.contains(name.as_str())) {
             copy.adopt(&source, "parameters", name, name)?;
         }
         for id in &services {
@@ -67,20 +63,11 @@ fn is_among(component: &Component, nodes: &IndexSet<String>, services: &IndexSet
 }
 
 /// Services can use services, so this looks until it finds no more.
-fn services_of<'a>(
-    flow: &'a Flow,
-    nodes: &IndexSet<String>,
-    catalog: &Catalog,
-) -> IndexSet<&'a str> {
+fn services_of<'a>(flow: &'a Flow, nodes: &IndexSet<String>, catalog: &Catalog) -> IndexSet<&'a str> {
     let mut services = IndexSet::new();
     loop {
-        let users = flow
-            .components()
-            .filter(|component| is_among(component, nodes, &services));
-        let found: IndexSet<&str> = users
-            .flat_map(|user| user.services(catalog))
-            .map(|(_, id)| id)
-            .collect();
+        let users = flow.components().filter(|component| is_among(component, nodes, &services));
+        let found: IndexSet<&str> = users.flat_map(|user| user.services(catalog)).map(|(_, id)| id).collect();
         if found.len() == services.len() {
             return services;
         }
@@ -97,21 +84,10 @@ impl Editor<'_> {
         self.paste(&text, nodes.first().and_then(|id| flow.parent(id)), at)
     }
 
-    pub(super) fn paste(
-        &mut self,
-        text: &str,
-        group: Option<&str>,
-        at: Option<Position>,
-    ) -> Result<(), EditError> {
+    pub(super) fn paste(&mut self, text: &str, group: Option<&str>, at: Option<Position>) -> Result<(), EditError> {
         let fragment = Document::parse_fragment(text).map_err(|error| {
-            let line = error
-                .line
-                .map(|line| format!(" at line {line}"))
-                .unwrap_or_default();
-            EditError(format!(
-                "The pasted text is not part of a flow{line}. {}",
-                error.message
-            ))
+            let line = error.line.map(|line| format!(" at line {line}")).unwrap_or_default();
+            EditError(format!("The pasted text is not part of a flow{line}. {}", error.message))
         })?;
         let (pasted, source) = (fragment.flow(), Tree(fragment.editable()));
         if pasted.nodes().next().is_none() && pasted.services.is_empty() {
@@ -138,14 +114,8 @@ impl Editor<'_> {
             nodes.insert(id.as_str(), self.paste_entry(&source, table, id)?);
         }
         for (mut path, service) in pasted.components().flat_map(|c| c.services(self.catalog)) {
-            let owners = if path[0] == "services" {
-                &services
-            } else {
-                &nodes
-            };
-            if let (Some(owner), Some(new_id)) =
-                (owners.get(path[1].as_str()), services.get(service))
-            {
+            let owners = if path[0] == "services" { &services } else { &nodes };
+            if let (Some(owner), Some(new_id)) = (owners.get(path[1].as_str()), services.get(service)) {
                 path[1].clone_from(owner);
                 self.tree.set(&borrowed(&path), new_id.as_str())?;
             }
@@ -153,28 +123,16 @@ impl Editor<'_> {
         for (id, wire) in &pasted.connections {
             if let (Some(from), Some(to)) = (nodes.get(&*wire.from), nodes.get(&*wire.to)) {
                 let is_renamed = *from != wire.from || *to != wire.to;
-                let stem = if is_renamed {
-                    &format!("{from}-{to}")
-                } else {
-                    id
-                };
+                let stem = if is_renamed { &format!("{from}-{to}") } else { id };
                 let new_id = self.new_id(&["connections"], None, stem)?;
                 self.tree.adopt(&source, "connections", id, &new_id)?;
                 self.created.connections.push(new_id.clone());
-                self.write_wire(&Wire {
-                    id: new_id,
-                    from: from.clone(),
-                    on: wire.on.clone(),
-                    to: to.clone(),
-                })?;
+                self.write_wire(&Wire { id: new_id, from: from.clone(), on: wire.on.clone(), to: to.clone() })?;
             }
         }
 
         let pasted_parent = |id: &str| pasted.parent(id).and_then(|parent| nodes.get(parent));
-        let outermost = pasted
-            .nodes()
-            .map(|(_, id)| id)
-            .filter(|id| pasted_parent(id).is_none());
+        let outermost = pasted.nodes().map(|(_, id)| id).filter(|id| pasted_parent(id).is_none());
         let shift = corner(pasted, outermost).zip(at);
         // Text with no layout at all still lands where it was pasted.
         let mut unclaimed = at.filter(|_| shift.is_none());
@@ -184,9 +142,7 @@ impl Editor<'_> {
                 self.settle(new_id, Some(parent), place)?;
                 continue;
             }
-            let moved = place
-                .zip(shift)
-                .map(|(place, (from, to))| shifted(place, from, to));
+            let moved = place.zip(shift).map(|(place, (from, to))| shifted(place, from, to));
             self.settle(new_id, group, moved.or(place).or_else(|| unclaimed.take()))?;
             self.created.nodes.push(new_id.clone());
         }

@@ -14,12 +14,7 @@ impl Editor<'_> {
                 }
                 return self.remove(&[id.to_string()], &[], false);
             }
-            [
-                "processors" | "services" | "connections" | "groups" | "notes",
-                id,
-                _,
-                ..,
-            ] if !value.is_null() => {
+            ["processors" | "services" | "connections" | "groups" | "notes", id, _, ..] if !value.is_null() => {
                 self.require(path[0], id)?;
             }
             // A parameter that goes, or becomes secret, leaves no value behind in a set.
@@ -49,9 +44,7 @@ impl Editor<'_> {
             ["processors", id, "dynamic"] => self.rename_relationship(id, old, new)?,
             ["parameter_sets"] | ["processors", _, "members"] | [_, _, .., "dynamic"] => {}
             _ => {
-                return refuse(
-                    "An id stays as it is, as queues and state go by it. Set `name` instead.",
-                );
+                return refuse("An id stays as it is, as queues and state go by it. Set `name` instead.");
             }
         }
         self.tree.rename(parents, old, new);
@@ -87,16 +80,8 @@ impl Editor<'_> {
     }
 
     /// A dynamic property may be a relationship, unless the type has a fixed one of that name.
-    fn rename_relationship(
-        &mut self,
-        processor: &str,
-        old: &str,
-        new: &str,
-    ) -> Result<(), EditError> {
-        let mut fixed = self
-            .spec_of(processor)
-            .into_iter()
-            .flat_map(|spec| &spec.relationships);
+    fn rename_relationship(&mut self, processor: &str, old: &str, new: &str) -> Result<(), EditError> {
+        let mut fixed = self.spec_of(processor).into_iter().flat_map(|spec| &spec.relationships);
         if fixed.any(|relationship| relationship.name == old) {
             return Ok(());
         }
@@ -104,10 +89,7 @@ impl Editor<'_> {
         let outgoing = wires.iter().filter(|wire| wire.from == processor);
         let lists = outgoing
             .map(|wire| vec!["connections", &wire.id, "on"])
-            .chain([
-                vec!["processors", processor, "terminate"],
-                vec!["processors", processor, "retry", "on"],
-            ]);
+            .chain([vec!["processors", processor, "terminate"], vec!["processors", processor, "retry", "on"]]);
         for path in lists {
             let mut names = self.tree.texts(&path);
             if let Some(name) = names.iter_mut().find(|name| *name == old) {
@@ -129,10 +111,7 @@ fn check_parameter_name(name: &str) -> Result<(), EditError> {
 fn renamed_in(value: &Value, old: &str, new: &str) -> Value {
     match value {
         Value::String(text) => rename_references(text, old, new).into(),
-        Value::Array(items) => items
-            .iter()
-            .map(|item| renamed_in(item, old, new))
-            .collect(),
+        Value::Array(items) => items.iter().map(|item| renamed_in(item, old, new)).collect(),
         other => other.clone(),
     }
 }

@@ -76,35 +76,17 @@ impl<'a> Editor<'a> {
 
     fn apply(&mut self, edit: &Edit) -> Result<(), EditError> {
         match edit {
-            Edit::AddProcessor {
-                type_name,
-                id,
-                group,
-                at,
-            } => {
+            Edit::AddProcessor { type_name, id, group, at } => {
                 let id = self.add_processor(type_name, id.as_deref(), group.as_deref(), *at)?;
                 self.created.nodes.push(id);
                 Ok(())
             }
-            Edit::AddService {
-                type_name,
-                id,
-                used_by,
-            } => self.add_service(type_name, id.as_deref(), used_by.as_deref()),
-            Edit::AddMember {
-                processor,
-                type_name,
-                id,
-            } => self.add_member(processor, type_name, id.as_deref()),
-            Edit::AddGroup { id, group, at } => self
-                .add_group(id.as_deref(), None, group.as_deref(), *at)
-                .map(drop),
-            Edit::AddNote {
-                text,
-                id,
-                group,
-                at,
-            } => self.add_note(text, id.as_deref(), group.as_deref(), *at),
+            Edit::AddService { type_name, id, used_by } => {
+                self.add_service(type_name, id.as_deref(), used_by.as_deref())
+            }
+            Edit::AddMember { processor, type_name, id } => self.add_member(processor, type_name, id.as_deref()),
+            Edit::AddGroup { id, group, at } => self.add_group(id.as_deref(), None, group.as_deref(), *at).map(drop),
+            Edit::AddNote { text, id, group, at } => self.add_note(text, id.as_deref(), group.as_deref(), *at),
             Edit::Set { path, value } => self.set(&borrowed(path), value),
             Edit::Unset { path } => self.set(&borrowed(path), &serde_json::Value::Null),
             Edit::RenameKey { path, to } => self.rename_key(&borrowed(path), to),
@@ -114,22 +96,13 @@ impl<'a> Editor<'a> {
             }),
             Edit::SetDisabled { nodes, disabled } => self.set_disabled(nodes, *disabled),
             Edit::Connect { from, on, to, id } => self.connect(from, on, to, id.as_deref()),
-            Edit::Repoint {
-                connection,
-                from,
-                on,
-                to,
-            } => self.repoint(connection, from.as_deref(), on.as_deref(), to.as_deref()),
-            Edit::Splice {
-                connection,
-                node,
-                on,
-            } => self.splice(connection, node, on.as_deref()),
-            Edit::Remove {
-                nodes,
-                connections,
-                reconnect,
-            } => self.remove(nodes, connections, reconnect.unwrap_or(false)),
+            Edit::Repoint { connection, from, on, to } => {
+                self.repoint(connection, from.as_deref(), on.as_deref(), to.as_deref())
+            }
+            Edit::Splice { connection, node, on } => self.splice(connection, node, on.as_deref()),
+            Edit::Remove { nodes, connections, reconnect } => {
+                self.remove(nodes, connections, reconnect.unwrap_or(false))
+            }
             Edit::Duplicate { nodes } => self.duplicate(nodes),
             Edit::Paste { text, group, at } => self.paste(text, group.as_deref(), *at),
             Edit::Group { nodes, id, name } => self.group(nodes, id.as_deref(), name.as_deref()),
@@ -138,10 +111,7 @@ impl<'a> Editor<'a> {
     }
 
     fn node_table(&self, id: &str) -> Result<&'static str, EditError> {
-        match NODE_TABLES
-            .into_iter()
-            .find(|table| self.tree.has(&[table, id]))
-        {
+        match NODE_TABLES.into_iter().find(|table| self.tree.has(&[table, id])) {
             Some(table) => Ok(table),
             None => no_such_node(id),
         }
@@ -163,12 +133,7 @@ impl<'a> Editor<'a> {
     }
 
     /// The id that was asked for, or else the stem, with a number if it needs one.
-    fn new_id(
-        &mut self,
-        table: &[&str],
-        asked: Option<&str>,
-        stem: &str,
-    ) -> Result<String, EditError> {
+    fn new_id(&mut self, table: &[&str], asked: Option<&str>, stem: &str) -> Result<String, EditError> {
         match asked {
             Some("") => return refuse("An id cannot be empty."),
             Some(id) if self.is_taken(table, id) => {
@@ -178,9 +143,7 @@ impl<'a> Editor<'a> {
             None if !self.is_taken(table, stem) => return Ok(stem.into()),
             None => {}
         }
-        let numbered = stem
-            .rsplit_once('-')
-            .filter(|(_, end)| end.parse::<u32>().is_ok());
+        let numbered = stem.rsplit_once('-').filter(|(_, end)| end.parse::<u32>().is_ok());
         let stem = numbered.map_or(stem, |(stem, _)| stem);
         loop {
             let number = self.id_numbers.entry(stem.into()).or_insert(1);
@@ -198,10 +161,7 @@ fn no_such_node<T>(id: &str) -> Result<T, EditError> {
 }
 
 fn require_nodes(flow: &Flow, nodes: &[String]) -> Result<(), EditError> {
-    nodes
-        .iter()
-        .find(|id| !flow.has_node(id))
-        .map_or(Ok(()), |id| no_such_node(id))
+    nodes.iter().find(|id| !flow.has_node(id)).map_or(Ok(()), |id| no_such_node(id))
 }
 
 fn borrowed(path: &[String]) -> Vec<&str> {

@@ -10,13 +10,8 @@ fn kebab_case(type_name: &str) -> String {
     let letters: Vec<char> = type_name.chars().collect();
     let mut id = String::new();
     for (index, letter) in letters.iter().enumerate() {
-        let next_is_small = letters
-            .get(index + 1)
-            .is_some_and(|next| next.is_lowercase());
-        if index > 0
-            && letter.is_uppercase()
-            && (!letters[index - 1].is_uppercase() || next_is_small)
-        {
+        let next_is_small = letters.get(index + 1).is_some_and(|next| next.is_lowercase());
+        if index > 0 && letter.is_uppercase() && (!letters[index - 1].is_uppercase() || next_is_small) {
             id.push('-');
         }
         id.extend(letter.to_lowercase());
@@ -38,12 +33,7 @@ impl<'a> Editor<'a> {
     }
 
     /// Puts a new node into its group and its place.
-    pub(super) fn settle(
-        &mut self,
-        id: &str,
-        group: Option<&str>,
-        at: Option<Position>,
-    ) -> Result<(), EditError> {
+    pub(super) fn settle(&mut self, id: &str, group: Option<&str>, at: Option<Position>) -> Result<(), EditError> {
         self.tree.set(&[self.node_table(id)?, id, "group"], group)?;
         self.place(id, at)
     }
@@ -56,9 +46,7 @@ impl<'a> Editor<'a> {
         at: Option<Position>,
     ) -> Result<String, EditError> {
         if self.spec(type_name)?.category == Category::Service {
-            return refuse(format!(
-                "{type_name} is a service, and has no place on the canvas."
-            ));
+            return refuse(format!("{type_name} is a service, and has no place on the canvas."));
         }
         let id = self.new_id(&["processors"], id, &kebab_case(type_name))?;
         self.tree.set(&["processors", &id, "type"], type_name)?;
@@ -84,41 +72,23 @@ impl<'a> Editor<'a> {
         Ok(())
     }
 
-    pub(super) fn add_member(
-        &mut self,
-        processor: &str,
-        type_name: &str,
-        id: Option<&str>,
-    ) -> Result<(), EditError> {
+    pub(super) fn add_member(&mut self, processor: &str, type_name: &str, id: Option<&str>) -> Result<(), EditError> {
         self.require("processors", processor)?;
         if !self.spec_of(processor).is_some_and(|spec| spec.has_members) {
-            return refuse(format!(
-                "`{processor}` is not a sink group, so it has no members."
-            ));
+            return refuse(format!("`{processor}` is not a sink group, so it has no members."));
         }
         let spec = self.spec(type_name)?;
         if spec.category != Category::Sink || spec.has_members {
-            return refuse(format!(
-                "{type_name} is not a single sink, so it cannot be a member."
-            ));
+            return refuse(format!("{type_name} is not a single sink, so it cannot be a member."));
         }
-        let id = self.new_id(
-            &["processors", processor, "members"],
-            id,
-            &kebab_case(type_name),
-        )?;
-        self.tree.set(
-            &["processors", processor, "members", &id, "type"],
-            type_name,
-        )?;
+        let id = self.new_id(&["processors", processor, "members"], id, &kebab_case(type_name))?;
+        self.tree.set(&["processors", processor, "members", &id, "type"], type_name)?;
         self.created.members.push(id);
         Ok(())
     }
 
     pub(super) fn spec_of(&self, processor: &str) -> Option<&'a TypeSpec> {
-        self.catalog
-            .types
-            .get(self.tree.text(&["processors", processor, "type"])?)
+        self.catalog.types.get(self.tree.text(&["processors", processor, "type"])?)
     }
 
     pub(super) fn add_note(
@@ -135,21 +105,12 @@ impl<'a> Editor<'a> {
         Ok(())
     }
 
-    pub(super) fn set_disabled(
-        &mut self,
-        nodes: &[String],
-        disabled: bool,
-    ) -> Result<(), EditError> {
+    pub(super) fn set_disabled(&mut self, nodes: &[String], disabled: bool) -> Result<(), EditError> {
         let document = self.document()?;
         let flow = document.flow();
         require_nodes(flow, nodes)?;
-        for id in flow
-            .with_contents(nodes)
-            .iter()
-            .filter(|id| flow.processors.contains_key(*id))
-        {
-            self.tree
-                .set(&["processors", id, "disabled"], disabled.then_some(true))?;
+        for id in flow.with_contents(nodes).iter().filter(|id| flow.processors.contains_key(*id)) {
+            self.tree.set(&["processors", id, "disabled"], disabled.then_some(true))?;
         }
         Ok(())
     }
@@ -163,9 +124,7 @@ impl<'a> Editor<'a> {
         let document = self.document()?;
         let flow = document.flow();
         require_nodes(flow, nodes)?;
-        connections
-            .iter()
-            .try_for_each(|id| self.require("connections", id))?;
+        connections.iter().try_for_each(|id| self.require("connections", id))?;
         let nodes = flow.with_contents(nodes);
         // A box around a node also takes in its wires, and those are the ones to lead on.
         for id in connections {

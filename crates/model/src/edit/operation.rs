@@ -153,11 +153,7 @@ pub struct Created {
 impl Edit {
     /// What follows "Undo" in a menu.
     pub fn label(&self) -> String {
-        let key = |path: &[String]| {
-            path.last()
-                .map(|key| key.replace('_', " "))
-                .unwrap_or_default()
-        };
+        let key = |path: &[String]| path.last().map(|key| key.replace('_', " ")).unwrap_or_default();
         match self {
             Self::AddProcessor { type_name, .. }
             | Self::AddService { type_name, .. }
@@ -169,9 +165,7 @@ impl Edit {
             Self::RenameKey { path, .. } => format!("Rename {}", key(path)),
             Self::Move { .. } => "Move".into(),
             Self::SetDisabled { disabled: true, .. } => "Disable".into(),
-            Self::SetDisabled {
-                disabled: false, ..
-            } => "Enable".into(),
+            Self::SetDisabled { disabled: false, .. } => "Enable".into(),
             Self::Connect { .. } => "Connect".into(),
             Self::Repoint { .. } => "Change connection".into(),
             Self::Splice { .. } => "Insert into connection".into(),

@@ -6,17 +6,8 @@ use toml_edit::{DocumentMut, InlineTable, Item, Key, Table, TableLike, Value};
 use super::{EditError, refuse};
 
 /// The top-level tables, in the order in which new ones are written.
-const SECTIONS: [&str; 9] = [
-    "parameters",
-    "parameter_sets",
-    "storage",
-    "services",
-    "groups",
-    "processors",
-    "connections",
-    "notes",
-    "layout",
-];
+const SECTIONS: [&str; 9] =
+    ["parameters", "parameter_sets", "storage", "services", "groups", "processors", "connections", "notes", "layout"];
 
 /// Those that hold values. The others hold a table for each entry.
 const FLAT_SECTIONS: [&str; 3] = ["parameters", "storage", "layout"];
@@ -36,14 +27,11 @@ fn has_header(path: &[&str]) -> bool {
 
 impl Tree {
     pub fn get(&self, path: &[&str]) -> Option<&Item> {
-        path.iter()
-            .try_fold(self.0.as_item(), |item, key| item.as_table_like()?.get(key))
+        path.iter().try_fold(self.0.as_item(), |item, key| item.as_table_like()?.get(key))
     }
 
     fn get_mut(&mut self, path: &[&str]) -> Option<&mut Item> {
-        path.iter().try_fold(self.0.as_item_mut(), |item, key| {
-            item.as_table_like_mut()?.get_mut(key)
-        })
+        path.iter().try_fold(self.0.as_item_mut(), |item, key| item.as_table_like_mut()?.get_mut(key))
     }
 
     pub fn has(&self, path: &[&str]) -> bool {
@@ -55,21 +43,13 @@ impl Tree {
     }
 
     pub fn texts(&self, path: &[&str]) -> Vec<String> {
-        let items = self
-            .get(path)
-            .and_then(Item::as_array)
-            .into_iter()
-            .flatten();
+        let items = self.get(path).and_then(Item::as_array).into_iter().flatten();
         items.filter_map(Value::as_str).map(str::to_owned).collect()
     }
 
     pub fn keys(&self, path: &[&str]) -> Vec<String> {
         let table = self.get(path).and_then(Item::as_table_like);
-        table
-            .iter()
-            .flat_map(|table| table.iter())
-            .map(|(key, _)| key.to_owned())
-            .collect()
+        table.iter().flat_map(|table| table.iter()).map(|(key, _)| key.to_owned()).collect()
     }
 
     /// Makes the tables on the way. `null` unsets.
@@ -88,10 +68,7 @@ impl Tree {
             Json::Object(entries) if has_header(path) || is_dotted => {
                 let table = self.table(path)?;
                 let stale = table.iter().map(|(key, _)| key.to_owned());
-                for key in stale
-                    .filter(|key| !entries.contains_key(key))
-                    .collect::<Vec<_>>()
-                {
+                for key in stale.filter(|key| !entries.contains_key(key)).collect::<Vec<_>>() {
                     table.remove(&key);
                 }
                 for (key, value) in entries {
@@ -151,17 +128,10 @@ impl Tree {
     fn position_for(&self, section: &str) -> isize {
         fn last(item: &Item) -> Option<isize> {
             let table = item.as_table()?;
-            table
-                .iter()
-                .filter_map(|(_, item)| last(item))
-                .chain(table.position())
-                .max()
+            table.iter().filter_map(|(_, item)| last(item)).chain(table.position()).max()
         }
         let earlier = SECTIONS.iter().take_while(|name| **name != section);
-        earlier
-            .filter_map(|name| last(self.0.get(name)?))
-            .max()
-            .unwrap_or(-1)
+        earlier.filter_map(|name| last(self.0.get(name)?)).max().unwrap_or(-1)
     }
 
     /// Also removes the tables that this leaves empty, but no entry and no comment.
@@ -201,19 +171,10 @@ impl Tree {
     }
 
     /// Copies an entry of a section of another tree, with its comments.
-    pub fn adopt(
-        &mut self,
-        from: &Tree,
-        section: &str,
-        id: &str,
-        new_id: &str,
-    ) -> Result<(), EditError> {
+    pub fn adopt(&mut self, from: &Tree, section: &str, id: &str, new_id: &str) -> Result<(), EditError> {
         fn unplace(table: &mut Table) {
             table.set_position(None);
-            table
-                .iter_mut()
-                .filter_map(|(_, item)| item.as_table_mut())
-                .for_each(unplace);
+            table.iter_mut().filter_map(|(_, item)| item.as_table_mut()).for_each(unplace);
         }
         let Some(item) = from.get(&[section, id]).cloned() else {
             return Ok(());
@@ -236,10 +197,7 @@ impl Tree {
 
 fn has_comment(table: &Table) -> bool {
     let decor = [table.decor().prefix(), table.decor().suffix()];
-    decor
-        .into_iter()
-        .flatten()
-        .any(|text| text.as_str().is_some_and(|text| text.contains('#')))
+    decor.into_iter().flatten().any(|text| text.as_str().is_some_and(|text| text.contains('#')))
 }
 
 fn to_toml(value: &Json) -> Result<Value, EditError> {

@@ -23,27 +23,13 @@ pub(super) enum Keep {
 
 impl Editor<'_> {
     fn wire(&self, id: &str) -> Wire {
-        let end = |key| {
-            self.tree
-                .text(&["connections", id, key])
-                .unwrap_or_default()
-                .to_owned()
-        };
+        let end = |key| self.tree.text(&["connections", id, key]).unwrap_or_default().to_owned();
         let on = self.tree.texts(&["connections", id, "on"]);
-        Wire {
-            id: id.into(),
-            from: end("from"),
-            on,
-            to: end("to"),
-        }
+        Wire { id: id.into(), from: end("from"), on, to: end("to") }
     }
 
     pub(super) fn wires(&self) -> Vec<Wire> {
-        self.tree
-            .keys(&["connections"])
-            .iter()
-            .map(|id| self.wire(id))
-            .collect()
+        self.tree.keys(&["connections"]).iter().map(|id| self.wire(id)).collect()
     }
 
     /// Writes the keys that differ, so that the others keep their spelling.
@@ -62,29 +48,16 @@ impl Editor<'_> {
         Ok(())
     }
 
-    pub(super) fn add_wire(
-        &mut self,
-        from: &str,
-        on: &[String],
-        to: &str,
-    ) -> Result<String, EditError> {
+    pub(super) fn add_wire(&mut self, from: &str, on: &[String], to: &str) -> Result<String, EditError> {
         let id = self.new_id(&["connections"], None, &format!("{from}-{to}"))?;
-        self.write_wire(&Wire {
-            id: id.clone(),
-            from: from.into(),
-            on: on.into(),
-            to: to.into(),
-        })?;
+        self.write_wire(&Wire { id: id.clone(), from: from.into(), on: on.into(), to: to.into() })?;
         Ok(id)
     }
 
     /// The processor at which a wire starts, which for a group is a new port.
     fn source(&mut self, node: &str, on: &[String]) -> Result<(String, Vec<String>), EditError> {
         if self.tree.has(&["groups", node]) {
-            return Ok((
-                self.add_processor(OUTPUT_PORT, None, Some(node), None)?,
-                vec![SUCCESS.into()],
-            ));
+            return Ok((self.add_processor(OUTPUT_PORT, None, Some(node), None)?, vec![SUCCESS.into()]));
         }
         self.require("processors", node)?;
         if on.is_empty() {
@@ -106,29 +79,17 @@ impl Editor<'_> {
         }
         self.require("processors", node)?;
         match self.spec_of(node) {
-            Some(spec) if spec.shape == Shape::Source => refuse(format!(
-                "{} is a source, and takes no incoming connections.",
-                spec.name
-            )),
+            Some(spec) if spec.shape == Shape::Source => {
+                refuse(format!("{} is a source, and takes no incoming connections.", spec.name))
+            }
             _ => Ok(node.into()),
         }
     }
 
-    pub(super) fn connect(
-        &mut self,
-        from: &str,
-        on: &[String],
-        to: &str,
-        id: Option<&str>,
-    ) -> Result<(), EditError> {
+    pub(super) fn connect(&mut self, from: &str, on: &[String], to: &str, id: Option<&str>) -> Result<(), EditError> {
         let id = self.new_id(&["connections"], id, &format!("{from}-{to}"))?;
         let ((from, on), to) = (self.source(from, on)?, self.target(to)?);
-        self.write_wire(&Wire {
-            id: id.clone(),
-            from,
-            on,
-            to,
-        })?;
+        self.write_wire(&Wire { id: id.clone(), from, on, to })?;
         self.created.connections.push(id);
         Ok(())
     }
@@ -143,8 +104,7 @@ impl Editor<'_> {
         self.require("connections", id)?;
         let mut wire = self.wire(id);
         if from.is_some() || on.is_some() {
-            (wire.from, wire.on) =
-                self.source(from.unwrap_or(&wire.from), on.unwrap_or(&wire.on))?;
+            (wire.from, wire.on) = self.source(from.unwrap_or(&wire.from), on.unwrap_or(&wire.on))?;
         }
         if let Some(to) = to {
             wire.to = self.target(to)?;
@@ -152,12 +112,7 @@ impl Editor<'_> {
         self.write_wire(&wire)
     }
 
-    pub(super) fn splice(
-        &mut self,
-        id: &str,
-        node: &str,
-        on: Option<&[String]>,
-    ) -> Result<(), EditError> {
+    pub(super) fn splice(&mut self, id: &str, node: &str, on: Option<&[String]>) -> Result<(), EditError> {
         self.require("connections", id)?;
         let wire = self.wire(id);
         if wire.from == node || wire.to == node {
@@ -170,18 +125,14 @@ impl Editor<'_> {
 
     /// The one that a processor's results take: above all, one that must be connected.
     fn main_relationship(&self, processor: &str) -> String {
-        let relationships = self
-            .spec_of(processor)
-            .into_iter()
-            .flat_map(|spec| &spec.relationships);
+        let relationships = self.spec_of(processor).into_iter().flat_map(|spec| &spec.relationships);
         let main = relationships.min_by_key(|relationship| match relationship.unconnected {
             Unconnected::Refused if relationship.name != "unmatched" => 0,
             Unconnected::Refused => 1,
             Unconnected::Ends => 2,
             Unconnected::Parks => 3,
         });
-        main.map_or(SUCCESS, |relationship| &relationship.name)
-            .into()
+        main.map_or(SUCCESS, |relationship| &relationship.name).into()
     }
 
     /// Leads every wire into a processor on to wherever its main output goes. Wires that still
@@ -190,19 +141,12 @@ impl Editor<'_> {
         let (incoming, mut outgoing): (Vec<Wire>, Vec<Wire>) = (self.wires().into_iter())
             .filter(|wire| (wire.to == processor) != (wire.from == processor))
             .partition(|wire| wire.to == processor);
-        let relationships = self
-            .spec_of(processor)
-            .map_or(&[][..], |spec| &spec.relationships);
-        let is_failure = |name: &String| {
-            relationships
-                .iter()
-                .any(|r| r.name == *name && r.unconnected == Unconnected::Parks)
-        };
+        let relationships = self.spec_of(processor).map_or(&[][..], |spec| &spec.relationships);
+        let is_failure =
+            |name: &String| relationships.iter().any(|r| r.name == *name && r.unconnected == Unconnected::Parks);
         let connected = || outgoing.iter().flat_map(|wire| &wire.on);
         let main = self.main_relationship(processor);
-        let main = connected()
-            .find(|name| **name == main)
-            .or(connected().find(|n| !is_failure(n)));
+        let main = connected().find(|name| **name == main).or(connected().find(|n| !is_failure(n)));
         let Some(main) = main.cloned() else {
             return Ok(());
         };
@@ -220,11 +164,7 @@ impl Editor<'_> {
                         continue;
                     }
                 };
-                self.write_wire(&Wire {
-                    id: reused.id.clone(),
-                    to: second.to.clone(),
-                    ..first.clone()
-                })?;
+                self.write_wire(&Wire { id: reused.id.clone(), to: second.to.clone(), ..first.clone() })?;
             }
         }
         Ok(())

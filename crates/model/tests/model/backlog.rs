@@ -8,22 +8,15 @@ use crate::support::seeded;
 fn backlog() -> impl Strategy<Value = Backlog> {
     let number = || option::of(0..1000u64);
     let precision = prop_oneof![3 => Just(Precision::Exact), 1 => Just(Precision::AtLeast)];
-    (
-        number(),
-        number(),
-        number(),
-        precision,
-        option::of(0..1000i64),
+    (number(), number(), number(), precision, option::of(0..1000i64)).prop_map(
+        |(flowfiles, bytes, records, precision, last_caught_up)| Backlog {
+            flowfiles,
+            bytes,
+            records,
+            precision,
+            last_caught_up,
+        },
     )
-        .prop_map(
-            |(flowfiles, bytes, records, precision, last_caught_up)| Backlog {
-                flowfiles,
-                bytes,
-                records,
-                precision,
-                last_caught_up,
-            },
-        )
 }
 
 fn numbers(backlog: &Backlog) -> [Option<u64>; 3] {
@@ -72,10 +65,7 @@ proptest! {
 
 #[test]
 fn overflow_is_an_error() {
-    let huge = Backlog {
-        bytes: Some(u64::MAX),
-        ..Backlog::default()
-    };
+    let huge = Backlog { bytes: Some(u64::MAX), ..Backlog::default() };
     assert_eq!(huge.checked_add(huge), Err(BacklogOverflow));
 }
 
@@ -87,34 +77,17 @@ fn unknown_is_not_caught_up() {
 
 #[test]
 fn a_total_with_a_failed_part_says_so_and_is_at_least() {
-    let mut reports = vec![
-        BacklogReport::Reported(Backlog::caught_up(5)),
-        BacklogReport::Unsupported,
-    ];
+    let mut reports = vec![BacklogReport::Reported(Backlog::caught_up(5)), BacklogReport::Unsupported];
     assert!(BacklogTotal::of(&reports).unwrap().backlog.is_caught_up());
-    reports.push(BacklogReport::Failed {
-        error: "no access".into(),
-    });
+    reports.push(BacklogReport::Failed { error: "no access".into() });
     let total = BacklogTotal::of(&reports).unwrap();
-    assert_eq!(
-        (total.reported, total.failed, total.backlog.precision),
-        (1, 1, Precision::AtLeast)
-    );
+    assert_eq!((total.reported, total.failed, total.backlog.precision), (1, 1, Precision::AtLeast));
 }
 
 #[test]
 fn a_report_names_its_state_beside_its_numbers() {
-    let backlog = Backlog {
-        flowfiles: Some(3),
-        bytes: Some(90),
-        ..Backlog::default()
-    };
-    let reports = [
-        BacklogReport::Reported(backlog),
-        BacklogReport::Failed {
-            error: "gone".into(),
-        },
-    ];
+    let backlog = Backlog { flowfiles: Some(3), bytes: Some(90), ..Backlog::default() };
+    let reports = [BacklogReport::Reported(backlog), BacklogReport::Failed { error: "gone".into() }];
     let expected = json!([
         {"state": "reported", "flowfiles": 3, "bytes": 90, "records": null, "precision": "exact", "last_caught_up": null},
         {"state": "failed", "error": "gone"},

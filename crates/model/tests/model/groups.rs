@@ -4,10 +4,7 @@ use serde_json::json;
 use crate::support::{ORDERS, edit, orders, plan, wires};
 
 fn grouped() -> Document {
-    edit(
-        &orders(),
-        json!([{"op": "group", "nodes": ["route"], "id": "g"}]),
-    )
+    edit(&orders(), json!([{"op": "group", "nodes": ["route"], "id": "g"}]))
 }
 
 #[test]
@@ -24,18 +21,10 @@ fn grouping_makes_ports_and_each_queue_keeps_its_destination() {
 
 #[test]
 fn ungrouping_gives_back_the_same_file_even_from_two_levels() {
-    let nested = edit(
-        &grouped(),
-        json!([{"op": "group", "nodes": ["g", "put"], "id": "outer"}]),
-    );
+    let nested = edit(&grouped(), json!([{"op": "group", "nodes": ["g", "put"], "id": "outer"}]));
     assert_eq!(plan(&nested).problems, []);
     for order in [["outer", "g"], ["g", "outer"]] {
-        let flat = edit(
-            &nested,
-            order
-                .map(|group| json!({"op": "ungroup", "group": group}))
-                .into(),
-        );
+        let flat = edit(&nested, order.map(|group| json!({"op": "ungroup", "group": group})).into());
         assert_eq!(&**flat.text(), ORDERS);
     }
 }
@@ -52,50 +41,24 @@ fn ungrouping_a_port_with_many_wires_joins_every_pair_once() {
             {"op": "ungroup", "group": "g"},
         ]),
     );
-    let mut pairs: Vec<_> = document
-        .flow()
-        .connections
-        .values()
-        .map(|c| format!("{} {}", c.from, c.to))
-        .collect();
+    let mut pairs: Vec<_> = document.flow().connections.values().map(|c| format!("{} {}", c.from, c.to)).collect();
     pairs.sort();
-    assert_eq!(
-        pairs,
-        [
-            "list copy",
-            "list route",
-            "more copy",
-            "more route",
-            "route put"
-        ]
-    );
+    assert_eq!(pairs, ["list copy", "list route", "more copy", "more route", "route put"]);
 }
 
 #[test]
 fn a_wire_to_a_group_ends_at_a_new_port() {
-    let document = edit(
-        &grouped(),
-        json!([{"op": "connect", "from": "list", "on": ["success"], "to": "g"}]),
-    );
+    let document = edit(&grouped(), json!([{"op": "connect", "from": "list", "on": ["success"], "to": "g"}]));
     assert_eq!(wires(&document)[4], "list-g: list -success-> input-port");
     assert_eq!(plan(&document).problems, []);
 }
 
 #[test]
 fn disabling_or_removing_a_group_reaches_all_that_is_in_it() {
-    let disabled = edit(
-        &grouped(),
-        json!([{"op": "set-disabled", "nodes": ["g"], "disabled": true}]),
-    );
+    let disabled = edit(&grouped(), json!([{"op": "set-disabled", "nodes": ["g"], "disabled": true}]));
     let processors = &disabled.flow().processors;
     assert!(processors["route"].disabled && !processors["put"].disabled);
-    let removed = edit(
-        &grouped(),
-        json!([{"op": "remove", "nodes": ["g"], "connections": [], "reconnect": true}]),
-    );
-    assert_eq!(
-        removed.flow().processors.keys().collect::<Vec<_>>(),
-        ["list", "put"]
-    );
+    let removed = edit(&grouped(), json!([{"op": "remove", "nodes": ["g"], "connections": [], "reconnect": true}]));
+    assert_eq!(removed.flow().processors.keys().collect::<Vec<_>>(), ["list", "put"]);
     assert_eq!(wires(&removed), ["list-to-route: list -success-> put"]);
 }

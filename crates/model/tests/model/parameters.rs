@@ -6,31 +6,18 @@ use crate::support::{catalog, edit, orders};
 fn bindings(overrides: &[(&str, &str)]) -> Bindings {
     Bindings {
         set: None,
-        overrides: overrides
-            .iter()
-            .map(|(name, value)| (name.to_string(), value.to_string()))
-            .collect(),
+        overrides: overrides.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect(),
         secrets: [("token".to_owned(), "hunter2".to_owned())].into(),
     }
 }
 
 fn fill_in(text: &str, expression: bool, inbox: &str) -> Result<String, String> {
-    orders().flow().fill_in(
-        text,
-        Place {
-            expression,
-            sensitive: false,
-        },
-        &bindings(&[("inbox", inbox)]),
-    )
+    orders().flow().fill_in(text, Place { expression, sensitive: false }, &bindings(&[("inbox", inbox)]))
 }
 
 fn with_put(key: &[&str], value: serde_json::Value) -> Document {
     let path = [&["processors", "put"], key].concat();
-    edit(
-        &orders(),
-        json!([{"op": "set", "path": path, "value": value}]),
-    )
+    edit(&orders(), json!([{"op": "set", "path": path, "value": value}]))
 }
 
 #[test]
@@ -43,10 +30,7 @@ fn a_doubled_hash_escapes_a_reference() {
 fn inside_an_expression_a_value_is_quoted_text() {
     let cases = [
         ("${#{inbox}:toUpper()}", r"${literal('it\'s'):toUpper()}"),
-        (
-            "${a:append(#{inbox})}/#{inbox}",
-            r"${a:append('it\'s')}/it's",
-        ),
+        ("${a:append(#{inbox})}/#{inbox}", r"${a:append('it\'s')}/it's"),
         ("${a:append('}#{inbox}')}", r"${a:append('}it\'s')}"),
         ("$${a:append(#{inbox})}", "$${a:append(it's)}"),
     ];
@@ -58,11 +42,7 @@ fn inside_an_expression_a_value_is_quoted_text() {
 
 #[test]
 fn an_unknown_parameter_is_named_with_the_nearest() {
-    assert!(
-        fill_in("#{inbx}", false, "")
-            .unwrap_err()
-            .contains("Did you mean `inbox`?")
-    );
+    assert!(fill_in("#{inbx}", false, "").unwrap_err().contains("Did you mean `inbox`?"));
 }
 
 #[test]
@@ -70,10 +50,7 @@ fn an_override_wins_over_the_set_which_wins_over_the_file() {
     let set = json!([{"op": "set", "path": ["parameter_sets", "live", "inbox"], "value": "live"}]);
     let document = edit(&orders(), set);
     let folder = |set: Option<&str>, overrides| {
-        let bindings = Bindings {
-            set: set.map(String::from),
-            ..bindings(overrides)
-        };
+        let bindings = Bindings { set: set.map(String::from), ..bindings(overrides) };
         let plan = document.flow().resolve(&catalog(), &bindings);
         plan.processors["list"].component.properties["folder"].clone()
     };
@@ -92,44 +69,19 @@ fn an_override_must_name_a_parameter_that_is_not_secret() {
 
 #[test]
 fn a_parameter_can_stand_for_a_number_and_in_a_list() {
-    let document = with_put(
-        &["properties"],
-        json!({"count": "#{inbox}", "names": ["a", "#{inbox}"]}),
-    );
-    let plan = document
-        .flow()
-        .resolve(&catalog(), &bindings(&[("inbox", "12")]));
-    assert_eq!(
-        json!(plan.processors["put"].component.properties),
-        json!({"count": 12, "names": ["a", "12"]})
-    );
+    let document = with_put(&["properties"], json!({"count": "#{inbox}", "names": ["a", "#{inbox}"]}));
+    let plan = document.flow().resolve(&catalog(), &bindings(&[("inbox", "12")]));
+    assert_eq!(json!(plan.processors["put"].component.properties), json!({"count": 12, "names": ["a", "12"]}));
 }
 
 #[test]
 fn a_secret_is_filled_in_only_where_the_type_allows_it() {
-    let resolve = |key: &[&str]| {
-        with_put(key, json!("#{token}"))
-            .flow()
-            .resolve(&catalog(), &bindings(&[]))
-    };
-    assert_eq!(
-        resolve(&["properties", "password"]).processors["put"]
-            .component
-            .properties["password"],
-        "hunter2"
-    );
-    assert_eq!(
-        resolve(&["dynamic", "Authorization"]).processors["put"]
-            .component
-            .dynamic[0],
-        "hunter2"
-    );
+    let resolve = |key: &[&str]| with_put(key, json!("#{token}")).flow().resolve(&catalog(), &bindings(&[]));
+    assert_eq!(resolve(&["properties", "password"]).processors["put"].component.properties["password"], "hunter2");
+    assert_eq!(resolve(&["dynamic", "Authorization"]).processors["put"].component.dynamic[0], "hunter2");
 
     let refused = resolve(&["properties", "text"]);
-    assert_eq!(
-        refused.processors["put"].component.properties["text"],
-        "#{token}"
-    );
+    assert_eq!(refused.processors["put"].component.properties["text"], "#{token}");
     assert!(refused.problems[0].concerns("processors", "put"));
     assert!(refused.problems[0].message.contains("provenance"));
 }

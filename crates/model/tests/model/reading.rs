@@ -11,21 +11,9 @@ fn refusal(text: &str) -> (Option<u32>, String) {
 #[test]
 fn an_unknown_key_gives_its_line_and_the_nearest_valid_one() {
     let error = refusal(&ORDERS.replace("terminate =", "termniate ="));
-    assert_eq!(
-        error,
-        (
-            Some(22),
-            "Unknown key `termniate`. Did you mean `terminate`?".into()
-        )
-    );
+    assert_eq!(error, (Some(22), "Unknown key `termniate`. Did you mean `terminate`?".into()));
     let error = refusal("leat = 1\n\n[procesors.a]\ntype = 'Put'");
-    assert_eq!(
-        error,
-        (
-            Some(3),
-            "Unknown key `procesors`. Did you mean `processors`?".into()
-        )
-    );
+    assert_eq!(error, (Some(3), "Unknown key `procesors`. Did you mean `processors`?".into()));
 }
 
 #[test]
@@ -33,50 +21,19 @@ fn each_kind_of_mistake_is_named_with_its_line() {
     let cases = [
         ("[processors.a\n", 2, "not valid TOML"),
         ("[processors.a]\nname = 'x'", 2, "`type` is missing"),
-        (
-            "[processors.a]\ntype = 'Put'\ntasks = -1",
-            4,
-            "not negative",
-        ),
-        (
-            "[processors.a]\ntype = 'Put'\nterminate = 'x'",
-            4,
-            "square brackets",
-        ),
-        (
-            "[processors.a]\ntype = 'Put'\npenalty = 5",
-            4,
-            "such as `5 sec`",
-        ),
-        (
-            "[processors.a]\ntype = 'Put'\ndynamic.mime.type = 'x'",
-            4,
-            "needs quotes",
-        ),
-        (
-            "[processors.a]\ntype = 'Put'\ngroup = 'g'",
-            4,
-            "no group `g`",
-        ),
+        ("[processors.a]\ntype = 'Put'\ntasks = -1", 4, "not negative"),
+        ("[processors.a]\ntype = 'Put'\nterminate = 'x'", 4, "square brackets"),
+        ("[processors.a]\ntype = 'Put'\npenalty = 5", 4, "such as `5 sec`"),
+        ("[processors.a]\ntype = 'Put'\ndynamic.mime.type = 'x'", 4, "needs quotes"),
+        ("[processors.a]\ntype = 'Put'\ngroup = 'g'", 4, "no group `g`"),
         ("[groups.a]\n[notes.a]", 3, "more than one"),
-        (
-            "[groups.a]\ngroup = 'b'\n[groups.b]\ngroup = 'a'",
-            3,
-            "inside itself",
-        ),
-        (
-            "[connections.c]\nfrom = 'a'\non = []\nto = 'b'\nprioritizer = 'oldset'",
-            6,
-            "mean `oldest`",
-        ),
+        ("[groups.a]\ngroup = 'b'\n[groups.b]\ngroup = 'a'", 3, "inside itself"),
+        ("[connections.c]\nfrom = 'a'\non = []\nto = 'b'\nprioritizer = 'oldset'", 6, "mean `oldest`"),
         ("[storage]\nmin_fre = '1 GB'", 3, "mean `min_free`"),
     ];
     for (text, line, words) in cases {
         let error = refusal(&format!("leat = 1\n{text}"));
-        assert!(
-            error.0 == Some(line) && error.1.contains(words),
-            "{text}: {error:?}"
-        );
+        assert!(error.0 == Some(line) && error.1.contains(words), "{text}: {error:?}");
     }
 }
 
@@ -87,10 +44,7 @@ fn a_secret_with_a_value_is_refused_without_repeating_it() {
         "[parameters]\ntoken = { secret = true }\n[parameter_sets.live]\ntoken = 'hunter2'",
     ] {
         let (_, message) = refusal(&format!("leat = 1\n{text}"));
-        assert!(
-            message.contains("secret") && !message.contains("hunter2"),
-            "{message}"
-        );
+        assert!(message.contains("secret") && !message.contains("hunter2"), "{message}");
     }
 }
 
@@ -104,10 +58,7 @@ fn a_newer_format_is_refused_as_such_and_not_for_its_keys() {
 fn a_byte_order_mark_and_crlf_read_like_a_clean_file_and_survive_an_edit() {
     let clean = format!("{ORDERS}\n[notes.n]\ntext = '''\ntwo\nlines'''\n");
     let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    let (clean, saved) = (
-        Document::parse(&clean).unwrap(),
-        Document::parse(&windows(&clean)).unwrap(),
-    );
+    let (clean, saved) = (Document::parse(&clean).unwrap(), Document::parse(&windows(&clean)).unwrap());
     assert_eq!(saved.flow(), clean.flow());
     let edits = json!([{"op": "set", "path": ["description"], "value": "a\r\nb\nc"}]);
     let (clean, saved) = (edit(&clean, edits.clone()), edit(&saved, edits));
@@ -129,10 +80,7 @@ fn numbers_booleans_and_dates_count_as_text_where_text_is_wanted() {
                 dynamic = { count = 3, flag = true, day = 2026-01-31 }";
     let document = Document::parse(text).unwrap();
     let processor = &document.flow().processors["a"];
-    assert_eq!(
-        json!(processor.dynamic),
-        json!({"count": "3", "flag": "true", "day": "2026-01-31"})
-    );
+    assert_eq!(json!(processor.dynamic), json!({"count": "3", "flag": "true", "day": "2026-01-31"}));
     assert_eq!(processor.properties["since"], "2026-01-31");
 }
 
@@ -140,9 +88,6 @@ fn numbers_booleans_and_dates_count_as_text_where_text_is_wanted() {
 fn a_problem_gets_the_line_of_the_deepest_key_that_exists() {
     let line = |path: &[&str]| orders().located(Problem::at(path, "")).line;
     assert_eq!(line(&["processors", "route", "dynamic", "small"]), Some(21));
-    assert_eq!(
-        line(&["processors", "put", "properties", "folder"]),
-        Some(24)
-    );
+    assert_eq!(line(&["processors", "put", "properties", "folder"]), Some(24));
     assert_eq!(line(&["storage"]), None);
 }

@@ -46,51 +46,26 @@ put = [800, 0]
 "##;
 
 pub fn seeded(cases: u32) -> Config {
-    Config {
-        cases,
-        rng_seed: RngSeed::Fixed(7),
-        failure_persistence: None,
-        ..Config::default()
-    }
+    Config { cases, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
 }
 
 fn property(key: &str, kind: PropertyKind, expression: bool, sensitive: bool) -> PropertySpec {
     let (label, help) = (key.to_owned(), String::new());
     let (required, default, advanced) = (false, None, false);
-    PropertySpec {
-        key: key.into(),
-        label,
-        help,
-        kind,
-        expression,
-        required,
-        default,
-        advanced,
-        sensitive,
-    }
+    PropertySpec { key: key.into(), label, help, kind, expression, required, default, advanced, sensitive }
 }
 
 fn spec(name: &str, category: Category, relationships: &[&str]) -> TypeSpec {
     let relationship = |name: &&str| Relationship {
         name: name.to_string(),
         help: String::new(),
-        unconnected: if *name == "failure" {
-            Unconnected::Parks
-        } else {
-            Unconnected::Refused
-        },
+        unconnected: if *name == "failure" { Unconnected::Parks } else { Unconnected::Refused },
     };
-    let reader = PropertyKind::Service {
-        provides: "reader".into(),
-    };
+    let reader = PropertyKind::Service { provides: "reader".into() };
     TypeSpec {
         name: name.into(),
         category,
-        shape: if category == Category::Source {
-            Shape::Source
-        } else {
-            Shape::Event
-        },
+        shape: if category == Category::Source { Shape::Source } else { Shape::Event },
         summary: String::new(),
         help: String::new(),
         properties: vec![
@@ -129,12 +104,7 @@ pub fn catalog() -> Catalog {
         spec("OutputPort", Category::Structure, &["success"]),
         spec("CSVReader", Category::Service, &[]),
     ];
-    Catalog {
-        types: types
-            .into_iter()
-            .map(|spec| (spec.name.clone(), spec))
-            .collect(),
-    }
+    Catalog { types: types.into_iter().map(|spec| (spec.name.clone(), spec)).collect() }
 }
 
 pub fn orders() -> Document {
@@ -157,7 +127,6 @@ pub fn plan(document: &Document) -> Plan {
 
 /// Each as `id: from -on-> to`.
 pub fn wires(document: &Document) -> Vec<String> {
-    let describe =
-        |(id, c): (_, &Connection)| format!("{id}: {} -{}-> {}", c.from, c.on.join(","), c.to);
+    let describe = |(id, c): (_, &Connection)| format!("{id}: {} -{}-> {}", c.from, c.on.join(","), c.to);
     document.flow().connections.iter().map(describe).collect()
 }

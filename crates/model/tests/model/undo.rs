@@ -8,17 +8,10 @@ use crate::support::{catalog, orders, plan, seeded, try_edit};
 /// An edit of every kind, aimed at things that the flow has now.
 fn some_edit(document: &Document, kind: u8, picks: [Index; 2]) -> Option<Value> {
     let flow = document.flow();
-    let pick =
-        |ids: Vec<&String>, index: Index| (!ids.is_empty()).then(|| index.get(&ids).to_string());
-    let node = pick(
-        flow.processors.keys().chain(flow.groups.keys()).collect(),
-        picks[0],
-    )?;
+    let pick = |ids: Vec<&String>, index: Index| (!ids.is_empty()).then(|| index.get(&ids).to_string());
+    let node = pick(flow.processors.keys().chain(flow.groups.keys()).collect(), picks[0])?;
     let group = flow.parent(&node);
-    let siblings = flow
-        .processors
-        .iter()
-        .filter(|(id, p)| flow.parent(id) == group && !p.is_port());
+    let siblings = flow.processors.iter().filter(|(id, p)| flow.parent(id) == group && !p.is_port());
     let sibling = pick(siblings.map(|(id, _)| id).collect(), picks[1]);
     let wire = pick(flow.connections.keys().collect(), picks[1]);
     let number = picks[1].index(1000);
@@ -91,12 +84,7 @@ proptest! {
 #[test]
 fn typing_in_one_field_is_one_step_until_something_else_happens() {
     let mut history = UndoHistory::default();
-    for (before, key) in [
-        ("", "name"),
-        ("a", "name"),
-        ("ab", "folder"),
-        ("abc", "name"),
-    ] {
+    for (before, key) in [("", "name"), ("a", "name"), ("ab", "folder"), ("abc", "name")] {
         history.record("Change".into(), before.into(), Some(key.into()));
     }
     let mut texts = Vec::new();

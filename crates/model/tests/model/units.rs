@@ -7,60 +7,26 @@ use crate::support::seeded;
 
 #[test]
 fn sizes_are_read_in_steps_of_1024() {
-    for (text, bytes) in [
-        ("10 MB", 10 << 20),
-        ("1.5kb", 1536),
-        ("77", 77),
-        (" 2 TB ", 2 << 40),
-    ] {
+    for (text, bytes) in [("10 MB", 10 << 20), ("1.5kb", 1536), ("77", 77), (" 2 TB ", 2 << 40)] {
         assert_eq!(text.parse(), Ok(DataSize(bytes)), "{text}");
     }
-    assert_eq!(
-        serde_json::from_str::<DataSize>("2048")
-            .unwrap()
-            .to_string(),
-        "2 KB"
-    );
+    assert_eq!(serde_json::from_str::<DataSize>("2048").unwrap().to_string(), "2 KB");
 }
 
 #[test]
 fn times_are_read_in_the_usual_spellings() {
-    for (text, millis) in [
-        ("5 sec", 5_000),
-        ("2 mins", 120_000),
-        ("1 day", 86_400_000),
-        ("0.5s", 500),
-    ] {
+    for (text, millis) in [("5 sec", 5_000), ("2 mins", 120_000), ("1 day", 86_400_000), ("0.5s", 500)] {
         assert_eq!(text.parse(), Ok(TimeSpan::from_millis(millis)), "{text}");
     }
 }
 
 #[test]
 fn what_is_no_amount_is_refused_with_an_example() {
-    for text in [
-        "",
-        "lots",
-        "-1 MB",
-        "1.2.3 MB",
-        "5 parsecs",
-        "99999999999 TB",
-    ] {
-        assert!(
-            text.parse::<DataSize>()
-                .unwrap_err()
-                .to_string()
-                .contains("10 MB"),
-            "{text}"
-        );
+    for text in ["", "lots", "-1 MB", "1.2.3 MB", "5 parsecs", "99999999999 TB"] {
+        assert!(text.parse::<DataSize>().unwrap_err().to_string().contains("10 MB"), "{text}");
     }
     for text in ["5", "sec", "999999999 weeks"] {
-        assert!(
-            text.parse::<TimeSpan>()
-                .unwrap_err()
-                .to_string()
-                .contains("5 sec"),
-            "{text}"
-        );
+        assert!(text.parse::<TimeSpan>().unwrap_err().to_string().contains("5 sec"), "{text}");
     }
 }
 
