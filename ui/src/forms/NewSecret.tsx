@@ -29,7 +29,7 @@ export function NewSecret({ usedAt, literal, onDone }: { usedAt: Path; literal: 
 
   return (
     <form
-      className="card stack"
+      className="framed stack"
       aria-label="New secret"
       onSubmit={(event) => {
         event.preventDefault();

@@ -52,7 +52,7 @@ export function BacklogCard({ id }: { id: string }) {
         ? 'Could not ask'
         : 'Unknown';
   return (
-    <section className="card figure-card" aria-label="Backlog">
+    <section className="framed figure-card" aria-label="Backlog">
       <div className="row">
         <h3 className="grow muted small">Still at the source</h3>
         <AskBacklog id={id} />

@@ -59,7 +59,7 @@ export function Charts({ of, series }: { of: HistoryQuery; series: Series[] }) {
           return <p className="muted small">Charts of the last 15 minutes appear here once data moves.</p>;
         }
         return (
-          <div className="card stack">
+          <div className="framed stack">
             {drawn.map(({ title, values, format, tone }) => {
               const peak = `peak ${format(Math.max(...values))}`;
               return (

@@ -68,7 +68,7 @@ function Fill({ id }: { id: string }) {
   const isFull = status.fill_percent >= 100;
   const tone = isFull ? 'warning' : 'info';
   return (
-    <section className="card figure-card" aria-label="Queued">
+    <section className="framed figure-card" aria-label="Queued">
       <h3 className="muted small">Queued</h3>
       <p className="headline figure">{formatLoad(status.queued)}</p>
       <Meter percent={status.fill_percent} label="How full the queue is" tone={tone} />

@@ -60,7 +60,7 @@ function MemberCard({ processor, id, member }: { processor: string; id: string; 
     </>
   );
   return (
-    <div className="card member" data-member={id}>
+    <div className="framed member" data-member={id}>
       <Disclosure summary={summary}>
         <div className="stack">
           <OtherProblems path={path} inFields={spec ? ['properties', 'dynamic', 'priority'] : []} />

@@ -38,7 +38,7 @@ export function ServiceInspector({ id }: { id: string }) {
         />
       </Header>
       <OtherProblems path={path} inFields={spec ? ['properties', 'dynamic'] : []} />
-      <section className="card figure-card" aria-label="Used by">
+      <section className="framed figure-card" aria-label="Used by">
         <h3 className="muted small">Used by</h3>
         {users.length === 0 && <p>Nothing yet. Choose it in a processor’s settings.</p>}
         {users.map((user) => (

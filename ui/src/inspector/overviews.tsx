@@ -142,7 +142,7 @@ function Summary({ rollup }: { rollup: Rollup | undefined }) {
   const states = (['running', 'stopped', 'disabled', 'invalid'] as const).filter((state) => rollup[state] > 0);
   return (
     <Facts
-      className="card"
+      className="framed"
       facts={[
         ['Processors', states.map((state) => `${formatCount(rollup[state])} ${state}`).join(' · ') || 'None'],
         ['At the sources', rollup.backlog && describeBacklogTotal(rollup.backlog).text],

@@ -1,10 +1,10 @@
-import { execFile, spawn, type ChildProcess } from 'node:child_process';
-import { once } from 'node:events';
+import { execFile, type ChildProcess } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import type { Readable } from 'node:stream';
 import { promisify } from 'node:util';
+import { spawnTethered } from './tethered';
+import { until } from './until';
 import { LeatWindow, type OpenOptions } from './window';
 
 /** A machine of its own for a test: an X display, an empty home and a folder for files. */
@@ -35,11 +35,11 @@ export class Desk {
   }
 
   static async create(): Promise<Desk> {
-    const options = ['-displayfd', '3', '-screen', '0', '1920x1080x24', '-nolisten', 'tcp', '-noreset'];
-    const xvfb = spawn('Xvfb', options, { stdio: ['ignore', 'ignore', 'ignore', 'pipe'] });
-    await once(xvfb, 'spawn');
-    const [number] = (await once(xvfb.stdio[3] as Readable, 'data')) as [Buffer];
-    return new Desk(xvfb, `:${number.toString().trim()}`);
+    const xvfb = spawnTethered('Xvfb -displayfd 1 -screen 0 1920x1080x24 -nolisten tcp -noreset'.split(' '));
+    let said = '';
+    xvfb.stdout.on('data', (chunk: Buffer) => (said += chunk.toString()));
+    xvfb.stderr.resume();
+    return new Desk(xvfb, `:${await until('Xvfb to start', () => /^(\d+)\n/.exec(said)?.[1])}`);
   }
 
   path(...parts: string[]): string {
@@ -83,7 +83,7 @@ export class Desk {
 
   async close(): Promise<void> {
     for (const window of this.windows) await window.kill();
-    this.xvfb.kill();
+    this.xvfb.stdin?.end();
     rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
   }
 }

@@ -49,3 +49,21 @@ export const FIND_ALL = `
   const all = [...document.querySelectorAll(css)].filter((element) => fits(element) && element.getClientRects().length);
   const found = (exact ?? pattern) === null ? all : all.filter((outer) => !all.some((inner) => inner !== outer && outer.contains(inner)));
 `;
+
+/** Runs in the page, and gives the middle of the first match if it stays put for two frames. */
+export const LOCATE = `${FIND_ALL}
+  const [element, clickable] = [found[0], arguments[3]];
+  if (!element) return null;
+  const middle = () => {
+    const box = element.getBoundingClientRect();
+    return { x: box.x + box.width / 2, y: box.y + box.height / 2 };
+  };
+  const isOnTop = ({ x, y }) => element.contains(document.elementFromPoint(x, y));
+  if (!isOnTop(middle()) && !element.closest('.react-flow')) element.scrollIntoView({ block: 'center' });
+  const before = middle();
+  return new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve))).then(() => {
+    const now = middle();
+    const isReady = !clickable || (isOnTop(now) && !element.disabled);
+    return element.isConnected && isReady && now.x === before.x && now.y === before.y ? now : null;
+  });
+`;

@@ -1,12 +1,13 @@
-import { spawn, type ChildProcess } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Builder, Key, type WebDriver, type WebElement } from 'selenium-webdriver';
 import type { Desk } from './desk';
-import { describe, encode, FIND_ALL, type Point, type Target } from './targets';
+import { describe, encode, FIND_ALL, LOCATE, type Point, type Target } from './targets';
+import { spawnTethered } from './tethered';
 import { until } from './until';
 
 export interface OpenOptions {
@@ -39,13 +40,10 @@ export class LeatWindow {
   async launch({ flow, theme = 'light', env }: OpenOptions): Promise<void> {
     const port = await freePort();
     const GTK_THEME = theme === 'dark' ? 'Adwaita:dark' : 'Adwaita';
-    this.server = spawn('WebKitWebDriver', ['--host=127.0.0.1', `--port=${port}`], {
+    this.server = spawnTethered(['WebKitWebDriver', '--host=127.0.0.1', `--port=${port}`], {
       env: { ...this.desk.env, TAURI_WEBVIEW_AUTOMATION: 'true', GTK_THEME, ...env },
       cwd: this.desk.folder,
-      // A process group of its own, which ends together with WebKit's helper processes.
-      detached: true,
     });
-    await once(this.server, 'spawn');
     for (const output of [this.server.stdout, this.server.stderr]) {
       output?.on('data', (chunk: Buffer) => (this.log += chunk.toString()));
     }
@@ -95,32 +93,19 @@ export class LeatWindow {
     return (await this.texts(target))[0] ?? '';
   }
 
-  async centre(target: Target | Point): Promise<Point> {
-    if (typeof target !== 'string' && 'x' in target) return { x: Math.round(target.x), y: Math.round(target.y) };
-    const script = `${FIND_ALL}
-      if (!found[0]) return null;
-      if (!found[0].closest('.react-flow')) found[0].scrollIntoView({ block: 'nearest' });
-      const box = found[0].getBoundingClientRect();
-      return { x: box.x + box.width / 2, y: box.y + box.height / 2 };`;
-    return this.centre(await until(describe(target), () => this.run<Point | null>(script, ...encode(target))));
+  /** The middle of the target, once it has come to rest. */
+  centre(target: Target | Point): Promise<Point> {
+    return this.locate(target, false);
   }
 
   /** Waits until the target is enabled and nothing covers it. */
   async click(target: Target | Point): Promise<void> {
-    if (typeof target !== 'string' && 'x' in target) {
-      const point = await this.centre(target);
-      return this.actions()
-        .move({ ...point, duration: 0 })
-        .press()
-        .release()
-        .perform();
-    }
-    await until(`${describe(target)} to take a click`, async () => {
-      const element = await this.run<WebElement | null>(`${FIND_ALL} return found[0]`, ...encode(target));
-      if (!(await element?.isEnabled())) return false;
-      await element?.click();
-      return true;
-    });
+    const point = await this.locate(target, true);
+    await this.actions()
+      .move({ ...point, duration: 0 })
+      .press()
+      .release()
+      .perform();
   }
 
   /** A real press, several moves and a release, with `hold` (such as `Key.SHIFT`) down meanwhile. */
@@ -202,28 +187,27 @@ export class LeatWindow {
 
   /** Sends the signal to the app unless it has ended, then ends its driver. Gives the exit status. */
   async kill(signal: NodeJS.Signals = 'SIGKILL'): Promise<number | undefined> {
-    const group = this.server?.pid;
-    if (!group) return undefined;
+    const { server } = this;
     this.server = undefined;
     try {
-      if (!this.pid) return undefined;
-      send(this.pid, signal);
+      if (!server || !this.pid) return undefined;
+      if (!existsSync(join(this.notes, 'status'))) process.kill(this.pid, signal);
       return await this.ended();
     } finally {
-      send(-group, 'SIGKILL');
+      server?.stdin?.end();
     }
+  }
+
+  private async locate(target: Target | Point, clickable: boolean): Promise<Point> {
+    const { x, y } =
+      typeof target !== 'string' && 'x' in target
+        ? target
+        : await until(describe(target), () => this.run<Point | null>(LOCATE, ...encode(target), clickable));
+    return { x: Math.round(x), y: Math.round(y) };
   }
 
   private actions() {
     return this.driver.actions();
-  }
-}
-
-function send(pid: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(pid, signal);
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'ESRCH') throw error;
   }
 }
 

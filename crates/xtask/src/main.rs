@@ -1,0 +1,105 @@
+//! `cargo xtask`: sets up, runs, tests and measures Leat.
+
+mod checkout;
+mod setup;
+
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+
+use checkout::{Checkout, run};
+use setup::Needs;
+
+const USAGE: &str = "\
+Usage: cargo xtask COMMAND
+
+  run [--release] [FLOW]   Build the window and open it
+  test                     Check formatting, lints and types, and run every test
+  bench [NAME...]          Run the named benchmarks, or all; `window` is the designer's
+  soak [ARGS]              Crash random flows on a simulated disk
+  docs                     Rewrite the generated reference, schema and TypeScript types";
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    match Checkout::find().and_then(|checkout| dispatch(&checkout, &arguments)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("xtask: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn dispatch(checkout: &Checkout, arguments: &[&str]) -> Result<()> {
+    match arguments {
+        ["run", "--release", flow @ ..] => open_window(checkout, "release", flow),
+        ["run", flow @ ..] => open_window(checkout, "debug", flow),
+        ["test"] => test(checkout),
+        ["bench", names @ ..] => bench(checkout, names),
+        ["soak", arguments @ ..] => {
+            setup::prepare(checkout, Needs::Engine)?;
+            run(checkout.cargo("run --release -p leat-sim --").args(arguments))
+        }
+        ["docs"] => {
+            setup::prepare(checkout, Needs::Engine)?;
+            let mut tests = checkout.cargo("test --workspace --test api --test builtins");
+            run(tests.env("LEAT_UPDATE", "1"))
+        }
+        [] | ["help" | "--help" | "-h"] => {
+            println!("{USAGE}");
+            Ok(())
+        }
+        _ => bail!("`{}` is not a command.\n\n{USAGE}", arguments.join(" ")),
+    }
+}
+
+/// Naming the workspace and one test target gives every dependency the features that it has under
+/// `cargo test --workspace`, so that running and testing share one build.
+const BUILD_DEBUG_WINDOW: &str = "build --workspace --bin leat-desktop --test model";
+
+fn open_window(checkout: &Checkout, profile: &str, flow: &[&str]) -> Result<()> {
+    setup::prepare(checkout, Needs::Window)?;
+    let build = if profile == "debug" { BUILD_DEBUG_WINDOW } else { "build --release -p leat-desktop" };
+    run(&mut checkout.cargo(build))?;
+    checkout::hand_over(checkout.program(profile, "leat-desktop").args(flow))
+}
+
+/// Quick checks come first.
+fn test(checkout: &Checkout) -> Result<()> {
+    setup::prepare(checkout, Needs::WindowTests)?;
+    run(&mut checkout.cargo("fmt --all --check"))?;
+    for script in ["run lint", "run typecheck", "test"] {
+        run(&mut checkout.npm(script))?;
+    }
+    run(&mut checkout.cargo("clippy --workspace --all-targets -- -D warnings"))?;
+    run(&mut checkout.cargo("test --workspace --no-fail-fast"))?;
+    run(&mut checkout.cargo(BUILD_DEBUG_WINDOW))?;
+    in_window(checkout, "debug", "run test:window")
+}
+
+fn bench(checkout: &Checkout, names: &[&str]) -> Result<()> {
+    let of_engine: Vec<_> = names.iter().filter(|name| **name != "window").collect();
+    let with_engine = names.is_empty() || !of_engine.is_empty();
+    let with_window = names.is_empty() || names.contains(&"window");
+    setup::prepare(checkout, if with_window { Needs::WindowTests } else { Needs::Engine })?;
+
+    // One build for all, since each different set of packages would rebuild the dependencies.
+    let mut build = checkout.cargo("build --release -p leat-cli -p leat-bench");
+    if with_window {
+        build.args(["-p", "leat-desktop"]);
+    }
+    run(&mut build)?;
+    if with_engine {
+        run(checkout.program("release", "leat-bench").args(of_engine).current_dir(&checkout.root))?;
+    }
+    if with_window {
+        in_window(checkout, "release", "run bench")?;
+    }
+    Ok(())
+}
+
+fn in_window(checkout: &Checkout, profile: &str, script: &str) -> Result<()> {
+    let window = checkout.program(profile, "leat-desktop");
+    run(checkout.npm(script).env("LEAT_DESKTOP", window.get_program()))
+}

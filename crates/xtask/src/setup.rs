@@ -1,0 +1,114 @@
+//! Makes a fresh machine ready, or says exactly what it lacks.
+
+use std::process::Command;
+use std::{env, fs};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use crate::checkout::{Checkout, output_of, run};
+
+/// Each includes those before it.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Needs {
+    Engine,
+    Window,
+    WindowTests,
+}
+
+/// How to tell that a package is there, on any distribution.
+enum Sign {
+    Program(&'static str),
+    Library(&'static str),
+    /// GTK draws menus and dialogs in a font of the system.
+    AnyFont,
+}
+
+/// By Debian's names.
+const PACKAGES: &[(Needs, &str, Sign)] = &[
+    (Needs::Engine, "build-essential", Sign::Program("cc")),
+    (Needs::Window, "pkg-config", Sign::Program("pkg-config")),
+    (Needs::Window, "libwebkit2gtk-4.1-dev", Sign::Library("webkit2gtk-4.1")),
+    (Needs::Window, "libdbus-1-dev", Sign::Library("dbus-1")),
+    (Needs::Window, "fonts-dejavu-core", Sign::AnyFont),
+    (Needs::WindowTests, "xvfb", Sign::Program("Xvfb")),
+    (Needs::WindowTests, "xdotool", Sign::Program("xdotool")),
+    (Needs::WindowTests, "webkit2gtk-driver", Sign::Program("WebKitWebDriver")),
+];
+
+impl Sign {
+    fn is_there(&self) -> bool {
+        match self {
+            Self::Program(name) => on_path(name),
+            Self::Library(name) => output_of("pkg-config", &["--exists", name]).is_some(),
+            Self::AnyFont => output_of("fc-list", &[]).is_some_and(|fonts| !fonts.is_empty()),
+        }
+    }
+}
+
+pub fn prepare(checkout: &Checkout, needs: Needs) -> Result<()> {
+    if cfg!(target_os = "linux") {
+        install_system_packages(needs)?;
+    }
+    if needs >= Needs::Window {
+        check_node()?;
+        install_ui_packages(checkout)?;
+    }
+    if needs == Needs::WindowTests {
+        ensure!(
+            ["fmt", "clippy"].iter().all(|tool| output_of("cargo", &[tool, "--version"]).is_some()),
+            "rustfmt or clippy is missing. Run: rustup component add rustfmt clippy"
+        );
+    }
+    Ok(())
+}
+
+fn install_system_packages(needs: Needs) -> Result<()> {
+    let wanted = PACKAGES.iter().filter(|(needed_for, ..)| *needed_for <= needs);
+    let missing: Vec<&str> = wanted.filter(|(.., sign)| !sign.is_there()).map(|(_, name, _)| *name).collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    let names = missing.join(" ");
+    if !on_path("apt-get") {
+        bail!("install what your system calls these Debian packages, then try again: {names}");
+    }
+
+    let is_root = output_of("id", &["-u"]).as_deref() == Some("0");
+    let apt = |arguments: &[&str]| {
+        let mut command = Command::new(if is_root { "env" } else { "sudo" });
+        run(command.args(["DEBIAN_FRONTEND=noninteractive", "apt-get"]).args(arguments))
+    };
+    // One unreachable source fails the update, although the others may have all that is needed.
+    if let Err(error) = apt(&["update"]) {
+        eprintln!("xtask: {error:#}");
+    }
+    apt(&[&["install", "--yes", "--no-install-recommends"], missing.as_slice()].concat())
+        .with_context(|| format!("packages are missing. As root, run: apt-get install {names}"))
+}
+
+/// The range that Vite supports.
+fn check_node() -> Result<()> {
+    const WAY_OUT: &str = "Install Node.js 20.19 or 22.12 or later from https://nodejs.org";
+    let version = output_of("node", &["--version"])
+        .with_context(|| format!("Node.js is needed to build the window. {WAY_OUT}"))?;
+    let numbers: Vec<u32> = version.trim_start_matches('v').split('.').map_while(|part| part.parse().ok()).collect();
+    ensure!(
+        matches!(numbers[..], [20, 19.., ..] | [22, 12.., ..] | [23.., ..]),
+        "Node.js {version} cannot build the window. {WAY_OUT}"
+    );
+    Ok(())
+}
+
+fn install_ui_packages(checkout: &Checkout) -> Result<()> {
+    let changed_at = |path| fs::metadata(checkout.root.join(path)).and_then(|file| file.modified());
+    let installed = changed_at("ui/node_modules/.package-lock.json").ok();
+    if installed < Some(changed_at("ui/package-lock.json")?) {
+        run(&mut checkout.npm("ci --no-audit --no-fund"))?;
+    }
+    Ok(())
+}
+
+fn on_path(program: &str) -> bool {
+    let path = env::var_os("PATH").unwrap_or_default();
+    env::split_paths(&path).any(|folder| folder.join(program).is_file())
+}
