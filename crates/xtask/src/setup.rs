@@ -93,7 +93,7 @@ fn check_node() -> Result<()> {
         .with_context(|| format!("Node.js is needed to build the window. {WAY_OUT}"))?;
     let numbers: Vec<u32> = version.trim_start_matches('v').split('.').map_while(|part| part.parse().ok()).collect();
     ensure!(
-        matches!(numbers[..], [20, 19.., ..] | [22, 12.., ..] | [23.., ..]),
+        matches!(numbers[..], [20, (19..), ..] | [22, (12..), ..] | [(23..), ..]),
         "Node.js {version} cannot build the window. {WAY_OUT}"
     );
     Ok(())
