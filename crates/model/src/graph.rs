@@ -33,4 +33,10 @@ impl Plan {
         let ids = |nodes: Vec<NodeIndex>| nodes.iter().map(|n| graph[*n].to_owned()).collect();
         loops.into_iter().map(ids).collect()
     }
+
+    /// Every processor's id, each before those that it feeds, as far as loops allow.
+    pub fn upstream_first(&self) -> Vec<String> {
+        let graph = self.graph();
+        kosaraju_scc(&graph).into_iter().rev().flatten().map(|node| graph[node].to_owned()).collect()
+    }
 }

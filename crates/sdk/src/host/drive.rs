@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use leat_model::{Level, Load, Totals};
-use leat_store::{Lsn, Mark, QueueName, Store, StoreError, Terminator};
+use leat_store::{EventKind, Lsn, Mark, QueueName, Store, StoreError, Terminator};
 
 use super::{Conditions, Wiring, names};
 use crate::transaction::Acknowledgement;
@@ -32,7 +32,6 @@ pub struct Report {
     pub next: Next,
     /// What was done before it can still be committed.
     pub fault: Option<String>,
-    pub bulletins: Vec<(Level, String)>,
     /// Whether it dealt with all its input with no error of any kind.
     pub flawless: bool,
 }
@@ -102,25 +101,39 @@ impl Transaction {
         flowfile.taken_index().is_some_and(|index| self.taken[index].entry.attempts > 0)
     }
 
-    /// For input that faults while other input passes: it waits behind the others, and is parked at
-    /// the processor's retry limit.
-    pub fn set_back(&mut self, flowfile: FlowFile, fault: &str) -> Result<()> {
-        match flowfile.taken_index() {
-            Some(index) if self.has_attempts_left(index) => self.postpone(index),
-            _ => self.park(flowfile, format!("It was given up after {} retries. {fault}", self.wiring.retry.limit)),
+    /// For when the first FlowFile that was taken faults while others pass: it waits behind them,
+    /// and is parked at the processor's retry limit.
+    pub fn set_back_first(&mut self, fault: &str) -> Result<()> {
+        match self.taken.first() {
+            Some(first) if first.is_settled => Ok(()),
+            Some(_) if self.has_attempts_left(0) => self.postpone(0),
+            Some(_) => {
+                self.park(self.as_it_came(0), format!("Given up after {} retries. {fault}", self.wiring.retry.limit))
+            }
+            None => Ok(()),
         }
     }
 
+    /// Ends input that has outlived its connection's limit.
+    pub fn expire(&mut self, flowfile: FlowFile) -> Result<()> {
+        let stored = self.settle(flowfile, None)?;
+        self.record(EventKind::Expire, stored, "")
+    }
+
+    /// What the processor has had to say since the last call.
+    pub fn take_bulletins(&mut self) -> Vec<(Level, String)> {
+        std::mem::take(&mut self.bulletins)
+    }
+
     pub async fn run(&mut self, processor: &Processor, input: Vec<FlowFile>) -> Report {
-        let indexes: Vec<_> = input.iter().filter_map(FlowFile::taken_index).collect();
+        let expected = self.totals.taken.flowfiles + input.len() as u64;
         let outcome = self.call(processor, input, true).await;
-        let flawless =
-            outcome.is_ok() && self.totals.errors == 0 && self.totals.taken.flowfiles >= indexes.len() as u64;
+        let flawless = outcome.is_ok() && self.totals.errors == 0 && self.totals.taken.flowfiles == expected;
         let (next, fault) = match outcome {
             Ok(next) => (next, None),
             Err(fault) => (Next::Now, Some(self.wiring.mask_secrets(&fault))),
         };
-        Report { next, fault, bulletins: std::mem::take(&mut self.bulletins), flawless }
+        Report { next, fault, flawless }
     }
 
     /// Has a member of a sink group deliver these. Its relationships become the group's `success`

@@ -8,7 +8,7 @@ mod wiring;
 
 pub use assemble::{Assembled, Assembler, Declared};
 pub use drive::{Committed, Report};
-pub use wiring::{Conditions, Wiring};
-pub(crate) use wiring::{Route, millis};
+pub(crate) use wiring::Route;
+pub use wiring::{Conditions, Wiring, mask_secrets, millis};
 
 pub use crate::spec::Traits;

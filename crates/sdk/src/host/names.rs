@@ -39,8 +39,8 @@ pub fn owner(queue: &str) -> Option<QueueRef> {
     let (kind, id) = (parts.next()?, parts.next()?.replace("%2F", "/").replace("%25", "%"));
     match kind {
         "connection" => Some(QueueRef::Connection(id)),
-        "parked" | "again" => Some(QueueRef::Parked(id)),
-        "held" => Some(QueueRef::Held(id)),
+        "parked" => Some(QueueRef::Parked(id)),
+        "held" | "again" => Some(QueueRef::Held(id)),
         _ => None,
     }
 }

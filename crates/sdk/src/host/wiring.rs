@@ -84,14 +84,13 @@ impl Wiring {
             held_prefix: names::held_prefix(id),
             retry: plan.retry.clone(),
             penalty: plan.penalty.0,
-            secrets: secrets.iter().filter(|secret| !secret.is_empty()).cloned().collect(),
+            secrets: secrets.to_vec(),
             provenance_cursor: Mutex::default(),
         }
     }
 
-    /// Libraries and programs quote their input in errors.
     pub fn mask_secrets(&self, message: &str) -> String {
-        self.secrets.iter().fold(message.to_owned(), |message, secret| message.replace(secret, "••••"))
+        mask_secrets(&self.secrets, message)
     }
 
     /// How long a FlowFile waits after that many attempts before this one.
@@ -102,6 +101,12 @@ impl Wiring {
 }
 
 /// Small enough to add to a time.
-pub(crate) fn millis(duration: Duration) -> i64 {
+pub fn millis(duration: Duration) -> i64 {
     duration.as_millis().min(1 << 60) as i64
+}
+
+/// Libraries and programs quote their input in errors.
+pub fn mask_secrets(secrets: &[String], message: &str) -> String {
+    let secrets = secrets.iter().filter(|secret| !secret.is_empty());
+    secrets.fold(message.to_owned(), |message, secret| message.replace(secret, "••••"))
 }

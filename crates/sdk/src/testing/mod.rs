@@ -243,7 +243,7 @@ impl TestRunner {
         let mut tx = Transaction::begin(&self.store, self.subject.wiring.clone(), self.conditions.clone());
         let input = tx.take_input(&self.input(), Load { flowfiles: processor.batch_size(), ..ALL })?;
         let report = self.runtime.block_on(tx.run(processor, input));
-        self.bulletins.extend(report.bulletins);
+        self.bulletins.extend(tx.take_bulletins());
         if commit {
             let committed = tx.commit()?;
             self.store.sync()?;

@@ -88,7 +88,7 @@ impl Transaction {
     }
 
     /// Takes a FlowFile out of its old queue, and records what happened to it in this step.
-    pub(super) fn settle(&mut self, flowfile: FlowFile, choice: Option<&str>) -> Result<StoredFlowFile> {
+    pub(crate) fn settle(&mut self, flowfile: FlowFile, choice: Option<&str>) -> Result<StoredFlowFile> {
         let FlowFile { mut stored, origin, exchanges, .. } = flowfile;
         if stored.attributes.weight() > MAX_ATTRIBUTE_BYTES {
             stored.attributes = stored.attributes.flattened();
@@ -177,7 +177,7 @@ impl Transaction {
         self.bulletin(Level::Error, reason);
     }
 
-    fn record(&mut self, kind: EventKind, stored: StoredFlowFile, detail: &str) -> Result<()> {
+    pub(crate) fn record(&mut self, kind: EventKind, stored: StoredFlowFile, detail: &str) -> Result<()> {
         Ok(self.work.record(Event::new(kind, self.now(), stored, detail))?)
     }
 }

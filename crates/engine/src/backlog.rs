@@ -1,0 +1,148 @@
+//! Asking sources how far behind they are. A query runs beside the flow and never holds it up.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use leat_model::BacklogReport;
+use leat_sdk::State;
+use leat_sdk::host::names;
+use tokio::runtime::Handle;
+
+use crate::Engine;
+use crate::engine::Core;
+use crate::node::Node;
+use crate::stage::Stage;
+
+const TIME_OUT: Duration = Duration::from_secs(30);
+const LONGEST_PAUSE_MILLIS: i64 = 60_000;
+const SHORTEST_PAUSE_MILLIS: i64 = 200;
+/// A source is asked for at most one part in this many of the time, so cheap ones follow live and
+/// dear ones do not slow the flow.
+const PAUSE_FACTOR: i64 = 10;
+
+#[derive(Default)]
+pub struct BacklogState {
+    report: Option<BacklogReport>,
+    pub asked_at: Option<i64>,
+    caught_up_at: Option<i64>,
+    /// Something has happened since the last query began.
+    is_stale: bool,
+    is_being_asked: bool,
+    not_before: i64,
+}
+
+impl BacklogState {
+    pub fn note_change(&mut self) {
+        self.is_stale = true;
+    }
+
+    pub fn note_run(&mut self, caught_up_at: Option<i64>) {
+        self.is_stale = true;
+        self.caught_up_at = self.caught_up_at.max(caught_up_at);
+    }
+
+    pub fn report(&self, stage: &Stage) -> BacklogReport {
+        match &self.report {
+            Some(report) => report.clone(),
+            None if stage.reports_backlog => BacklogReport::Unknown,
+            None => BacklogReport::Unsupported,
+        }
+    }
+
+    fn record(&mut self, mut report: BacklogReport, now: i64) {
+        if let BacklogReport::Reported(backlog) = &mut report {
+            self.caught_up_at = self.caught_up_at.max(backlog.last_caught_up);
+            backlog.last_caught_up = self.caught_up_at;
+        }
+        (self.report, self.asked_at) = (Some(report), Some(now));
+    }
+}
+
+impl Engine {
+    /// Asks now, whether the processor runs or not.
+    pub async fn backlog(&self, id: &str) -> BacklogReport {
+        let Ok(stage) = self.core.stage(id) else { return BacklogReport::Unsupported };
+        self.core.refresh_backlog(stage, false).await
+    }
+}
+
+impl Core {
+    /// Starts a query if one is due. Otherwise says when one will be.
+    pub fn tend_backlog(self: &Arc<Self>, node: &mut Node, now: i64) -> Option<i64> {
+        let state = &mut node.backlog;
+        if node.stage.instance.declared.backlog.is_none() || state.is_being_asked {
+            return None;
+        }
+        let due = match state.asked_at {
+            Some(asked_at) if !state.is_stale => state.not_before.max(asked_at + LONGEST_PAUSE_MILLIS),
+            _ => state.not_before,
+        };
+        if due > now {
+            return Some(due);
+        }
+        (state.is_being_asked, state.is_stale) = (true, false);
+        let (core, stage) = (self.clone(), node.stage.clone());
+        self.runtime.spawn(async move { core.refresh_backlog(stage, true).await });
+        None
+    }
+
+    async fn refresh_backlog(self: &Arc<Self>, stage: Arc<Stage>, is_routine: bool) -> BacklogReport {
+        let (started, core, watched) = (Instant::now(), self.clone(), stage.clone());
+        let states = move |scope: &str| core.store.state(scope);
+        let core = self.clone();
+        let report = ask(&stage, states, move || core.watches.ensure(&watched)).await;
+
+        let (mut board, now) = (self.board.lock(), self.store.now());
+        let Some(node) =
+            board.nodes.get_mut(&stage.id).filter(|node| Arc::ptr_eq(&node.stage.instance, &stage.instance))
+        else {
+            return report;
+        };
+        node.backlog.record(report, now);
+        if is_routine {
+            node.backlog.is_being_asked = false;
+            node.backlog.not_before =
+                now + (started.elapsed().as_millis() as i64 * PAUSE_FACTOR).max(SHORTEST_PAUSE_MILLIS);
+        }
+        let report = node.backlog.report(&stage);
+        board.consider(self, &stage.id);
+        self.announce();
+        report
+    }
+}
+
+/// `prepare` runs first, on the query's thread.
+pub async fn ask(
+    stage: &Stage,
+    state_of: impl Fn(&str) -> State,
+    prepare: impl FnOnce() + Send + 'static,
+) -> BacklogReport {
+    let Some(reporter) = stage.instance.declared.backlog.clone() else { return BacklogState::default().report(stage) };
+    let caught_up_at = state_of(names::CAUGHT_UP).get(&*stage.id).and_then(|time| time.parse().ok());
+    let state = state_of(&stage.wiring.state);
+    let answer = within_time(async move {
+        prepare();
+        reporter.backlog(state).await
+    });
+    match answer.await {
+        Ok(Some(mut backlog)) => {
+            backlog.last_caught_up = backlog.last_caught_up.max(caught_up_at);
+            BacklogReport::Reported(backlog)
+        }
+        Ok(None) => BacklogReport::Unknown,
+        Err(error) => BacklogReport::Failed { error: stage.wiring.mask_secrets(&error) },
+    }
+}
+
+/// Runs a component's look at the outside on the blocking pool, where it may hang or panic.
+pub async fn within_time<T: Send + 'static>(
+    look: impl Future<Output = Result<T, String>> + Send + 'static,
+) -> Result<T, String> {
+    // Twice: one ends a future that waits, the other stops waiting for a thread that is blocked.
+    let task = tokio::task::spawn_blocking(|| Handle::current().block_on(tokio::time::timeout(TIME_OUT, look)));
+    match tokio::time::timeout(TIME_OUT, task).await {
+        Ok(Ok(Ok(answer))) => answer,
+        Ok(Err(panic)) => Err(panic.to_string()),
+        _ => Err(format!("There was no answer within {} seconds.", TIME_OUT.as_secs())),
+    }
+}

@@ -1,0 +1,29 @@
+//! A processor's recent messages, with repeats counted.
+
+use leat_model::{Bulletin, Level};
+
+const KEPT: usize = 20;
+const MAX_MESSAGE_BYTES: usize = 4000;
+
+/// Newest first.
+#[derive(Default)]
+pub struct Bulletins(pub Vec<Bulletin>);
+
+impl Bulletins {
+    pub fn post(&mut self, processor: &str, level: Level, mut message: String, now: i64) {
+        message.truncate(message.floor_char_boundary(MAX_MESSAGE_BYTES));
+        let earlier = self.0.iter().position(|bulletin| bulletin.message == message);
+        let count = earlier.map_or(0, |at| self.0.remove(at).count) + 1;
+        // A fault that lasts all night fills a few lines of the log.
+        if count.is_power_of_two() {
+            let repeats = if count > 1 { format!(" ({count} times)") } else { String::new() };
+            match level {
+                Level::Info => tracing::info!("{processor}: {message}{repeats}"),
+                Level::Warning => tracing::warn!("{processor}: {message}{repeats}"),
+                Level::Error => tracing::error!("{processor}: {message}{repeats}"),
+            }
+        }
+        self.0.insert(0, Bulletin { level, message, count, last_at: now });
+        self.0.truncate(KEPT);
+    }
+}

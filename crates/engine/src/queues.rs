@@ -1,0 +1,191 @@
+//! What users do to waiting data by hand, and expiry. These calls block.
+
+use std::sync::Arc;
+
+use leat_model::{FlowFileView, Load, QueueListing, QueueRef, QueuedView, Shape};
+use leat_sdk::FAILURE_REASON;
+use leat_sdk::host::names;
+use leat_store::{Entry, Event, EventKind, QueueName, StoreError, StoredFlowFile, Work};
+
+use crate::engine::Core;
+use crate::error::Result;
+use crate::node::Node;
+use crate::{Engine, EngineError};
+
+const BATCH: usize = 2000;
+/// FlowFiles that are in a processor's hands cannot be swept, and must not make the sweep spin.
+const SWEEP_PAUSE_MILLIS: i64 = 100;
+
+impl Engine {
+    pub fn list_queue(&self, queue: &QueueRef, mut offset: u64, limit: usize) -> Result<QueueListing> {
+        let mut listing = QueueListing { total: Load::default(), items: Vec::new() };
+        for name in self.core.parts_of(queue) {
+            let load = self.core.store.summary(&name).load;
+            listing.total += load;
+            if offset < load.flowfiles && listing.items.len() < limit {
+                listing
+                    .items
+                    .extend(self.core.store.list(&name, offset, limit - listing.items.len())?.iter().map(view));
+            }
+            offset = offset.saturating_sub(load.flowfiles);
+        }
+        Ok(listing)
+    }
+
+    /// One FlowFile, or with no ticket all that no processor has in hand. Says how many.
+    pub fn drop_queued(&self, queue: &QueueRef, ticket: Option<&str>) -> Result<u64> {
+        self.take_out(queue, ticket, |work, flowfile| record(work, EventKind::Drop, flowfile, "dropped by the user"))
+    }
+
+    /// Hands parked FlowFiles to their processor again, with their retries counted afresh.
+    pub fn retry_parked(&self, processor: &str, ticket: Option<&str>) -> Result<u64> {
+        let stage = self.core.stage(processor)?;
+        if stage.shape == Shape::Source {
+            return Err(EngineError::BadRequest(format!(
+                "`{processor}` is a source, and takes no input. Move these to a connection instead."
+            )));
+        }
+        self.take_out(&QueueRef::Parked(processor.into()), ticket, |work, mut flowfile| {
+            flowfile.attributes.remove(FAILURE_REASON);
+            record(work, EventKind::Route, flowfile.clone(), "retried by the user")?;
+            work.put(&stage.again, flowfile, 0)
+        })
+    }
+
+    pub fn move_queued(&self, queue: &QueueRef, to_connection: &str) -> Result<u64> {
+        let target = self.core.board.lock().links.get(to_connection).map(|link| link.queue.clone());
+        let target =
+            target.ok_or_else(|| EngineError::BadRequest(format!("There is no connection `{to_connection}`.")))?;
+        let detail = format!("moved by the user to {to_connection}");
+        self.take_out(queue, None, |work, flowfile| {
+            record(work, EventKind::Route, flowfile.clone(), &detail)?;
+            work.put(&target, flowfile, 0)
+        })
+    }
+
+    fn take_out(
+        &self,
+        queue: &QueueRef,
+        ticket: Option<&str>,
+        act: impl Fn(&mut Work, StoredFlowFile) -> Result<(), StoreError>,
+    ) -> Result<u64> {
+        let (core, store) = (&self.core, &self.core.store);
+        let ticket = ticket
+            .map(|text| text.parse().map_err(|_| EngineError::BadRequest(format!("`{text}` is not a ticket."))))
+            .transpose()?;
+        let (QueueRef::Connection(component) | QueueRef::Parked(component) | QueueRef::Held(component)) = queue;
+        let count = core.parts_of(queue).iter().try_fold(0, |count, name| {
+            // No more than is there now, or a busy source would keep this going for ever.
+            let at_most = if ticket.is_some() { 1 } else { store.summary(name).load.flowfiles };
+            let take = |work: &mut Work, limit: usize| match ticket {
+                Some(ticket) => Ok(work.take_ticket(name, ticket)?.into_iter().collect()),
+                None => match work.take(name, Load { flowfiles: limit as u64, bytes: u64::MAX })? {
+                    due if due.is_empty() => work.take_older(name, i64::MAX, limit),
+                    due => Ok(due),
+                },
+            };
+            Ok::<_, StoreError>(count + core.consume(component, name, at_most, take, &act)?)
+        });
+        let mut board = core.board.lock();
+        board.wake_subscribers(core, &[], true);
+        board.consider_all(core);
+        drop(board);
+        store.sync()?;
+        Ok(count?)
+    }
+}
+
+impl Core {
+    /// Starts a sweep if something in the node's inputs has expired. Otherwise says when it will.
+    /// Data expires whether the processor runs or not.
+    pub fn tend_expiry(self: &Arc<Self>, node: &mut Node, now: i64) -> Option<i64> {
+        let deadlines = node
+            .stage
+            .inputs
+            .iter()
+            .filter_map(|link| Some(link.lifetime_millis()? + self.store.summary(&link.queue).entered_at?));
+        let due = deadlines.min()?.max(node.sweep_after);
+        if due > now {
+            return Some(due).filter(|due| *due < i64::MAX);
+        }
+        node.sweep_after = i64::MAX;
+        let (core, stage) = (self.clone(), node.stage.clone());
+        self.runtime.spawn_blocking(move || {
+            for (link, lifetime) in stage.inputs.iter().filter_map(|link| Some((link, link.lifetime_millis()?))) {
+                let take = |work: &mut Work, limit| work.take_older(&link.queue, now - lifetime, limit);
+                let expire = |work: &mut Work, flowfile| record(work, EventKind::Expire, flowfile, "");
+                if let Err(error) = core.consume(&stage.id, &link.queue, u64::MAX, take, &expire) {
+                    tracing::debug!("Expiry has to wait: {error}");
+                }
+            }
+            let mut board = core.board.lock();
+            board
+                .nodes
+                .get_mut(&stage.id)
+                .into_iter()
+                .for_each(|node| node.sweep_after = core.store.now() + SWEEP_PAUSE_MILLIS);
+            stage.neighbours().chain([&*stage.id]).for_each(|id| board.consider(&core, id));
+            board.wake_subscribers(&core, &[], true);
+            core.announce();
+        });
+        None
+    }
+
+    /// Takes FlowFiles out of a queue in batches, each batch one commit.
+    fn consume(
+        &self,
+        component: &str,
+        queue: &QueueName,
+        at_most: u64,
+        take: impl Fn(&mut Work, usize) -> Result<Vec<Entry>, StoreError>,
+        act: &impl Fn(&mut Work, StoredFlowFile) -> Result<(), StoreError>,
+    ) -> Result<u64, StoreError> {
+        let mut count = 0;
+        while count < at_most {
+            let mut work = self.store.begin(component.into());
+            let entries = take(&mut work, (at_most - count).min(BATCH as u64) as usize)?;
+            if entries.is_empty() {
+                break;
+            }
+            count += entries.len() as u64;
+            for entry in entries {
+                work.consume(queue, entry.ticket);
+                act(&mut work, entry.flowfile)?;
+            }
+            work.commit()?;
+            self.announce();
+        }
+        Ok(count)
+    }
+
+    fn parts_of(&self, queue: &QueueRef) -> Vec<QueueName> {
+        match queue {
+            QueueRef::Connection(id) => vec![names::connection(id)],
+            QueueRef::Parked(id) => vec![names::parked(id)],
+            QueueRef::Held(id) => {
+                let holds = self.store.summaries(&names::held_prefix(id)).into_iter().map(|(name, _)| name);
+                [names::again(id)].into_iter().chain(holds).collect()
+            }
+        }
+    }
+}
+
+fn record(work: &mut Work, kind: EventKind, flowfile: StoredFlowFile, detail: &str) -> Result<(), StoreError> {
+    work.record(Event::new(kind, work.store().now(), flowfile, detail))
+}
+
+fn view(entry: &Entry) -> QueuedView {
+    let flowfile = &entry.flowfile;
+    QueuedView {
+        ticket: entry.ticket.to_string(),
+        flowfile: FlowFileView {
+            id: flowfile.id.uuid(),
+            size: flowfile.size(),
+            entered_at: flowfile.entered_at,
+            attributes: flowfile.all_attributes().into_iter().collect(),
+            content: flowfile.claim.to_handle(),
+        },
+        penalized_until: Some(entry.not_before).filter(|until| *until > 0),
+        attempts: entry.attempts,
+    }
+}

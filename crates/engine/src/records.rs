@@ -1,0 +1,59 @@
+//! Reading what the store has kept: content, provenance and processor state. These calls block.
+
+use std::io::{BufRead, Seek, SeekFrom};
+
+use leat_model::EventView;
+use leat_store::{Claim, ContentReader, Query, StoreError};
+
+use crate::engine::blocking;
+use crate::error::Result;
+use crate::reconcile::Pause;
+use crate::{Engine, EngineError};
+
+impl Engine {
+    /// Content that is no longer kept is an error here already, not at the first read.
+    pub fn content(&self, handle: &str, offset: u64) -> Result<ContentReader> {
+        let claim = Claim::from_handle(handle)
+            .ok_or_else(|| EngineError::BadRequest("That is no handle on content.".into()))?;
+        let mut reader = self.core.store.read(&claim);
+        match reader.seek(SeekFrom::Start(offset)).and_then(|_| reader.fill_buf().map(drop)) {
+            Ok(()) => Ok(reader),
+            Err(error) => Err(error
+                .downcast::<StoreError>()
+                .map_or_else(|other| EngineError::BadRequest(other.to_string()), Into::into)),
+        }
+    }
+
+    /// The matching events before the one with id `before`, newest first.
+    pub fn provenance(&self, query: &str, before: Option<u64>, limit: usize) -> Result<Vec<EventView>> {
+        let (query, store) = (Query::parse(query).map_err(EngineError::BadRequest)?, &self.core.store);
+        // What has been committed should be found. If the disk is full, what has been written is.
+        let _ = store.sync();
+        let (history, mut found) = (store.history(), Vec::new());
+        let matches = query.matcher(history.store_id(), store.now());
+        history.backward(before.unwrap_or(u64::MAX), |event| {
+            found.extend((found.len() < limit && matches(&event)).then(|| event.view()));
+            found.len() < limit
+        })?;
+        Ok(found)
+    }
+
+    /// How many keys a processor's state has, and a stretch of them with their values.
+    pub fn state(&self, id: &str, offset: u64, limit: usize) -> (u64, Vec<(String, String)>) {
+        let Ok(stage) = self.core.stage(id) else { return (0, Vec::new()) };
+        let state = self.core.store.state(&stage.wiring.state);
+        let stretch = state.iter().skip(offset as usize).take(limit);
+        (state.len() as u64, stretch.map(|(key, value)| (key.clone(), value.clone())).collect())
+    }
+
+    /// A running processor is paused for it, and then starts over.
+    pub async fn clear_state(&self, id: &str) -> Result<()> {
+        let (core, stage) = (self.core.clone(), self.core.stage(id)?);
+        let _editing = self.core.editing.lock().await;
+        let _pause = Pause::of(&self.core, vec![id.into()]).await?;
+        let (plan, scope) = (core.board.lock().plan.clone(), stage.wiring.state.clone());
+        blocking(move || core.store.clear_state(&scope)).await?;
+        // Built anew, since it may remember things of its own that went with the state.
+        self.bring_to(plan, Some(id)).await
+    }
+}

@@ -1,0 +1,225 @@
+//! One run of a processor: take input, call it, commit, acknowledge.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+
+use futures_util::FutureExt;
+use leat_model::{Level, Load, Shape, Totals};
+use leat_sdk::host::{Committed, Conditions};
+use leat_sdk::{FlowFile, Next, Processor, Transaction};
+use leat_store::{QueueName, StoreError};
+use tokio::sync::Notify;
+
+use crate::engine::Core;
+use crate::node::{Node, RunHandle};
+use crate::stage::Stage;
+
+/// How far behind a failing FlowFile the engine looks for one that passes.
+const PROBE_DISTANCES: u32 = 10;
+const FULL_DISK_WAIT: Duration = Duration::from_millis(500);
+
+struct Run {
+    core: Arc<Core>,
+    stage: Arc<Stage>,
+    number: u64,
+    inputs: Vec<(QueueName, Load)>,
+    limit: u64,
+    faults_before: u32,
+    /// What the node learns from it.
+    handed: u64,
+    totals: Totals,
+    bulletins: Vec<(Level, String)>,
+}
+
+enum End {
+    Done(Next),
+    Fault(String),
+    /// It lost a race for state, and did nothing.
+    Again,
+}
+
+impl Core {
+    pub fn launch(self: &Arc<Self>, node: &mut Node, number: u64, inputs: Vec<(QueueName, Load)>, room: u64) {
+        let (stage, stopping, cancel) = (node.stage.clone(), Arc::<AtomicBool>::default(), Arc::new(Notify::new()));
+        let is_once = std::mem::take(&mut node.once);
+        let conditions = Conditions { room, draining: node.draining, stopping: stopping.clone() };
+        let tx = Transaction::begin(&self.store, stage.wiring.clone(), conditions);
+        node.runs.insert(number, RunHandle { terminator: tx.terminator(), stopping, cancel: cancel.clone() });
+        node.taking = (stage.tasks > 1).then_some(number);
+        (node.poked, node.has_run) = (false, true);
+        let limit = match stage.shape {
+            _ if node.faults_in_a_row > 0 => 1,
+            Shape::Event if is_once => 1,
+            Shape::Event => node.appetite,
+            _ => u64::MAX,
+        };
+        let (core, faults_before) = (self.clone(), node.faults_in_a_row);
+        let mut run = Run {
+            core,
+            stage,
+            number,
+            inputs,
+            limit,
+            faults_before,
+            handed: 0,
+            totals: Totals::default(),
+            bulletins: Vec::new(),
+        };
+        self.runtime.spawn_blocking(move || {
+            let (started, runtime) = (Instant::now(), run.core.runtime.clone());
+            let end = runtime.block_on(async {
+                tokio::select! {
+                    biased;
+                    () = cancel.notified() => End::Again,
+                    end = run.perform(tx) => end,
+                }
+            });
+            run.finish(end, started.elapsed());
+        });
+    }
+}
+
+impl Run {
+    async fn perform(&mut self, mut tx: Transaction) -> End {
+        let (core, stage) = (self.core.clone(), self.stage.clone());
+        let Some(processor) = &stage.instance.processor else { return End::Again };
+        core.watches.ensure(&stage);
+        let end = self.call(&mut tx, processor).await;
+        self.bulletins = tx.take_bulletins();
+        let events_before = core.store.next_event();
+        let (end, committed) = match end.map(|end| (end, tx.commit())) {
+            Ok((end, Ok(committed))) => (end, committed),
+            Ok((_, Err(StoreError::Conflict))) => return End::Again,
+            Ok((_, Err(error))) => return End::Fault(error.to_string()),
+            Err(error) => return End::Fault(error.to_string()),
+        };
+        self.totals = committed.totals;
+        self.pass_on(&committed, core.store.next_event() > events_before);
+        self.acknowledge(committed).await.map_or_else(End::Fault, |()| end)
+    }
+
+    async fn call(&mut self, tx: &mut Transaction, processor: &Processor) -> leat_sdk::Result<End> {
+        let mut input = self.take(tx, self.limit.min(processor.batch_size()))?;
+        let is_suspect = input.first().is_some_and(|first| tx.was_set_back(first));
+        if is_suspect {
+            // Alone, so that a fault can be put down to it.
+            input.truncate(1);
+        }
+        self.handed = input.len() as u64;
+        self.let_other_tasks_start();
+        let report = tx.run(processor, input).await;
+        let Some(fault) = report.fault else { return Ok(End::Done(report.next)) };
+        if self.handed == 1 && (is_suspect || (self.faults_before > 0 && self.another_passes(tx, processor).await?)) {
+            tx.set_back_first(&fault)?;
+            tx.bulletin(Level::Error, fault);
+            return Ok(End::Done(Next::Now));
+        }
+        Ok(End::Fault(fault))
+    }
+
+    /// Tells a destination that is down from one that rejects the first FlowFile. Each time it looks
+    /// twice as far back, so that several such FlowFiles in a row hold up the rest only for a while.
+    async fn another_passes(&mut self, tx: &mut Transaction, processor: &Processor) -> leat_sdk::Result<bool> {
+        let distance = 1 << ((self.faults_before - 1) % PROBE_DISTANCES);
+        let Some(other) = self.take(tx, distance)?.pop() else { return Ok(false) };
+        Ok(tx.run(processor, vec![other]).await.flawless)
+    }
+
+    fn take(&self, tx: &mut Transaction, limit: u64) -> leat_sdk::Result<Vec<FlowFile>> {
+        let (mut input, now) = (Vec::new(), tx.now());
+        for (queue, room) in &self.inputs {
+            let flowfiles = limit.min(room.flowfiles).saturating_sub(input.len() as u64);
+            let link = self.stage.inputs.iter().find(|link| link.queue == *queue);
+            let cutoff = link.and_then(|link| link.lifetime_millis()).map_or(i64::MIN, |lifetime| now - lifetime);
+            for flowfile in tx.take_input(queue, Load { flowfiles, ..*room })? {
+                if flowfile.entered_at() > cutoff { input.push(flowfile) } else { tx.expire(flowfile)? }
+            }
+        }
+        if !(self.stage.traits.side_effect_free && self.core.chaining) {
+            tx.sync_input()?;
+        }
+        Ok(input)
+    }
+
+    fn let_other_tasks_start(&self) {
+        if self.stage.tasks > 1 {
+            let mut board = self.core.board.lock();
+            if board
+                .nodes
+                .get_mut(&self.stage.id)
+                .is_some_and(|node| node.taking.take_if(|run| *run == self.number).is_some())
+            {
+                board.consider(&self.core, &self.stage.id);
+            }
+        }
+    }
+
+    /// The next processors need not wait for this one's sync and acknowledgements.
+    fn pass_on(&self, committed: &Committed, has_events: bool) {
+        let mut board = self.core.board.lock();
+        if let Some(node) = board.nodes.get_mut(&self.stage.id) {
+            node.backlog.note_run(committed.caught_up_at);
+        }
+        // The flow may have been edited meanwhile.
+        let stage = board.nodes.get(&self.stage.id).map_or(&self.stage, |node| &node.stage).clone();
+        let old_targets = self.stage.outputs.iter().filter(|_| !Arc::ptr_eq(&stage, &self.stage));
+        let moved: Vec<_> =
+            old_targets.filter_map(|old| board.links.values().find(|link| link.queue == old.queue).cloned()).collect();
+        for id in stage.neighbours().chain(moved.iter().map(|link| link.plan.to.as_str())) {
+            board.consider(&self.core, id);
+        }
+        board.wake_subscribers(&self.core, &committed.signals, has_events);
+    }
+
+    async fn acknowledge(&self, committed: Committed) -> Result<(), String> {
+        if committed.acknowledgements.is_empty() {
+            return Ok(());
+        }
+        // The commit stands and will be written when there is room, so the acknowledgement must wait for it.
+        while let Err(StoreError::Full(_)) = self.core.store.sync_to(committed.lsn) {
+            tokio::time::sleep(FULL_DISK_WAIT).await;
+        }
+        self.core.store.sync_to(committed.lsn).map_err(|error| error.to_string())?;
+        let mut outcome = Ok(());
+        for acknowledgement in committed.acknowledgements {
+            let done = AssertUnwindSafe(acknowledgement).catch_unwind().await;
+            let done = done.unwrap_or_else(|_| Err(leat_sdk::Error::fault("The acknowledgement panicked.")));
+            outcome = outcome.and(done.map_err(|error| self.stage.wiring.mask_secrets(&error.to_string())));
+        }
+        outcome
+    }
+
+    fn finish(self, end: End, busy: Duration) {
+        let (core, now) = (&self.core, self.core.store.now());
+        let mut board = core.board.lock();
+        let Some(node) = board.nodes.get_mut(&self.stage.id) else { return };
+        node.totals.taken += self.totals.taken;
+        node.totals.sent += self.totals.sent;
+        node.totals.errors += self.totals.errors;
+        node.totals.busy_micros += busy.as_micros() as u64;
+        // A run that was terminated has no more say.
+        if node.runs.remove(&self.number).is_some() {
+            node.taking.take_if(|run| *run == self.number);
+            self.bulletins.into_iter().for_each(|(level, message)| node.post(level, message, now));
+            let done = self.totals.taken.flowfiles;
+            node.drained &= done == 0;
+            if done >= node.appetite || done < self.handed {
+                node.appetite = if done < self.handed { done + 1 } else { done.saturating_mul(4) };
+            }
+            match end {
+                _ if !Arc::ptr_eq(&node.stage.instance, &self.stage.instance) => node.poked = true,
+                End::Done(next) => {
+                    node.first_input += 1;
+                    node.note_success(next, now);
+                }
+                End::Fault(fault) => node.note_fault(fault, now),
+                End::Again => node.poked = true,
+            }
+        }
+        board.consider(core, &self.stage.id);
+        drop(board);
+        core.announce();
+    }
+}

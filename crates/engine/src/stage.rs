@@ -1,0 +1,168 @@
+//! A processor as one revision of the flow has it: built, wired, and unchanging. An edit makes new
+//! stages, and a run that is under way keeps the one that it began with.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use leat_model::{Category, ComponentPlan, ConnectionPlan, Load, Plan, Prioritizer, ProcessorPlan, Shape};
+use leat_sdk::host::{Declared, Traits, Wiring, millis, names};
+use leat_sdk::{Processor, Registry};
+use leat_store::{Order, QueueName};
+
+use crate::Timetable;
+use crate::check::{Checked, build_all, wires};
+
+pub type Id = Arc<str>;
+
+pub struct Link {
+    pub queue: QueueName,
+    pub plan: ConnectionPlan,
+    /// Whether its two ends feed one another.
+    pub in_loop: bool,
+}
+
+/// What survives an edit that leaves the processor's settings and services alone.
+pub struct Instance {
+    /// `None` if its settings are wrong.
+    pub processor: Option<Processor>,
+    pub declared: Declared,
+    /// Its own, then those of the services that it uses.
+    made_from: Vec<Option<ComponentPlan>>,
+}
+
+pub struct Stage {
+    pub id: Id,
+    pub plan: ProcessorPlan,
+    pub instance: Arc<Instance>,
+    pub is_valid: bool,
+    pub shape: Shape,
+    /// Funnels and ports.
+    pub is_always_on: bool,
+    pub reports_backlog: bool,
+    pub traits: Traits,
+    pub tasks: usize,
+    pub timetable: Option<Timetable>,
+    pub wiring: Arc<Wiring>,
+    pub inputs: Vec<Arc<Link>>,
+    pub outputs: Vec<Arc<Link>>,
+    /// All the connections of the loop that it is in.
+    pub loop_links: Arc<[Arc<Link>]>,
+    pub again: QueueName,
+}
+
+/// A whole plan, ready to run.
+pub struct Revision {
+    pub plan: Plan,
+    pub checked: Checked,
+    pub links: IndexMap<String, Arc<Link>>,
+    pub stages: Vec<Stage>,
+}
+
+impl Revision {
+    pub fn build(plan: Plan, registry: &Registry, flow_dir: &Path) -> Self {
+        let (checked, built) = build_all(&plan, registry, flow_dir);
+        let loops = plan.loops();
+        let loop_of: HashMap<&str, usize> =
+            loops.iter().enumerate().flat_map(|(index, ids)| ids.iter().map(move |id| (id.as_str(), index))).collect();
+        let mut loop_links = vec![Vec::new(); loops.len()];
+        let mut links = IndexMap::new();
+        for (id, connection) in &plan.connections {
+            let shared_loop = loop_of
+                .get(connection.from.as_str())
+                .filter(|index| loop_of.get(connection.to.as_str()) == Some(index));
+            let link = Arc::new(Link {
+                queue: names::connection(id),
+                plan: connection.clone(),
+                in_loop: shared_loop.is_some(),
+            });
+            shared_loop.into_iter().for_each(|index| loop_links[*index].push(link.clone()));
+            links.insert(id.clone(), link);
+        }
+        let loop_links: Vec<Arc<[_]>> = loop_links.into_iter().map(Arc::from).collect();
+        let faulty: HashSet<_> = checked
+            .problems
+            .iter()
+            .filter_map(|problem| problem.path.get(..2))
+            .filter(|path| path[0] == "processors")
+            .map(|path| &path[1])
+            .collect();
+
+        let wires = wires(&plan);
+        let stages = plan.processors.iter().zip(built).map(|((id, own), built)| {
+            let linked = |wires: &[(&str, _)]| wires.iter().map(|(id, _)| links[*id].clone()).collect::<Vec<_>>();
+            let (inputs, outputs) = (linked(&wires[id.as_str()].incoming), linked(&wires[id.as_str()].outgoing));
+            let connected = |name: &str| {
+                outputs
+                    .iter()
+                    .filter(|link| link.plan.on.iter().any(|on| on == name))
+                    .map(|link| link.queue.clone())
+                    .collect()
+            };
+            let declared = built.declared;
+            let default_timetable = declared.default_interval.map(|every| Timetable::Every { millis: millis(every.0) });
+            let services = declared.services.iter().map(|service| plan.services.get(service).cloned());
+            let made_from = [Some(own.component.clone())].into_iter().chain(services).collect();
+            Stage {
+                id: id.as_str().into(),
+                plan: own.clone(),
+                is_valid: built.processor.is_ok() && !faulty.contains(id),
+                shape: built.shape,
+                is_always_on: built.category == Category::Structure,
+                reports_backlog: registry
+                    .catalog()
+                    .types
+                    .get(&own.component.type_name)
+                    .is_some_and(|spec| spec.reports_backlog),
+                traits: built.traits,
+                tasks: own.tasks.or(declared.default_tasks).unwrap_or(1).max(1) as usize,
+                timetable: own.schedule.as_ref().map_or(default_timetable, |schedule| Timetable::new(schedule).ok()),
+                wiring: Wiring::new(id, own, built.category, &declared.relationships, &plan.secrets, connected).into(),
+                instance: Instance { processor: built.processor.ok(), declared, made_from }.into(),
+                loop_links: loop_of.get(id.as_str()).map(|index| loop_links[*index].clone()).unwrap_or_default(),
+                again: names::again(id),
+                inputs,
+                outputs,
+            }
+        });
+        let stages = stages.collect();
+        Self { plan, checked, links, stages }
+    }
+}
+
+impl Instance {
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.made_from == other.made_from && self.processor.is_some() == other.processor.is_some()
+    }
+}
+
+impl Stage {
+    /// Whose prospects a commit of this processor may change.
+    pub fn neighbours(&self) -> impl Iterator<Item = &str> {
+        let downstream = self.outputs.iter().chain(&*self.loop_links).map(|link| link.plan.to.as_str());
+        downstream.chain(self.inputs.iter().map(|link| link.plan.from.as_str()))
+    }
+}
+
+impl Link {
+    pub fn order(&self) -> Order {
+        match self.plan.prioritizer {
+            Prioritizer::FirstIn => Order::FirstIn,
+            Prioritizer::Oldest => Order::Oldest,
+            Prioritizer::Newest => Order::Newest,
+            Prioritizer::Attribute => Order::Attribute(self.plan.priority_attribute.clone()),
+        }
+    }
+
+    pub fn room(&self, queued: Load) -> Load {
+        Load {
+            flowfiles: self.plan.max_flowfiles.saturating_sub(queued.flowfiles),
+            bytes: self.plan.max_bytes.0.saturating_sub(queued.bytes),
+        }
+    }
+
+    pub fn lifetime_millis(&self) -> Option<i64> {
+        self.plan.expire_after.map(|span| millis(span.0)).filter(|millis| *millis > 0)
+    }
+}

@@ -1,0 +1,58 @@
+//! The live figures of a flow.
+
+use leat_model::{ConnectionStatus, FlowStatus, Load, ProcessorStatus, QueueRef, RunState};
+use leat_sdk::Processor;
+
+use crate::Engine;
+use crate::node::{Decision, Node};
+use crate::stage::Link;
+
+impl Engine {
+    pub fn status(&self) -> FlowStatus {
+        let (store, board) = (&self.core.store, self.core.board.lock());
+        let (loads, now) = (self.core.loads(), store.now());
+        let load = |queue: QueueRef| loads.get(&queue).copied().unwrap_or_default();
+        let processors = board.nodes.iter().map(|(id, node)| {
+            let status = ProcessorStatus {
+                state: run_state(node),
+                waiting: if let Decision::Blocked { reason, .. } = node.decide(store, now) { reason } else { None },
+                active_tasks: node.runs.len() as u32,
+                totals: node.totals,
+                parked: load(QueueRef::Parked(id.to_string())),
+                held: load(QueueRef::Held(id.to_string())),
+                bulletins: node.bulletins.0.clone(),
+                backlog: node.backlog.report(&node.stage),
+                backlog_at: node.backlog.asked_at,
+                members: match &node.stage.instance.processor {
+                    Some(Processor::Batch(processor)) => processor.member_health(),
+                    _ => Vec::new(),
+                },
+                next_run: node.next_tick.filter(|_| node.is_on()),
+            };
+            (id.to_string(), status)
+        });
+        let connections = board
+            .links
+            .iter()
+            .map(|(id, link)| (id.clone(), connection_status(link, load(QueueRef::Connection(id.clone())))));
+        FlowStatus { processors: processors.collect(), connections: connections.collect(), storage: store.status() }
+    }
+}
+
+fn run_state(node: &Node) -> RunState {
+    match () {
+        _ if node.is_on() => RunState::Running,
+        _ if !node.runs.is_empty() => RunState::Stopping,
+        _ if node.stage.plan.disabled => RunState::Disabled,
+        _ if !node.stage.is_valid => RunState::Invalid,
+        _ => RunState::Stopped,
+    }
+}
+
+fn connection_status(link: &Link, queued: Load) -> ConnectionStatus {
+    let percent =
+        |part: u64, whole: u64| u32::try_from(u128::from(part) * 100 / u128::from(whole.max(1))).unwrap_or(u32::MAX);
+    let fill_percent =
+        percent(queued.flowfiles, link.plan.max_flowfiles).max(percent(queued.bytes, link.plan.max_bytes.0));
+    ConnectionStatus { queued, fill_percent }
+}
