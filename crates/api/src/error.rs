@@ -1,9 +1,14 @@
 //! The one error of the API.
 
+use std::io;
+use std::path::Path;
+
 use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use leat_model::{Load, QueueRef};
+use leat_engine::EngineError;
+use leat_model::{EditError, Load, ParseError, QueueRef};
+use leat_store::StoreError;
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -37,6 +42,8 @@ pub enum ErrorCode {
     WouldOrphan,
     /// The file on disk holds an outside edit that could not be taken up, and is not overwritten.
     FileConflict,
+    /// A processor that the change has to wait for is still working.
+    Busy,
     NoKeychain,
     Failed,
 }
@@ -49,17 +56,61 @@ pub struct QueueLoad {
 
 impl ApiError {
     pub fn new(code: ErrorCode, message: impl ToString) -> Self {
-        Self {
-            code,
-            message: message.to_string(),
-            line: None,
-            queues: Vec::new(),
-        }
+        Self { code, message: message.to_string(), line: None, queues: Vec::new() }
     }
 
     pub fn failed(message: impl ToString) -> Self {
         Self::new(ErrorCode::Failed, message)
     }
+
+    pub(crate) fn io(verb: &str, path: &Path, error: io::Error) -> Self {
+        let code = match error.kind() {
+            io::ErrorKind::NotFound => ErrorCode::NotFound,
+            _ => ErrorCode::Failed,
+        };
+        Self::new(code, format!("Could not {verb} {}: {error}.", path.display()))
+    }
+}
+
+impl From<(QueueRef, Load)> for QueueLoad {
+    fn from((queue, load): (QueueRef, Load)) -> Self {
+        Self { queue, load }
+    }
+}
+
+impl From<ParseError> for ApiError {
+    fn from(error: ParseError) -> Self {
+        Self { line: error.line, ..Self::new(ErrorCode::BadFlow, error.message) }
+    }
+}
+
+impl From<EditError> for ApiError {
+    fn from(error: EditError) -> Self {
+        Self::new(ErrorCode::BadEdit, error)
+    }
+}
+
+impl From<EngineError> for ApiError {
+    fn from(error: EngineError) -> Self {
+        let message = error.to_string();
+        match error {
+            EngineError::WouldOrphan(queues) => Self {
+                queues: queues.into_iter().map(QueueLoad::from).collect(),
+                ..Self::new(ErrorCode::WouldOrphan, message)
+            },
+            EngineError::BadRequest(_) => Self::new(ErrorCode::BadRequest, message),
+            EngineError::Busy(_) => Self::new(ErrorCode::Busy, message),
+            EngineError::Store(StoreError::Evicted) => Self::new(ErrorCode::NotFound, message),
+            _ => Self::failed(message),
+        }
+    }
+}
+
+/// Runs work that waits for the disk, or takes a while, off the async workers.
+pub(crate) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, ApiError> + Send + 'static,
+) -> Result<T, ApiError> {
+    tokio::task::spawn_blocking(work).await.map_err(ApiError::failed)?
 }
 
 impl IntoResponse for ApiError {
@@ -69,7 +120,7 @@ impl IntoResponse for ApiError {
             BadRequest => StatusCode::BAD_REQUEST,
             NotFound => StatusCode::NOT_FOUND,
             BadFlow | BadEdit => StatusCode::UNPROCESSABLE_ENTITY,
-            NoFlow | Stale | WouldOrphan | FileConflict => StatusCode::CONFLICT,
+            NoFlow | Stale | WouldOrphan | FileConflict | Busy => StatusCode::CONFLICT,
             NoKeychain => StatusCode::SERVICE_UNAVAILABLE,
             Failed => StatusCode::INTERNAL_SERVER_ERROR,
         };

@@ -1,7 +1,25 @@
 //! The one router behind every host, with undo history and live events.
+//!
+//! A window holds an [`App`]. The command line needs neither routes nor a user's settings, and
+//! holds a [`Session`].
 
+mod app;
 mod error;
+mod examples;
+mod live;
+mod location;
+mod profile;
+mod routes;
+mod secrets;
+mod session;
+mod trial;
 mod wire;
 
-pub use error::*;
+pub use app::App;
+pub use error::{ApiError, ErrorCode, QueueLoad};
+pub use live::{Meter, Subscription, now_ms};
+pub use location::FlowLocation;
+pub use profile::Profile;
+pub use secrets::{Keychain, SystemKeychain};
+pub use session::{Resolved, Session, Surroundings};
 pub use wire::*;

@@ -7,7 +7,7 @@ use crate::structure::Component;
 use crate::substitute::spellings;
 use crate::{
     Bindings, Catalog, ComponentPlan, Connection, ConnectionPlan, Flow, MemberPlan, Place, Plan, Problem, Processor,
-    ProcessorPlan, PropertyKind, Retry, Schedule, did_you_mean,
+    ProcessorPlan, Retry, Schedule, did_you_mean,
 };
 
 impl Flow {
@@ -95,13 +95,10 @@ impl Resolver<'_> {
                 Value::String(text) => self.text(|| component.path_to("properties", key), text, place).into(),
                 other => other.clone(),
             };
-            let mut value = match written {
+            let value = match written {
                 Value::Array(items) => items.iter().map(fill_in).collect(),
                 single => fill_in(single),
             };
-            if let Some(property) = property.filter(|p| value != *written && !p.expression) {
-                value = typed(value, &property.kind);
-            }
             properties.insert(key.clone(), value);
         }
         let place = (spec.and_then(|spec| spec.dynamic.as_ref()))
@@ -204,14 +201,4 @@ impl Resolver<'_> {
         };
         self.plan.connections.insert(id.into(), plan);
     }
-}
-
-/// A parameter is text, but may stand for a number or a boolean.
-fn typed(value: Value, kind: &PropertyKind) -> Value {
-    let parsed = value.as_str().and_then(|text| match kind {
-        PropertyKind::Integer | PropertyKind::Number => text.trim().parse().ok().map(Value::Number),
-        PropertyKind::Boolean => text.trim().parse().ok().map(Value::Bool),
-        _ => None,
-    });
-    parsed.unwrap_or(value)
 }

@@ -138,9 +138,9 @@ pub enum QueueRef {
 impl std::fmt::Display for QueueRef {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Self::Connection(id) => write!(f, "queued in `{id}`"),
-            Self::Parked(id) => write!(f, "parked at `{id}`"),
-            Self::Held(id) => write!(f, "held by `{id}`"),
+            Self::Connection(id) => write!(f, "the connection `{id}`"),
+            Self::Parked(id) => write!(f, "the parked data of `{id}`"),
+            Self::Held(id) => write!(f, "the held data of `{id}`"),
         }
     }
 }

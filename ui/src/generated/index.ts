@@ -182,7 +182,7 @@ label?: string,
  */
 coalesce?: string, };
 
-export type ErrorCode = "bad-request" | "not-found" | "no-flow" | "bad-flow" | "bad-edit" | "stale" | "would-orphan" | "file-conflict" | "no-keychain" | "failed";
+export type ErrorCode = "bad-request" | "not-found" | "no-flow" | "bad-flow" | "bad-edit" | "stale" | "would-orphan" | "file-conflict" | "busy" | "no-keychain" | "failed";
 
 export type EvaluateRequest = {
 /**
@@ -625,7 +625,7 @@ queued: Load, parked: Load,
  */
 full_queues: number,
 /**
- * Processors that show an error bulletin.
+ * Processors whose newest bulletin is an error.
  */
 failing: number,
 /**

@@ -1,5 +1,8 @@
 //! The open flow, and the requests that change or control it.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use leat_model::{Created, Edit, Flow, FlowFileView, Problem, Relationship};
 use serde::{Deserialize, Serialize};
@@ -74,7 +77,7 @@ pub struct EditRequest {
 
 #[derive(Debug, Serialize, TS)]
 pub struct EditReply {
-    pub view: FlowView,
+    pub view: Arc<FlowView>,
     pub created: Created,
 }
 
@@ -160,4 +163,34 @@ pub struct Evaluation {
     pub column: Option<u32>,
     /// The queued FlowFile that was used. Its attributes serve for completion.
     pub flowfile: Option<FlowFileView>,
+}
+
+#[derive(Debug, Deserialize, TS)]
+pub struct TrialRequest {
+    /// Of one setting, such as `["processors", "filter", "dynamic", "kept"]`.
+    pub path: Vec<String>,
+    /// What is being typed there. The flow is not changed.
+    pub value: String,
+}
+
+/// What a processor would make of the first FlowFile that waits for it.
+#[derive(Debug, Default, Serialize, TS)]
+pub struct Trial {
+    /// Unset if none waits, and then only the settings were checked.
+    pub flowfile: Option<FlowFileView>,
+    /// Why it could not be tried, or what is wrong with the settings.
+    pub error: Option<String>,
+    /// The first few of each relationship.
+    pub outputs: Vec<TrialOutput>,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct TrialOutput {
+    pub relationship: String,
+    pub attributes: BTreeMap<String, String>,
+    pub size: u64,
+    /// The first 4 KB.
+    pub text: String,
+    /// Why it failed, if it did.
+    pub reason: Option<String>,
 }

@@ -23,7 +23,7 @@ pub enum LiveEvent {
 }
 
 /// Holds only the processors, connections and groups that changed, each one whole.
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
 pub struct Figures {
     /// Whether this holds everything, so that what is not in it is gone.
     pub full: bool,
@@ -70,7 +70,7 @@ pub struct Rollup {
     pub parked: Load,
     /// Connections at their limit.
     pub full_queues: u32,
-    /// Processors that show an error bulletin.
+    /// Processors whose newest bulletin is an error.
     pub failing: u32,
     /// That of its busiest processor.
     pub rate: f64,

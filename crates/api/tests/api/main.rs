@@ -1,1 +1,11 @@
+mod data;
+mod editing;
+mod expressions;
 mod generated;
+mod home;
+mod live;
+mod meter;
+mod outside;
+mod running;
+mod secrets;
+mod support;

@@ -68,10 +68,10 @@ fn an_override_must_name_a_parameter_that_is_not_secret() {
 }
 
 #[test]
-fn a_parameter_can_stand_for_a_number_and_in_a_list() {
-    let document = with_put(&["properties"], json!({"count": "#{inbox}", "names": ["a", "#{inbox}"]}));
+fn a_parameter_is_filled_in_within_a_list() {
+    let document = with_put(&["properties"], json!({"count": 3, "names": ["a", "#{inbox}"]}));
     let plan = document.flow().resolve(&catalog(), &bindings(&[("inbox", "12")]));
-    assert_eq!(json!(plan.processors["put"].component.properties), json!({"count": 12, "names": ["a", "12"]}));
+    assert_eq!(json!(plan.processors["put"].component.properties), json!({"count": 3, "names": ["a", "12"]}));
 }
 
 #[test]

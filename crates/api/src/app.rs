@@ -1,0 +1,203 @@
+//! What a host holds: at most one open flow, and what is remembered for its user.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use leat_model::{Bindings, FLOW_SUFFIX, RunState};
+use leat_sdk::Registry;
+use parking_lot::Mutex;
+use tokio::sync::broadcast;
+
+use crate::error::blocking;
+use crate::live::{Feed, now_ms};
+use crate::profile::FlowMemory;
+use crate::{
+    ApiError, ErrorCode, FlowLocation, FlowView, Keychain, LiveEvent, NewFlowRequest, Profile, Session, Subscription,
+    Surroundings, SystemKeychain,
+};
+
+/// How many events a subscriber may fall behind before it is sent everything afresh.
+const EVENTS_KEPT: usize = 16;
+
+#[derive(Clone)]
+pub struct App(Arc<Shared>);
+
+struct Shared {
+    registry: Registry,
+    profile: Profile,
+    keychain: Arc<dyn Keychain>,
+    open: Mutex<Option<Arc<OpenFlow>>>,
+    /// Held while a flow opens or closes.
+    switching: tokio::sync::Mutex<()>,
+    events: broadcast::Sender<LiveEvent>,
+}
+
+pub(crate) struct OpenFlow {
+    pub session: Arc<Session>,
+    pub feed: Feed,
+    /// What the profile last heard to be running.
+    remembered: tokio::sync::Mutex<Vec<String>>,
+}
+
+impl App {
+    pub fn new(registry: Registry) -> Self {
+        Self::with(registry, Profile::of_user(), Arc::new(SystemKeychain))
+    }
+
+    pub fn with(registry: Registry, profile: Profile, keychain: Arc<dyn Keychain>) -> Self {
+        Self(Arc::new(Shared {
+            registry,
+            profile,
+            keychain,
+            open: None.into(),
+            switching: ().into(),
+            events: broadcast::Sender::new(EVENTS_KEPT),
+        }))
+    }
+
+    pub fn router(&self) -> axum::Router {
+        crate::routes::router(self.clone())
+    }
+
+    pub fn subscribe(&self) -> Subscription {
+        Subscription::new(self.clone(), self.0.events.subscribe())
+    }
+
+    /// Resumes what this user left running. If the flow cannot be opened, the open one stays.
+    pub async fn open(&self, path: &Path) -> Result<Arc<FlowView>, ApiError> {
+        let _switching = self.0.switching.lock().await;
+        let location = FlowLocation::find(path)?;
+        if let Some(open) = self.current().filter(|open| open.session.location().file == location.file) {
+            return Ok(open.session.view());
+        }
+        let surroundings =
+            Surroundings { location, registry: self.0.registry.clone(), keychain: self.0.keychain.clone() };
+        let (profile, loader) = (self.0.profile.clone(), surroundings.clone());
+        let (memory, resolved) = blocking(move || {
+            let memory = profile.read().flow(&loader.location.file).clone();
+            let bindings = Bindings { set: memory.parameter_set.clone(), ..Bindings::default() };
+            Ok((memory, loader.load(bindings)?))
+        })
+        .await?;
+        let session = Session::open(surroundings, resolved).await?;
+        self.shut_open_flow().await;
+
+        let view = session.view();
+        let mut running = memory.running;
+        running.retain(|id| view.flow.processors.contains_key(id));
+        session.engine().start(&running);
+        let feed = Feed::start(session.clone(), self.0.events.clone());
+        let open = Arc::new(OpenFlow { session, feed, remembered: running.clone().into() });
+        *self.0.open.lock() = Some(open.clone());
+        open.feed.announce(&open.session, &self.0.events);
+
+        let name = Some(view.flow.name.clone()).filter(|name| !name.is_empty());
+        let name = name.unwrap_or_else(|| open.session.location().name());
+        let noted = self.remember(&open, move |memory| {
+            (memory.name, memory.opened_at, memory.running) = (name, now_ms(), running);
+        });
+        if let Err(error) = noted.await {
+            tracing::warn!("{error}");
+        }
+        Ok(view)
+    }
+
+    pub(crate) async fn create(&self, request: NewFlowRequest) -> Result<Arc<FlowView>, ApiError> {
+        let profile = self.0.profile.clone();
+        let location = blocking(move || {
+            let name = request.name.filter(|name| !name.trim().is_empty());
+            let location = match request.path {
+                Some(path) => FlowLocation::create(Path::new(&path), name.as_deref())?,
+                None => {
+                    let name = name.as_deref().unwrap_or("Untitled flow");
+                    FlowLocation::create(&free_path(&profile.flows_folder, name), Some(name))?
+                }
+            };
+            // What was remembered of an earlier file at this path is not about this flow.
+            profile.update(|settings| *settings.flow(&location.file) = FlowMemory::default()).ok();
+            Ok(location)
+        })
+        .await?;
+        self.open(&location.file).await
+    }
+
+    /// Whether closing would interrupt anything.
+    pub fn is_running(&self) -> bool {
+        self.current().is_some_and(|open| {
+            let (view, status) = (open.session.view(), open.session.engine().status());
+            status.processors.iter().any(|(id, processor)| {
+                matches!(processor.state, RunState::Running | RunState::Stopping)
+                    && !crate::live::is_structure(&view.flow, self.0.registry.catalog(), id)
+            })
+        })
+    }
+
+    /// Waits for the work in hand. What was running resumes when the flow is next opened.
+    pub async fn close(&self) {
+        let _switching = self.0.switching.lock().await;
+        if self.shut_open_flow().await {
+            let _ = self.0.events.send(LiveEvent::Flow { view: None });
+        }
+    }
+
+    async fn shut_open_flow(&self) -> bool {
+        let Some(open) = self.0.open.lock().take() else { return false };
+        open.feed.stop().await;
+        open.session.close().await;
+        true
+    }
+
+    pub(crate) fn current(&self) -> Option<Arc<OpenFlow>> {
+        self.0.open.lock().clone()
+    }
+
+    pub(crate) fn open_flow(&self) -> Result<Arc<OpenFlow>, ApiError> {
+        let none = || ApiError::new(ErrorCode::NoFlow, "No flow is open. Open or create one first.");
+        self.current().ok_or_else(none)
+    }
+
+    pub(crate) fn registry(&self) -> &Registry {
+        &self.0.registry
+    }
+
+    pub(crate) fn profile(&self) -> Profile {
+        self.0.profile.clone()
+    }
+
+    pub(crate) fn keychain(&self) -> Arc<dyn Keychain> {
+        self.0.keychain.clone()
+    }
+
+    pub(crate) async fn remember(
+        &self,
+        open: &OpenFlow,
+        change: impl FnOnce(&mut FlowMemory) + Send + 'static,
+    ) -> Result<(), ApiError> {
+        let (profile, file) = (self.profile(), open.session.location().file.clone());
+        blocking(move || profile.update(|settings| change(settings.flow(&file)))).await
+    }
+
+    /// Noted at each change and not on closing, so that it also holds after a kill.
+    pub(crate) async fn remember_running(&self, open: &OpenFlow) {
+        let mut remembered = open.remembered.lock().await;
+        let running = open.session.engine().wanted_running();
+        if running == *remembered {
+            return;
+        }
+        let noted = running.clone();
+        match self.remember(open, move |memory| memory.running = noted).await {
+            Ok(()) => *remembered = running,
+            Err(error) => tracing::warn!("What is running will not be remembered. {error}"),
+        }
+    }
+}
+
+/// `NAME/NAME.flow.toml`, in a folder that does not exist yet.
+fn free_path(flows_folder: &Path, name: &str) -> std::path::PathBuf {
+    let name: String = name.to_lowercase().chars().take(60).collect();
+    let words: Vec<&str> = name.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).collect();
+    let stem = if words.is_empty() { "flow".into() } else { words.join("-") };
+    let mut candidates = [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
+    let free = candidates.find(|stem| !flows_folder.join(stem).exists()).unwrap_or_default();
+    flows_folder.join(&free).join(format!("{free}{FLOW_SUFFIX}"))
+}

@@ -1,0 +1,125 @@
+//! Live figures: sampled when the engine says that something changed, and pushed as deltas.
+
+mod history;
+mod meter;
+mod rates;
+mod summary;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use meter::Meter;
+use parking_lot::{Mutex, MutexGuard};
+pub(crate) use summary::is_structure;
+use tokio::sync::broadcast::{Receiver, Sender};
+use tokio::sync::watch;
+use tokio::task::JoinHandle;
+use tokio::time::{Instant, sleep_until};
+
+use crate::{App, FlowView, LiveEvent, Session};
+
+const LEAST_INTERVAL: Duration = Duration::from_millis(250);
+
+pub fn now_ms() -> i64 {
+    jiff::Timestamp::now().as_millisecond()
+}
+
+/// Publishes the events of one open flow.
+pub(crate) struct Feed {
+    meter: Arc<Mutex<Meter>>,
+    task: Mutex<Option<JoinHandle<()>>>,
+}
+
+impl Feed {
+    pub fn start(session: Arc<Session>, events: Sender<LiveEvent>) -> Self {
+        let meter = Arc::new(Mutex::new(session.meter()));
+        let task = tokio::spawn(publish(session.views(), session, meter.clone(), events));
+        Self { meter, task: Some(task).into() }
+    }
+
+    pub fn meter(&self) -> MutexGuard<'_, Meter> {
+        self.meter.lock()
+    }
+
+    /// All that a new subscriber needs.
+    fn opening(&self, session: &Session) -> [LiveEvent; 2] {
+        let figures = self.meter().figures().clone().into();
+        [LiveEvent::Flow { view: Some(session.view()) }, LiveEvent::Figures { figures }]
+    }
+
+    pub fn announce(&self, session: &Session, events: &Sender<LiveEvent>) {
+        for event in self.opening(session) {
+            let _ = events.send(event);
+        }
+    }
+
+    /// No event of this flow is sent afterwards.
+    pub async fn stop(&self) {
+        let Some(task) = self.task.lock().take() else { return };
+        task.abort();
+        let _ = task.await;
+    }
+}
+
+/// With no change and no rate left to fall, this waits on no timer.
+async fn publish(
+    mut views: watch::Receiver<Arc<FlowView>>,
+    session: Arc<Session>,
+    meter: Arc<Mutex<Meter>>,
+    events: Sender<LiveEvent>,
+) {
+    let mut earliest = Instant::now() + LEAST_INTERVAL;
+    let mut due = Some(earliest);
+    loop {
+        tokio::select! {
+            Ok(()) = views.changed() => {
+                let view = Some(views.borrow_and_update().clone());
+                let _ = events.send(LiveEvent::Flow { view });
+                due = Some(earliest);
+            }
+            () = session.engine().changed(), if due != Some(earliest) => due = Some(earliest),
+            () = sleep_until(due.unwrap_or(earliest)), if due.is_some() => {
+                let (now, status) = (now_ms(), session.engine().status());
+                let mut meter = meter.lock();
+                if let Some(figures) = meter.sample(status, &session.view().flow, now) {
+                    let _ = events.send(LiveEvent::Figures { figures: figures.into() });
+                }
+                earliest = Instant::now() + LEAST_INTERVAL;
+                let next_second = Duration::from_millis(1000 - now.rem_euclid(1000) as u64);
+                due = meter.is_settling().then(|| earliest.max(Instant::now() + next_second));
+            }
+        }
+    }
+}
+
+/// Outlives any one flow.
+pub struct Subscription {
+    app: App,
+    events: Receiver<LiveEvent>,
+    first: VecDeque<LiveEvent>,
+}
+
+impl Subscription {
+    pub(crate) fn new(app: App, events: Receiver<LiveEvent>) -> Self {
+        let first = match app.current() {
+            Some(open) => open.feed.opening(&open.session).into(),
+            None => [LiveEvent::Flow { view: None }].into(),
+        };
+        Self { app, events, first }
+    }
+
+    /// Safe to cancel.
+    pub async fn next(&mut self) -> LiveEvent {
+        loop {
+            if let Some(event) = self.first.pop_front() {
+                return event;
+            }
+            match self.events.recv().await {
+                Ok(event) => return event,
+                // The app holds the sender, so this subscriber fell behind.
+                Err(_) => *self = self.app.subscribe(),
+            }
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Where a flow and its data are on disk.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use leat_engine::EngineOptions;
+use leat_model::{Document, FLOW_SUFFIX, MAX_FLOW_BYTES};
+use leat_store::{RealDisk, replace_file};
+
+use crate::{ApiError, ErrorCode};
+
+#[derive(Clone, Debug)]
+pub struct FlowLocation {
+    /// With links followed, so that one flow has one path and a save does not replace a link.
+    pub file: PathBuf,
+    /// Relative paths in the flow start here.
+    pub folder: PathBuf,
+    pub data: PathBuf,
+}
+
+impl FlowLocation {
+    pub fn find(path: &Path) -> Result<Self, ApiError> {
+        let file = fs::canonicalize(path).map_err(|error| ApiError::io("read", path, error))?;
+        let Some(folder) = file.parent().filter(|_| file.is_file()) else {
+            let message = format!("{} is not a file. Name a NAME{FLOW_SUFFIX} file.", path.display());
+            return Err(ApiError::new(ErrorCode::BadFlow, message));
+        };
+        let data = folder.join(".leat").join(stem(&file));
+        Ok(Self { folder: folder.into(), data, file })
+    }
+
+    /// Makes an empty flow. Without a name, it is called after its file.
+    pub(crate) fn create(path: &Path, name: Option<&str>) -> Result<Self, ApiError> {
+        let file = path.with_file_name(format!("{}{FLOW_SUFFIX}", stem(path)));
+        if file.exists() {
+            let message = format!("{} exists already. Open it, or choose another name.", file.display());
+            return Err(ApiError::new(ErrorCode::BadRequest, message));
+        }
+        let document = Document::empty(name.unwrap_or(&stem(path)));
+        (file.parent().map_or(Ok(()), fs::create_dir_all))
+            .and_then(|()| replace_file(&RealDisk, &file, document.text().as_bytes()))
+            .map_err(|error| ApiError::io("write", &file, error))?;
+        Self::find(&file)
+    }
+
+    /// The file's name without its endings.
+    pub fn name(&self) -> String {
+        stem(&self.file)
+    }
+
+    pub fn engine_options(&self) -> EngineOptions {
+        EngineOptions::new(self.folder.clone(), self.data.clone())
+    }
+
+    pub fn read(&self) -> Result<Document, ApiError> {
+        Ok(Document::from_bytes(&self.read_bytes()?)?)
+    }
+
+    /// One byte past the limit at most, which is enough to have the file refused.
+    pub(crate) fn read_bytes(&self) -> Result<Vec<u8>, ApiError> {
+        let mut bytes = Vec::new();
+        File::open(&self.file)
+            .and_then(|file| file.take(MAX_FLOW_BYTES as u64 + 1).read_to_end(&mut bytes))
+            .map_err(|error| ApiError::io("read", &self.file, error))?;
+        Ok(bytes)
+    }
+
+    /// A power cut leaves the old text or the new one.
+    pub(crate) fn save(&self, text: &str) -> Result<(), ApiError> {
+        replace_file(&RealDisk, &self.file, text.as_bytes()).map_err(|error| ApiError::io("save", &self.file, error))
+    }
+
+    /// Keeps what the file holds now as `NAME.flow.toml.rejected`, before it is overwritten.
+    pub(crate) fn set_aside(&self) -> Result<(), ApiError> {
+        match fs::copy(&self.file, self.file.with_added_extension("rejected")) {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                Err(ApiError::io("keep a copy of", &self.file, error))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+fn stem(file: &Path) -> String {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    let stem = name.strip_suffix(FLOW_SUFFIX).or(name.strip_suffix(".toml"));
+    // An empty stem, or one of dots, would name another folder than the flow's own.
+    stem.filter(|stem| !stem.trim_matches('.').is_empty()).unwrap_or(&name).into()
+}

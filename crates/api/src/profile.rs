@@ -1,0 +1,105 @@
+//! What is remembered for one user on one machine.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+use leat_store::{RealDisk, replace_file};
+use serde::{Deserialize, Serialize};
+
+use crate::{ApiError, RecentFlow, Theme, Viewport};
+
+const FLOWS_REMEMBERED: usize = 200;
+const FLOWS_OFFERED: usize = 12;
+
+/// Several windows may share it, so every call goes to the file.
+#[derive(Clone, Debug)]
+pub struct Profile {
+    settings_folder: PathBuf,
+    pub(crate) flows_folder: PathBuf,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Settings {
+    pub theme: Theme,
+    /// By path.
+    flows: IndexMap<String, FlowMemory>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct FlowMemory {
+    pub name: String,
+    pub opened_at: i64,
+    pub parameter_set: Option<String>,
+    pub viewport: Option<Viewport>,
+    /// The processors that this user started and did not stop.
+    pub running: Vec<String>,
+}
+
+impl Settings {
+    pub fn flow(&mut self, file: &Path) -> &mut FlowMemory {
+        self.flows.entry(file.display().to_string()).or_default()
+    }
+
+    pub fn recent(&self) -> Vec<RecentFlow> {
+        let present = self.flows.iter().filter(|(path, _)| Path::new(path).is_file());
+        let describe = |(path, memory): (&String, &FlowMemory)| RecentFlow {
+            path: path.clone(),
+            name: memory.name.clone(),
+            opened_at: memory.opened_at,
+        };
+        present.map(describe).take(FLOWS_OFFERED).collect()
+    }
+}
+
+impl Profile {
+    /// Keeps everything in one folder.
+    pub fn at(home: &Path) -> Self {
+        Self { settings_folder: home.into(), flows_folder: home.join("flows") }
+    }
+
+    /// In the system's usual folders, unless `LEAT_HOME` is set.
+    pub fn of_user() -> Self {
+        if let Some(home) = std::env::var_os("LEAT_HOME").filter(|home| !home.is_empty()) {
+            return Self::at(Path::new(&home));
+        }
+        let or_home = |folder: Option<PathBuf>| folder.or_else(dirs::home_dir).unwrap_or_default();
+        Self {
+            settings_folder: or_home(dirs::config_local_dir()).join("leat"),
+            flows_folder: or_home(dirs::document_dir()).join("Leat"),
+        }
+    }
+
+    fn file(&self) -> PathBuf {
+        self.settings_folder.join("settings.json")
+    }
+
+    /// Settings that cannot be read must not keep the app from starting.
+    pub(crate) fn read(&self) -> Settings {
+        let file = self.file();
+        let read = fs::read(&file).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
+        read.unwrap_or_else(|error| {
+            if error.kind() != io::ErrorKind::NotFound {
+                tracing::warn!("Going on without the settings in {}: {error}", file.display());
+            }
+            Settings::default()
+        })
+    }
+
+    pub(crate) fn update(&self, change: impl FnOnce(&mut Settings)) -> Result<(), ApiError> {
+        let write = || {
+            fs::create_dir_all(&self.settings_folder)?;
+            let lock = File::create(self.settings_folder.join("settings.lock"))?;
+            lock.lock()?;
+            let mut settings = self.read();
+            change(&mut settings);
+            settings.flows.sort_by(|_, a, _, b| b.opened_at.cmp(&a.opened_at));
+            settings.flows.truncate(FLOWS_REMEMBERED);
+            replace_file(&RealDisk, &self.file(), &serde_json::to_vec_pretty(&settings)?)
+        };
+        write().map_err(|error| ApiError::io("save", &self.file(), error))
+    }
+}

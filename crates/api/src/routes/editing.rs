@@ -1,0 +1,77 @@
+//! Changing the open flow.
+
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use leat_model::Direction;
+
+use super::{Body, Open, Reply};
+use crate::error::blocking;
+use crate::{
+    App, CopyReply, CopyRequest, EditReply, EditRequest, FlowView, KeychainStatus, ParameterSetRequest,
+    RevisionRequest, SecretRequest, secrets,
+};
+
+pub(super) fn routes() -> Router<App> {
+    Router::new()
+        .route("/catalog", get(catalog))
+        .route("/flow/edits", post(edit))
+        .route("/flow/undo", post(|app, open, body| step(Direction::Undo, app, open, body)))
+        .route("/flow/redo", post(|app, open, body| step(Direction::Redo, app, open, body)))
+        .route("/flow/copy", post(copy))
+        .route("/flow/restore", post(restore))
+        .route("/flow/parameter-set", post(choose_parameter_set))
+        .route("/secrets", get(keychain_status).post(store_secret))
+}
+
+async fn catalog(State(app): State<App>) -> Response {
+    Json(app.registry().catalog()).into_response()
+}
+
+async fn edit(State(app): State<App>, Open(open): Open, Body(request): Body<EditRequest>) -> Reply<EditReply> {
+    let reply = open.session.edit(request).await?;
+    app.remember_running(&open).await;
+    Ok(Json(reply))
+}
+
+async fn step(
+    direction: Direction,
+    State(app): State<App>,
+    Open(open): Open,
+    Body(request): Body<RevisionRequest>,
+) -> Reply<Arc<FlowView>> {
+    let view = open.session.step(direction, request.revision).await?;
+    app.remember_running(&open).await;
+    Ok(Json(view))
+}
+
+async fn copy(Open(open): Open, Body(request): Body<CopyRequest>) -> Reply<CopyReply> {
+    Ok(Json(CopyReply { text: open.session.copy(request.nodes).await? }))
+}
+
+async fn restore(Open(open): Open) -> Reply<Arc<FlowView>> {
+    open.session.restore_file().await.map(Json)
+}
+
+async fn choose_parameter_set(
+    State(app): State<App>,
+    Open(open): Open,
+    Body(request): Body<ParameterSetRequest>,
+) -> Reply<Arc<FlowView>> {
+    let view = open.session.choose_parameter_set(request.name.clone()).await?;
+    app.remember(&open, |memory| memory.parameter_set = request.name).await?;
+    Ok(Json(view))
+}
+
+async fn keychain_status(State(app): State<App>) -> Reply<KeychainStatus> {
+    let cause = blocking(move || Ok(app.keychain().check().err())).await?;
+    let unavailable = cause.map(|cause| secrets::advice(&cause, "LEAT_SECRET_<NAME>"));
+    Ok(Json(KeychainStatus { unavailable }))
+}
+
+async fn store_secret(Open(open): Open, Body(request): Body<SecretRequest>) -> Reply<Arc<FlowView>> {
+    open.session.store_secret(request).await.map(Json)
+}

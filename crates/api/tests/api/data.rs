@@ -1,0 +1,64 @@
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::{Host, assert_says, connection};
+
+#[tokio::test]
+async fn a_queue_is_listed_by_offset_and_one_flowfile_can_be_dropped() {
+    let host = Host::with_queued().await;
+    let queue = connection("make-put");
+    let all = host.list(queue.clone()).await;
+    let page = host.post("queue/list", json!({"queue": queue, "offset": 1, "limit": 1})).await;
+    assert_eq!((&page["items"], &page["total"]["flowfiles"]), (&json!([all[1]]), &json!(3)));
+    assert_eq!(host.post("queue/drop", json!({"queue": queue, "ticket": all[1]["ticket"]})).await["count"], 1);
+    assert_eq!(host.list(queue).await, [all[0].clone(), all[2].clone()]);
+}
+
+#[tokio::test]
+async fn content_is_read_by_range_and_saved_whole() {
+    let host = Host::with_queued().await;
+    let handle = host.list(connection("make-put")).await[0]["flowfile"]["content"].clone();
+    let read = async |range: &str| {
+        let encoded = handle.as_str().unwrap().bytes().map(|byte| format!("%{byte:02x}")).collect::<String>();
+        host.call("GET", &format!("content?handle={encoded}&{range}"), String::new()).await
+    };
+    assert_eq!(read("offset=2&length=3").await.unwrap(), b"234");
+    assert_eq!(read("offset=8").await.unwrap(), b"89");
+    assert_eq!(read("offset=99").await.unwrap(), b"");
+    assert_eq!(read("length=99999999999").await.unwrap_err()["code"], "bad-request");
+    assert!(host.call("GET", "content?handle=nonsense", String::new()).await.is_err());
+
+    let save = async |name| host.try_post("content/save", json!({"handle": handle, "path": host.path(name)})).await;
+    assert_eq!(save("saved.txt").await.unwrap()["count"], 10);
+    assert_eq!(fs::read(host.path("saved.txt")).unwrap(), b"0123456789");
+    assert_says(&save("no/such/folder.txt").await.unwrap_err()["message"], "folder.txt");
+}
+
+#[tokio::test]
+async fn what_was_parked_is_delivered_by_a_retry_once_the_cause_is_gone() {
+    let host = Host::with_queued().await;
+    host.set("processors.put.properties.create_missing_directories", json!(false)).await.unwrap();
+    host.control("start", &["put"]).await;
+    host.figures_until(|figures| figures["flow"]["parked"]["flowfiles"] == 3).await;
+    assert_eq!(host.list(json!({"kind": "parked", "id": "put"})).await.len(), 3);
+
+    fs::create_dir(host.path("out")).unwrap();
+    assert_eq!(host.post("queue/retry", json!({"processor": "put"})).await["count"], 3);
+    host.figures_until(|figures| figures["processors"]["put"]["totals"]["taken"]["flowfiles"] == 6).await;
+    assert_eq!(fs::read_dir(host.path("out")).unwrap().count(), 3);
+}
+
+#[tokio::test]
+async fn provenance_is_searched_and_paged_without_gaps_or_repeats() {
+    let host = Host::with_queued().await;
+    host.control("start", &["put"]).await;
+    let events = |page: &Value| page["events"].as_array().unwrap().clone();
+    let all = host.until("provenance?query=type:SEND", |page| events(page).len() == 3).await;
+    assert!(all["next"].is_null() && events(&all).iter().all(|event| event["component"] == "put"));
+
+    let first = host.get("provenance?query=type:SEND&limit=2").await;
+    let next = first["next"].as_str().unwrap();
+    let second = host.get(&format!("provenance?query=type:SEND&limit=2&before={next}")).await;
+    assert_eq!([events(&first), events(&second)].concat(), events(&all));
+}

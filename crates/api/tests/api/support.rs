@@ -1,0 +1,196 @@
+use std::collections::HashMap;
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::Body;
+use axum::http::{Request, header};
+use http_body_util::BodyExt;
+use leat_api::{App, Keychain, LiveEvent, Profile, Subscription};
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tower::ServiceExt;
+
+pub const DEADLINE: Duration = Duration::from_secs(30);
+
+/// Each run of `make` queues three FlowFiles.
+pub const FLOW: &str = r##"leat = 1
+name = "Test" # kept
+
+[parameters]
+output = "out"
+
+[processors.make]
+type = "GenerateFlowFile"
+properties.custom_text = "0123456789"
+properties.batch_size = 3
+dynamic.colour = "red"
+schedule = { every = "1 day" }
+
+[processors.put]
+type = "PutFile"
+properties.directory = "#{output}"
+
+[connections.make-put]
+from = "make"
+on = ["success"]
+to = "put"
+"##;
+
+/// `None` is a machine with no keychain.
+pub struct MemoryKeychain(pub Mutex<Option<HashMap<String, String>>>);
+
+impl Keychain for MemoryKeychain {
+    fn check(&self) -> Result<(), String> {
+        self.get("").map(drop)
+    }
+
+    fn get(&self, account: &str) -> Result<Option<String>, String> {
+        Ok(self.0.lock().as_ref().ok_or("none is running")?.get(account).cloned())
+    }
+
+    fn set(&self, account: &str, value: Option<&str>) -> Result<(), String> {
+        let mut entries = self.0.lock();
+        let entries = entries.as_mut().ok_or("none is running")?;
+        match value {
+            Some(value) => entries.insert(account.into(), value.into()),
+            None => entries.remove(account),
+        };
+        Ok(())
+    }
+}
+
+/// An app with a user and a folder of its own, spoken to as the window does.
+pub struct Host {
+    pub app: App,
+    pub keychain: Arc<MemoryKeychain>,
+    folder: TempDir,
+}
+
+impl Host {
+    pub fn new() -> Self {
+        let folder = TempDir::new().unwrap();
+        let keychain = Arc::new(MemoryKeychain(Some(HashMap::new()).into()));
+        Self { app: Self::app(&folder, &keychain), keychain, folder }
+    }
+
+    fn app(folder: &TempDir, keychain: &Arc<MemoryKeychain>) -> App {
+        App::with(leat_builtins::registry(), Profile::at(&folder.path().join("home")), keychain.clone())
+    }
+
+    pub async fn with_flow(text: &str) -> Self {
+        let host = Self::new();
+        host.write(text);
+        host.app.open(&host.file()).await.unwrap();
+        host
+    }
+
+    /// With three FlowFiles in `make-put`, and nothing running.
+    pub async fn with_queued() -> Self {
+        let host = Self::with_flow(FLOW).await;
+        host.control("run-once", &["make"]).await;
+        host.figures_until(|figures| figures["flow"]["queued"]["flowfiles"] == 3).await;
+        host
+    }
+
+    /// Closes the app, and opens the flow in another.
+    pub async fn restart(&mut self) {
+        self.app.close().await;
+        self.app = Self::app(&self.folder, &self.keychain);
+        self.app.open(&self.file()).await.unwrap();
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn file(&self) -> PathBuf {
+        self.path("test.flow.toml")
+    }
+
+    pub fn write(&self, text: &str) {
+        fs::write(self.file(), text).unwrap();
+    }
+
+    pub fn text(&self) -> String {
+        fs::read_to_string(self.file()).unwrap()
+    }
+
+    /// The bytes of a reply, or its error.
+    pub async fn call(&self, method: &str, path: &str, body: String) -> Result<Vec<u8>, Value> {
+        let request = Request::builder().method(method).uri(format!("/api/v1/{path}"));
+        let request = request.header(header::CONTENT_TYPE, "application/json").body(Body::from(body));
+        let response = self.app.router().oneshot(request.unwrap()).await.unwrap();
+        let is_ok = response.status() == 200;
+        let bytes = response.into_body().collect().await.unwrap().to_bytes();
+        if is_ok { Ok(bytes.into()) } else { Err(serde_json::from_slice(&bytes).unwrap()) }
+    }
+
+    pub async fn get(&self, path: &str) -> Value {
+        serde_json::from_slice(&self.call("GET", path, String::new()).await.unwrap()).unwrap()
+    }
+
+    pub async fn try_post(&self, path: &str, body: Value) -> Result<Value, Value> {
+        Ok(serde_json::from_slice(&self.call("POST", path, body.to_string()).await?).unwrap())
+    }
+
+    pub async fn post(&self, path: &str, body: Value) -> Value {
+        self.try_post(path, body).await.unwrap()
+    }
+
+    /// Gives the new view.
+    pub async fn edit(&self, edits: Value) -> Result<Value, Value> {
+        let request = json!({"revision": self.get("flow").await["revision"], "edits": edits});
+        Ok(self.try_post("flow/edits", request).await?["view"].take())
+    }
+
+    pub async fn set(&self, path: &str, value: Value) -> Result<Value, Value> {
+        self.edit(json!([{"op": "set", "path": path.split('.').collect::<Vec<_>>(), "value": value}])).await
+    }
+
+    /// `direction` is `undo` or `redo`.
+    pub async fn step(&self, direction: &str) -> Result<Value, Value> {
+        let request = json!({"revision": self.get("flow").await["revision"]});
+        self.try_post(&format!("flow/{direction}"), request).await
+    }
+
+    pub async fn control(&self, action: &str, nodes: &[&str]) {
+        self.post("control", json!({"action": action, "nodes": nodes})).await;
+    }
+
+    pub async fn list(&self, queue: Value) -> Vec<Value> {
+        serde_json::from_value(self.post("queue/list", json!({"queue": queue})).await["items"].take()).unwrap()
+    }
+
+    pub async fn figures_until(&self, holds: impl Fn(&Value) -> bool) -> Value {
+        self.until("figures", holds).await
+    }
+
+    /// Asks again after each live event.
+    pub async fn until(&self, path: &str, holds: impl Fn(&Value) -> bool) -> Value {
+        let mut events = self.app.subscribe();
+        loop {
+            let reply = self.get(path).await;
+            if holds(&reply) {
+                return reply;
+            }
+            let event = tokio::time::timeout(DEADLINE, events.next()).await;
+            assert!(event.is_ok(), "it stayed at {reply:#}");
+        }
+    }
+}
+
+pub fn connection(id: &str) -> Value {
+    json!({"kind": "connection", "id": id})
+}
+
+pub async fn next_event(events: &mut Subscription) -> LiveEvent {
+    tokio::time::timeout(DEADLINE, events.next()).await.expect("an event")
+}
+
+#[track_caller]
+pub fn assert_says(text: &Value, words: &str) {
+    assert!(text.as_str().is_some_and(|text| text.contains(words)), "{text} does not say {words}");
+}
