@@ -1,0 +1,81 @@
+//! Finding, reading and checking the flow that a command is about.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::Args;
+use leat_api::{ApiError, FlowLocation, Resolved, Surroundings, SystemKeychain};
+use leat_model::{Bindings, Problem};
+
+use crate::failure::{Failure, Outcome};
+use crate::text;
+
+#[derive(Args)]
+pub struct FlowArguments {
+    /// The flow file, such as orders.flow.toml
+    flow: PathBuf,
+    /// The data folder [default: .leat/NAME beside the flow]
+    #[arg(long, value_name = "DIR")]
+    data: Option<PathBuf>,
+    /// Give a parameter a value
+    #[arg(short = 'p', long = "parameter", value_name = "NAME=VALUE", value_parser = text::name_and_value)]
+    parameters: Vec<(String, String)>,
+    /// Use a parameter set
+    #[arg(long, value_name = "NAME")]
+    set: Option<String>,
+}
+
+impl FlowArguments {
+    pub fn location(&self) -> Outcome<FlowLocation> {
+        let mut location = FlowLocation::find(&self.flow).map_err(|error| Failure::Refused(error.message))?;
+        if let Some(data) = &self.data {
+            location.data = std::path::absolute(data)?;
+        }
+        Ok(location)
+    }
+
+    pub fn load(&self) -> Outcome<(Surroundings, Resolved)> {
+        let surroundings = Surroundings {
+            location: self.location()?,
+            registry: leat_builtins::registry(),
+            keychain: Arc::new(SystemKeychain),
+        };
+        let bindings = Bindings {
+            set: self.set.clone(),
+            overrides: self.parameters.iter().cloned().collect(),
+            ..Bindings::default()
+        };
+        let resolved = surroundings.load(bindings.clone());
+        let resolved = resolved.map_err(|error| Failure::Refused(self.describe_error(&error)))?;
+        resolved.document.flow().check_bindings(&bindings).map_err(Failure::Refused)?;
+        Ok((surroundings, resolved))
+    }
+
+    pub fn describe_error(&self, error: &ApiError) -> String {
+        self.at_line(error.line, &error.message)
+    }
+
+    pub fn describe(&self, problem: &Problem) -> String {
+        self.at_line(problem.line, &problem.to_string())
+    }
+
+    /// In the form that editors and CI systems turn into a link.
+    fn at_line(&self, line: Option<u32>, message: &str) -> String {
+        let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+        format!("{}{line}: {}", self.flow.display(), text::one_line(message))
+    }
+}
+
+pub fn check(arguments: &FlowArguments) -> Outcome {
+    let (surroundings, resolved) = arguments.load()?;
+    let problems = surroundings.problems(&resolved);
+    let mut out = io::stdout().lock();
+    if problems.is_empty() {
+        let processors = text::count(resolved.plan.processors.len() as u64, "processor");
+        return Ok(writeln!(out, "{}", arguments.at_line(None, &format!("valid, with {processors}.")))?);
+    }
+    // The exit code matters more than a reader that has gone.
+    let _ = problems.iter().try_for_each(|problem| writeln!(out, "{}", arguments.describe(problem)));
+    Err(Failure::Refused(format!("The flow has {}.", text::count(problems.len() as u64, "problem"))))
+}

@@ -1,0 +1,73 @@
+//! The `leat` command. Results go to standard output, progress and logs to standard error.
+
+mod backlog;
+mod expr;
+mod failure;
+mod flow;
+mod parked;
+mod progress;
+mod provenance;
+mod run;
+mod store;
+mod text;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::failure::Outcome;
+
+/// Runs and inspects Leat dataflows.
+#[derive(Parser)]
+#[command(
+    name = "leat",
+    version,
+    after_help = "Exit codes: 0 done; 1 something failed or is parked; 2 a bad call or flow."
+)]
+enum Command {
+    /// Start every component of a flow
+    Run(run::Arguments),
+    /// Validate a flow, and give the file, line and cause of each problem
+    Check(flow::FlowArguments),
+    /// Show what is still at each source, without taking any of it
+    Backlog(backlog::Arguments),
+    /// List what happened to FlowFiles, oldest first
+    Provenance(provenance::Arguments),
+    /// Evaluate an expression
+    Expr(expr::Arguments),
+    /// List, retry or drop FlowFiles that failed
+    #[command(subcommand)]
+    Parked(parked::Command),
+    /// Look after a data folder
+    #[command(subcommand)]
+    Store(StoreCommand),
+}
+
+#[derive(Subcommand)]
+enum StoreCommand {
+    /// Check every checksum, and change nothing
+    Verify(store::Arguments),
+}
+
+fn main() -> ExitCode {
+    let command = Command::parse();
+    progress::log_to_standard_error();
+    let outcome = match command {
+        Command::Run(arguments) => in_runtime(run::run(arguments)),
+        Command::Check(arguments) => flow::check(&arguments),
+        Command::Backlog(arguments) => in_runtime(backlog::report(arguments)),
+        Command::Provenance(arguments) => provenance::list(&arguments),
+        Command::Expr(arguments) => expr::evaluate(arguments),
+        Command::Parked(command) => in_runtime(parked::run(command)),
+        Command::Store(StoreCommand::Verify(arguments)) => store::verify(&arguments),
+    };
+    outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}
+
+fn in_runtime(command: impl Future<Output = Outcome>) -> Outcome {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(command);
+    // A call that hangs on a dead share must not keep the process alive.
+    runtime.shutdown_background();
+    outcome
+}

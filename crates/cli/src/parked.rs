@@ -1,0 +1,143 @@
+//! `leat parked`.
+
+use std::io::{self, BufWriter, Write};
+
+use clap::{Args, Subcommand};
+use leat_engine::Engine;
+use leat_model::{DataSize, QueueRef, QueuedView, did_you_mean};
+use tokio::task::block_in_place;
+
+use crate::failure::{Failure, Outcome};
+use crate::flow::FlowArguments;
+use crate::text;
+
+const PAGE: usize = 1_000;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// List each parked FlowFile, with its ticket and the reason
+    List {
+        #[command(flatten)]
+        selection: Selection,
+        /// Print one JSON object a line
+        #[arg(long)]
+        json: bool,
+    },
+    /// Queue parked FlowFiles for their processor again, for the next run
+    Retry {
+        #[command(flatten)]
+        selection: Selection,
+        /// One FlowFile of that processor [default: all]
+        ticket: Option<String>,
+    },
+    /// Delete parked FlowFiles
+    Drop {
+        #[command(flatten)]
+        selection: Selection,
+        /// One FlowFile of that processor
+        #[arg(required_unless_present = "all")]
+        ticket: Option<String>,
+        /// All that is parked at the processor, or in the flow
+        #[arg(long, conflicts_with = "ticket")]
+        all: bool,
+    },
+}
+
+#[derive(Args)]
+pub struct Selection {
+    #[command(flatten)]
+    flow: FlowArguments,
+    /// The id of a processor [default: all]
+    processor: Option<String>,
+}
+
+pub async fn run(command: Command) -> Outcome {
+    let (Command::List { selection, .. } | Command::Retry { selection, .. } | Command::Drop { selection, .. }) =
+        &command;
+    let (surroundings, resolved) = block_in_place(|| selection.flow.load())?;
+    let location = surroundings.location;
+    if !location.data.is_dir() {
+        let data = location.data.display();
+        return Err(Failure::Failed(format!("There is no data in {data}. The flow has not run yet.")));
+    }
+    let engine = Engine::open(location.engine_options(), surroundings.registry, resolved.plan).await?;
+    let outcome = block_in_place(|| act(&command, &engine, &chosen(&engine, selection)?));
+    engine.shutdown().await;
+    outcome
+}
+
+/// The processors that have something parked, also those that have left the flow.
+fn chosen(engine: &Engine, selection: &Selection) -> Outcome<Vec<String>> {
+    let processors = engine.status().processors;
+    let mut ids: Vec<String> =
+        processors.iter().filter(|(_, status)| status.parked.flowfiles > 0).map(|(id, _)| id.clone()).collect();
+    for (queue, _) in engine.strays() {
+        if let QueueRef::Parked(id) = queue {
+            ids.push(id);
+        }
+    }
+    match &selection.processor {
+        None => Ok(ids),
+        Some(id) if ids.contains(id) || processors.contains_key(id) => Ok(vec![id.clone()]),
+        Some(id) => {
+            let hint = did_you_mean(id, processors.keys().map(String::as_str));
+            Err(Failure::Refused(format!("The flow has no processor `{id}`.{hint}")))
+        }
+    }
+}
+
+fn act(command: &Command, engine: &Engine, processors: &[String]) -> Outcome {
+    let mut out = BufWriter::new(io::stdout().lock());
+    let mut count = 0;
+    for id in processors {
+        count += match command {
+            Command::List { json, .. } => list(&mut out, engine, id, *json)?,
+            Command::Retry { ticket, .. } => engine.retry_parked(id, ticket.as_deref())?,
+            Command::Drop { ticket, .. } => engine.drop_queued(&QueueRef::Parked(id.clone()), ticket.as_deref())?,
+        };
+    }
+    let flowfiles = text::count(count, "FlowFile");
+    match command {
+        Command::List { .. } if count == 0 => eprintln!("Nothing is parked."),
+        Command::List { .. } => {}
+        Command::Retry { ticket: Some(ticket), .. } | Command::Drop { ticket: Some(ticket), .. } if count == 0 => {
+            return Err(Failure::Refused(format!("Nothing is parked there with the ticket `{ticket}`.")));
+        }
+        Command::Retry { .. } => writeln!(out, "Queued {flowfiles} for the next run.")?,
+        Command::Drop { .. } => writeln!(out, "Dropped {flowfiles}.")?,
+    }
+    Ok(out.flush()?)
+}
+
+#[derive(serde::Serialize)]
+struct Line<'a> {
+    processor: &'a str,
+    #[serde(flatten)]
+    item: &'a QueuedView,
+}
+
+fn list(out: &mut impl Write, engine: &Engine, processor: &str, json: bool) -> Outcome<u64> {
+    let mut listed = 0;
+    loop {
+        let page = engine.list_queue(&QueueRef::Parked(processor.into()), listed, PAGE)?.items;
+        if page.is_empty() {
+            return Ok(listed);
+        }
+        listed += page.len() as u64;
+        for item in &page {
+            if json {
+                text::write_json_line(out, &Line { processor, item })?;
+                continue;
+            }
+            let attribute = |name| item.flowfile.attributes.get(name).map_or("", String::as_str);
+            let line = format!(
+                "{processor}  {}  {}  {}  {}",
+                item.ticket,
+                attribute("filename"),
+                DataSize(item.flowfile.size).approximate(),
+                attribute(leat_sdk::FAILURE_REASON),
+            );
+            writeln!(out, "{}", text::one_line(&line))?;
+        }
+    }
+}

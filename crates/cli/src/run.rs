@@ -1,0 +1,122 @@
+//! `leat run`.
+
+use std::io;
+use std::sync::Arc;
+
+use clap::Args;
+use leat_api::{FlowView, Session};
+use leat_model::Problem;
+
+use crate::failure::{Failure, Outcome};
+use crate::flow::FlowArguments;
+use crate::progress::{self, say};
+use crate::text;
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    flow: FlowArguments,
+    /// End once the sources are caught up and the queues are empty
+    #[arg(long)]
+    until_idle: bool,
+}
+
+pub async fn run(Arguments { flow, until_idle }: Arguments) -> Outcome {
+    let (surroundings, resolved) = tokio::task::block_in_place(|| flow.load())?;
+    let is_disabled = |problem: &Problem| {
+        (resolved.plan.processors.iter()).any(|(id, plan)| plan.disabled && problem.concerns("processors", id))
+    };
+    let problems = surroundings.problems(&resolved);
+    let problems: Vec<_> = problems.iter().filter(|p| !is_disabled(p)).map(|p| flow.describe(p)).collect();
+    if !problems.is_empty() {
+        return Err(Failure::Refused(format!("{}\nNothing was started.", problems.join("\n"))));
+    }
+
+    let mut signals = StopSignals::listen()?;
+    let session = Session::open(surroundings, resolved).await?;
+    let views = session.views();
+    let view = session.view();
+    view.problems.iter().for_each(|problem| say(&flow.describe(problem)));
+    start_all(&session, &view);
+    say(&format!("Running {}. Ctrl-C stops it.", session.location().file.display()));
+
+    let mut complaints = Vec::new();
+    tokio::select! {
+        outcome = session.engine().run_until_idle(), if until_idle => {
+            complaints = outcome.stuck;
+        }
+        () = signals.next() => {
+            say("Stopping after the work in hand. Ctrl-C again ends at once, which also loses nothing.");
+            complaints.extend(until_idle.then(|| "It was stopped before it was idle.".into()));
+        }
+        () = progress::show(&session) => {}
+        () = follow_edits(&session, &flow, view, views) => {}
+    }
+    tokio::select! {
+        () = session.close() => {}
+        () = signals.next() => complaints.push("The work in hand will be done again by the next run.".into()),
+    }
+    progress::finish(&session);
+
+    let status = session.engine().status();
+    for (id, processor) in status.processors.iter().filter(|(_, status)| status.parked.flowfiles > 0) {
+        complaints.push(format!("Parked at `{id}`: {}. See `leat parked list`.", text::load(processor.parked)));
+    }
+    complaints.extend(status.storage.failed.into_iter().chain(status.storage.damage));
+    if complaints.is_empty() {
+        return Ok(());
+    }
+    Err(Failure::Failed(complaints.iter().map(|line| text::one_line(line)).collect::<Vec<_>>().join("\n")))
+}
+
+fn start_all(session: &Session, view: &FlowView) {
+    session.engine().start(&view.flow.processors.keys().cloned().collect::<Vec<_>>());
+}
+
+/// Starts what an outside edit adds, and tells what came of each.
+async fn follow_edits(
+    session: &Session,
+    flow: &FlowArguments,
+    mut before: Arc<FlowView>,
+    mut views: tokio::sync::watch::Receiver<Arc<FlowView>>,
+) {
+    while views.changed().await.is_ok() {
+        let view = views.borrow_and_update().clone();
+        if let Some(error) = &view.file_error {
+            say(&format!("{}\nThe flow goes on as it was.", flow.describe_error(error)));
+        } else if view.revision != before.revision {
+            start_all(session, &view);
+            view.problems.iter().for_each(|problem| say(&flow.describe(problem)));
+            say("The flow file changed, and the change is in force.");
+        }
+        before = view;
+    }
+}
+
+/// Ctrl-C, and the request to end that a service manager sends.
+struct StopSignals {
+    #[cfg(unix)]
+    streams: (tokio::signal::unix::Signal, tokio::signal::unix::Signal),
+    #[cfg(windows)]
+    streams: (tokio::signal::windows::CtrlC, tokio::signal::windows::CtrlClose),
+}
+
+impl StopSignals {
+    fn listen() -> io::Result<Self> {
+        #[cfg(unix)]
+        let streams = {
+            use tokio::signal::unix::{SignalKind, signal};
+            (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
+        };
+        #[cfg(windows)]
+        let streams = (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_close()?);
+        Ok(Self { streams })
+    }
+
+    async fn next(&mut self) {
+        tokio::select! {
+            _ = self.streams.0.recv() => {}
+            _ = self.streams.1.recv() => {}
+        }
+    }
+}
