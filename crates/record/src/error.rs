@@ -1,0 +1,63 @@
+use std::fmt;
+
+/// Why records could not be read or written.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The storage under the records failed. The same data may pass later.
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    /// The data is at fault, and would fail again.
+    #[error("{}{message}", .position.as_ref().map(|at| format!("{at}: ")).unwrap_or_default())]
+    Data { position: Option<Position>, message: String },
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    pub fn data(message: impl fmt::Display) -> Self {
+        Self::Data { position: None, message: message.to_string() }
+    }
+
+    /// Says where the bad data is, unless that is known already.
+    pub fn at(mut self, place: Position) -> Self {
+        if let Self::Data { position, .. } = &mut self {
+            position.get_or_insert(place);
+        }
+        self
+    }
+}
+
+impl From<Error> for leat_sdk::Error {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Io(_) => Self::fault(error),
+            Error::Data { .. } => Self::data(error),
+        }
+    }
+}
+
+/// Where a record starts, in the terms of its format. All count from 1.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Position {
+    Line(u64),
+    Record(u64),
+    Row { sheet: String, row: u64 },
+}
+
+impl fmt::Display for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Line(line) => write!(f, "line {line}"),
+            Self::Record(number) => write!(f, "record {number}"),
+            Self::Row { sheet, row } => write!(f, "sheet \"{sheet}\", row {row}"),
+        }
+    }
+}
+
+/// The start of `text` in quotes, short enough for a message.
+pub fn excerpt(text: &str) -> String {
+    match text.char_indices().nth(60) {
+        Some((end, _)) => format!("{:?}…", &text[..end]),
+        None => format!("{text:?}"),
+    }
+}
