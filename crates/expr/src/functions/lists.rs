@@ -10,16 +10,20 @@ use crate::value::Value;
 
 #[rustfmt::skip]
 pub(super) fn table() -> Vec<Function> {
-    let select = |fold, signature, help, run: Select| Function::new(None, signature, Text, help, Body::Select(fold, run));
+    let select = |fold, signature, help, run: Select| {
+        Function::new(None, signature, Text, help, Body::Select(fold, run))
+    };
     vec![
         method(Text, "getDelimitedField(index, delimiter?, quote?, escape?, strip?)", Text,
-            "One field of a CSV line, counted from 1. The defaults are `,`, `\"` and a backslash; `strip` removes the last two.",
+            "One field of a CSV line, counted from 1. The defaults are `,`, `\"` and a backslash; `strip` \
+             removes the last two.",
             delimited_field),
         method(Text, "unique(delimiter)", Text, "The list with only the first copy of each item.", unique),
         method(Text, "compactDelimitedList(delimiter)", Text, "The list without empty items.",
             |subject, args| rewrite(subject, args, |items| items.retain(|item| !item.is_empty()))),
         method(Text, "trimDelimitedList(delimiter)", Text, "The list without empty items at either end.", trim_list),
-        select(Fold::Any, "anyAttribute(name…)", "Whether the test that follows holds for any of these attributes.", named),
+        select(Fold::Any, "anyAttribute(name…)",
+            "Whether the test that follows holds for any of these attributes.", named),
         select(Fold::All, "allAttributes(name…)", "These attributes, to test all, join or count.", named),
         select(Fold::Any, "anyMatchingAttribute(regex…)",
             "Whether the test that follows holds for any attribute whose name matches.", matching),
@@ -30,7 +34,8 @@ pub(super) fn table() -> Vec<Function> {
         select(Fold::All, "allDelineatedValues(text, regex)",
             "The pieces of the text, split at the regular expression, to test all, join or count.", pieces),
         Function::new(Some(Text), "join(delimiter)", Text, "The values as one text.", Body::Reduce(Fold::Join)),
-        Function::new(Some(Text), "count()", Number, "How many values are neither null nor false.", Body::Reduce(Fold::Count)),
+        Function::new(Some(Text), "count()", Number, "How many values are neither null nor false.",
+            Body::Reduce(Fold::Count)),
     ]
 }
 

@@ -9,7 +9,8 @@ use crate::value::Value::{self, Null};
 #[rustfmt::skip]
 pub(super) fn table() -> Vec<Function> {
     vec![
-        method(Number, "toNumber()", Number, "As a whole number, without any fraction. A date gives milliseconds since 1970.",
+        method(Number, "toNumber()", Number,
+            "As a whole number, without any fraction. A date gives milliseconds since 1970.",
             |subject, _| Ok(subject.whole()?.into())),
         method(Number, "toDecimal()", Number, "As a decimal number.",
             |subject, _| Ok(subject.number()?.map(|number| number.as_f64()).into())),
@@ -23,9 +24,11 @@ pub(super) fn table() -> Vec<Function> {
             |subject, args| calculate(subject, args, i64::checked_div, |a, b| a / b)),
         method(Number, "mod(number)", Number, "The remainder, with the sign of the subject.",
             |subject, args| calculate(subject, args, i64::checked_rem, |a, b| a % b)),
-        method(Number, "toRadix(radix, width?)", Text, "Written in a base from 2 to 36, filled with zeros to a width.", to_radix),
+        method(Number, "toRadix(radix, width?)", Text,
+            "Written in a base from 2 to 36, filled with zeros to a width.", to_radix),
         method(Text, "fromRadix(radix)", Number, "Read in a base from 2 to 36.", from_radix),
-        method(Number, "math(method, number?)", Number, "Applies a method of Java's `Math`, such as `abs`, `round` or `pow`.",
+        method(Number, "math(method, number?)", Number,
+            "Applies a method of Java's `Math`, such as `abs`, `round` or `pow`.",
             math::with_subject),
         source("math(method)", Number, "`math('random')` is a random decimal from 0 up to 1.", math::without_subject),
     ]

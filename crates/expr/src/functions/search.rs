@@ -30,7 +30,8 @@ pub(super) fn table() -> Vec<Function> {
         method(Text, "replaceAll(regex, replacement)", Text, "Replaces every match. `$1` is its first group.",
             |subject, args| replace_matches(subject, args, usize::MAX)),
         method(Text, "replaceByPattern(mappings)", Text,
-            "From `'regex:value, regex:value'`, the value of the first that matches the whole subject, or else the subject.",
+            "From `'regex:value, regex:value'`, the value of the first that matches the whole subject, or else \
+             the subject.",
             replace_by_pattern),
     ]
 }

@@ -76,16 +76,22 @@ proptest! {
     }
 
     #[test]
-    fn encodings_round_trip(text in text().prop_filter("XML has no controls", |text| text.chars().all(|c| c == '\n' || (' '..'\u{FFFE}').contains(&c) || c > '\u{FFFF}'))) {
+    fn encodings_round_trip(mut text in text()) {
+        // XML cannot hold these.
+        text.retain(|c| c == '\n' || !matches!(c, ..' ' | '\u{FFFE}' | '\u{FFFF}'));
+        let transport = "urlEncode():urlDecode():base64Encode():base64Decode()";
         for name in ["Json", "Xml", "Csv", "Html3", "Html4"] {
-            let source = format!("${{a:escape{name}():unescape{name}():urlEncode():urlDecode():base64Encode():base64Decode()}}");
+            let source = format!("${{a:escape{name}():unescape{name}():{transport}}}");
             prop_assert_eq!(&evaluate(&source, &[("a", &text)]).unwrap(), &text);
         }
     }
 
     #[test]
     fn any_regex_compiles_or_is_refused(
-        pattern in soup(r"a é . ( ) (?i) (?x) (?m) (?<n> (?<= (?! [ [^ ] - && * + ? {2} { | ^ $ \ \1 \b \Q \E \p{L} \u00 \x \0 \k<n>"),
+        pattern in soup(concat!(
+            "a é . ( ) (?i) (?x) (?m) (?<n> (?<= (?! [ [^ ] - && * + ? {2} { | ^ $ ",
+            r"\ \1 \b \Q \E \p{L} \u00 \x \0 \k<n>",
+        )),
         text in text(),
     ) {
         if let Ok(regex) = Regex::new(&pattern) {
