@@ -1,0 +1,144 @@
+use std::borrow::Cow;
+
+use leat_expr::json_path::JsonPath;
+use leat_sdk::{
+    Category, Component, ConfigError, Error, EventProcessor, Example, FlowFile, Level, Processor, PropertyKind, Result,
+    Setup, Shape, Spec, Transaction,
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::destination::Destination;
+use crate::json::{self, NullRepresentation, SizeLimit};
+
+/// Up to this many plain paths, a pass over the text for each is quicker than building the document.
+const MAX_SCANS: usize = 6;
+
+/// Picks values out of JSON content with JsonPath.
+///
+/// Add a property for each value: its name is the attribute to set, and its value a path such as
+/// `$.order.id`. A string comes without its quotes, and a number with every digit.
+#[derive(Deserialize, JsonSchema)]
+pub struct EvaluateJsonPath {
+    /// Where the results go. The content takes exactly one path.
+    #[schemars(extend("default" = "flowfile-content"))]
+    destination: Destination,
+    /// What a path may select.
+    #[schemars(extend("default" = "auto-detect"))]
+    return_type: ReturnType,
+    /// What happens to an attribute whose path is not in the document.
+    #[schemars(extend("default" = "ignore"))]
+    path_not_found_behavior: NotFound,
+    null_value_representation: NullRepresentation,
+    max_document_size: SizeLimit,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum ReturnType {
+    /// `json` for the content, and `scalar` for attributes.
+    AutoDetect,
+    /// Any value.
+    Json,
+    /// An object or an array is a failure.
+    Scalar,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum NotFound {
+    /// It is set to empty text.
+    Ignore,
+    /// It is set to empty text, with a warning.
+    Warn,
+    /// It is not set.
+    Skip,
+}
+
+impl Component for EvaluateJsonPath {
+    fn spec() -> Spec {
+        let settings = r#"
+            properties.destination = "flowfile-attribute"
+            dynamic.id = "$.id"
+            dynamic.first = "$.items[0].name""#;
+        let order = r#"{"id": 9007199254740993, "items": [{"name": "tea"}, {"name": "milk"}]}"#;
+        let example = Example::new("Copy two values into attributes", settings).input(&[], order).output(
+            "matched",
+            &[("id", "9007199254740993"), ("first", "tea")],
+            order,
+        );
+        let spec = Spec::new("EvaluateJsonPath", Category::Transform, Shape::Event)
+            .dynamic("Attribute", "The JsonPath of its value.", PropertyKind::Text, false)
+            .example(example);
+        Destination::relationships(
+            spec,
+            "The destination is the content, and the path is not in the document.",
+            "The content is not JSON, or a result is not of the return type.",
+        )
+    }
+
+    fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
+        let paths = self.destination.queries(setup, |text| JsonPath::new(text).map_err(|error| error.to_string()))?;
+        let scans = paths.len() <= MAX_SCANS && paths.iter().all(|(_, path)| path.is_plain());
+        Ok(Processor::event(Evaluator { settings: self, paths, scans }))
+    }
+}
+
+struct Evaluator {
+    settings: EvaluateJsonPath,
+    paths: Vec<(String, JsonPath)>,
+    scans: bool,
+}
+
+impl EventProcessor for Evaluator {
+    fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
+        let EvaluateJsonPath { destination, path_not_found_behavior, .. } = self.settings;
+        let bytes = self.settings.max_document_size.read(&flowfile, tx)?;
+        let text = json::text(&bytes)?;
+        let document = (!self.scans).then(|| json::parse(&text)).transpose()?;
+        for (name, path) in &self.paths {
+            let result = match &document {
+                Some(document) => path.read(document).map_err(Error::data)?.map(|value| self.render(path, &value)),
+                None => path.scan(&text).map_err(json::invalid)?.map(|raw| self.render_raw(path, raw)),
+            };
+            match result.transpose()? {
+                Some(result) => destination.put(&mut flowfile, tx, name, &result)?,
+                None if destination == Destination::FlowfileContent => return tx.send(flowfile, "unmatched"),
+                None if path_not_found_behavior == NotFound::Skip => {}
+                None => {
+                    if path_not_found_behavior == NotFound::Warn {
+                        tx.bulletin(Level::Warning, format!("The document has no {} for `{name}`.", path.as_str()));
+                    }
+                    flowfile.set(name, "");
+                }
+            }
+        }
+        tx.send(flowfile, "matched")
+    }
+}
+
+impl Evaluator {
+    fn render_raw<'t>(&self, path: &JsonPath, raw: &'t str) -> Result<Cow<'t, str>> {
+        match raw.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+            Some(plain) if !plain.contains('\\') => Ok(plain.into()),
+            None if raw.starts_with(|c: char| c.is_ascii_digit() || c == '-') => Ok(raw.into()),
+            _ => self.render(path, &json::parse(raw)?),
+        }
+    }
+
+    fn render(&self, path: &JsonPath, value: &Value) -> Result<Cow<'static, str>> {
+        let wants_scalar = match self.settings.return_type {
+            ReturnType::AutoDetect => self.settings.destination == Destination::FlowfileAttribute,
+            ReturnType::Json => false,
+            ReturnType::Scalar => true,
+        };
+        if wants_scalar && (value.is_array() || value.is_object()) {
+            let path = path.as_str();
+            return Err(Error::data(format!(
+                "{path} gives an array or an object. Set `return_type` to `json` to take it."
+            )));
+        }
+        Ok(self.settings.null_value_representation.render(value).into_owned().into())
+    }
+}

@@ -1,0 +1,120 @@
+use leat_expr::Expression;
+use leat_sdk::{
+    Category, Component, ConfigError, Error, EventProcessor, Example, Expr, FlowFile, Processor, Result, Setup, Shape,
+    Spec, Transaction,
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::definition::Definition;
+use crate::jolt::Chain;
+use crate::json;
+use crate::rewrite::{JSON, Rewrite};
+
+/// Reshapes JSON by a Jolt specification.
+///
+/// Numbers keep every digit. One operation may write 64 MB, or 20 times its input if that is more.
+/// It differs from Jolt in Java where that would lose data or hide a slip:
+///
+/// - Arithmetic is exact, and `toInteger` does not wrap around.
+/// - A shift fails if it is to write a field into an array or a plain value, or an item into an object.
+/// - An unknown function, a function inside a function and a reference above the document are errors.
+/// - `join` puts no separator at the end, and `toString` writes an object as JSON.
+/// - Custom classes and `^` context look-ups are refused.
+#[derive(Deserialize, JsonSchema)]
+pub struct JoltTransformJson {
+    /// What the specification is.
+    #[schemars(extend("default" = "jolt-transform-chain"))]
+    jolt_transform: Transform,
+    /// The specification, or the path of a file that holds it. It may have comments. Inside a JSON
+    /// string, the result of `${…}` is escaped for you. Sorting needs none.
+    #[schemars(extend("format" = "json"))]
+    jolt_specification: Option<Expr>,
+    #[serde(flatten)]
+    rewrite: Rewrite,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+enum Transform {
+    /// A list of operations, each with its `operation` and `spec`.
+    #[serde(rename = "jolt-transform-chain")]
+    Chain,
+    /// Copies values to new places.
+    #[serde(rename = "jolt-transform-shift")]
+    Shift,
+    /// Fills in what is missing or null.
+    #[serde(rename = "jolt-transform-default")]
+    Default,
+    /// Takes keys out.
+    #[serde(rename = "jolt-transform-remove")]
+    Remove,
+    /// Makes values arrays, or arrays single values.
+    #[serde(rename = "jolt-transform-card")]
+    Cardinality,
+    /// Sorts keys.
+    #[serde(rename = "jolt-transform-sort")]
+    Sort,
+    /// Computes values.
+    #[serde(rename = "jolt-transform-modify-overwrite")]
+    ModifyOverwrite,
+    /// Computes values that are missing or null.
+    #[serde(rename = "jolt-transform-modify-default")]
+    ModifyDefault,
+    /// Computes values that are missing.
+    #[serde(rename = "jolt-transform-modify-define")]
+    ModifyDefine,
+}
+
+impl Component for JoltTransformJson {
+    fn spec() -> Spec {
+        let settings = r#"
+            properties.jolt_specification = '''[
+            {"operation": "shift", "spec": {"user": {"name": "customer"}, "items": {"*": {"price": "prices[]"}}}},
+            {"operation": "modify-overwrite-beta", "spec": {"total": "=doubleSum(@(1,prices))"}}
+            ]'''"#;
+        let example = Example::new("Flatten an order and add it up", settings)
+            .input(&[], r#"{"user": {"name": "Ada"}, "items": [{"price": 0.1}, {"price": 0.2}]}"#)
+            .output("success", &[("mime.type", JSON)], r#"{"customer":"Ada","prices":[0.1,0.2],"total":0.3}"#);
+        Rewrite::describe(Spec::new("JoltTransformJSON", Category::Transform, Shape::Event)).example(example)
+    }
+
+    fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
+        self.rewrite.check()?;
+        let operation = match self.jolt_transform {
+            Transform::Chain => "chain",
+            Transform::Shift => "shift",
+            Transform::Default => "default",
+            Transform::Remove => "remove",
+            Transform::Cardinality => "cardinality",
+            Transform::Sort => "sort",
+            Transform::ModifyOverwrite => "modify-overwrite",
+            Transform::ModifyDefault => "modify-default",
+            Transform::ModifyDefine => "modify-define",
+        };
+        let invalid = |message| ConfigError::property("jolt_specification", message);
+        let source = match self.jolt_specification {
+            _ if operation == "sort" => Expression::literal("{}"),
+            Some(Expr(source)) => source,
+            None => return Err(invalid("Jolt specification is required, except to sort.".into())),
+        };
+        let chain = Definition::new(&source, setup, move |spec| Chain::new(operation, spec))
+            .map_err(|cause| invalid(format!("The specification cannot be used: {cause}.")))?;
+        Ok(Processor::event(Transformer { chain, rewrite: self.rewrite }))
+    }
+}
+
+struct Transformer {
+    chain: Definition<Chain>,
+    rewrite: Rewrite,
+}
+
+impl EventProcessor for Transformer {
+    fn process(&self, flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
+        let chain = self.chain.get(&flowfile)?;
+        self.rewrite.run(flowfile, tx, |document| {
+            let result =
+                chain.apply(document).map_err(|cause| Error::data(format!("The transform failed: {cause}.")))?;
+            Ok((vec![json::to_string(&result, self.rewrite.is_pretty())], JSON))
+        })
+    }
+}

@@ -1,0 +1,94 @@
+use leat_expr::json_path::JsonPath;
+use leat_sdk::{
+    Category, Component, ConfigError, Error, EventProcessor, Example, FlowFile, Processor, Result, Setup, Shape, Spec,
+    Transaction,
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::json::{self, NullRepresentation, SizeLimit};
+
+/// Makes a FlowFile of each item of a JSON array.
+///
+/// A string comes without its quotes, and a number with every digit. The document is held in
+/// memory; SplitRecord streams.
+#[derive(Deserialize, JsonSchema)]
+pub struct SplitJson {
+    /// The path of the array: `$` for the document itself, or such as `$.items`.
+    #[schemars(title = "JsonPath expression")]
+    jsonpath_expression: String,
+    null_value_representation: NullRepresentation,
+    max_document_size: SizeLimit,
+}
+
+impl Component for SplitJson {
+    fn spec() -> Spec {
+        let example = Example::new("One FlowFile an item", r#"properties.jsonpath_expression = "$.items""#)
+            .input(&[], r#"{"items": [{"name": "tea"}, {"name": "milk"}]}"#)
+            .output("split", &[("fragment.index", "0"), ("fragment.count", "2")], r#"{"name":"tea"}"#)
+            .output("split", &[("fragment.index", "1")], r#"{"name":"milk"}"#)
+            .output_attributes("original", &[("fragment.count", "2")]);
+        Spec::new("SplitJson", Category::Transform, Shape::Event)
+            .relationship("split", "Each item.")
+            .ends("original", "The FlowFile that was split.")
+            .parks("failure", "The content is not JSON, or has no array at the path.")
+            .writes("fragment.identifier", "The same for all items of one document.")
+            .writes("fragment.index", "The item's place, from 0.")
+            .writes("fragment.count", "The number of items.")
+            .writes("segment.original.filename", "The document's `filename`.")
+            .side_effect_free()
+            .example(example)
+    }
+
+    fn build(self, _: &mut Setup) -> Result<Processor, ConfigError> {
+        let path = JsonPath::new(&self.jsonpath_expression)
+            .map_err(|error| ConfigError::property("jsonpath_expression", error))?;
+        Ok(Processor::event(Splitter { settings: self, path }))
+    }
+}
+
+struct Splitter {
+    settings: SplitJson,
+    path: JsonPath,
+}
+
+impl EventProcessor for Splitter {
+    fn process(&self, flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
+        let bytes = self.settings.max_document_size.read(&flowfile, tx)?;
+        let text = json::text(&bytes)?;
+        let no_array = || Error::data(format!("The document has no array at {}.", self.path.as_str()));
+        if self.path.is_plain() {
+            // Only one item at a time is built, which takes a fraction of the memory.
+            let array = self.path.scan(&text).map_err(json::invalid)?.ok_or_else(no_array)?;
+            let items: Vec<&RawValue> = serde_json::from_str(array).map_err(|_| no_array())?;
+            self.send(flowfile, tx, items.iter().map(|item| json::parse(item.get())))
+        } else {
+            let found = self.path.read(&json::parse(&text)?).map_err(Error::data)?.map(|found| found.into_owned());
+            let Some(Value::Array(items)) = found else { return Err(no_array()) };
+            self.send(flowfile, tx, items.into_iter().map(Ok))
+        }
+    }
+}
+
+impl Splitter {
+    fn send(
+        &self,
+        mut original: FlowFile,
+        tx: &mut Transaction,
+        items: impl ExactSizeIterator<Item = Result<Value>>,
+    ) -> Result<()> {
+        original.set("fragment.identifier", uuid::Uuid::new_v4().to_string());
+        original.set("fragment.count", items.len().to_string());
+        let filename = original.attribute("filename").unwrap_or_default().into_owned();
+        for (index, item) in items.enumerate() {
+            let content = tx.write_all(self.settings.null_value_representation.render(&item?).as_bytes())?;
+            let mut split = tx.fork(&original, content);
+            split.set("fragment.index", index.to_string());
+            split.set("segment.original.filename", &filename);
+            tx.send(split, "split")?;
+        }
+        tx.send(original, "original")
+    }
+}

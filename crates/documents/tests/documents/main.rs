@@ -1,0 +1,10 @@
+mod attributes_to_json;
+mod evaluate_json_path;
+mod evaluate_xpath;
+mod every_processor;
+mod jolt;
+mod jolt_fuzz;
+mod jq;
+mod split_json;
+mod support;
+mod validate_json;
