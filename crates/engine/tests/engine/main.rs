@@ -1,1 +1,12 @@
-//! Tests of leat-engine.
+//! The scheduler, with processors whose behaviour each test supplies.
+
+mod chaining;
+mod components;
+mod editing;
+mod events;
+mod failures;
+mod queues;
+mod rig;
+mod running;
+mod schedules;
+mod validation;

@@ -25,6 +25,7 @@ pub trait Disk: Send + Sync + 'static {
     /// Atomic, and within one folder. A file that is replaced hands on its permissions.
     fn rename(&self, from: &Path, to: &Path) -> io::Result<()>;
     fn remove(&self, path: &Path) -> io::Result<()>;
+    #[track_caller]
     fn sync_dir(&self, dir: &Path) -> io::Result<()>;
     fn free_bytes(&self, dir: &Path) -> io::Result<u64>;
     /// Held until the value is dropped or the process ends. `None` if another holds it.
@@ -38,6 +39,7 @@ pub trait DiskFile: Send + Sync {
     /// Takes that much room on the disk without writing it.
     fn allocate(&self, bytes: u64) -> io::Result<()>;
     fn size(&self) -> io::Result<u64>;
+    #[track_caller]
     fn sync(&self) -> io::Result<()>;
 }
 

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
 use fastrand::Rng;
-use parking_lot::Mutex;
+use parking_lot::{Condvar, Mutex};
 
 use super::{Disk, DiskFile};
 
@@ -19,7 +19,7 @@ use super::{Disk, DiskFile};
 const TEAR_BYTES: usize = 48;
 
 #[derive(Clone)]
-pub struct SimDisk(Arc<Mutex<Machine>>);
+pub struct SimDisk(Arc<Mutex<Machine>>, Arc<Condvar>);
 
 struct Machine {
     rng: Rng,
@@ -30,6 +30,7 @@ struct Machine {
     locks: BTreeMap<PathBuf, Weak<()>>,
     capacity: u64,
     syncs_until_failure: Option<u64>,
+    holds_syncs: bool,
     ignored_sync: Option<String>,
     syncs_seen: BTreeSet<String>,
     power_cuts: Option<Vec<SimDisk>>,
@@ -54,7 +55,7 @@ impl SimDisk {
     }
 
     fn holding(names: BTreeMap<PathBuf, Item>, seed: u64) -> Self {
-        Self(Arc::new(Mutex::new(Machine {
+        let machine = Machine {
             rng: Rng::with_seed(seed),
             durable_names: names.clone(),
             names,
@@ -62,10 +63,12 @@ impl SimDisk {
             locks: BTreeMap::new(),
             capacity: 1 << 40,
             syncs_until_failure: None,
+            holds_syncs: false,
             ignored_sync: None,
             syncs_seen: BTreeSet::new(),
             power_cuts: None,
-        })))
+        };
+        Self(Arc::new(Mutex::new(machine)), Arc::default())
     }
 
     /// What another disk would hold if the power failed now. This one goes on unharmed.
@@ -95,7 +98,13 @@ impl SimDisk {
         self.0.lock().syncs_until_failure = syncs;
     }
 
-    /// The kinds of sync asked for so far, such as `file /data/log/#.log`.
+    /// While set, no sync of a file returns.
+    pub fn hold_syncs(&self, hold: bool) {
+        self.0.lock().holds_syncs = hold;
+        self.1.notify_all();
+    }
+
+    /// The kinds of sync asked for so far: what was synced, and by which line of code.
     pub fn syncs_seen(&self) -> BTreeSet<String> {
         self.0.lock().syncs_seen.clone()
     }
@@ -158,6 +167,7 @@ impl Machine {
     }
 
     /// Notes the kind of this sync, and says whether to carry it out.
+    #[track_caller]
     fn honours_sync(&mut self, what: &str, path: &Path) -> bool {
         let text = path.to_string_lossy();
         let numbered = |part: &str| part.contains(|c: char| c.is_ascii_digit());
@@ -165,7 +175,7 @@ impl Machine {
             true => format!("#{}", part.trim_start_matches(|c| c != '/' && c != '.')),
             false => part.to_string(),
         });
-        let kind = format!("{what} {}", parts.collect::<String>());
+        let kind = format!("{what} {} at {}", parts.collect::<String>(), std::panic::Location::caller());
         let honoured = self.ignored_sync.as_ref() != Some(&kind);
         self.syncs_seen.insert(kind);
         honoured
@@ -326,6 +336,7 @@ impl DiskFile for SimFile {
 
     fn sync(&self) -> io::Result<()> {
         let mut machine = self.disk.0.lock();
+        self.disk.1.wait_while(&mut machine, |machine| machine.holds_syncs);
         let fails = machine.syncs_until_failure == Some(0);
         machine.syncs_until_failure = machine.syncs_until_failure.and_then(|left| left.checked_sub(1));
         if machine.honours_sync("file", &self.path) {

@@ -1,5 +1,6 @@
 //! Checkpoints: the ledger is written whole, so that the logs before it can go.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::{Counters, Op, Record, Scope};
@@ -43,8 +44,12 @@ impl Store {
             (std::mem::take(&mut ledger.pending), self.snapshot(&ledger))
         };
         self.write_group(&mut log, pending)?;
-        let (generation, retired_bytes) = (log.generation + 1, log.unarchived_bytes);
-        self.start_log(&mut log, generation)?;
+        // A checkpoint that fails again and again, on a full disk, must not start a log each time.
+        if log.generation == last.generation || !log.is_empty() {
+            let next = log.generation + 1;
+            self.start_log(&mut log, next)?;
+        }
+        let (generation, retired_bytes) = (log.generation, log.unarchived_bytes);
         drop(log);
         self.publish(&mut last, generation, &snapshot)?;
         self.0.log.lock().unarchived_bytes -= retired_bytes;
@@ -89,11 +94,23 @@ impl Store {
     }
 
     fn publish(&self, last: &mut Checkpointed, generation: u64, snapshot: &Snapshot) -> Result<()> {
-        let folder = self.folder();
-        archive(self, last.generation..generation, snapshot.header.first_event)?;
+        let segment = archive(self, last.generation..generation, snapshot.header.first_event)?;
+        let path = self.folder().generation_path(generation, CHECKPOINT_SUFFIX);
+        // Left there, the segment would pass for history that can be given up to make room.
+        let (draft, bytes) =
+            self.write_draft(&path, snapshot).inspect_err(|_| drop(self.folder().disk.remove(&segment)))?;
+        self.halt_on_error(draft.publish(&path))?;
+        *last = Checkpointed { generation, bytes, at: self.now() };
 
-        let path = folder.generation_path(generation, CHECKPOINT_SUFFIX);
-        let draft = Draft::create(&*folder.disk, &path).at(&path)?;
+        self.ledger().unpin_events(snapshot.event_slabs);
+        // What cannot be removed now is ignored, and goes with the next checkpoint.
+        let _ = self.remove_before(generation);
+        Ok(())
+    }
+
+    fn write_draft(&self, path: &Path, snapshot: &Snapshot) -> Result<(Draft<'_>, u64)> {
+        let folder = self.folder();
+        let draft = Draft::create(&*folder.disk, path).at(path)?;
         let (mut buffer, mut size) = (Vec::new(), 0);
         // A frame with no operations comes last, so that a checkpoint cut short is found out.
         for ops in snapshot.frames(self.tuning().chunk_entries).chain([Vec::new()]) {
@@ -101,18 +118,12 @@ impl Store {
             let record = Record { events: Vec::new(), counters: snapshot.counters, ops };
             Payload::new(record.encode()).write_frame(&mut buffer, folder.id, snapshot.header);
             if is_last || buffer.len() >= WRITE_BYTES {
-                draft.file.write_at(&buffer, size).at(&path)?;
+                draft.file.write_at(&buffer, size).at(path)?;
                 size += buffer.len() as u64;
                 buffer.clear();
             }
         }
-        self.halt_on_error(draft.publish(&path))?;
-        *last = Checkpointed { generation, bytes: size, at: self.now() };
-
-        self.ledger().unpin_events(snapshot.event_slabs);
-        // What cannot be removed now is ignored, and goes with the next checkpoint.
-        let _ = self.remove_before(generation);
-        Ok(())
+        Ok((draft, size))
     }
 
     fn remove_before(&self, generation: u64) -> Result<()> {

@@ -53,6 +53,10 @@ impl LogWriter {
     pub fn after(generation: u64) -> Self {
         Self { generation, file: None, size: 0, unarchived_bytes: 0 }
     }
+
+    pub fn is_empty(&self) -> bool {
+        self.size == 0
+    }
 }
 
 impl Store {

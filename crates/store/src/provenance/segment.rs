@@ -70,7 +70,7 @@ pub fn bytes_of(folder: &Folder, block: &EventBlock) -> Result<Option<Vec<u8>>> 
 
 /// Copies the events before `end_event` out of the logs of these generations. The segment counts
 /// once the checkpoint of generation `logs.end` exists.
-pub fn archive(store: &Store, logs: Range<u64>, end_event: u64) -> Result<()> {
+pub fn archive(store: &Store, logs: Range<u64>, end_event: u64) -> Result<PathBuf> {
     let (folder, dir) = (store.folder(), store.folder().provenance_dir());
     // With no checkpoint to tell which segments count, all are kept.
     let uncounted =
@@ -102,8 +102,12 @@ pub fn archive(store: &Store, logs: Range<u64>, end_event: u64) -> Result<()> {
         }
     }
     writer.end_run()?;
-    // Either way the folder is synced, which makes the removals above durable.
-    store.halt_on_error(if writer.size > 0 { writer.draft.publish(&path) } else { folder.disk.sync_dir(&dir) })
+    // Also an empty one, since that syncs the folder and so makes the removals above durable.
+    store.halt_on_error(writer.draft.publish(&path))?;
+    if writer.size == 0 {
+        let _ = folder.disk.remove(&path);
+    }
+    Ok(path)
 }
 
 struct RunWriter<'a> {

@@ -1,1 +1,9 @@
-//! Tests of leat-store.
+//! The store through its public interface. Crashes at every write are in `leat-sim`.
+
+mod content;
+mod damage;
+mod folder;
+mod provenance;
+mod queues;
+mod room;
+mod support;

@@ -1,0 +1,77 @@
+use std::fs;
+
+use leat_model::{BacklogReport, FlowStatus};
+
+use crate::rig::*;
+
+fn backlog(status: &FlowStatus) -> Option<(u64, bool)> {
+    let BacklogReport::Reported(backlog) = &status.processors["in"].backlog else { return None };
+    Some((backlog.flowfiles?, backlog.last_caught_up.is_some()))
+}
+
+#[tokio::test]
+async fn an_idle_source_is_not_called_again_however_busy_the_others_are() {
+    let rig = Rig::new("quiet Count\n in Count; properties.to = 500\n out Sink\n quiet>out\n in>out", passing).await;
+    rig.start_all();
+    rig.until_taken("out", 500).await;
+    assert_eq!(rig.calls("quiet"), 1);
+}
+
+#[tokio::test]
+async fn a_change_in_a_watched_folder_calls_the_source_also_after_the_folder_was_replaced() {
+    let rig = Rig::new("in Count; properties.watches = \"inbox\"", passing).await;
+    let inbox = rig.folder.path().join("inbox");
+    fs::create_dir(&inbox).unwrap();
+    rig.start_all();
+    rig.until(|status| rig.calls("in") > 0 && status.processors["in"].active_tasks == 0).await;
+    for round in 1..=2 {
+        let calls = rig.calls("in");
+        fs::write(inbox.join("new"), "").unwrap();
+        rig.until(|status| rig.calls("in") > calls && backlog(status) == Some((1, true))).await;
+        fs::create_dir(rig.folder.path().join("next")).unwrap();
+        fs::remove_file(inbox.join("new")).unwrap();
+        fs::rename(rig.folder.path().join("next"), &inbox).unwrap_or_else(|error| panic!("{round}: {error}"));
+        rig.until(|status| backlog(status) == Some((0, true))).await;
+    }
+}
+
+#[tokio::test]
+async fn backlog_is_reported_while_stopped_and_last_caught_up_survives_a_restart() {
+    let mut rig = Rig::new("in Count; properties.to = 7\n out Sink\n in>out", passing).await;
+    rig.until(|status| backlog(status) == Some((7, false))).await;
+    assert_eq!(rig.engine.backlog("out").await, BacklogReport::Unsupported);
+    rig.start_all();
+    rig.until(|status| backlog(status) == Some((0, true))).await;
+    rig.reopen(rig.disk.clone(), "in Count; properties.to = 9").await;
+    rig.until(|status| backlog(status) == Some((2, true))).await;
+    rig.engine.apply(plan("in Count; properties.to = 9; properties.watches = \"missing\"")).await.unwrap();
+    assert!(
+        matches!(rig.engine.backlog("in").await, BacklogReport::Failed { error } if error.contains("No such file"))
+    );
+}
+
+#[tokio::test]
+async fn a_signal_calls_those_who_listen_to_it_and_no_others() {
+    let flow = "go Count; properties.listens_to = \"go\"\n halt Count; properties.listens_to = \"halt\"\n in Count; properties.to = 1\n out Sink\n in>out";
+    let rig = Rig::new(flow, |_, _, _, tx| {
+        tx.raise("go");
+        Ok("success")
+    })
+    .await;
+    rig.start("go halt");
+    rig.until(|_| rig.calls("go") == 1 && rig.calls("halt") == 1).await;
+    rig.run_until_idle().await;
+    assert_eq!((rig.calls("go"), rig.calls("halt")), (2, 1));
+}
+
+#[tokio::test]
+async fn a_provenance_subscriber_sees_each_event_once_and_never_its_own() {
+    let flow = |count: u64| {
+        format!("in Count; properties.to = {count}\n out Sink\n audit Audit\n log Sink\n in>out\n audit>log")
+    };
+    let mut rig = Rig::new(&flow(60), passing).await;
+    rig.run_until_idle().await;
+    rig.reopen(rig.disk.clone(), &flow(90)).await;
+    rig.run_until_idle().await;
+    assert_eq!(rig.delivered("log"), numbers(0..90));
+}

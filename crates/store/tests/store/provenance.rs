@@ -1,0 +1,85 @@
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
+
+use leat_model::{DataSize, StorageSettings, TimeSpan};
+use leat_store::*;
+
+use crate::support::*;
+
+fn found(store: &Store, query: &str) -> Vec<String> {
+    let query = Query::parse(query).unwrap();
+    let matches = query.matcher(store.history().store_id(), store.now());
+    events(store)
+        .into_iter()
+        .filter(|event| matches(event))
+        .map(|event| event.view().attributes["filename"].clone())
+        .collect()
+}
+
+#[test]
+fn events_read_the_same_forwards_and_backwards_across_segments_and_logs() {
+    let store = in_memory();
+    let (mut cursor, mut followed) = (Cursor::default(), Vec::new());
+    for number in 0..30 {
+        put(&store, "q", &number.to_string(), b"");
+        if number % 8 == 0 { store.checkpoint() } else { store.sync() }.unwrap();
+        let follow = |event: RecordedEvent| {
+            followed.push(event.id);
+            true
+        };
+        store.history().forward(&mut cursor, follow).unwrap();
+    }
+    assert_eq!(followed, (0..30).collect::<Vec<_>>());
+    let mut back = Vec::new();
+    let until_five = |event: RecordedEvent| {
+        back.push(event.id);
+        event.id > 5
+    };
+    store.history().backward(27, until_five).unwrap();
+    assert_eq!(back, (5..27).rev().collect::<Vec<_>>());
+}
+
+#[test]
+fn a_query_finds_by_name_attribute_size_type_and_uuid() {
+    let store = in_memory();
+    try_put(&store, "q", &[("filename", "Orders 1.csv"), ("shop", "north")], &[0; 2048]).unwrap();
+    try_put(&store, "q", &[("filename", "notes.txt")], b"").unwrap();
+    let uuid = store.list("q", 1, 1).unwrap()[0].flowfile.id.uuid();
+    for query in
+        ["orders", "*.csv", r#"filename:"Orders 1.csv""#, "shop:n*th", "size>1KB", "size>=2KB type:receive,SEND"]
+    {
+        assert_eq!(found(&store, query), ["Orders 1.csv"], "{query}");
+    }
+    assert_eq!(found(&store, &format!("flowfile:{uuid} component:sou* last 15 min")), ["notes.txt"]);
+    assert_eq!(found(&store, "type:DROP"), [""; 0]);
+    assert!(Query::parse("type:SENT").unwrap_err().contains("`SEND`"));
+    assert!(Query::parse("size>big").is_err() && Query::parse("\"open").is_err());
+}
+
+#[test]
+fn a_uuid_turns_back_into_its_number_in_its_own_store_only() {
+    for number in [0, 1, 2, 1 << 40] {
+        let id = FlowFileId { store: 0xfeed_f00d_dead_beef, number };
+        assert_eq!(FlowFileId::from_uuid(id.store, &id.uuid()), Some(id));
+        assert_eq!(FlowFileId::from_uuid(id.store + 1, &id.uuid()), None);
+    }
+}
+
+#[test]
+fn provenance_is_kept_by_size_and_by_age() {
+    let now = Arc::new(AtomicI64::new(0));
+    let clock = now.clone();
+    let store =
+        Store::open(Options { clock: Arc::new(move || clock.load(Relaxed)), ..options(&SimDisk::new(1)) }).unwrap();
+    for day in 0..5 {
+        now.store(day * 86_400_000, Relaxed);
+        put(&store, "q", &day.to_string(), b"");
+        store.checkpoint().unwrap();
+    }
+    let by_age = StorageSettings { provenance_age: TimeSpan::from_secs(3 * 86_400), ..no_history() };
+    store.configure(by_age.clone()).and_then(|()| store.manage_room()).unwrap();
+    assert_eq!(found(&store, ""), numbers(1..5));
+    let provenance_size = DataSize(store.status().provenance_bytes * 6 / 10);
+    store.configure(StorageSettings { provenance_size, ..by_age }).and_then(|()| store.manage_room()).unwrap();
+    assert_eq!(found(&store, ""), numbers(3..5));
+}
