@@ -111,6 +111,11 @@ impl TimeSpan {
     pub const fn from_millis(milliseconds: u64) -> Self {
         Self(Duration::from_millis(milliseconds))
     }
+
+    /// To add to a time in milliseconds since 1970.
+    pub fn millis(self) -> i64 {
+        self.0.as_millis().min(1 << 60) as i64
+    }
 }
 
 impl FromStr for TimeSpan {

@@ -11,6 +11,7 @@
 //! | `"advanced" = true` | Folded away in the form. |
 //! | `"sensitive" = true` | May hold a secret: the value reaches no attribute and no content. |
 
+pub mod bins;
 mod describe;
 mod error;
 mod example;

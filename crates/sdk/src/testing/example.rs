@@ -11,6 +11,8 @@ use crate::Registry;
 
 /// Old enough that a source takes the file as settled.
 const FILE_AGE: Duration = Duration::from_secs(3600);
+/// The time at which a file was last touched cannot be set back, so the clock moves on instead.
+const SETTLING: Duration = Duration::from_secs(2);
 
 /// Panics if the type has no example, or it does not do what it shows. `folder` must be empty.
 pub fn run_example(registry: &Registry, type_name: &str, folder: &Path) {
@@ -21,11 +23,16 @@ pub fn run_example(registry: &Registry, type_name: &str, folder: &Path) {
     let (subject, settings) = user.unwrap_or((type_name, &example.settings));
     let mut runner = TestRunner::in_folder(registry, subject, settings, folder)
         .unwrap_or_else(|error| panic!("{type_name}: {error}"));
+    if !example.files_before.is_empty() {
+        runner.advance(SETTLING);
+    }
     for input in &example.inputs {
         let attributes: Vec<_> = input.attributes.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
         runner.enqueue(&attributes, content(input).unwrap_or_default());
     }
-    runner.drain().unwrap_or_else(|fault| panic!("{type_name}: {fault}"));
+    // A source has no input to come to an end, and a second call would be its next turn.
+    let outcome = if example.inputs.is_empty() { runner.run() } else { runner.drain() };
+    outcome.unwrap_or_else(|fault| panic!("{type_name}: {fault}"));
 
     let relationships = runner.relationships();
     assert!(

@@ -159,6 +159,19 @@ impl Transaction {
         }
     }
 
+    /// Like a bulletin, but those that are too many for the node still reach the log.
+    pub fn log(&mut self, level: Level, message: &str) {
+        if self.bulletins.len() < MAX_BULLETINS {
+            return self.bulletin(level, message);
+        }
+        let (id, message) = (&self.wiring.id, self.wiring.mask_secrets(message));
+        match level {
+            Level::Info => tracing::info!("{id}: {message}"),
+            Level::Warning => tracing::warn!("{id}: {message}"),
+            Level::Error => tracing::error!("{id}: {message}"),
+        }
+    }
+
     /// The processor's id in the flow file.
     pub fn processor_id(&self) -> &str {
         &self.wiring.id

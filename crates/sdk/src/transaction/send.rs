@@ -56,6 +56,11 @@ impl Transaction {
         self.send(flowfile, relationship)
     }
 
+    /// Whether what is sent there goes on to another step.
+    pub fn is_connected(&self, relationship: &str) -> bool {
+        self.wiring.outlets.iter().any(|outlet| outlet.name == relationship && matches!(outlet.route, Route::To(_)))
+    }
+
     /// Ends its life here, for a reason that provenance shows.
     pub fn drop_flowfile(&mut self, flowfile: FlowFile, reason: &str) -> Result<()> {
         let stored = self.settle(flowfile, None)?;
