@@ -1,1 +1,3 @@
-//! Tests of leat-builtins.
+//! Tests of what holds for every type of component.
+
+mod catalog;

@@ -1,0 +1,133 @@
+use std::io::Read;
+
+use leat_sdk::{
+    Category, Component, ConfigError, EventProcessor, Example, Expr, FlowFile, Level, Pattern, Processor, Result,
+    Setup, Shape, Spec, Transaction,
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+const MAX_PAYLOAD_BYTES: u64 = 16 << 10;
+
+/// Writes each FlowFile's attributes to the log, and shows the latest as bulletins.
+#[derive(Deserialize, JsonSchema)]
+pub struct LogAttribute {
+    /// How much the message matters.
+    #[schemars(extend("default" = "info"))]
+    log_level: LogLevel,
+    /// Text at the start of the message, to tell it from others.
+    log_prefix: Option<Expr>,
+    /// Whether the first 16 KB of the content are written too, as UTF-8.
+    #[schemars(extend("default" = false))]
+    log_payload: bool,
+    /// Only these attributes. All, if there are none.
+    attributes_to_log: Option<Vec<String>>,
+    /// Not these attributes.
+    attributes_to_ignore: Option<Vec<String>>,
+    /// Only attributes with a name that this matches in full.
+    #[schemars(extend("advanced" = true))]
+    attributes_to_log_regular_expression: Option<Pattern>,
+    /// Not attributes with a name that this matches in full.
+    #[schemars(extend("advanced" = true))]
+    attributes_to_ignore_regular_expression: Option<Pattern>,
+    /// Whether `fileSize` and `entryDate` are written too.
+    #[schemars(title = "Log FlowFile properties", extend("default" = true, "advanced" = true))]
+    log_flowfile_properties: bool,
+    /// How the message is laid out.
+    #[schemars(extend("default" = "line-per-attribute", "advanced" = true))]
+    output_format: OutputFormat,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum LogLevel {
+    /// Only in the log, and only if it is set to show this level.
+    Trace,
+    /// Only in the log, and only if it is set to show this level.
+    Debug,
+    /// A note.
+    Info,
+    /// A warning.
+    Warn,
+    /// An error.
+    Error,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum OutputFormat {
+    /// One line for each attribute.
+    LinePerAttribute,
+    /// One line for each FlowFile.
+    SingleLine,
+}
+
+impl Component for LogAttribute {
+    fn spec() -> Spec {
+        let settings = r#"properties.log_prefix = "Arrived"
+            properties.attributes_to_log = ["filename"]"#;
+        Spec::new("LogAttribute", Category::Sink, Shape::Event).ends("success", "Every FlowFile, unchanged.").example(
+            Example::new("Note the name of each file", settings).input(&[("filename", "orders.csv")], "id").output(
+                "success",
+                &[("filename", "orders.csv")],
+                "id",
+            ),
+        )
+    }
+
+    fn build(self, _: &mut Setup) -> Result<Processor, ConfigError> {
+        Ok(Processor::event(self))
+    }
+}
+
+impl EventProcessor for LogAttribute {
+    fn process(&self, flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
+        let message = self.message(&flowfile, tx)?;
+        match self.log_level {
+            LogLevel::Trace => tracing::trace!("{}: {message}", tx.processor_id()),
+            LogLevel::Debug => tracing::debug!("{}: {message}", tx.processor_id()),
+            LogLevel::Info => tx.log(Level::Info, &message),
+            LogLevel::Warn => tx.log(Level::Warning, &message),
+            LogLevel::Error => tx.log(Level::Error, &message),
+        }
+        tx.send(flowfile, "success")
+    }
+}
+
+impl LogAttribute {
+    fn message(&self, flowfile: &FlowFile, tx: &Transaction) -> Result<String> {
+        let mut fields = Vec::new();
+        if self.log_flowfile_properties {
+            fields.push(("fileSize".into(), flowfile.size().to_string()));
+            fields.push(("entryDate".into(), flowfile.entered_at().to_string()));
+        }
+        for (name, value) in flowfile.attributes() {
+            if self.is_logged(&name)? {
+                fields.push((name, value));
+            }
+        }
+        if self.log_payload {
+            let mut start = Vec::new();
+            tx.read(flowfile).take(MAX_PAYLOAD_BYTES).read_to_end(&mut start)?;
+            fields.push(("content".into(), String::from_utf8_lossy(&start).into()));
+        }
+        // Escaped, so that data cannot forge a line of the log or steer a terminal.
+        let prefix = self.log_prefix.as_ref().map(|prefix| prefix.evaluate(flowfile)).transpose()?;
+        let heading = prefix.filter(|prefix| !prefix.is_empty()).map(|prefix| prefix.escape_debug().to_string());
+        let fields = fields.iter().map(|(name, value)| format!("{}={value:?}", name.escape_debug()));
+        Ok(heading.into_iter().chain(fields).collect::<Vec<_>>().join(match self.output_format {
+            OutputFormat::LinePerAttribute => "\n  ",
+            OutputFormat::SingleLine => " ",
+        }))
+    }
+
+    fn is_logged(&self, name: &str) -> Result<bool> {
+        let lists = |names: &Option<Vec<String>>| {
+            names.as_ref().filter(|names| !names.is_empty()).map(|names| names.iter().any(|listed| listed == name))
+        };
+        let matches = |pattern: &Option<Pattern>| pattern.as_ref().map(|pattern| pattern.matches(name)).transpose();
+        let wanted = [lists(&self.attributes_to_log), matches(&self.attributes_to_log_regular_expression)?];
+        let ignored = [lists(&self.attributes_to_ignore), matches(&self.attributes_to_ignore_regular_expression)?];
+        Ok(!wanted.contains(&Some(false)) && !ignored.contains(&Some(true)))
+    }
+}

@@ -1,0 +1,137 @@
+use std::collections::HashSet;
+use std::io::ErrorKind;
+use std::path::Path;
+use std::sync::Arc;
+
+use leat_sdk::{
+    Category, Component, ConfigError, Error, Example, FlowFile, Level, Load, Next, Processor, Result, Setup, Shape,
+    Source, Spec, Transaction, async_trait,
+};
+use parking_lot::Mutex;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::completion::{Completion, complete_all};
+use super::listing::{Listing, Taker};
+use super::local::Local;
+use super::reading::{BYTES_PER_COMMIT, read};
+use super::selection::Selection;
+use super::store::{FileStore, Stat};
+
+/// Watches a folder, reads each file into a FlowFile, and deletes the file.
+///
+/// It finds files and waits for them to settle just as ListFile does. A file is deleted only when
+/// its data is safe on disk, and only if it is still as it was read. One that cannot be deleted, or
+/// that a crash left behind, is not read again; the deletion is tried again at each scan.
+///
+/// Unlike NiFi, it does not go into hidden folders, nor through a link to delete files elsewhere.
+#[derive(Deserialize, JsonSchema)]
+pub struct GetFile {
+    #[serde(flatten)]
+    selection: Selection,
+    /// Whether files stay where they are. Each is then read again only if it changes, whereas NiFi
+    /// reads it over and over.
+    #[schemars(extend("default" = false))]
+    keep_source_file: bool,
+    /// How many files one transaction takes at most.
+    #[schemars(extend("default" = 1000, "advanced" = true))]
+    batch_size: u64,
+}
+
+struct Getter {
+    listing: Arc<Listing>,
+    deletes: bool,
+    batch_size: u64,
+    undeleted: Arc<Mutex<Undeleted>>,
+}
+
+/// Why files could not be deleted. Each is told once.
+#[derive(Default)]
+struct Undeleted {
+    untold: Vec<String>,
+    told: HashSet<String>,
+}
+
+struct Round<'a> {
+    getter: &'a Getter,
+    taken: Load,
+    deletions: Vec<Completion>,
+}
+
+impl Component for GetFile {
+    fn spec() -> Spec {
+        Listing::describe(Spec::new("GetFile", Category::Source, Shape::Source))
+            .relationship("success", "One FlowFile for each file, with its content.")
+            .example(
+                Example::new("Empty a folder", r#"properties.input_directory = "inbox""#)
+                    .file_before("inbox/orders.csv", "id\n1\n")
+                    .output("success", &[("filename", "orders.csv"), ("path", "./")], "id\n1\n"),
+            )
+    }
+
+    fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
+        if self.batch_size == 0 {
+            return Err(ConfigError::property("batch_size", "Batch size must be at least 1."));
+        }
+        Ok(Processor::source(Getter {
+            listing: Listing::new(Arc::new(Local), self.selection, self.keep_source_file, setup),
+            deletes: !self.keep_source_file,
+            batch_size: self.batch_size,
+            undeleted: Arc::default(),
+        }))
+    }
+}
+
+#[async_trait]
+impl Source for Getter {
+    async fn produce(&self, tx: &mut Transaction) -> Result<Next> {
+        self.undeleted.lock().untold.drain(..).for_each(|message| tx.log(Level::Warning, &message));
+        let mut round = Round { getter: self, taken: Load::default(), deletions: Vec::new() };
+        let next = self.listing.produce(&mut round, tx)?;
+        let (deletions, undeleted) = (round.deletions, self.undeleted.clone());
+        if !deletions.is_empty() {
+            tx.after_sync(async move {
+                let failures = complete_all(&Local, &deletions).into_iter().filter_map(Result::err);
+                let Undeleted { untold, told } = &mut *undeleted.lock();
+                untold.extend(failures.filter(|message| told.insert(message.clone())));
+                Ok(())
+            });
+        }
+        Ok(next)
+    }
+}
+
+impl Taker for Round<'_> {
+    fn wants_more(&self) -> bool {
+        self.taken.flowfiles < self.getter.batch_size && self.taken.bytes < BYTES_PER_COMMIT
+    }
+
+    fn take(&mut self, path: &Path, stat: &Stat, tx: &mut Transaction) -> Result<Option<FlowFile>> {
+        let content = match read(&Local, path, stat, tx) {
+            Ok(Some(content)) => content,
+            Err(error) if error.kind() != ErrorKind::NotFound => {
+                return Err(Error::data(format!("{} cannot be read, and is left there: {error}.", path.display())));
+            }
+            _ => return Ok(None),
+        };
+        self.taken += Load { flowfiles: 1, bytes: stat.size };
+        self.delete(path, &stat.version);
+        let mut flowfile = tx.receive(Local.uri(path));
+        flowfile.set_content(content);
+        Local.describe(path, &mut flowfile);
+        Ok(Some(flowfile))
+    }
+
+    fn still_there(&mut self, root: &Path, path: &str, version: &str) -> bool {
+        self.delete(&root.join(path), version);
+        self.getter.deletes
+    }
+}
+
+impl Round<'_> {
+    fn delete(&mut self, path: &Path, version: &str) {
+        if self.getter.deletes {
+            self.deletions.push(Completion { path: path.into(), version: version.into(), move_to: None });
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Files under temporary names. Each is locked while it is written, which tells it from one that a
+//! crash left.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind, Write};
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use jiff::Timestamp;
+use tempfile::TempPath;
+
+use super::system;
+use crate::files::store::{OWN_PREFIX, Staged};
+
+const SUFFIX: &str = ".part";
+/// Where there are no locks, a temporary file that nobody has written for this long is abandoned.
+const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 3600);
+
+pub struct StagedFile {
+    file: File,
+    path: TempPath,
+}
+
+impl StagedFile {
+    pub fn create(folder: &Path, id: &str) -> io::Result<Self> {
+        let path = folder.join(format!("{OWN_PREFIX}-{id}{SUFFIX}"));
+        // Never opened as it is, since it might be a link.
+        let file = File::create_new(&path).or_else(|error| match error.kind() {
+            ErrorKind::AlreadyExists => fs::remove_file(&path).and_then(|()| File::create_new(&path)),
+            _ => Err(error),
+        })?;
+        // Without the lock it can only be swept too early, which is a fault and loses nothing.
+        let _ = file.try_lock();
+        Ok(Self { file, path: TempPath::try_from_path(path)? })
+    }
+}
+
+impl Write for StagedFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+impl Staged for StagedFile {
+    fn finish(&mut self, modified: Option<Timestamp>, mode: Option<u32>) -> io::Result<()> {
+        let time = modified.map(SystemTime::try_from).transpose().map_err(|_| ErrorKind::InvalidInput)?;
+        time.map_or(Ok(()), |time| self.file.set_modified(time))?;
+        mode.map_or(Ok(()), |mode| system::set_mode(&self.file, mode))?;
+        self.file.sync_all()
+    }
+
+    fn publish(self: Box<Self>, path: &Path, replace: bool) -> io::Result<()> {
+        // Closed first, so that no reader finds the finished file open for writing.
+        let Self { file, path: temporary } = *self;
+        drop(file);
+        persist(temporary, path, replace)
+    }
+}
+
+pub fn rename(from: &Path, to: &Path, replace: bool) -> io::Result<()> {
+    let mut source = TempPath::try_from_path(from)?;
+    source.disable_cleanup(true);
+    persist(source, to, replace)
+}
+
+/// For a move to another disk. The original goes only when the copy is durable.
+pub fn move_by_copy(from: &Path, to: &Path, replace: bool) -> io::Result<()> {
+    let (folder, mut source) = (to.parent().unwrap_or(to), File::open(from)?);
+    let (metadata, mut copy) = (source.metadata()?, StagedFile::create(folder, &fastrand::u64(..).to_string())?);
+    copy.file.set_permissions(metadata.permissions())?;
+    io::copy(&mut source, &mut copy.file)?;
+    copy.finish(Some(super::timestamp(metadata.modified())), None)?;
+    if super::stat_of(&fs::metadata(from)?).version != super::stat_of(&metadata).version {
+        return Err(io::Error::other("it changed while it was copied"));
+    }
+    Box::new(copy).publish(to, replace)?;
+    system::sync(folder)?;
+    fs::remove_file(from)
+}
+
+pub fn remove_abandoned(folder: &Path) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        let is_temporary = name.to_str().is_some_and(|name| name.starts_with(OWN_PREFIX) && name.ends_with(SUFFIX));
+        if is_temporary && entry.file_type().is_ok_and(|kind| kind.is_file()) && is_abandoned(&entry.path()) {
+            // One that cannot be removed does no harm, and the next start tries again.
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
+fn is_abandoned(path: &Path) -> bool {
+    match File::open(path).map_err(TryLockError::Error).and_then(|file| file.try_lock_shared()) {
+        Ok(()) => true,
+        Err(TryLockError::WouldBlock) => false,
+        Err(TryLockError::Error(_)) => {
+            let modified = fs::metadata(path).and_then(|metadata| metadata.modified());
+            modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > ABANDONED_AFTER))
+        }
+    }
+}
+
+fn persist(from: TempPath, to: &Path, replace: bool) -> io::Result<()> {
+    Ok(if replace { from.persist(to) } else { from.persist_noclobber(to) }?)
+}

@@ -1,0 +1,99 @@
+//! Visits each folder under a root once, whatever links there are.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs::{self, DirEntry};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use super::{stat_of, system};
+use crate::files::store::{Reach, Visitor};
+
+struct Walk<'a> {
+    root: &'a Path,
+    reach: Reach,
+    visitor: &'a mut dyn Visitor,
+    /// By path from the root, and where each really is.
+    folders: Vec<(String, PathBuf)>,
+    /// They come last and in order, so that a folder with two names has the same one in every scan.
+    links: BTreeMap<String, PathBuf>,
+    visited: HashSet<PathBuf>,
+}
+
+pub fn walk(root: &Path, reach: Reach, visitor: &mut dyn Visitor) -> io::Result<()> {
+    let real_root = fs::canonicalize(root)?;
+    let (folders, links, visited) = (Vec::new(), BTreeMap::new(), HashSet::from([real_root.clone()]));
+    let mut walk = Walk { root, reach, visitor, folders, links, visited };
+    walk.read("", &real_root)?;
+    while let Some((folder, real)) = walk.folders.pop().or_else(|| walk.links.pop_first()) {
+        if real_root.starts_with(&real) || !walk.visited.insert(real.clone()) {
+            let (link, real) = (root.join(&folder), real.display());
+            let message = format!("{} is passed over: a link leads it back to {real}.", link.display());
+            walk.visitor.skipped(message, None);
+        } else if let Err(error) = walk.read(&folder, &real) {
+            walk.report(&root.join(&folder), &error);
+        }
+    }
+    Ok(())
+}
+
+impl Walk<'_> {
+    fn read(&mut self, folder: &str, real: &Path) -> io::Result<()> {
+        let identity = system::identity(&fs::metadata(real)?);
+        let mut is_whole = true;
+        for entry in fs::read_dir(real)? {
+            let entry = entry?;
+            if let Err(error) = self.visit(folder, &entry) {
+                is_whole &= error.kind() == ErrorKind::NotFound;
+                self.report(&self.root.join(folder).join(entry.file_name()), &error);
+            }
+        }
+        if is_whole {
+            self.visitor.folder(folder.into(), identity);
+        }
+        Ok(())
+    }
+
+    fn visit(&mut self, folder: &str, entry: &DirEntry) -> io::Result<()> {
+        let raw_name = entry.file_name();
+        let name = raw_name.to_string_lossy();
+        if !self.visitor.wants(&name) {
+            return Ok(());
+        }
+        let shown = || self.root.join(folder).join(&*name).display().to_string();
+        let is_link = entry.file_type()?.is_symlink();
+        let kind = match is_link.then(|| fs::metadata(entry.path())) {
+            None => entry.file_type()?,
+            Some(Ok(metadata)) => metadata.file_type(),
+            Some(Err(error)) => {
+                if self.visitor.wants_file(folder, &name) {
+                    self.visitor.skipped(format!("The link {} leads nowhere: {error}.", shown()), None);
+                }
+                return Ok(());
+            }
+        };
+        let path = if folder.is_empty() { name.to_string() } else { format!("{folder}/{name}") };
+        let misnamed = raw_name.to_str().is_none().then(|| format!("The name of {} is not UTF-8. Rename it.", shown()));
+        if kind.is_file() && self.visitor.wants_file(folder, &name) {
+            let metadata = if is_link { fs::metadata(entry.path()) } else { entry.metadata() }?;
+            match misnamed {
+                Some(message) => self.visitor.skipped(message, Some(metadata.len())),
+                None => self.visitor.file(path, stat_of(&metadata)),
+            }
+        } else if kind.is_dir() && self.reach.subfolders {
+            match misnamed {
+                Some(message) => self.visitor.unreadable(message),
+                None if !is_link => self.folders.push((path, entry.path())),
+                None if self.reach.linked_folders => drop(self.links.insert(path, fs::canonicalize(entry.path())?)),
+                None => self.visitor.skipped(format!("{} is a link to a folder, and is left alone.", shown()), None),
+            }
+        }
+        Ok(())
+    }
+
+    /// What has gone since its folder was read is no trouble.
+    fn report(&mut self, path: &Path, error: &io::Error) {
+        if error.kind() != ErrorKind::NotFound {
+            self.visitor.unreadable(format!("{} cannot be read, and is passed over: {error}.", path.display()));
+        }
+    }
+}

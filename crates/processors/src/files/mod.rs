@@ -1,0 +1,33 @@
+//! Listing, fetching and putting files.
+//!
+//! | Module | Job |
+//! | --- | --- |
+//! | `store` | What the rest needs of a place that keeps files. |
+//! | `local` | That, on this machine. No other module calls the file system. |
+//! | `listing`, `reading`, `completion`, `putting` | The logic, for any store. |
+//! | `list_file`, `get_file`, `fetch_file`, `put_file` | The settings and specifications. |
+
+mod completion;
+mod fetch_file;
+mod get_file;
+mod list_file;
+mod listing;
+mod local;
+mod names;
+mod put_file;
+mod putting;
+mod reading;
+mod selection;
+mod store;
+
+use leat_sdk::Registry;
+
+pub use names::{numbered, parse_permissions, parse_time};
+
+pub fn register(registry: &mut Registry) {
+    registry
+        .processor::<list_file::ListFile>()
+        .processor::<fetch_file::FetchFile>()
+        .processor::<get_file::GetFile>()
+        .processor::<put_file::PutFile>();
+}

@@ -1,0 +1,72 @@
+use std::sync::Arc;
+
+use leat_sdk::{Category, Component, ConfigError, Example, Expr, Processor, Result, Setup, Shape, Spec};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::local::Local;
+use super::names::parse_time;
+use super::putting::{Conflict, Destination, Putter, mode};
+
+/// Writes each FlowFile to a folder, under its `filename`.
+///
+/// A file is written under a hidden temporary name, synced to disk and then renamed, so nobody sees
+/// part of one. A file that is there already with the same bytes counts as delivered, so writing
+/// again after a crash causes no conflict.
+///
+/// While the folder is missing, full or not writable, FlowFiles wait in their queue. NiFi sends
+/// them to `failure`.
+#[derive(Deserialize, JsonSchema)]
+pub struct PutFile {
+    /// The folder. Nothing is written outside the part that comes before any expression: with
+    /// `out/${path}` that is `out`, and with `${path}` alone the flow's folder. A `filename` or an
+    /// attribute that leads elsewhere, by `..`, an absolute path or a link, goes to `failure`.
+    #[schemars(extend("format" = "folder"))]
+    directory: Expr,
+    /// What to do if a file of that name exists with other content.
+    #[schemars(extend("default" = "fail"))]
+    conflict_resolution_strategy: Conflict,
+    /// Whether folders are created as they are needed. Switch it off for a share, so that data waits
+    /// while that is not mounted.
+    #[schemars(extend("default" = true))]
+    create_missing_directories: bool,
+    /// The file's modification time, such as `${file.lastModifiedTime}`.
+    #[schemars(extend("advanced" = true))]
+    last_modified_time: Option<Expr>,
+    /// The file's permissions, such as `rw-r-----` or `640`.
+    #[schemars(extend("advanced" = true))]
+    permissions: Option<Expr>,
+}
+
+impl Component for PutFile {
+    fn spec() -> Spec {
+        Spec::new("PutFile", Category::Sink, Shape::Batch)
+            .verifiable()
+            .ends("success", "FlowFiles that are safe on disk.")
+            .parks("failure", "FlowFiles with a name that is taken or cannot be used.")
+            .example(
+                Example::new("A folder for each region", r#"properties.directory = "out/${region}""#)
+                    .input(&[("filename", "orders.csv"), ("region", "north")], "id\n1\n")
+                    .output_attributes("success", &[("filename", "orders.csv")])
+                    .file_after("out/north/orders.csv", "id\n1\n"),
+            )
+    }
+
+    fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
+        let literal =
+            |value: &Option<Expr>| value.as_ref().and_then(|value| value.as_literal()).unwrap_or("").to_owned();
+        mode(&literal(&self.permissions)).map_err(|error| ConfigError::property("permissions", error))?;
+        parse_time(&literal(&self.last_modified_time))
+            .map_err(|error| ConfigError::property("last_modified_time", error))?;
+        let destination =
+            Arc::new(Destination::new(Arc::new(Local), self.directory, self.create_missing_directories, setup));
+        setup.verify_with(destination.clone());
+        Ok(Processor::batch(Putter {
+            destination,
+            conflict: self.conflict_resolution_strategy,
+            modified: self.last_modified_time,
+            permissions: self.permissions,
+            swept: Default::default(),
+        }))
+    }
+}

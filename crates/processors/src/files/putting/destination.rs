@@ -1,0 +1,133 @@
+//! The folder that files are put in, and whose fault it is when that fails.
+
+use std::collections::HashSet;
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use leat_sdk::{Error, Expr, FlowFile, Result, Setup, Verify, async_trait};
+
+use crate::files::names::Confined;
+use crate::files::store::FileStore;
+
+pub struct Destination {
+    pub store: Arc<dyn FileStore>,
+    folder: Confined,
+    creates_folders: bool,
+}
+
+/// A destination whose root has been found, for one batch.
+pub struct OpenDestination<'a> {
+    destination: &'a Destination,
+    /// With links followed.
+    pub root: PathBuf,
+    /// Folders that are known to exist and to be no links.
+    checked: HashSet<PathBuf>,
+}
+
+/// Where one file goes. Its folder exists and is within the root.
+pub struct Target {
+    pub path: PathBuf,
+    pub folder: PathBuf,
+}
+
+impl Destination {
+    pub fn new(store: Arc<dyn FileStore>, folder: Expr, creates_folders: bool, setup: &Setup) -> Self {
+        Self { store, folder: Confined::new(folder, setup), creates_folders }
+    }
+
+    pub fn open(&self) -> Result<OpenDestination<'_>> {
+        let root = self.locate_or_create(&self.folder.root).map_err(|error| Error::Fault(self.explain(&error)))?;
+        Ok(OpenDestination { destination: self, root, checked: HashSet::new() })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.folder.root
+    }
+
+    fn locate_or_create(&self, folder: &Path) -> io::Result<PathBuf> {
+        match (self.store.locate_folder(folder), folder.parent()) {
+            (Err(error), Some(parent)) if error.kind() == ErrorKind::NotFound && self.creates_folders => {
+                self.locate_or_create(parent)?;
+                self.store.create_folder(folder)?;
+                self.store.locate_folder(folder)
+            }
+            (located, _) => located,
+        }
+    }
+
+    fn explain(&self, error: &io::Error) -> String {
+        let root = self.folder.root.display();
+        match error.kind() {
+            ErrorKind::NotFound if !self.creates_folders => {
+                format!("The folder {root} does not exist. Create it, or switch on Create missing directories.")
+            }
+            ErrorKind::StorageFull | ErrorKind::QuotaExceeded => format!("The disk of {root} is full. Make room."),
+            _ => format!("The folder {root} cannot be written to: {error}. Mend that, or choose another."),
+        }
+    }
+}
+
+impl OpenDestination<'_> {
+    pub fn prepare(&mut self, name: &Path, flowfile: &FlowFile) -> Result<Target> {
+        let Destination { store, folder: confined, creates_folders } = self.destination;
+        let name = confined.inside(name)?;
+        let Some(last) = name.file_name() else { return Err(Error::data("It has no name. Set `filename`.")) };
+        let mut folder = self.root.clone();
+        for part in confined.below_root(flowfile)?.iter().chain(name.parent().into_iter().flatten()) {
+            folder.push(part);
+            if self.checked.contains(&folder) {
+                continue;
+            }
+            let located = match store.locate_folder(&folder) {
+                Err(error) if error.kind() == ErrorKind::NotFound && *creates_folders => {
+                    store.create_folder(&folder).and_then(|()| store.locate_folder(&folder))
+                }
+                located => located,
+            };
+            let real = located.map_err(|error| match error.kind() {
+                ErrorKind::NotFound => Error::data(format!("The folder {} does not exist.", folder.display())),
+                _ => self.blame(&folder, &error),
+            })?;
+            if !real.starts_with(&self.root) {
+                let (link, root) = (folder.display(), self.root.display());
+                return Err(Error::data(format!("{link} is a link that leads outside {root}.")));
+            }
+            self.checked.insert(real.clone());
+            folder = real;
+        }
+        Ok(Target { path: folder.join(last), folder })
+    }
+
+    /// Trouble that another FlowFile would have too is a fault, so that data waits.
+    pub fn blame(&self, path: &Path, error: &io::Error) -> Error {
+        use ErrorKind::*;
+        let is_its_own = match error.kind() {
+            InvalidFilename | InvalidInput | IsADirectory | NotADirectory | DirectoryNotEmpty | FileTooLarge => true,
+            PermissionDenied | NotFound => path.parent() != Some(&self.root),
+            _ => false,
+        };
+        match is_its_own {
+            true => Error::data(format!("{} cannot be written: {error}.", path.display())),
+            false => Error::Fault(self.destination.explain(error)),
+        }
+    }
+}
+
+#[async_trait]
+impl Verify for Destination {
+    async fn verify(&self) -> Result<String, String> {
+        let root = self.root();
+        let is_missing =
+            |folder: &Path| self.store.locate_folder(folder).is_err_and(|e| e.kind() == ErrorKind::NotFound);
+        let tried = root.ancestors().find(|folder| !self.creates_folders || !is_missing(folder)).unwrap_or(root);
+        let trial = self.store.stage(tried, &format!("trial-{}", fastrand::u64(..)));
+        trial.and_then(|mut file| file.write_all(b"\n")).map_err(|error| self.explain(&error))?;
+        let root_text = root.display();
+        Ok(if tried == root {
+            format!("{root_text} can be written to.")
+        } else {
+            format!("{root_text} can be created.")
+        })
+    }
+}

@@ -1,0 +1,203 @@
+//! Delivers a batch of FlowFiles as files, durably and each in one step.
+//!
+//! All are written under temporary names, then synced side by side, then named, and then each folder
+//! is synced once. So the batch shares the disk's journal commits, where a loop would wait for two
+//! for each file.
+
+mod destination;
+
+use std::collections::{BTreeSet, HashSet};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use leat_sdk::{BatchProcessor, Error, Expr, FlowFile, Level, Next, Result, Transaction, async_trait};
+use parking_lot::Mutex;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub use destination::Destination;
+use destination::{OpenDestination, Target};
+
+use super::names::{parse_permissions, parse_time};
+use super::reading::{BYTES_PER_COMMIT, has_content};
+use super::store::Staged;
+
+/// Each is an open file until the batch ends.
+const FILES_PER_COMMIT: u64 = 128;
+const FILES_PER_SYNC_THREAD: usize = 8;
+const MAX_SWEPT_FOLDERS: usize = 10_000;
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Conflict {
+    /// The FlowFile goes to `failure`.
+    Fail,
+    /// The file is replaced in one step.
+    Replace,
+    /// The file stays, and the FlowFile goes to `success` without being written.
+    Ignore,
+}
+
+pub struct Putter {
+    pub destination: Arc<Destination>,
+    pub conflict: Conflict,
+    pub modified: Option<Expr>,
+    pub permissions: Option<Expr>,
+    /// The folders that have been cleared of what a crash left.
+    pub swept: Mutex<HashSet<PathBuf>>,
+}
+
+struct Written {
+    target: Target,
+    file: Box<dyn Staged>,
+    modified: Option<Timestamp>,
+    mode: Option<u32>,
+    synced: io::Result<()>,
+}
+
+#[async_trait]
+impl BatchProcessor for Putter {
+    async fn process(&self, batch: Vec<FlowFile>, tx: &mut Transaction) -> Result<Next> {
+        if batch.is_empty() {
+            self.destination.store.locate_folder(self.destination.root()).iter().for_each(|root| self.sweep(root));
+            return Ok(Next::Idle);
+        }
+        let mut destination = self.destination.open()?;
+        let (mut flowfiles, mut files, mut bytes, mut is_cut_short) = (Vec::new(), Vec::new(), 0, false);
+        for flowfile in batch {
+            is_cut_short |= bytes >= BYTES_PER_COMMIT || tx.is_stopping();
+            match (!is_cut_short).then(|| self.write(&flowfile, &mut destination, tx)) {
+                Some(Ok(written)) => {
+                    bytes += flowfile.size();
+                    flowfiles.push(flowfile);
+                    files.push(written);
+                }
+                Some(Err(Error::Data(reason))) => fail(flowfile, reason, tx)?,
+                Some(Err(fault)) if files.is_empty() => return Err(fault),
+                // What fits on a disk that is nearly full is delivered. The next call meets the fault.
+                Some(Err(_)) | None => {
+                    is_cut_short = true;
+                    tx.put_back(flowfile);
+                }
+            }
+        }
+        sync_all(&mut files);
+        if tx.is_terminated() {
+            return Err(Error::fault("It was terminated."));
+        }
+        self.publish_all(flowfiles, files, &destination, tx)?;
+        Ok(if is_cut_short { Next::Now } else { Next::Idle })
+    }
+
+    fn batch_size(&self) -> u64 {
+        FILES_PER_COMMIT
+    }
+}
+
+impl Putter {
+    fn write(&self, flowfile: &FlowFile, destination: &mut OpenDestination, tx: &Transaction) -> Result<Written> {
+        let text = |value: &Option<Expr>| value.as_ref().map_or(Ok(String::new()), |value| value.evaluate(flowfile));
+        let (modified, mode) = (parse_time(&text(&self.modified)?)?, mode(&text(&self.permissions)?)?);
+        let target = destination.prepare(Path::new(&*flowfile.attribute("filename").unwrap_or_default()), flowfile)?;
+        self.sweep(&target.folder);
+        let staged = self.destination.store.stage(&target.folder, &flowfile.uuid());
+        let file = staged.and_then(|mut file| crate::streams::copy(tx.read(flowfile), &mut *file).map(|()| file));
+        let file = file.map_err(|error| destination.blame(&target.path, &error))?;
+        Ok(Written { target, file, modified, mode, synced: Ok(()) })
+    }
+
+    fn publish_all(
+        &self,
+        flowfiles: Vec<FlowFile>,
+        files: Vec<Written>,
+        destination: &OpenDestination,
+        tx: &mut Transaction,
+    ) -> Result<()> {
+        let mut folders = BTreeSet::new();
+        for (mut flowfile, written) in flowfiles.into_iter().zip(files) {
+            folders.insert(written.target.folder.clone());
+            match self.publish(&mut flowfile, written, destination, tx) {
+                Ok(()) => tx.send(flowfile, "success")?,
+                Err(Error::Data(reason)) => fail(flowfile, reason, tx)?,
+                Err(fault) => return Err(fault),
+            }
+        }
+        folders.iter().try_for_each(|folder| {
+            let unsynced = |error| Error::fault(format!("The folder {} cannot be synced: {error}.", folder.display()));
+            self.destination.store.sync(folder).map_err(unsynced)
+        })
+    }
+
+    fn publish(
+        &self,
+        flowfile: &mut FlowFile,
+        written: Written,
+        destination: &OpenDestination,
+        tx: &mut Transaction,
+    ) -> Result<()> {
+        let (store, path) = (&*self.destination.store, &written.target.path);
+        let blame = |error| destination.blame(path, &error);
+        written.synced.map_err(blame)?;
+        match written.file.publish(path, self.conflict == Conflict::Replace) {
+            Ok(()) => {}
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+                return Err(Error::data(format!("{} may not be replaced.", path.display())));
+            }
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(blame(error)),
+            // As after a crash between the naming and the commit.
+            Err(_) if has_content(store, path, flowfile.content(), tx).unwrap_or(false) => {
+                store.sync(path).map_err(blame)?;
+            }
+            Err(_) if self.conflict == Conflict::Ignore => {
+                tx.bulletin(Level::Info, format!("{} exists, and is left as it is.", path.display()));
+                return Ok(());
+            }
+            Err(_) => {
+                return Err(Error::data(format!(
+                    "{} exists with other content. Change `filename`, or the Conflict resolution strategy.",
+                    path.display()
+                )));
+            }
+        }
+        flowfile.sent_to(store.uri(path));
+        Ok(())
+    }
+
+    /// A FlowFile that is written again uses its old temporary name. This is for those that a crash
+    /// left and that then went elsewhere.
+    fn sweep(&self, folder: &Path) {
+        let mut swept = self.swept.lock();
+        if swept.len() >= MAX_SWEPT_FOLDERS {
+            swept.clear();
+        }
+        if swept.insert(folder.into()) {
+            self.destination.store.remove_abandoned(folder);
+        }
+    }
+}
+
+/// `None` for empty text.
+pub fn mode(text: &str) -> Result<Option<u32>> {
+    let unreadable = || Error::data(format!("`{text}` is not a set of permissions such as `rw-r-----` or `640`."));
+    (!text.is_empty()).then(|| parse_permissions(text).ok_or_else(unreadable)).transpose()
+}
+
+fn fail(mut flowfile: FlowFile, reason: String, tx: &mut Transaction) -> Result<()> {
+    flowfile.penalize();
+    tx.fail(flowfile, reason)
+}
+
+fn sync_all(files: &mut [Written]) {
+    let sync =
+        |files: &mut [Written]| files.iter_mut().for_each(|one| one.synced = one.file.finish(one.modified, one.mode));
+    let mut shares = files.chunks_mut(FILES_PER_SYNC_THREAD);
+    let own_share = shares.next();
+    std::thread::scope(|scope| {
+        for share in shares {
+            scope.spawn(move || sync(share));
+        }
+        own_share.into_iter().for_each(sync);
+    });
+}
