@@ -36,8 +36,9 @@ impl BacklogState {
         self.is_stale = true;
     }
 
-    pub fn note_run(&mut self, caught_up_at: Option<i64>) {
-        self.is_stale = true;
+    pub fn note_run(&mut self, caught_up_at: Option<i64>, is_remote: bool) {
+        let is_behind = !matches!(&self.report, Some(BacklogReport::Reported(backlog)) if backlog.is_caught_up());
+        self.is_stale |= !is_remote || (caught_up_at.is_some() && is_behind);
         self.caught_up_at = self.caught_up_at.max(caught_up_at);
     }
 

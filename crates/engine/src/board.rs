@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
 use leat_model::{Plan, Shape};
+use leat_sdk::host::Services;
 use tokio::sync::Notify;
 
 use crate::Checked;
@@ -23,6 +24,7 @@ pub struct Board {
     pub plan: Plan,
     pub checked: Checked,
     pub links: IndexMap<String, Arc<Link>>,
+    pub services: Services,
     pub nodes: IndexMap<Id, Node>,
     /// The nodes that listen to signals or to provenance.
     pub subscribers: Vec<Id>,
@@ -38,6 +40,7 @@ impl Board {
     pub fn consider(&mut self, core: &Arc<Core>, id: &str) {
         let Some(node) = self.nodes.get_mut(id).filter(|_| !self.closed) else { return };
         let (now, mut next_time) = (core.store.now(), None);
+        core.tend_stopped(node);
         if (node.is_on() || node.once) && core.store.check_running().is_ok() {
             node.note_time(now, self.hurry);
             next_time = node.next_time(now);

@@ -21,7 +21,7 @@ pub struct Checked {
 
 /// Touches no disk.
 pub fn check(plan: &Plan, registry: &Registry, flow_dir: &Path) -> Checked {
-    build_all(plan, registry, flow_dir).0
+    build_all(plan, &mut Assembler::new(registry, plan, flow_dir)).0
 }
 
 /// The connections at one processor, each with its id.
@@ -41,8 +41,7 @@ pub fn wires(plan: &Plan) -> HashMap<&str, Wires<'_>> {
 }
 
 /// With the processors in the plan's order.
-pub fn build_all(plan: &Plan, registry: &Registry, flow_dir: &Path) -> (Checked, Vec<Assembled>) {
-    let mut assembler = Assembler::new(registry, plan, flow_dir);
+pub fn build_all(plan: &Plan, assembler: &mut Assembler) -> (Checked, Vec<Assembled>) {
     let mut checked = Checked { problems: plan.problems.clone(), ..Checked::default() };
     for id in plan.services.keys() {
         checked.note("services", id, &assembler.service_errors(id), plan);

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use leat_model::Plan;
+use futures_util::future::join_all;
+use leat_model::{Plan, Waiting};
 use leat_sdk::Registry;
 use leat_store::{Keeper, Store};
 use parking_lot::Mutex;
@@ -13,7 +14,8 @@ use tokio::sync::Notify;
 
 use crate::board::{Board, keep_time};
 use crate::error::Result;
-use crate::node::Node;
+use crate::node::{Decision, Node};
+use crate::run::tell_stopped;
 use crate::stage::{Id, Stage};
 use crate::watch::Watches;
 use crate::{Checked, EngineError};
@@ -178,6 +180,8 @@ impl Engine {
             tokio::time::timeout(PATIENCE, core.until(|board| board.nodes.values().all(|node| node.runs.is_empty())))
                 .await;
         core.board.lock().nodes.values_mut().for_each(Node::terminate_runs);
+        let awake: Vec<_> = core.board.lock().nodes.values_mut().map(|node| node.awake.take()).collect();
+        join_all(awake.into_iter().map(tell_stopped)).await;
         let closed = blocking(move || {
             core.keeper.lock().take();
             core.store.close()
@@ -214,6 +218,18 @@ impl Core {
         ids.iter().for_each(|id| board.nodes.get_mut(id.as_str()).into_iter().for_each(&change));
         ids.iter().for_each(|id| board.consider(self, id));
         self.announce();
+    }
+
+    /// Says whether the processor is free to take in data.
+    pub fn wake(self: &Arc<Self>, id: &str) -> bool {
+        let mut board = self.board.lock();
+        let Some(node) = board.nodes.get_mut(id) else { return false };
+        node.poked = true;
+        let decision = node.decide(&self.store, self.store.now());
+        let is_free = node.is_on()
+            && !matches!(decision, Decision::Blocked { reason: Some(Waiting::BackPressure | Waiting::DiskSpace), .. });
+        board.consider(self, id);
+        is_free
     }
 
     fn folder_changed(self: &Arc<Self>, id: &Id) {

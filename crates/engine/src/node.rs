@@ -12,7 +12,7 @@ use tokio::sync::Notify;
 
 use crate::backlog::BacklogState;
 use crate::bulletins::Bulletins;
-use crate::stage::{Link, Stage};
+use crate::stage::{Instance, Link, Stage};
 
 const MAX_YIELD_MILLIS: i64 = 30_000;
 /// With no output that could fill, a source still works in pieces of this size.
@@ -28,6 +28,8 @@ pub struct Node {
     /// How many edits are waiting for it to be still.
     pub pauses: u32,
     pub runs: BTreeMap<u64, RunHandle>,
+    /// The instance that has been called, and has not been told since that it has stopped.
+    pub awake: Option<Arc<Instance>>,
     /// The run that has not taken its input yet. Another must not be started for the same data.
     pub taking: Option<u64>,
     /// It is to be called even with no input.
@@ -84,6 +86,7 @@ impl Node {
             once: false,
             pauses: 0,
             runs: BTreeMap::new(),
+            awake: None,
             taking: None,
             poked: false,
             idle_until: None,
@@ -162,7 +165,15 @@ impl Node {
         if !self.once && (!self.is_on() || awaits_turn) {
             return Decision::Idle;
         }
-        let room = least_room(store, stage.outputs.iter().filter(|link| !link.in_loop), OPEN_ROOM);
+        let room = match self
+            .room_by_relationship(store)
+            .into_iter()
+            .map(|(_, room)| room)
+            .max_by_key(|room| (!is_exhausted(*room), room.flowfiles))
+        {
+            Some(roomiest) => roomiest,
+            None => least_room(store, stage.outputs.iter().filter(|link| !link.in_loop), OPEN_ROOM),
+        };
         // Inside a loop nothing waits for room, or it would lock up. What enters it waits instead.
         let entry_room = least_room(store, stage.loop_links.iter(), room);
         let from_links = stage.inputs.iter().map(|link| (&link.queue, if link.in_loop { room } else { entry_room }));
@@ -203,10 +214,18 @@ impl Node {
         }
     }
 
+    /// For a processor that needs only one relationship with room; empty for the others.
+    pub fn room_by_relationship(&self, store: &Store) -> Vec<(&String, Load)> {
+        let links = self.stage.outputs.iter().filter(|_| self.stage.instance.declared.needs_one_outlet);
+        let room_at = |name| least_room(store, links.clone().filter(|link| link.plan.on.contains(name)), OPEN_ROOM);
+        links.clone().flat_map(|link| &link.plan.on).map(|name| (name, room_at(name))).collect()
+    }
+
     /// After a fault it goes one task at a time, so that what fails can be told from what passes.
     pub fn has_free_task(&self) -> bool {
         let tasks = if self.faults_in_a_row > 0 { 1 } else { self.stage.tasks };
-        self.runs.len() < tasks && self.taking.is_none() && self.pauses == 0
+        let is_handing_over = self.awake.as_ref().is_some_and(|awake| !Arc::ptr_eq(awake, &self.stage.instance));
+        !is_handing_over && self.runs.len() < tasks && self.taking.is_none() && self.pauses == 0
     }
 
     pub fn note_success(&mut self, next: Next, now: i64) {
@@ -244,6 +263,6 @@ fn least_room<'a>(store: &Store, links: impl Iterator<Item = &'a Arc<Link>>, at_
     })
 }
 
-fn is_exhausted(room: Load) -> bool {
+pub fn is_exhausted(room: Load) -> bool {
     room.flowfiles == 0 || room.bytes == 0
 }

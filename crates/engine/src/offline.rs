@@ -31,7 +31,7 @@ pub async fn backlog(
     registry: Registry,
     plan: Plan,
 ) -> Result<IndexMap<String, BacklogReport>> {
-    let revision = Revision::build(plan, &registry, &options.flow_dir);
+    let revision = Revision::build(plan, &registry, &options.flow_dir, &Default::default());
     let states = match blocking(move || read_state(options.store.disk, &options.store.folder)).await {
         Err(StoreError::Absent(_)) => Default::default(),
         states => states?,

@@ -62,8 +62,8 @@ impl Engine {
 
     /// `renew` names a processor that is built anew even if its settings are as they were.
     pub(crate) async fn bring_to(&self, plan: Plan, renew: Option<&str>) -> Result<()> {
-        let core = self.core.clone();
-        let mut revision = blocking(move || Revision::build(plan, &core.registry, &core.flow_dir)).await;
+        let (core, services) = (self.core.clone(), self.core.board.lock().services.clone());
+        let mut revision = blocking(move || Revision::build(plan, &core.registry, &core.flow_dir, &services)).await;
         let old = self.core.board.lock().plan.clone();
         let plan = &revision.plan;
         let changes_type = |id: &String| {
@@ -116,7 +116,7 @@ impl Core {
         loads
     }
 
-    fn install(self: &Arc<Self>, Revision { plan, checked, links, stages }: Revision, renew: Option<&str>) {
+    fn install(self: &Arc<Self>, Revision { plan, checked, links, stages, services }: Revision, renew: Option<&str>) {
         let (board, now) = (&mut *self.board.lock(), self.store.now());
         board
             .links
@@ -128,6 +128,8 @@ impl Core {
         let mut old_nodes = std::mem::take(&mut board.nodes);
         let watches_folders = |node: &Node| !node.stage.instance.declared.directories.is_empty();
         for mut stage in stages {
+            let (core, id) = (Arc::downgrade(self), stage.id.clone());
+            stage.instance.declared.waker.connect(move || core.upgrade().is_some_and(|core| core.wake(&id)));
             let Some(mut node) = old_nodes.swap_remove(&stage.id) else {
                 board.nodes.insert(stage.id.clone(), Node::new(stage.into()));
                 continue;
@@ -153,6 +155,10 @@ impl Core {
             }
             board.nodes.insert(node.stage.id.clone(), node);
         }
+        for node in old_nodes.values_mut() {
+            node.wanted = false;
+            self.tend_stopped(node);
+        }
         if old_nodes.values().any(watches_folders) {
             self.watches.spoil();
         }
@@ -160,7 +166,7 @@ impl Core {
             node.stage.instance.declared.reads_provenance || !node.stage.instance.declared.signals.is_empty()
         };
         board.subscribers = board.nodes.values().filter(listens).map(|node| node.stage.id.clone()).collect();
-        (board.plan, board.checked, board.links) = (plan, checked, links);
+        (board.plan, board.checked, board.links, board.services) = (plan, checked, links, services);
         board.consider_all(self);
     }
 }

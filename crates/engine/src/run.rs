@@ -13,8 +13,8 @@ use leat_store::{QueueName, StoreError};
 use tokio::sync::Notify;
 
 use crate::engine::Core;
-use crate::node::{Node, RunHandle};
-use crate::stage::Stage;
+use crate::node::{Node, RunHandle, is_exhausted};
+use crate::stage::{Instance, Stage};
 
 /// How far behind a failing FlowFile the engine looks for one that passes.
 const PROBE_DISTANCES: u32 = 10;
@@ -41,10 +41,29 @@ enum End {
 }
 
 impl Core {
+    /// Tells an instance that it has stopped or been replaced, once its runs have ended. The node
+    /// starts nothing meanwhile, so that a port is free before it is bound again.
+    pub fn tend_stopped(self: &Arc<Self>, node: &mut Node) {
+        let is_in_use = |awake: &Arc<Instance>| (node.is_on() || node.once) && Arc::ptr_eq(awake, &node.stage.instance);
+        if !node.runs.is_empty() || node.awake.as_ref().is_none_or(is_in_use) {
+            return;
+        }
+        let (core, id, instance) = (self.clone(), node.stage.id.to_string(), node.awake.take());
+        node.pauses += 1;
+        self.runtime.spawn(async move {
+            tell_stopped(instance).await;
+            core.change(&[id], |node| node.pauses = node.pauses.saturating_sub(1));
+        });
+    }
+
     pub fn launch(self: &Arc<Self>, node: &mut Node, number: u64, inputs: Vec<(QueueName, Load)>, room: u64) {
         let (stage, stopping, cancel) = (node.stage.clone(), Arc::<AtomicBool>::default(), Arc::new(Notify::new()));
         let is_once = std::mem::take(&mut node.once);
-        let conditions = Conditions { room, draining: node.draining, stopping: stopping.clone() };
+        let rooms = node.room_by_relationship(&self.store).into_iter();
+        let room_at =
+            rooms.map(|(name, room)| (name.clone(), if is_exhausted(room) { 0 } else { room.flowfiles })).collect();
+        node.awake = Some(stage.instance.clone()).filter(|_| stage.shape != Shape::Event);
+        let conditions = Conditions { room, room_at, draining: node.draining, stopping: stopping.clone() };
         let tx = Transaction::begin(&self.store, stage.wiring.clone(), conditions);
         node.runs.insert(number, RunHandle { terminator: tx.terminator(), stopping, cancel: cancel.clone() });
         node.taking = (stage.tasks > 1).then_some(number);
@@ -79,6 +98,17 @@ impl Core {
             run.finish(end, started.elapsed());
         });
     }
+}
+
+pub async fn tell_stopped(instance: Option<Arc<Instance>>) {
+    let Some(instance) = instance else { return };
+    let told = crate::backlog::within_time(async move {
+        if let Some(processor) = &instance.processor {
+            processor.stopped().await;
+        }
+        Ok(())
+    });
+    told.await.unwrap_or_else(|error| tracing::warn!("A processor did not stop cleanly: {error}"));
 }
 
 impl Run {
@@ -160,7 +190,8 @@ impl Run {
     fn pass_on(&self, committed: &Committed, has_events: bool) {
         let mut board = self.core.board.lock();
         if let Some(node) = board.nodes.get_mut(&self.stage.id) {
-            node.backlog.note_run(committed.caught_up_at);
+            let is_remote = node.stage.instance.declared.backlog.as_ref().is_some_and(|reporter| reporter.is_remote());
+            node.backlog.note_run(committed.caught_up_at, is_remote);
         }
         // The flow may have been edited meanwhile.
         let stage = board.nodes.get(&self.stage.id).map_or(&self.stage, |node| &node.stage).clone();

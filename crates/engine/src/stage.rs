@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use leat_model::{Category, ComponentPlan, ConnectionPlan, Load, Plan, Prioritizer, ProcessorPlan, Shape};
-use leat_sdk::host::{Declared, Traits, Wiring, millis, names};
+use leat_sdk::host::{Assembler, Declared, Services, Traits, Wiring, millis, names};
 use leat_sdk::{Processor, Registry};
 use leat_store::{Order, QueueName};
 
@@ -58,11 +58,13 @@ pub struct Revision {
     pub checked: Checked,
     pub links: IndexMap<String, Arc<Link>>,
     pub stages: Vec<Stage>,
+    pub services: Services,
 }
 
 impl Revision {
-    pub fn build(plan: Plan, registry: &Registry, flow_dir: &Path) -> Self {
-        let (checked, built) = build_all(&plan, registry, flow_dir);
+    pub fn build(plan: Plan, registry: &Registry, flow_dir: &Path, earlier: &Services) -> Self {
+        let mut assembler = Assembler::new(registry, &plan, flow_dir).keeping(earlier);
+        let ((checked, built), services) = (build_all(&plan, &mut assembler), assembler.services());
         let loops = plan.loops();
         let loop_of: HashMap<&str, usize> =
             loops.iter().enumerate().flat_map(|(index, ids)| ids.iter().map(move |id| (id.as_str(), index))).collect();
@@ -127,7 +129,7 @@ impl Revision {
             }
         });
         let stages = stages.collect();
-        Self { plan, checked, links, stages }
+        Self { plan, checked, links, stages, services }
     }
 }
 

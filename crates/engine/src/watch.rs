@@ -89,7 +89,10 @@ impl Watches {
             concerned.iter().for_each(|id| wake(id));
         };
         // Not reads, or a scan would call for the next one.
-        RecommendedWatcher::new(handle, Config::default().with_event_kinds(EventKindMask::CORE))
+        RecommendedWatcher::new(
+            handle,
+            Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE),
+        )
     }
 }
 

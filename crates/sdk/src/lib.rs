@@ -25,6 +25,7 @@ mod spec;
 pub mod testing;
 mod transaction;
 mod values;
+mod waker;
 
 pub use async_trait::async_trait;
 pub use error::{ConfigError, Error, Result};
@@ -43,3 +44,4 @@ pub use setup::Setup;
 pub use spec::Spec;
 pub use transaction::{FAILURE_REASON, Held, MAX_ATTRIBUTE_BYTES, Transaction};
 pub use values::{Expr, Pattern, ServiceRef};
+pub use waker::Waker;

@@ -67,6 +67,14 @@ impl Processor {
         }
     }
 
+    pub async fn stopped(&self) {
+        match self {
+            Self::Event(_) => {}
+            Self::Batch(processor) => processor.stopped().await,
+            Self::Source(source) => source.stopped().await,
+        }
+    }
+
     /// How much input one transaction takes at most.
     pub fn batch_size(&self) -> u64 {
         match self {
@@ -98,6 +106,9 @@ pub trait BatchProcessor: Send + Sync + 'static {
     fn member_health(&self) -> Vec<MemberHealth> {
         Vec::new()
     }
+
+    /// As [`Source::stopped`].
+    async fn stopped(&self) {}
 }
 
 /// Is called at its start, on its schedule, and when a time or an event that it asked for has come.
@@ -105,6 +116,10 @@ pub trait BatchProcessor: Send + Sync + 'static {
 #[async_trait]
 pub trait Source: Send + Sync + 'static {
     async fn produce(&self, tx: &mut Transaction) -> Result<Next>;
+
+    /// Called when it has stopped or been replaced and its last call has ended: close sockets, leave
+    /// groups. If it is started again, the next call comes after this one has returned.
+    async fn stopped(&self) {}
 }
 
 /// When to be called again. Times are those of [`Transaction::now`].
@@ -128,6 +143,12 @@ pub trait ReportsBacklog: Send + Sync + 'static {
     /// Takes no data and changes nothing. It is asked while stopped too, and may overlap a run.
     /// `None` if it cannot say just now.
     async fn backlog(&self, state: State) -> Result<Option<Backlog>, String>;
+
+    /// Whether asking costs a request to another machine. Then it is asked about once a minute, on
+    /// demand, and when it has caught up; otherwise it follows live.
+    fn is_remote(&self) -> bool {
+        false
+    }
 }
 
 #[async_trait]
@@ -144,6 +165,13 @@ pub struct Member {
     pub verifier: Option<Arc<dyn Verify>>,
     pub(crate) processor: Processor,
     pub(crate) relationships: Arc<[Relationship]>,
+}
+
+impl Member {
+    /// A group passes its own [`BatchProcessor::stopped`] on.
+    pub async fn stopped(&self) {
+        self.processor.stopped().await;
+    }
 }
 
 /// A member's fault, and the FlowFiles that it has not dealt with, as they came.

@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use serde::de::value::{Error as ValueError, StrDeserializer};
 
 use crate::host::{Assembler, Declared};
-use crate::{ConfigError, Member, ReportsBacklog, ServiceKind, ServiceRef, Verify};
+use crate::{ConfigError, Member, ReportsBacklog, ServiceKind, ServiceRef, Verify, Waker};
 
 pub struct Setup<'a, 'b> {
     pub(crate) assembler: &'a mut Assembler<'b>,
@@ -84,6 +84,17 @@ impl Setup<'_, '_> {
     /// Be called when there are provenance events that [`crate::Transaction::read_provenance`] has not seen.
     pub fn on_provenance(&mut self) {
         self.declared.reads_provenance = true;
+    }
+
+    /// For a task of the processor's own, which its first call starts and `stopped` ends.
+    pub fn waker(&self) -> Waker {
+        self.declared.waker.clone()
+    }
+
+    /// Be called while any one relationship has room, and not only while all have.
+    /// [`crate::Transaction::room_at`] says which.
+    pub fn needs_one_outlet(&mut self) {
+        self.declared.needs_one_outlet = true;
     }
 
     /// The schedule if the user sets none. Without either, only events and [`crate::Next`] count.

@@ -9,7 +9,7 @@ use leat_model::{Category, ComponentPlan, Plan, Relationship, Shape, TimeSpan, T
 
 use super::Traits;
 use crate::registry::{AnyService, Builder};
-use crate::{ConfigError, Processor, Registry, ReportsBacklog, Setup, Verify};
+use crate::{ConfigError, Processor, Registry, ReportsBacklog, Setup, Verify, Waker};
 
 /// What a component declared while it was built.
 #[derive(Default)]
@@ -20,6 +20,9 @@ pub struct Declared {
     pub directories: Vec<(PathBuf, bool)>,
     pub signals: Vec<String>,
     pub reads_provenance: bool,
+    pub waker: Waker,
+    /// It has work to do while any one relationship has room.
+    pub needs_one_outlet: bool,
     pub default_interval: Option<TimeSpan>,
     pub default_tasks: Option<u32>,
     pub backlog: Option<Arc<dyn ReportsBacklog>>,
@@ -43,6 +46,10 @@ struct BuiltService {
     uses: Vec<String>,
 }
 
+/// The services of an earlier revision of the flow, with the settings that they were made from.
+#[derive(Clone, Default)]
+pub struct Services(HashMap<String, (BuiltService, Vec<Option<ComponentPlan>>)>);
+
 pub struct Assembler<'a> {
     registry: &'a Registry,
     plan: &'a Plan,
@@ -54,6 +61,27 @@ pub struct Assembler<'a> {
 impl<'a> Assembler<'a> {
     pub fn new(registry: &'a Registry, plan: &'a Plan, flow_dir: &'a Path) -> Self {
         Self { registry, plan, flow_dir, services: HashMap::new() }
+    }
+
+    /// Goes on with those whose settings are as they were, so that a processor that is built anew
+    /// shares its pools with the ones that are not.
+    pub fn keeping(mut self, earlier: &Services) -> Self {
+        for (id, (built, made_from)) in &earlier.0 {
+            if *made_from == self.settings_behind(id, built) && built.service.is_ok() {
+                self.services.insert(id.clone(), Some(built.clone()));
+            }
+        }
+        self
+    }
+
+    pub fn services(&self) -> Services {
+        let built = self.services.iter().filter_map(|(id, built)| Some((id, built.as_ref()?)));
+        Services(built.map(|(id, built)| (id.clone(), (built.clone(), self.settings_behind(id, built)))).collect())
+    }
+
+    fn settings_behind(&self, id: &str, built: &BuiltService) -> Vec<Option<ComponentPlan>> {
+        let ids = built.uses.iter().map(String::as_str).chain([id]);
+        ids.map(|id| self.plan.services.get(id).cloned()).collect()
     }
 
     pub fn processor(&mut self, plan: &ComponentPlan) -> Assembled {

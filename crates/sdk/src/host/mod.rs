@@ -6,7 +6,7 @@ mod drive;
 pub mod names;
 mod wiring;
 
-pub use assemble::{Assembled, Assembler, Declared};
+pub use assemble::{Assembled, Assembler, Declared, Services};
 pub use drive::{Committed, Report};
 pub(crate) use wiring::Route;
 pub use wiring::{Conditions, Wiring, mask_secrets, millis};

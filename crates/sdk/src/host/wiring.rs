@@ -43,6 +43,8 @@ pub struct Wiring {
 pub struct Conditions {
     /// How many FlowFiles fit before back pressure acts.
     pub room: u64,
+    /// The same for each connected relationship, if the processor needs only one of them.
+    pub room_at: Vec<(String, u64)>,
     /// No more input will come, so open bins should be closed.
     pub draining: bool,
     /// Whether to wind up soon.
@@ -51,7 +53,7 @@ pub struct Conditions {
 
 impl Default for Conditions {
     fn default() -> Self {
-        Self { room: 10_000, draining: false, stopping: Arc::default() }
+        Self { room: 10_000, room_at: Vec::new(), draining: false, stopping: Arc::default() }
     }
 }
 

@@ -83,7 +83,7 @@ impl TestRunner {
             store: open_store(&disk, &skew_millis),
             disk,
             skew_millis,
-            runtime: Builder::new_current_thread().enable_all().build().expect("no runtime"),
+            runtime: Builder::new_multi_thread().worker_threads(1).enable_all().build().expect("no runtime"),
             subject,
             conditions: Conditions::default(),
             bulletins: Vec::new(),
@@ -152,6 +152,7 @@ impl TestRunner {
     /// Cuts the power, opens the store again and builds the processor anew.
     pub fn restart(&mut self) {
         self.store.sync().expect("could not sync");
+        self.stop();
         self.disk = self.disk.power_cut();
         self.store = open_store(&self.disk, &self.skew_millis);
         self.subject = Subject::build(&self.registry, self.subject.plan.clone(), &self.flow_dir).expect("it was valid");
@@ -192,6 +193,15 @@ impl TestRunner {
     /// Moves [`Transaction::now`] on. It also runs by itself, since files have real times.
     pub fn advance(&mut self, by: Duration) {
         self.skew_millis.fetch_add(millis(by), Relaxed);
+    }
+
+    /// Tells the processor that it has stopped.
+    pub fn stop(&mut self) {
+        self.runtime.block_on(self.subject.processor.stopped());
+    }
+
+    pub fn set_room_at(&mut self, relationship: &str, flowfiles: u64) {
+        self.conditions.room_at.insert(0, (relationship.into(), flowfiles));
     }
 
     pub fn set_room(&mut self, flowfiles: u64) {
@@ -282,6 +292,7 @@ impl Subject {
         }
         let built = assembler.processor(&own.component);
         let processor = built.processor.map_err(|mut errors| errors.remove(0))?;
+        built.declared.waker.connect(|| true);
         assert_eq!(processor.shape(), built.shape, "the specification gives another shape");
         let relationships = &built.declared.relationships;
         let wiring =

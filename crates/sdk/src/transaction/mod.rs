@@ -61,6 +61,12 @@ impl Transaction {
         self.conditions.room.saturating_sub(self.totals.sent.flowfiles)
     }
 
+    /// The room on one relationship when this transaction began. See [`crate::Setup::needs_one_outlet`].
+    pub fn room_at(&self, relationship: &str) -> u64 {
+        let known = self.conditions.room_at.iter().find(|(name, _)| name == relationship);
+        known.map_or(self.conditions.room, |(_, room)| *room)
+    }
+
     /// No more input will come, so open bins should be closed now.
     pub fn is_draining(&self) -> bool {
         self.conditions.draining
