@@ -75,6 +75,7 @@ function Drawing() {
           connectionRadius={0}
           connectOnClick={false}
           edgesReconnectable={false}
+          reconnectRadius={4}
           nodeDragThreshold={3}
           snapToGrid={snap}
           snapGrid={SNAP_GRID}
@@ -83,6 +84,8 @@ function Drawing() {
           zoomOnDoubleClick={false}
           zIndexMode="manual"
           deleteKeyCode={null}
+          panActivationKeyCode={null}
+          multiSelectionKeyCode={null}
           nodesFocusable={false}
           edgesFocusable={false}
           disableKeyboardA11y

@@ -13,8 +13,11 @@ function NoteEditor({ node }: { node: SceneNode }) {
     if (useGesture.getState().editedNote === node.id) useGesture.setState({ editedNote: undefined });
   }
 
-  function onKeyDown({ key, ctrlKey, metaKey }: KeyboardEvent) {
-    if (key === 'Escape' || (key === 'Enter' && (ctrlKey || metaKey))) focusCanvas();
+  function onKeyDown(event: KeyboardEvent) {
+    if (event.key !== 'Escape') return;
+    // Or the canvas, which now has the focus, would take the same key and deselect the note.
+    event.preventDefault();
+    focusCanvas();
   }
 
   return (

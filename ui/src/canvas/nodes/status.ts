@@ -66,17 +66,18 @@ const WAITING = {
 const BULLETIN_TONES = { error: 'danger', warning: 'warning', info: 'neutral' } as const;
 
 function bulletinBadge(bulletins: Bulletin[]): NodeBadge | undefined {
-  const worst = ['error', 'warning', 'info'].flatMap((level) => bulletins.filter((each) => each.level === level))[0];
-  if (!worst) return undefined;
+  // The latest rather than the gravest, so that a node stops looking broken once it works again.
+  const [latest] = bulletins;
+  if (!latest) return undefined;
   const lines = bulletins.map(
     ({ last_at, message, count }) =>
       `${formatClock(last_at)} ${message}${count > 1 ? ` (×${formatCount(count)})` : ''}`,
   );
   return {
     kind: 'bulletin',
-    tone: BULLETIN_TONES[worst.level],
-    text: worst.message,
-    repeats: worst.count,
+    tone: BULLETIN_TONES[latest.level],
+    text: latest.message,
+    repeats: latest.count,
     detail: lines.join('\n'),
   };
 }

@@ -1,0 +1,104 @@
+/** One window for a file of canvas tests, and a fresh flow in it for each. */
+
+import { afterAll, beforeAll, onTestFailed } from 'vitest';
+import type { Flow, FlowView } from '../../src/generated';
+import { Desk, Key, type LeatWindow, type Point } from './harness';
+
+export const node = (id: string) => `[data-node="${id}"]`;
+export const body = (id: string) => `${node(id)} :is(footer, .component-icon, p)`;
+export const output = (id: string, relationship = 'success') => `${node(id)} [data-handleid="${relationship}"]`;
+export const wire = (id: string) => `[data-wire="${id}"]`;
+
+/** Three steps in a row with wide gaps, of which the last is not connected. */
+export const THREE_STEPS = `leat = 1
+name = "Steps"
+
+# This comment must survive every edit.
+[processors.make]
+type = "GenerateFlowFile"
+
+[processors.tag]
+type = "UpdateAttribute"
+terminate = ["success"]
+
+[processors.spare]
+type = "UpdateAttribute"
+
+[connections.make-tag]
+from = "make"
+on = ["success"]
+to = "tag"
+
+[layout]
+make = [0, 0]
+tag = [560, 0]
+spare = [280, 200]
+`;
+
+export class Board {
+  desk!: Desk;
+  window!: LeatWindow;
+  private file = '';
+  private opened = 0;
+
+  constructor() {
+    beforeAll(async () => {
+      this.desk = await Desk.create();
+      this.window = await this.desk.open();
+    });
+    afterAll(() => this.desk.close());
+  }
+
+  async open(text = THREE_STEPS) {
+    onTestFailed(() => this.desk.recordFailure());
+    this.file = `case-${++this.opened}/test.flow.toml`;
+    const path = this.desk.write(this.file, text);
+    await this.api('flow/open', { path });
+    await this.window.find(`.breadcrumbs [title="${path}"]`);
+    await this.window.find('.canvas[aria-busy=false]');
+    return this.window;
+  }
+
+  api<Reply>(route: string, request?: object): Promise<Reply> {
+    const init = request && {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify(request),
+    };
+    const script = `return fetch('leat://localhost/api/v1/' + arguments[0], arguments[1] ?? {}).then((reply) => reply.json())`;
+    return this.window.run(script, route, init ?? null);
+  }
+
+  text = () => this.desk.read(this.file);
+  write = (text: string) => this.desk.write(this.file, text);
+  flow = async (): Promise<Flow> => (await this.api<FlowView>('flow')).flow;
+
+  /** Each as `from → to`, sorted. */
+  wires = async () =>
+    Object.values((await this.flow()).connections)
+      .map(({ from, to }) => `${from} → ${to}`)
+      .sort();
+
+  selected = () =>
+    this.window.run<string[]>(
+      `return [...document.querySelectorAll('[data-selected=true]')].map((each) => each.dataset.node)`,
+    );
+
+  /** A point in the window, by its distance from the middle of a node. */
+  async beside(id: string, x: number, y: number): Promise<Point> {
+    const middle = await this.window.centre(node(id));
+    return { x: middle.x + x, y: middle.y + y };
+  }
+
+  /** Types into the list that is open or about to open, and takes its first entry. */
+  async pick(words: string) {
+    await this.window.find('.chooser input');
+    await this.window.type(words + Key.ENTER);
+  }
+
+  async runOnce(id: string, queue: string) {
+    await this.window.click(body(id));
+    await this.window.press('r');
+    await this.window.find(`${wire(queue)}[data-queued="1"]`);
+  }
+}
