@@ -90,6 +90,7 @@ impl App {
         let open = Arc::new(OpenFlow { session, feed, remembered: running.clone().into() });
         *self.0.open.lock() = Some(open.clone());
         open.feed.announce(&open.session, &self.0.events);
+        self.remember_running_after_edits(&open);
 
         let name = Some(view.flow.name.clone()).filter(|name| !name.is_empty());
         let name = name.unwrap_or_else(|| open.session.location().name());
@@ -143,6 +144,7 @@ impl App {
     async fn shut_open_flow(&self) -> bool {
         let Some(open) = self.0.open.lock().take() else { return false };
         open.feed.stop().await;
+        self.remember_running(&open).await;
         open.session.close().await;
         true
     }
@@ -177,7 +179,19 @@ impl App {
         blocking(move || profile.update(|settings| change(settings.flow(&file)))).await
     }
 
-    /// Noted at each change and not on closing, so that it also holds after a kill.
+    /// An edit from anywhere can stop a processor, by removing or disabling it.
+    fn remember_running_after_edits(&self, open: &Arc<OpenFlow>) {
+        let (app, mut views, open) = (Arc::downgrade(&self.0), open.session.views(), Arc::downgrade(open));
+        tokio::spawn(async move {
+            while views.changed().await.is_ok()
+                && let (Some(app), Some(open)) = (app.upgrade(), open.upgrade())
+            {
+                Self(app).remember_running(&open).await;
+            }
+        });
+    }
+
+    /// Noted at each change and not only on closing, so that it also holds after a kill.
     pub(crate) async fn remember_running(&self, open: &OpenFlow) {
         let mut remembered = open.remembered.lock().await;
         let running = open.session.engine().wanted_running();

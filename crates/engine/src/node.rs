@@ -5,8 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use leat_model::{Level, Load, Shape, Totals, Waiting};
-use leat_sdk::Next;
 use leat_sdk::host::millis;
+use leat_sdk::{Next, Processor};
 use leat_store::{QueueName, Store, Terminator};
 use tokio::sync::Notify;
 
@@ -125,6 +125,13 @@ impl Node {
 
     pub fn ask_runs_to_stop(&self) {
         self.runs.values().for_each(|run| run.stopping.store(true, Relaxed));
+        self.wind_up();
+    }
+
+    pub fn wind_up(&self) {
+        if let Some(Processor::Source(source)) = &self.stage.instance.processor {
+            source.wind_up();
+        }
     }
 
     pub fn terminate_runs(&mut self) {

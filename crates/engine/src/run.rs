@@ -248,6 +248,9 @@ impl Run {
                 End::Fault(fault) => node.note_fault(fault, now),
                 End::Again => node.poked = true,
             }
+            if !node.is_on() {
+                node.wind_up();
+            }
         }
         board.consider(core, &self.stage.id);
         drop(board);

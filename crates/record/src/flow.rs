@@ -91,6 +91,14 @@ pub fn for_each(stream: &mut dyn RecordStream, mut visit: impl FnMut(&mut Record
     Ok(())
 }
 
+pub fn count_records(stream: &mut dyn RecordStream) -> Result<u64> {
+    let (mut record, mut count) = (Record::default(), 0);
+    while stream.read(&mut record)? {
+        count += 1;
+    }
+    Ok(count)
+}
+
 /// If the writer needs a schema, runs `produce` once for no other purpose than to infer it.
 /// Fields keep their types from `declared` where they can.
 pub fn schema_for(

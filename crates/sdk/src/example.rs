@@ -31,6 +31,13 @@ impl Example {
         self
     }
 
+    /// It talks to a server or a client, so [`crate::testing::run_example`] only checks its settings.
+    /// Its own crate runs it on loopback.
+    pub fn needs_server(mut self) -> Self {
+        self.0.needs_server = true;
+        self
+    }
+
     pub fn file_before(mut self, path: &str, text: &str) -> Self {
         self.0.files_before.push((path.into(), text.into()));
         self

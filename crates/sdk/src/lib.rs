@@ -16,6 +16,7 @@ mod describe;
 mod error;
 mod example;
 mod flowfile;
+mod fragment;
 pub mod host;
 mod processor;
 mod properties;

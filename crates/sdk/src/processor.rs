@@ -117,6 +117,9 @@ pub trait BatchProcessor: Send + Sync + 'static {
 pub trait Source: Send + Sync + 'static {
     async fn produce(&self, tx: &mut Transaction) -> Result<Next>;
 
+    /// It is being stopped or paused: end what runs on between calls. This must be quick, and may overlap a call.
+    fn wind_up(&self) {}
+
     /// Called when it has stopped or been replaced and its last call has ended: close sockets, leave
     /// groups. If it is started again, the next call comes after this one has returned.
     async fn stopped(&self) {}

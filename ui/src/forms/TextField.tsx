@@ -1,4 +1,5 @@
 import { FileSearch, FolderOpen } from 'lucide-react';
+import { useState } from 'react';
 import { attempt, IconButton } from '../controls';
 import type { PropertyKind } from '../generated';
 import { host } from '../host';
@@ -9,6 +10,7 @@ import { Editor } from './editor/Editor';
 import { Field } from './Field';
 import { LiveResult, withParameters } from './LiveResult';
 import type { Control } from './Setting';
+import { TrialResult } from './TrialResult';
 import { escapePlaceholders, fromFlowFolder, toFlowFolder } from './values';
 import { vocabularyFor } from './vocabulary';
 
@@ -20,12 +22,19 @@ export interface Placeholders {
   processor: string | undefined;
 }
 
+const ONE_LINE_LANGUAGES = ['json-path', 'xpath', 'record-path'];
+
 export function TextField(props: Control & { kind: PropertyKind; placeholders: Placeholders | undefined }) {
   const { frame, problems, value, hint, save, kind, placeholders } = props;
   const draft = useDraft(value, save);
   const resolved = useFlow((view) => withParameters(view, draft.text));
   const errors = draft.dirty ? [draft.error] : problems;
-  const multiline = kind.type === 'multiline' || kind.type === 'code' || kind.type === 'list';
+  // A trial runs the whole processor, so it waits until the user turns to this field.
+  const [visited, setVisited] = useState(false);
+  const language = kind.type === 'code' ? kind.language : undefined;
+  const multiline = language
+    ? !ONE_LINE_LANGUAGES.includes(language)
+    : kind.type === 'multiline' || kind.type === 'list';
   const help = kind.type === 'list' ? `${frame.help ?? ''} One on each line.` : frame.help;
 
   if (!placeholders) {
@@ -48,11 +57,12 @@ export function TextField(props: Control & { kind: PropertyKind; placeholders: P
     if (picked !== null) await save(escapePlaceholders(toFlowFolder(path, picked), expression));
   }
 
-  const language = kind.type === 'code' ? kind.language : undefined;
   const isOneParameter = /^#\{[^}]+\}$/.test(draft.text) && resolved !== draft.text;
-  const result = !isOneParameter && (
-    <LiveResult text={draft.text} resolved={resolved} isCode={!!language} {...placeholders} />
-  );
+  const ofProcessor = frame.path?.[0] === 'processors' && frame.path.length === 4 ? frame.path : undefined;
+  const result =
+    language && ofProcessor
+      ? visited && draft.text !== '' && <TrialResult path={ofProcessor} value={draft.text} />
+      : !isOneParameter && <LiveResult text={draft.text} resolved={resolved} isCode={!!language} {...placeholders} />;
   return (
     <Field {...frame} help={help} errors={errors} result={result}>
       {(control) => (
@@ -66,6 +76,7 @@ export function TextField(props: Control & { kind: PropertyKind; placeholders: P
           language={language}
           multiline={multiline}
           expressions={placeholders.expression}
+          onFocus={() => setVisited(true)}
           vocabulary={vocabularyFor(placeholders)}
         >
           {isOneParameter && (

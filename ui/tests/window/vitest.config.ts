@@ -1,6 +1,6 @@
 import { defineConfig } from 'vitest/config';
+import { WAIT_MS } from './harness/until';
 
-// The deadlines are for a slow, busy machine. A test that passes never waits them out.
 export default defineConfig({
   test: {
     root: import.meta.dirname,
@@ -8,6 +8,6 @@ export default defineConfig({
     fileParallelism: false,
     testTimeout: 600_000,
     hookTimeout: 180_000,
-    expect: { poll: { timeout: 60_000, interval: 100 } },
+    expect: { poll: { timeout: WAIT_MS, interval: 100 } },
   },
 });

@@ -62,6 +62,13 @@ impl Feed {
     }
 }
 
+impl Drop for Feed {
+    /// The task holds the session, which would otherwise outlive an app that was never closed.
+    fn drop(&mut self) {
+        self.task.get_mut().iter().for_each(JoinHandle::abort);
+    }
+}
+
 /// With no change and no rate left to fall, this waits on no timer.
 async fn publish(
     mut views: watch::Receiver<Arc<FlowView>>,

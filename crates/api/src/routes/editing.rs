@@ -19,8 +19,8 @@ pub(super) fn routes() -> Router<App> {
     Router::new()
         .route("/catalog", get(catalog))
         .route("/flow/edits", post(edit))
-        .route("/flow/undo", post(|app, open, body| step(Direction::Undo, app, open, body)))
-        .route("/flow/redo", post(|app, open, body| step(Direction::Redo, app, open, body)))
+        .route("/flow/undo", post(|open, body| step(Direction::Undo, open, body)))
+        .route("/flow/redo", post(|open, body| step(Direction::Redo, open, body)))
         .route("/flow/copy", post(copy))
         .route("/flow/restore", post(restore))
         .route("/flow/parameter-set", post(choose_parameter_set))
@@ -31,21 +31,12 @@ async fn catalog(State(app): State<App>) -> Response {
     Json(app.registry().catalog()).into_response()
 }
 
-async fn edit(State(app): State<App>, Open(open): Open, Body(request): Body<EditRequest>) -> Reply<EditReply> {
-    let reply = open.session.edit(request).await?;
-    app.remember_running(&open).await;
-    Ok(Json(reply))
+async fn edit(Open(open): Open, Body(request): Body<EditRequest>) -> Reply<EditReply> {
+    open.session.edit(request).await.map(Json)
 }
 
-async fn step(
-    direction: Direction,
-    State(app): State<App>,
-    Open(open): Open,
-    Body(request): Body<RevisionRequest>,
-) -> Reply<Arc<FlowView>> {
-    let view = open.session.step(direction, request.revision).await?;
-    app.remember_running(&open).await;
-    Ok(Json(view))
+async fn step(direction: Direction, Open(open): Open, Body(request): Body<RevisionRequest>) -> Reply<Arc<FlowView>> {
+    open.session.step(direction, request.revision).await.map(Json)
 }
 
 async fn copy(Open(open): Open, Body(request): Body<CopyRequest>) -> Reply<CopyReply> {

@@ -53,6 +53,7 @@ fn stray_problem(QueueLoad { queue, load }: &QueueLoad) -> Problem {
         1 => "1 FlowFile is".into(),
         many => format!("{many} FlowFiles are"),
     };
-    let message = format!("{count} left in {queue}, which is no longer in the flow. Put it back, or move or drop the data.");
+    let message =
+        format!("{count} left in {queue}, which is no longer in the flow. Put it back, or move or drop the data.");
     Problem::at(path, message)
 }

@@ -85,3 +85,14 @@ async fn clearing_a_sources_state_brings_its_backlog_back() {
     assert_eq!(host.get("state?id=list").await["total"], 0);
     assert_eq!(backlog().await, 7);
 }
+
+#[tokio::test]
+async fn a_processor_that_an_outside_edit_stopped_does_not_resume() {
+    let mut host = Host::with_flow(FLOW).await;
+    host.control("start", &["put"]).await;
+    host.write(&FLOW.replace("type = \"PutFile\"", "type = \"PutFile\"\ndisabled = true"));
+    host.figures_until(|figures| figures["flow"]["disabled"] == 1).await;
+    host.step("undo").await.unwrap();
+    host.restart().await;
+    assert!(!host.app.is_running());
+}

@@ -22,7 +22,10 @@ mod store;
 
 use leat_sdk::Registry;
 
-pub use names::{numbered, parse_permissions, parse_time};
+pub use local::Local;
+pub use names::{format_permissions, format_time, numbered, parse_permissions, parse_time};
+pub use putting::Destination;
+pub use store::FileStore;
 
 pub fn register(registry: &mut Registry) {
     registry

@@ -178,6 +178,11 @@ impl Transaction {
         }
     }
 
+    /// For text from outside that is to go into an attribute.
+    pub fn mask_secrets(&self, text: &str) -> String {
+        self.wiring.mask_secrets(text)
+    }
+
     /// The processor's id in the flow file.
     pub fn processor_id(&self) -> &str {
         &self.wiring.id

@@ -22,10 +22,10 @@ export interface EditorProps {
 }
 
 /** A field with colour and completion. Its children are shown at its far end. */
-export function Editor({ children, ...props }: EditorProps & { children?: ReactNode }) {
+export function Editor({ children, onFocus, ...props }: EditorProps & { children?: ReactNode; onFocus: () => void }) {
   const tall = props.multiline && props.language !== undefined;
   return (
-    <div className="input editor mono" data-invalid={props.invalid} data-tall={tall}>
+    <div className="input editor mono" data-invalid={props.invalid} data-tall={tall} onFocus={onFocus}>
       <Suspense fallback={<div className="grow editor-loading">{props.draft.text}</div>}>
         <CodeMirror {...props} />
       </Suspense>

@@ -1,0 +1,6 @@
+mod reader;
+mod values;
+mod writer;
+
+pub use reader::AvroReader;
+pub use writer::AvroRecordSetWriter;

@@ -1,0 +1,101 @@
+use std::sync::Arc;
+
+use leat_record::RecordReader;
+use leat_sdk::{ConfigError, Service, Setup, Spec};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{CsvDecoder, DialectSettings, READER, Rules};
+use crate::service::{DateSettings, SchemaSettings, example, reader, strategies};
+use crate::typing::Spelling;
+
+strategies!(Strategy {
+    /// Names from the header. A column is of numbers, booleans or dates only if all its values are.
+    InferSchema,
+    /// Names from the header, and every value as text.
+    CsvHeaderDerived,
+});
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum DecimalSeparator {
+    /// As in 1.5.
+    Point,
+    /// As in 1,5.
+    Comma,
+}
+
+/// Reads CSV, and text that is separated by semicolons, tabs or anything else.
+///
+/// A byte order mark, CRLF, empty rows and a title above the header need no setting. An empty
+/// field is null. No value is changed: `01` stays text, and `1.50` keeps its zero.
+#[derive(Deserialize, JsonSchema)]
+pub struct CsvReader {
+    #[serde(flatten)]
+    dialect: DialectSettings,
+    /// If off, the fields are those of the given schema, or `column_1`, `column_2` and so on.
+    #[schemars(extend("default" = true))]
+    treat_first_line_as_header: bool,
+    /// How many lines at the top are no part of the table.
+    #[schemars(extend("default" = 0))]
+    skip_lines: u32,
+    /// The decimal separator of numbers. A number with the other one is text.
+    #[schemars(extend("default" = "point"))]
+    decimal_separator: DecimalSeparator,
+    /// Text that stands for null, such as `n/a`.
+    null_string: Option<String>,
+    /// Where the names and types of the fields come from.
+    #[schemars(extend("default" = "infer-schema"))]
+    schema_access_strategy: Strategy,
+    #[serde(flatten)]
+    schema: SchemaSettings,
+    /// Takes the names from the given schema, in its order, though there is a header.
+    #[schemars(extend("default" = false, "advanced" = true))]
+    ignore_csv_header_column_names: bool,
+    /// A second column `name` is then `name_2`. If off, the file is refused.
+    #[schemars(extend("default" = true, "advanced" = true))]
+    allow_duplicate_header_names: bool,
+    /// Fields that a row lacks at its end are null. If off, such a row is an error, as it may be cut short.
+    #[schemars(extend("default" = false, "advanced" = true))]
+    allow_short_rows: bool,
+    /// Removes white space around each value.
+    #[schemars(extend("default" = false, "advanced" = true))]
+    trim_fields: bool,
+    #[serde(flatten)]
+    dates: DateSettings,
+}
+
+impl Service for CsvReader {
+    type Provides = dyn RecordReader;
+
+    fn spec() -> Spec {
+        Spec::service("CSVReader").example(
+            example("Read a file as a spreadsheet saved it", READER, crate::json::WRITER)
+                .input(&[], "Prices in May;;\n;;\ncode;item;price\n01;\"Tea; green\";4.50\n")
+                .output("success", &[], r#"[{"code":"01","item":"Tea; green","price":4.50}]"#),
+        )
+    }
+
+    fn build(self, setup: &mut Setup) -> Result<Arc<dyn RecordReader>, ConfigError> {
+        let dates = self.dates.build()?;
+        let schema = self.schema.build(self.schema_access_strategy, dates.clone(), setup)?;
+        if self.ignore_csv_header_column_names && !schema.is_set() {
+            return Err(ConfigError::property(
+                "ignore_csv_header_column_names",
+                "Give a schema to take the names from.",
+            ));
+        }
+        let rules = Rules {
+            has_header: self.treat_first_line_as_header,
+            names_from_schema: self.ignore_csv_header_column_names,
+            refuse_duplicate_names: !self.allow_duplicate_header_names,
+            skip_lines: self.skip_lines,
+            allow_short_rows: self.allow_short_rows,
+            trim: self.trim_fields,
+            null: self.null_string.unwrap_or_default(),
+            infer_types: self.schema_access_strategy == Strategy::InferSchema,
+            spelling: Spelling { dates, decimal_comma: self.decimal_separator == DecimalSeparator::Comma },
+        };
+        Ok(reader(CsvDecoder { dialect: self.dialect.build()?, rules: rules.into() }, schema))
+    }
+}

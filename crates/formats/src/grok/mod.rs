@@ -1,0 +1,100 @@
+mod compile;
+mod stream;
+
+use std::sync::Arc;
+
+use leat_record::{Names, RecordReader, Schema, Type};
+use leat_sdk::{ConfigError, Service, Setup, Spec};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::service::{DateSettings, SchemaSettings, character_set, example, reader, strategies};
+use compile::Patterns;
+use stream::{GrokDecoder, RAW, STACK_TRACE};
+
+strategies!(Strategy {
+    /// The fields that the expressions name, then `stackTrace` and `_raw`.
+    StringFieldsFromGrokExpression,
+});
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum NoMatch {
+    /// It is added to the last field of the record before it, or to `stackTrace` if it is part of one.
+    AppendToPreviousMessage,
+    /// It is a record that has only `_raw`.
+    RawLine,
+    /// It is left out.
+    SkipLine,
+    /// The FlowFile fails.
+    Fail,
+}
+
+/// Reads log lines by Grok or regular expressions.
+///
+/// `%{INT:status}` and `(?<status>\d+)` both make a field of text; `%{INT:status:int}` makes a
+/// number. An expression may match anywhere in the line, and `_raw` holds the whole of it.
+#[derive(Deserialize, JsonSchema)]
+pub struct GrokReader {
+    /// One expression a line. The first that matches is used.
+    #[schemars(extend("format" = "multiline"))]
+    grok_expressions: String,
+    /// Patterns of your own, one a line: a name, a space, and a regular expression.
+    #[schemars(extend("format" = "multiline"))]
+    grok_patterns: Option<String>,
+    /// What becomes of a line that no expression matches.
+    #[schemars(extend("default" = "append-to-previous-message"))]
+    no_match_behavior: NoMatch,
+    /// Where the names and types of the fields come from.
+    #[schemars(extend("default" = "string-fields-from-grok-expression"))]
+    schema_access_strategy: Strategy,
+    #[serde(flatten)]
+    schema: SchemaSettings,
+    /// The character set of the text. A byte order mark overrides it.
+    #[schemars(extend("default" = "UTF-8", "advanced" = true))]
+    character_set: String,
+    #[serde(flatten)]
+    dates: DateSettings,
+}
+
+impl Service for GrokReader {
+    type Provides = dyn RecordReader;
+
+    fn spec() -> Spec {
+        let reader = r#"
+            type = "GrokReader"
+            properties.grok_expressions = "%{LOGLEVEL:level} %{INT:ms:int}ms %{GREEDYDATA:message}""#;
+        Spec::service("GrokReader").example(
+            example("Read log lines", reader, crate::csv::WRITER).input(&[], "WARN 950ms slow query\n").output(
+                "success",
+                &[],
+                "level,ms,message,stackTrace,_raw\nWARN,950,slow query,,WARN 950ms slow query\n",
+            ),
+        )
+    }
+
+    fn build(self, setup: &mut Setup) -> Result<Arc<dyn RecordReader>, ConfigError> {
+        let patterns = Patterns::with(self.grok_patterns.as_deref().unwrap_or_default())
+            .map_err(|error| ConfigError::property("grok_patterns", error))?;
+        let lines = self.grok_expressions.lines().filter(|line| !line.trim().is_empty());
+        let expressions: Vec<_> = (lines.map(|line| patterns.compile(line)).collect::<Result<_, _>>())
+            .map_err(|error| ConfigError::property("grok_expressions", error))?;
+        let mut kinds = indexmap::IndexMap::new();
+        for capture in expressions.iter().flat_map(|grok| &grok.captures) {
+            let known = kinds.entry(capture.field.clone()).or_insert(capture.kind.clone());
+            if *known != capture.kind || [STACK_TRACE, RAW].contains(&capture.field.as_str()) {
+                let message = format!("The field `{}` has two types, or a reserved name.", capture.field);
+                return Err(ConfigError::property("grok_expressions", message));
+            }
+        }
+        kinds.extend([STACK_TRACE, RAW].map(|name| (name.into(), Type::String)));
+        let names = Names::new(kinds.keys().cloned().collect()).unwrap_or_default();
+        let decoder = GrokDecoder {
+            expressions,
+            schema: Schema::optional(&names, |at| kinds[at].clone()).into(),
+            no_match: self.no_match_behavior,
+            encoding: character_set(&self.character_set)?,
+        };
+        Ok(reader(Arc::new(decoder), self.schema.build(self.schema_access_strategy, self.dates.build()?, setup)?))
+    }
+}

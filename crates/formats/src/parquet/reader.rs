@@ -1,0 +1,38 @@
+use std::sync::Arc;
+
+use leat_expr::Attributes;
+use leat_record::{Input, RecordReader, RecordStream, Result};
+use leat_sdk::{ConfigError, Service, Setup, Spec};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::stream::ParquetStream;
+use crate::service::example;
+
+/// Reads Parquet files, plain or compressed with Snappy, gzip, zstd or LZ4.
+///
+/// Lists, maps, nested records, decimals and times come with the types that the file gives them.
+#[derive(Deserialize, JsonSchema)]
+pub struct ParquetReader {}
+
+impl Service for ParquetReader {
+    type Provides = dyn RecordReader;
+
+    fn spec() -> Spec {
+        Spec::service("ParquetReader").example(
+            example("Read a file of two rows", r#"type = "ParquetReader""#, crate::csv::WRITER)
+                .input(&[], include_bytes!("example.parquet"))
+                .output("success", &[], "id,item\n1,tea\n2,rice\n"),
+        )
+    }
+
+    fn build(self, _: &mut Setup) -> Result<Arc<dyn RecordReader>, ConfigError> {
+        Ok(Arc::new(self))
+    }
+}
+
+impl RecordReader for ParquetReader {
+    fn open(&self, input: Box<dyn Input>, _: &dyn Attributes) -> Result<Box<dyn RecordStream>> {
+        Ok(Box::new(ParquetStream::open(input)?))
+    }
+}

@@ -1,0 +1,234 @@
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use leat_record::flow::{FormatSettings, Formats, PathSetting, Writing, for_each, writes_records};
+use leat_record::{Error, LookupService, Record, RecordPath, Result, Selected, Value};
+use leat_sdk::{
+    Category, Component, ConfigError, EventProcessor, Expr, FlowFile, Processor, PropertyKind, ServiceRef, Setup,
+    Shape, Spec, Transaction,
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::csv_example;
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Routing {
+    /// All records go to `success`.
+    RouteToSuccess,
+    /// Each goes to `matched` or to `unmatched`.
+    RouteToMatchedUnmatched,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Contents {
+    /// The record that is found becomes the value at the result path.
+    InsertEntireRecord,
+    /// Its fields are added to the record at the result path.
+    RecordFields,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum UpdateStrategy {
+    /// The dynamic properties make one key, and what is found goes to `result_recordpath`.
+    UseProperty,
+    /// Each value that a dynamic property selects is a key, and is replaced by what is found.
+    ReplaceExistingValues,
+}
+
+/// Looks up a value for each record, and adds it to the record or routes by whether there is one.
+///
+/// The dynamic property `key` is the RecordPath of what to look up.
+#[derive(Deserialize, JsonSchema)]
+pub struct LookupRecord {
+    #[serde(flatten)]
+    formats: FormatSettings,
+    /// The service that is asked.
+    lookup_service: ServiceRef<dyn LookupService>,
+    /// Where what is found goes. If not set, the records are only routed.
+    #[schemars(title = "Result RecordPath")]
+    result_recordpath: Option<Expr>,
+    /// Where the records go.
+    #[schemars(extend("default" = "route-to-success"))]
+    routing_strategy: Routing,
+    /// What is done with a record that is found.
+    #[schemars(extend("default" = "insert-entire-record"))]
+    record_result_contents: Contents,
+    /// Which values are changed.
+    #[schemars(extend("default" = "use-property", "advanced" = true))]
+    record_update_strategy: UpdateStrategy,
+    /// Selects records inside each record, such as `/lines[*]`, to do the lookup for each of them.
+    #[schemars(extend("default" = "/", "advanced" = true))]
+    root_record_path: Expr,
+}
+
+impl Component for LookupRecord {
+    fn spec() -> Spec {
+        let settings = r#"
+            properties.lookup_service = "countries"
+            properties.result_recordpath = "/country"
+            properties.routing_strategy = "route-to-matched-unmatched"
+            dynamic.key = "/code"
+
+            [services.countries]
+            type = "SimpleKeyValueLookupService"
+            dynamic.NO = "Norway""#;
+        let spec = Spec::new("LookupRecord", Category::Transform, Shape::Event)
+            .dynamic("Key", "The RecordPath of the value to look up. The name is `key`.", PropertyKind::Text, true)
+            .relationship("success", "All records, with `route-to-success`.")
+            .relationship("matched", "The records for which something was found.")
+            .relationship("unmatched", "The other records, and FlowFiles that have none.");
+        writes_records(spec).example(
+            csv_example("Add the name of a country", settings)
+                .input(&[], "id,code\n1,NO\n2,XX\n")
+                .output("matched", &[], "id,code,country\n1,NO,Norway\n")
+                .output("unmatched", &[], "id,code,country\n2,XX,\n"),
+        )
+    }
+
+    fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
+        let (service, keys) = (setup.service(&self.lookup_service)?, PathSetting::dynamic(setup)?);
+        let (required, replaces) =
+            (service.required_keys(), self.record_update_strategy == UpdateStrategy::ReplaceExistingValues);
+        let names_fit = keys.len() == required.len() && keys.iter().all(|(name, _)| required.contains(&name.as_str()));
+        if keys.is_empty() || !(replaces || names_fit) {
+            let required = required.join("`, `");
+            return Err(ConfigError::general(format!(
+                "The dynamic properties must be `{required}`, with the RecordPath to look up."
+            )));
+        }
+        if replaces && (self.result_recordpath.is_some() || required.len() != 1) {
+            let message = "Replacing values needs a service with one key, and no `result_recordpath`.";
+            return Err(ConfigError::property("record_update_strategy", message));
+        }
+        let (routes, unused) = match self.routing_strategy {
+            Routing::RouteToSuccess => (&["success"][..], &["matched", "unmatched"][..]),
+            Routing::RouteToMatchedUnmatched => (&["unmatched", "matched"][..], &["success"][..]),
+        };
+        unused.iter().for_each(|name| setup.remove_relationship(name));
+        let location = |key, setting| PathSetting::location(setting).map_err(|error| ConfigError::property(key, error));
+        let result = self.result_recordpath.filter(|path| !path.source().is_empty());
+        Ok(Processor::event(Lookup {
+            formats: self.formats.build(setup)?,
+            root: location("root_record_path", self.root_record_path)?,
+            result: result.map(|path| location("result_recordpath", path)).transpose()?,
+            spreads: self.record_result_contents == Contents::RecordFields,
+            service,
+            keys,
+            replaces,
+            routes,
+        }))
+    }
+}
+
+struct Lookup {
+    formats: Formats,
+    service: Arc<dyn LookupService>,
+    root: PathSetting,
+    keys: Vec<(String, PathSetting)>,
+    result: Option<PathSetting>,
+    spreads: bool,
+    replaces: bool,
+    /// Records with no match go to the first, and the others to the last.
+    routes: &'static [&'static str],
+}
+
+impl EventProcessor for Lookup {
+    fn process(&self, flowfile: FlowFile, tx: &mut Transaction) -> leat_sdk::Result<()> {
+        self.service.refresh()?;
+        let paths = Paths {
+            lookup: self,
+            root: self.root.resolve(&flowfile)?,
+            keys: self.keys.iter().map(|(_, path)| path.resolve(&flowfile)).collect::<Result<_>>()?,
+            result: self.result.as_ref().map(|path| path.resolve(&flowfile)).transpose()?,
+        };
+        let (mut records, schema) =
+            self.formats.read_to_change(&flowfile, tx, |record| paths.enrich(record).map(drop))?;
+        let start = |_| Writing::start(&*self.formats.writer, schema.clone(), &flowfile, tx);
+        let mut outputs: Vec<_> = self.routes.iter().map(start).collect::<Result<_>>()?;
+        for_each(&mut *records, |record| {
+            outputs[if paths.enrich(record)? { self.routes.len() - 1 } else { 0 }].write(record)
+        })?;
+        let is_empty = outputs.iter().all(|output| output.count() == 0);
+        let mut outputs: Vec<_> = outputs.into_iter().zip(self.routes).collect();
+        outputs.retain(|(output, route)| output.count() > 0 || (is_empty && **route == self.routes[0]));
+        let (last, last_route) = outputs.pop().expect("one is kept even if empty");
+        for (output, route) in outputs {
+            let part = output.finish()?.fork(&flowfile, tx);
+            tx.send(part, route)?;
+        }
+        tx.send(last.finish()?.replace(flowfile), last_route)
+    }
+}
+
+/// The paths as they are for one FlowFile.
+struct Paths<'a> {
+    lookup: &'a Lookup,
+    root: Cow<'a, RecordPath>,
+    keys: Vec<Cow<'a, RecordPath>>,
+    result: Option<Cow<'a, RecordPath>>,
+}
+
+impl Paths<'_> {
+    /// Says whether every lookup found something.
+    fn enrich(&self, record: &mut Record) -> Result<bool> {
+        let roots = self.root.select(record)?.into_iter().filter(|root| !root.is_null());
+        let roots: Vec<_> = roots.map(|root| root.place).collect();
+        let mut matched = !roots.is_empty();
+        for root in roots {
+            let record = root.record_mut(record)?;
+            matched &= if self.lookup.replaces { self.replace(record)? } else { self.insert(record)? };
+        }
+        Ok(matched)
+    }
+
+    fn replace(&self, record: &mut Record) -> Result<bool> {
+        let (service, mut matched) = (&self.lookup.service, true);
+        for path in &self.keys {
+            path.require_location()?;
+            let keys: Vec<_> =
+                path.select(record)?.into_iter().map(|key| (key.place.clone(), key.into_value())).collect();
+            for (place, key) in keys {
+                let coordinates = (!key.is_null()).then(|| Record::from_iter([(service.required_keys()[0], key)]));
+                match coordinates.map(|coordinates| service.lookup(&coordinates)).transpose()?.flatten() {
+                    Some(found) => place.set(record, found)?,
+                    None => matched = false,
+                }
+            }
+        }
+        Ok(matched)
+    }
+
+    fn insert(&self, record: &mut Record) -> Result<bool> {
+        let mut coordinates = Record::default();
+        for ((name, _), path) in self.lookup.keys.iter().zip(&self.keys) {
+            let mut values =
+                path.select(record)?.into_iter().filter(|value| !value.is_null()).map(Selected::into_value);
+            match (values.next(), values.next()) {
+                (Some(only), None) => coordinates.set(name, only),
+                (None, _) => return Ok(false),
+                _ => {
+                    return Err(Error::data(format!(
+                        "the key `{path}` selects several values; set `root_record_path` to look up each"
+                    )));
+                }
+            }
+        }
+        let Some(found) = self.lookup.service.lookup(&coordinates)? else {
+            return Ok(false);
+        };
+        for place in self.result.as_ref().map(|path| path.places(record)).transpose()?.unwrap_or_default() {
+            match &found {
+                // Setting `/` would put the result in the place of the whole record.
+                Value::Record(fields) if self.lookup.spreads || place.is_root() => {
+                    place.record_mut(record)?.extend(fields.iter().map(|(name, value)| (name, value.clone())));
+                }
+                _ => place.set(record, found.clone())?,
+            }
+        }
+        Ok(true)
+    }
+}

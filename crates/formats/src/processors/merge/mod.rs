@@ -1,0 +1,114 @@
+//! MergeRecord. A bin holds the FlowFiles as they came; they are read again when it closes.
+
+mod combine;
+mod pack;
+
+use leat_record::flow::{FormatSettings, Formats, count_records};
+use leat_sdk::bins::{Admission, AttributeStrategy, Binning, MergeStrategy, Merger};
+use leat_sdk::{
+    BatchProcessor, Category, Component, ConfigError, DataSize, FlowFile, Next, Processor, Result, Setup, Shape, Spec,
+    TimeSpan, Transaction, async_trait,
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::csv_example;
+use combine::Piece;
+
+/// Merges the records of many FlowFiles into one.
+///
+/// A bin closes when it is full, when it has its minimum and no more input waits, or at its age.
+/// Tables with different columns, as CSV, Avro and Parquet declare them, go to different bins.
+#[derive(Deserialize, JsonSchema)]
+pub struct MergeRecord {
+    #[serde(flatten)]
+    formats: FormatSettings,
+    /// How FlowFiles are put in bins.
+    #[schemars(extend("default" = "bin-packing-algorithm"))]
+    merge_strategy: MergeStrategy,
+    /// Only FlowFiles that agree in this attribute are merged.
+    correlation_attribute_name: Option<String>,
+    /// How many records a bin waits for.
+    #[schemars(extend("default" = 1))]
+    minimum_number_of_records: u64,
+    /// No merged FlowFile has more. The rest of an input goes into the next.
+    #[schemars(extend("default" = 1000))]
+    maximum_number_of_records: u64,
+    /// How long a bin waits at most. Fragments that are incomplete by then fail.
+    max_bin_age: Option<TimeSpan>,
+    /// How much input a bin waits for.
+    #[schemars(extend("default" = "0 B", "advanced" = true))]
+    minimum_bin_size: DataSize,
+    /// How much input goes into one merged FlowFile, unless a single input is larger.
+    #[schemars(extend("advanced" = true))]
+    maximum_bin_size: Option<DataSize>,
+    /// With more bins than this, the oldest closes as if it had reached its age.
+    #[schemars(extend("default" = 1000, "advanced" = true))]
+    maximum_number_of_bins: u64,
+    /// Which attributes the merged FlowFile gets.
+    #[schemars(extend("default" = "keep-only-common-attributes", "advanced" = true))]
+    attribute_strategy: AttributeStrategy,
+}
+
+impl Component for MergeRecord {
+    fn spec() -> Spec {
+        let spec = Binning::describe(Spec::new("MergeRecord", Category::Transform, Shape::Batch));
+        spec.writes("record.count", "The number of records in the content.").example(
+            csv_example("Merge into files of three records", "properties.maximum_number_of_records = 3")
+                .input(&[], "id\n1\n2\n")
+                .input(&[], "id\n3\n4\n")
+                .output("merged", &[("merge.count", "2")], "id\n1\n2\n3\n")
+                .output("merged", &[("merge.count", "1")], "id\n4\n")
+                .output("original", &[], "id\n1\n2\n")
+                .output("original", &[], "id\n3\n4\n"),
+        )
+    }
+
+    fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
+        let binning = Binning {
+            strategy: self.merge_strategy,
+            attributes: self.attribute_strategy,
+            min_entries: self.minimum_number_of_records,
+            max_entries: self.maximum_number_of_records,
+            min_size: self.minimum_bin_size,
+            max_size: self.maximum_bin_size,
+            max_age: self.max_bin_age,
+            max_bins: self.maximum_number_of_bins,
+        };
+        Ok(Processor::batch(Merge {
+            formats: self.formats.build(setup)?,
+            binning: binning.checked("maximum_number_of_records", "maximum_bin_size")?,
+            correlation: self.correlation_attribute_name,
+        }))
+    }
+}
+
+struct Merge {
+    formats: Formats,
+    binning: Binning,
+    correlation: Option<String>,
+}
+
+#[async_trait]
+impl BatchProcessor for Merge {
+    async fn process(&self, batch: Vec<FlowFile>, tx: &mut Transaction) -> Result<Next> {
+        match self.binning.strategy {
+            MergeStrategy::Defragment => self.binning.process(self, batch, tx),
+            MergeStrategy::BinPackingAlgorithm => self.pack(batch, tx),
+        }
+    }
+}
+
+impl Merger for Merge {
+    fn admit(&self, flowfile: &FlowFile, tx: &mut Transaction) -> Result<Admission> {
+        let mut records = self.formats.read(flowfile, tx)?;
+        let columns = records.schema().map(|schema| schema.names().join("\n"));
+        let correlation = self.correlation.as_ref().and_then(|name| flowfile.attribute(name));
+        Ok(Admission { weight: count_records(&mut *records)?, ..Admission::to(format!("{correlation:?}{columns:?}")) })
+    }
+
+    fn merge(&self, entries: &[FlowFile], tx: &mut Transaction) -> Result<FlowFile> {
+        let whole = Piece { members: 0..=entries.len() - 1, records: None, reason: "" };
+        Ok(self.combine(entries, 0, &[whole], tx).map_err(|(_, error)| error)?.remove(0))
+    }
+}

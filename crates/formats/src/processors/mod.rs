@@ -1,0 +1,47 @@
+mod convert;
+mod fork_enrichment;
+mod lookup;
+mod merge;
+mod partition;
+mod split;
+mod update;
+mod validate;
+
+use leat_sdk::{Example, FlowFile, Registry, Spec};
+
+pub fn register(registry: &mut Registry) {
+    registry
+        .processor::<convert::ConvertRecord>()
+        .processor::<fork_enrichment::ForkEnrichment>()
+        .processor::<lookup::LookupRecord>()
+        .processor::<merge::MergeRecord>()
+        .processor::<partition::PartitionRecord>()
+        .processor::<split::SplitRecord>()
+        .processor::<update::UpdateRecord>()
+        .processor::<validate::ValidateRecord>();
+}
+
+/// Says what [`mark_fragment`] writes.
+fn writes_fragments(spec: Spec) -> Spec {
+    spec.ends("original", "The FlowFile that was divided.")
+        .writes("fragment.identifier", "The same for all parts of one FlowFile.")
+        .writes("fragment.index", "The part's place, counted from 0.")
+        .writes("fragment.count", "The number of parts.")
+        .writes("segment.original.filename", "The `filename` of the FlowFile that was divided.")
+}
+
+fn mark_fragment(part: &mut FlowFile, original: &FlowFile, index: u64, count: u64) {
+    part.set("fragment.identifier", original.uuid());
+    part.set("fragment.index", index.to_string());
+    part.set("fragment.count", count.to_string());
+    part.set("segment.original.filename", original.attribute("filename").unwrap_or_default());
+}
+
+/// An example that reads and writes CSV. `settings` may end in further services.
+pub fn csv_example(title: &str, settings: &str) -> Example {
+    let (reader, writer) = (crate::csv::READER, crate::csv::WRITER);
+    let (processor, services) = settings.split_at(settings.find("[services").unwrap_or(settings.len()));
+    let formats = "properties.record_reader = \"reader\"\nproperties.record_writer = \"writer\"";
+    let tables = format!("[services.reader]\n{reader}\n\n[services.writer]\n{writer}\n\n{services}");
+    Example::new(title, &format!("{}\n{formats}\n\n{tables}", processor.trim()))
+}

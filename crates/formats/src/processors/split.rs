@@ -1,0 +1,74 @@
+use leat_record::flow::{FormatSettings, Formats, Writing, count_records, writes_records};
+use leat_record::{Record, excerpt};
+use leat_sdk::{
+    Category, Component, ConfigError, Error, EventProcessor, Expr, FlowFile, Processor, Result, Setup, Shape, Spec,
+    Transaction,
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{csv_example, mark_fragment, writes_fragments};
+
+/// Splits a FlowFile into several with a given number of records each.
+///
+/// All the splits have the same columns. A FlowFile with no records gives none.
+#[derive(Deserialize, JsonSchema)]
+pub struct SplitRecord {
+    #[serde(flatten)]
+    formats: FormatSettings,
+    /// How many records each split has, but for the last.
+    records_per_split: Expr,
+}
+
+impl Component for SplitRecord {
+    fn spec() -> Spec {
+        let spec =
+            Spec::new("SplitRecord", Category::Transform, Shape::Event).relationship("splits", "The parts, in order.");
+        writes_records(writes_fragments(spec)).example(
+            csv_example("Split into twos", "properties.records_per_split = 2")
+                .input(&[], "id\n1\n2\n3\n")
+                .output("splits", &[("fragment.index", "0"), ("fragment.count", "2")], "id\n1\n2\n")
+                .output("splits", &[("fragment.index", "1"), ("fragment.count", "2")], "id\n3\n")
+                .output_attributes("original", &[("fragment.count", "2")]),
+        )
+    }
+
+    fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
+        let fixed = self.records_per_split.as_literal().map(split_size).transpose();
+        fixed.map_err(|error| ConfigError::property("records_per_split", error))?;
+        Ok(Processor::event(Split { formats: self.formats.build(setup)?, size: self.records_per_split }))
+    }
+}
+
+fn split_size(setting: &str) -> Result<u64> {
+    let size = setting.trim().parse().ok().filter(|size| *size > 0);
+    size.ok_or_else(|| {
+        Error::data(format!("`records_per_split` must be a whole number above 0, not {}.", excerpt(setting)))
+    })
+}
+
+struct Split {
+    formats: Formats,
+    size: Expr,
+}
+
+impl EventProcessor for Split {
+    fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
+        let size = split_size(&self.size.evaluate(&flowfile)?)?;
+        // With the count known first, each split is sent as it is made, and none waits in memory.
+        let count = count_records(&mut *self.formats.read(&flowfile, tx)?)?.div_ceil(size);
+        let ((mut records, schema), mut record) = (self.formats.read_to_copy(&flowfile, tx)?, Record::default());
+        for index in 0..count {
+            let mut writing = Writing::start(&*self.formats.writer, schema.clone(), &flowfile, tx)?;
+            while writing.count() < size && records.read(&mut record)? {
+                writing.write(&record).map_err(|error| error.at(records.position()))?;
+            }
+            let mut split = writing.finish()?.fork(&flowfile, tx);
+            mark_fragment(&mut split, &flowfile, index, count);
+            tx.send(split, "splits")?;
+        }
+        flowfile.set("fragment.identifier", flowfile.uuid());
+        flowfile.set("fragment.count", count.to_string());
+        tx.send(flowfile, "original")
+    }
+}

@@ -1,0 +1,182 @@
+use std::borrow::Cow;
+
+use leat_expr::Attributes;
+use leat_record::flow::{FormatSettings, Formats, PathSetting, Writing, for_each, writes_records};
+use leat_record::{Error, Place, Record, RecordPath, Result, Selected, Value};
+use leat_sdk::{
+    Category, Component, ConfigError, EventProcessor, Expr, FlowFile, Processor, PropertyKind, Setup, Shape, Spec,
+    Transaction,
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::csv_example;
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Strategy {
+    /// Text, in which expressions also see `field.name`, `field.value`, `field.type` and
+    /// `record.index`. It is a number or a boolean if it spells one and the old value was one.
+    LiteralValue,
+    /// A RecordPath, in which `.` is the field that is being set.
+    RecordPathValue,
+}
+
+/// Sets fields of each record, or adds them.
+///
+/// Each dynamic property is named by the RecordPath of the fields to set. They are applied in order.
+#[derive(Deserialize, JsonSchema)]
+pub struct UpdateRecord {
+    #[serde(flatten)]
+    formats: FormatSettings,
+    /// What the values of the dynamic properties are.
+    #[schemars(extend("default" = "literal-value"))]
+    replacement_value_strategy: Strategy,
+}
+
+impl Component for UpdateRecord {
+    fn spec() -> Spec {
+        let settings = r#"
+            dynamic."/name" = "${field.value:toUpper()}"
+            dynamic."/source" = "${filename}""#;
+        let spec = Spec::new("UpdateRecord", Category::Transform, Shape::Event)
+            .dynamic("RecordPath", "The new value of the fields that the name selects.", PropertyKind::Text, true)
+            .relationship("success", "The updated FlowFiles.");
+        writes_records(spec).example(
+            csv_example("Change one field and add another", settings)
+                .input(&[("filename", "may.csv")], "id,name\n1,tea\n")
+                .output("success", &[], "id,name,source\n1,TEA,may.csv\n"),
+        )
+    }
+
+    fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
+        let read = |(name, value): (String, Expr)| {
+            let read = || {
+                let target = RecordPath::parse(&name)?;
+                target.require_location()?;
+                Ok(match self.replacement_value_strategy {
+                    Strategy::LiteralValue => (target, Replacement::Text(value)),
+                    Strategy::RecordPathValue => (target, Replacement::Path(PathSetting::new(value)?)),
+                })
+            };
+            read().map_err(|error: Error| ConfigError::dynamic(&name, error))
+        };
+        let updates: Vec<_> = setup.dynamic()?.into_iter().map(read).collect::<Result<_, _>>()?;
+        if updates.is_empty() {
+            return Err(ConfigError::general("Add a dynamic property whose name is the RecordPath of a field to set."));
+        }
+        Ok(Processor::event(Update { formats: self.formats.build(setup)?, updates }))
+    }
+}
+
+enum Replacement<P = PathSetting> {
+    Text(Expr),
+    Path(P),
+}
+
+struct Update {
+    formats: Formats,
+    updates: Vec<(RecordPath, Replacement)>,
+}
+
+impl EventProcessor for Update {
+    fn process(&self, flowfile: FlowFile, tx: &mut Transaction) -> leat_sdk::Result<()> {
+        let (mut records, schema) = self.formats.read_to_change(&flowfile, tx, self.updater(&flowfile)?)?;
+        let mut writing = Writing::start(&*self.formats.writer, schema, &flowfile, tx)?;
+        let mut update = self.updater(&flowfile)?;
+        for_each(&mut *records, |record| update(record).and_then(|()| writing.write(record)))?;
+        drop(update);
+        tx.send(writing.finish()?.replace(flowfile), "success")
+    }
+}
+
+impl Update {
+    /// Updates the records of one pass over a FlowFile, which it counts.
+    fn updater(&self, flowfile: &FlowFile) -> Result<impl FnMut(&mut Record) -> Result<()>> {
+        let mut updates = Vec::new();
+        for (target, replacement) in &self.updates {
+            updates.push(match replacement {
+                Replacement::Text(text) => (target, Replacement::Text(text.clone())),
+                Replacement::Path(path) => (target, Replacement::Path(path.resolve(flowfile)?)),
+            });
+        }
+        let mut index = 0;
+        Ok(move |record: &mut Record| {
+            index += 1;
+            for (target, replacement) in &updates {
+                // All are computed before any is set, so that none sees another's result.
+                let change = |field: Selected| {
+                    let value = match replacement {
+                        Replacement::Text(text) => evaluated(text, &FieldScope { flowfile, field: &field, index })?,
+                        Replacement::Path(path) => gathered(path.select_from(record, &field.place)?, &field.place),
+                    };
+                    Ok((field.place, value))
+                };
+                let changes: Vec<_> = target.select(record)?.into_iter().map(change).collect::<Result<_>>()?;
+                changes.into_iter().try_for_each(|(place, value)| place.set(record, value))?;
+            }
+            Ok(())
+        })
+    }
+}
+
+fn evaluated(expression: &Expr, scope: &FieldScope) -> Result<Value> {
+    let text = expression.evaluate_cow(scope).map_err(Error::data)?;
+    let like_before = match &*scope.field.value() {
+        old if old.is_number() => Value::number(&text),
+        Value::Bool(_) => text.parse().ok().map(Value::Bool),
+        _ => None,
+    };
+    Ok(like_before.unwrap_or_else(|| Value::text(text)))
+}
+
+/// Several fields make a record, or an array if their names repeat.
+fn gathered(mut selected: Vec<Selected>, target: &Place) -> Value {
+    let is_one_value = |only: &Selected| !target.is_root() || only.is_null() || only.value().as_record().is_some();
+    if selected.len() <= 1 && selected.iter().all(is_one_value) {
+        return selected.pop().map(Selected::into_value).unwrap_or_default();
+    }
+    let named = |field: &Selected| Some((field.place.name()?.to_owned(), field.value().into_owned()));
+    match selected.iter().filter_map(named).collect::<Record>() {
+        record if record.values().len() == selected.len() => Value::Record(record),
+        _ => Value::Array(selected.into_iter().map(Selected::into_value).collect()),
+    }
+}
+
+/// A FlowFile's attributes, and those that describe the field that is being set.
+struct FieldScope<'a> {
+    flowfile: &'a FlowFile,
+    field: &'a Selected<'a>,
+    index: u64,
+}
+
+impl Attributes for FieldScope<'_> {
+    fn get(&self, name: &str) -> Option<Cow<'_, str>> {
+        match name {
+            "field.name" => self.field.place.name().map(Cow::from),
+            "field.value" => (!self.field.is_null()).then(|| self.field.value().to_text().into_owned().into()),
+            "field.type" => Some(type_name(&self.field.value()).into()),
+            "record.index" => Some(self.index.to_string().into()),
+            _ => self.flowfile.get(name),
+        }
+    }
+
+    fn for_each(&self, visit: &mut dyn FnMut(&str, &str)) {
+        self.flowfile.for_each(visit);
+    }
+}
+
+fn type_name(value: &Value) -> &'static str {
+    match value {
+        Value::Null | Value::Text(_) => "STRING",
+        Value::Bool(_) => "BOOLEAN",
+        Value::Int(_) => "LONG",
+        Value::Float(_) => "DOUBLE",
+        Value::Decimal(_) => "DECIMAL",
+        Value::Date(_) => "DATE",
+        Value::Time(_) => "TIME",
+        Value::Timestamp(_) | Value::LocalTimestamp(_) => "TIMESTAMP",
+        Value::Bytes(_) | Value::Array(_) => "ARRAY",
+        Value::Record(_) => "RECORD",
+    }
+}

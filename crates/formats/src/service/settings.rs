@@ -1,0 +1,79 @@
+use encoding_rs::Encoding;
+use leat_expr::date::DatePattern;
+use leat_record::DateFormats;
+use leat_sdk::{ConfigError, Example};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+super::strategies!(WriterStrategy {
+    /// The fields that the records have.
+    InheritRecordSchema,
+});
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum SchemaWriteStrategy {
+    /// Nowhere.
+    NoSchema,
+    /// In the attribute `avro.schema`.
+    FullSchemaAttribute,
+    /// Its name alone, in the attribute `schema.name`.
+    SchemaName,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Nulls {
+    /// A field that is null is written.
+    NeverSuppress,
+    /// A field that is null is left out.
+    AlwaysSuppress,
+}
+
+// Flattened into the settings of a text format.
+#[derive(Deserialize, JsonSchema)]
+pub struct DateSettings {
+    /// The Java pattern of dates, such as `dd.MM.yyyy`. If not set, ISO 8601.
+    #[schemars(extend("advanced" = true))]
+    date_format: Option<String>,
+    /// The Java pattern of times, such as `HH:mm`. If not set, ISO 8601.
+    #[schemars(extend("advanced" = true))]
+    time_format: Option<String>,
+    /// The Java pattern of timestamps, in the system's zone unless it has one. If not set, ISO 8601.
+    #[schemars(extend("advanced" = true))]
+    timestamp_format: Option<String>,
+}
+
+impl DateSettings {
+    pub fn build(&self) -> Result<DateFormats, ConfigError> {
+        let pattern = |key, setting: &Option<String>| {
+            let setting = setting.as_deref().filter(|text| !text.is_empty());
+            setting.map(DatePattern::new).transpose().map_err(|error| ConfigError::property(key, error))
+        };
+        Ok(DateFormats {
+            date: pattern("date_format", &self.date_format)?,
+            time: pattern("time_format", &self.time_format)?,
+            timestamp: pattern("timestamp_format", &self.timestamp_format)?,
+        })
+    }
+}
+
+pub fn character_set(label: &str) -> Result<&'static Encoding, ConfigError> {
+    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+        let message = format!("There is no character set `{label}`. Use one such as UTF-8, UTF-16LE or windows-1252.");
+        ConfigError::property("character_set", message)
+    })
+}
+
+/// Reads `\t`, `\n` and `\r`, which cannot be typed into a form.
+pub fn unescape(setting: &str) -> String {
+    setting.replace("\\t", "\t").replace("\\n", "\n").replace("\\r", "\r")
+}
+
+/// An example that converts records. `reader` and `writer` are the lines of each service's table.
+pub fn example(title: &str, reader: &str, writer: &str) -> Example {
+    let services = format!("[services.reader]\n{}\n\n[services.writer]\n{}", reader.trim(), writer.trim());
+    let processor =
+        "type = \"ConvertRecord\"\nproperties.record_reader = \"reader\"\nproperties.record_writer = \"writer\"";
+    Example::new(title, &format!("{processor}\n\n{services}"))
+}

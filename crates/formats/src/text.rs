@@ -1,0 +1,206 @@
+//! Content as text, in a window that moves over it.
+
+use std::io::{self, BufRead, Read, Write};
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
+use leat_record::limits::{self, MAX_RECORD_BYTES};
+use leat_record::{Error, Output, Position, Result};
+
+const READ_BYTES: usize = 64 << 10;
+const FLUSH_BYTES: usize = 32 << 10;
+
+/// Holds the text from the start of the current record, and no more of it than one record may be.
+pub struct TextInput<R> {
+    decoder: DecodeReaderBytes<R, Vec<u8>>,
+    /// Bytes that are not yet whole characters.
+    undecoded: Vec<u8>,
+    window: String,
+    record_start: usize,
+    cursor: usize,
+    /// Line feeds and carriage returns before the window. A file ends its lines with either.
+    breaks: [u64; 2],
+    state: State,
+    size_hint: &'static str,
+}
+
+#[derive(PartialEq)]
+enum State {
+    Open,
+    Ended,
+    Invalid,
+}
+
+impl<R: Read> TextInput<R> {
+    /// A byte order mark overrides `encoding`. `size_hint` says what to do about too large a record.
+    pub fn new(input: R, encoding: &'static Encoding, size_hint: &'static str) -> Self {
+        let decoder = DecodeReaderBytesBuilder::new()
+            .encoding(Some(encoding).filter(|encoding| *encoding != UTF_8))
+            .utf8_passthru(encoding == UTF_8)
+            .bom_override(true)
+            .strip_bom(true)
+            .build(input);
+        Self {
+            decoder,
+            undecoded: Vec::new(),
+            window: String::new(),
+            record_start: 0,
+            cursor: 0,
+            breaks: [0; 2],
+            state: State::Open,
+            size_hint,
+        }
+    }
+
+    /// The text from the cursor on, as far as it has been read.
+    #[inline]
+    pub fn rest(&self) -> &str {
+        &self.window[self.cursor..]
+    }
+
+    /// Whether [`Self::rest`] is all that is left.
+    pub fn is_last(&self) -> bool {
+        self.state == State::Ended
+    }
+
+    #[inline]
+    pub fn advance(&mut self, bytes: usize) {
+        self.cursor += bytes;
+    }
+
+    #[inline]
+    pub fn start_record(&mut self) {
+        self.record_start = self.cursor;
+    }
+
+    /// Reads on, and says whether there was anything new to learn.
+    pub fn fill(&mut self) -> Result<bool> {
+        match self.state {
+            State::Ended => return Ok(false),
+            State::Invalid => {
+                let message = "the text is not UTF-8; set `character_set` to the one it is in, such as windows-1252";
+                return Err(Error::data(message).at(Position::Line(self.line_at(self.window.len()))));
+            }
+            State::Open => {}
+        }
+        self.breaks = self.breaks_before(self.record_start);
+        self.window.drain(..self.record_start);
+        self.cursor -= std::mem::take(&mut self.record_start);
+        if self.window.len() >= MAX_RECORD_BYTES {
+            return Err(limits::too_large(self.size_hint).at(self.position()));
+        }
+        // Doubling keeps the cost linear for a parser that starts a long record over.
+        let wanted = self.window.len().min(MAX_RECORD_BYTES - self.window.len()).max(READ_BYTES);
+        let ended = (&mut self.decoder).take(wanted as u64).read_to_end(&mut self.undecoded)? < wanted;
+        let (valid, broken) = match str::from_utf8(&self.undecoded) {
+            Ok(text) => (text, false),
+            Err(error) => {
+                let valid = str::from_utf8(&self.undecoded[..error.valid_up_to()]);
+                (valid.unwrap_or_default(), ended || error.error_len().is_some())
+            }
+        };
+        self.window.push_str(valid);
+        self.undecoded.drain(..valid.len());
+        self.state = match (broken, ended) {
+            (true, _) => State::Invalid,
+            (_, true) => State::Ended,
+            _ => State::Open,
+        };
+        Ok(true)
+    }
+
+    /// Takes the next line, without its line end.
+    pub fn line(&mut self) -> Result<Option<&str>> {
+        loop {
+            let rest = self.rest();
+            let end = memchr::memchr2(b'\n', b'\r', rest.as_bytes()).unwrap_or(rest.len());
+            if end + 1 < rest.len() || self.is_last() {
+                let (start, taken) = (self.cursor, end + line_end_length(&rest[end..]));
+                self.cursor += taken;
+                return Ok((taken > 0).then(|| &self.window[start..start + end]));
+            }
+            self.fill()?;
+        }
+    }
+
+    /// The line on which the current record starts.
+    pub fn position(&self) -> Position {
+        Position::Line(self.line_at(self.record_start))
+    }
+
+    /// The line of the text that lies `offset` bytes after the cursor.
+    pub fn line_ahead(&self, offset: usize) -> u64 {
+        self.line_at(self.cursor + offset)
+    }
+
+    fn line_at(&self, offset: usize) -> u64 {
+        let [feeds, returns] = self.breaks_before(offset);
+        feeds.max(returns) + 1
+    }
+
+    fn breaks_before(&self, offset: usize) -> [u64; 2] {
+        let count = |byte| memchr::memchr_iter(byte, &self.window.as_bytes()[..offset]).count() as u64;
+        [self.breaks[0] + count(b'\n'), self.breaks[1] + count(b'\r')]
+    }
+}
+
+/// The length of the line end that `text` starts with, if it is not empty.
+pub fn line_end_length(text: &str) -> usize {
+    if text.starts_with("\r\n") { 2 } else { text.len().min(1) }
+}
+
+impl<R: Read> Read for TextInput<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.fill_buf()?.read(buffer)?;
+        self.consume(count);
+        Ok(count)
+    }
+}
+
+/// For parsers from libraries. An error of [`TextInput::fill`] travels inside the I/O error.
+impl<R: Read> BufRead for TextInput<R> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        while self.cursor == self.window.len() && self.fill().map_err(io::Error::other)? {}
+        Ok(&self.window.as_bytes()[self.cursor..])
+    }
+
+    fn consume(&mut self, bytes: usize) {
+        self.advance(bytes);
+    }
+}
+
+/// Gathers text, and passes it on in large pieces.
+pub struct TextOutput {
+    pub text: String,
+    output: Output,
+    encoding: &'static Encoding,
+}
+
+impl TextOutput {
+    pub fn new(output: Output, encoding: &'static Encoding) -> Self {
+        let mark = if encoding == UTF_16LE || encoding == UTF_16BE { "\u{feff}" } else { "" };
+        Self { text: mark.into(), output, encoding }
+    }
+
+    #[inline]
+    pub fn end_record(&mut self) -> Result<()> {
+        if self.text.len() < FLUSH_BYTES { Ok(()) } else { self.pass_on() }
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.pass_on()?;
+        Ok(self.output.flush()?)
+    }
+
+    fn pass_on(&mut self) -> Result<()> {
+        if self.encoding == UTF_8 {
+            self.output.write_all(self.text.as_bytes())?;
+        } else {
+            let mut bytes = Vec::new();
+            leat_record::encode(&self.text, self.encoding, &mut bytes)?;
+            self.output.write_all(&bytes)?;
+        }
+        self.text.clear();
+        Ok(())
+    }
+}

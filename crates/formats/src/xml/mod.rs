@@ -1,0 +1,7 @@
+mod elements;
+mod reader;
+mod shape;
+mod writer;
+
+pub use reader::XmlReader;
+pub use writer::XmlRecordSetWriter;

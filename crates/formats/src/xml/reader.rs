@@ -1,0 +1,158 @@
+use std::io::{BufRead, Read, Seek};
+use std::sync::Arc;
+
+use encoding_rs::{Encoding, UTF_8};
+use leat_expr::Attributes;
+use leat_record::{Error, Input, Position, Record, RecordReader, RecordStream, Result, Schema, excerpt};
+use leat_sdk::{ConfigError, Expr, Service, Setup, Spec};
+use quick_xml::events::Event;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::elements::Elements;
+use super::shape::{Shape, Shaper};
+use crate::service::{DateSettings, Decoder, SchemaSettings, character_set, example, reader, strategies};
+use crate::text::TextInput;
+use crate::typing::Spelling;
+
+strategies!(Strategy {
+    /// An element that repeats in any record is an array in all. Types are inferred as for CSV.
+    InferSchema,
+});
+
+/// Reads XML: the root element as one record, or each of its children as one.
+///
+/// Attributes and child elements become fields, by their local names, and an empty element is
+/// null. A DTD is skipped, and its entities are never resolved.
+#[derive(Deserialize, JsonSchema)]
+pub struct XmlReader {
+    /// `true` if the root element holds the records, `false` if it is the one record.
+    #[schemars(extend("default" = "false"))]
+    expect_records_as_array: Expr,
+    /// Goes before the name of an attribute.
+    attribute_prefix: Option<String>,
+    /// The field for the text of an element that also has attributes or children.
+    #[schemars(extend("default" = "value"))]
+    field_name_for_content: String,
+    /// If off, attributes are left out.
+    #[schemars(extend("default" = true, "advanced" = true))]
+    parse_xml_attributes: bool,
+    /// Where the names and types of the fields come from.
+    #[schemars(extend("default" = "infer-schema"))]
+    schema_access_strategy: Strategy,
+    #[serde(flatten)]
+    schema: SchemaSettings,
+    /// The character set of the text. If not set, the one that the XML declares, or else UTF-8.
+    #[schemars(extend("advanced" = true))]
+    character_set: Option<String>,
+    #[serde(flatten)]
+    dates: DateSettings,
+}
+
+impl Service for XmlReader {
+    type Provides = dyn RecordReader;
+
+    fn spec() -> Spec {
+        let reader = "type = \"XMLReader\"\nproperties.expect_records_as_array = true";
+        Spec::service("XMLReader").example(
+            example("Read the children of the root", reader, crate::json::WRITER)
+                .input(&[], r#"<all><box id="1"><tag>a</tag></box><box id="2"><tag>b</tag><tag>c</tag></box></all>"#)
+                .output("success", &[], r#"[{"id":1,"tag":["a"]},{"id":2,"tag":["b","c"]}]"#),
+        )
+    }
+
+    fn build(self, setup: &mut Setup) -> Result<Arc<dyn RecordReader>, ConfigError> {
+        let dates = self.dates.build()?;
+        let decoder = XmlDecoder {
+            as_array: self.expect_records_as_array,
+            attribute_prefix: self.parse_xml_attributes.then(|| self.attribute_prefix.unwrap_or_default()),
+            content_field: self.field_name_for_content,
+            encoding: self.character_set.as_deref().filter(|label| !label.is_empty()).map(character_set).transpose()?,
+            spelling: Spelling { dates: dates.clone(), decimal_comma: false },
+        };
+        if decoder.as_array.as_literal().is_some() {
+            decoder.is_array(&()).map_err(|error| ConfigError::property("expect_records_as_array", error))?;
+        }
+        Ok(reader(decoder, self.schema.build(self.schema_access_strategy, dates, setup)?))
+    }
+}
+
+struct XmlDecoder {
+    as_array: Expr,
+    attribute_prefix: Option<String>,
+    content_field: String,
+    encoding: Option<&'static Encoding>,
+    spelling: Spelling,
+}
+
+impl XmlDecoder {
+    fn is_array(&self, attributes: &dyn Attributes) -> Result<bool> {
+        let setting = self.as_array.evaluate(attributes).map_err(Error::data)?;
+        let refusal =
+            |_| Error::data(format!("`expect_records_as_array` must be true or false, not {}", excerpt(&setting)));
+        setting.to_lowercase().parse().map_err(refusal)
+    }
+
+    fn elements<R: Read>(&self, input: R, encoding: &'static Encoding, as_array: bool) -> Elements<R> {
+        let text =
+            TextInput::new(input, encoding, "if the root element holds the records, set `expect_records_as_array`");
+        Elements::new(text, as_array, self.attribute_prefix.clone())
+    }
+}
+
+fn declared_encoding(start: &[u8]) -> Option<&'static Encoding> {
+    let Ok(Event::Decl(declaration)) = quick_xml::Reader::from_reader(start).read_event() else {
+        return None;
+    };
+    // A declaration that can be read as ASCII is not in UTF-16, whatever it says.
+    Encoding::for_label(declaration.encoding()?.ok()?.as_bytes()).map(Encoding::output_encoding)
+}
+
+impl Decoder for XmlDecoder {
+    fn decode(
+        &self,
+        mut input: Box<dyn Input>,
+        given: Option<&Schema>,
+        attributes: &dyn Attributes,
+    ) -> Result<Box<dyn RecordStream>> {
+        let (as_array, start) = (self.is_array(attributes)?, input.fill_buf()?);
+        let encoding = self.encoding.or_else(|| declared_encoding(start)).unwrap_or(UTF_8);
+        let mut shaper = Shaper {
+            spelling: self.spelling.clone(),
+            content_field: self.content_field.as_str().into(),
+            field_count: 0,
+        };
+        let mut shape = Shape::default();
+        match given {
+            Some(schema) => shape = Shape::of(schema),
+            None => {
+                let mut elements = self.elements(&mut input, encoding, as_array);
+                while let Some(element) = elements.next_record()? {
+                    shaper.observe(&mut shape, element).map_err(|error| error.at(elements.position()))?;
+                }
+                input.rewind()?;
+            }
+        }
+        Ok(Box::new(XmlStream { elements: self.elements(input, encoding, as_array), shaper, shape }))
+    }
+}
+
+struct XmlStream {
+    elements: Elements<Box<dyn Input>>,
+    shaper: Shaper,
+    shape: Shape,
+}
+
+impl RecordStream for XmlStream {
+    fn read(&mut self, record: &mut Record) -> Result<bool> {
+        Ok(self.elements.next_record()?.map(|element| *record = self.shaper.record(&self.shape, element)).is_some())
+    }
+
+    fn position(&self) -> Position {
+        self.elements.position()
+    }
+
+    fn is_untyped(&self) -> bool {
+        true
+    }
+}

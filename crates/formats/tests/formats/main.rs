@@ -1,0 +1,22 @@
+mod avro;
+mod csv_reading;
+mod csv_writing;
+mod excel;
+mod fuzz;
+mod grok;
+mod json;
+mod lookup;
+mod merge;
+mod parquet;
+mod processors;
+mod round_trips;
+mod support;
+mod xml;
+
+#[test]
+fn every_example_does_what_it_shows() {
+    let registry = support::registry();
+    for name in registry.catalog().types.keys() {
+        leat_sdk::testing::run_example(registry, name, tempfile::tempdir().unwrap().path());
+    }
+}

@@ -1,0 +1,49 @@
+use std::sync::Arc;
+
+use parquet::data_type::{Int32Type, Int64Type, Int96, Int96Type};
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
+use parquet::schema::parser::parse_message_type;
+
+use crate::support::*;
+
+/// A file of one column, made by the library alone.
+fn foreign(column: &str, write: impl FnOnce(&mut SerializedColumnWriter) -> parquet::errors::Result<usize>) -> Vec<u8> {
+    let schema = Arc::new(parse_message_type(&format!("message m {{ {column} }}")).unwrap());
+    let mut file = SerializedFileWriter::new(Vec::new(), schema, Arc::default()).unwrap();
+    let mut group = file.next_row_group().unwrap();
+    let mut column = group.next_column().unwrap().unwrap();
+    write(&mut column).unwrap();
+    column.close().unwrap();
+    group.close().unwrap();
+    file.into_inner().unwrap()
+}
+
+#[test]
+fn the_librarys_own_reader_sees_the_same_nesting() {
+    let file =
+        convert_bytes(JSON_IN, "ParquetRecordSetWriter", r#"{"a":[{"b":[1,null]},{"b":[]},null]} {"a":null}"#).unwrap();
+    let reader = SerializedFileReader::new(bytes::Bytes::from(file)).unwrap();
+    let rows: Vec<_> = reader.get_row_iter(None).unwrap().map(|row| row.unwrap().to_string()).collect();
+    assert_eq!(rows, ["{a: [{b: [1, null]}, {b: []}, null]}", "{a: null}"]);
+}
+
+#[test]
+fn the_list_layouts_of_older_writers_are_read() {
+    for column in ["repeated int32 a;", "required group a (LIST) { repeated int32 array; }"] {
+        let file = foreign(column, |writer| {
+            writer.typed::<Int32Type>().write_batch(&[1, 2], Some(&[1, 1, 0]), Some(&[0, 1, 0]))
+        });
+        assert_eq!(read("ParquetReader", file), r#"[{"a":[1,2]},{"a":[]}]"#);
+    }
+}
+
+#[test]
+fn unsigned_numbers_and_int96_times_keep_every_digit() {
+    let unsigned =
+        foreign("required int64 a (UINT_64);", |writer| writer.typed::<Int64Type>().write_batch(&[-1], None, None));
+    assert_eq!(read("ParquetReader", unsigned), r#"[{"a":18446744073709551615}]"#);
+    let time = Int96::from(vec![1, 0, 2_440_589]);
+    let legacy = foreign("required int96 a;", |writer| writer.typed::<Int96Type>().write_batch(&[time], None, None));
+    assert_eq!(read("ParquetReader", legacy), r#"[{"a":"1970-01-02T00:00:00.000000001Z"}]"#);
+}

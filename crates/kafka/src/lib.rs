@@ -1,0 +1,5 @@
+//! Kafka processors.
+
+use leat_sdk::Registry;
+
+pub fn register(_registry: &mut Registry) {}

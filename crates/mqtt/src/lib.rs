@@ -1,0 +1,5 @@
+//! MQTT processors.
+
+use leat_sdk::Registry;
+
+pub fn register(_registry: &mut Registry) {}

@@ -1,0 +1,131 @@
+use leat_sdk::{
+    Category, Component, ConfigError, DataSize, Error, EventProcessor, Example, FlowFile, Pattern, Processor, Result,
+    Setup, Shape, Spec, Transaction,
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::entries::{Entry, Unpacker};
+use crate::files::{format_permissions, format_time};
+use crate::text::Charset;
+
+/// Makes a FlowFile of each file in a zip or tar archive.
+///
+/// An archive is unpacked whole or not at all. It goes to `failure`, with the entry's name, if a path is absolute or
+/// holds `..`, or if it expands past the limits; NiFi checks neither. The files of a tar archive share its content,
+/// so nothing is copied. Zip entries may be stored or deflated.
+#[derive(Deserialize, JsonSchema)]
+pub struct UnpackContent {
+    /// The kind of archive.
+    #[schemars(extend("default" = "use-mime-type-attribute"))]
+    packaging_format: Format,
+    /// Only entries with a match in their path are unpacked.
+    #[schemars(extend("default" = ".*"))]
+    pub(super) file_filter: Pattern,
+    /// For a zip archive with the traditional encryption. AES is not supported.
+    #[schemars(extend("sensitive" = true))]
+    pub(super) password: Option<String>,
+    /// Leaves out symbolic links and devices, instead of sending the archive to `failure`.
+    #[schemars(extend("default" = false))]
+    pub(super) skip_links: bool,
+    /// That of the entries' names, if the archive does not follow its format's rule.
+    #[schemars(extend("advanced" = true))]
+    pub(super) filename_character_set: Option<Charset>,
+    /// How many times its size the archive, or one entry, may expand to. Up to 4 MB is allowed at any ratio.
+    #[schemars(extend("default" = 200, "advanced" = true))]
+    pub(super) maximum_expansion_ratio: u64,
+    /// The most that all files together may come to.
+    #[schemars(extend("default" = "20 GB", "advanced" = true))]
+    pub(super) maximum_expanded_size: DataSize,
+    /// The most files that one archive may give.
+    #[schemars(extend("default" = 100_000, "advanced" = true))]
+    pub(super) maximum_entries: usize,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Format {
+    Zip,
+    Tar,
+    /// Content of a type that is not an archive goes to `success` unchanged.
+    UseMimeTypeAttribute,
+}
+
+impl Component for UnpackContent {
+    fn spec() -> Spec {
+        let archive = b"PK\x03\x04\x0a\0\0\0\0\0\0\0\x21\0\xac\x2a\x93\xd8\x02\0\0\0\x02\0\0\0\x08\0\0\0in/a.txthi\
+            PK\x01\x02\x0a\0\x0a\0\0\0\0\0\0\0\x21\0\xac\x2a\x93\xd8\x02\0\0\0\x02\0\0\0\x08\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\0\
+            in/a.txtPK\x05\x06\0\0\0\0\x01\0\x01\0\x36\0\0\0\x28\0\0\0\0\0";
+        Spec::new("UnpackContent", Category::Transform, Shape::Event)
+            .side_effect_free()
+            .relationship("success", "One FlowFile for each file.")
+            .ends("original", "The archive.")
+            .parks("failure", "Damaged, empty, unsafe or past a limit.")
+            .writes("filename", "The file's name.")
+            .writes("path", "Its folder in the archive.")
+            .writes("mime.type", "`application/octet-stream`.")
+            .writes("file.size", "Its size in bytes.")
+            .writes("file.lastModifiedTime", "When it was last changed.")
+            .writes("file.permissions", "Such as `rw-r--r--`, if the archive says.")
+            .writes("file.owner", "Its owner, if the archive says.")
+            .writes("file.group", "Its group, if the archive says.")
+            .writes_fragments()
+            .example(
+                Example::new("Unpack a zip archive", "properties.packaging_format = \"zip\"")
+                    .input(&[("filename", "notes.zip")], archive)
+                    .output("success", &[("filename", "a.txt"), ("path", "in/"), ("fragment.count", "1")], "hi")
+                    .output_attributes("original", &[]),
+            )
+    }
+
+    fn build(mut self, _: &mut Setup) -> Result<Processor, ConfigError> {
+        self.password.take_if(|password| password.is_empty());
+        Ok(Processor::event(self))
+    }
+}
+
+impl EventProcessor for UnpackContent {
+    fn process(&self, mut archive: FlowFile, tx: &mut Transaction) -> Result<()> {
+        let unpacker = Unpacker::new(self, &archive, tx);
+        let entries = match self.packaging_format {
+            Format::Zip => unpacker.zip()?,
+            Format::Tar => unpacker.tar()?,
+            Format::UseMimeTypeAttribute => match super::mime_type(&archive, "packaging format")?.as_str() {
+                "application/zip" | "application/x-zip-compressed" => unpacker.zip()?,
+                "application/x-tar" | "application/tar" | "application/x-gtar" => unpacker.tar()?,
+                _ => return tx.send(archive, "success"),
+            },
+        };
+        if entries.is_empty() {
+            return Err(Error::data("The archive holds no file that the file filter matches."));
+        }
+        archive.begin_fragments(entries.len() as u64);
+        for (entry, index) in entries.into_iter().zip(1..) {
+            let mut file = tx.fragment(&archive, index, entry.content.clone());
+            describe(&mut file, entry);
+            tx.send(file, "success")?;
+        }
+        tx.send(archive, "original")
+    }
+}
+
+fn describe(file: &mut FlowFile, entry: Entry) {
+    let (folder, name) = entry.path.rsplit_once('/').unwrap_or((".", &entry.path));
+    file.set("filename", name);
+    file.set("path", format!("{folder}/"));
+    file.set("mime.type", "application/octet-stream");
+    file.set("file.size", entry.content.size().to_string());
+    let details = [
+        ("file.lastModifiedTime", entry.modified.map(|time| format_time(time.as_millisecond()))),
+        ("file.permissions", entry.mode.map(format_permissions)),
+        ("file.owner", entry.owner),
+        ("file.group", entry.group),
+    ];
+    for (name, value) in details {
+        // What is inherited describes the archive, not this file.
+        match value.filter(|value| !value.is_empty()) {
+            Some(value) => file.set(name, value),
+            None => file.remove(name),
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! Appending to numbered files that roll over.
+
+mod part;
+mod put_rolling_file;
+
+use leat_sdk::Registry;
+
+pub fn register(registry: &mut Registry) {
+    registry.processor::<put_rolling_file::PutRollingFile>();
+}

@@ -1,0 +1,201 @@
+use std::collections::BTreeMap;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use leat_sdk::{
+    BatchProcessor, Category, Component, ConfigError, DataSize, Error, Example, Expr, FlowFile, Next, Processor,
+    Result, Setup, Shape, Spec, TimeSpan, Transaction, async_trait,
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::part::{Part, Record, Written};
+use crate::files::{Destination, FileStore, Local};
+
+/// Each stays open until the batch is done.
+const SERIES_PER_BATCH: usize = 64;
+const MAX_SERIES: usize = 2000;
+
+/// Appends each FlowFile to a file, and starts the next when that is full or old.
+///
+/// For `events.log` the files are `events-000001.log`, `events-000002.log` and so on. A FlowFile is never split
+/// between two, and is synced to disk before it counts as delivered. A file that Leat did not create is never written
+/// to, and one that is moved away is followed by the next number.
+///
+/// After a crash, the next start cuts off what was not committed and writes it again, so no record is torn. The bytes
+/// that were cut are kept in a hidden `.leat-cut-…` file, which you may delete. Only a crash just as a new file is
+/// begun can repeat records, and then whole ones. Up to 2,000 names are appended to; one beyond that gets a new file.
+#[derive(Deserialize, JsonSchema)]
+pub struct PutRollingFile {
+    /// The folder. Nothing is written outside the part that comes before any expression.
+    #[schemars(extend("format" = "folder"))]
+    directory: Expr,
+    /// The name before it is numbered, such as `events.log` or `${now():format('yyyy-MM-dd')}.jsonl`.
+    filename: Expr,
+    /// A file grows past this only if one FlowFile alone is larger.
+    #[schemars(extend("default" = "100 MB"))]
+    maximum_file_size: DataSize,
+    /// Nothing is added to a file that was begun longer ago.
+    maximum_file_age: Option<TimeSpan>,
+    /// Written after each FlowFile that does not already end in it. It may be empty.
+    #[schemars(extend("default" = "\n", "format" = "multiline"))]
+    demarcator: String,
+    /// Switch this off for a share, so that data waits while that is not mounted.
+    #[schemars(extend("default" = true))]
+    create_missing_directories: bool,
+}
+
+impl Component for PutRollingFile {
+    fn spec() -> Spec {
+        Spec::new("PutRollingFile", Category::Sink, Shape::Batch)
+            .serial()
+            .verifiable()
+            .ends("success", "FlowFiles that are safe on disk.")
+            .parks("failure", "FlowFiles with a name that cannot be used.")
+            .example(
+                Example::new(
+                    "A log for each level",
+                    "properties.directory = \"out\"\nproperties.filename = \"${level}.log\"",
+                )
+                .input(&[("level", "error")], "disk full")
+                .input(&[("level", "error")], "no route")
+                .output_attributes("success", &[])
+                .output_attributes("success", &[])
+                .file_after("out/error-000001.log", "disk full\nno route\n"),
+            )
+    }
+
+    fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
+        let destination =
+            Destination::new(Arc::new(Local), self.directory.clone(), self.create_missing_directories, setup);
+        let destination = Arc::new(destination);
+        setup.verify_with(destination.clone());
+        Ok(Processor::batch(Roller { config: self, destination, has_mended: AtomicBool::new(false) }))
+    }
+}
+
+/// Its state has the newest [`Part`] of each series, by the series' path.
+struct Roller {
+    config: PutRollingFile,
+    destination: Arc<Destination>,
+    has_mended: AtomicBool,
+}
+
+#[async_trait]
+impl BatchProcessor for Roller {
+    async fn process(&self, batch: Vec<FlowFile>, tx: &mut Transaction) -> Result<Next> {
+        if batch.is_empty() && tx.committed_state().is_empty() {
+            return Ok(Next::Idle);
+        }
+        let mut destination = self.destination.open()?;
+        if !self.has_mended.load(Relaxed) {
+            for (series, part) in series_below(&destination.root, tx) {
+                part.reopen(&series, tx).map_err(|error| Error::fault(destination.blame(&series, &error)))?;
+                Local.remove_abandoned(series.parent().unwrap_or(&series));
+            }
+            Local.remove_abandoned(&destination.root);
+            self.has_mended.store(true, Relaxed);
+        }
+        let mut by_series = BTreeMap::<PathBuf, Vec<FlowFile>>::new();
+        for flowfile in batch {
+            let name = self.config.filename.evaluate(&flowfile).map_err(Error::from);
+            match name.and_then(|name| destination.prepare(Path::new(&name), &flowfile)) {
+                Ok(target) if by_series.len() == SERIES_PER_BATCH && !by_series.contains_key(&target.path) => {
+                    tx.put_back(flowfile);
+                }
+                Ok(target) => by_series.entry(target.path).or_default().push(flowfile),
+                Err(Error::Data(reason)) => tx.fail(flowfile, reason)?,
+                Err(fault) => return Err(fault),
+            }
+        }
+        let mut written = Vec::new();
+        for (series, flowfiles) in by_series {
+            match self.write(&series, &flowfiles, tx).map_err(|error| destination.blame(&series, &error)) {
+                Ok((paths, own)) => {
+                    written.extend(own);
+                    for (mut flowfile, uri) in flowfiles.into_iter().zip(paths) {
+                        flowfile.sent_to(uri);
+                        tx.send(flowfile, "success")?;
+                    }
+                }
+                Err(Error::Data(reason)) => {
+                    flowfiles.into_iter().try_for_each(|flowfile| tx.fail(flowfile, &reason))?
+                }
+                Err(fault) => return Err(fault),
+            }
+        }
+        if tx.committed_state().len() > MAX_SERIES {
+            let mut all = series_below(&destination.root, tx);
+            all.sort_by_key(|(_, part)| std::cmp::Reverse(part.opened_at));
+            all.iter().skip(MAX_SERIES).for_each(|(series, _)| tx.set_state(&series.to_string_lossy(), None));
+        }
+        written.into_iter().for_each(Written::keep);
+        Ok(Next::Idle)
+    }
+}
+
+impl Roller {
+    /// Gives the URI of each FlowFile's file.
+    fn write(
+        &self,
+        series: &Path,
+        flowfiles: &[FlowFile],
+        tx: &mut Transaction,
+    ) -> io::Result<(Vec<String>, Vec<Written>)> {
+        let records = flowfiles.iter().map(|flowfile| self.record(flowfile, tx)).collect::<io::Result<Vec<_>>>()?;
+        let (mut uris, mut written) = (Vec::new(), Vec::new());
+        let mut newest = newest_part(series, tx);
+        if let Some(part) = &mut newest
+            && let Some(file) = part.reopen(series, tx)?
+            && self
+                .config
+                .maximum_file_age
+                .is_none_or(|age| i128::from(tx.now() - part.opened_at) < age.0.as_millis() as i128)
+            && let count @ 1.. = self.how_many_fit(&records, part.size)
+        {
+            written.push(part.append(file, &records[..count], tx)?);
+            uris.resize(count, Local.uri(&part.path(series)));
+        }
+        while let rest @ [_, ..] = &records[uris.len()..] {
+            let count = self.how_many_fit(rest, 0).max(1);
+            let (part, created) = Part::create(series, newest.map_or(0, |part| part.number), &rest[..count], tx)?;
+            written.push(created);
+            uris.resize(uris.len() + count, Local.uri(&part.path(series)));
+            newest = Some(part);
+            // Nothing may be appended until the state that knows this file is durable, and this waits for that.
+            tx.after_sync(async { Ok(()) });
+        }
+        tx.set_state(&series.to_string_lossy(), Some(&serde_json::to_string(&newest)?));
+        Ok((uris, written))
+    }
+
+    fn record<'a>(&'a self, flowfile: &'a FlowFile, tx: &Transaction) -> io::Result<Record<'a>> {
+        let (content, demarcator, mut last) = (flowfile.content(), self.config.demarcator.as_bytes(), Vec::new());
+        let length = demarcator.len() as u64;
+        if let Some(end) = content.slice(content.size().saturating_sub(length), length) {
+            tx.read_content(&end).read_to_end(&mut last)?;
+        }
+        Ok(Record { content, ending: if last == demarcator { &[] } else { demarcator } })
+    }
+
+    fn how_many_fit(&self, records: &[Record], mut size: u64) -> usize {
+        let fits = |record: &&Record| {
+            size += record.size();
+            size <= self.config.maximum_file_size.0
+        };
+        records.iter().take_while(fits).count()
+    }
+}
+
+fn newest_part(series: &Path, tx: &mut Transaction) -> Option<Part> {
+    serde_json::from_str(&tx.state(&series.to_string_lossy())?).ok()
+}
+
+/// The members of a sink group share their state, and each must leave the others' files alone.
+fn series_below(root: &Path, tx: &mut Transaction) -> Vec<(PathBuf, Part)> {
+    let all: Vec<_> =
+        tx.committed_state().keys().map(PathBuf::from).filter(|series| series.starts_with(root)).collect();
+    all.into_iter().filter_map(|series| newest_part(&series, tx).map(|part| (series, part))).collect()
+}

@@ -1,0 +1,98 @@
+//! One file as a listing saw it. A compressed file is read as what it holds.
+
+use std::fs::{File, Metadata};
+use std::io::{self, BufReader, Read, Seek};
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use crate::archive::Codec;
+
+/// File times are coarse, so a file that was changed more recently than this can change again unnoticed.
+const SETTLING_TIME: Duration = Duration::from_secs(3);
+
+pub struct LogFile {
+    pub path: PathBuf,
+    /// From the base folder, with `/`.
+    pub name: String,
+    /// The name that its lines were written to.
+    pub log: String,
+    pub role: Role,
+    pub id: String,
+    pub size: u64,
+    pub modified: SystemTime,
+    pub created: Option<SystemTime>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// The settings name it.
+    Named,
+    /// Its name is that of a rotated log.
+    Rotated,
+    /// Its name is only like a log's. It is read only if it turns out to be a file that was being read.
+    Nearby,
+}
+
+impl LogFile {
+    pub fn is_rotated(&self) -> bool {
+        self.name != self.log
+    }
+
+    pub fn codec(&self) -> Option<Codec> {
+        Codec::of_file_name(&self.name)
+    }
+
+    /// Differs whenever the content may.
+    pub fn stamp(&self) -> String {
+        format!("{} {} {}", self.id, self.size, nanos(self.modified))
+    }
+
+    pub fn has_settled(&self) -> bool {
+        self.modified.elapsed().is_ok_and(|age| age > SETTLING_TIME)
+    }
+
+    /// [`io::ErrorKind::NotFound`] if the name has passed to another file since the listing.
+    fn open(&self) -> io::Result<File> {
+        let file = File::open(&self.path)?;
+        if file_id(&file.metadata()?) == self.id { Ok(file) } else { Err(io::ErrorKind::NotFound.into()) }
+    }
+
+    pub fn read_from(&self, offset: u64) -> io::Result<Box<dyn Read>> {
+        let mut file = self.open()?;
+        let Some(codec) = self.codec() else {
+            file.seek(io::SeekFrom::Start(offset))?;
+            return Ok(Box::new(file));
+        };
+        let mut decoder = codec.decoder(BufReader::new(file))?;
+        io::copy(&mut decoder.by_ref().take(offset), &mut io::sink())?;
+        Ok(decoder)
+    }
+
+    /// Fewer if the file ends first.
+    pub fn bytes_at(&self, offset: u64, count: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity(count);
+        self.read_from(offset)?.take(count as u64).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// As it is now. For a compressed file that takes a pass over all of it.
+    pub fn measure(&self) -> io::Result<u64> {
+        match self.codec() {
+            None => Ok(self.open()?.metadata()?.len()),
+            Some(_) => io::copy(&mut self.read_from(0)?, &mut io::sink()),
+        }
+    }
+}
+
+/// Survives a rename. The time of birth tells a new file from a deleted one whose inode it has got.
+pub fn file_id(metadata: &Metadata) -> String {
+    #[cfg(unix)]
+    let number = std::os::unix::fs::MetadataExt::ino(metadata);
+    #[cfg(not(unix))]
+    let number = 0;
+    format!("{number}-{}", metadata.created().map_or(0, nanos))
+}
+
+fn nanos(time: SystemTime) -> u128 {
+    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos()
+}

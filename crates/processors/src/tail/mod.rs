@@ -1,0 +1,21 @@
+//! Following log files through rotations and restarts.
+//!
+//! Names and inodes are only hints, since logs are renamed, copied, truncated and compressed. What has been read is
+//! known by its bytes: a [`cursor::Cursor`] holds the first and the last of them, and belongs to whichever file has
+//! those bytes in those places. Each look at the folder lists the files (`selection`), gives each its cursor
+//! (`survey`) and reads on from there (`follow`). The cursors commit with the lines.
+
+mod cursor;
+mod follow;
+mod log_file;
+mod selection;
+mod survey;
+mod tail_file;
+
+use leat_sdk::Registry;
+
+pub(crate) use log_file::file_id;
+
+pub fn register(registry: &mut Registry) {
+    registry.processor::<tail_file::TailFile>();
+}

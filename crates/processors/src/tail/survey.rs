@@ -1,0 +1,281 @@
+//! Gives each file its cursor. It changes nothing, so it also serves for the backlog.
+//!
+//! | A file that | Is |
+//! | --- | --- |
+//! | has a cursor's id and fits it | the same file, perhaps renamed |
+//! | fits a cursor that lost its file | its copy, compressed or not: read on from there |
+//! | is a start of what such a cursor read | a copy made before the last lines came: all read |
+//! | is a start of another file of its log | a copy whose original is not yet truncated: left for now |
+//! | is none of these | new |
+
+use std::collections::{BTreeSet, HashMap};
+use std::io;
+
+use parking_lot::Mutex;
+
+use super::cursor::{Cursor, WINDOW_BYTES};
+use super::log_file::{LogFile, Role};
+use super::selection::{Selection, is_named_after};
+use super::tail_file::StartPosition;
+
+/// How far back the start of the last line is looked for.
+const LAST_LINE_BYTES: u64 = 64 << 10;
+
+/// The lengths of compressed files, or why they cannot be read, by stamp.
+pub type Lengths = Mutex<HashMap<String, Result<u64, String>>>;
+
+#[derive(Default)]
+pub struct Survey {
+    /// The parts of a log come oldest first.
+    pub tracked: Vec<Tracked>,
+    /// Cursors whose files are missing. They may come back, as when a share does.
+    pub gone: Vec<Cursor>,
+    /// Cursors whose files hold something else now.
+    pub overwritten: Vec<Cursor>,
+    pub problems: Vec<String>,
+}
+
+pub struct Tracked {
+    pub file: LogFile,
+    pub cursor: Cursor,
+    pub length: u64,
+}
+
+/// A file with no cursor yet.
+struct Stranger {
+    file: LogFile,
+    head: Vec<u8>,
+    length: u64,
+}
+
+/// `start` is given on the first look with these settings. `None` if files moved meanwhile, so that it must look again.
+pub fn survey(
+    selection: &Selection,
+    cursors: Vec<Cursor>,
+    start: Option<StartPosition>,
+    lengths: &Lengths,
+) -> io::Result<Option<Survey>> {
+    let known: BTreeSet<_> = cursors.iter().map(|cursor| cursor.log.clone()).collect();
+    let files = selection.list(&known)?;
+    let identities =
+        |files: &[LogFile]| files.iter().map(|file| (file.name.clone(), file.id.clone())).collect::<BTreeSet<_>>();
+    let listed = identities(&files);
+    let stamps: BTreeSet<_> = files.iter().map(LogFile::stamp).collect();
+    lengths.lock().retain(|stamp, _| stamps.contains(stamp));
+
+    let mut surveyor = Surveyor { survey: Survey::default(), lengths, has_lost_any: false };
+    match surveyor.assign(files, cursors, start) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        assigned => assigned?,
+    }
+    // The file that a lost cursor belongs to may have come just after the listing.
+    if surveyor.has_lost_any && identities(&selection.list(&known)?) != listed {
+        return Ok(None);
+    }
+    let mut survey = surveyor.survey;
+    survey.tracked.sort_by(|one, other| age_order(&one.file, &other.file));
+    Ok(Some(survey))
+}
+
+/// Oldest first. Of two that are as old, `app.log.2` came before `app.log.1`.
+fn age_order(one: &LogFile, other: &LogFile) -> std::cmp::Ordering {
+    let key = |file: &LogFile| (!file.is_rotated(), file.modified, file.created);
+    key(one).cmp(&key(other)).then_with(|| other.name.cmp(&one.name))
+}
+
+struct Surveyor<'a> {
+    survey: Survey,
+    lengths: &'a Lengths,
+    has_lost_any: bool,
+}
+
+impl Surveyor<'_> {
+    fn assign(&mut self, files: Vec<LogFile>, cursors: Vec<Cursor>, start: Option<StartPosition>) -> io::Result<()> {
+        let ids: BTreeSet<_> = files.iter().map(|file| file.id.clone()).collect();
+        let (files, lost) = self.assign_by_id(files, cursors)?;
+        self.has_lost_any = lost.iter().any(|cursor| cursor.gone_at.is_none());
+        let mut strangers = self.inspect(files)?;
+        for cursor in lost {
+            let is_overwritten = ids.contains(&cursor.id);
+            if cursor.gone_at.is_none() && self.pass_to_copy(&cursor, is_overwritten, &mut strangers)? {
+                continue;
+            }
+            if is_overwritten { self.survey.overwritten.push(cursor) } else { self.survey.gone.push(cursor) }
+        }
+        strangers.retain(|stranger| stranger.file.role != Role::Nearby);
+        // An original's name is shorter than its copy's, so it has its cursor by the time that the copy is judged.
+        strangers.sort_by_key(|stranger| stranger.file.name.len());
+        for stranger in strangers {
+            let offset = starting_offset(&stranger, start)?;
+            if offset > 0 || !self.is_copy(&stranger)? {
+                let cursor = if offset > 0 { Cursor::at(&stranger.file, offset)? } else { Cursor::default() };
+                self.track(stranger.file, cursor, stranger.length);
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives back the files and the cursors that are left over.
+    fn assign_by_id(&mut self, files: Vec<LogFile>, cursors: Vec<Cursor>) -> io::Result<(Vec<LogFile>, Vec<Cursor>)> {
+        let mut by_id = HashMap::<_, Vec<_>>::new();
+        cursors.into_iter().for_each(|cursor| by_id.entry(cursor.id.clone()).or_default().push(cursor));
+        let mut others = Vec::new();
+        'files: for file in files {
+            let candidates = by_id.entry(file.id.clone()).or_default();
+            candidates.sort_by_key(|cursor| cursor.name != file.name);
+            for (index, cursor) in candidates.iter().enumerate() {
+                let length = match &cursor.checked {
+                    Some((stamp, length)) if *stamp == file.stamp() => *length,
+                    _ => match self.unless_unreadable(&file, self.length_if_fits(cursor, &file))? {
+                        Some(Some(length)) => length,
+                        Some(None) => continue,
+                        None => {
+                            // It keeps its place until it can be read again.
+                            let cursor = candidates.remove(index);
+                            self.survey.tracked.push(Tracked { file, length: cursor.offset, cursor });
+                            continue 'files;
+                        }
+                    },
+                };
+                self.track(file, candidates.remove(index), length);
+                continue 'files;
+            }
+            others.push(file);
+        }
+        let mut lost: Vec<_> = by_id.into_values().flatten().collect();
+        lost.sort_by_key(|cursor| std::cmp::Reverse(cursor.offset));
+        Ok((others, lost))
+    }
+
+    fn length_if_fits(&self, cursor: &Cursor, file: &LogFile) -> io::Result<Option<u64>> {
+        let length = self.length(file)?;
+        Ok(cursor.fits(file)?.then_some(length))
+    }
+
+    /// Comes after [`Self::assign_by_id`]: a copy is complete by the time that its original is seen to be truncated.
+    fn inspect(&mut self, mut files: Vec<LogFile>) -> io::Result<Vec<Stranger>> {
+        files.retain(|file| file.role != Role::Nearby || (self.has_lost_any && file.codec().is_none()));
+        files.sort_by(age_order);
+        let mut strangers = Vec::new();
+        for file in files {
+            let seen = self.length(&file).and_then(|length| Ok((length, file.bytes_at(0, WINDOW_BYTES)?)));
+            if let Some((length @ 1.., head)) = self.unless_unreadable(&file, seen)? {
+                strangers.push(Stranger { file, head, length });
+            }
+        }
+        Ok(strangers)
+    }
+
+    /// Says whether a copy has taken the cursor over.
+    fn pass_to_copy(
+        &mut self,
+        cursor: &Cursor,
+        is_overwritten: bool,
+        strangers: &mut Vec<Stranger>,
+    ) -> io::Result<bool> {
+        let is_kin = |file: &LogFile| {
+            file.id != cursor.id && (file.log == cursor.log || is_named_after(&file.name, &cursor.name))
+        };
+        // A header is too little to go by for a file that nobody asked for.
+        let is_telling = cursor.head.len() == WINDOW_BYTES;
+        for (index, Stranger { file, head, .. }) in strangers.iter().enumerate() {
+            if is_kin(file)
+                && (is_telling || file.role != Role::Nearby)
+                && head.starts_with(&cursor.head)
+                && cursor.fits(file)?
+            {
+                let Stranger { file, length, .. } = strangers.remove(index);
+                self.track(file, cursor.clone(), length);
+                return Ok(true);
+            }
+        }
+        let is_short_copy = |Stranger { file, head, length }: &Stranger| {
+            is_kin(file) && file.role != Role::Nearby && *length < cursor.offset && cursor.head.starts_with(head)
+        };
+        if let Some(index) = strangers.iter().position(is_short_copy).filter(|_| is_overwritten) {
+            let Stranger { file, length, .. } = strangers.remove(index);
+            let at_end = Cursor::at(&file, length)?;
+            self.track(file, at_end, length);
+        }
+        Ok(false)
+    }
+
+    fn is_copy(&self, Stranger { file, head, length }: &Stranger) -> io::Result<bool> {
+        for Tracked { file: original, cursor, length: original_length } in &self.survey.tracked {
+            let is_compressed = file.codec().is_some();
+            let is_kin = file.log == original.log || is_named_after(&file.name, &original.name);
+            let is_later = is_compressed || original.created.is_none_or(|created| file.modified >= created);
+            let begins_alike = head.iter().zip(&cursor.head).all(|(one, other)| one == other);
+            let is_own_log = !file.is_rotated() && (original.is_rotated() || file.name.len() <= original.name.len());
+            if !is_kin || !is_later || !begins_alike || is_own_log || original.codec().is_some() {
+                continue;
+            }
+            let is_start = match is_compressed {
+                true => length == original_length && original.bytes_at(0, head.len())? == *head,
+                false => Cursor::at(file, *length)?.fits(original)?,
+            };
+            if is_start {
+                return Ok(true);
+            }
+            if !cursor.fits(original)? {
+                // It was truncated just now, so this may be its copy after all.
+                return Err(io::ErrorKind::NotFound.into());
+            }
+        }
+        Ok(false)
+    }
+
+    fn track(&mut self, mut file: LogFile, cursor: Cursor, length: u64) {
+        if file.role == Role::Nearby {
+            file.log.clone_from(&cursor.log);
+        }
+        let checked = (file.has_settled() || file.codec().is_some()).then(|| (file.stamp(), length));
+        let (name, log, id) = (file.name.clone(), file.log.clone(), file.id.clone());
+        let cursor = Cursor { name, log, id, checked, gone_at: None, ..cursor };
+        self.survey.tracked.push(Tracked { file, cursor, length });
+    }
+
+    fn length(&self, file: &LogFile) -> io::Result<u64> {
+        if file.codec().is_none() {
+            return file.measure();
+        }
+        if let Some(known) = self.lengths.lock().get(&file.stamp()) {
+            return known.clone().map_err(io::Error::other);
+        }
+        let measured = file.measure();
+        if !measured
+            .as_ref()
+            .is_err_and(|error| error.kind() == io::ErrorKind::NotFound || error.raw_os_error().is_some())
+        {
+            self.lengths.lock().insert(file.stamp(), measured.as_ref().copied().map_err(ToString::to_string));
+        }
+        measured
+    }
+
+    /// One file that cannot be read must not hold up the rest.
+    fn unless_unreadable<T>(&mut self, file: &LogFile, result: io::Result<T>) -> io::Result<Option<T>> {
+        match result {
+            Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                let is_being_compressed = file.codec().is_some() && !file.has_settled();
+                if !is_being_compressed && file.role != Role::Nearby {
+                    self.survey.problems.push(format!("{} cannot be read: {error}.", file.path.display()));
+                }
+                Ok(None)
+            }
+            other => other.map(Some),
+        }
+    }
+}
+
+fn starting_offset(Stranger { file, length, .. }: &Stranger, start: Option<StartPosition>) -> io::Result<u64> {
+    Ok(match start {
+        Some(StartPosition::BeginningOfFile) if file.role == Role::Rotated => *length,
+        Some(StartPosition::CurrentTime) if file.is_rotated() => *length,
+        Some(StartPosition::CurrentTime) => {
+            let from = length.saturating_sub(LAST_LINE_BYTES);
+            let last = file.bytes_at(from, (length - from) as usize)?;
+            from + memchr::memrchr(b'\n', &last).map_or(0, |at| at as u64 + 1)
+        }
+        _ => 0,
+    })
+}

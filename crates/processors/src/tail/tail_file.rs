@@ -1,0 +1,320 @@
+use std::collections::{BTreeMap, HashMap};
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use leat_expr::Regex;
+use leat_sdk::{
+    Backlog, Category, Component, ConfigError, DataSize, Error, Example, Level, Next, Pattern, Precision, Processor,
+    ReportsBacklog, Result, Setup, Shape, Source, Spec, State, TimeSpan, Transaction, Verify, async_trait,
+};
+use parking_lot::Mutex;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::cursor::Cursor;
+use super::follow::{Follower, Left, ORIGINAL_PATH};
+use super::selection::{Logs, STEM, Selection};
+use super::survey::{Lengths, Survey, Tracked, survey};
+
+/// The key of the settings with which the first look was taken.
+const STARTED: &str = "started with";
+/// A program may still finish its line after the file has been renamed.
+const ROTATED_IDLE_TIME: Duration = Duration::from_secs(1);
+const LOOK_AGAIN_MILLIS: i64 = 200;
+const GONE_KEPT_MILLIS: i64 = 24 * 3_600_000;
+const MAX_GONE: usize = 5000;
+const BYTES_PER_CALL: u64 = 64 << 20;
+
+/// Takes in the lines that are added to log files.
+///
+/// Each line comes once, also across restarts, and when a log is truncated, or rotated by renaming or by copying, or
+/// compressed after that. A FlowFile holds the whole lines that were new, up to 8 MB; a longer line comes in parts.
+/// Lines end in LF or CR LF, in UTF-8 or another character set that includes ASCII.
+///
+/// A file is known by the first and the last kilobyte that were read of it. So a log that is replaced, between two
+/// looks, by one that begins with those very bytes counts as having grown. Unlike in NiFi, rotated files are found
+/// with no pattern, and no file is passed over for its age. Up to 5,000 files can be followed.
+#[derive(Deserialize, JsonSchema)]
+pub struct TailFile {
+    /// The log's path. For `multiple-files`, a regular expression for the whole name, such as `.*\.log`.
+    #[schemars(extend("format" = "file"))]
+    files_to_tail: String,
+    /// Whether to follow one log or all that match.
+    #[schemars(extend("default" = "single-file"))]
+    tailing_mode: Mode,
+    /// The folder of the logs. `multiple-files` needs it.
+    #[schemars(extend("format" = "folder"))]
+    base_directory: Option<String>,
+    /// For `multiple-files`: looks in subfolders too.
+    #[schemars(extend("default" = false))]
+    recursive_lookup: bool,
+    /// The names of rotated files, with `*`, `?`, and `${filename}` for the log's name without its extension. If this
+    /// is not set, they are names like `app.log.1`, `app.log-20270101`, `app.1.log` and `app-2027-01-01.log`.
+    rolling_filename_pattern: Option<String>,
+    /// Where to begin in the files that are there at the first start. Later files are read in full.
+    #[schemars(extend("default" = "beginning-of-file"))]
+    initial_start_position: StartPosition,
+    /// A last line with no line end comes out when the file has not grown for this long, or for a second once it is
+    /// rotated. If the file is truncated or deleted first, such a line of up to 16 KB comes out then.
+    #[schemars(extend("default" = "5 sec"))]
+    idle_time: TimeSpan,
+    /// Matches the start of a message's first line. A message of several lines then stays in one FlowFile, and the
+    /// last waits for the idle time.
+    line_start_pattern: Option<Pattern>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Mode {
+    SingleFile,
+    MultipleFiles,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum StartPosition {
+    /// With the oldest rotated file.
+    BeginningOfTime,
+    /// At the start of the log, leaving out what is already rotated.
+    BeginningOfFile,
+    /// After the last whole line.
+    CurrentTime,
+}
+
+impl Component for TailFile {
+    fn spec() -> Spec {
+        Spec::new("TailFile", Category::Source, Shape::Source)
+            .reports_backlog()
+            .verifiable()
+            .relationship("success", "The new lines.")
+            .writes(ORIGINAL_PATH, "The log's path, also for lines that were read from a rotated file.")
+            .writes("filename", "The log's name with the range of bytes, such as `app.0-120.log`.")
+            .writes("mime.type", "`text/plain`.")
+            .example(
+                Example::new("Follow a log", "properties.files_to_tail = \"logs/app.log\"")
+                    .file_before("logs/app.log", "started\nlistening\n")
+                    .output("success", &[("filename", "app.0-18.log")], "started\nlistening\n"),
+            )
+    }
+
+    fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
+        let selection = self.selection(setup)?;
+        setup.watch_directory(selection.base.clone(), matches!(selection.logs, Logs::Matching { recursive: true, .. }));
+        setup.default_interval(TimeSpan::from_secs(1));
+        let (base, rolling) =
+            (self.base_directory.as_deref().unwrap_or_default(), selection.rolling_pattern.as_deref());
+        let settings = [base, &self.files_to_tail, rolling.unwrap_or_default()].join(" ").trim().into();
+        let tail =
+            Arc::new(Tail { config: self, selection, settings, lengths: Lengths::default(), memory: Mutex::default() });
+        setup.report_backlog(tail.clone());
+        setup.verify_with(tail.clone());
+        Ok(Processor::source(Tailing(tail)))
+    }
+}
+
+impl TailFile {
+    fn selection(&self, setup: &Setup) -> Result<Selection, ConfigError> {
+        let base = setup.path(self.base_directory.as_deref().unwrap_or_default());
+        let rolling_pattern = self.rolling_filename_pattern.clone().filter(|pattern| !pattern.is_empty());
+        let invalid = |key, message: &str| Err(ConfigError::property(key, message));
+        if rolling_pattern.as_ref().is_some_and(|pattern| pattern.contains(['/', '\\'])) {
+            return invalid(
+                "rolling_filename_pattern",
+                "Rotated files must be in the log's own folder. Give only a name.",
+            );
+        }
+        if let Mode::SingleFile = self.tailing_mode {
+            let path = base.join(&self.files_to_tail);
+            let Some(name) = path.file_name().filter(|_| !self.files_to_tail.contains('*')) else {
+                return invalid(
+                    "files_to_tail",
+                    "Give the path of one file, or set the tailing mode to `multiple-files`.",
+                );
+            };
+            let base = path.parent().filter(|parent| *parent != "").unwrap_or(Path::new(".")).into();
+            return Ok(Selection { base, logs: Logs::One(name.to_string_lossy().into()), rolling_pattern });
+        }
+        if self.base_directory.is_none() {
+            return invalid("base_directory", "Base directory is required for `multiple-files`.");
+        }
+        if rolling_pattern.as_ref().is_some_and(|pattern| !pattern.contains(STEM)) {
+            return invalid(
+                "rolling_filename_pattern",
+                "Put `${filename}` in the pattern, to say which log a file is of.",
+            );
+        }
+        match Regex::new(&self.files_to_tail) {
+            Ok(regex) => Ok(Selection {
+                base,
+                logs: Logs::Matching { regex, recursive: self.recursive_lookup },
+                rolling_pattern,
+            }),
+            Err(error) => invalid("files_to_tail", &format!("Files to tail: {error}. For all logs, write `.*\\.log`.")),
+        }
+    }
+}
+
+struct Tail {
+    config: TailFile,
+    selection: Selection,
+    settings: String,
+    lengths: Lengths,
+    memory: Mutex<Memory>,
+}
+
+#[derive(Default)]
+struct Memory {
+    /// Since when each file with unread bytes has had its length. `None` before the first look.
+    quiet_since: Option<HashMap<(String, u64), i64>>,
+    reported: Vec<String>,
+}
+
+struct Tailing(Arc<Tail>);
+
+#[async_trait]
+impl Source for Tailing {
+    async fn produce(&self, tx: &mut Transaction) -> Result<Next> {
+        let (tail, state) = (&self.0, tx.committed_state());
+        let look_again = Next::Later(tx.now() + LOOK_AGAIN_MILLIS);
+        let Some(mut survey) = tail.survey(&state).map_err(Error::Fault)? else { return Ok(look_again) };
+        if survey.tracked.is_empty() && !survey.problems.is_empty() {
+            return Err(Error::fault(survey.problems.join(" ")));
+        }
+        let left = tail.read(&mut survey, tx)?;
+        let mut memory = tail.memory.lock();
+        for problem in survey.problems.iter().filter(|problem| !memory.reported.contains(problem)) {
+            tx.bulletin(Level::Error, problem);
+        }
+        memory.reported = std::mem::take(&mut survey.problems);
+        tail.save(survey, &state, tx)?;
+        if left == Left::Nothing && memory.reported.is_empty() {
+            tx.note_caught_up();
+        }
+        Ok(match left {
+            Left::Nothing => Next::Idle,
+            Left::UnfinishedLine => look_again,
+            Left::More => Next::Now,
+        })
+    }
+}
+
+impl Tail {
+    fn survey(&self, state: &State) -> Result<Option<Survey>, String> {
+        let saved = state.iter().filter(|(key, _)| *key != STARTED);
+        let cursors = saved.map(|(_, value)| serde_json::from_str(value)).collect::<Result<_, _>>();
+        let cursors = cursors.map_err(|error| format!("The state is not a TailFile's ({error}). Clear it."))?;
+        let start = (state.get(STARTED) != Some(&self.settings)).then_some(self.config.initial_start_position);
+        survey(&self.selection, cursors, start, &self.lengths)
+            .map_err(|error| format!("The logs in {} cannot be read: {error}.", self.selection.base.display()))
+    }
+
+    fn read(&self, survey: &mut Survey, tx: &mut Transaction) -> Result<Left> {
+        let follower = Follower { base: &self.selection.base, line_start: self.config.line_start_pattern.as_deref() };
+        for cursor in survey.overwritten.iter_mut().chain(&mut survey.gone) {
+            let unfinished = std::mem::take(&mut cursor.unfinished);
+            follower.send(cursor, &unfinished, tx)?;
+        }
+        let quiet_since = self.note_lengths(&survey.tracked, tx.now());
+        let (mut left, mut bytes) = (Left::Nothing, 0);
+        // A log's newer part waits for its older one, so that lines keep their order.
+        let mut unfinished = HashMap::<String, SystemTime>::new();
+        for (tracked, since) in survey.tracked.iter_mut().zip(quiet_since) {
+            let (file, before) = (&tracked.file, tracked.cursor.offset);
+            if before >= tracked.length || unfinished.get(&file.log).is_some_and(|older| *older <= file.modified) {
+                continue;
+            }
+            if bytes >= BYTES_PER_CALL {
+                return Ok(Left::More);
+            }
+            let idle_time =
+                self.config.idle_time.0.min(if file.is_rotated() { ROTATED_IDLE_TIME } else { Duration::MAX });
+            let is_over = file.codec().is_some() || i128::from(tx.now() - since) >= idle_time.as_millis() as i128;
+            let own = match follower.read_on(tracked, is_over, tx) {
+                Ok(own) => own,
+                Err(error) if error.kind() == io::ErrorKind::NotFound => Left::More,
+                Err(error) => {
+                    survey.problems.push(format!("{} cannot be read: {error}.", tracked.file.path.display()));
+                    Left::Nothing
+                }
+            };
+            bytes += tracked.cursor.offset - before;
+            if own != Left::Nothing {
+                unfinished.insert(tracked.file.log.clone(), tracked.file.modified);
+                left = if left == Left::More { left } else { own };
+            }
+        }
+        Ok(left)
+    }
+
+    /// Says since when each file has not grown. A share's clock may be off, so its times count only at the first look.
+    fn note_lengths(&self, tracked: &[Tracked], now: i64) -> Vec<i64> {
+        let mut memory = self.memory.lock();
+        let key = |tracked: &Tracked| (tracked.file.id.clone(), tracked.length);
+        let since = |tracked: &Tracked| match &memory.quiet_since {
+            Some(known) => known.get(&key(tracked)).copied().unwrap_or(now),
+            None => {
+                tracked.file.modified.duration_since(UNIX_EPOCH).map_or(now, |time| now.min(time.as_millis() as i64))
+            }
+        };
+        let times: Vec<_> = tracked.iter().map(since).collect();
+        let unread = tracked.iter().zip(&times).filter(|(tracked, _)| tracked.cursor.offset < tracked.length);
+        memory.quiet_since = Some(unread.map(|(tracked, since)| (key(tracked), *since)).collect());
+        times
+    }
+
+    fn save(&self, survey: Survey, before: &State, tx: &mut Transaction) -> Result<()> {
+        let now = tx.now();
+        let mut gone = survey.gone;
+        gone.retain_mut(|cursor| now - *cursor.gone_at.get_or_insert(now) < GONE_KEPT_MILLIS);
+        gone.sort_by_key(|cursor| std::cmp::Reverse(cursor.gone_at));
+        let gone =
+            gone.into_iter().take(MAX_GONE).map(|cursor| (format!("gone {} {}", cursor.name, cursor.id), cursor));
+        let present = survey.tracked.into_iter().map(|tracked| (format!("file {}", tracked.file.name), tracked.cursor));
+        let mut after = BTreeMap::from([(STARTED.to_owned(), self.settings.clone())]);
+        for (key, cursor) in
+            present.chain(gone).filter(|(_, cursor): &(_, Cursor)| cursor.offset > 0 || !cursor.unfinished.is_empty())
+        {
+            after.insert(key, serde_json::to_string(&cursor).map_err(Error::fault)?);
+        }
+        before.keys().filter(|key| !after.contains_key(*key)).for_each(|key| tx.set_state(key, None));
+        after
+            .iter()
+            .filter(|(key, value)| before.get(*key) != Some(value))
+            .for_each(|(key, value)| tx.set_state(key, Some(value)));
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl ReportsBacklog for Tail {
+    async fn backlog(&self, state: State) -> Result<Option<Backlog>, String> {
+        let Some(survey) = self.survey(&state)? else { return Ok(None) };
+        if survey.tracked.is_empty() && !survey.problems.is_empty() {
+            return Err(survey.problems.join(" "));
+        }
+        let bytes = survey.tracked.iter().map(|tracked| tracked.length.saturating_sub(tracked.cursor.offset)).sum();
+        let precision = if survey.problems.is_empty() { Precision::Exact } else { Precision::AtLeast };
+        Ok(Some(Backlog { bytes: Some(bytes), precision, ..Backlog::default() }))
+    }
+}
+
+#[async_trait]
+impl Verify for Tail {
+    async fn verify(&self) -> Result<String, String> {
+        let folder = self.selection.base.display();
+        let files =
+            self.selection.list(&Default::default()).map_err(|error| format!("{folder} cannot be read: {error}."))?;
+        let logs: Vec<_> = files.iter().filter(|file| !file.is_rotated()).collect();
+        for log in &logs {
+            log.bytes_at(0, 1).map_err(|error| format!("{} cannot be read: {error}.", log.path.display()))?;
+        }
+        let size = DataSize(logs.iter().map(|log| log.size).sum()).approximate();
+        match logs.as_slice() {
+            [] => Err(format!("No file in {folder} matches yet. It will be read when it appears.")),
+            [log] => Ok(format!("{} can be read, and holds {size}.", log.name)),
+            _ => Ok(format!("{} logs can be read, and hold {size}.", logs.len())),
+        }
+    }
+}

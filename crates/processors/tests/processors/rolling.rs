@@ -1,0 +1,135 @@
+//! PutRollingFile.
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+use std::time::Duration;
+
+use leat_sdk::testing::TestRunner;
+use tempfile::{TempDir, tempdir};
+
+use crate::support::{reason, runner_in};
+
+fn sink(more: &str) -> (TempDir, TestRunner) {
+    let folder = tempdir().unwrap();
+    let settings = format!("properties.directory = 'out'\nproperties.filename = '${{to}}.log'\n{more}");
+    let runner = runner_in(folder.path(), "PutRollingFile", &settings);
+    (folder, runner)
+}
+
+fn put(runner: &mut TestRunner, records: &[&str]) {
+    for record in records {
+        runner.enqueue(&[("to", "a")], record);
+    }
+    runner.run().unwrap();
+}
+
+/// In the order of their names.
+fn contents(folder: &Path, hidden: bool) -> Vec<String> {
+    let mut entries: Vec<_> = fs::read_dir(folder.join("out")).unwrap().flatten().collect();
+    entries.retain(|entry| entry.file_name().to_string_lossy().starts_with('.') == hidden);
+    entries.sort_by_key(fs::DirEntry::file_name);
+    entries.iter().map(|entry| fs::read_to_string(entry.path()).unwrap()).collect()
+}
+
+#[test]
+fn files_roll_at_their_size_with_no_record_split_also_after_a_restart() {
+    let (folder, mut runner) = sink("properties.maximum_file_size = '6 B'");
+    put(&mut runner, &["1", "2\n"]);
+    runner.restart();
+    put(&mut runner, &["3", "4", "far too long", "5"]);
+    assert_eq!(contents(folder.path(), false), ["1\n2\n3\n", "4\n", "far too long\n", "5\n"]);
+    assert_eq!(runner.take("success").len(), 6);
+}
+
+#[test]
+fn files_roll_at_their_age() {
+    let (folder, mut runner) = sink("properties.maximum_file_age = '1 hour'\nproperties.demarcator = ''");
+    put(&mut runner, &["1"]);
+    put(&mut runner, &["2"]);
+    runner.advance(Duration::from_secs(3600));
+    put(&mut runner, &["3"]);
+    assert_eq!(contents(folder.path(), false), ["12", "3"]);
+}
+
+#[test]
+fn a_record_torn_by_a_crash_is_cut_off_and_written_once() {
+    let (folder, mut runner) = sink("");
+    put(&mut runner, &["first"]);
+    runner.enqueue(&[("to", "a")], "second").crash_before_committing().unwrap();
+    fs::File::options().write(true).open(folder.path().join("out/a-000001.log")).unwrap().set_len(9).unwrap();
+    runner.run().unwrap();
+    assert_eq!(contents(folder.path(), false), ["first\nsecond\n"]);
+    assert_eq!(contents(folder.path(), true), ["sec"]);
+}
+
+#[test]
+fn a_torn_file_is_mended_at_the_start_even_if_nothing_more_comes() {
+    let (folder, mut runner) = sink("");
+    put(&mut runner, &["first"]);
+    fs::File::options().append(true).open(folder.path().join("out/a-000001.log")).unwrap().write_all(b"sec").unwrap();
+    runner.restart();
+    runner.run().unwrap();
+    assert_eq!(contents(folder.path(), false), ["first\n"]);
+}
+
+#[test]
+fn a_file_of_somebody_elses_is_never_touched() {
+    let (folder, mut runner) = sink("");
+    let out = folder.path().join("out");
+    fs::create_dir(&out).unwrap();
+    fs::write(out.join("a-000001.log"), "theirs").unwrap();
+    put(&mut runner, &["1"]);
+    fs::rename(out.join("a-000002.log"), out.join("taken")).unwrap();
+    fs::write(out.join("a-000002.log"), "theirs too").unwrap();
+    put(&mut runner, &["2"]);
+    assert_eq!(contents(folder.path(), false), ["theirs", "theirs too", "2\n", "1\n"]);
+}
+
+#[test]
+fn a_name_that_leads_outside_or_cannot_exist_fails_alone() {
+    let (folder, mut runner) = sink("");
+    for name in ["../up".into(), folder.path().join("up").display().to_string(), "n".repeat(300)] {
+        runner.enqueue(&[("to", &name)], "no");
+        put(&mut runner, &["yes"]);
+        assert!(reason(&mut runner, "failure").contains(&name));
+    }
+    assert_eq!(contents(folder.path(), false), ["yes\nyes\nyes\n"]);
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_in_the_place_of_the_file_is_not_followed() {
+    let (folder, mut runner) = sink("");
+    put(&mut runner, &["1"]);
+    let (inside, outside) = (folder.path().join("out/a-000001.log"), folder.path().join("moved"));
+    fs::rename(&inside, &outside).unwrap();
+    std::os::unix::fs::symlink(&outside, &inside).unwrap();
+    put(&mut runner, &["2"]);
+    assert_eq!(fs::read_to_string(outside).unwrap(), "1\n");
+}
+
+#[test]
+fn a_fault_takes_back_what_its_batch_had_written() {
+    let (folder, mut runner) = sink("");
+    runner.enqueue(&[("to", "b")], "b1");
+    put(&mut runner, &["a1"]);
+    let busy = fs::File::open(folder.path().join("out/b-000001.log")).unwrap();
+    busy.lock().unwrap();
+    runner.enqueue(&[("to", "a")], "a2").enqueue(&[("to", "b")], "b2").run().unwrap_err();
+    busy.unlock().unwrap();
+    assert_eq!(contents(folder.path(), false), ["a1\n", "b1\n"]);
+    runner.run().unwrap();
+    assert_eq!(contents(folder.path(), false), ["a1\na2\n", "b1\nb2\n"]);
+}
+
+#[test]
+fn more_names_than_can_be_open_at_once_are_all_written() {
+    let (folder, mut runner) = sink("");
+    for number in 0..70 {
+        runner.enqueue(&[("to", &number.to_string())], "x");
+    }
+    runner.run().unwrap();
+    assert_eq!(contents(folder.path(), false).len(), 70);
+}

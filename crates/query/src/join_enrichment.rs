@@ -1,0 +1,234 @@
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use leat_record::flow::{Emit, PathSetting, Written, writes_records};
+use leat_record::{Record, RecordPath, RecordReader, RecordWriter, Value};
+use leat_sdk::{
+    BatchProcessor, Category, Component, ConfigError, Error, Example, Expr, FlowFile, Next, Processor, Result,
+    ServiceRef, Setup, Shape, Spec, TimeSpan, Transaction, async_trait,
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::sql::{self, Query, Source};
+
+const GROUP: &str = "enrichment.group.id";
+const ROLE: &str = "enrichment.role";
+
+/// The two roles, as tables and as the fields of a wrapper.
+const TABLES: [&str; 2] = ["original", "enrichment"];
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Strategy {
+    /// The nth records of the two become the fields `original` and `enrichment` of one.
+    Wrapper,
+    /// The result of `sql`.
+    Sql,
+    /// The fields of the nth enrichment record are put into the nth original one.
+    InsertEnrichmentFields,
+}
+
+/// Joins the records of two FlowFiles that ForkEnrichment made a pair.
+#[derive(Deserialize, JsonSchema)]
+pub struct JoinEnrichment {
+    /// The service that reads the original.
+    original_record_reader: ServiceRef<dyn RecordReader>,
+    /// The service that reads the enrichment.
+    enrichment_record_reader: ServiceRef<dyn RecordReader>,
+    /// The service that writes the result.
+    record_writer: ServiceRef<dyn RecordWriter>,
+    /// How the records are joined.
+    #[schemars(extend("default" = "wrapper"))]
+    join_strategy: Strategy,
+    /// A query of the tables `original` and `enrichment`, as in QueryRecord.
+    #[schemars(extend(
+        "format" = "sql",
+        "default" = "SELECT original.*, enrichment.* FROM original LEFT OUTER JOIN enrichment ON original.id = enrichment.id"
+    ))]
+    sql: Expr,
+    /// The record in the original that gets the enrichment's fields.
+    #[schemars(extend("default" = "/"))]
+    insertion_record_path: Expr,
+    /// How long one of a pair waits for the other.
+    #[schemars(extend("default" = "10 min"))]
+    timeout: TimeSpan,
+    /// With more FlowFiles waiting than this, the oldest times out.
+    #[schemars(extend("default" = 50_000, "advanced" = true))]
+    maximum_number_of_bins: usize,
+}
+
+impl Component for JoinEnrichment {
+    fn spec() -> Spec {
+        let settings = r#"
+            properties.original_record_reader = "csv"
+            properties.enrichment_record_reader = "json"
+            properties.record_writer = "writer"
+            properties.join_strategy = "sql"
+            properties.sql = "SELECT o.*, e.city FROM original o LEFT JOIN enrichment e ON o.id = e.id"
+
+            [services.csv]
+            type = "CSVReader"
+
+            [services.json]
+            type = "JsonTreeReader"
+
+            [services.writer]
+            type = "CSVRecordSetWriter""#;
+        let spec = Spec::new("JoinEnrichment", Category::Transform, Shape::Batch)
+            .serial()
+            .relationship("joined", "The joined records, with the attributes of both FlowFiles.")
+            .ends("original", "The two FlowFiles that were joined.")
+            .parks("timeout", "A FlowFile whose partner did not come.");
+        writes_records(spec).example(
+            Example::new("Join by id", settings)
+                .input(&[(GROUP, "a"), (ROLE, "ORIGINAL")], "id,name\n1,Ines\n2,Olav\n")
+                .input(&[(GROUP, "a"), (ROLE, "ENRICHMENT")], r#"[{"id":2,"city":"Oslo"}]"#)
+                .output("joined", &[], "id,name,city\n1,Ines,\n2,Olav,Oslo\n")
+                .output_attributes("original", &[(ROLE, "ORIGINAL")])
+                .output_attributes("original", &[(ROLE, "ENRICHMENT")]),
+        )
+    }
+
+    fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
+        if self.join_strategy == Strategy::Sql {
+            sql::check(&self.sql, &TABLES).map_err(|error| ConfigError::property("sql", error))?;
+        }
+        let insertion = PathSetting::location(self.insertion_record_path.clone());
+        Ok(Processor::batch(Join {
+            readers: [setup.service(&self.original_record_reader)?, setup.service(&self.enrichment_record_reader)?],
+            writer: setup.service(&self.record_writer)?,
+            insertion: insertion.map_err(|error| ConfigError::property("insertion_record_path", error))?,
+            settings: self,
+        }))
+    }
+}
+
+struct Join {
+    readers: [Arc<dyn RecordReader>; 2],
+    writer: Arc<dyn RecordWriter>,
+    insertion: PathSetting,
+    settings: JoinEnrichment,
+}
+
+/// The place of a FlowFile's role in [`TABLES`].
+fn role(flowfile: &FlowFile) -> Option<usize> {
+    let role = flowfile.attribute(ROLE)?;
+    TABLES.iter().position(|table| table.eq_ignore_ascii_case(&role))
+}
+
+#[async_trait]
+impl BatchProcessor for Join {
+    async fn process(&self, batch: Vec<FlowFile>, tx: &mut Transaction) -> Result<Next> {
+        if batch.is_empty() {
+            return self.time_out(tx);
+        }
+        let mut single = IndexMap::new();
+        for flowfile in batch {
+            let Some(group) = flowfile.attribute(GROUP).filter(|_| role(&flowfile).is_some()).map(String::from) else {
+                tx.fail(flowfile, format!("It lacks `{GROUP}` or `{ROLE}`. Send it through ForkEnrichment first."))?;
+                continue;
+            };
+            let partner =
+                single.swap_remove(&group).map_or_else(|| tx.take_held(&group, 1), |partner| Ok(vec![partner]))?.pop();
+            match partner {
+                Some(partner) => self.join([partner, flowfile], tx)?,
+                None => drop(single.insert(group, flowfile)),
+            }
+        }
+        self.time_out(tx)?;
+        single.into_iter().try_for_each(|(group, flowfile)| tx.hold(&group, flowfile))?;
+        Ok(Next::Now)
+    }
+}
+
+impl Join {
+    fn time_out(&self, tx: &mut Transaction) -> Result<Next> {
+        let mut waiting = tx.held();
+        waiting.sort_by_key(|held| held.since);
+        let surplus = waiting.len().saturating_sub(self.settings.maximum_number_of_bins);
+        for (place, held) in waiting.iter().enumerate() {
+            let deadline =
+                held.since.saturating_add(self.settings.timeout.0.as_millis().try_into().unwrap_or(i64::MAX));
+            let limit = match place < surplus {
+                _ if deadline <= tx.now() => format!("within {}", self.settings.timeout),
+                _ if tx.is_draining() => "before the input ended".into(),
+                true => "before `maximum_number_of_bins` others were waiting".into(),
+                false => return Ok(Next::IdleUntil(deadline)),
+            };
+            for flowfile in tx.take_held(&held.key, 1)? {
+                let missing = TABLES[1 - role(&flowfile).unwrap_or(0)];
+                tx.fail_to(flowfile, "timeout", format!("Its {missing} did not come {limit}."))?;
+            }
+        }
+        Ok(Next::Idle)
+    }
+
+    fn join(&self, mut pair: [FlowFile; 2], tx: &mut Transaction) -> Result<()> {
+        pair.sort_by_key(role);
+        let mut joined = tx.join(&pair, pair[0].content().clone());
+        pair.iter().flat_map(FlowFile::attributes).for_each(|(name, value)| joined.set(&name, value));
+        let written = match role(&pair[0]) == role(&pair[1]) {
+            true => Err(Error::data(format!(
+                "Two FlowFiles of one group have the same `{ROLE}`. Merge the parts of a split first."
+            ))),
+            false => self.write(&pair, &joined, tx).map_err(Error::from),
+        };
+        match written {
+            Ok(written) => tx.send(written.replace(joined), "joined")?,
+            Err(Error::Data(reason)) => return pair.into_iter().try_for_each(|flowfile| tx.fail(flowfile, &reason)),
+            Err(fault) => return Err(fault),
+        }
+        pair.into_iter().try_for_each(|flowfile| tx.send(flowfile, "original"))
+    }
+
+    fn write(&self, pair: &[FlowFile; 2], joined: &FlowFile, tx: &Transaction) -> leat_record::Result<Written> {
+        let [original, enrichment] =
+            [0, 1].map(|at| move || self.readers[at].open(Box::new(tx.read(&pair[at])), &pair[at]));
+        let sources = [Source { name: TABLES[0], open: &original }, Source { name: TABLES[1], open: &enrichment }];
+        let (insertion, declared) = match self.settings.join_strategy {
+            Strategy::Sql => {
+                let mut query = Query::prepare(&self.settings.sql, joined, &sources)?;
+                return crate::write_all(&*self.writer, query.schema(), joined, tx, |emit| query.run(emit));
+            }
+            Strategy::Wrapper => (None, None),
+            Strategy::InsertEnrichmentFields => (Some(self.insertion.resolve(joined)?), original()?.schema()),
+        };
+        crate::write_all(&*self.writer, declared.unwrap_or_default(), joined, tx, |emit| {
+            zip(&sources, insertion.as_deref(), emit)
+        })
+    }
+}
+
+/// Joins records by their places: in a wrapper, or with the second's fields put at `insertion`.
+fn zip(sources: &[Source; 2], insertion: Option<&RecordPath>, emit: Emit) -> leat_record::Result<()> {
+    let mut streams = [(sources[0].open)()?, (sources[1].open)()?];
+    loop {
+        let [original, enrichment] = streams.each_mut().map(|stream| {
+            let mut record = Record::default();
+            stream.read(&mut record).map(|more| more.then_some(record))
+        });
+        let joined = match (original?, enrichment?, insertion) {
+            (None, None, _) => return Ok(()),
+            (original, enrichment, None) => TABLES
+                .into_iter()
+                .zip([original, enrichment].map(|record| record.map_or(Value::Null, Value::Record)))
+                .collect(),
+            (Some(mut original), Some(enrichment), Some(path)) => {
+                for place in path.places(&original)? {
+                    place
+                        .record_mut(&mut original)?
+                        .extend(enrichment.iter().map(|(name, value)| (name, value.clone())));
+                }
+                original
+            }
+            // By place, one record too few puts all the later ones on the wrong original.
+            _ => {
+                return Err(leat_record::Error::data(
+                    "the two differ in their number of records; join them by a key, with SQL",
+                ));
+            }
+        };
+        emit(&joined).map_err(|error| error.at(streams[0].position()))?;
+    }
+}

@@ -1,0 +1,29 @@
+//! SQL over the records of a FlowFile.
+
+mod join_enrichment;
+mod query_record;
+mod sql;
+
+use std::sync::Arc;
+
+use leat_record::flow::{Emit, Writing, Written, schema_for};
+use leat_record::{RecordWriter, Result, Schema};
+use leat_sdk::{FlowFile, Registry, Transaction};
+
+pub fn register(registry: &mut Registry) {
+    registry.processor::<join_enrichment::JoinEnrichment>().processor::<query_record::QueryRecord>();
+}
+
+/// Writes all that `produce` gives. It runs twice if the writer needs a schema.
+fn write_all(
+    writer: &dyn RecordWriter,
+    declared: Arc<Schema>,
+    flowfile: &FlowFile,
+    tx: &Transaction,
+    mut produce: impl FnMut(Emit) -> Result<()>,
+) -> Result<Written> {
+    let schema = schema_for(writer, Some(declared), &mut produce)?;
+    let mut writing = Writing::start(writer, schema, flowfile, tx)?;
+    produce(&mut |record| writing.write(record))?;
+    writing.finish()
+}

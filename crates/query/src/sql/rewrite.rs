@@ -1,0 +1,112 @@
+//! Rewrites the places where SQLite would give a wrong answer in silence, or none.
+
+use leat_record::{Error, Result};
+
+use super::column::{Class, Column};
+use super::functions::{NUMBER, RPATH, RPATH_STRING};
+use super::token::Token;
+
+const ORDERING: &str = "< <= > >=";
+const ARITHMETIC: &str = "+ - * / %";
+const NUMERIC_FUNCTIONS: &str = "sum total avg abs round floor ceil ceiling sqrt";
+
+/// Words that a column may be named after, but that are not that column when they are bare.
+const KEYWORDS: &str =
+    "SELECT FROM WHERE GROUP ORDER BY HAVING LIMIT AND OR NOT CASE WHEN THEN ELSE ON IN IS AS ALL DISTINCT BETWEEN";
+
+pub fn refuse_unsupported(tokens: &[Token]) -> Result<()> {
+    let is_cast = |run: &&[Token]| run[0].is("AS") && run[1].is("DATE TIME TIMESTAMP BOOLEAN") && run[2].is(")");
+    match tokens.windows(3).find(is_cast).and_then(|run| run[1].name()) {
+        // SQLite would cast to a number, and make 2024 of '2024-03-01'.
+        Some(kind) => Err(Error::data(format!(
+            "a CAST to {kind} is not supported; use date(), time(), datetime() or a comparison"
+        ))),
+        None => Ok(()),
+    }
+}
+
+pub fn rewrite(tokens: &[Token], columns: &[&Column]) -> Vec<Token> {
+    let has_exact = columns.iter().any(|column| column.class() == Class::Exact);
+    let mut out: Vec<Token> = Vec::new();
+    let mut rest = tokens;
+    while let Some((token, after)) = rest.split_first() {
+        if let Some(length) = reference(rest, columns, &mut out) {
+            rest = &rest[length..];
+            continue;
+        }
+        rest = after;
+        match (token.number(), out.as_slice()) {
+            // Columns of long numbers are text with an order of their own, so this must be too.
+            (Some(number), before) if has_exact && token.is_long_number() => {
+                let negative =
+                    matches!(before, [.., operator, sign] if sign.is("-") && operator.is("= <> != < <= > >= ( ,"));
+                out.truncate(out.len() - usize::from(negative));
+                out.push(Token::Text(format!("{}{}", if negative { "-" } else { "" }, number.to_text())));
+            }
+            // A function's result takes part as a number only next to a cast.
+            (Some(_), [.., close, operator]) if close.is(")") && operator.is(ORDERING) => {
+                out.extend(call("CAST", [token.clone(), Token::word("AS"), Token::word("NUMERIC")]));
+            }
+            _ => out.push(token.clone()),
+        }
+    }
+    out
+}
+
+pub fn call(function: &str, arguments: impl IntoIterator<Item = Token>) -> Vec<Token> {
+    [Token::word(function), Token::Symbol("(")].into_iter().chain(arguments).chain([Token::Symbol(")")]).collect()
+}
+
+/// If `rest` starts with a column, perhaps with a table before it and fields after it, writes
+/// that to `out` and gives the number of its tokens.
+fn reference(rest: &[Token], columns: &[&Column], out: &mut Vec<Token>) -> Option<usize> {
+    let mut names = vec![rest[0].name().filter(|_| !rest[0].is(KEYWORDS))?];
+    while let Some([dot, name]) = rest.get(names.len() * 2 - 1..names.len() * 2 + 1)
+        && let Some(name) = name.name().filter(|_| dot.is("."))
+    {
+        names.push(name);
+    }
+    let (chain, after) = rest.split_at(names.len() * 2 - 1);
+    if after.first().is_some_and(|next| next.is("( .")) || out.last().is_some_and(|last| last.is("AS .")) {
+        return None;
+    }
+    let named =
+        |at: usize| columns.iter().filter(|column| column.sql_name.eq_ignore_ascii_case(names[at])).collect::<Vec<_>>();
+    let owner = (0..names.len().min(2)).find(|at| {
+        named(*at).iter().any(|column| {
+            at + 1 == names.len() || matches!(column.class(), Class::Nested | Class::Mixed | Class::Empty)
+        })
+    });
+    let Some(owner) = owner else {
+        // SQLite reports up to three names as a missing column, and more as a syntax error.
+        out.extend_from_slice(&chain[..chain.len().min(5)]);
+        return Some(chain.len());
+    };
+    let mut value = chain[..owner * 2 + 1].to_vec();
+    let mut is_numeric =
+        named(owner).iter().all(|column| matches!(column.class(), Class::Integer | Class::Real | Class::Exact));
+    if owner + 1 < names.len() {
+        let step = |name: &&str| format!("/'{}'", name.replace('\\', "\\\\").replace('\'', "\\'"));
+        value.extend([Token::Symbol(","), Token::Text(names[owner + 1..].iter().map(step).collect())]);
+        let equals_text = matches!(after, [operator, other, ..] if operator.is("= <> !=") && other.is_text());
+        value = call(if equals_text { RPATH_STRING } else { RPATH }, value);
+        is_numeric = false;
+    }
+    let unsure = !is_numeric || named(owner).iter().any(|column| column.is_sampled);
+    out.extend(if unsure && is_used_as_number(out, after) { call(NUMBER, value) } else { value });
+    Some(chain.len())
+}
+
+/// SQLite would read "n/a" as 0 in a sum, "1,5" as 1, and any text as above every number.
+fn is_used_as_number(before: &[Token], after: &[Token]) -> bool {
+    let starts_number =
+        |tokens: &[Token]| tokens.iter().find(|token| !token.is("-")).is_some_and(|token| token.number().is_some());
+    match (before, after) {
+        ([.., joined], _) | (_, [joined, ..]) if joined.is("|| -> ->>") => false,
+        ([.., operator], _) | (_, [operator, ..]) if operator.is(ARITHMETIC) => true,
+        (_, [operator, other @ ..]) if operator.is(ORDERING) || operator.is("BETWEEN") => starts_number(other),
+        ([.., other, operator], _) if operator.is(ORDERING) => other.number().is_some(),
+        ([.., function, open], [close, ..]) => function.is(NUMERIC_FUNCTIONS) && open.is("(") && close.is(") ,"),
+        _ => false,
+    }
+}

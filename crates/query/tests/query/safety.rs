@@ -1,0 +1,65 @@
+use fastrand::Rng;
+
+use crate::{run, runner};
+
+const PEOPLE: &str = "name,age\nO'Hara,30\nBo,9\n";
+
+fn with_attribute(sql: &str, value: &str) -> String {
+    run(runner("csv", "to_csv", sql).unwrap(), &[("v", value)], PEOPLE)
+}
+
+#[test]
+fn the_result_of_an_expression_is_one_value() {
+    for sql in ["SELECT age FROM FLOWFILE WHERE name = '${v}'", "SELECT age FROM FLOWFILE /* ${v} */ WHERE name = ${v}"]
+    {
+        assert_eq!(with_attribute(sql, "O'Hara"), "age\n30\n");
+        assert_eq!(with_attribute(sql, "x' OR '1'='1"), "age\n");
+        assert_eq!(with_attribute(sql, "name"), "age\n");
+    }
+    assert_eq!(with_attribute("SELECT name FROM FLOWFILE WHERE name LIKE '${v:toUpper()}%'", "b"), "name\nBo\n");
+    assert_eq!(with_attribute("SELECT name FROM FLOWFILE WHERE age > ${v} LIMIT ${v}", "10"), "name\nO'Hara\n");
+    assert_eq!(with_attribute("SELECT age + ${v} FROM FLOWFILE LIMIT 1", "1"), "EXPR$0\n31\n");
+}
+
+#[test]
+fn a_query_reaches_nothing_but_its_flowfile() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("other.db").display().to_string();
+    for (sql, cause) in [
+        (format!("ATTACH '{path}' AS other"), "starts with SELECT"),
+        (format!("SELECT 1; VACUUM INTO '{path}'"), "one statement"),
+        (format!("SELECT load_extension('{path}')"), "only select from its FlowFile"),
+        ("WITH x AS (SELECT 1) DELETE FROM FLOWFILE".into(), "only select from its FlowFile"),
+        ("SELECT * FROM sqlite_schema".into(), "only select from its FlowFile"),
+        ("SELECT * FROM pragma_database_list".into(), "only select from its FlowFile"),
+        ("WITH r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r) SELECT * FROM r".into(), "cannot recurse"),
+        ("${query}".into(), "not for the query"),
+        ("SELECT \"${column}\" FROM FLOWFILE".into(), "not for a name"),
+    ] {
+        let refusal = runner("csv", "to_csv", &sql).err().expect(&sql).message;
+        assert!(refusal.contains(cause), "{sql}: {refusal}");
+    }
+    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn any_query_is_refused_or_runs_without_a_panic() {
+    let pieces: Vec<_> =
+        "* , , name age f.age f.* . ( ) AS x 1 1.5e - < / 'é' ' \" ${v} -- MAX( RPATH( DISTINCT FROM CASE"
+            .split(' ')
+            .collect();
+    let (mut rng, mut ran) = (Rng::with_seed(1), 0);
+    for _ in 0..1500 {
+        let list: Vec<_> = (0..rng.usize(..5)).map(|_| pieces[rng.usize(..pieces.len())]).collect();
+        let sql = format!(
+            "SELECT {}{}",
+            list.join(" "),
+            ["", " FROM FLOWFILE f", " FROM FLOWFILE f ORDER BY 1"][rng.usize(..3)]
+        );
+        if let Ok(runner) = runner("csv", "to_csv", &sql) {
+            assert!(!run(runner, &[("v", "1")], PEOPLE).contains("panicked"), "{sql}");
+            ran += 1;
+        }
+    }
+    assert!(ran > 50);
+}

@@ -1,0 +1,78 @@
+use crate::{on_csv, on_json, run, runner};
+
+#[test]
+fn values_that_pass_through_keep_their_type_and_every_digit() {
+    let json = concat!(
+        r#"[{"k":1,"big":12345678901234567891,"p":10.50,"q":1e3,"yes":true,"s":"007","S":[1.0,{"a":null}],"any":false},"#,
+        r#"{"k":2,"big":-5,"p":3,"q":0.25,"yes":null,"s":"","S":{},"any":1.10},"#,
+        r#"{"k":3,"big":0.12345678901234567890,"p":2.5,"q":7.0,"yes":false,"s":"[]","S":[],"any":"x"}]"#
+    );
+    for sql in [
+        "SELECT * FROM FLOWFILE",
+        "SELECT * FROM FLOWFILE WHERE k > 0",
+        "SELECT * FROM FLOWFILE ORDER BY k",
+        "SELECT DISTINCT * FROM FLOWFILE",
+        "SELECT * FROM (SELECT * FROM FLOWFILE ORDER BY k DESC LIMIT 9) ORDER BY k",
+        "SELECT b.* FROM FLOWFILE a JOIN FLOWFILE b USING (k) ORDER BY k",
+        "SELECT * FROM FLOWFILE WHERE k = 1 UNION ALL SELECT * FROM FLOWFILE WHERE k > 1",
+    ] {
+        assert_eq!(on_json(sql, json), json, "{sql}");
+    }
+}
+
+#[test]
+fn numbers_too_long_for_a_double_compare_and_group_exactly() {
+    let csv = "id\n12345678901234567892\n9\n12345678901234567891\n";
+    for (sql, expected) in [
+        ("SELECT id FROM FLOWFILE WHERE id = 12345678901234567891", "id\n12345678901234567891\n"),
+        ("SELECT id FROM FLOWFILE WHERE id < 10", "id\n9\n"),
+        ("SELECT id FROM FLOWFILE GROUP BY id ORDER BY id", "id\n9\n12345678901234567891\n12345678901234567892\n"),
+        ("SELECT MAX(id) AS id FROM FLOWFILE HAVING MIN(id) < 10", "id\n12345678901234567892\n"),
+    ] {
+        assert_eq!(on_csv(sql, csv), expected, "{sql}");
+    }
+}
+
+#[test]
+fn division_is_whole_only_in_a_column_of_whole_numbers() {
+    assert_eq!(on_csv("SELECT a / 2 AS a, b / 2 AS b FROM FLOWFILE", "a,b\n3,3\n4,0.5\n"), "a,b\n1,1.5\n2,0.25\n");
+}
+
+#[test]
+fn codes_stay_text_and_still_compare_with_a_number() {
+    let csv = "code\n01\n1\n10\n009\n";
+    assert_eq!(on_csv("SELECT * FROM FLOWFILE WHERE code = '01'", csv), "code\n01\n");
+    assert_eq!(on_csv("SELECT * FROM FLOWFILE WHERE code > 5", csv), "code\n10\n009\n");
+}
+
+#[test]
+fn text_that_is_no_number_is_never_counted_as_one() {
+    let csv = "item;price\na;100\nb;1,5\n";
+    for sql in
+        ["SELECT SUM(price) FROM FLOWFILE", "SELECT price * 2 FROM FLOWFILE", "SELECT * FROM FLOWFILE WHERE 20 < price"]
+    {
+        assert!(on_csv(sql, csv).contains("\"1,5\" is used as a number, and is not one"), "{sql}");
+    }
+    assert_eq!(on_csv("SELECT SUM(price) AS s FROM FLOWFILE WHERE item = 'a'", csv), "s\n100\n");
+    let late = "{\"n\":1}\n".repeat(100) + r#"{"n":"many"}"#;
+    assert!(on_json("SELECT * FROM FLOWFILE WHERE n > 5", &late).contains("\"many\" is used as a number"));
+}
+
+#[test]
+fn dates_and_times_sort_as_such_and_stay_what_they_are() {
+    let csv = "day,at\n01.02.2024,10:00:00.500 01.01.2024 Z\n02.01.2024,10:00:00.000 01.01.2024 Z\n";
+    let query = |sql| run(runner("dated", "to_json", sql).unwrap(), &[], csv);
+    assert_eq!(query("SELECT day FROM FLOWFILE ORDER BY at"), r#"[{"day":"2024/01/02"},{"day":"2024/02/01"}]"#);
+    assert_eq!(
+        query("SELECT MAX(day) AS day FROM FLOWFILE WHERE at >= '2024-01-01 10:00:00'"),
+        r#"[{"day":"2024/02/01"}]"#
+    );
+}
+
+#[test]
+fn a_column_of_the_same_name_as_a_field_replaces_nothing() {
+    assert_eq!(
+        on_json("SELECT a AS b, *, 'new' AS a FROM FLOWFILE", r#"{"a":1.50}"#),
+        r#"[{"b":1.50,"a":1.50,"a0":"new"}]"#
+    );
+}

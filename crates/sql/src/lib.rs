@@ -1,0 +1,5 @@
+//! Processors for SQL databases.
+
+use leat_sdk::Registry;
+
+pub fn register(_registry: &mut Registry) {}

@@ -1,0 +1,37 @@
+//! What tests of real systems share. Only ever a dev-dependency.
+//!
+//! Everything binds and connects to 127.0.0.1 alone, blocks the calling thread, and panics when it fails.
+
+mod certificates;
+mod port;
+mod proxy;
+mod rig;
+mod server;
+
+use std::time::{Duration, Instant};
+
+pub use certificates::Certificates;
+pub use port::free_port;
+pub use proxy::{Direction, Proxy};
+pub use rig::{Arrived, Rig};
+pub use server::{Server, program};
+
+/// Long, since it only bounds a test that is going to fail.
+const DEADLINE: Duration = Duration::from_secs(60);
+
+/// Waits for a condition that raises no event.
+#[track_caller]
+pub fn until(what: &str, condition: impl FnMut() -> bool) {
+    assert!(comes_true(condition), "waited in vain until {what}");
+}
+
+fn comes_true(mut condition: impl FnMut() -> bool) -> bool {
+    let start = Instant::now();
+    while !condition() {
+        if start.elapsed() > DEADLINE {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    true
+}

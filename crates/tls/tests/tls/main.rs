@@ -1,0 +1,1 @@
+//! TLS settings that the network components share.

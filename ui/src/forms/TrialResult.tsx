@@ -1,0 +1,44 @@
+import { api } from '../api/client';
+import { formatBytes } from '../design/format';
+import type { FlowFileView, Trial, TrialOutput, TrialRequest } from '../generated';
+import { Errors } from './Field';
+import { useHasQueued } from './LiveResult';
+import { useQuery } from './query';
+
+/** What the processor would make of its first queued FlowFile, with a query or script as it is being typed. */
+export function TrialResult(request: TrialRequest) {
+  const { latest, error } = useQuery(request, () => api.post<Trial>('try', request), {
+    pulse: useHasQueued(request.path[1]),
+    settleMillis: 400,
+  });
+  const failure = error ?? latest?.error;
+  if (failure) return <Errors messages={[failure]} />;
+  if (!latest) return <p className="muted">Trying it…</p>;
+  const { flowfile, outputs } = latest;
+  if (!flowfile) return <p className="muted">Let a FlowFile queue before this processor to see the result on it.</p>;
+  return (
+    <div className="trial" role="group" aria-label="Result" tabIndex={0}>
+      <p className="muted">On a copy of {flowfile.attributes.filename}:</p>
+      {outputs.length === 0 && <p>Nothing would be sent on.</p>}
+      {outputs.map((output, index) => (
+        <Output key={index} input={flowfile} {...output} />
+      ))}
+    </div>
+  );
+}
+
+function Output({ input, relationship, attributes, size, text, reason }: TrialOutput & { input: FlowFileView }) {
+  if (relationship === 'original') return null;
+  if (reason !== null) return <Errors messages={[`To \`${relationship}\`: ${reason}`]} />;
+  const changed = Object.entries(attributes).filter(
+    ([name, value]) => name !== 'uuid' && input.attributes[name] !== value,
+  );
+  return (
+    <div>
+      <p>
+        To <code>{relationship}</code> · {formatBytes(size)}
+      </p>
+      <pre>{[text.trimEnd(), changed.map((pair) => pair.join(': ')).join('\n')].filter(Boolean).join('\n\n')}</pre>
+    </div>
+  );
+}

@@ -1,0 +1,58 @@
+/** The program around the page. */
+
+import { spawnSync } from 'node:child_process';
+import { expect, test } from 'vitest';
+import { node, THREE_STEPS } from './board';
+import { until, withDesk } from './harness';
+import { BINARY } from './harness/window';
+
+test('with no display it says so, and names the way out', () => {
+  const { status, stderr } = spawnSync(BINARY, { env: {}, encoding: 'utf8' });
+  expect(status).toBe(2);
+  expect(stderr).toMatch(/no display.*leat run FLOW/);
+});
+
+test.each(['SIGTERM', 'SIGINT'] as const)('%s ends it cleanly, and it opens again as it was left', (signal) =>
+  withDesk(async (desk) => {
+    const flow = desk.write('steps.flow.toml', THREE_STEPS);
+    let window = await desk.open({ flow });
+    await window.click(`${node('tag')} .node-state`);
+    await window.find(`${node('tag')}[data-state=running]`);
+    await desk.xdotool('getwindowfocus', 'windowsize', '1200', '800');
+    await expect.poll(() => window.run('return innerWidth')).toBe(1200);
+    expect(await window.kill(signal)).toBe(0);
+
+    window = await desk.open({ flow });
+    await expect.poll(() => window.run('return innerWidth')).toBe(1200);
+    await window.find(`${node('tag')}[data-state=running]`);
+    await window.find(`${node('make')}[data-state=stopped]`);
+  }),
+);
+
+test('a malformed flow is named with its line, and left as it is', () =>
+  withDesk(async (desk) => {
+    const broken = 'leat = 1\n[processors.a\n';
+    const window = await desk.open({ flow: desk.write('broken.flow.toml', broken) });
+    await until('the message', () => desk.xdotool('search', '--onlyvisible', '--name', 'could not be opened'));
+    expect(window.log).toMatch(/broken\.flow\.toml.*2/);
+    expect(desk.read('broken.flow.toml')).toBe(broken);
+  }));
+
+test('the page runs no inline script, loads nothing foreign and cannot be left', () =>
+  withDesk(async (desk) => {
+    const window = await desk.open();
+    const elsewhere = `file://${desk.write('elsewhere.html', '<title>Elsewhere</title>')}`;
+    await window.run(`
+      window.refused = [];
+      addEventListener('securitypolicyviolation', (event) => refused.push(event.effectiveDirective));
+      document.head.append(Object.assign(document.createElement('script'), { textContent: 'window.ran = true' }));
+      fetch('data:,hello').catch(() => {});`);
+    await expect.poll(() => window.run('return refused.sort()')).toEqual(['connect-src', 'script-src-elem']);
+    expect(await window.run('return window.ran')).toBeNull();
+
+    // WebKit takes navigations in order, so once the last has happened the others have been refused.
+    for (const address of [elsewhere, 'leat://localhost/api/v1/home'])
+      await window.run('location.href = arguments[0]', address);
+    await window.run(`location.href = 'tauri://localhost/#still-here'`);
+    await expect.poll(() => window.run('return [location.hash, "refused" in window]')).toEqual(['#still-here', true]);
+  }));
