@@ -160,6 +160,8 @@ pub struct Example {
     /// By relationship. Each lists the attributes that matter, not all.
     pub outputs: Vec<(String, Sample)>,
     pub files_after: Vec<(String, String)>,
+    /// It talks to a server, so the tests of its own crate run it.
+    pub needs_server: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, TS)]
