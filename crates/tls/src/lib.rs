@@ -1,5 +1,15 @@
 //! TLS settings that the network components share.
 
+mod explain;
+mod pem;
+mod provider;
+mod settings;
+
 use leat_sdk::Registry;
 
-pub fn register(_registry: &mut Registry) {}
+pub use explain::explain;
+pub use settings::{ClientAuth, Tls};
+
+pub fn register(registry: &mut Registry) {
+    registry.service::<provider::PemProvider>();
+}

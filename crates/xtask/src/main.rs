@@ -43,7 +43,7 @@ fn dispatch(checkout: &Checkout, arguments: &[&str]) -> Result<()> {
         }
         ["docs"] => {
             setup::prepare(checkout, Needs::Engine)?;
-            let mut tests = checkout.cargo("test --workspace --test api --test builtins");
+            let mut tests = checkout.cargo("test --workspace --test api --test builtins --test expr");
             run(tests.env("LEAT_UPDATE", "1"))
         }
         [] | ["help" | "--help" | "-h"] => {

@@ -252,7 +252,11 @@ files_before: Array<[string, string]>, inputs: Array<Sample>,
 /**
  * By relationship. Each lists the attributes that matter, not all.
  */
-outputs: Array<[string, Sample]>, files_after: Array<[string, string]>, };
+outputs: Array<[string, Sample]>, files_after: Array<[string, string]>,
+/**
+ * It talks to a server, so the tests of its own crate run it.
+ */
+needs_server: boolean, };
 
 export type ExampleFlow = { id: string, name: string, description: string, };
 

@@ -1,13 +1,17 @@
 import './palette.css';
+import { ChevronRight } from 'lucide-react';
 import { useMemo, useState, type KeyboardEvent, type PointerEvent } from 'react';
+import { create } from 'zustand';
 import { addAtCursor, boxAt, dropPart, wireToSplice } from '../canvas/editing/adding';
 import { partsOf, type Part } from '../canvas/editing/parts';
 import { useGesture } from '../canvas/gesture';
 import { distance, type Point } from '../canvas/scene/geometry';
 import { isOverCanvas, pointOf, toFlow } from '../canvas/view/camera';
 import { attempt, ComponentIcon, followPointer, search, TextInput } from '../controls';
+import { toggled } from '../forms/settings';
 import { useCatalog, useFlowState } from '../state/flow';
-import { create } from 'zustand';
+import { usePreferences } from '../state/preferences';
+import { COMMON, SECTIONS } from './sections';
 
 /** A pointer that moves less than this has clicked. */
 const DRAG_FROM = 5;
@@ -38,13 +42,60 @@ function carry(down: PointerEvent, part: Part) {
   });
 }
 
-function PartLabel({ part }: { part: Part }) {
+function PartLabel({ part, explained }: { part: Part; explained?: boolean }) {
   return (
     <>
       <ComponentIcon kind={part.kind} type={part.title} />
-      <span className="truncate">{part.title}</span>
+      <span className="grow">
+        <span className="palette-title truncate">{part.title}</span>
+        {explained && <span className="palette-detail">{part.detail}</span>}
+      </span>
     </>
   );
+}
+
+function PartButton({ part, explained }: { part: Part; explained?: boolean }) {
+  return (
+    <button
+      type="button"
+      className="palette-part"
+      tabIndex={-1}
+      title={`${part.title}: ${part.detail}`}
+      data-palette-type={part.title}
+      onPointerDown={(event) => carry(event, part)}
+      // A click with no count of presses came from the keyboard or a screen reader.
+      onClick={(event) => attempt(event.detail === 0 ? addAtCursor(part) : undefined)}
+    >
+      <PartLabel part={part} explained={explained} />
+    </button>
+  );
+}
+
+function Sections({ parts }: { parts: Part[] }) {
+  const unfolded = usePreferences((preferences) => preferences.paletteSections);
+  const common = COMMON.flatMap((title) => parts.find((part) => part.title === title) ?? []);
+  const sections = [
+    { name: 'Common', members: common },
+    ...SECTIONS.map((name) => ({ name, members: parts.filter((part) => part.section === name) })),
+  ];
+  return sections.map(({ name, members }) => {
+    const isOpen = unfolded.includes(name);
+    const toggle = () => usePreferences.setState({ paletteSections: toggled(unfolded, name, !isOpen) });
+    return (
+      members.length > 0 && (
+        <section key={name} aria-label={name}>
+          <h2>
+            <button type="button" tabIndex={-1} aria-expanded={isOpen} onClick={toggle}>
+              <ChevronRight aria-hidden />
+              <span className="grow truncate">{name}</span>
+              {!isOpen && <span className="figure">{members.length}</span>}
+            </button>
+          </h2>
+          {isOpen && members.map((part) => <PartButton key={part.title} part={part} />)}
+        </section>
+      )
+    );
+  });
 }
 
 function Carried() {
@@ -72,7 +123,6 @@ export function Palette() {
   const parts = useMemo(() => partsOf(catalog, inGroup), [catalog, inGroup]);
   const [query, setQuery] = useState('');
   const found = search(parts, query);
-  const sectionOf = (part: Part) => (query.trim() ? 'Matches' : part.section);
 
   function addBest({ key }: KeyboardEvent) {
     if (key === 'Enter' && query.trim() && found[0]) attempt(addAtCursor(found[0]));
@@ -88,28 +138,11 @@ export function Palette() {
         onKeyDown={addBest}
       />
       <div className="palette-list">
-        {[...new Set(found.map(sectionOf))].map((section) => (
-          <section key={section} aria-label={section}>
-            <h2>{section}</h2>
-            {found
-              .filter((part) => sectionOf(part) === section)
-              .map((part) => (
-                <button
-                  key={part.title}
-                  type="button"
-                  className="palette-part"
-                  tabIndex={-1}
-                  title={part.detail}
-                  data-palette-type={part.title}
-                  onPointerDown={(event) => carry(event, part)}
-                  // A click with no count of presses came from the keyboard or a screen reader.
-                  onClick={(event) => attempt(event.detail === 0 ? addAtCursor(part) : undefined)}
-                >
-                  <PartLabel part={part} />
-                </button>
-              ))}
-          </section>
-        ))}
+        {query.trim() ? (
+          found.map((part) => <PartButton key={part.title} part={part} explained />)
+        ) : (
+          <Sections parts={parts} />
+        )}
         {found.length === 0 && (
           <p className="muted">No component matches. Try a word for what it should do, such as “split” or “csv”.</p>
         )}

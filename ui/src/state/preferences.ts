@@ -7,6 +7,8 @@ export type PanelTab = 'provenance' | 'backlog' | 'queue' | 'problems' | 'servic
 interface Preferences {
   paletteOpen: boolean;
   paletteWidth: number;
+  /** The palette's sections that are unfolded. */
+  paletteSections: string[];
   inspectorOpen: boolean;
   inspectorWidth: number;
   panelOpen: boolean;
@@ -21,6 +23,7 @@ export const usePreferences = create<Preferences>()(
     (): Preferences => ({
       paletteOpen: true,
       paletteWidth: 220,
+      paletteSections: ['Common', 'Organise'],
       inspectorOpen: true,
       inspectorWidth: 360,
       panelOpen: true,

@@ -38,15 +38,17 @@ async fn content_is_read_by_range_and_saved_whole() {
 #[tokio::test]
 async fn what_was_parked_is_delivered_by_a_retry_once_the_cause_is_gone() {
     let host = Host::with_queued().await;
+    fs::create_dir(host.path("out")).unwrap();
+    host.set("processors.put.properties.directory", json!("out/${colour}")).await.unwrap();
     host.set("processors.put.properties.create_missing_directories", json!(false)).await.unwrap();
     host.control("start", &["put"]).await;
     host.figures_until(|figures| figures["flow"]["parked"]["flowfiles"] == 3).await;
     assert_eq!(host.list(json!({"kind": "parked", "id": "put"})).await.len(), 3);
 
-    fs::create_dir(host.path("out")).unwrap();
+    fs::create_dir(host.path("out/red")).unwrap();
     assert_eq!(host.post("queue/retry", json!({"processor": "put"})).await["count"], 3);
     host.figures_until(|figures| figures["processors"]["put"]["totals"]["taken"]["flowfiles"] == 6).await;
-    assert_eq!(fs::read_dir(host.path("out")).unwrap().count(), 3);
+    assert_eq!(fs::read_dir(host.path("out/red")).unwrap().count(), 3);
 }
 
 #[tokio::test]

@@ -170,13 +170,13 @@ impl Host {
 
     /// Asks again after each live event.
     pub async fn until(&self, path: &str, holds: impl Fn(&Value) -> bool) -> Value {
-        let mut events = self.app.subscribe();
+        let (mut events, deadline) = (self.app.subscribe(), tokio::time::Instant::now() + DEADLINE);
         loop {
             let reply = self.get(path).await;
             if holds(&reply) {
                 return reply;
             }
-            let event = tokio::time::timeout(DEADLINE, events.next()).await;
+            let event = tokio::time::timeout_at(deadline, events.next()).await;
             assert!(event.is_ok(), "it stayed at {reply:#}");
         }
     }

@@ -1,3 +1,5 @@
 //! Tests of what holds for every type of component.
 
 mod catalog;
+mod page;
+mod reference;

@@ -1,4 +1,4 @@
-//! Keeps `docs/expressions.md` true. `LEAT_UPDATE_DOCS=1` rewrites its list of functions.
+//! Keeps `docs/expressions.md` true. `LEAT_UPDATE=1` rewrites its list of functions.
 
 use std::fmt::Write;
 
@@ -20,10 +20,10 @@ fn the_manual_lists_every_function() {
             writeln!(expected, "| `{colon}{}` | {} |", function.signature, function.help).unwrap();
         }
     }
-    if std::env::var_os("LEAT_UPDATE_DOCS").is_some() {
+    if std::env::var_os("LEAT_UPDATE").is_some() {
         std::fs::write(MANUAL, expected).unwrap();
     } else {
-        assert!(manual == expected, "run this test with LEAT_UPDATE_DOCS=1");
+        assert!(manual == expected, "run this test with LEAT_UPDATE=1");
     }
 }
 

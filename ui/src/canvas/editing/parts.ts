@@ -2,6 +2,7 @@
 
 import type { IconKind } from '../../controls';
 import type { Catalog } from '../../generated';
+import { keywordsOf, sectionOf, SECTIONS, type Section } from '../../palette/sections';
 import { shapeOf, type SceneNode } from '../scene/scene';
 
 export interface Part {
@@ -9,15 +10,14 @@ export interface Part {
   title: string;
   detail: string;
   kind: IconKind;
-  section: string;
+  section: Section;
+  keywords?: string;
   shape: SceneNode['shape'];
   hasInput: boolean;
   hasOutput: boolean;
 }
 
-const SECTIONS = { source: 'Sources', transform: 'Transform', route: 'Route', sink: 'Sinks', structure: 'Organise' };
-
-const UNTYPED = { section: SECTIONS.structure, hasInput: false, hasOutput: false };
+const UNTYPED = { section: 'Organise', hasInput: false, hasOutput: false } as const;
 const GROUP: Part = {
   ...UNTYPED,
   title: 'Group',
@@ -36,14 +36,15 @@ export const NOTE_PART: Part = {
 /** Ports are offered only inside a group. */
 export function partsOf(catalog: Catalog, inGroup: boolean): Part[] {
   const types = Object.values(catalog.types).sort((a, b) => a.name.localeCompare(b.name));
-  const typed = Object.entries(SECTIONS).flatMap(([category, section]) =>
+  const typed = SECTIONS.flatMap((section) =>
     types
-      .filter((spec) => spec.category === category)
+      .filter((spec) => sectionOf(spec) === section)
       .map(({ name, summary, category: kind, shape }): Part => ({
         title: name,
         detail: summary.replaceAll('`', ''),
         kind,
         section,
+        keywords: keywordsOf(name),
         shape: shapeOf(name, catalog),
         hasInput: shape !== 'source' && name !== 'InputPort',
         hasOutput: name !== 'OutputPort',

@@ -32,7 +32,7 @@ const Heading = memo(function Heading({ node, state }: { node: SceneNode; state:
   }
   return (
     <header>
-      <ComponentIcon kind={node.kind} />
+      <ComponentIcon kind={node.kind} type={node.type} />
       <div className="grow">
         <div className="node-name truncate" title={node.name}>
           {node.name}

@@ -1,0 +1,66 @@
+//! Many small files, from folder to folder.
+
+use std::fs::{self, File};
+use std::time::Instant;
+
+use anyhow::{Result, ensure};
+
+use crate::report::{at_least, at_most, figure, median};
+use crate::yard::{Yard, files_in};
+
+pub const FLOW: &str = include_str!("../flows/files.flow.toml");
+const FILES: u64 = 20_000;
+const FILE_BYTES: usize = 1024;
+
+pub fn against_a_copy_loop(yard: &Yard) -> Result<()> {
+    let count = write_input(yard)?;
+    let (mut baseline, mut own, mut peak) = (Vec::new(), Vec::new(), 0.0_f64);
+    for _ in 0..3 {
+        baseline.push(copy_and_sync_each(yard)?);
+        let run = yard.run_afresh(FLOW)?;
+        check_output(yard)?;
+        own.push(run.seconds);
+        peak = peak.max(run.peak_megabytes);
+    }
+    let (baseline, own) = (median(baseline), median(own));
+    figure("a loop that copies and syncs each file", format!("{:.0} files/s", count as f64 / baseline));
+    figure("ListFile, FetchFile, PutFile", format!("{:.0} files/s", count as f64 / own));
+    at_least("against the loop", baseline / own, "times", 1.0);
+    at_most("peak RSS", peak, "MB", 150.0);
+    Ok(())
+}
+
+/// Gives their number.
+pub fn write_input(yard: &Yard) -> Result<u64> {
+    yard.clear("in")?;
+    let (count, mut random, mut bytes) = (yard.scaled(FILES), fastrand::Rng::with_seed(1), [0; FILE_BYTES]);
+    for number in 0..count {
+        random.fill(&mut bytes);
+        fs::write(yard.path(&format!("in/{number}.bin")), bytes)?;
+    }
+    yard.let_input_settle();
+    Ok(count)
+}
+
+pub fn check_output(yard: &Yard) -> Result<()> {
+    for entry in fs::read_dir(yard.path("in"))? {
+        let entry = entry?;
+        let copy = yard.path("out").join(entry.file_name());
+        ensure!(fs::read(&copy)? == fs::read(entry.path())?, "{} differs from its original", copy.display());
+    }
+    ensure!(files_in(&yard.path("out")).count() == files_in(&yard.path("in")).count(), "there are files too many");
+    Ok(())
+}
+
+fn copy_and_sync_each(yard: &Yard) -> Result<f64> {
+    yard.clear("out")?;
+    let started = Instant::now();
+    for entry in fs::read_dir(yard.path("in"))? {
+        let entry = entry?;
+        let mut copy = File::create(yard.path("out").join(entry.file_name()))?;
+        std::io::copy(&mut File::open(entry.path())?, &mut copy)?;
+        copy.sync_all()?;
+    }
+    File::open(yard.path("out"))?.sync_all()?;
+    Ok(started.elapsed().as_secs_f64())
+}

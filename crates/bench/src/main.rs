@@ -1,0 +1,59 @@
+//! `cargo xtask bench`. Each benchmark makes its own input, checks the output, and prints its figures
+//! beside their targets. They read `/proc`, and so run on Linux only.
+
+mod files;
+mod latency;
+mod logs;
+mod process;
+mod queues;
+mod records;
+mod report;
+mod rsyslog;
+mod scheduler;
+mod steady;
+mod throughput;
+mod yard;
+
+use anyhow::{Context, Result, bail};
+use clap::Parser;
+
+use yard::Yard;
+
+type Benchmark = fn(&Yard) -> Result<()>;
+
+const BENCHMARKS: &[(&str, Benchmark)] = &[
+    ("throughput", throughput::against_rsyslog),
+    ("csv", throughput::csv),
+    ("growth", throughput::ten_times_the_input),
+    ("files", files::against_a_copy_loop),
+    ("records", records::memory),
+    ("queue", queues::long_queue),
+    ("split", queues::split_with_a_crash),
+    ("steady", steady::memory_and_disk),
+    ("idle", scheduler::idle),
+    ("failover", scheduler::failover),
+    ("latency", latency::hops),
+];
+
+/// Measures the `leat` that lies beside this program.
+#[derive(Parser)]
+struct Arguments {
+    /// The benchmarks to run. All, if none is named.
+    names: Vec<String>,
+    /// Divides every size and duration, for a quick trial.
+    #[arg(long, default_value_t = 1)]
+    shrink: u64,
+}
+
+fn main() -> Result<()> {
+    let Arguments { names, shrink } = Arguments::parse();
+    let known: Vec<_> = BENCHMARKS.iter().map(|(name, _)| *name).collect();
+    if let Some(unknown) = names.iter().find(|name| !known.contains(&name.as_str())) {
+        bail!("There is no benchmark `{unknown}`. Choose from: {}.", known.join(", "));
+    }
+    for (name, run) in BENCHMARKS.iter().filter(|(name, _)| names.is_empty() || names.iter().any(|n| n == name)) {
+        println!("{name}");
+        run(&Yard::new(shrink)?).with_context(|| format!("the benchmark `{name}` failed"))?;
+    }
+    Ok(())
+}

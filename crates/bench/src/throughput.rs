@@ -1,0 +1,95 @@
+//! One job on a million log lines: drop those of level `DEBUG`, and add a field to the rest.
+
+use anyhow::Result;
+
+use crate::logs::{Entry, Tally, entries, write_input};
+use crate::process::Finished;
+use crate::report::{at_least, at_most, figure, median};
+use crate::rsyslog;
+use crate::yard::Yard;
+
+const LINES: u64 = 1_000_000;
+const ROUNDS: usize = 3;
+const INPUT: &str = "logs.jsonl";
+const PEAK_MEGABYTES: f64 = 150.0;
+
+/// Each with the multiple of rsyslog's rate that it must reach.
+const FLOWS: [(&str, &str, f64); 2] =
+    [("logs", include_str!("../flows/logs.flow.toml"), 2.0), ("lines", include_str!("../flows/lines.flow.toml"), 0.4)];
+
+pub fn against_rsyslog(yard: &Yard) -> Result<()> {
+    let lines = yard.scaled(LINES);
+    let wanted = write_logs(yard, lines)?;
+    let (mut baseline, mut runs) = (Vec::new(), [Vec::new(), Vec::new()]);
+    for _ in 0..ROUNDS {
+        baseline.push(rsyslog::filter(yard, INPUT, wanted)?);
+        for ((_, flow, _), runs) in FLOWS.iter().zip(&mut runs) {
+            runs.push(run_checked(yard, flow, wanted)?);
+        }
+    }
+    let baseline = median(baseline);
+    figure("rsyslog, in memory", format!("{:.0} lines/s", lines as f64 / baseline));
+    for ((name, _, target), runs) in FLOWS.iter().zip(runs) {
+        let seconds = report_runs(name, lines, &runs);
+        at_least(&format!("{name}: against rsyslog"), baseline / seconds, "times", *target);
+    }
+    Ok(())
+}
+
+pub fn ten_times_the_input(yard: &Yard) -> Result<()> {
+    let mut runs = Vec::new();
+    for lines in [LINES, 10 * LINES] {
+        let wanted = write_logs(yard, yard.scaled(lines))?;
+        runs.push(FLOWS.iter().map(|(_, flow, _)| run_checked(yard, flow, wanted)).collect::<Result<Vec<_>>>()?);
+    }
+    for (((name, ..), small), large) in FLOWS.iter().zip(&runs[0]).zip(&runs[1]) {
+        at_most(&format!("{name}: time for ten times the input"), large.seconds / small.seconds, "times", 12.0);
+        figure(
+            &format!("{name}: peak RSS"),
+            format!("{:.0} MB, then {:.0}", small.peak_megabytes, large.peak_megabytes),
+        );
+    }
+    Ok(())
+}
+
+/// Another format and another query, to see that what makes `logs` quick is general.
+pub fn csv(yard: &Yard) -> Result<()> {
+    let (lines, mut wanted) = (yard.scaled(LINES), Tally::default());
+    wanted.add("service,user,latency_ms,msg");
+    let rows = entries(lines).map(|Entry { time, level, service, user, message, latency }| {
+        if latency > 40 && service != "search" {
+            wanted.add(format!("{},user{user:05},{latency},{message}", service.to_uppercase()));
+        }
+        format!("{time:.3},{level},{service},user{user:05},{message},{latency}")
+    });
+    write_input(yard, "logs.csv", ["ts,level,service,user,msg,latency_ms".into()].into_iter().chain(rows))?;
+    let runs = (0..ROUNDS).map(|_| run_checked(yard, include_str!("../flows/csv.flow.toml"), wanted));
+    report_runs("csv", lines, &runs.collect::<Result<Vec<_>>>()?);
+    Ok(())
+}
+
+/// Gives the right output.
+fn write_logs(yard: &Yard, lines: u64) -> Result<Tally> {
+    let mut wanted = Tally::default();
+    let note = |entry: &Entry| {
+        if entry.level != "DEBUG" {
+            wanted.add(entry.json(r#","env":"prod""#));
+        }
+    };
+    write_input(yard, INPUT, entries(lines).inspect(note).map(|entry| entry.json("")))?;
+    Ok(wanted)
+}
+
+fn run_checked(yard: &Yard, flow: &str, wanted: Tally) -> Result<Finished> {
+    let run = yard.run_afresh(flow)?;
+    wanted.check(&yard.path("out")).map(|()| run)
+}
+
+/// Gives the median time.
+fn report_runs(name: &str, lines: u64, runs: &[Finished]) -> f64 {
+    let seconds = median(runs.iter().map(|run| run.seconds).collect());
+    figure(name, format!("{:.0} lines/s", lines as f64 / seconds));
+    let peak = runs.iter().map(|run| run.peak_megabytes).fold(0.0, f64::max);
+    at_most(&format!("{name}: peak RSS"), peak, "MB", PEAK_MEGABYTES);
+    seconds
+}
