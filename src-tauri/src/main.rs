@@ -19,6 +19,9 @@ use tauri_plugin_dialog::{DialogExt, MessageDialogKind};
 use tauri_plugin_window_state::StateFlags;
 use tracing_subscriber::EnvFilter;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Draw a dataflow, run it and watch it.
 #[derive(Parser)]
 #[command(version)]
@@ -80,7 +83,10 @@ fn run(arguments: Arguments) -> anyhow::Result<()> {
 
 fn show(desktop: &AppHandle, flow: Option<PathBuf>) -> tauri::Result<()> {
     // Before the window, which would otherwise flash its start screen.
-    let refusal = flow.and_then(|path| block_on(desktop.state::<App>().open(&path)).err());
+    let refusal = flow.and_then(|path| {
+        let error = block_on(desktop.state::<App>().open(&path)).err()?;
+        Some(error.line.map_or(error.to_string(), |line| format!("{}, line {line}: {error}", path.display())))
+    });
 
     let window = WebviewWindowBuilder::from_config(desktop, &desktop.config().app.windows[0])?
         .on_navigation(transport::is_own_page)
@@ -90,7 +96,7 @@ fn show(desktop: &AppHandle, flow: Option<PathBuf>) -> tauri::Result<()> {
 
     if let Some(refusal) = refusal {
         tracing::error!("{refusal}");
-        let message = window.dialog().message(refusal.to_string()).parent(&window);
+        let message = window.dialog().message(refusal).parent(&window);
         message.title("The flow could not be opened").kind(MessageDialogKind::Error).show(|_| ());
     }
     Ok(())

@@ -4,8 +4,10 @@
 //! holds a [`Session`].
 
 mod app;
+mod audit;
 mod error;
 mod examples;
+mod export;
 mod live;
 mod location;
 mod profile;
@@ -16,6 +18,7 @@ mod trial;
 mod wire;
 
 pub use app::App;
+pub use audit::read_audit;
 pub use error::{ApiError, ErrorCode, QueueLoad};
 pub use live::{Meter, Subscription, now_ms};
 pub use location::FlowLocation;

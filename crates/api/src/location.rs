@@ -57,6 +57,19 @@ impl FlowLocation {
         Ok(Document::from_bytes(&self.read_bytes()?)?)
     }
 
+    /// The flow as it is in the last git commit.
+    pub fn read_committed(&self) -> Result<Document, ApiError> {
+        let name = self.file.file_name().unwrap_or_default().to_string_lossy();
+        let mut git = std::process::Command::new("git");
+        let shown = git.args(["cat-file", "blob", &format!("HEAD:./{name}")]).current_dir(&self.folder).output();
+        let shown = shown.map_err(|error| ApiError::failed(format!("Could not run git: {error}.")))?;
+        if !shown.status.success() {
+            let message = format!("The flow is in no git commit. {}", String::from_utf8_lossy(&shown.stderr).trim());
+            return Err(ApiError::new(ErrorCode::NotFound, message));
+        }
+        Ok(Document::from_bytes(&shown.stdout)?)
+    }
+
     /// One byte past the limit at most, which is enough to have the file refused.
     pub(crate) fn read_bytes(&self) -> Result<Vec<u8>, ApiError> {
         let mut bytes = Vec::new();

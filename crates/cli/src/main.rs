@@ -1,6 +1,7 @@
 //! The `leat` command. Results go to standard output, progress and logs to standard error.
 
 mod backlog;
+mod diff;
 mod expr;
 mod failure;
 mod flow;
@@ -16,6 +17,10 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::failure::Outcome;
+
+/// FlowFiles are made on one thread and freed on another, which the system's allocator does slowly.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Runs and inspects Leat dataflows.
 #[derive(Parser)]
@@ -33,6 +38,10 @@ enum Command {
     Backlog(backlog::Arguments),
     /// List what happened to FlowFiles, oldest first
     Provenance(provenance::Arguments),
+    /// List the edits, starts and stops of a flow
+    Audit(flow::FlowArguments),
+    /// Say what changed between two flows, apart from moves
+    Diff(diff::Arguments),
     /// Evaluate an expression
     Expr(expr::Arguments),
     /// List, retry or drop FlowFiles that failed
@@ -57,6 +66,8 @@ fn main() -> ExitCode {
         Command::Check(arguments) => flow::check(&arguments),
         Command::Backlog(arguments) => in_runtime(backlog::report(arguments)),
         Command::Provenance(arguments) => provenance::list(&arguments),
+        Command::Audit(arguments) => provenance::audit(&arguments),
+        Command::Diff(arguments) => diff::compare(&arguments),
         Command::Expr(arguments) => expr::evaluate(arguments),
         Command::Parked(command) => in_runtime(parked::run(command)),
         Command::Store(StoreCommand::Verify(arguments)) => store::verify(&arguments),

@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use clap::Args;
-use leat_api::{FlowView, Session};
+use leat_api::{ControlAction, FlowView, Session};
 use leat_model::Problem;
 
 use crate::failure::{Failure, Outcome};
@@ -37,7 +37,7 @@ pub async fn run(Arguments { flow, until_idle }: Arguments) -> Outcome {
     let views = session.views();
     let view = session.view();
     view.problems.iter().for_each(|problem| say(&flow.describe(problem)));
-    start_all(&session, &view);
+    session.control(ControlAction::Start, None).await?;
     say(&format!("Running {}. Ctrl-C stops it.", session.location().file.display()));
 
     let mut complaints = Vec::new();
@@ -69,10 +69,6 @@ pub async fn run(Arguments { flow, until_idle }: Arguments) -> Outcome {
     Err(Failure::Failed(complaints.iter().map(|line| text::one_line(line)).collect::<Vec<_>>().join("\n")))
 }
 
-fn start_all(session: &Session, view: &FlowView) {
-    session.engine().start(&view.flow.processors.keys().cloned().collect::<Vec<_>>());
-}
-
 /// Starts what an outside edit adds, and tells what came of each.
 async fn follow_edits(
     session: &Session,
@@ -85,7 +81,7 @@ async fn follow_edits(
         if let Some(error) = &view.file_error {
             say(&format!("{}\nThe flow goes on as it was.", flow.describe_error(error)));
         } else if view.revision != before.revision {
-            start_all(session, &view);
+            session.engine().start(&view.flow.processors.keys().cloned().collect::<Vec<_>>());
             view.problems.iter().for_each(|problem| say(&flow.describe(problem)));
             say("The flow file changed, and the change is in force.");
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use leat_model::BacklogReport;
-use leat_sdk::State;
+use leat_sdk::{Kept, State};
 use leat_sdk::host::names;
 use tokio::runtime::Handle;
 
@@ -89,9 +89,9 @@ impl Core {
 
     async fn refresh_backlog(self: &Arc<Self>, stage: Arc<Stage>, is_routine: bool) -> BacklogReport {
         let (started, core, watched) = (Instant::now(), self.clone(), stage.clone());
-        let states = move |scope: &str| core.store.state(scope);
-        let core = self.clone();
-        let report = ask(&stage, states, move || core.watches.ensure(&watched)).await;
+        let held = self.store.load_under(&names::held_prefix(&stage.id));
+        let known = (Kept { state: self.store.state(&stage.wiring.state), held }, self.store.state(names::CAUGHT_UP));
+        let report = ask(&stage, known, move || core.watches.ensure(&watched)).await;
 
         let (mut board, now) = (self.board.lock(), self.store.now());
         let Some(node) =
@@ -115,15 +115,14 @@ impl Core {
 /// `prepare` runs first, on the query's thread.
 pub async fn ask(
     stage: &Stage,
-    state_of: impl Fn(&str) -> State,
+    (kept, caught_up): (Kept, State),
     prepare: impl FnOnce() + Send + 'static,
 ) -> BacklogReport {
     let Some(reporter) = stage.instance.declared.backlog.clone() else { return BacklogState::default().report(stage) };
-    let caught_up_at = state_of(names::CAUGHT_UP).get(&*stage.id).and_then(|time| time.parse().ok());
-    let state = state_of(&stage.wiring.state);
+    let caught_up_at = caught_up.get(&*stage.id).and_then(|time| time.parse().ok());
     let answer = within_time(async move {
         prepare();
-        reporter.backlog(state).await
+        reporter.backlog(kept).await
     });
     match answer.await {
         Ok(Some(mut backlog)) => {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
 use leat_model::{Plan, Shape};
-use leat_sdk::host::Services;
+use leat_sdk::host::{Services, names};
 use tokio::sync::Notify;
 
 use crate::Checked;
@@ -80,10 +80,12 @@ impl Board {
 
     /// After a commit: wakes those who listen to what it raised or recorded.
     pub fn wake_subscribers(&mut self, core: &Arc<Core>, signals: &[String], has_events: bool) {
+        let reference_ended = !self.subscribers.is_empty() && core.store.take_reference_ended();
+        let is_raised = |name: &String| signals.contains(name) || (reference_ended && name == names::REFERENCE_ENDED);
         for id in self.subscribers.clone() {
             let Some(node) = self.nodes.get_mut(&id) else { continue };
             let declared = &node.stage.instance.declared;
-            if (has_events && declared.reads_provenance) || declared.signals.iter().any(|name| signals.contains(name)) {
+            if (has_events && declared.reads_provenance) || declared.signals.iter().any(is_raised) {
                 node.poked = true;
                 self.consider(core, &id);
             }

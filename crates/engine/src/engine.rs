@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use leat_model::{Plan, Waiting};
+use leat_model::{Offer, Plan, Waiting};
 use leat_sdk::Registry;
 use leat_store::{Keeper, Store};
 use parking_lot::Mutex;
@@ -68,6 +68,7 @@ impl Engine {
         let EngineOptions { flow_dir, store: store_options, chaining } = options;
         let data_dir = store_options.folder.clone();
         let store = blocking(|| Store::open(store_options)).await?;
+        registry.serve_local_files(&store);
         let core = Arc::new_cyclic(|weak: &Weak<Core>| {
             let weak = weak.clone();
             Core {
@@ -155,12 +156,12 @@ impl Engine {
 
     /// Tries the processor's real folder or connection.
     pub async fn verify(&self, id: &str) -> Result<String, String> {
-        let stage = self.core.stage(id).map_err(|error| error.to_string())?;
-        let why_not =
-            if stage.instance.processor.is_some() { "It has nothing to verify." } else { "Mend its settings first." };
-        let verifier = stage.instance.declared.verifier.clone().ok_or(why_not)?;
-        let mask = |text: String| stage.wiring.mask_secrets(&text);
-        crate::backlog::within_time(async move { verifier.verify().await }).await.map(mask).map_err(mask)
+        self.core.stage(id).map_err(|error| error.to_string())?.verify().await
+    }
+
+    /// A setting that would mend what the last [`Self::verify`] found.
+    pub fn offer(&self, id: &str) -> Option<Offer> {
+        self.core.stage(id).ok()?.instance.declared.verifier.as_ref()?.offer()
     }
 
     pub fn clear_bulletins(&self, id: &str) {

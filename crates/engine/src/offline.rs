@@ -6,24 +6,22 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use indexmap::IndexMap;
-use leat_model::{BacklogReport, EventView, Plan};
-use leat_sdk::Registry;
-use leat_store::{Cursor, History, Query, RealDisk, StoreError, Verification, read_state, system_clock};
+use leat_model::{BacklogReport, Plan};
+use leat_sdk::host::names;
+use leat_sdk::{Kept, Registry};
+use leat_store::{Glance, History, RealDisk, StoreError, Verification, system_clock};
 
 use crate::engine::blocking;
 use crate::error::Result;
-use crate::stage::Revision;
-use crate::{EngineError, EngineOptions, backlog};
+use crate::stage::{Revision, Stage};
+use crate::{Archive, EngineOptions, backlog};
 
-/// Oldest first, until `visit` says to stop. A flow that has never run has no events.
-pub fn provenance(data_dir: &Path, query: &str, mut visit: impl FnMut(EventView) -> bool) -> Result<()> {
-    let query = Query::parse(query).map_err(EngineError::BadRequest)?;
-    let history = match History::open(Arc::new(RealDisk), data_dir) {
-        Err(StoreError::Absent(_)) => return Ok(()),
-        history => history?,
-    };
-    let matches = query.matcher(history.store_id(), system_clock());
-    Ok(history.forward(&mut Cursor::default(), |event| !matches(&event) || visit(event.view()))?)
+/// `None` for a flow that has never run.
+pub fn archive(data_dir: &Path) -> Result<Option<Archive>> {
+    match History::open(Arc::new(RealDisk), data_dir) {
+        Err(StoreError::Absent(_)) => Ok(None),
+        history => Ok(Some(Archive { history: history?, now: system_clock() })),
+    }
 }
 
 pub async fn backlog(
@@ -32,12 +30,15 @@ pub async fn backlog(
     plan: Plan,
 ) -> Result<IndexMap<String, BacklogReport>> {
     let revision = Revision::build(plan, &registry, &options.flow_dir, &Default::default());
-    let states = match blocking(move || read_state(options.store.disk, &options.store.folder)).await {
-        Err(StoreError::Absent(_)) => Default::default(),
-        states => states?,
+    let glance = match blocking(move || Glance::at(options.store.disk, &options.store.folder)).await {
+        Err(StoreError::Absent(_)) => Glance::default(),
+        glance => glance?,
     };
-    let state_of = |scope: &str| states.get(scope).cloned().unwrap_or_default();
-    let reports = join_all(revision.stages.iter().map(|stage| backlog::ask(stage, state_of, || {}))).await;
+    let ask = |stage: &'_ Stage| {
+        let held = glance.load_under(&names::held_prefix(&stage.id));
+        (Kept { state: glance.state(&stage.wiring.state), held }, glance.state(names::CAUGHT_UP))
+    };
+    let reports = join_all(revision.stages.iter().map(|stage| backlog::ask(stage, ask(stage), || {}))).await;
     Ok(revision.plan.processors.into_keys().zip(reports).collect())
 }
 

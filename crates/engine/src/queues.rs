@@ -86,11 +86,7 @@ impl Engine {
             };
             Ok::<_, StoreError>(count + core.consume(component, name, at_most, take, &act)?)
         });
-        let mut board = core.board.lock();
-        board.wake_subscribers(core, &[], true);
-        board.consider_all(core);
-        drop(board);
-        store.sync()?;
+        self.after_hand_work()?;
         Ok(count?)
     }
 }
@@ -184,6 +180,7 @@ fn view(entry: &Entry) -> QueuedView {
             entered_at: flowfile.entered_at,
             attributes: flowfile.all_attributes().into_iter().collect(),
             content: flowfile.claim.to_handle(),
+            reference: flowfile.claim.external().map(|range| range.reference.uri.clone()),
         },
         penalized_until: Some(entry.not_before).filter(|until| *until > 0),
         attempts: entry.attempts,

@@ -130,6 +130,7 @@ impl Core {
         for mut stage in stages {
             let (core, id) = (Arc::downgrade(self), stage.id.clone());
             stage.instance.declared.waker.connect(move || core.upgrade().is_some_and(|core| core.wake(&id)));
+            stage.instance.declared.source.iter().for_each(|source| self.store.add_source(&stage.id, source.clone()));
             let Some(mut node) = old_nodes.swap_remove(&stage.id) else {
                 board.nodes.insert(stage.id.clone(), Node::new(stage.into()));
                 continue;

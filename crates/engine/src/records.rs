@@ -1,9 +1,8 @@
-//! Reading what the store has kept: content, provenance and processor state. These calls block.
+//! Reading what the store has kept: content and processor state. These calls block.
 
 use std::io::{BufRead, Seek, SeekFrom};
 
-use leat_model::EventView;
-use leat_store::{Claim, ContentReader, Query, StoreError};
+use leat_store::{Claim, ContentReader, StoreError};
 
 use crate::engine::blocking;
 use crate::error::Result;
@@ -22,20 +21,6 @@ impl Engine {
                 .downcast::<StoreError>()
                 .map_or_else(|other| EngineError::BadRequest(other.to_string()), Into::into)),
         }
-    }
-
-    /// The matching events before the one with id `before`, newest first.
-    pub fn provenance(&self, query: &str, before: Option<u64>, limit: usize) -> Result<Vec<EventView>> {
-        let (query, store) = (Query::parse(query).map_err(EngineError::BadRequest)?, &self.core.store);
-        // What has been committed should be found. If the disk is full, what has been written is.
-        let _ = store.sync();
-        let (history, mut found) = (store.history(), Vec::new());
-        let matches = query.matcher(history.store_id(), store.now());
-        history.backward(before.unwrap_or(u64::MAX), |event| {
-            found.extend((found.len() < limit && matches(&event)).then(|| event.view()));
-            found.len() < limit
-        })?;
-        Ok(found)
     }
 
     /// How many keys a processor's state has, and a stretch of them with their values.

@@ -8,10 +8,11 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use leat_model::{Category, ComponentPlan, ConnectionPlan, Load, Plan, Prioritizer, ProcessorPlan, Shape};
 use leat_sdk::host::{Assembler, Declared, Services, Traits, Wiring, millis, names};
-use leat_sdk::{Processor, Registry};
+use leat_sdk::{Processor, Registry, Verify};
 use leat_store::{Order, QueueName};
 
 use crate::Timetable;
+use crate::backlog::within_time;
 use crate::check::{Checked, build_all, wires};
 
 pub type Id = Arc<str>;
@@ -135,11 +136,22 @@ impl Revision {
 
 impl Instance {
     pub fn is_like(&self, other: &Self) -> bool {
-        self.made_from == other.made_from && self.processor.is_some() == other.processor.is_some()
+        self.made_from == other.made_from && self.declared.default_interval == other.declared.default_interval && self.processor.is_some() == other.processor.is_some()
     }
 }
 
 impl Stage {
+    pub async fn verify(&self) -> Result<String, String> {
+        let (verifier, mask) = (self.verifier()?, |text: String| self.wiring.mask_secrets(&text));
+        within_time(async move { verifier.verify().await }).await.map(mask).map_err(mask)
+    }
+
+    pub fn verifier(&self) -> Result<Arc<dyn Verify>, String> {
+        let is_built = self.instance.processor.is_some();
+        let why_not = if is_built { "It has nothing to verify." } else { "Mend its settings first." };
+        Ok(self.instance.declared.verifier.clone().ok_or(why_not)?)
+    }
+
     /// Whose prospects a commit of this processor may change.
     pub fn neighbours(&self) -> impl Iterator<Item = &str> {
         let downstream = self.outputs.iter().chain(&*self.loop_links).map(|link| link.plan.to.as_str());

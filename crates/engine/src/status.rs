@@ -1,7 +1,8 @@
 //! The live figures of a flow.
 
-use leat_model::{ConnectionStatus, FlowStatus, Load, ProcessorStatus, QueueRef, RunState};
+use leat_model::{ConnectionStatus, FlowStatus, ProcessorStatus, QueueRef, RunState};
 use leat_sdk::Processor;
+use leat_store::QueueSummary;
 
 use crate::Engine;
 use crate::node::{Decision, Node};
@@ -34,7 +35,7 @@ impl Engine {
         let connections = board
             .links
             .iter()
-            .map(|(id, link)| (id.clone(), connection_status(link, load(QueueRef::Connection(id.clone())))));
+            .map(|(id, link)| (id.clone(), connection_status(link, store.summary(&link.queue))));
         FlowStatus { processors: processors.collect(), connections: connections.collect(), storage: store.status() }
     }
 }
@@ -49,10 +50,10 @@ fn run_state(node: &Node) -> RunState {
     }
 }
 
-fn connection_status(link: &Link, queued: Load) -> ConnectionStatus {
+fn connection_status(link: &Link, QueueSummary { load: queued, references, .. }: QueueSummary) -> ConnectionStatus {
     let percent =
         |part: u64, whole: u64| u32::try_from(u128::from(part) * 100 / u128::from(whole.max(1))).unwrap_or(u32::MAX);
     let fill_percent =
         percent(queued.flowfiles, link.plan.max_flowfiles).max(percent(queued.bytes, link.plan.max_bytes.0));
-    ConnectionStatus { queued, fill_percent }
+    ConnectionStatus { queued, by_reference: references, fill_percent }
 }

@@ -60,6 +60,31 @@ impl Expression {
     ) -> Result<String, EvalError> {
         Scope::new(attributes).concatenate(&self.template, |text| escape(&text).into())
     }
+
+    /// As [`Self::evaluate_escaped`], where the escape depends on the place. `escape` gets the text so
+    /// far, the name of the last function that the `${…}` calls, and its value.
+    pub fn evaluate_in_place<E: From<EvalError>>(
+        &self,
+        attributes: &dyn Attributes,
+        mut escape: impl FnMut(&str, &str, &str) -> Result<String, E>,
+    ) -> Result<String, E> {
+        let mut values = Vec::new();
+        self.evaluate_escaped(attributes, |value| {
+            values.push(value.to_owned());
+            value.into()
+        })?;
+        let (mut values, mut result) = (values.into_iter(), String::new());
+        for part in &self.template.0 {
+            match part {
+                Part::Plain(text) => result += text,
+                Part::Chain(chain) => {
+                    let function = chain.calls.last().map_or("", |call| call.function.name);
+                    result += &escape(&result, function, &values.next().unwrap_or_default())?;
+                }
+            }
+        }
+        Ok(result)
+    }
 }
 
 impl Default for Expression {

@@ -4,6 +4,7 @@
 //! another document, and [`Flow::resolve`] makes the [`Plan`] that the engine runs.
 
 mod backlog;
+mod diff;
 mod document;
 mod edit;
 mod flow;
@@ -22,6 +23,7 @@ mod units;
 mod values;
 
 pub use backlog::*;
+pub use diff::*;
 pub use document::*;
 pub use edit::*;
 pub use flow::*;

@@ -28,6 +28,8 @@ pub struct TypeSpec {
     pub writes_attributes: Vec<AttributeSpec>,
     /// For a service, the kind that properties ask for, such as `record-reader`.
     pub provides: Option<String>,
+    /// Whether it can be a member of a sink group.
+    pub delivers: bool,
     /// Whether it is made of other sinks, as a sink group is.
     pub has_members: bool,
     pub reports_backlog: bool,

@@ -116,9 +116,21 @@ pub struct MemberHealth {
     pub last_error: Option<String>,
 }
 
+/// A setting that the user can accept with one click, such as a server's key to trust.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+pub struct Offer {
+    /// For the button.
+    pub label: String,
+    /// The keys below the processor's table.
+    pub path: Vec<String>,
+    pub value: String,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct ConnectionStatus {
     pub queued: Load,
+    /// How many of those only point at content that is still at its source.
+    pub by_reference: u64,
     /// The nearer of its two limits, in percent. Back pressure acts from 100.
     pub fill_percent: u32,
 }
@@ -156,6 +168,8 @@ pub struct FlowFileView {
     pub attributes: IndexMap<String, String>,
     /// An opaque handle with which to read the content.
     pub content: String,
+    /// Where the content is, if it is still at its source.
+    pub reference: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
@@ -189,8 +203,36 @@ pub struct EventView {
     pub attributes_before: Option<IndexMap<String, String>>,
     /// An opaque handle with which to read the content while it is kept.
     pub content: String,
+    /// Present if the step changed it.
+    pub content_before: Option<ContentView>,
+    /// Where the content is, if it is still at its source.
+    pub reference: Option<String>,
     /// The `uuid` of each FlowFile that this one was made from.
     pub parents: Vec<String>,
     /// The URI, the relationship or the reason, as the type suggests.
     pub detail: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct ContentView {
+    pub handle: String,
+    pub size: u64,
+}
+
+/// Where one FlowFile came from and what became of it. Its siblings are left out.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+pub struct Lineage {
+    /// Ancestors first.
+    pub flowfiles: Vec<LineageNode>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+pub struct LineageNode {
+    pub flowfile: String,
+    /// Oldest first. The first names its parents. Empty if they are no longer kept.
+    pub events: Vec<EventView>,
+    /// How many of its events, parents and children the lineage leaves out.
+    pub more_events: u64,
+    pub more_parents: u64,
+    pub more_children: u64,
 }

@@ -1,5 +1,13 @@
 //! HTTP processors and listeners.
 
+mod http;
+mod inbox;
+mod messages;
+mod port;
+
 use leat_sdk::Registry;
 
-pub fn register(_registry: &mut Registry) {}
+pub fn register(registry: &mut Registry) {
+    http::register(registry);
+    messages::register(registry);
+}

@@ -56,6 +56,7 @@ impl Component for GenerateFlowFile {
         let settings = r#"properties.custom_text = "hello"
             dynamic.filename = "greeting.txt""#;
         Spec::new("GenerateFlowFile", Category::Source, Shape::Source)
+            .peekable()
             .relationship("success", "The new FlowFiles.")
             .dynamic("Attribute", "An attribute that each FlowFile gets.", PropertyKind::Text, true)
             .writes("mime.type", "If the property is set.")

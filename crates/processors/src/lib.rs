@@ -3,11 +3,13 @@
 mod archive;
 mod attributes;
 mod content;
-mod files;
+mod control;
+pub mod files;
 mod generate;
 mod merge;
 mod observe;
 mod rolling;
+mod sink_group;
 mod split_text;
 mod streams;
 mod structure;
@@ -18,6 +20,7 @@ use leat_sdk::Registry;
 
 pub fn register(registry: &mut Registry) {
     attributes::register(registry);
+    control::register(registry);
     files::register(registry);
     structure::register(registry);
     text::register(registry);
@@ -28,5 +31,6 @@ pub fn register(registry: &mut Registry) {
     archive::register(registry);
     registry.processor::<generate::GenerateFlowFile>();
     registry.processor::<merge::MergeContent>();
+    registry.processor::<sink_group::SinkGroup>();
     registry.processor::<split_text::SplitText>();
 }

@@ -14,6 +14,9 @@ use crate::{
     Error, Inference, Record, RecordPath, RecordReader, RecordSink, RecordStream, RecordWriter, Result, Schema,
 };
 
+/// Records to read, and the schema with which to write them.
+type Opened = (Box<dyn RecordStream>, Option<Arc<Schema>>);
+
 /// Takes the records that a step produces.
 pub type Emit<'a> = &'a mut dyn FnMut(&Record) -> Result<()>;
 
@@ -55,7 +58,7 @@ impl Formats {
         &self,
         flowfile: &FlowFile,
         tx: &Transaction,
-    ) -> Result<(Box<dyn RecordStream>, Option<Arc<Schema>>)> {
+    ) -> Result<Opened> {
         let mut stream = self.read(flowfile, tx)?;
         match stream.schema() {
             None if self.writer.needs_schema() => {
@@ -72,7 +75,7 @@ impl Formats {
         flowfile: &FlowFile,
         tx: &Transaction,
         mut change: impl FnMut(&mut Record) -> Result<()>,
-    ) -> Result<(Box<dyn RecordStream>, Option<Arc<Schema>>)> {
+    ) -> Result<Opened> {
         let mut stream = self.read(flowfile, tx)?;
         let schema = schema_for(&*self.writer, stream.schema(), |emit| {
             for_each(&mut *stream, |record| change(record).and_then(|()| emit(record)))

@@ -1,5 +1,17 @@
 //! Processors that run scripts and programs.
 
+mod execute_process;
+mod execute_script;
+mod execute_stream_command;
+mod interpreter;
+mod program;
+mod words;
+
 use leat_sdk::Registry;
 
-pub fn register(_registry: &mut Registry) {}
+pub fn register(registry: &mut Registry) {
+    registry
+        .processor::<execute_script::ExecuteScript>()
+        .processor::<execute_process::ExecuteProcess>()
+        .processor::<execute_stream_command::ExecuteStreamCommand>();
+}

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use leat_store::{EventKind, StoredFlowFile};
+use leat_store::{EventKind, Parents, StoredFlowFile};
 
 use crate::Content;
 
@@ -28,7 +28,7 @@ pub(crate) enum Origin {
     },
     New {
         kind: EventKind,
-        parents: Vec<u64>,
+        parents: Parents,
         uri: String,
     },
 }

@@ -26,6 +26,7 @@ mod spec;
 pub mod testing;
 mod transaction;
 mod values;
+mod wait;
 mod waker;
 
 pub use async_trait::async_trait;
@@ -33,11 +34,11 @@ pub use error::{ConfigError, Error, Result};
 pub use example::Example;
 pub use flowfile::FlowFile;
 pub use leat_model::{
-    Backlog, Category, DataSize, Level, Load, MemberHealth, Precision, PropertyKind, Shape, TimeSpan,
+    Backlog, Category, DataSize, Level, Load, MemberHealth, Offer, Precision, PropertyKind, Shape, TimeSpan,
 };
-pub use leat_store::{Claim as Content, ContentReader, ContentWriter, Query as ProvenanceQuery};
+pub use leat_store::{Claim as Content, ContentReader, ContentWriter, ExternalRange, ExternalSource, Query as ProvenanceQuery, Reference};
 pub use processor::{
-    BatchProcessor, Component, EventProcessor, Member, Next, Processor, ReportsBacklog, Service, ServiceKind, Source,
+    BatchProcessor, Component, EventProcessor, Kept, Member, Next, Processor, ReportsBacklog, Service, ServiceKind, Source,
     State, Undelivered, Verify,
 };
 pub use registry::Registry;
@@ -45,4 +46,5 @@ pub use setup::Setup;
 pub use spec::Spec;
 pub use transaction::{FAILURE_REASON, Held, MAX_ATTRIBUTE_BYTES, Transaction};
 pub use values::{Expr, Pattern, ServiceRef};
+pub use wait::wait;
 pub use waker::Waker;

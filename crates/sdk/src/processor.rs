@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use leat_model::{Backlog, MemberHealth, Relationship, Shape};
+use leat_model::{Backlog, Load, MemberHealth, Offer, Relationship, Shape};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
@@ -141,11 +141,19 @@ pub enum Next {
 /// A processor's committed state.
 pub type State = Arc<BTreeMap<String, String>>;
 
+/// What the store has of a processor, as of its last commit.
+#[derive(Clone, Default)]
+pub struct Kept {
+    pub state: State,
+    /// In all its holds.
+    pub held: Load,
+}
+
 #[async_trait]
 pub trait ReportsBacklog: Send + Sync + 'static {
     /// Takes no data and changes nothing. It is asked while stopped too, and may overlap a run.
     /// `None` if it cannot say just now.
-    async fn backlog(&self, state: State) -> Result<Option<Backlog>, String>;
+    async fn backlog(&self, kept: Kept) -> Result<Option<Backlog>, String>;
 
     /// Whether asking costs a request to another machine. Then it is asked about once a minute, on
     /// demand, and when it has caught up; otherwise it follows live.
@@ -158,6 +166,16 @@ pub trait ReportsBacklog: Send + Sync + 'static {
 pub trait Verify: Send + Sync + 'static {
     /// Tries the real folder or connection, and says in a sentence what it found.
     async fn verify(&self) -> Result<String, String>;
+
+    /// A setting that would mend what the last [`Self::verify`] found, if the user agrees to it.
+    fn offer(&self) -> Option<Offer> {
+        None
+    }
+
+    /// The topics, buckets or tables that the real system has.
+    async fn choices(&self) -> Result<Vec<String>, String> {
+        Err("It has nothing to choose from.".into())
+    }
 }
 
 /// A sink inside a sink group. See [`Transaction::deliver`].
@@ -166,11 +184,17 @@ pub struct Member {
     /// The highest is tried first.
     pub priority: i32,
     pub verifier: Option<Arc<dyn Verify>>,
+    /// It cannot be called by two tasks at once.
+    pub is_serial: bool,
     pub(crate) processor: Processor,
     pub(crate) relationships: Arc<[Relationship]>,
 }
 
 impl Member {
+    pub fn batch_size(&self) -> u64 {
+        self.processor.batch_size()
+    }
+
     /// A group passes its own [`BatchProcessor::stopped`] on.
     pub async fn stopped(&self) {
         self.processor.stopped().await;

@@ -9,7 +9,7 @@ use leat_model::{Catalog, ComponentPlan, TypeSpec};
 use crate::describe::describe;
 use crate::properties::read_config;
 use crate::spec::Traits;
-use crate::{Component, ConfigError, Processor, Service, ServiceKind, Setup, Spec};
+use crate::{Component, ConfigError, ExternalSource, Processor, Service, ServiceKind, Setup, Spec};
 
 /// Holds an `Arc<dyn Kind>`.
 pub(crate) type AnyService = Arc<dyn Any + Send + Sync>;
@@ -26,6 +26,7 @@ pub(crate) enum Builder {
 pub struct Registry {
     catalog: Arc<Catalog>,
     builders: Arc<HashMap<String, Builder>>,
+    local_files: Option<Arc<dyn ExternalSource>>,
 }
 
 impl Registry {
@@ -46,6 +47,16 @@ impl Registry {
             Ok(Arc::new(service))
         };
         self.add(public, Builder::Service(build))
+    }
+
+    /// References to local files need no credentials, so they outlast the processor that made them.
+    pub fn local_files(&mut self, source: Arc<dyn ExternalSource>) -> &mut Self {
+        self.local_files = Some(source);
+        self
+    }
+
+    pub fn serve_local_files(&self, store: &leat_store::Store) {
+        self.local_files.iter().for_each(|source| store.add_source("", source.clone()));
     }
 
     pub fn catalog(&self) -> &Catalog {

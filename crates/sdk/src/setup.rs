@@ -3,12 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use leat_model::{Category, ComponentPlan, Relationship, Shape, TimeSpan, Unconnected};
+use leat_model::{ComponentPlan, Relationship, TimeSpan, Unconnected};
 use serde::de::DeserializeOwned;
 use serde::de::value::{Error as ValueError, StrDeserializer};
 
 use crate::host::{Assembler, Declared};
-use crate::{ConfigError, Member, ReportsBacklog, ServiceKind, ServiceRef, Verify, Waker};
+use crate::{ConfigError, ExternalSource, Member, ReportsBacklog, ServiceKind, ServiceRef, Verify, Waker};
 
 pub struct Setup<'a, 'b> {
     pub(crate) assembler: &'a mut Assembler<'b>,
@@ -102,6 +102,16 @@ impl Setup<'_, '_> {
         self.declared.default_interval = Some(every);
     }
 
+    /// For a processor that can also work with no input: whether anything leads to it. If nothing does,
+    /// it is called at this interval, unless the user sets a schedule.
+    pub fn has_input(&mut self, otherwise_every: TimeSpan) -> bool {
+        let plan = self.assembler.plan;
+        let own_id = plan.processors.iter().find(|(_, own)| std::ptr::eq(&own.component, self.plan)).map(|(id, _)| id);
+        let has_input = own_id.is_none_or(|id| plan.connections.values().any(|connection| connection.to == *id));
+        self.declared.default_interval = (!has_input).then_some(otherwise_every);
+        has_input
+    }
+
     /// The number of concurrent tasks if the user sets none.
     pub fn default_tasks(&mut self, tasks: u32) {
         self.declared.default_tasks = Some(tasks);
@@ -109,6 +119,11 @@ impl Setup<'_, '_> {
 
     pub fn report_backlog(&mut self, reporter: Arc<dyn ReportsBacklog>) {
         self.declared.backlog = Some(reporter);
+    }
+
+    /// The way to the files that it makes references to.
+    pub fn serve_references(&mut self, source: Arc<dyn ExternalSource>) {
+        self.declared.source = Some(source);
     }
 
     pub fn verify_with(&mut self, verifier: Arc<dyn Verify>) {
@@ -125,17 +140,19 @@ impl Setup<'_, '_> {
             };
             let mut built = self.assembler.processor(&member.component);
             self.declared.services.append(&mut built.declared.services);
-            let is_sink =
-                built.category == Category::Sink && built.shape != Shape::Source && member.component.members.is_empty();
+            let spec = self.assembler.registry.catalog().types.get(&member.component.type_name);
+            let is_sink = spec.is_some_and(|spec| spec.delivers && !spec.has_members);
             let processor = built.processor.map_err(|mut errors| within(errors.remove(0)))?;
             if !is_sink {
                 return Err(within(ConfigError::at(&["type"], "Only a single sink can be a member.")));
             }
+            self.declared.has_serial_member |= built.traits.serial;
             let Declared { verifier, relationships, .. } = built.declared;
             members.push(Member {
                 id: id.clone(),
                 priority: member.priority,
                 verifier,
+                is_serial: built.traits.serial,
                 processor,
                 relationships: relationships.into(),
             });

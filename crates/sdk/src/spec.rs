@@ -16,6 +16,7 @@ pub struct Traits {
     pub side_effect_free: bool,
     pub brings_in_data: bool,
     pub serial: bool,
+    pub peekable: bool,
     pub(crate) route_per_dynamic: bool,
 }
 
@@ -32,6 +33,7 @@ impl Spec {
             relationships: Vec::new(),
             writes_attributes: Vec::new(),
             provides: None,
+            delivers: category == Category::Sink,
             has_members: false,
             reports_backlog: false,
             verifiable: false,
@@ -99,6 +101,18 @@ impl Spec {
     /// It pauses with the sources when the disk is short of room.
     pub fn brings_in_data(mut self) -> Self {
         self.traits.brings_in_data = true;
+        self
+    }
+
+    /// For a source that consumes nothing until its acknowledgements run, so that a preview can call it.
+    pub fn peekable(mut self) -> Self {
+        self.traits.peekable = true;
+        self
+    }
+
+    /// It can be a member of a sink group, although it is not only a sink.
+    pub fn delivers(mut self) -> Self {
+        self.public.delivers = true;
         self
     }
 

@@ -1,5 +1,25 @@
-//! Processors for SQL databases.
+//! Processors for PostgreSQL, MySQL, MariaDB and SQLite.
+
+mod driver;
+mod execute;
+mod mysql;
+mod output;
+mod pool;
+mod postgres;
+mod put_records;
+mod query_table;
+mod sqlite;
+mod statement;
 
 use leat_sdk::Registry;
 
-pub fn register(_registry: &mut Registry) {}
+pub fn register(registry: &mut Registry) {
+    registry
+        .service::<pool::DbcpConnectionPool>()
+        .processor::<execute::ExecuteSql>()
+        .processor::<execute::ExecuteSqlRecord>()
+        .processor::<execute::PutSql>()
+        .processor::<put_records::PutDatabaseRecord>()
+        .processor::<query_table::QueryDatabaseTable>()
+        .processor::<query_table::QueryDatabaseTableRecord>();
+}

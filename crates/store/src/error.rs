@@ -33,6 +33,12 @@ pub enum StoreError {
     Damaged(String),
     #[error("This content is no longer kept. Raise `content_history` in the storage settings to keep more.")]
     Evicted,
+    /// External content is not as it was, and never will be.
+    #[error("{0}")]
+    SourceChanged(String),
+    /// External content cannot be read just now.
+    #[error("{0}")]
+    Unreachable(String),
     #[error("Another task changed the same state first.")]
     Conflict,
     #[error("The work was terminated.")]

@@ -9,6 +9,7 @@ use foldhash::HashMap;
 
 use crate::attributes::{Layer, MAX_DEPTH};
 use crate::codec::{Delta, Input, Put};
+use crate::provenance::filename_hash;
 use crate::{Attributes, Claim, FlowFileId, StoredFlowFile};
 
 const NO_LAYER: u64 = 0;
@@ -22,9 +23,16 @@ pub struct FlowFileEncoder<'a> {
     names: HashMap<&'a str, u64>,
     number: Delta,
     entered_at: Delta,
+    notes_filenames: bool,
+    /// The hash of each `filename` written, for the provenance index.
+    pub filenames: Vec<u32>,
 }
 
 impl<'a> FlowFileEncoder<'a> {
+    pub fn noting_filenames() -> Self {
+        Self { notes_filenames: true, ..Self::default() }
+    }
+
     pub fn flowfile(&mut self, out: &mut Vec<u8>, flowfile: &'a StoredFlowFile) {
         self.number.put(out, flowfile.id.number as i64);
         self.entered_at.put(out, flowfile.entered_at);
@@ -48,6 +56,9 @@ impl<'a> FlowFileEncoder<'a> {
             out.number(value.is_some().into());
             if let Some(value) = value {
                 out.text(value);
+                if self.notes_filenames && name == "filename" {
+                    self.filenames.push(filename_hash(value));
+                }
             }
         }
         self.layers.insert(Arc::as_ptr(layer), self.layers.len() as u64);

@@ -5,12 +5,22 @@ use std::ops::Bound;
 use std::path::Path;
 use std::sync::Arc;
 
+use leat_model::Load;
+
 use crate::error::Result;
 use crate::folder::Folder;
-use crate::ledger::StateTable;
+use crate::ledger::{Ledger, StateTable};
 use crate::log::{self, Op, Scope};
-use crate::queue::{Entry, Order, Page, QueueName, QueueSummary};
-use crate::{Disk, Store};
+use crate::queue::{Entry, Order, Page, Queue, QueueName, QueueSummary};
+use crate::{Disk, Store, StoredFlowFile};
+
+pub struct QueueSnapshot {
+    pub total: Load,
+    /// Those in memory, in the order in which they would be taken.
+    pub flowfiles: Vec<StoredFlowFile>,
+    /// Whether none is swapped out.
+    pub is_complete: bool,
+}
 
 impl Store {
     pub fn summary(&self, queue: &str) -> QueueSummary {
@@ -19,11 +29,25 @@ impl Store {
 
     /// The queues that hold something and whose names begin with `prefix`, by name.
     pub fn summaries(&self, prefix: &str) -> Vec<(QueueName, QueueSummary)> {
+        self.ledger().queues_under(prefix).map(|(name, queue)| (name.clone(), queue.summary())).collect()
+    }
+
+    /// What those queues hold together.
+    pub fn load_under(&self, prefix: &str) -> Load {
+        self.ledger().load_under(prefix)
+    }
+
+    /// Each queue's size and what it has in memory, all at one instant.
+    pub fn snapshots(&self, queues: &[QueueName]) -> Vec<QueueSnapshot> {
         let ledger = self.ledger();
-        let from = ledger.queues.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
-        let matching =
-            from.take_while(|(name, _)| name.starts_with(prefix)).filter(|(_, queue)| queue.load.flowfiles > 0);
-        matching.map(|(name, queue)| (name.clone(), queue.summary())).collect()
+        let snapshot = |queue: &Queue| {
+            let mut resident: Vec<_> = queue.resident.values().map(|slot| &slot.entry).collect();
+            resident.sort_by_cached_key(|entry| (entry.not_before, queue.order.place(entry)));
+            let flowfiles = resident.into_iter().map(|entry| entry.flowfile.clone()).collect();
+            QueueSnapshot { total: queue.load, flowfiles, is_complete: queue.pages.is_empty() }
+        };
+        let empty = || QueueSnapshot { total: Load::default(), flowfiles: Vec::new(), is_complete: true };
+        queues.iter().map(|name| ledger.queues.get(name).map_or_else(empty, snapshot)).collect()
     }
 
     /// A stretch of a queue as it was at one instant, in the queue's order, with what is leased or
@@ -84,7 +108,33 @@ fn is_wholly_before(page: &Page, order: &Order, mut tickets: impl Iterator<Item 
     *order == Order::FirstIn && page.order == *order && tickets.all(|ticket| *page.tickets.end() < ticket)
 }
 
-/// The processor state in a data folder, which another process may be using.
-pub fn read_state(disk: Arc<dyn Disk>, folder: &Path) -> Result<BTreeMap<Scope, StateTable>> {
-    Ok(log::recover(&Folder::read(disk, folder)?)?.ledger.state)
+/// The state and queues of a data folder, which another process may be using.
+#[derive(Default)]
+pub struct Glance(Ledger);
+
+impl Glance {
+    pub fn at(disk: Arc<dyn Disk>, folder: &Path) -> Result<Self> {
+        Ok(Self(log::recover(&Folder::read(disk, folder)?)?.ledger))
+    }
+
+    pub fn state(&self, scope: &str) -> StateTable {
+        self.0.state.get(scope).cloned().unwrap_or_default()
+    }
+
+    pub fn load_under(&self, prefix: &str) -> Load {
+        self.0.load_under(prefix)
+    }
+}
+
+impl Ledger {
+    fn queues_under<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = (&'a QueueName, &'a Queue)> {
+        let from = self.queues.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
+        from.take_while(move |(name, _)| name.starts_with(prefix)).filter(|(_, queue)| queue.load.flowfiles > 0)
+    }
+
+    fn load_under(&self, prefix: &str) -> Load {
+        let mut load = Load::default();
+        self.queues_under(prefix).for_each(|(_, queue)| load += queue.load);
+        load
+    }
 }

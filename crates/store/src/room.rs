@@ -1,6 +1,6 @@
 //! Disk use: the budgets of history, and what gives way when room runs short.
 //!
-//! In this order: finished content, provenance, new data from sources, and last the reserve, which
+//! In this order: copies of remote files, finished content, provenance, new data from sources, and last the reserve, which
 //! only the log may use, so that sinks can still commit on a disk that someone else has filled.
 
 use std::path::{Path, PathBuf};
@@ -35,6 +35,7 @@ impl Store {
     /// Applies the budgets, measures, and pauses or resumes sources.
     pub fn manage_room(&self) -> Result<()> {
         let (settings, dirs) = self.0.settings.lock().clone();
+        self.trim_cache(false);
         self.trim_content_history(settings.content_history.0, None);
         self.trim_provenance(&settings)?;
         for dir in &dirs[1..] {
@@ -42,7 +43,7 @@ impl Store {
         }
         let mut usage = self.measure()?;
         while shortage(&settings, &usage).is_some()
-            && (self.drop_some_content_history(None) || self.drop_oldest_segment())
+            && (self.trim_cache(true) || self.drop_some_content_history(None) || self.drop_oldest_segment())
         {
             usage = self.measure()?;
         }
@@ -61,7 +62,8 @@ impl Store {
         loop {
             match attempt() {
                 Err(StoreError::Full(_))
-                    if self.drop_some_content_history(None)
+                    if self.trim_cache(true)
+                        || self.drop_some_content_history(None)
                         || self.drop_oldest_segment()
                         || (is_log && self.drop_reserve()) => {}
                 result => return result.inspect_err(|_| self.request_upkeep()),
@@ -82,6 +84,14 @@ impl Store {
     pub(crate) fn ensure_room_for_content(&self, dir: &Path) -> Result<()> {
         let floor = CONTENT_FLOOR_BYTES.min(self.0.settings.lock().0.min_free.0 / 2);
         self.making_room(false, || if self.free_in(dir) >= floor { Ok(()) } else { Err(StoreError::Full(dir.into())) })
+    }
+
+    /// Whether that much more could be written without a shortage.
+    pub(crate) fn has_room_for(&self, bytes: u64) -> bool {
+        let (settings, mut usage) = (self.0.settings.lock().0.clone(), self.status());
+        usage.free_bytes = self.free_in(&self.folder().root).saturating_sub(bytes);
+        usage.content_bytes = usage.content_bytes.saturating_add(bytes);
+        shortage(&settings, &usage).is_none()
     }
 
     pub(crate) fn drop_reserve(&self) -> bool {
@@ -161,10 +171,11 @@ impl Store {
 
     fn measure(&self) -> Result<StorageStatus> {
         let folder = self.folder();
-        let bytes_in = |dir: PathBuf| Ok(folder.disk.list(&dir).at(&dir)?.iter().map(|(_, size)| size).sum());
+        let bytes_in = |dir: PathBuf| Ok::<_, StoreError>(folder.disk.list(&dir).at(&dir)?.iter().map(|(_, size)| size).sum());
         let mut usage = StorageStatus {
             flowfile_bytes: bytes_in(folder.log_dir())?,
             provenance_bytes: bytes_in(folder.provenance_dir())?,
+            content_history_bytes: bytes_in(self.cache_dir()).unwrap_or(0),
             free_bytes: folder.disk.free_bytes(&folder.root).at(&folder.root)?,
             ..StorageStatus::default()
         };

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use leat_model::{StorageSettings, StorageStatus};
 use parking_lot::{Mutex, MutexGuard};
 
-use crate::content::{Session, SlabFile};
+use crate::content::{Cache, Session, SlabFile, Sources};
 use crate::error::Result;
 use crate::folder::{Folder, Lock};
 use crate::frame::{Header, MAX_PAYLOAD_BYTES, Payload};
@@ -44,6 +44,9 @@ pub(crate) struct Shared {
     pub status: Mutex<StorageStatus>,
     halted: OnceLock<StoreError>,
     pub alarms: Alarms,
+    pub sources: Sources,
+    /// Locked before the ledger.
+    pub cache: Cache,
 }
 
 impl Store {
@@ -71,6 +74,8 @@ impl Store {
             status: Mutex::default(),
             halted: OnceLock::new(),
             alarms: Alarms::default(),
+            sources: Sources::default(),
+            cache: Cache::default(),
         }));
         recovered.damage.into_iter().for_each(|damage| store.report_damage(damage.message));
         store.first_checkpoint()?;

@@ -7,7 +7,7 @@ use crate::content::Window;
 use crate::error::Result;
 use crate::folder::{Folder, lock};
 use crate::queue::Entry;
-use crate::{Disk, History, StoreError, log};
+use crate::{Claim, Disk, History, StoreError, log};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Verification {
@@ -48,10 +48,12 @@ pub fn verify(disk: Arc<dyn Disk>, root: &Path) -> Result<Verification> {
 impl Verification {
     fn check(&mut self, folder: &Folder, window: &mut Window, queue: &str, entry: &Entry) -> Result<()> {
         let flowfile = &entry.flowfile;
-        let cause = match window.each_piece(folder, &flowfile.claim, |_| {}) {
+        // External content is checked against its source when it is read.
+        let own = Some(&flowfile.claim).filter(|claim| claim.external().is_none());
+        let cause = match own.map_or(Ok(()), |claim| window.each_piece(folder, claim, |_| {})) {
             Ok(()) => {
                 self.flowfiles += 1;
-                self.content_bytes += flowfile.size();
+                self.content_bytes += own.map_or(0, Claim::size);
                 return Ok(());
             }
             Err(StoreError::Damaged(cause)) => cause,

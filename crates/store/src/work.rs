@@ -150,9 +150,18 @@ impl Work {
     }
 
     pub fn record(&mut self, event: Event) -> Result<()> {
+        // The events of one step stay in one block, where a reader can tell that they belong together.
+        if !matches!(self.changes.last(), Some(Change::Event(last)) if last.flowfile.id == event.flowfile.id) {
+            self.spill_if_large()?;
+        }
         self.spillable_weight += event.flowfile.attributes.weight();
         self.changes.push(Change::Event(event));
-        self.spill_if_large()
+        Ok(())
+    }
+
+    /// Lets content that may have become history be put in a queue again.
+    pub fn reclaim(&self, claim: &Claim) -> Result<()> {
+        self.session.pin(claim)
     }
 
     pub fn reader(&self, claim: &Claim) -> ContentReader {

@@ -31,6 +31,7 @@ const PACKAGES: &[(Needs, &str, Sign)] = &[
     (Needs::Window, "libdbus-1-dev", Sign::Library("dbus-1")),
     (Needs::Window, "fonts-dejavu-core", Sign::AnyFont),
     (Needs::WindowTests, "xvfb", Sign::Program("Xvfb")),
+    (Needs::WindowTests, "imagemagick", Sign::Program("import")),
     (Needs::WindowTests, "xdotool", Sign::Program("xdotool")),
     (Needs::WindowTests, "webkit2gtk-driver", Sign::Program("WebKitWebDriver")),
 ];

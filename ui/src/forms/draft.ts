@@ -1,9 +1,12 @@
 import { useEffect, useEffectEvent, useRef, useState } from 'react';
 import { messageOf, toast } from '../controls';
+import { useFlowState } from '../state/flow';
 
 /** What is typed into a field and not yet part of the flow. */
 export interface Draft {
   text: string;
+  /** The value in the flow. */
+  saved: string;
   dirty: boolean;
   /** Why the text was refused. It stays in the field to be mended. */
   error: string | undefined;
@@ -35,15 +38,19 @@ export function useDraft(value: string, save: (text: string) => unknown): Draft 
   // A field that goes while it has the focus, as on selecting another node, gets no blur event.
   const commitOnLeaving = useEffectEvent(commit);
   useEffect(() => {
+    const openFlow = () => useFlowState.getState().view?.path;
+    const ownFlow = openFlow();
     mounted.current = true;
     return () => {
       mounted.current = false;
-      void commitOnLeaving();
+      // The text must not end up in another flow that has been opened meanwhile.
+      if (openFlow() === ownFlow) void commitOnLeaving();
     };
   }, []);
 
   return {
     text: typed?.text ?? value,
+    saved: value,
     dirty: typed !== undefined,
     error: typed?.error,
     change(text) {

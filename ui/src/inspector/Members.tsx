@@ -14,7 +14,7 @@ import { Properties } from './Properties';
 
 /** The sinks of a sink group. */
 export function Members({ id, members }: { id: string; members: Record<string, Member> }) {
-  const sinks = Object.values(useCatalog().types).filter((spec) => spec.category === 'sink' && !spec.has_members);
+  const sinks = Object.values(useCatalog().types).filter((spec) => spec.delivers && !spec.has_members);
 
   async function add() {
     const options = sinks.map(({ name, summary }) => ({ title: name, detail: summary, value: name }));

@@ -98,7 +98,7 @@ test('from far away the flow is painted, and its nodes can still be dragged', as
   await window.press(Key.ESCAPE);
   await window.gone('.node');
 
-  await window.driver.actions().move(place).perform();
+  await window.hands.hover(place);
   await window.drag(body(id), { x: place.x, y: place.y + 220 });
   await expect.poll(async () => (await flow()).layout[id]?.[1]).toBeGreaterThan((before?.[1] ?? 0) + 600);
 });

@@ -43,7 +43,7 @@ test('a wire dropped on empty canvas adds a component and connects it, in one un
 test('a double click adds a component at the pointer', async () => {
   const window = await board.open();
   const place = await board.beside('spare', -260, 110);
-  await window.driver.actions().move(place).doubleClick().perform();
+  await window.hands.click(place, 2);
   await board.pick('LogAttribute');
   const middle = await window.centre(node('log-attribute'));
   expect(Math.hypot(middle.x - place.x, middle.y - place.y)).toBeLessThan(10);

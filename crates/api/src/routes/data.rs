@@ -1,4 +1,4 @@
-//! Queues, content and provenance.
+//! Queues and content.
 
 use std::fs::File;
 use std::io::{self, Read};
@@ -13,8 +13,7 @@ use leat_model::QueueListing;
 
 use super::{Body, Open, Params, Reply, page_size};
 use crate::{
-    ApiError, App, ContentQuery, Count, DropRequest, ErrorCode, ListQueueRequest, MoveQueueRequest, ProvenancePage,
-    ProvenanceQuery, RetryRequest, SaveContentRequest,
+    ApiError, App, ContentQuery, Count, DropRequest, ErrorCode, ListQueueRequest, MoveQueueRequest, RetryRequest, SaveContentRequest,
 };
 
 const USUAL_CONTENT_BYTES: u64 = 64 << 10;
@@ -28,7 +27,6 @@ pub(super) fn routes() -> Router<App> {
         .route("/queue/move", post(move_queued))
         .route("/content", get(content))
         .route("/content/save", post(save_content))
-        .route("/provenance", get(provenance))
 }
 
 async fn list(Open(open): Open, Body(request): Body<ListQueueRequest>) -> Reply<QueueListing> {
@@ -40,23 +38,26 @@ async fn list(Open(open): Open, Body(request): Body<ListQueueRequest>) -> Reply<
 /// Taking data out of a queue may clear the way for an outside edit, or clear up a stray.
 async fn take_out(
     Open(open): Open,
+    action: &str,
+    detail: String,
     call: impl FnOnce(&Engine) -> Result<u64, EngineError> + Send + 'static,
 ) -> Reply<Count> {
     let count = open.session.with_engine(|engine| Ok(call(engine)?)).await?;
+    open.session.audit(action, &format!("{count} from {detail}")).await;
     open.session.retry_outside_edit().await;
     Ok(Json(Count { count }))
 }
 
 async fn drop_queued(open: Open, Body(request): Body<DropRequest>) -> Reply<Count> {
-    take_out(open, move |engine| engine.drop_queued(&request.queue, request.ticket.as_deref())).await
+    take_out(open, "Drop", request.queue.to_string(), move |engine| engine.drop_queued(&request.queue, request.ticket.as_deref())).await
 }
 
 async fn retry(open: Open, Body(request): Body<RetryRequest>) -> Reply<Count> {
-    take_out(open, move |engine| engine.retry_parked(&request.processor, request.ticket.as_deref())).await
+    take_out(open, "Retry", request.processor.clone(), move |engine| engine.retry_parked(&request.processor, request.ticket.as_deref())).await
 }
 
 async fn move_queued(open: Open, Body(request): Body<MoveQueueRequest>) -> Reply<Count> {
-    take_out(open, move |engine| engine.move_queued(&request.queue, &request.to)).await
+    take_out(open, "Move", request.queue.to_string(), move |engine| engine.move_queued(&request.queue, &request.to)).await
 }
 
 async fn content(Open(open): Open, Params(query): Params<ContentQuery>) -> Result<Response, ApiError> {
@@ -79,31 +80,22 @@ async fn content(Open(open): Open, Params(query): Params<ContentQuery>) -> Resul
 async fn save_content(Open(open): Open, Body(request): Body<SaveContentRequest>) -> Reply<Count> {
     let path = open.session.location().folder.join(request.path);
     let save = move |engine: &Engine| {
-        let content = engine.content(&request.handle, 0)?;
-        write_whole(content, &path).map_err(|error| ApiError::io("save", &path, error))
+        let mut content = engine.content(&request.handle, 0)?;
+        let unsaved = |error| ApiError::io("save", &path, error);
+        let count = write_whole(&path, |file| io::copy(&mut content, file).map_err(unsaved))?;
+        engine.note_download(&request.flowfile, &request.handle, &path.to_string_lossy())?;
+        Ok(Count { count })
     };
-    Ok(Json(Count { count: open.session.with_engine(save).await? }))
+    open.session.with_engine(save).await.map(Json)
 }
 
-/// A file that was there stays intact if the copy breaks off.
-fn write_whole(mut content: impl Read, path: &Path) -> io::Result<u64> {
-    let folder = path.parent().unwrap_or(path);
+/// A file that was there stays intact if the writing breaks off.
+pub(super) fn write_whole<T>(path: &Path, write: impl FnOnce(&mut File) -> Result<T, ApiError>) -> Result<T, ApiError> {
+    let (folder, unsaved) = (path.parent().unwrap_or(path), |error| ApiError::io("save", path, error));
     // Created here and not by the library, which would make it private to this user.
-    let mut draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    let count = io::copy(&mut content, &mut draft)?;
-    draft.as_file().sync_all()?;
-    draft.persist(path)?;
-    Ok(count)
-}
-
-async fn provenance(Open(open): Open, Params(query): Params<ProvenanceQuery>) -> Reply<ProvenancePage> {
-    let not_a_page = |_| ApiError::new(ErrorCode::BadRequest, "`before` must be the `next` of a page.");
-    let before = query.before.map(|id| id.parse()).transpose().map_err(not_a_page)?;
-    let (text, limit) = (query.query.unwrap_or_default(), page_size(query.limit));
-    // One more than is wanted tells whether there is another page.
-    let search = move |engine: &Engine| Ok(engine.provenance(&text, before, limit + 1)?);
-    let mut events = open.session.with_engine(search).await?;
-    let next = (events.len() > limit).then(|| events[limit - 1].id.clone());
-    events.truncate(limit);
-    Ok(Json(ProvenancePage { events, next }))
+    let mut draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path)).map_err(unsaved)?;
+    let result = write(draft.as_file_mut())?;
+    draft.as_file().sync_all().map_err(unsaved)?;
+    draft.persist(path).map_err(|error| unsaved(error.error))?;
+    Ok(result)
 }

@@ -6,7 +6,7 @@ use axum::extract::State;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use leat_model::Direction;
+use leat_model::{Change, Direction};
 
 use super::{Body, Open, Reply};
 use crate::error::blocking;
@@ -22,6 +22,7 @@ pub(super) fn routes() -> Router<App> {
         .route("/flow/undo", post(|open, body| step(Direction::Undo, open, body)))
         .route("/flow/redo", post(|open, body| step(Direction::Redo, open, body)))
         .route("/flow/copy", post(copy))
+        .route("/flow/changes", get(changes))
         .route("/flow/restore", post(restore))
         .route("/flow/parameter-set", post(choose_parameter_set))
         .route("/secrets", get(keychain_status).post(store_secret))
@@ -41,6 +42,11 @@ async fn step(direction: Direction, Open(open): Open, Body(request): Body<Revisi
 
 async fn copy(Open(open): Open, Body(request): Body<CopyRequest>) -> Reply<CopyReply> {
     Ok(Json(CopyReply { text: open.session.copy(request.nodes).await? }))
+}
+
+async fn changes(Open(open): Open) -> Reply<Vec<Change>> {
+    let (location, view) = (open.session.location().clone(), open.session.view());
+    blocking(move || Ok(leat_model::diff(location.read_committed()?.flow(), &view.flow))).await.map(Json)
 }
 
 async fn restore(Open(open): Open) -> Reply<Arc<FlowView>> {

@@ -4,6 +4,7 @@ mod data;
 mod editing;
 mod expressions;
 mod home;
+mod provenance;
 mod running;
 
 use std::sync::Arc;
@@ -26,6 +27,7 @@ pub(crate) fn router(app: App) -> Router {
         .merge(editing::routes())
         .merge(expressions::routes())
         .merge(running::routes())
+        .merge(provenance::routes())
         .merge(data::routes());
     Router::new()
         .nest("/api/v1", routes)

@@ -35,7 +35,7 @@ async fn verify(Open(open): Open, Body(request): Body<IdRequest>) -> Json<Verify
     let outcome = open.session.engine().verify(&request.id).await;
     let ok = outcome.is_ok();
     let (Ok(message) | Err(message)) = outcome;
-    Json(VerifyReply { ok, message })
+    Json(VerifyReply { ok, message, offer: open.session.engine().offer(&request.id).filter(|_| !ok) })
 }
 
 async fn backlog(Open(open): Open, Body(request): Body<IdRequest>) -> Json<BacklogReport> {

@@ -10,6 +10,8 @@ use crate::error::blocking;
 use crate::secrets::{self, Secrets};
 use crate::{ApiError, EditReply, EditRequest, ErrorCode, FlowView, SecretRequest};
 
+const AUDITED_CHANGES: usize = 20;
+
 type Shown = Result<Arc<FlowView>, ApiError>;
 
 impl Session {
@@ -26,7 +28,7 @@ impl Session {
             })
             .await?;
         if *next.document.text() != before_text {
-            self.commit(&mut state, next).await?;
+            self.commit(&mut state, next, &label).await?;
             state.history.record(label, before_text, coalesce);
         }
         Ok(EditReply { view: self.publish(&state), created })
@@ -38,7 +40,7 @@ impl Session {
         let before = state.current.document.text().clone();
         let parse = move |_: &_| Ok((Document::parse(&step.text)?.into(), ()));
         let (next, ()) = self.resolve_like(&state.current, parse).await?;
-        self.commit(&mut state, next).await?;
+        self.commit(&mut state, next, &format!("{direction:?}")).await?;
         state.history.took(direction, before);
         Ok(self.publish(&state))
     }
@@ -69,7 +71,7 @@ impl Session {
         Ok(state)
     }
 
-    async fn commit(&self, state: &mut State, next: Resolved) -> Result<(), ApiError> {
+    async fn commit(&self, state: &mut State, next: Resolved, action: &str) -> Result<(), ApiError> {
         self.apply(&state.current, &next).await?;
         let (location, text) = (self.location().clone(), next.document.text().clone());
         if let Err(unsaved) = blocking(move || location.save(&text)).await {
@@ -79,8 +81,18 @@ impl Session {
             }
             return Err(unsaved);
         }
+        self.audit_change(action, &state.current, &next).await;
         state.advance(next);
         Ok(())
+    }
+
+    /// Moves are left out.
+    pub(super) async fn audit_change(&self, action: &str, from: &Resolved, to: &Resolved) {
+        let changes = leat_model::diff(from.document.flow(), to.document.flow());
+        if !changes.is_empty() {
+            let places: Vec<_> = changes.iter().take(AUDITED_CHANGES).map(|change| change.path.join(".")).collect();
+            self.audit(action, &places.join(", ")).await;
+        }
     }
 
     pub(crate) async fn choose_parameter_set(&self, set: Option<String>) -> Shown {

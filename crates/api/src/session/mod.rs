@@ -146,8 +146,15 @@ impl Session {
                 }
             }
         }
+        let nodes = nodes.map_or("the whole flow".into(), |nodes| nodes.join(", "));
+        self.audit(&format!("{action:?}"), &nodes).await;
         self.retry_outside_edit().await;
         Ok(())
+    }
+
+    pub(crate) async fn audit(&self, action: &str, detail: &str) {
+        let (data, action, detail) = (self.location().data.clone(), action.to_owned(), detail.to_owned());
+        let _ = tokio::task::spawn_blocking(move || crate::audit::record(&data, &action, &detail)).await;
     }
 
     /// Waits for a change that is under way, and for the work in hand.

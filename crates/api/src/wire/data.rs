@@ -1,6 +1,6 @@
 //! Queues, content, provenance and state.
 
-use leat_model::{EventView, QueueRef};
+use leat_model::{QueueRef};
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -53,27 +53,10 @@ pub struct ContentQuery {
 
 #[derive(Debug, Deserialize, TS)]
 pub struct SaveContentRequest {
+    /// The `uuid` of the FlowFile, whose provenance notes the download.
+    pub flowfile: String,
     pub handle: String,
     pub path: String,
-}
-
-#[derive(Debug, Deserialize, TS)]
-#[ts(optional_fields)]
-pub struct ProvenanceQuery {
-    /// Such as `filename:orders-* type:SEND last 15 min`.
-    pub query: Option<String>,
-    /// The `next` of the page before.
-    pub before: Option<String>,
-    /// 100 if left out, and 1,000 at most.
-    pub limit: Option<usize>,
-}
-
-#[derive(Debug, Serialize, TS)]
-pub struct ProvenancePage {
-    /// Newest first.
-    pub events: Vec<EventView>,
-    /// Set if there are older ones.
-    pub next: Option<String>,
 }
 
 #[derive(Debug, Deserialize, TS)]

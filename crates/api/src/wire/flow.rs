@@ -131,6 +131,8 @@ pub struct IdRequest {
 pub struct VerifyReply {
     pub ok: bool,
     pub message: String,
+    /// A setting that would mend what went wrong.
+    pub offer: Option<leat_model::Offer>,
 }
 
 #[derive(Debug, Serialize, TS)]

@@ -4,8 +4,10 @@ mod data;
 mod flow;
 mod home;
 mod live;
+mod provenance;
 
 pub use data::*;
 pub use flow::*;
 pub use home::*;
 pub use live::*;
+pub use provenance::*;

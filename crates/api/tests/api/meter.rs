@@ -37,7 +37,7 @@ impl Bench {
             members: Vec::new(),
             next_run: None,
         };
-        let empty = ConnectionStatus { queued: Load::default(), fill_percent: 0 };
+        let empty = ConnectionStatus { queued: Load::default(), by_reference: 0, fill_percent: 0 };
         let status = FlowStatus {
             processors: flow.processors.keys().map(|id| (id.clone(), idle.clone())).collect(),
             connections: flow.connections.keys().map(|id| (id.clone(), empty.clone())).collect(),
@@ -54,7 +54,7 @@ impl Bench {
 
     fn queue(&mut self, id: &str, percent: u32) {
         let queued = Load { flowfiles: percent.into(), bytes: 0 };
-        self.status.connections[id] = ConnectionStatus { queued, fill_percent: percent };
+        self.status.connections[id] = ConnectionStatus { queued, by_reference: 0, fill_percent: percent };
     }
 
     fn backlog(&mut self, bytes: u64) {

@@ -34,7 +34,7 @@ fn behaviour(id: &str, number: u64, flowfile: &mut FlowFile, tx: &mut Transactio
 
 /// All that users can see of a finished run, apart from times and uuids.
 fn result(rig: &Rig) -> (Vec<String>, Vec<(String, String)>, Vec<String>) {
-    let events = rig.engine.provenance("", None, usize::MAX).unwrap().into_iter();
+    let events = rig.events("").into_iter().rev();
     let mut events: Vec<_> = events
         .map(|event| format!("{} {} {} {}", event.attributes["filename"], event.component, event.kind, event.size))
         .collect();

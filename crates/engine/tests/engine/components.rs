@@ -97,7 +97,7 @@ struct Left(u64, Option<PathBuf>);
 
 #[async_trait]
 impl ReportsBacklog for Left {
-    async fn backlog(&self, state: State) -> Result<Option<Backlog>, String> {
+    async fn backlog(&self, Kept { state, .. }: Kept) -> Result<Option<Backlog>, String> {
         let files = self.1.as_ref().map(std::fs::read_dir).transpose().map_err(|error| error.to_string())?;
         let left = self.0 - state.get("next").map_or(0, |next| next.parse().unwrap());
         Ok(Some(Backlog { flowfiles: Some(left + files.map_or(0, Iterator::count) as u64), ..Backlog::default() }))

@@ -19,7 +19,7 @@ async fn edits_to_a_running_flow_lose_and_double_nothing() {
     }
     rig.until_taken("out", 2000).await;
     assert_eq!(rig.delivered("out"), numbers(0..2000));
-    assert_eq!(rig.engine.provenance("type:SEND", None, 1).unwrap()[0].attributes["note"], "20");
+    assert_eq!(rig.events("type:SEND").last().unwrap().attributes["note"], "20");
 }
 
 #[tokio::test]

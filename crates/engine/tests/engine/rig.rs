@@ -158,7 +158,17 @@ impl Rig {
 
     /// The types of the matching events, oldest first.
     pub fn story(&self, query: &str) -> Vec<String> {
-        self.engine.provenance(query, None, usize::MAX).unwrap().into_iter().rev().map(|event| event.kind).collect()
+        self.events(query).into_iter().map(|event| event.kind).collect()
+    }
+
+    pub fn events(&self, query: &str) -> Vec<leat_model::EventView> {
+        let mut events = Vec::new();
+        let note = |event| {
+            events.push(event);
+            true
+        };
+        self.engine.archive().each(query, &mut Default::default(), note).unwrap();
+        events
     }
 }
 

@@ -16,6 +16,7 @@ use crate::text::TextOutput;
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+#[expect(clippy::enum_variant_names, reason = "these are NiFi's values")]
 enum Wrapping {
     /// Each item is an element with the field's name.
     NoWrapping,

@@ -66,6 +66,7 @@ fn spec(name: &str, category: Category, relationships: &[&str]) -> TypeSpec {
         name: name.into(),
         category,
         shape: if category == Category::Source { Shape::Source } else { Shape::Event },
+        delivers: category == Category::Sink,
         summary: String::new(),
         help: String::new(),
         properties: vec![

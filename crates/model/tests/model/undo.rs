@@ -24,14 +24,14 @@ fn some_edit(document: &Document, kind: u8, picks: [Index; 2]) -> Option<Value> 
         3 => json!({"op": "move", "positions": {&node: [number, 5]}}),
         4 => json!({"op": "connect", "from": sibling.clone()?, "on": ["failure"], "to": sibling}),
         5 => {
-            json!({"op": "remove", "nodes": [sibling?], "connections": [], "reconnect": number % 2 == 0})
+            json!({"op": "remove", "nodes": [sibling?], "connections": [], "reconnect": number.is_multiple_of(2)})
         }
         6 => json!({"op": "remove", "nodes": [], "connections": [wire?]}),
         7 => json!({"op": "duplicate", "nodes": [node]}),
         8 => json!({"op": "paste", "text": document.copy(&[sibling?], &catalog()).unwrap()}),
         9 | 10 => json!({"op": "group", "nodes": [node, sibling?]}),
         11 => json!({"op": "ungroup", "group": group?}),
-        _ => json!({"op": "set-disabled", "nodes": [node], "disabled": number % 2 == 0}),
+        _ => json!({"op": "set-disabled", "nodes": [node], "disabled": number.is_multiple_of(2)}),
     })
 }
 

@@ -91,13 +91,26 @@ impl Codec {
             Self::Deflate => Box::new(flate2::bufread::ZlibDecoder::new(input)),
             Self::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(input)),
             Self::Xz => Box::new(XzReader::new_mem_limit(input, true, DICTIONARY_LIMIT_KB)),
-            Self::Lzma => Box::new(LzmaReader::new_mem_limit(input, DICTIONARY_LIMIT_KB, None)?),
+            Self::Lzma => Box::new(WholeLzma(Some(LzmaReader::new_mem_limit(input, DICTIONARY_LIMIT_KB, None)?))),
             Self::Snappy => Box::new(snap::read::FrameDecoder::new(input)),
             Self::Lz4 => {
                 Box::new(Lz4Frames(FrameDecoder::new(Watched { inner: input, watch: Rc::<Watch>::default() })))
             }
             Self::Zstd => Box::new(zstd::Decoder::with_buffer(input)?),
         })
+    }
+}
+
+/// The library's decoder reads ahead, and would hide data after the end.
+struct WholeLzma<R>(Option<LzmaReader<R>>);
+
+impl<R: Read> Read for WholeLzma<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.as_mut().map_or(Ok(0), |reader| reader.read(buffer))?;
+        match self.0.take_if(|_| count == 0 && !buffer.is_empty()).map(LzmaReader::into_parts) {
+            Some((_, rest)) if !rest.is_empty() => Err(io::Error::other("it has other data after its end")),
+            _ => Ok(count),
+        }
     }
 }
 

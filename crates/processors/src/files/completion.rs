@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::names::numbered;
-use super::store::FileStore;
+use super::store::{FileStore, is_unreachable, unreachable};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -30,6 +30,8 @@ pub struct Completion {
     /// Any other version has not been read, and is left alone.
     pub version: String,
     pub move_to: Option<Move>,
+    /// The number of a reference to the file, whose last FlowFile must be done first.
+    pub reference: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -42,7 +44,12 @@ pub struct Move {
 /// Durably, so that a file whose record is then dropped does not come back after a power cut.
 /// Gives the outcome of each.
 pub fn complete_all(store: &dyn FileStore, completions: &[Completion]) -> Vec<Result<(), String>> {
-    let mut outcomes: Vec<_> = completions.iter().map(|completion| completion.carry_out(store)).collect();
+    let mut outcomes = Vec::<io::Result<()>>::new();
+    for completion in completions {
+        // A store that does not answer is not waited for once for each file.
+        let lost = outcomes.last().and_then(|last| last.as_ref().err()).filter(|error| is_unreachable(error));
+        outcomes.push(lost.map_or_else(|| completion.carry_out(store), |error| Err(unreachable(error))));
+    }
     let folders: BTreeSet<_> = completions.iter().flat_map(Completion::folders).collect();
     for folder in folders {
         let Some(error) = store.sync(folder).err().filter(|error| error.kind() != ErrorKind::NotFound) else {

@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use leat_sdk::{
@@ -27,6 +27,9 @@ use super::store::{FileStore, Stat};
 /// Unlike NiFi, it does not go into hidden folders, nor through a link to delete files elsewhere.
 #[derive(Deserialize, JsonSchema)]
 pub struct GetFile {
+    /// The folder to watch.
+    #[schemars(extend("format" = "folder"))]
+    input_directory: PathBuf,
     #[serde(flatten)]
     selection: Selection,
     /// Whether files stay where they are. Each is then read again only if it changes, whereas NiFi
@@ -60,7 +63,7 @@ struct Round<'a> {
 
 impl Component for GetFile {
     fn spec() -> Spec {
-        Listing::describe(Spec::new("GetFile", Category::Source, Shape::Source))
+        Local::describe_attributes(Listing::describe(Spec::new("GetFile", Category::Source, Shape::Source)))
             .relationship("success", "One FlowFile for each file, with its content.")
             .example(
                 Example::new("Empty a folder", r#"properties.input_directory = "inbox""#)
@@ -74,7 +77,7 @@ impl Component for GetFile {
             return Err(ConfigError::property("batch_size", "Batch size must be at least 1."));
         }
         Ok(Processor::source(Getter {
-            listing: Listing::new(Arc::new(Local), self.selection, self.keep_source_file, setup),
+            listing: Listing::new(Arc::new(Local), &self.input_directory, self.selection, self.keep_source_file, setup),
             deletes: !self.keep_source_file,
             batch_size: self.batch_size,
             undeleted: Arc::default(),
@@ -118,7 +121,7 @@ impl Taker for Round<'_> {
         self.delete(path, &stat.version);
         let mut flowfile = tx.receive(Local.uri(path));
         flowfile.set_content(content);
-        Local.describe(path, &mut flowfile);
+        Local.describe(path, stat, &mut flowfile);
         Ok(Some(flowfile))
     }
 
@@ -131,7 +134,7 @@ impl Taker for Round<'_> {
 impl Round<'_> {
     fn delete(&mut self, path: &Path, version: &str) {
         if self.getter.deletes {
-            self.deletions.push(Completion { path: path.into(), version: version.into(), move_to: None });
+            self.deletions.push(Completion { path: path.into(), version: version.into(), move_to: None, reference: None });
         }
     }
 }

@@ -1,20 +1,13 @@
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use leat_sdk::{
-    Category, Component, ConfigError, Example, FlowFile, Next, Processor, Result, Setup, Shape, Source, Spec,
-    Transaction, async_trait,
-};
+use leat_sdk::{Category, Component, ConfigError, Example, Processor, Setup, Shape, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::listing::{Listing, Taker};
+use super::listing::{Lister, Listing};
 use super::local::Local;
 use super::selection::Selection;
-use super::store::{FileStore, Stat};
-
-/// Small enough that the next step can start while a large folder is listed.
-const FILES_PER_COMMIT: u64 = 1000;
 
 /// Watches a folder, and makes an empty FlowFile for each new or changed file. FetchFile reads it.
 ///
@@ -30,6 +23,9 @@ const FILES_PER_COMMIT: u64 = 1000;
 /// but no folder is listed twice.
 #[derive(Deserialize, JsonSchema)]
 pub struct ListFile {
+    /// The folder to watch.
+    #[schemars(extend("format" = "folder"))]
+    input_directory: PathBuf,
     #[serde(flatten)]
     selection: Selection,
     /// Whether to look up the owner, group, permissions, and times of creation and last access.
@@ -37,21 +33,11 @@ pub struct ListFile {
     include_file_attributes: bool,
 }
 
-struct Lister {
-    listing: Arc<Listing>,
-    describes: bool,
-}
-
-struct Round {
-    describes: bool,
-    listed: u64,
-}
-
 impl Component for ListFile {
     fn spec() -> Spec {
         let settings = r#"properties.input_directory = "inbox"
             properties.file_filter = '.*\.csv'"#;
-        Listing::describe(Spec::new("ListFile", Category::Source, Shape::Source))
+        Local::describe_attributes(Listing::describe(Spec::new("ListFile", Category::Source, Shape::Source)))
             .relationship("success", "One empty FlowFile for each file.")
             .example(
                 Example::new("List the spreadsheets in a folder", settings)
@@ -62,29 +48,7 @@ impl Component for ListFile {
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
-        let listing = Listing::new(Arc::new(Local), self.selection, true, setup);
+        let listing = Listing::new(Arc::new(Local), &self.input_directory, self.selection, true, setup);
         Ok(Processor::source(Lister { listing, describes: self.include_file_attributes }))
-    }
-}
-
-#[async_trait]
-impl Source for Lister {
-    async fn produce(&self, tx: &mut Transaction) -> Result<Next> {
-        self.listing.produce(&mut Round { describes: self.describes, listed: 0 }, tx)
-    }
-}
-
-impl Taker for Round {
-    fn wants_more(&self) -> bool {
-        self.listed < FILES_PER_COMMIT
-    }
-
-    fn take(&mut self, path: &Path, _: &Stat, tx: &mut Transaction) -> Result<Option<FlowFile>> {
-        self.listed += 1;
-        let mut flowfile = tx.create();
-        if self.describes {
-            Local.describe(path, &mut flowfile);
-        }
-        Ok(Some(flowfile))
     }
 }

@@ -4,11 +4,12 @@
 //! | --- | --- |
 //! | `store` | What the rest needs of a place that keeps files. |
 //! | `local` | That, on this machine. No other module calls the file system. |
-//! | `listing`, `reading`, `completion`, `putting` | The logic, for any store. |
+//! | `listing`, `fetching`, `reading`, `completion`, `putting` | The logic, for any store. |
 //! | `list_file`, `get_file`, `fetch_file`, `put_file` | The settings and specifications. |
 
 mod completion;
 mod fetch_file;
+mod fetching;
 mod get_file;
 mod list_file;
 mod listing;
@@ -22,13 +23,20 @@ mod store;
 
 use leat_sdk::Registry;
 
+pub use fetching::{FetchSettings, Fetcher};
+pub use listing::{Lister, Listing};
 pub use local::Local;
 pub use names::{format_permissions, format_time, numbered, parse_permissions, parse_time};
-pub use putting::Destination;
-pub use store::FileStore;
+pub use putting::{Conflict, Destination, Putter};
+pub use selection::Selection;
+pub use store::{
+    ESCAPED_IN_URI, FileStore, Reach, Staged, Stat, Visitor, is_temporary_name, is_unreachable, temporary_name,
+    unreachable,
+};
 
 pub fn register(registry: &mut Registry) {
     registry
+        .local_files(std::sync::Arc::new(reading::Referred(std::sync::Arc::new(Local))))
         .processor::<list_file::ListFile>()
         .processor::<fetch_file::FetchFile>()
         .processor::<get_file::GetFile>()

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use leat_sdk::{Error, Expr, FlowFile, Result, Setup};
 
-use super::store::OWN_PREFIX;
+use super::store::{FileStore, OWN_PREFIX};
 
 /// A path in which attributes have a say, but only below the part that is written out.
 pub struct Confined {
@@ -17,12 +17,12 @@ pub struct Confined {
 }
 
 impl Confined {
-    pub fn new(template: Expr, setup: &Setup) -> Self {
+    pub fn new(template: Expr, base: &Path) -> Self {
         let root = template.as_literal().unwrap_or_else(|| {
             let prefix = template.literal_prefix();
             &prefix[..prefix.rfind(is_separator).map_or(0, |at| at + 1)]
         });
-        Self { root: setup.path(root).components().collect(), root_length: root.len(), template }
+        Self { root: base.join(root).components().collect(), root_length: root.len(), template }
     }
 
     /// The part below the root.
@@ -58,6 +58,12 @@ impl Confined {
         }
         Ok(inside)
     }
+}
+
+/// Where a store's relative paths start.
+pub fn base_of(store: &dyn FileStore, setup: &Setup) -> PathBuf {
+    let flow_dir = || std::path::absolute(setup.flow_dir()).unwrap_or_else(|_| setup.flow_dir().into());
+    if store.is_remote() { PathBuf::new() } else { flow_dir() }
 }
 
 /// `a.txt` as `a-2.txt`.

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use leat_sdk::{Category, Component, ConfigError, Example, Expr, Processor, Result, Setup, Shape, Spec};
+use leat_sdk::{Component, ConfigError, Example, Expr, Processor, Result, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -40,10 +40,7 @@ pub struct PutFile {
 
 impl Component for PutFile {
     fn spec() -> Spec {
-        Spec::new("PutFile", Category::Sink, Shape::Batch)
-            .verifiable()
-            .ends("success", "FlowFiles that are safe on disk.")
-            .parks("failure", "FlowFiles with a name that is taken or cannot be used.")
+        Putter::describe("PutFile")
             .example(
                 Example::new("A folder for each region", r#"properties.directory = "out/${region}""#)
                     .input(&[("filename", "orders.csv"), ("region", "north")], "id\n1\n")
@@ -58,15 +55,9 @@ impl Component for PutFile {
         mode(&literal(&self.permissions)).map_err(|error| ConfigError::property("permissions", error))?;
         parse_time(&literal(&self.last_modified_time))
             .map_err(|error| ConfigError::property("last_modified_time", error))?;
-        let destination =
-            Arc::new(Destination::new(Arc::new(Local), self.directory, self.create_missing_directories, setup));
-        setup.verify_with(destination.clone());
-        Ok(Processor::batch(Putter {
-            destination,
-            conflict: self.conflict_resolution_strategy,
-            modified: self.last_modified_time,
-            permissions: self.permissions,
-            swept: Default::default(),
-        }))
+        let destination = Destination::new(Arc::new(Local), self.directory, self.create_missing_directories, setup);
+        let mut putter = Putter::new(destination, self.conflict_resolution_strategy, setup);
+        (putter.modified, putter.permissions) = (self.last_modified_time, self.permissions);
+        Ok(Processor::batch(putter))
     }
 }

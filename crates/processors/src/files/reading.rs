@@ -2,10 +2,11 @@
 
 use std::io::{self, BufReader, Read};
 use std::path::Path;
+use std::sync::Arc;
 
-use leat_sdk::{Content, Transaction};
+use leat_sdk::{Content, ExternalSource, Reference, Transaction};
 
-use super::store::{FileStore, Stat};
+use super::store::{FileStore, Stat, is_unreachable};
 
 /// A transaction that has read this much commits, so that the next step can start.
 pub const BYTES_PER_COMMIT: u64 = 32 << 20;
@@ -16,7 +17,7 @@ const BUFFER_BYTES: u64 = 256 << 10;
 pub fn read(store: &dyn FileStore, path: &Path, stat: &Stat, tx: &Transaction) -> io::Result<Option<Content>> {
     // One byte more than there should be shows growth, and an endless writer is not followed.
     let limit = stat.size + 1;
-    let file = BufReader::with_capacity(limit.min(BUFFER_BYTES) as usize, store.open(path)?.take(limit));
+    let file = BufReader::with_capacity(limit.min(BUFFER_BYTES) as usize, store.open(path, 0..stat.size)?.take(limit));
     let mut writer = tx.writer();
     crate::streams::copy(file, &mut writer)?;
     let is_whole = writer.size() == stat.size && store.stat(path)?.version == stat.version;
@@ -25,10 +26,10 @@ pub fn read(store: &dyn FileStore, path: &Path, stat: &Stat, tx: &Transaction) -
 
 /// Whether the file has exactly these bytes.
 pub fn has_content(store: &dyn FileStore, path: &Path, content: &Content, tx: &Transaction) -> io::Result<bool> {
-    if !store.stat(path).is_ok_and(|stat| stat.size == content.size()) {
+    if store.stat(path)?.size != content.size() {
         return Ok(false);
     }
-    let (mut file, mut own) = (store.open(path)?, tx.read_content(content));
+    let (mut file, mut own) = (store.open(path, 0..content.size())?, tx.read_content(content));
     let (mut in_file, mut in_content) = (Vec::new(), Vec::new());
     loop {
         file.by_ref().take(BUFFER_BYTES).read_to_end(&mut in_file)?;
@@ -38,5 +39,31 @@ pub fn has_content(store: &dyn FileStore, path: &Path, content: &Content, tx: &T
         }
         in_file.clear();
         in_content.clear();
+    }
+}
+
+/// Reads what references to a store's files point at.
+pub struct Referred(pub Arc<dyn FileStore>);
+
+impl ExternalSource for Referred {
+    fn serves(&self, uri: &str) -> bool {
+        self.0.path_of(uri).is_some()
+    }
+
+    fn is_remote(&self) -> bool {
+        self.0.is_remote()
+    }
+
+    fn read_at(&self, reference: &Reference, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
+        let path = self.0.path_of(&reference.uri).ok_or(io::ErrorKind::NotFound)?;
+        let read = self.0.open(&path, offset..offset + buffer.len() as u64).and_then(|mut file| file.read_exact(buffer));
+        if read.as_ref().is_err_and(is_unreachable) {
+            return read;
+        }
+        // Asked afterwards, so that it covers a change during the read too.
+        match self.0.stat(&path)?.version == reference.version {
+            true => read.map_err(io::Error::other),
+            false => Err(io::ErrorKind::InvalidData.into()),
+        }
     }
 }

@@ -1,45 +1,40 @@
 //! Which files a source takes, and when.
 
-use std::path::PathBuf;
-
 use leat_sdk::{DataSize, Pattern, TimeSpan};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::store::{OWN_PREFIX, Stat};
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 pub struct Selection {
-    /// The folder to watch.
-    #[schemars(extend("format" = "folder"))]
-    pub input_directory: PathBuf,
     /// Whether files in subfolders count.
     #[schemars(extend("default" = true))]
     pub recurse_subdirectories: bool,
     /// Only files with a name that this matches in full, such as `.*\.csv`.
-    file_filter: Option<Pattern>,
+    pub file_filter: Option<Pattern>,
     /// Only files in subfolders with a path that this matches in full, such as `2026/.*`.
     #[schemars(extend("advanced" = true))]
-    path_filter: Option<Pattern>,
+    pub path_filter: Option<Pattern>,
     /// Whether files and folders with a name that begins with a dot are left alone.
     #[schemars(extend("default" = true, "advanced" = true))]
-    ignore_hidden_files: bool,
-    /// How long a file must be left untouched before it is taken. Raise it for a share to which
-    /// other machines write slowly.
+    pub ignore_hidden_files: bool,
+    /// How long a file must be left untouched before it is taken. Raise it where other machines
+    /// write slowly.
     #[schemars(extend("default" = "1 sec", "advanced" = true))]
-    settle_time: TimeSpan,
+    pub settle_time: TimeSpan,
     /// A file waits until its modification time is this long ago.
     #[schemars(extend("advanced" = true))]
-    minimum_file_age: Option<TimeSpan>,
+    pub minimum_file_age: Option<TimeSpan>,
     /// Files with an older modification time are left alone.
     #[schemars(extend("advanced" = true))]
-    maximum_file_age: Option<TimeSpan>,
+    pub maximum_file_age: Option<TimeSpan>,
     /// Smaller files are left alone.
     #[schemars(extend("advanced" = true))]
-    minimum_file_size: Option<DataSize>,
+    pub minimum_file_size: Option<DataSize>,
     /// Larger files are left alone.
     #[schemars(extend("advanced" = true))]
-    maximum_file_size: Option<DataSize>,
+    pub maximum_file_size: Option<DataSize>,
 }
 
 impl Selection {

@@ -1,10 +1,16 @@
 //! What listing, fetching and putting need of a place that keeps files.
 
 use std::io::{self, Read, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
-use leat_sdk::FlowFile;
+use leat_sdk::{ExternalRange, FlowFile, Offer};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
+
+pub const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+/// Stands in a URI before a path that starts at the user's home.
+const RELATIVE: &str = "/~/";
 
 /// Leat's data folder and its temporary files have names that begin with this.
 pub const OWN_PREFIX: &str = ".leat";
@@ -36,6 +42,9 @@ pub trait Visitor {
     fn skipped(&mut self, message: String, size: Option<u64>);
 
     fn unreadable(&mut self, message: String);
+
+    /// A slow store asks between requests, and ends the walk early if so.
+    fn has_had_enough(&mut self) -> bool;
 }
 
 #[derive(Clone, Copy)]
@@ -46,6 +55,11 @@ pub struct Reach {
 
 /// A file under a temporary name, which goes away if this is dropped.
 pub trait Staged: Write + Send {
+    /// Has the store copy the range by itself, if it can, in place of any write.
+    fn copy_from(&mut self, _range: &ExternalRange) -> io::Result<bool> {
+        Ok(false)
+    }
+
     /// Makes the content durable.
     fn finish(&mut self, modified: Option<Timestamp>, mode: Option<u32>) -> io::Result<()>;
 
@@ -53,22 +67,43 @@ pub trait Staged: Write + Send {
     fn publish(self: Box<Self>, path: &Path, replace: bool) -> io::Result<()>;
 }
 
+/// Every call blocks. Trouble with the store as a whole, such as a lost connection or wrong
+/// credentials, is an error from [`unreachable`]: it makes data wait, where any other fails a FlowFile.
 pub trait FileStore: Send + Sync + 'static {
-    fn uri(&self, path: &Path) -> String;
+    /// What comes before the path in a URI, such as `sftp://user@host:22`. It holds no secret.
+    fn origin(&self) -> String;
 
-    /// The error is about the root. The visitor hears of trouble below it.
+    /// A remote store has no word of changes, and each question to it costs a request.
+    fn is_remote(&self) -> bool {
+        true
+    }
+
+    /// Whether a path is only a key, in which `..` and `//` mean nothing.
+    fn has_keys(&self) -> bool {
+        false
+    }
+
+    /// Tries the connection and the credentials.
+    fn check(&self) -> io::Result<()> {
+        self.locate_folder(Path::new("/")).map(drop)
+    }
+
+    /// The error is about the root, or the store as a whole. The visitor hears of trouble below the root.
     fn walk(&self, root: &Path, reach: Reach, visitor: &mut dyn Visitor) -> io::Result<()>;
 
     /// An error for anything but a plain file.
     fn stat(&self, path: &Path) -> io::Result<Stat>;
 
-    /// Sets the `file.…` attributes beyond size and modification time.
-    fn describe(&self, path: &Path, flowfile: &mut FlowFile);
+    /// Sets the attributes that are particular to this store.
+    fn describe(&self, path: &Path, stat: &Stat, flowfile: &mut FlowFile);
 
     /// Whether it is known that a program has it open for writing.
-    fn is_being_written(&self, path: &Path) -> bool;
+    fn is_being_written(&self, _path: &Path) -> bool {
+        false
+    }
 
-    fn open(&self, path: &Path) -> io::Result<Box<dyn Read>>;
+    /// It may give more than the range, and bytes of another version: the caller checks afterwards.
+    fn open(&self, path: &Path, range: Range<u64>) -> io::Result<Box<dyn Read>>;
 
     fn remove(&self, path: &Path) -> io::Result<()>;
 
@@ -81,12 +116,56 @@ pub trait FileStore: Send + Sync + 'static {
     /// Durably, in a folder that exists. It is no error if it is there already.
     fn create_folder(&self, path: &Path) -> io::Result<()>;
 
-    /// The same `id` gives the same temporary name.
-    fn stage(&self, folder: &Path, id: &str) -> io::Result<Box<dyn Staged>>;
+    /// The same `id` gives the same temporary name. The FlowFile is there for a store that keeps metadata.
+    fn stage(&self, path: &Path, id: &str, flowfile: Option<&FlowFile>) -> io::Result<Box<dyn Staged>>;
 
     /// Removes the temporary files that nobody is writing.
     fn remove_abandoned(&self, folder: &Path);
 
     /// Makes a file's content, or the names in a folder, durable.
-    fn sync(&self, path: &Path) -> io::Result<()>;
+    fn sync(&self, _path: &Path) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// As [`leat_sdk::Verify::offer`].
+    fn offer(&self) -> Option<Offer> {
+        None
+    }
+
+    /// The buckets, for a store that has them.
+    fn choices(&self) -> io::Result<Vec<String>> {
+        Err(io::Error::other("it has nothing to choose from"))
+    }
+
+    /// Closes the connections. The next call opens them again.
+    fn disconnect(&self) {}
+
+    fn uri(&self, path: &Path) -> String {
+        let path = percent_encode(path.as_os_str().as_encoded_bytes(), ESCAPED_IN_URI).to_string();
+        let relative = if path.starts_with('/') { "" } else { RELATIVE };
+        format!("{}{relative}{path}", self.origin())
+    }
+
+    /// `None` for a URI of another store.
+    fn path_of(&self, uri: &str) -> Option<PathBuf> {
+        let path = uri.strip_prefix(&self.origin()).filter(|path| path.starts_with('/'))?;
+        Some(percent_decode_str(path.strip_prefix(RELATIVE).unwrap_or(path)).decode_utf8().ok()?.as_ref().into())
+    }
+}
+
+pub fn unreachable(cause: impl std::fmt::Display) -> io::Error {
+    io::Error::new(io::ErrorKind::NotConnected, cause.to_string().trim_end_matches('.'))
+}
+
+pub fn is_unreachable(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::NotConnected
+}
+
+/// The name under which a file is written.
+pub fn temporary_name(id: &str) -> String {
+    format!("{OWN_PREFIX}-{id}.part")
+}
+
+pub fn is_temporary_name(name: &str) -> bool {
+    name.starts_with(OWN_PREFIX) && name.ends_with(".part")
 }

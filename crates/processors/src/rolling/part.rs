@@ -140,7 +140,7 @@ fn look(path: &Path) -> io::Result<Option<fs::Metadata>> {
 }
 
 fn publish(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let mut staged = Local.stage(folder_of(path), &format!("{:016x}", fastrand::u64(..)))?;
+    let mut staged = Local.stage(path, &format!("{:016x}", fastrand::u64(..)), None)?;
     fill(&mut staged)?;
     staged.finish(None, None)?;
     staged.publish(path, false)

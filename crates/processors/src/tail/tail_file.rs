@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use leat_expr::Regex;
 use leat_sdk::{
     Backlog, Category, Component, ConfigError, DataSize, Error, Example, Level, Next, Pattern, Precision, Processor,
-    ReportsBacklog, Result, Setup, Shape, Source, Spec, State, TimeSpan, Transaction, Verify, async_trait,
+    ReportsBacklog, Result, Setup, Shape, Source, Spec, Kept, State, TimeSpan, Transaction, Verify, async_trait,
 };
 use parking_lot::Mutex;
 use schemars::JsonSchema;
@@ -87,6 +87,7 @@ impl Component for TailFile {
     fn spec() -> Spec {
         Spec::new("TailFile", Category::Source, Shape::Source)
             .reports_backlog()
+            .peekable()
             .verifiable()
             .relationship("success", "The new lines.")
             .writes(ORIGINAL_PATH, "The log's path, also for lines that were read from a rotated file.")
@@ -289,7 +290,7 @@ impl Tail {
 
 #[async_trait]
 impl ReportsBacklog for Tail {
-    async fn backlog(&self, state: State) -> Result<Option<Backlog>, String> {
+    async fn backlog(&self, Kept { state, .. }: Kept) -> Result<Option<Backlog>, String> {
         let Some(survey) = self.survey(&state)? else { return Ok(None) };
         if survey.tracked.is_empty() && !survey.problems.is_empty() {
             return Err(survey.problems.join(" "));

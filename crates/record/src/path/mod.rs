@@ -38,6 +38,7 @@ struct Call {
     prepared: functions::Prepared,
 }
 
+#[expect(clippy::large_enum_variant, reason = "a path has few steps, made once")]
 enum Step {
     Child(CompactString),
     Children,

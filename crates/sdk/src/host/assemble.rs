@@ -9,13 +9,14 @@ use leat_model::{Category, ComponentPlan, Plan, Relationship, Shape, TimeSpan, T
 
 use super::Traits;
 use crate::registry::{AnyService, Builder};
-use crate::{ConfigError, Processor, Registry, ReportsBacklog, Setup, Verify, Waker};
+use crate::{ConfigError, ExternalSource, Processor, Registry, ReportsBacklog, Setup, Verify, Waker};
 
 /// What a component declared while it was built.
 #[derive(Default)]
 pub struct Declared {
     pub relationships: Vec<Relationship>,
     pub(crate) added_relationships: usize,
+    pub(crate) has_serial_member: bool,
     /// Each with whether its subfolders count.
     pub directories: Vec<(PathBuf, bool)>,
     pub signals: Vec<String>,
@@ -27,6 +28,7 @@ pub struct Declared {
     pub default_tasks: Option<u32>,
     pub backlog: Option<Arc<dyn ReportsBacklog>>,
     pub verifier: Option<Arc<dyn Verify>>,
+    pub source: Option<Arc<dyn ExternalSource>>,
     /// The ids of the services that it asked for, and of those that they did.
     pub services: Vec<String>,
 }
@@ -51,8 +53,8 @@ struct BuiltService {
 pub struct Services(HashMap<String, (BuiltService, Vec<Option<ComponentPlan>>)>);
 
 pub struct Assembler<'a> {
-    registry: &'a Registry,
-    plan: &'a Plan,
+    pub(crate) registry: &'a Registry,
+    pub(crate) plan: &'a Plan,
     pub(crate) flow_dir: &'a Path,
     /// `None` while it is being built.
     services: HashMap<String, Option<BuiltService>>,
@@ -102,6 +104,7 @@ impl<'a> Assembler<'a> {
             // A name that `build` has added already is refused, which is as good.
             plan.dynamic.keys().for_each(|name| drop(setup.add_relationship(name, "")));
         }
+        let traits = Traits { serial: traits.serial || setup.declared.has_serial_member, ..traits };
         Assembled { processor, declared: setup.declared, category: spec.category, shape: spec.shape, traits }
     }
 

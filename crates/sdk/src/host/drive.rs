@@ -66,6 +66,7 @@ impl Transaction {
     pub fn begin(store: &Store, wiring: Arc<Wiring>, conditions: Conditions) -> Self {
         Self {
             work: store.begin(wiring.id.clone()),
+            scope: wiring.state.clone(),
             wiring,
             conditions,
             taken: Vec::new(),
@@ -138,17 +139,18 @@ impl Transaction {
 
     /// Has a member of a sink group deliver these. Its relationships become the group's `success`
     /// and `failure`. After a fault, what it did deliver stays delivered.
-    pub async fn deliver(&mut self, member: &Member, batch: Vec<FlowFile>) -> Result<(), Undelivered> {
+    pub async fn deliver(&mut self, member: &Member, batch: Vec<FlowFile>) -> Result<Next, Undelivered> {
         let indexes: Vec<_> = batch.iter().filter_map(FlowFile::taken_index).collect();
         self.member = Some(member.relationships.clone());
+        self.scope = names::member_state(&self.wiring.state, &member.id);
         let outcome = self.call(&member.processor, batch, false).await;
-        self.member = None;
+        (self.member, self.scope) = (None, self.wiring.state.clone());
         let unsettled = indexes.into_iter().filter(|index| !self.taken[*index].is_settled);
         let rest: Vec<_> = unsettled.map(|index| self.as_it_came(index)).collect();
         match outcome {
-            Ok(_) => {
+            Ok(next) => {
                 rest.into_iter().for_each(|flowfile| self.put_back(flowfile));
-                Ok(())
+                Ok(next)
             }
             Err(fault) => Err(Undelivered { error: Error::Fault(self.wiring.mask_secrets(&fault)), rest }),
         }
@@ -262,6 +264,7 @@ impl Transaction {
                     .park_damaged(&savepoint, input, &content, &error)
                     .unwrap_or_else(|error| Undone::Fault(error.to_string())));
             }
+            (Some((StoreError::SourceChanged(reason), _)), _) => Undone::BadData(reason),
             (Some((error, _)), _) => Undone::Fault(error.to_string()),
             (None, Ok(Ok(value))) if handed.all(|index| self.taken[index].is_settled) => return Ok(value),
             (None, Ok(Ok(_))) => Undone::BadData("The processor did not say where a FlowFile should go.".into()),

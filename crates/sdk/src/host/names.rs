@@ -6,6 +6,12 @@ use leat_store::{QueueName, Scope};
 /// When each source last saw nothing left, by its id.
 pub const CAUGHT_UP: &str = "caught-up";
 
+/// The table of shared state in which signals wait for Wait, and the signal that tells of a change to it.
+pub const SIGNALS: &str = "signals";
+
+/// Is raised when a reference has lost its last FlowFile.
+pub const REFERENCE_ENDED: &str = "reference ended";
+
 pub fn connection(id: &str) -> QueueName {
     format!("connection/{}", escape(id)).into()
 }
@@ -27,6 +33,10 @@ pub fn held_prefix(processor: &str) -> String {
 /// With the type, so that a processor of another type never finds state that it cannot read.
 pub fn state(processor: &str, type_name: &str) -> Scope {
     format!("processor/{}/{type_name}", escape(processor)).into()
+}
+
+pub fn member_state(group: &Scope, member: &str) -> Scope {
+    format!("{group}/{}", escape(member)).into()
 }
 
 pub fn shared_state(table: &str) -> Scope {

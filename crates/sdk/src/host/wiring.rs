@@ -47,13 +47,14 @@ pub struct Conditions {
     pub room_at: Vec<(String, u64)>,
     /// No more input will come, so open bins should be closed.
     pub draining: bool,
+    pub preview: bool,
     /// Whether to wind up soon.
     pub stopping: Arc<std::sync::atomic::AtomicBool>,
 }
 
 impl Default for Conditions {
     fn default() -> Self {
-        Self { room: 10_000, room_at: Vec::new(), draining: false, stopping: Arc::default() }
+        Self { room: 10_000, room_at: Vec::new(), draining: false, preview: false, stopping: Arc::default() }
     }
 }
 

@@ -23,6 +23,9 @@ pub fn run_example(registry: &Registry, type_name: &str, folder: &Path) {
     let (subject, settings) = user.unwrap_or((type_name, &example.settings));
     let mut runner = TestRunner::in_folder(registry, subject, settings, folder)
         .unwrap_or_else(|error| panic!("{type_name}: {error}"));
+    if example.needs_server {
+        return;
+    }
     if !example.files_before.is_empty() {
         runner.advance(SETTLING);
     }

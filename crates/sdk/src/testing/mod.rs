@@ -17,7 +17,7 @@ use tokio::runtime::{Builder, Runtime};
 pub use example::run_example;
 
 use crate::host::{Assembler, Conditions, Declared, Wiring, millis, names};
-use crate::{ConfigError, Error, Next, Processor, Registry, Result, State, Transaction};
+use crate::{ConfigError, Error, Kept, Next, Processor, Registry, Result, State, Transaction};
 
 const ALL: Load = Load { flowfiles: u64::MAX, bytes: u64::MAX };
 /// A processor that asks for more calls than this in a row will never stop.
@@ -182,8 +182,11 @@ impl TestRunner {
     }
 
     pub fn held(&self) -> u64 {
-        let holds = self.store.summaries(&names::held_prefix(&self.subject.id));
-        holds.iter().map(|(_, summary)| summary.load.flowfiles).sum()
+        self.kept().held.flowfiles
+    }
+
+    fn kept(&self) -> Kept {
+        Kept { state: self.state(), held: self.store.load_under(&names::held_prefix(&self.subject.id)) }
     }
 
     pub fn now(&self) -> i64 {
@@ -233,7 +236,7 @@ impl TestRunner {
 
     pub fn backlog(&self) -> Result<Option<Backlog>, String> {
         let reporter = self.subject.declared.backlog.as_ref().expect("it reports no backlog");
-        self.runtime.block_on(reporter.backlog(self.state()))
+        self.runtime.block_on(reporter.backlog(self.kept()))
     }
 
     pub fn verify(&self) -> Result<String, String> {
@@ -250,6 +253,7 @@ impl TestRunner {
 
     fn transact(&mut self, commit: bool, acknowledge: bool) -> Result<Next> {
         let processor = &self.subject.processor;
+        self.subject.declared.source.iter().for_each(|source| self.store.add_source(&self.subject.id, source.clone()));
         let mut tx = Transaction::begin(&self.store, self.subject.wiring.clone(), self.conditions.clone());
         let input = tx.take_input(&self.input(), Load { flowfiles: processor.batch_size(), ..ALL })?;
         let report = self.runtime.block_on(tx.run(processor, input));

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use leat_model::{DataSize, Level, Relationship, Totals};
-use leat_store::{Attributes, Entry, EventKind, QueueName, StoredFlowFile, Work};
+use leat_store::{Attributes, Entry, EventKind, Parents, QueueName, Scope, StoredFlowFile, Work};
 
 pub use hold::Held;
 pub use send::{FAILURE_REASON, MAX_ATTRIBUTE_BYTES};
@@ -27,6 +27,8 @@ pub(crate) type Acknowledgement = Pin<Box<dyn Future<Output = Result<()>> + Send
 pub struct Transaction {
     pub(crate) work: Work,
     pub(crate) wiring: Arc<Wiring>,
+    /// Where the state of the processor, or of the member that is delivering, is.
+    pub(crate) scope: Scope,
     pub(crate) conditions: Conditions,
     pub(crate) taken: Vec<Taken>,
     /// The places in `taken` of those that are accounted for, in the order in which they were.
@@ -61,6 +63,11 @@ impl Transaction {
         self.conditions.room.saturating_sub(self.totals.sent.flowfiles)
     }
 
+    /// How many FlowFiles it has sent anywhere but to `failure` and its kin.
+    pub fn succeeded(&self) -> u64 {
+        self.totals.sent.flowfiles.saturating_sub(self.totals.errors)
+    }
+
     /// The room on one relationship when this transaction began. See [`crate::Setup::needs_one_outlet`].
     pub fn room_at(&self, relationship: &str) -> u64 {
         let known = self.conditions.room_at.iter().find(|(name, _)| name == relationship);
@@ -70,6 +77,11 @@ impl Transaction {
     /// No more input will come, so open bins should be closed now.
     pub fn is_draining(&self) -> bool {
         self.conditions.draining
+    }
+
+    /// This is a trial in a scratch store, whose acknowledgements never run. It must change nothing outside.
+    pub fn is_preview(&self) -> bool {
+        self.conditions.preview
     }
 
     /// The user has asked for a stop: finish what is in hand and put the rest back.
@@ -84,12 +96,12 @@ impl Transaction {
 
     /// A FlowFile from nothing, with no content. Its `filename` is its uuid.
     pub fn create(&mut self) -> FlowFile {
-        self.fresh(EventKind::Create, Vec::new(), String::new())
+        self.fresh(EventKind::Create, Parents::new(), String::new())
     }
 
     /// Likewise, for data from outside. The URI must hold no credentials.
     pub fn receive(&mut self, uri: impl Into<String>) -> FlowFile {
-        self.fresh(EventKind::Receive, Vec::new(), uri.into())
+        self.fresh(EventKind::Receive, Parents::new(), uri.into())
     }
 
     /// A child with the parent's attributes and this content.
@@ -123,6 +135,17 @@ impl Transaction {
         self.work.reader(content)
     }
 
+    /// For reading the content as often as needed while the transaction is borrowed otherwise.
+    pub fn opener(&self, flowfile: &FlowFile) -> impl Fn() -> ContentReader + Send + Sync + use<> {
+        let reader = self.read(flowfile);
+        move || reader.again()
+    }
+
+    /// Whether the processor is being called as a member of a sink group.
+    pub fn is_member(&self) -> bool {
+        self.member.is_some()
+    }
+
     /// For work that cannot be streamed. Content past the limit is bad data, and is not read.
     pub fn read_all(&self, flowfile: &FlowFile, limit: DataSize) -> Result<Vec<u8>> {
         if flowfile.size() > limit.0 {
@@ -134,6 +157,16 @@ impl Transaction {
         let mut bytes = vec![0; flowfile.size() as usize];
         self.read(flowfile).read_exact(&mut bytes)?;
         Ok(bytes)
+    }
+
+    /// Content that stays at its source. The processor must have called [`crate::Setup::serve_references`].
+    pub fn refer(&self, uri: String, version: String, size: u64) -> Content {
+        self.work.store().refer(&self.wiring.id, uri, version, size)
+    }
+
+    /// Whether any FlowFile still points at the reference with that number.
+    pub fn is_referred_to(&self, number: u64) -> bool {
+        self.work.store().is_referred_to(number)
     }
 
     /// [`ContentWriter::finish`] gives the content. Many can be open at once.
@@ -188,7 +221,7 @@ impl Transaction {
         &self.wiring.id
     }
 
-    fn fresh(&mut self, kind: EventKind, parents: Vec<u64>, uri: String) -> FlowFile {
+    fn fresh(&mut self, kind: EventKind, parents: Parents, uri: String) -> FlowFile {
         let id = self.work.store().new_flowfile_id();
         let mut attributes = Attributes::default();
         attributes.set("filename", &id.uuid());
@@ -200,7 +233,7 @@ impl Transaction {
 
     fn child(&mut self, kind: EventKind, parent: &FlowFile, claim: Content) -> FlowFile {
         let stored = StoredFlowFile { id: self.work.store().new_flowfile_id(), claim, ..parent.stored.clone() };
-        FlowFile::new(stored, Origin::New { kind, parents: vec![parent.stored.id.number], uri: String::new() })
+        FlowFile::new(stored, Origin::New { kind, parents: Parents::from_slice(&[parent.stored.id.number]), uri: String::new() })
     }
 
     pub(crate) fn adopt(&mut self, queue: &QueueName, entries: Vec<Entry>, is_input: bool) -> Vec<FlowFile> {

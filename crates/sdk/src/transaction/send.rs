@@ -4,7 +4,7 @@
 use std::fmt::Display;
 
 use leat_model::{Level, Load, Unconnected};
-use leat_store::{Entry, Event, EventKind, QueueName, StoredFlowFile};
+use leat_store::{Entry, Event, EventKind, Parents, QueueName, StoredFlowFile};
 
 use crate::flowfile::Origin;
 use crate::host::{Route, millis};
@@ -43,10 +43,10 @@ impl Transaction {
 
     /// To `failure`, with the reason in an attribute and a bulletin. Parks it if there is no such relationship.
     pub fn fail(&mut self, flowfile: FlowFile, reason: impl Display) -> Result<()> {
-        if self.wiring.outlets.iter().any(|outlet| outlet.name == "failure") {
-            self.fail_to(flowfile, "failure", reason)
-        } else {
-            self.park(flowfile, reason)
+        let wiring = self.wiring.clone();
+        match wiring.outlets.iter().find(|outlet| outlet.is_failure && outlet.name.eq_ignore_ascii_case("failure")) {
+            Some(outlet) => self.fail_to(flowfile, &outlet.name, reason),
+            None => self.park(flowfile, reason),
         }
     }
 
@@ -71,6 +71,14 @@ impl Transaction {
     /// handed it again.
     pub fn put_back(&mut self, flowfile: FlowFile) {
         flowfile.taken_index().into_iter().for_each(|index| self.account_for(index));
+    }
+
+    /// Likewise, and until then the FlowFiles behind it go first.
+    pub fn put_back_until(&mut self, flowfile: FlowFile, not_before: i64) -> Result<()> {
+        let Some(index) = flowfile.taken_index() else { return Ok(()) };
+        self.account_for(index);
+        let (queue, entry) = (&self.taken[index].queue, &self.taken[index].entry);
+        Ok(self.work.replace(queue, Entry { not_before, ..entry.clone() })?)
     }
 
     pub(crate) fn park(&mut self, mut flowfile: FlowFile, reason: impl Display) -> Result<()> {
@@ -169,7 +177,7 @@ impl Transaction {
         for queue in &queues[1..] {
             let clone = StoredFlowFile { id: self.work.store().new_flowfile_id(), ..stored.clone() };
             let event = Event::new(EventKind::Clone, self.now(), clone.clone(), "");
-            self.work.record(Event { parents: vec![stored.id.number], ..event })?;
+            self.work.record(Event { parents: Parents::from_slice(&[stored.id.number]), ..event })?;
             self.work.put(queue, clone, not_before)?;
         }
         Ok(self.work.put(&queues[0], stored, not_before)?)

@@ -14,18 +14,18 @@ const SCAN_FACTOR: usize = 100;
 
 impl Transaction {
     pub fn state(&mut self, key: &str) -> Option<String> {
-        self.work.state(&self.wiring.state, key)
+        self.work.state(&self.scope, key)
     }
 
     /// `None` removes it.
     pub fn set_state(&mut self, key: &str, value: Option<&str>) {
-        self.work.set_state(&self.wiring.state, key, value);
+        self.work.set_state(&self.scope, key, value);
     }
 
     /// The whole of it with no copy, without this transaction's changes and with no check for
     /// conflicts: for a serial processor. Let go of it before the call ends.
     pub fn committed_state(&self) -> State {
-        self.work.store().state(&self.wiring.state)
+        self.work.store().state(&self.scope)
     }
 
     /// State in a table that all processors of the flow can reach.
@@ -72,9 +72,9 @@ impl Transaction {
         if start < end {
             store.sync()?;
             let history = store.history();
-            let matches = query.matcher(history.store_id(), store.now());
-            history.forward(&mut cursor, |recorded| {
-                if !recorded.event.flowfile.from_provenance && matches(&recorded) {
+            let search = query.search(history.store_id(), store.now());
+            history.search_forward(&search, &mut cursor, |recorded, is_match| {
+                if is_match && !recorded.event.flowfile.from_provenance {
                     found.push(recorded.view());
                 }
                 seen += 1;

@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{BLOCK_BYTES, BLOCK_HEADER_BYTES};
+use super::{BLOCK_BYTES, BLOCK_HEADER_BYTES, ExternalRange};
 use crate::codec::{Input, Put};
 
 const EMPTY: u64 = 0;
 const INLINE: u64 = 1;
 const SLAB: u64 = 2;
+const EXTERNAL: u64 = 3;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Claim {
@@ -16,6 +17,8 @@ pub enum Claim {
     /// A few bytes, which travel in the log with the attributes.
     Inline(Arc<[u8]>),
     Slab(SlabRange),
+    /// A range of a file that is still at its source.
+    External(ExternalRange),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,6 +45,7 @@ impl Claim {
             Self::Empty => 0,
             Self::Inline(bytes) => bytes.len() as u64,
             Self::Slab(range) => range.size,
+            Self::External(range) => range.size,
         }
     }
 
@@ -53,6 +57,9 @@ impl Claim {
             Self::Slab(range) if size > 0 => {
                 let (block, skip) = range.locate(offset);
                 Self::Slab(SlabRange { slab: range.slab, block, skip, size })
+            }
+            Self::External(range) if size > 0 => {
+                Self::External(ExternalRange { reference: range.reference.clone(), offset: range.offset + offset, size })
             }
             _ => Self::Empty,
         })
@@ -76,6 +83,13 @@ impl Claim {
         Self::decode(&mut Input(&hex::decode(handle).ok()?))
     }
 
+    pub fn external(&self) -> Option<&ExternalRange> {
+        match self {
+            Self::External(range) => Some(range),
+            _ => None,
+        }
+    }
+
     pub(crate) fn range(&self) -> Option<&SlabRange> {
         match self {
             Self::Slab(range) => Some(range),
@@ -95,6 +109,10 @@ impl Claim {
                     out.number(number);
                 }
             }
+            Self::External(range) => {
+                out.number(EXTERNAL);
+                range.encode(out);
+            }
         }
     }
 
@@ -110,6 +128,7 @@ impl Claim {
                 skip: place(input)?,
                 size: place(input)?,
             })),
+            EXTERNAL => ExternalRange::decode(input).map(Self::External),
             _ => None,
         }
     }

@@ -4,13 +4,18 @@
 //! content is a run of blocks, each `length: u32, checksum: u32, bytes`, and all but the last are
 //! full. So any range of it can be found, and checked, without reading the rest.
 
+mod cache;
 mod claim;
+mod external;
 mod reader;
 mod session;
 mod slabs;
 mod writer;
 
+pub(crate) use cache::Cache;
 pub use claim::{Claim, SlabRange};
+pub use external::{ExternalRange, ExternalSource, Reference};
+pub(crate) use external::{Sources, is_reference};
 pub use reader::ContentReader;
 pub(crate) use reader::Window;
 pub(crate) use session::Session;

@@ -110,6 +110,11 @@ impl ContentReader {
         Self { session, claim, position: 0, piece: Bytes::new() }
     }
 
+    /// Another reader of the same content, from its start.
+    pub fn again(&self) -> Self {
+        Self::new(self.session.clone(), self.claim.clone())
+    }
+
     pub fn size(&self) -> u64 {
         self.claim.size()
     }

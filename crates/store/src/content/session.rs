@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use bytes::Bytes;
 use parking_lot::Mutex;
 
+use super::external::ExternalWindow;
 use super::writer::Appender;
 use super::{Claim, ContentReader, ContentWriter, SlabFile, Window};
 use crate::error::{At, Result};
@@ -27,6 +28,7 @@ struct Shared {
 struct State {
     appender: Option<Appender>,
     window: Window,
+    external: ExternalWindow,
     /// Every slab that was borrowed. They stay pinned until the work ends.
     pinned: Vec<u64>,
     unsynced: Vec<Arc<SlabFile>>,
@@ -82,10 +84,23 @@ impl Session {
             let flushed = appender.flush(self.store());
             state.note_lost_write(flushed)?;
         }
-        let piece = state.window.piece(self.store().folder(), claim, offset);
+        let piece = match claim {
+            Claim::External(range) => state.external.piece(self.store(), range, offset),
+            _ => state.window.piece(self.store().folder(), claim, offset),
+        };
         piece.inspect_err(|error| {
             state.trouble.get_or_insert((error.clone(), Some(claim.clone())));
         })
+    }
+
+    /// Keeps finished content from being evicted until the work ends, so that it can be claimed anew.
+    pub fn pin(&self, claim: &Claim) -> Result<()> {
+        let Some(range) = claim.range() else { return Ok(()) };
+        let (mut state, mut ledger) = (self.0.state.lock(), self.store().ledger());
+        ledger.slabs.all.get(&range.slab).filter(|slab| slab.path.is_some()).ok_or(StoreError::Evicted)?;
+        ledger.slabs.pin(range.slab);
+        state.pinned.push(range.slab);
+        Ok(())
     }
 
     /// A writer that keeps the appender for long gets it with nothing buffered, since others

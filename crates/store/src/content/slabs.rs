@@ -30,7 +30,11 @@ pub struct SlabUse {
 
 impl SlabUse {
     pub fn of(claim: &Claim) -> Option<(u64, Self)> {
-        claim.range().map(|range| (range.slab, Self { claims: 1, bytes: range.size }))
+        match claim {
+            Claim::Slab(range) => Some((range.slab, Self { claims: 1, bytes: range.size })),
+            Claim::External(range) => Some((range.reference.number, Self { claims: 1, bytes: range.size })),
+            _ => None,
+        }
     }
 
     pub fn add(&mut self, other: Self) {
@@ -64,6 +68,8 @@ impl Slab {
 #[derive(Default)]
 pub struct Slabs {
     pub all: BTreeMap<u64, Slab>,
+    /// Whether a reference has lost its last claim, if only for a moment, since this was last cleared.
+    pub reference_ended: bool,
     /// With their lengths. Each holds a pin.
     pool: Vec<(Arc<SlabFile>, u64)>,
 }
@@ -78,6 +84,7 @@ impl Slabs {
         slab.used.claims -= share.claims;
         slab.used.bytes -= share.bytes;
         slab.released_at = lsn;
+        self.reference_ended |= slab.used.claims == 0 && super::is_reference(id);
     }
 
     pub fn pin(&mut self, id: u64) {

@@ -9,6 +9,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use super::{Checkpointed, Counters, Record};
+use crate::content::is_reference;
 use crate::error::Result;
 use crate::folder::{CHECKPOINT_SUFFIX, Folder, LOG_SUFFIX, SLAB_SUFFIX};
 use crate::frame::{Frame, FrameFile};
@@ -102,7 +103,7 @@ pub fn find_slabs(folder: &Folder, recovered: &mut Recovered) -> Result<()> {
             recovered.counters.slab = recovered.counters.slab.max(id + 1);
         }
     }
-    let lacks_content = recovered.ledger.slabs.all.values().any(|slab| slab.path.is_none() && slab.used.claims > 0);
+    let lacks_content = recovered.ledger.slabs.all.iter().any(|(id, slab)| slab.path.is_none() && slab.used.claims > 0 && !is_reference(*id));
     // Going on would park every such FlowFile as damaged, for want of a cable.
     missing_dir.filter(|_| lacks_content).map_or(Ok(()), |dir| Err(StoreError::MissingFolder(dir)))
 }

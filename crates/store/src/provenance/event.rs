@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use compact_str::CompactString;
-use leat_model::EventView;
+use leat_model::{ContentView, EventView};
+use smallvec::SmallVec;
 
+use super::{Search, Summary};
 use crate::codec::{Delta, Input, Put};
 use crate::flowfile_codec::{FlowFileDecoder, FlowFileEncoder};
 use crate::{Attributes, Claim, FlowFileId, StoredFlowFile};
@@ -24,10 +26,12 @@ pub enum EventKind {
     Route,
     Drop,
     Expire,
+    Replay,
+    Download,
 }
 
 impl EventKind {
-    pub const ALL: [(Self, &str); 12] = [
+    pub const ALL: [(Self, &str); 14] = [
         (Self::Create, "CREATE"),
         (Self::Receive, "RECEIVE"),
         (Self::Fetch, "FETCH"),
@@ -40,12 +44,20 @@ impl EventKind {
         (Self::Route, "ROUTE"),
         (Self::Drop, "DROP"),
         (Self::Expire, "EXPIRE"),
+        (Self::Replay, "REPLAY"),
+        (Self::Download, "DOWNLOAD"),
     ];
+
+    fn is_birth(self) -> bool {
+        matches!(self, Self::Create | Self::Receive | Self::Fork | Self::Join | Self::Clone)
+    }
 
     pub fn name(self) -> &'static str {
         Self::ALL[self as usize].1
     }
 }
+
+pub type Parents = SmallVec<[u64; 2]>;
 
 /// A fork, clone or join is an event of the FlowFile that it makes, so that a split into millions
 /// is millions of small events and not one huge one.
@@ -58,7 +70,7 @@ pub struct Event {
     /// As the step found it, if it changed it.
     pub before: Option<(Attributes, Claim)>,
     /// The numbers of the FlowFiles that this one was made from.
-    pub parents: Vec<u64>,
+    pub parents: Parents,
     /// The URI, the relationship or the reason, as the kind suggests.
     pub detail: CompactString,
 }
@@ -68,6 +80,17 @@ pub struct RecordedEvent {
     pub id: u64,
     pub component: Arc<str>,
     pub event: Event,
+    pub input: StepInput,
+}
+
+/// What the step was handed that made this event, and perhaps others just before it.
+#[derive(Clone, Debug)]
+pub enum StepInput {
+    /// The FlowFile as the event has it.
+    Unchanged,
+    Was(Attributes, Claim),
+    /// The step made the FlowFile.
+    Nothing,
 }
 
 /// Events of one component that can be read with nothing else. A large commit's are stored as content.
@@ -78,13 +101,12 @@ pub struct EventBlock {
 
 impl Event {
     pub fn new(kind: EventKind, time: i64, flowfile: StoredFlowFile, detail: &str) -> Self {
-        Self { kind, time, flowfile, before: None, parents: Vec::new(), detail: detail.into() }
+        Self { kind, time, flowfile, before: None, parents: Parents::new(), detail: detail.into() }
     }
 
     pub(crate) fn encode_all(component: &str, events: &[Event]) -> Vec<u8> {
-        let (mut out, mut encoder) = (Vec::new(), FlowFileEncoder::default());
+        let (mut out, mut encoder) = (Vec::with_capacity(40 * events.len()), FlowFileEncoder::noting_filenames());
         let (mut time, mut parent) = (Delta::default(), Delta::default());
-        out.text(component);
         out.count(events.len());
         for event in events {
             out.number(event.kind as u64);
@@ -99,26 +121,37 @@ impl Event {
             event.parents.iter().for_each(|number| parent.put(&mut out, *number as i64));
             out.text(&event.detail);
         }
-        out
+        let mut summary = Vec::new();
+        Summary::of(component, events, encoder.filenames).encode(&mut summary);
+        [summary, out].concat()
     }
 }
 
 impl RecordedEvent {
-    pub(crate) fn decode_all(store: u64, first_id: u64, bytes: &[u8]) -> Option<Vec<Self>> {
+    /// None of them, if their summary rules out a match.
+    pub(crate) fn decode_all(store: u64, first_id: u64, bytes: &[u8], search: &Search) -> Option<Vec<Self>> {
         let (mut input, mut decoder) = (Input(bytes), FlowFileDecoder::new(store));
         let (mut time, mut parent) = (Delta::default(), Delta::default());
-        let component: Arc<str> = input.text()?.into();
-        let mut ids = first_id..;
+        let summary = Summary::decode(&mut input).filter(|summary| search.may_match(summary))?;
+        let component: Arc<str> = summary.components.first()?.as_str().into();
+        let (mut ids, mut step) = (first_id.., None::<(FlowFileId, StepInput)>);
         input.list(|input| {
             let event = Event {
                 kind: EventKind::ALL.get(input.number()? as usize)?.0,
                 time: time.get(input)?,
                 flowfile: decoder.flowfile(input)?,
                 before: input.list(|input| Some((decoder.attributes(input)?, Claim::decode(input)?)))?.pop(),
-                parents: input.list(|input| Some(parent.get(input)? as u64))?,
+                parents: (0..input.count()?).map(|_| Some(parent.get(input)? as u64)).collect::<Option<_>>()?,
                 detail: input.text()?.into(),
             };
-            Some(Self { id: ids.next()?, component: component.clone(), event })
+            let input = match (step.take().filter(|(id, _)| *id == event.flowfile.id), &event.before) {
+                (_, Some((attributes, claim))) => StepInput::Was(attributes.clone(), claim.clone()),
+                _ if event.kind.is_birth() => StepInput::Nothing,
+                (Some((_, earlier)), None) => earlier,
+                (None, None) => StepInput::Unchanged,
+            };
+            step = Some((event.flowfile.id, input.clone()));
+            Some(Self { id: ids.next()?, component: component.clone(), event, input })
         })
     }
 
@@ -127,6 +160,7 @@ impl RecordedEvent {
         let changed = event.before.as_ref().filter(|(attributes, _)| !attributes.is_same(&flowfile.attributes));
         let before =
             changed.map(|(attributes, _)| StoredFlowFile { attributes: attributes.clone(), ..flowfile.clone() });
+        let earlier = event.before.as_ref().map(|(_, claim)| claim).filter(|claim| **claim != flowfile.claim);
         EventView {
             id: self.id.to_string(),
             time: event.time,
@@ -137,6 +171,8 @@ impl RecordedEvent {
             attributes: flowfile.all_attributes().into_iter().collect(),
             attributes_before: before.map(|before| before.all_attributes().into_iter().collect()),
             content: flowfile.claim.to_handle(),
+            content_before: earlier.map(|claim| ContentView { handle: claim.to_handle(), size: claim.size() }),
+            reference: flowfile.claim.external().map(|range| range.reference.uri.clone()),
             parents: event.parents.iter().map(|number| FlowFileId { number: *number, ..flowfile.id }.uuid()).collect(),
             detail: event.detail.to_string(),
         }

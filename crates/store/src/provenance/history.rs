@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::segment::{blocks_in, bytes_of};
-use super::{RecordedEvent, Segment};
+use super::{Index, RecordedEvent, Search, Segment};
 use crate::Disk;
 use crate::error::Result;
 use crate::folder::Folder;
@@ -36,6 +36,14 @@ enum Part {
     Log(u64, FrameFile),
 }
 
+/// One way through the history.
+struct Pass<'a> {
+    search: &'a Search<'a>,
+    newest_first: bool,
+    /// Is shown each event that had to be decoded, with whether it matches.
+    visit: &'a mut dyn FnMut(RecordedEvent, bool) -> bool,
+}
+
 impl History {
     pub fn open(disk: Arc<dyn Disk>, folder: &Path) -> Result<Self> {
         Ok(Self::of(Folder::read(disk, folder)?.into()))
@@ -50,46 +58,75 @@ impl History {
         self.folder.id
     }
 
-    /// Oldest first, until `visit` says to stop. The cursor ends after the last event visited.
+    /// Every event, oldest first, until `visit` says to stop. The cursor ends after the last one visited.
     pub fn forward(&self, cursor: &mut Cursor, mut visit: impl FnMut(RecordedEvent) -> bool) -> Result<()> {
+        self.search_forward(&Search::default(), cursor, |event, _| visit(event))
+    }
+
+    /// Likewise, passing over what cannot match. `visit` is told whether each event does.
+    pub fn search_forward(
+        &self,
+        search: &Search,
+        cursor: &mut Cursor,
+        mut visit: impl FnMut(RecordedEvent, bool) -> bool,
+    ) -> Result<()> {
         for part in self.parts(cursor.next_event)? {
+            let end_of_segment = if let Part::Segment(segment) = &part { segment.end_event } else { 0 };
             let Some((log, mut file)) = self.open_part(part)? else {
                 continue;
             };
-            let mut offset = if log == Some(cursor.resume.0) { cursor.resume.1 } else { 0 };
-            while let Some(frame) = file.frame_from(offset)? {
-                offset = frame.end();
+            let from = if log == Some(cursor.resume.0) { cursor.resume.1 } else { 0 };
+            for frame in frames_for(search, &mut file, log.is_none(), from)? {
                 let wanted = cursor.next_event..u64::MAX;
-                let goes_on = self.visit_frame(&mut file, &frame, log.is_none(), wanted, false, &mut |event| {
+                let visit = &mut |event: RecordedEvent, is_match| {
                     cursor.next_event = event.id + 1;
-                    visit(event)
-                })?;
-                if !goes_on {
-                    return Ok(());
+                    visit(event, is_match)
+                };
+                let mut pass = Pass { search, newest_first: false, visit };
+                match self.visit_frame(&mut file, &frame, log.is_none(), wanted, &mut pass)? {
+                    Some(false) => return Ok(()),
+                    Some(true) if frame.header.events > 0 => {
+                        cursor.next_event = cursor.next_event.max(frame.header.end_event());
+                        cursor.resume = log.map_or(cursor.resume, |log| (log, frame.offset));
+                    }
+                    // Not past a frame that is still being written.
+                    _ => {}
                 }
-                // Not past a frame that is still being written.
-                if let Some(log) = log.filter(|_| frame.header.lsn > 0 && frame.header.end_event() == cursor.next_event)
-                {
-                    cursor.resume = (log, frame.offset);
+            }
+            cursor.next_event = cursor.next_event.max(end_of_segment);
+        }
+        Ok(())
+    }
+
+    /// Newest first, from the event before `before`, until `visit` says to stop.
+    pub fn search_backward(
+        &self,
+        search: &Search,
+        before: u64,
+        mut visit: impl FnMut(RecordedEvent, bool) -> bool,
+    ) -> Result<()> {
+        let mut pass = Pass { search, newest_first: true, visit: &mut visit };
+        for part in self.parts(0)?.into_iter().rev() {
+            let Some((log, mut file)) = self.open_part(part)? else {
+                continue;
+            };
+            for frame in frames_for(search, &mut file, log.is_none(), 0)?.iter().rev() {
+                if self.visit_frame(&mut file, frame, log.is_none(), 0..before, &mut pass)? == Some(false) {
+                    return Ok(());
                 }
             }
         }
         Ok(())
     }
 
-    /// Newest first, from the event before `before`, until `visit` says to stop.
-    pub fn backward(&self, before: u64, mut visit: impl FnMut(RecordedEvent) -> bool) -> Result<()> {
-        for part in self.parts(0)?.into_iter().rev() {
-            let Some((log, mut file)) = self.open_part(part)? else {
-                continue;
-            };
-            for frame in file.frames()?.iter().rev() {
-                if !self.visit_frame(&mut file, frame, log.is_none(), 0..before, true, &mut visit)? {
-                    return Ok(());
-                }
-            }
-        }
-        Ok(())
+    /// `None` if it is no longer kept.
+    pub fn event(&self, id: u64) -> Result<Option<RecordedEvent>> {
+        let mut found = None;
+        self.forward(&mut Cursor::at(id), |event| {
+            found = Some(event);
+            false
+        })?;
+        Ok(found.filter(|event| event.id == id))
     }
 
     /// How many events can be read, and which segments are damaged.
@@ -102,11 +139,13 @@ impl History {
             let mut sound_bytes = 0;
             for frame in file.frames()? {
                 let before = events;
-                self.visit_frame(&mut file, &frame, log.is_none(), 0..u64::MAX, false, &mut |_| {
+                let visit = &mut |_, _| {
                     events += 1;
                     true
-                })?;
-                if events - before == frame.header.events {
+                };
+                let mut pass = Pass { search: &Search::default(), newest_first: false, visit };
+                self.visit_frame(&mut file, &frame, log.is_none(), 0..u64::MAX, &mut pass)?;
+                if events - before == frame.header.events && file.payload(&frame)?.is_some() {
                     sound_bytes += frame.end() - frame.offset;
                 }
             }
@@ -138,40 +177,58 @@ impl History {
         }
     }
 
-    /// One block at a time, since a frame may stand for millions of events. Damaged ones are passed over.
+    /// One block at a time, since a frame may stand for millions of events. Says whether to go on,
+    /// or `None` if the frame is damaged or unfinished.
     fn visit_frame(
         &self,
         file: &mut FrameFile,
         frame: &Frame,
         is_segment: bool,
         wanted: Range<u64>,
-        newest_first: bool,
-        visit: &mut dyn FnMut(RecordedEvent) -> bool,
-    ) -> Result<bool> {
+        pass: &mut Pass,
+    ) -> Result<Option<bool>> {
         let is_wanted = |first: u64, count: u64| count > 0 && first < wanted.end && first + count > wanted.start;
         if !is_wanted(frame.header.first_event, frame.header.events) {
-            return Ok(true);
+            return Ok(Some(true));
         }
+        let Some(blocks) = blocks_in(file, frame, is_segment)? else { return Ok(None) };
         let mut next_id = frame.header.first_event;
-        let numbered = blocks_in(file, frame, is_segment)?.into_iter().flatten().map(|block| {
+        let numbered = blocks.into_iter().map(|block| {
             next_id += block.count;
             (next_id - block.count, block)
         });
         let mut blocks: Vec<_> = numbered.filter(|(first, block)| is_wanted(*first, block.count)).collect();
-        if newest_first {
+        if pass.newest_first {
             blocks.reverse();
         }
         for (first, block) in blocks {
-            let bytes = bytes_of(&self.folder, &block)?;
-            let mut events =
-                bytes.and_then(|bytes| RecordedEvent::decode_all(self.folder.id, first, &bytes)).unwrap_or_default();
-            if newest_first {
+            let bytes = bytes_of(&self.folder, &block)?.unwrap_or_default();
+            let mut events = RecordedEvent::decode_all(self.folder.id, first, &bytes, pass.search).unwrap_or_default();
+            if pass.newest_first {
                 events.reverse();
             }
-            if !events.into_iter().filter(|event| wanted.contains(&event.id)).all(&mut *visit) {
-                return Ok(false);
+            for event in events.into_iter().filter(|event| wanted.contains(&event.id)) {
+                let is_match = pass.search.matches(&event);
+                if !(pass.visit)(event, is_match) {
+                    return Ok(Some(false));
+                }
             }
         }
-        Ok(true)
+        Ok(Some(true))
     }
+}
+
+/// Those from `offset` on that may hold a match.
+fn frames_for(search: &Search, file: &mut FrameFile, is_segment: bool, offset: u64) -> Result<Vec<Frame>> {
+    let mut frames = Vec::new();
+    if is_segment && let Some(runs) = Index::read(file, search.filename_hash())? {
+        for (offset, _) in runs.iter().filter(|(_, summary)| search.may_match(summary)) {
+            frames.extend(file.frame_from(*offset)?.filter(|frame| frame.offset == *offset));
+        }
+        return Ok(frames);
+    }
+    while let Some(frame) = file.frame_from(frames.last().map_or(offset, Frame::end))? {
+        frames.push(frame);
+    }
+    Ok(frames)
 }

@@ -5,11 +5,18 @@
 
 mod event;
 mod history;
+mod index;
 mod query;
+mod search;
 mod segment;
+mod summary;
 
 pub(crate) use event::EventBlock;
-pub use event::{Event, EventKind, RecordedEvent};
+pub use event::{Event, EventKind, Parents, RecordedEvent, StepInput};
 pub use history::{Cursor, History};
+use index::Index;
 pub use query::Query;
+pub use search::Search;
 pub(crate) use segment::{Segment, archive};
+use summary::Summary;
+pub(crate) use summary::filename_hash;

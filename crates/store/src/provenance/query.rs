@@ -6,14 +6,13 @@ use std::cmp::Ordering;
 
 use leat_model::{DataSize, TimeSpan, did_you_mean};
 
-use super::{EventKind, RecordedEvent};
-use crate::FlowFileId;
+use super::EventKind;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Query(Vec<Term>);
+pub struct Query(pub(super) Vec<Term>);
 
 #[derive(Clone, Debug, PartialEq)]
-enum Term {
+pub(super) enum Term {
     Kinds(Vec<EventKind>),
     Component(String),
     FlowFile(String),
@@ -27,6 +26,8 @@ enum Term {
     Last {
         millis: i64,
     },
+    After(i64),
+    Before(i64),
     Attribute {
         name: String,
         pattern: String,
@@ -53,33 +54,6 @@ impl Query {
         }
         Ok(Self(terms))
     }
-
-    /// Prepares the test for the events of one store at one moment.
-    pub fn matcher(&self, store: u64, now: i64) -> impl Fn(&RecordedEvent) -> bool + '_ {
-        let number = |term: &Term| {
-            if let Term::FlowFile(uuid) | Term::Parent(uuid) = term { FlowFileId::from_uuid(store, uuid) } else { None }
-        };
-        let numbers: Vec<_> = self.0.iter().map(|term| number(term).map(|id| id.number)).collect();
-        move |recorded| {
-            let (event, flowfile) = (&recorded.event, &recorded.event.flowfile);
-            self.0.iter().zip(&numbers).all(|(term, number)| match term {
-                Term::Kinds(kinds) => kinds.contains(&event.kind),
-                Term::Component(pattern) => matches_glob(pattern, &recorded.component),
-                Term::FlowFile(_) => *number == Some(flowfile.id.number),
-                Term::Parent(_) => number.is_some_and(|number| event.parents.contains(&number)),
-                Term::Size { bytes, side, or_equal } => {
-                    flowfile.size().cmp(bytes) == *side || (*or_equal && flowfile.size() == *bytes)
-                }
-                Term::Last { millis } => event.time >= now.saturating_sub(*millis),
-                Term::Attribute { name, pattern } => {
-                    flowfile.attribute(name).is_some_and(|value| matches_glob(pattern, &value))
-                }
-                Term::FilenameContains(part) => {
-                    flowfile.attributes.get("filename").is_some_and(|name| name.to_lowercase().contains(part))
-                }
-            })
-        }
-    }
 }
 
 impl Term {
@@ -96,10 +70,22 @@ impl Term {
             Some(("type", names)) => Self::Kinds(names.split(',').map(kind_named).collect::<Result<_, _>>()?),
             Some(("component", pattern)) => Self::Component(pattern.into()),
             Some(("flowfile" | "uuid", uuid)) => Self::FlowFile(uuid.into()),
+            Some(("after", time)) => Self::After(moment(time)?),
+            Some(("before", time)) => Self::Before(moment(time)?),
+            Some((name, pattern)) if name.starts_with('@') => {
+                Self::Attribute { name: name[1..].into(), pattern: pattern.into() }
+            }
             Some(("parent", uuid)) => Self::Parent(uuid.into()),
             Some((name, pattern)) => Self::Attribute { name: name.into(), pattern: pattern.into() },
         })
     }
+}
+
+/// In this machine's time zone, unless it names an offset.
+fn moment(text: &str) -> Result<i64, String> {
+    let local = || text.parse::<jiff::civil::DateTime>()?.to_zoned_datetime(jiff::tz::TimeZone::system());
+    let time = text.parse::<jiff::Timestamp>().or_else(|_| local().map(|zoned| zoned.timestamp()));
+    time.map(|time| time.as_millisecond()).map_err(|_| format!("`{text}` is not a time such as 2026-03-01T09:30."))
 }
 
 fn kind_named(name: &str) -> Result<EventKind, String> {
@@ -126,7 +112,7 @@ fn split_words(text: &str) -> Result<Vec<String>, String> {
 }
 
 /// `*` stands for any text; nothing else is special.
-fn matches_glob(pattern: &str, text: &str) -> bool {
+pub(super) fn matches_glob(pattern: &str, text: &str) -> bool {
     let Some((start, pattern)) = pattern.split_once('*') else {
         return pattern == text;
     };

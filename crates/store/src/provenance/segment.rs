@@ -1,10 +1,11 @@
 //! Segments: `GENERATION-END-TIME.events`, where END is the id after the last event and TIME is
 //! when it was archived. Each frame is a run of event blocks with consecutive ids, compressed with zstd.
+//! The index follows them.
 
 use std::ops::Range;
 use std::path::PathBuf;
 
-use super::EventBlock;
+use super::{EventBlock, Index, Summary};
 use crate::codec::{Input, Put};
 use crate::content::Window;
 use crate::disk::{DRAFT_SUFFIX, Draft};
@@ -82,7 +83,7 @@ pub fn archive(store: &Store, logs: Range<u64>, end_event: u64) -> Result<PathBu
 
     let path = dir.join(format!("{:010}-{end_event}-{}{SUFFIX}", logs.end, store.now().max(0)));
     let draft = Draft::create(&*folder.disk, &path).at(&path)?;
-    let mut writer = RunWriter { folder, draft, size: 0, run: Vec::new(), header: Header::default() };
+    let mut writer = RunWriter { folder, draft, size: 0, run: Vec::new(), header: Header::default(), summary: Summary::default(), index: Index::default() };
     for (generation, _) in
         folder.numbered(&folder.log_dir(), LOG_SUFFIX)?.into_iter().filter(|(log, _)| logs.contains(log))
     {
@@ -102,6 +103,9 @@ pub fn archive(store: &Store, logs: Range<u64>, end_event: u64) -> Result<PathBu
         }
     }
     writer.end_run()?;
+    if writer.size > 0 {
+        writer.draft.file.write_at(&writer.index.frames(folder.id, writer.size), writer.size).at(&dir)?;
+    }
     // Also an empty one, since that syncs the folder and so makes the removals above durable.
     store.halt_on_error(writer.draft.publish(&path))?;
     if writer.size == 0 {
@@ -116,6 +120,8 @@ struct RunWriter<'a> {
     size: u64,
     run: Vec<u8>,
     header: Header,
+    summary: Summary,
+    index: Index,
 }
 
 impl RunWriter<'_> {
@@ -125,6 +131,7 @@ impl RunWriter<'_> {
             self.header = Header { first_event, ..Header::default() };
         }
         self.header.events += count;
+        self.summary.absorb(Summary::decode(&mut Input(block)).unwrap_or_default());
         self.run.number(count);
         self.run.bytes(block);
         Ok(())
@@ -142,6 +149,7 @@ impl RunWriter<'_> {
             self.header,
         );
         self.draft.file.write_at(&frame, self.size).at(&dir)?;
+        self.index.add_run(self.size, std::mem::take(&mut self.summary));
         self.size += frame.len() as u64;
         self.run.clear();
         Ok(())

@@ -36,6 +36,8 @@ pub(crate) struct Queue {
     pub resident: BTreeMap<u64, Slot>,
     pub pages: BTreeMap<u64, Arc<Page>>,
     pub load: Load,
+    /// How many of its FlowFiles have external content.
+    references: u64,
     /// Between them, these two hold every resident entry that is not leased.
     ready: BTreeSet<Place>,
     penalized: BTreeSet<(i64, u64)>,
@@ -49,6 +51,7 @@ pub(crate) struct Queue {
 pub struct QueueSummary {
     /// With what is leased.
     pub load: Load,
+    pub references: u64,
     /// From when something can be taken: zero for at once, `None` if nothing waits.
     pub ready_at: Option<i64>,
     /// When the entry that has been here longest arrived.
@@ -69,6 +72,7 @@ impl Queue {
         let resident_ready = if self.ready.is_empty() { self.penalized.first().map(|(at, _)| *at) } else { Some(0) };
         QueueSummary {
             load: self.load,
+            references: self.references,
             ready_at: earliest(resident_ready, |page| page.not_before),
             queued_at: earliest(self.resident.values().next().map(|slot| slot.entry.queued_at), |page| page.queued_at),
             entered_at: earliest(self.oldest_resident, |page| page.entered_at),
@@ -85,6 +89,7 @@ impl Queue {
     pub fn insert(&mut self, entry: Entry, lsn: Lsn) {
         let (ticket, entered_at) = (entry.ticket, entry.flowfile.entered_at);
         self.load += entry.load();
+        self.references += u64::from(entry.flowfile.claim.external().is_some());
         self.oldest_resident = Some(self.oldest_resident.map_or(entered_at, |oldest| oldest.min(entered_at)));
         self.index(&entry);
         self.resident.insert(ticket, Slot { entry, lsn, leased: false });
@@ -96,6 +101,7 @@ impl Queue {
             self.unindex(&slot.entry);
         }
         self.load -= slot.entry.load();
+        self.references -= u64::from(slot.entry.flowfile.claim.external().is_some());
         if self.resident.is_empty() {
             self.oldest_resident = None;
         }
@@ -104,11 +110,15 @@ impl Queue {
 
     pub fn add_page(&mut self, page: Arc<Page>) {
         self.load += page.load;
+        self.references += page.references();
         self.pages.insert(page.id, page);
     }
 
     pub fn remove_page(&mut self, id: u64) -> Option<Arc<Page>> {
-        self.pages.remove(&id).inspect(|page| self.load -= page.load)
+        self.pages.remove(&id).inspect(|page| {
+            self.load -= page.load;
+            self.references -= page.references();
+        })
     }
 
     /// `None` if it is not resident or is leased already.

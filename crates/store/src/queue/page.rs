@@ -8,7 +8,7 @@ use leat_model::Load;
 
 use super::{Entry, Order, Place, Rank};
 use crate::codec::{Input, Put};
-use crate::content::{Session, SlabUse, Window};
+use crate::content::{Session, SlabUse, Window, is_reference};
 use crate::error::Result;
 use crate::flowfile_codec::{FlowFileDecoder, FlowFileEncoder};
 use crate::folder::Folder;
@@ -93,6 +93,10 @@ impl Page {
         let slab = Folder::slab_name(contents.damaged.first()?.range()?.slab);
         let lost = self.load.flowfiles - contents.entries.len() as u64;
         Some(format!("{slab} is damaged: {lost} FlowFiles of the queue {queue} cannot be read."))
+    }
+
+    pub fn references(&self) -> u64 {
+        self.slabs.iter().filter(|(slab, _)| is_reference(**slab)).map(|(_, share)| share.claims).sum()
     }
 
     /// After the order has changed, any of its entries may be the first.

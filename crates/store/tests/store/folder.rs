@@ -68,7 +68,7 @@ fn write_sample(folder: &Path) {
             ..whole.clone()
         };
         part.attributes.remove("gone");
-        work.record(Event { parents: vec![whole.id.number], ..Event::new(EventKind::Fork, 5, part.clone(), "") })
+        work.record(Event { parents: vec![whole.id.number].into(), ..Event::new(EventKind::Fork, 5, part.clone(), "") })
             .unwrap();
         work.put(&"parts".into(), part, 7).unwrap();
     }

@@ -8,12 +8,39 @@ use crate::support::*;
 
 fn found(store: &Store, query: &str) -> Vec<String> {
     let query = Query::parse(query).unwrap();
-    let matches = query.matcher(store.history().store_id(), store.now());
-    events(store)
-        .into_iter()
-        .filter(|event| matches(event))
-        .map(|event| event.view().attributes["filename"].clone())
-        .collect()
+    let (search, mut names) = (query.search(store.history().store_id(), store.now()), Vec::new());
+    let note = |event: RecordedEvent, is_match: bool| {
+        names.extend(is_match.then(|| event.view().attributes["filename"].clone()));
+        true
+    };
+    store.history().search_forward(&search, &mut Cursor::default(), note).unwrap();
+    assert_eq!(names.len(), events(store).iter().filter(|event| search.matches(event)).count(), "the index hid some");
+    names
+}
+
+#[test]
+fn the_index_finds_what_a_scan_finds_and_spares_most_of_the_decoding() {
+    let store = in_memory();
+    for number in 0..3000 {
+        put(&store, "q", &format!("file-{}", number % 2500), b"");
+        if number % 1400 == 0 {
+            store.checkpoint().unwrap();
+        }
+    }
+    store.sync().unwrap();
+    let uuid = store.list("q", 1700, 1).unwrap()[0].flowfile.id.uuid();
+    assert_eq!(found(&store, "filename:file-77"), ["file-77"; 2]);
+    assert_eq!(found(&store, &format!("flowfile:{uuid}")), ["file-1700"]);
+    assert_eq!(found(&store, "type:SEND").len() + found(&store, "before:2001-01-01").len(), 0);
+    assert_eq!(found(&store, "after:2001-01-01T10:00Z").len(), 3000);
+
+    let (query, mut decoded) = (Query::parse("filename:file-77").unwrap(), 0);
+    let count = |_, _| {
+        decoded += 1;
+        true
+    };
+    store.history().search_backward(&query.search(0, 0), u64::MAX, count).unwrap();
+    assert_eq!(decoded, 2);
 }
 
 #[test]
@@ -31,11 +58,11 @@ fn events_read_the_same_forwards_and_backwards_across_segments_and_logs() {
     }
     assert_eq!(followed, (0..30).collect::<Vec<_>>());
     let mut back = Vec::new();
-    let until_five = |event: RecordedEvent| {
+    let until_five = |event: RecordedEvent, _| {
         back.push(event.id);
         event.id > 5
     };
-    store.history().backward(27, until_five).unwrap();
+    store.history().search_backward(&Search::default(), 27, until_five).unwrap();
     assert_eq!(back, (5..27).rev().collect::<Vec<_>>());
 }
 

@@ -1,7 +1,7 @@
-import { autocompletion } from '@codemirror/autocomplete';
+import { autocompletion, completionStatus } from '@codemirror/autocomplete';
 import { defaultKeymap, history, historyKeymap } from '@codemirror/commands';
 import { bracketMatching } from '@codemirror/language';
-import { Annotation, Compartment, EditorState, Transaction } from '@codemirror/state';
+import { Annotation, Compartment, EditorState, Prec, Transaction } from '@codemirror/state';
 import { EditorView, highlightSpecialChars, keymap, placeholder } from '@codemirror/view';
 import { useLayoutEffect, useRef } from 'react';
 import { completeFrom } from './completion';
@@ -12,6 +12,13 @@ import { colouring } from './languages';
 const fromOutside = Annotation.define<boolean>();
 const description = new Compartment();
 const styleNonce = document.querySelector<HTMLMetaElement>('meta[name=style-nonce]')?.content ?? '';
+
+function show(editor: EditorView, text: string) {
+  editor.dispatch({
+    changes: { from: 0, to: editor.state.doc.length, insert: text },
+    annotations: [fromOutside.of(true), Transaction.addToHistory.of(false)],
+  });
+}
 
 export default function CodeMirror(props: EditorProps) {
   const { draft, id, label, describedBy, invalid, hint, language, multiline, expressions } = props;
@@ -25,6 +32,13 @@ export default function CodeMirror(props: EditorProps) {
   useLayoutEffect(() => {
     if (!box.current) return;
     const commit = () => (latest.current.draft.commit(), true);
+    function revert(editor: EditorView) {
+      const { draft } = latest.current;
+      if (completionStatus(editor.state) === 'active' || editor.state.doc.toString() === draft.saved) return false;
+      draft.revert();
+      show(editor, draft.saved);
+      return true;
+    }
     const autocomplete = completeFrom(() => latest.current.vocabulary);
     const editor = new EditorView({
       parent: box.current,
@@ -39,11 +53,12 @@ export default function CodeMirror(props: EditorProps) {
         history(),
         highlightSpecialChars(),
         bracketMatching(),
+        // Before completion, which would take the key while it has nothing to show yet.
+        Prec.highest(keymap.of([{ key: 'Escape', run: revert, stopPropagation: true }])),
         autocompletion({ icons: false }),
         colouring(language, expressions),
         keymap.of([
           { key: multiline ? 'Mod-Enter' : 'Enter', run: commit, stopPropagation: true },
-          { key: 'Escape', run: () => latest.current.draft.revert(), stopPropagation: true },
           ...historyKeymap,
           ...defaultKeymap,
         ]),
@@ -73,10 +88,7 @@ export default function CodeMirror(props: EditorProps) {
     const editor = view.current;
     // While the user types, the editor is ahead of the draft and must not be set back.
     if (!editor || draft.dirty || editor.state.doc.toString() === draft.text) return;
-    editor.dispatch({
-      changes: { from: 0, to: editor.state.doc.length, insert: draft.text },
-      annotations: [fromOutside.of(true), Transaction.addToHistory.of(false)],
-    });
+    show(editor, draft.text);
   }, [draft.text, draft.dirty]);
 
   return <div ref={box} className="grow" />;

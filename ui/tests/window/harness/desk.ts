@@ -68,8 +68,10 @@ export class Desk {
     return window;
   }
 
-  async xdotool(...words: string[]): Promise<string> {
-    const { stdout } = await promisify(execFile)('xdotool', words, { env: this.env });
+  xdotool = (...words: string[]) => this.execute('xdotool', ...words);
+
+  async execute(program: string, ...words: string[]): Promise<string> {
+    const { stdout } = await promisify(execFile)(program, words, { env: this.env });
     return stdout.trim();
   }
 

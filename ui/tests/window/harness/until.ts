@@ -21,7 +21,7 @@ export async function until<T>(
     } catch (error) {
       cause = error;
     }
-    await pause(50);
+    await pause(20);
   } while (Date.now() < end);
   throw new Error(`Gave up waiting for ${what}`, { cause });
 }

@@ -1,11 +1,12 @@
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Builder, Key, type WebDriver, type WebElement } from 'selenium-webdriver';
 import type { Desk } from './desk';
+import { Hands } from './hands';
 import { describe, encode, FIND_ALL, LOCATE, type Point, type Target } from './targets';
 import { spawnTethered } from './tethered';
 import { until } from './until';
@@ -26,6 +27,10 @@ const LAUNCHER = 'notes=$1; shift; "$@" & echo $! >"$notes/pid"; wait $!; echo $
 /** The real app under WebKitWebDriver. Whatever takes a target waits until it is there. */
 export class LeatWindow {
   driver!: WebDriver;
+  readonly hands = new Hands(
+    (...words) => this.desk.xdotool(...words),
+    (script) => this.run(script),
+  );
   pid = 0;
   log = '';
   private server: ChildProcess | undefined;
@@ -100,40 +105,22 @@ export class LeatWindow {
 
   /** Waits until the target is enabled and nothing covers it. */
   async click(target: Target | Point): Promise<void> {
-    const point = await this.locate(target, true);
-    await this.actions()
-      .move({ ...point, duration: 0 })
-      .press()
-      .release()
-      .perform();
+    await this.hands.click(await this.locate(target, true));
   }
 
   /** A real press, several moves and a release, with `hold` (such as `Key.SHIFT`) down meanwhile. */
   async drag(from: Target | Point, to: Target | Point, hold?: string): Promise<void> {
-    const [start, end] = [await this.centre(from), await this.centre(to)];
-    const actions = this.actions();
-    if (hold) actions.keyDown(hold);
-    actions.move({ ...start, duration: 0 }).press();
-    for (const share of [0.05, 0.3, 0.7, 0.95, 1]) {
-      const [x, y] = [start.x + (end.x - start.x) * share, start.y + (end.y - start.y) * share];
-      actions.move({ x: Math.round(x), y: Math.round(y), duration: 10 });
-    }
-    actions.release();
-    if (hold) actions.keyUp(hold);
-    await actions.perform();
+    await this.hands.drag(await this.centre(from), await this.centre(to), hold);
   }
 
   /** Holds the keys down together, as in `press(Key.CONTROL, 'z')`. */
-  async press(...keys: string[]): Promise<void> {
-    const actions = this.actions();
-    for (const key of keys) actions.keyDown(key);
-    for (const key of [...keys].reverse()) actions.keyUp(key);
-    await actions.perform();
+  press(...keys: string[]): Promise<void> {
+    return this.hands.press(keys);
   }
 
   /** Types into whatever has the focus. */
-  async type(words: string): Promise<void> {
-    await this.driver.switchTo().activeElement().sendKeys(words);
+  type(words: string): Promise<void> {
+    return this.hands.type(words);
   }
 
   /** Replaces what a field holds, and presses Enter. */
@@ -151,7 +138,10 @@ export class LeatWindow {
     const option = await until(`the option "${words}"`, async () =>
       this.run<WebElement | null>(script, await this.find(target), words),
     );
-    await option.click();
+    const pick = `const option = arguments[0];
+      option.selected = true;
+      option.closest('select').dispatchEvent(new Event('change', { bubbles: true }));`;
+    await this.run(pick, option);
   }
 
   /** Types a path into the native dialog that is open or about to open, and accepts it. */
@@ -176,7 +166,9 @@ export class LeatWindow {
     const folder = process.env.LEAT_SCREENSHOTS ?? join(tmpdir(), 'leat-screenshots');
     mkdirSync(folder, { recursive: true });
     const path = join(folder, `${name}.png`);
-    writeFileSync(path, await this.driver.takeScreenshot(), 'base64');
+    // From the X server, since WebDriver's own picture can wait for ever on a page at rest.
+    const crop = await this.run<string>('return `${innerWidth}x${innerHeight}+0+${outerHeight - innerHeight}`');
+    await this.desk.execute('import', '-window', 'root', '-crop', crop, '+repage', path);
     return path;
   }
 
@@ -204,10 +196,6 @@ export class LeatWindow {
         ? target
         : await until(describe(target), () => this.run<Point | null>(LOCATE, ...encode(target), clickable));
     return { x: Math.round(x), y: Math.round(y) };
-  }
-
-  private actions() {
-    return this.driver.actions();
   }
 }
 

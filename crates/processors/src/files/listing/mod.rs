@@ -3,24 +3,28 @@
 //! What has been taken is in the state, file by file, and commits with the FlowFiles. What is in
 //! memory only saves work: if it is lost, or a transaction is rolled back, the next scan mends it.
 
+mod lister;
 mod scan;
 
 use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use leat_sdk::{
-    Backlog, DataSize, Error, FlowFile, Level, Load, Next, Precision, ReportsBacklog, Result, Setup, Spec, State,
+    Backlog, DataSize, Error, FlowFile, Level, Load, Next, Offer, Precision, ReportsBacklog, Result, Setup, Spec, Kept,
     TimeSpan, Transaction, Verify, async_trait,
 };
 use parking_lot::Mutex;
 
-use super::names::format_time;
+use super::names::{base_of, format_time};
 use super::selection::Selection;
-use super::store::{FileStore, Reach, Stat};
+use super::store::{FileStore, Reach, Stat, is_unreachable};
+pub use lister::Lister;
 use scan::Scan;
 
+/// A count of the backlog that takes longer ends as "at least".
+const COUNTING_TIME: Duration = Duration::from_secs(15);
 /// For shares that send no word of changes.
 const RESCAN: TimeSpan = TimeSpan::from_secs(30);
 /// A scan that takes longer than this is followed by a rest of several times its length, so that a
@@ -88,25 +92,26 @@ impl Progress {
 impl Listing {
     pub fn describe(spec: Spec) -> Spec {
         spec.reports_backlog()
+            .peekable()
             .verifiable()
             .writes("filename", "The file's name.")
-            .writes("path", "Its folder, from the input directory: `./` or `sub/folder/`.")
-            .writes("absolute.path", "Its folder in full, ending in `/`.")
             .writes("file.size", "Its size in bytes.")
             .writes("file.lastModifiedTime", "Such as `2026-03-01T09:30:00+0100`.")
-            .writes("file.lastAccessTime", "Likewise.")
-            .writes("file.creationTime", "Likewise, where the file system keeps it.")
-            .writes("file.owner", "The name of its owner.")
-            .writes("file.group", "The name of its group.")
-            .writes("file.permissions", "Such as `rw-r--r--`.")
     }
 
-    pub fn new(store: Arc<dyn FileStore>, selection: Selection, linked_folders: bool, setup: &mut Setup) -> Arc<Self> {
-        let root = setup.path(&selection.input_directory);
-        let root: PathBuf = std::path::absolute(&root).unwrap_or(root).components().collect();
+    pub fn new(
+        store: Arc<dyn FileStore>,
+        root: &Path,
+        selection: Selection,
+        linked_folders: bool,
+        setup: &mut Setup,
+    ) -> Arc<Self> {
+        let root: PathBuf = base_of(&*store, setup).join(root).components().collect();
         let reach = Reach { subfolders: selection.recurse_subdirectories, linked_folders };
         let listing = Arc::new(Self { store, root, selection, reach, progress: Mutex::default() });
-        setup.watch_directory(listing.root.clone(), reach.subfolders);
+        if !listing.store.is_remote() {
+            setup.watch_directory(listing.root.clone(), reach.subfolders);
+        }
         setup.default_interval(RESCAN);
         setup.report_backlog(listing.clone());
         setup.verify_with(listing.clone());
@@ -143,10 +148,11 @@ impl Listing {
         })
     }
 
-    fn scan<'a>(&'a self, state: &'a BTreeMap<String, String>, now: i64) -> Result<Scan<'a>, String> {
-        let mut scan = Scan::new(&self.selection, state, now);
+    fn scan<'a>(&'a self, state: &'a BTreeMap<String, String>, now: i64, patience: Duration) -> Result<Scan<'a>, String> {
+        let mut scan = Scan::new(&self.selection, state, now, patience);
         let root = self.root.display();
         self.store.walk(&self.root, self.reach, &mut scan).map(|()| scan).map_err(|error| match error.kind() {
+            _ if is_unreachable(&error) => format!("{error}."),
             std::io::ErrorKind::NotFound => format!("The folder {root} does not exist. Create it, or choose another."),
             _ => format!("The folder {root} cannot be read: {error}."),
         })
@@ -154,7 +160,7 @@ impl Listing {
 
     fn refresh(&self, progress: &mut Progress, taker: &mut dyn Taker, tx: &mut Transaction) -> Result<()> {
         let (state, started, now) = (tx.committed_state(), Instant::now(), tx.now());
-        let scan = self.scan(&state, now).map_err(Error::Fault)?;
+        let scan = self.scan(&state, now, Duration::MAX).map_err(Error::Fault)?;
         let took = started.elapsed().as_millis() as i64;
         for (path, version) in scan.taken() {
             if taker.still_there(&self.root, path, version) {
@@ -200,8 +206,10 @@ impl Listing {
         taker: &mut dyn Taker,
         tx: &mut Transaction,
     ) -> Result<bool> {
-        let (path, now) = (self.root.join(relative), tx.now());
-        if !self.store.stat(&path).is_ok_and(|current| current == *stat) {
+        // Not joined as paths are, since a key may begin with a slash.
+        let key = self.store.has_keys().then(|| format!("{}/{relative}", self.root.display()));
+        let (path, now) = (key.map_or_else(|| self.root.join(relative), PathBuf::from), tx.now());
+        if !self.store.is_remote() && !self.store.stat(&path).is_ok_and(|current| current == *stat) {
             progress.look_again_by(now);
             return Ok(false);
         }
@@ -227,9 +235,12 @@ impl Listing {
             Err(fault) => return Err(fault),
         };
         let folder = scan::folder_of(relative);
-        flowfile.set("filename", relative[folder.len()..].trim_start_matches('/'));
-        flowfile.set("path", if folder.is_empty() { "./".into() } else { format!("{folder}/") });
-        flowfile.set("absolute.path", self.root.join(folder).join("").to_string_lossy());
+        // A remote store names its files itself.
+        if !self.store.is_remote() {
+            flowfile.set("filename", relative[folder.len()..].trim_start_matches('/'));
+            flowfile.set("path", if folder.is_empty() { "./".into() } else { format!("{folder}/") });
+            flowfile.set("absolute.path", self.root.join(folder).join("").to_string_lossy());
+        }
         flowfile.set("file.size", stat.size.to_string());
         flowfile.set("file.lastModifiedTime", format_time(stat.modified_at));
         let identity = progress.folders.get(folder).map_or("", String::as_str);
@@ -239,7 +250,7 @@ impl Listing {
 
     /// With whether every folder could be read.
     fn untaken(&self, state: &BTreeMap<String, String>, now: i64) -> Result<(Load, bool), String> {
-        let scan = self.scan(state, now)?;
+        let scan = self.scan(state, now, COUNTING_TIME)?;
         let mut load = scan.stuck;
         scan.untaken.iter().for_each(|(_, stat)| load += Load { flowfiles: 1, bytes: stat.size });
         Ok((load, scan.is_complete))
@@ -248,7 +259,7 @@ impl Listing {
 
 #[async_trait]
 impl ReportsBacklog for Listing {
-    async fn backlog(&self, state: State) -> Result<Option<Backlog>, String> {
+    async fn backlog(&self, Kept { state, .. }: Kept) -> Result<Option<Backlog>, String> {
         let now = jiff::Timestamp::now().as_millisecond();
         Ok(Some(match self.untaken(&state, now)? {
             (Load { flowfiles: 0, .. }, true) => Backlog::caught_up(now),
@@ -260,6 +271,10 @@ impl ReportsBacklog for Listing {
             },
         }))
     }
+
+    fn is_remote(&self) -> bool {
+        self.store.is_remote()
+    }
 }
 
 #[async_trait]
@@ -268,7 +283,15 @@ impl Verify for Listing {
         let (load, is_complete) = self.untaken(&BTreeMap::new(), jiff::Timestamp::now().as_millisecond())?;
         let files = if load.flowfiles == 1 { "file" } else { "files" };
         let (root, size) = (self.root.display(), DataSize(load.bytes).approximate());
-        let caveat = if is_complete { "" } else { " Part of it cannot be read." };
+        let caveat = if is_complete { "" } else { " Not all of it could be counted." };
         Ok(format!("{root} holds {} matching {files}, {size} in all.{caveat}", load.flowfiles))
+    }
+
+    fn offer(&self) -> Option<Offer> {
+        self.store.offer()
+    }
+
+    async fn choices(&self) -> Result<Vec<String>, String> {
+        self.store.choices().map_err(|error| format!("{error}."))
     }
 }

@@ -1,6 +1,7 @@
 //! One look at a folder, set against what has been taken from it.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::time::{Duration, Instant};
 
 use leat_sdk::Load;
 
@@ -24,6 +25,7 @@ pub struct Scan<'a> {
     selection: &'a Selection,
     state: &'a BTreeMap<String, String>,
     now: i64,
+    deadline: Option<Instant>,
     /// Files that are new or have changed.
     pub untaken: Vec<(String, Stat)>,
     /// The identity of each folder that was read.
@@ -37,9 +39,9 @@ pub struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
-    pub fn new(selection: &'a Selection, state: &'a BTreeMap<String, String>, now: i64) -> Self {
+    pub fn new(selection: &'a Selection, state: &'a BTreeMap<String, String>, now: i64, patience: Duration) -> Self {
         let (untaken, folders, present, stuck, warnings) = Default::default();
-        Self { selection, state, now, untaken, folders, present, stuck, is_complete: true, warnings }
+        Self { selection, state, now, deadline: Instant::now().checked_add(patience), untaken, folders, present, stuck, is_complete: true, warnings }
     }
 
     /// The path and version of each file that was taken and is still there.
@@ -99,6 +101,12 @@ impl Visitor for Scan<'_> {
     fn skipped(&mut self, message: String, size: Option<u64>) {
         size.into_iter().for_each(|bytes| self.stuck += Load { flowfiles: 1, bytes });
         self.warnings.insert(message);
+    }
+
+    fn has_had_enough(&mut self) -> bool {
+        let is_late = self.deadline.is_some_and(|deadline| Instant::now() > deadline);
+        self.is_complete &= !is_late;
+        is_late
     }
 
     fn unreadable(&mut self, message: String) {

@@ -6,24 +6,38 @@ mod system;
 mod walk;
 
 use std::fs::{self, File, Metadata};
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use jiff::Timestamp;
-use leat_sdk::FlowFile;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+use leat_sdk::{FlowFile, Spec};
 
 use super::names::format_time;
 use super::store::{FileStore, Reach, Staged, Stat, Visitor};
 
-const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
-
 pub struct Local;
 
+impl Local {
+    pub(crate) fn describe_attributes(spec: Spec) -> Spec {
+        spec.writes("path", "Its folder, from the input directory: `./` or `sub/folder/`.")
+            .writes("absolute.path", "Its folder in full, ending in `/`.")
+            .writes("file.lastAccessTime", "Like `file.lastModifiedTime`.")
+            .writes("file.creationTime", "Likewise, where the file system keeps it.")
+            .writes("file.owner", "The name of its owner.")
+            .writes("file.group", "The name of its group.")
+            .writes("file.permissions", "Such as `rw-r--r--`.")
+    }
+}
+
 impl FileStore for Local {
-    fn uri(&self, path: &Path) -> String {
-        format!("file://{}", percent_encode(path.as_os_str().as_encoded_bytes(), ESCAPED_IN_URI))
+    fn origin(&self) -> String {
+        "file://".into()
+    }
+
+    fn is_remote(&self) -> bool {
+        false
     }
 
     fn walk(&self, root: &Path, reach: Reach, visitor: &mut dyn Visitor) -> io::Result<()> {
@@ -35,7 +49,7 @@ impl FileStore for Local {
         if metadata.is_file() { Ok(stat_of(&metadata)) } else { Err(io::Error::other("it is not a plain file")) }
     }
 
-    fn describe(&self, path: &Path, flowfile: &mut FlowFile) {
+    fn describe(&self, path: &Path, _: &Stat, flowfile: &mut FlowFile) {
         let Ok(metadata) = fs::metadata(path) else { return };
         for (name, time) in [("file.creationTime", metadata.created()), ("file.lastAccessTime", metadata.accessed())] {
             if time.is_ok() {
@@ -49,8 +63,12 @@ impl FileStore for Local {
         system::is_being_written(path)
     }
 
-    fn open(&self, path: &Path) -> io::Result<Box<dyn Read>> {
-        Ok(Box::new(File::open(path)?))
+    fn open(&self, path: &Path, range: Range<u64>) -> io::Result<Box<dyn Read>> {
+        let mut file = File::open(path)?;
+        if range.start > 0 {
+            file.seek(SeekFrom::Start(range.start))?;
+        }
+        Ok(Box::new(file))
     }
 
     fn remove(&self, path: &Path) -> io::Result<()> {
@@ -76,8 +94,8 @@ impl FileStore for Local {
         }
     }
 
-    fn stage(&self, folder: &Path, id: &str) -> io::Result<Box<dyn Staged>> {
-        Ok(Box::new(staged::StagedFile::create(folder, id)?))
+    fn stage(&self, path: &Path, id: &str, _: Option<&FlowFile>) -> io::Result<Box<dyn Staged>> {
+        Ok(Box::new(staged::StagedFile::create(path.parent().unwrap_or(path), id)?))
     }
 
     fn remove_abandoned(&self, folder: &Path) {

@@ -2,17 +2,17 @@
 //! crash left.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
+use leat_sdk::ExternalRange;
 use tempfile::TempPath;
 
-use super::system;
-use crate::files::store::{OWN_PREFIX, Staged};
+use super::{Local, system};
+use crate::files::store::{FileStore, Staged, is_temporary_name, temporary_name};
 
-const SUFFIX: &str = ".part";
 /// Where there are no locks, a temporary file that nobody has written for this long is abandoned.
 const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 3600);
 
@@ -23,7 +23,7 @@ pub struct StagedFile {
 
 impl StagedFile {
     pub fn create(folder: &Path, id: &str) -> io::Result<Self> {
-        let path = folder.join(format!("{OWN_PREFIX}-{id}{SUFFIX}"));
+        let path = folder.join(temporary_name(id));
         // Never opened as it is, since it might be a link.
         let file = File::create_new(&path).or_else(|error| match error.kind() {
             ErrorKind::AlreadyExists => fs::remove_file(&path).and_then(|()| File::create_new(&path)),
@@ -46,6 +46,19 @@ impl Write for StagedFile {
 }
 
 impl Staged for StagedFile {
+    fn copy_from(&mut self, ExternalRange { reference, offset, size }: &ExternalRange) -> io::Result<bool> {
+        // Whatever is wrong with the source is found, and named, by the ordinary read.
+        let Some(Ok(mut source)) = Local.path_of(&reference.uri).map(File::open) else { return Ok(false) };
+        source.seek(SeekFrom::Start(*offset))?;
+        // Between two files the standard library has the system copy, on Linux with `copy_file_range`.
+        let is_whole = io::copy(&mut (&source).take(*size), &mut self.file)? == *size
+            && super::stat_of(&source.metadata()?).version == reference.version;
+        if !is_whole {
+            self.file.set_len(0).and_then(|()| self.file.rewind())?;
+        }
+        Ok(is_whole)
+    }
+
     fn finish(&mut self, modified: Option<Timestamp>, mode: Option<u32>) -> io::Result<()> {
         let time = modified.map(SystemTime::try_from).transpose().map_err(|_| ErrorKind::InvalidInput)?;
         time.map_or(Ok(()), |time| self.file.set_modified(time))?;
@@ -85,7 +98,7 @@ pub fn move_by_copy(from: &Path, to: &Path, replace: bool) -> io::Result<()> {
 pub fn remove_abandoned(folder: &Path) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         let name = entry.file_name();
-        let is_temporary = name.to_str().is_some_and(|name| name.starts_with(OWN_PREFIX) && name.ends_with(SUFFIX));
+        let is_temporary = name.to_str().is_some_and(is_temporary_name);
         if is_temporary && entry.file_type().is_ok_and(|kind| kind.is_file()) && is_abandoned(&entry.path()) {
             // One that cannot be removed does no harm, and the next start tries again.
             let _ = fs::remove_file(entry.path());

@@ -5,10 +5,10 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use leat_sdk::{Error, Expr, FlowFile, Result, Setup, Verify, async_trait};
+use leat_sdk::{Error, Expr, FlowFile, Offer, Result, Setup, Verify, async_trait};
 
-use crate::files::names::Confined;
-use crate::files::store::FileStore;
+use crate::files::names::{Confined, base_of};
+use crate::files::store::{FileStore, is_unreachable};
 
 pub struct Destination {
     pub store: Arc<dyn FileStore>,
@@ -33,7 +33,7 @@ pub struct Target {
 
 impl Destination {
     pub fn new(store: Arc<dyn FileStore>, folder: Expr, creates_folders: bool, setup: &Setup) -> Self {
-        Self { store, folder: Confined::new(folder, setup), creates_folders }
+        Self { folder: Confined::new(folder, &base_of(&*store, setup)), store, creates_folders }
     }
 
     pub fn open(&self) -> Result<OpenDestination<'_>> {
@@ -59,6 +59,7 @@ impl Destination {
     fn explain(&self, error: &io::Error) -> String {
         let root = self.folder.root.display();
         match error.kind() {
+            _ if is_unreachable(error) => format!("{error}."),
             ErrorKind::NotFound if !self.creates_folders => {
                 format!("The folder {root} does not exist. Create it, or switch on Create missing directories.")
             }
@@ -121,13 +122,22 @@ impl Verify for Destination {
         let is_missing =
             |folder: &Path| self.store.locate_folder(folder).is_err_and(|e| e.kind() == ErrorKind::NotFound);
         let tried = root.ancestors().find(|folder| !self.creates_folders || !is_missing(folder)).unwrap_or(root);
-        let trial = self.store.stage(tried, &format!("trial-{}", fastrand::u64(..)));
-        trial.and_then(|mut file| file.write_all(b"\n")).map_err(|error| self.explain(&error))?;
+        let id = format!("trial-{}", fastrand::u64(..));
+        let trial = self.store.stage(&tried.join(&id), &id, None);
+        trial.and_then(|mut file| file.write_all(b"\n").and_then(|()| file.flush())).map_err(|error| self.explain(&error))?;
         let root_text = root.display();
         Ok(if tried == root {
             format!("{root_text} can be written to.")
         } else {
             format!("{root_text} can be created.")
         })
+    }
+
+    fn offer(&self) -> Option<Offer> {
+        self.store.offer()
+    }
+
+    async fn choices(&self) -> Result<Vec<String>, String> {
+        self.store.choices().map_err(|error| format!("{error}."))
     }
 }

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use leat_sdk::{BatchProcessor, Error, Expr, FlowFile, Level, Next, Result, Transaction, async_trait};
+use leat_sdk::{BatchProcessor, Category, Error, Expr, FlowFile, Level, Next, Result, Setup, Shape, Spec, Transaction, async_trait};
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -22,7 +22,7 @@ use destination::{OpenDestination, Target};
 
 use super::names::{parse_permissions, parse_time};
 use super::reading::{BYTES_PER_COMMIT, has_content};
-use super::store::Staged;
+use super::store::{FileStore, Staged, is_unreachable};
 
 /// Each is an open file until the batch ends.
 const FILES_PER_COMMIT: u64 = 128;
@@ -41,12 +41,14 @@ pub enum Conflict {
 }
 
 pub struct Putter {
-    pub destination: Arc<Destination>,
-    pub conflict: Conflict,
+    destination: Arc<Destination>,
+    conflict: Conflict,
+    /// The path below the folder, if not `filename`.
+    pub name: Option<Expr>,
     pub modified: Option<Expr>,
     pub permissions: Option<Expr>,
     /// The folders that have been cleared of what a crash left.
-    pub swept: Mutex<HashSet<PathBuf>>,
+    swept: Mutex<HashSet<PathBuf>>,
 }
 
 struct Written {
@@ -61,7 +63,10 @@ struct Written {
 impl BatchProcessor for Putter {
     async fn process(&self, batch: Vec<FlowFile>, tx: &mut Transaction) -> Result<Next> {
         if batch.is_empty() {
-            self.destination.store.locate_folder(self.destination.root()).iter().for_each(|root| self.sweep(root));
+            let Destination { store, .. } = &*self.destination;
+            if !store.is_remote() {
+                store.locate_folder(self.destination.root()).iter().for_each(|root| self.sweep(root));
+            }
             return Ok(Next::Idle);
         }
         let mut destination = self.destination.open()?;
@@ -94,16 +99,41 @@ impl BatchProcessor for Putter {
     fn batch_size(&self) -> u64 {
         FILES_PER_COMMIT
     }
+
+    async fn stopped(&self) {
+        self.destination.store.disconnect();
+    }
 }
 
 impl Putter {
+    pub fn describe(name: &str) -> Spec {
+        Spec::new(name, Category::Sink, Shape::Batch)
+            .verifiable()
+            .ends("success", "FlowFiles that are stored.")
+            .parks("failure", "FlowFiles with a name that is taken or cannot be used.")
+    }
+
+    pub fn new(destination: Destination, conflict: Conflict, setup: &mut Setup) -> Self {
+        let destination = Arc::new(destination);
+        setup.verify_with(destination.clone());
+        Self { destination, conflict, name: None, modified: None, permissions: None, swept: Mutex::default() }
+    }
+
     fn write(&self, flowfile: &FlowFile, destination: &mut OpenDestination, tx: &Transaction) -> Result<Written> {
         let text = |value: &Option<Expr>| value.as_ref().map_or(Ok(String::new()), |value| value.evaluate(flowfile));
         let (modified, mode) = (parse_time(&text(&self.modified)?)?, mode(&text(&self.permissions)?)?);
-        let target = destination.prepare(Path::new(&*flowfile.attribute("filename").unwrap_or_default()), flowfile)?;
+        let name = match &self.name {
+            Some(name) => name.evaluate_cow(flowfile)?,
+            None => flowfile.attribute("filename").unwrap_or_default(),
+        };
+        let target = destination.prepare(Path::new(&*name), flowfile)?;
         self.sweep(&target.folder);
-        let staged = self.destination.store.stage(&target.folder, &flowfile.uuid());
-        let file = staged.and_then(|mut file| crate::streams::copy(tx.read(flowfile), &mut *file).map(|()| file));
+        let file = self.destination.store.stage(&target.path, &flowfile.uuid(), Some(flowfile)).and_then(|mut file| {
+            if !flowfile.content().external().map_or(Ok(false), |range| file.copy_from(range))? {
+                crate::streams::copy(tx.read(flowfile), &mut *file)?;
+            }
+            Ok(file)
+        });
         let file = file.map_err(|error| destination.blame(&target.path, &error))?;
         Ok(Written { target, file, modified, mode, synced: Ok(()) })
     }
@@ -147,7 +177,7 @@ impl Putter {
             }
             Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(blame(error)),
             // As after a crash between the naming and the commit.
-            Err(_) if has_content(store, path, flowfile.content(), tx).unwrap_or(false) => {
+            Err(_) if is_delivered(store, path, flowfile, tx).map_err(blame)? => {
                 store.sync(path).map_err(blame)?;
             }
             Err(_) if self.conflict == Conflict::Ignore => {
@@ -182,6 +212,10 @@ impl Putter {
 pub fn mode(text: &str) -> Result<Option<u32>> {
     let unreadable = || Error::data(format!("`{text}` is not a set of permissions such as `rw-r-----` or `640`."));
     (!text.is_empty()).then(|| parse_permissions(text).ok_or_else(unreadable)).transpose()
+}
+
+fn is_delivered(store: &dyn FileStore, path: &Path, flowfile: &FlowFile, tx: &Transaction) -> io::Result<bool> {
+    has_content(store, path, flowfile.content(), tx).or_else(|error| if is_unreachable(&error) { Err(error) } else { Ok(false) })
 }
 
 fn fail(mut flowfile: FlowFile, reason: String, tx: &mut Transaction) -> Result<()> {

@@ -1,0 +1,41 @@
+//! The list of what people did to a flow: `audit.jsonl` in its data folder.
+
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::Path;
+
+use crate::{AuditEntry, now_ms};
+
+const FILE: &str = "audit.jsonl";
+
+/// A full disk must not keep anyone from stopping a flow, so a failure is only logged.
+pub(crate) fn record(data: &Path, action: &str, detail: &str) {
+    let user = std::env::var("USER").or_else(|_| std::env::var("USERNAME")).unwrap_or_default();
+    let entry = AuditEntry { time: now_ms(), user, action: action.into(), detail: detail.into() };
+    let append = || {
+        let mut file = File::options().create(true).append(true).open(data.join(FILE))?;
+        // The line break comes first, so that a line torn by a crash spoils no other.
+        file.write_all(format!("\n{}", serde_json::to_string(&entry)?).as_bytes())?;
+        file.sync_data()
+    };
+    if let Err(error) = append() {
+        tracing::warn!("Could not add to the audit list: {error}.");
+    }
+}
+
+/// The last `limit` entries, oldest first.
+pub fn read_audit(data: &Path, limit: usize) -> io::Result<Vec<AuditEntry>> {
+    let file = match File::open(data.join(FILE)) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
+        file => BufReader::new(file?),
+    };
+    let mut entries = VecDeque::new();
+    for line in file.split(b'\n') {
+        entries.extend(serde_json::from_slice::<AuditEntry>(&line?));
+        if entries.len() > limit {
+            entries.pop_front();
+        }
+    }
+    Ok(entries.into())
+}

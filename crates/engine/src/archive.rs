@@ -1,0 +1,63 @@
+//! Searching provenance, from the process that runs the flow or from another. These calls block.
+
+use std::time::{Duration, Instant};
+
+use leat_model::EventView;
+use leat_store::{Cursor, History, Query};
+
+use crate::error::Result;
+use crate::{Engine, EngineError};
+
+/// A search that has not filled its page by then answers with what it has, and where to go on.
+const PAGE_TIME: Duration = Duration::from_millis(250);
+
+pub struct Archive {
+    pub(crate) history: History,
+    pub(crate) now: i64,
+}
+
+#[derive(Debug, Default)]
+pub struct EventPage {
+    /// Newest first.
+    pub events: Vec<EventView>,
+    /// The id before which there are more, or may be.
+    pub next: Option<u64>,
+}
+
+impl Engine {
+    /// With all that has been committed; if the disk is full, with all that has been written.
+    pub fn archive(&self) -> Archive {
+        let store = &self.core.store;
+        let _ = store.sync();
+        Archive { history: store.history(), now: store.now() }
+    }
+}
+
+impl Archive {
+    /// Up to `limit` matches before the event with id `before`. It may give fewer although there are more.
+    pub fn page(&self, query: &str, before: Option<u64>, limit: usize) -> Result<EventPage> {
+        let (query, started, mut page) = (parse(query)?, Instant::now(), EventPage::default());
+        let search = query.search(self.history.store_id(), self.now);
+        self.history.search_backward(&search, before.unwrap_or(u64::MAX), |event, is_match| {
+            if is_match && page.events.len() == limit {
+                page.next = Some(event.id + 1);
+                return false;
+            }
+            page.events.extend(is_match.then(|| event.view()));
+            page.next = Some(event.id).filter(|id| id % 256 == 0 && started.elapsed() > PAGE_TIME);
+            page.next.is_none()
+        })?;
+        Ok(page)
+    }
+
+    /// The matches from the cursor on, oldest first, until `visit` says to stop.
+    pub fn each(&self, query: &str, cursor: &mut Cursor, mut visit: impl FnMut(EventView) -> bool) -> Result<()> {
+        let query = parse(query)?;
+        let search = query.search(self.history.store_id(), self.now);
+        Ok(self.history.search_forward(&search, cursor, |event, is_match| !is_match || visit(event.view()))?)
+    }
+}
+
+pub(crate) fn parse(query: &str) -> Result<Query> {
+    Query::parse(query).map_err(EngineError::BadRequest)
+}

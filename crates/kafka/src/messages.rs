@@ -1,0 +1,120 @@
+//! From Kafka's messages to FlowFiles.
+
+use std::io::{Cursor, Write};
+
+use leat_record::flow::{Formats, Writing, for_each, schema_for};
+use leat_record::{Record, Result as RecordResult};
+use leat_sdk::{FlowFile, Pattern, Result, Transaction};
+use rdkafka::Message;
+use rdkafka::message::{Headers, OwnedMessage};
+
+use crate::connection::Cluster;
+
+pub enum Packing {
+    Single,
+    Demarcated(String),
+    Records(Formats),
+}
+
+pub struct Packer {
+    pub packing: Packing,
+    pub headers: Option<Pattern>,
+    pub hex_keys: bool,
+}
+
+impl Packer {
+    /// The messages are of one partition, in order.
+    pub fn send(&self, cluster: &Cluster, messages: &[OwnedMessage], tx: &mut Transaction) -> Result<()> {
+        match &self.packing {
+            Packing::Single => messages.iter().try_for_each(|message| {
+                let flowfile = self.single(cluster, message, tx)?;
+                tx.send(flowfile, "success")
+            }),
+            Packing::Demarcated(demarcator) => {
+                let (mut flowfile, mut writer) = (self.describe(cluster, messages, tx), tx.writer());
+                for (index, message) in messages.iter().enumerate() {
+                    writer.write_all(if index > 0 { demarcator.as_bytes() } else { b"" })?;
+                    writer.write_all(message.payload().unwrap_or_default())?;
+                }
+                flowfile.set_content(writer.finish()?);
+                tx.send(flowfile, "success")
+            }
+            Packing::Records(formats) => self.send_records(cluster, formats, messages, tx),
+        }
+    }
+
+    fn send_records(&self, cluster: &Cluster, formats: &Formats, messages: &[OwnedMessage], tx: &mut Transaction) -> Result<()> {
+        let (flowfile, mut records, mut declared) = (self.describe(cluster, messages, tx), Vec::<Record>::new(), None);
+        let mut readable = Vec::new();
+        for message in messages {
+            let before = records.len();
+            let bytes = Cursor::new(message.payload().unwrap_or_default().to_vec());
+            let read = formats.reader.open(Box::new(bytes), &flowfile).and_then(|mut stream| {
+                declared = stream.schema();
+                for_each(&mut *stream, |record| {
+                    records.push(record.clone());
+                    Ok(())
+                })
+            });
+            match read {
+                Ok(()) if records.len() > before => readable.push(message),
+                unread => {
+                    records.truncate(before);
+                    let reason = unread.err().map_or("It holds no record.".into(), |error| error.to_string());
+                    self.fail(cluster, message, &reason, tx)?;
+                }
+            }
+        }
+        if records.is_empty() {
+            return Ok(());
+        }
+        let write = || -> RecordResult<_> {
+            let schema = schema_for(&*formats.writer, declared, |emit| records.iter().try_for_each(emit))?;
+            let mut writing = Writing::start(&*formats.writer, schema, &flowfile, tx)?;
+            records.iter().try_for_each(|record| writing.write(record))?;
+            writing.finish()
+        };
+        match write() {
+            Ok(written) => tx.send(written.replace(flowfile), "success"),
+            Err(error) => readable.into_iter().try_for_each(|message| self.fail(cluster, message, &error.to_string(), tx)),
+        }
+    }
+
+    fn fail(&self, cluster: &Cluster, message: &OwnedMessage, reason: &str, tx: &mut Transaction) -> Result<()> {
+        let flowfile = self.single(cluster, message, tx)?;
+        tx.fail_to(flowfile, "parse failure", reason)
+    }
+
+    fn single(&self, cluster: &Cluster, message: &OwnedMessage, tx: &mut Transaction) -> Result<FlowFile> {
+        let mut flowfile = self.describe(cluster, std::slice::from_ref(message), tx);
+        flowfile.set_content(tx.write_all(message.payload().unwrap_or_default())?);
+        if message.payload().is_none() {
+            flowfile.set("kafka.tombstone", "true");
+        }
+        match message.key().map(|key| (key, str::from_utf8(key).ok().filter(|_| !self.hex_keys))) {
+            Some((_, Some(text))) => flowfile.set("kafka.key", text),
+            Some((key, None)) => {
+                flowfile.set("kafka.key", hex::encode(key));
+                flowfile.set("kafka.key.encoding", "hex");
+            }
+            None => {}
+        }
+        for header in message.headers().iter().flat_map(|headers| headers.iter()) {
+            if self.headers.as_ref().is_some_and(|wanted| wanted.matches(header.key).unwrap_or(false)) {
+                flowfile.set(header.key, String::from_utf8_lossy(header.value.unwrap_or_default()));
+            }
+        }
+        Ok(flowfile)
+    }
+
+    fn describe(&self, cluster: &Cluster, messages: &[OwnedMessage], tx: &mut Transaction) -> FlowFile {
+        let first = &messages[0];
+        let mut flowfile = tx.receive(cluster.uri(first.topic()));
+        flowfile.set("kafka.topic", first.topic());
+        flowfile.set("kafka.partition", first.partition().to_string());
+        flowfile.set("kafka.offset", first.offset().to_string());
+        flowfile.set("kafka.count", messages.len().to_string());
+        first.timestamp().to_millis().into_iter().for_each(|time| flowfile.set("kafka.timestamp", time.to_string()));
+        flowfile
+    }
+}

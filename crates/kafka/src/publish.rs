@@ -1,0 +1,287 @@
+use std::collections::VecDeque;
+use std::io::{BufRead, Write};
+use std::sync::Arc;
+
+use leat_record::flow::Formats;
+use leat_record::{Record, RecordReader, RecordWriter};
+use leat_sdk::{
+    BatchProcessor, Category, Component, ConfigError, DataSize, Error, Example, Expr, FlowFile, Next, Pattern,
+    Processor, Result, ServiceRef, Setup, Shape, Spec, Transaction, async_trait,
+};
+use parking_lot::Mutex;
+use rdkafka::error::{KafkaError, RDKafkaErrorCode};
+use rdkafka::message::{Header, OwnedHeaders};
+use rdkafka::producer::{DeliveryFuture, FutureProducer, FutureRecord};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::connection::{Cluster, EXAMPLE, Topics, Trouble};
+
+const MESSAGES_IN_FLIGHT: usize = 10_000;
+const BYTES_IN_FLIGHT: usize = 16 << 20;
+
+/// Publishes FlowFiles to a Kafka topic: each as one message, or as one for each record or line.
+///
+/// A FlowFile is done only when all replicas in sync have confirmed all its messages. While the cluster is
+/// away, FlowFiles wait, and some of their messages can then be published twice. Keys choose partitions as
+/// in Kafka's Java client. Kafka's transactions are not used.
+#[derive(Deserialize, JsonSchema)]
+pub struct PublishKafka {
+    /// The cluster.
+    kafka_connection_service: ServiceRef<Cluster>,
+    /// The topic.
+    topic_name: Expr,
+    /// The key. It is read as hexadecimal if `kafka.key.encoding` is `hex`.
+    #[schemars(extend("default" = "${kafka.key}"))]
+    kafka_key: Expr,
+    /// If set, each record is a message.
+    record_reader: Option<ServiceRef<dyn RecordReader>>,
+    /// Writes each record.
+    record_writer: Option<ServiceRef<dyn RecordWriter>>,
+    /// The field of a record that is its key.
+    #[schemars(extend("advanced" = true))]
+    message_key_field: Option<String>,
+    /// If set, the content is cut into messages at this text.
+    #[schemars(extend("format" = "multiline", "advanced" = true))]
+    message_demarcator: Option<String>,
+    /// Attributes with a name that this matches in full are sent as headers.
+    #[schemars(title = "FlowFile attribute header pattern", extend("advanced" = true))]
+    flowfile_attribute_header_pattern: Option<Pattern>,
+    /// The partition, if the key is not to choose it.
+    #[schemars(extend("advanced" = true))]
+    partition: Option<Expr>,
+    /// How messages are compressed.
+    #[schemars(extend("default" = "none", "advanced" = true))]
+    compression_type: Compression,
+    /// A larger message is a failure.
+    #[schemars(extend("default" = "1 MB", "advanced" = true))]
+    max_request_size: DataSize,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Compression {
+    None,
+    Gzip,
+    Snappy,
+    Lz4,
+    Zstd,
+}
+
+struct Publisher {
+    config: PublishKafka,
+    cluster: Arc<Cluster>,
+    formats: Option<Formats>,
+    trouble: Trouble,
+    producer: Mutex<Option<FutureProducer<Trouble>>>,
+}
+
+/// The messages of one batch that are on their way, each with the place of its FlowFile and its size.
+struct Flight<'a> {
+    publisher: &'a Publisher,
+    producer: FutureProducer<Trouble>,
+    pending: VecDeque<(usize, usize, DeliveryFuture)>,
+    bytes: usize,
+    outcomes: Vec<Result<()>>,
+}
+
+struct Envelope {
+    topic: String,
+    key: Vec<u8>,
+    partition: Option<i32>,
+    headers: OwnedHeaders,
+}
+
+impl Component for PublishKafka {
+    fn spec() -> Spec {
+        let settings = format!("properties.topic_name = \"orders\"\nproperties.kafka_key = \"${{customer}}\"\n{EXAMPLE}");
+        Spec::new("PublishKafka", Category::Sink, Shape::Batch)
+            .verifiable()
+            .ends("success", "FlowFiles that the cluster has confirmed.")
+            .parks("failure", "FlowFiles that are too large, or cannot be read as records.")
+            .example(Example::new("Keep each customer's orders in order", &settings).needs_server())
+    }
+
+    fn build(mut self, setup: &mut Setup) -> Result<Processor, ConfigError> {
+        self.message_demarcator.take_if(|text| text.is_empty());
+        let formats = match (&self.record_reader, &self.record_writer, &self.message_demarcator) {
+            (Some(reader), Some(writer), None) => Some(Formats { reader: setup.service(reader)?, writer: setup.service(writer)? }),
+            (None, None, _) => None,
+            _ => return Err(ConfigError::property("record_writer", "Set both a reader and a writer, and no demarcator.")),
+        };
+        let cluster = setup.service(&self.kafka_connection_service)?;
+        setup.verify_with(Arc::new(Topics(cluster.clone(), self.topic_name.as_literal().map(String::from).into_iter().collect())));
+        Ok(Processor::batch(Publisher { config: self, cluster, formats, trouble: Trouble::default(), producer: Mutex::default() }))
+    }
+}
+
+#[async_trait]
+impl BatchProcessor for Publisher {
+    async fn process(&self, batch: Vec<FlowFile>, tx: &mut Transaction) -> Result<Next> {
+        if batch.is_empty() {
+            return Ok(Next::Idle);
+        }
+        let mut flight = Flight { publisher: self, producer: self.producer()?, pending: VecDeque::new(), bytes: 0, outcomes: Vec::new() };
+        for (place, flowfile) in batch.iter().enumerate() {
+            flight.outcomes.push(Ok(()));
+            let sent = flight.fault().map_or_else(|| self.publish(flowfile, tx, &mut flight), Err);
+            flight.note(place, sent);
+        }
+        while flight.land_one() {}
+        if let Some(fault) = flight.fault() {
+            // A producer that has failed may never work again.
+            self.producer.lock().take();
+            if !flight.outcomes.iter().any(Result::is_ok) {
+                return Err(fault);
+            }
+        }
+        for (mut flowfile, outcome) in batch.into_iter().zip(flight.outcomes) {
+            match outcome {
+                Ok(()) => {
+                    flowfile.sent_to(self.cluster.uri(&self.config.topic_name.evaluate(&flowfile)?));
+                    tx.send(flowfile, "success")?;
+                }
+                Err(Error::Data(reason)) => tx.fail(flowfile, reason)?,
+                Err(Error::Fault(_)) => tx.put_back(flowfile),
+            }
+        }
+        Ok(Next::Idle)
+    }
+
+    async fn stopped(&self) {
+        self.producer.lock().take();
+    }
+}
+
+impl Publisher {
+    fn producer(&self) -> Result<FutureProducer<Trouble>> {
+        let mut producer = self.producer.lock();
+        if let Some(producer) = &*producer {
+            return Ok(producer.clone());
+        }
+        let (timeout, size) = (self.cluster.timeout.as_millis().max(100).to_string(), self.config.max_request_size.0.max(1000).to_string());
+        let settings = [
+            ("enable.idempotence", "true"),
+            ("partitioner", "murmur2_random"),
+            ("message.timeout.ms", &timeout),
+            ("message.max.bytes", &size),
+            ("compression.type", ["none", "gzip", "snappy", "lz4", "zstd"][self.config.compression_type as usize]),
+        ];
+        Ok(producer.insert(self.cluster.client(&settings, &self.trouble).map_err(Error::Fault)?).clone())
+    }
+
+    fn publish(&self, flowfile: &FlowFile, tx: &Transaction, flight: &mut Flight) -> Result<()> {
+        let (envelope, limit) = (self.envelope(flowfile)?, self.config.max_request_size);
+        if let Some(formats) = &self.formats {
+            // A bad record must be found before any of the others is published.
+            leat_record::flow::count_records(&mut *formats.read(flowfile, tx)?)?;
+            let ((mut stream, schema), mut record) = (formats.read_to_copy(flowfile, tx)?, Record::default());
+            while stream.read(&mut record)? {
+                let bytes = SharedBytes::default();
+                let mut sink = formats.writer.open(Box::new(bytes.clone()), schema.clone(), flowfile)?;
+                sink.write(&record).and_then(|()| sink.finish())?;
+                let key = self.config.message_key_field.as_ref().and_then(|field| record.get(field)).map(|key| key.to_text());
+                flight.send(&envelope, key.as_deref().map_or(&envelope.key, str::as_bytes), Some(&bytes.0.lock()))?;
+            }
+            return Ok(());
+        }
+        let Some(demarcator) = self.config.message_demarcator.as_deref().map(str::as_bytes) else {
+            let is_tombstone = flowfile.size() == 0 && flowfile.attribute("kafka.tombstone").is_some_and(|flag| flag == "true");
+            return flight.send(&envelope, &envelope.key, (!is_tombstone).then_some(&tx.read_all(flowfile, limit)?));
+        };
+        let (mut content, mut message) = (tx.read(flowfile), Vec::new());
+        loop {
+            let count = std::io::Read::take(&mut content, limit.0 + 1).read_until(demarcator[demarcator.len() - 1], &mut message)?;
+            if count == 0 || message.ends_with(demarcator) || message.len() as u64 > limit.0 {
+                let value = message.strip_suffix(demarcator).unwrap_or(&message);
+                if !value.is_empty() {
+                    flight.send(&envelope, &envelope.key, Some(value))?;
+                }
+                message.clear();
+            }
+            if count == 0 {
+                return Ok(());
+            }
+        }
+    }
+
+    fn envelope(&self, flowfile: &FlowFile) -> Result<Envelope> {
+        let config = &self.config;
+        let (topic, key) = (config.topic_name.evaluate(flowfile)?, config.kafka_key.evaluate(flowfile)?);
+        if topic.is_empty() || !topic.chars().all(|letter| letter.is_ascii_alphanumeric() || "._-".contains(letter)) {
+            return Err(Error::data(format!("{topic:?} is not the name of a topic.")));
+        }
+        let is_hex = flowfile.attribute("kafka.key.encoding").is_some_and(|name| name == "hex") && flowfile.attribute("kafka.key").is_some_and(|own| own == key);
+        let key = if is_hex { hex::decode(key).map_err(Error::data)? } else { key.into_bytes() };
+        let partition = config.partition.as_ref().map(|number| number.evaluate(flowfile)).transpose()?.filter(|text| !text.is_empty());
+        let partition = partition.map(|text| text.parse().map_err(|_| Error::data(format!("`{text}` is not a partition.")))).transpose()?;
+        let mut headers = OwnedHeaders::new();
+        for (key, value) in config.flowfile_attribute_header_pattern.iter().flat_map(|_| flowfile.attributes()) {
+            if config.flowfile_attribute_header_pattern.as_ref().map_or(Ok(false), |names| names.matches(&key))? {
+                headers = headers.insert(Header { key: &key, value: Some(&value) });
+            }
+        }
+        Ok(Envelope { topic, key, partition, headers })
+    }
+
+    fn judge(&self, error: &KafkaError) -> Error {
+        use RDKafkaErrorCode::*;
+        match error.rdkafka_error_code() {
+            Some(MessageSizeTooLarge) => Error::data("A message is larger than Max request size, or than the topic allows."),
+            Some(InvalidRecord | InvalidTimestamp | UnknownPartition) => Error::data(format!("Kafka refused it: {error}.")),
+            _ => Error::Fault(self.cluster.explain(error, &self.trouble)),
+        }
+    }
+}
+
+impl Flight<'_> {
+    /// For the FlowFile that was begun last.
+    fn send(&mut self, envelope: &Envelope, key: &[u8], value: Option<&[u8]>) -> Result<()> {
+        while (self.pending.len() >= MESSAGES_IN_FLIGHT || self.bytes >= BYTES_IN_FLIGHT) && self.land_one() {}
+        self.fault().map_or(Ok(()), Err)?;
+        let Envelope { topic, partition, headers, .. } = envelope;
+        let key = Some(key).filter(|key| !key.is_empty());
+        let record = FutureRecord { key, payload: value, partition: *partition, ..FutureRecord::to(topic) }.headers(headers.clone());
+        let delivery = self.producer.send_result(record).map_err(|(error, _)| self.publisher.judge(&error))?;
+        let size = value.map_or(0, <[u8]>::len);
+        self.pending.push_back((self.outcomes.len() - 1, size, delivery));
+        self.bytes += size;
+        Ok(())
+    }
+
+    /// Waits for the oldest. The producer's own time-out bounds that.
+    fn land_one(&mut self) -> bool {
+        let Some((place, size, delivery)) = self.pending.pop_front() else { return false };
+        self.bytes -= size;
+        let outcome = match leat_sdk::wait(delivery) {
+            Ok(landed) => landed.map(drop).map_err(|(error, _)| self.publisher.judge(&error)),
+            Err(_) => Err(Error::fault("The Kafka client has stopped.")),
+        };
+        self.note(place, outcome);
+        true
+    }
+
+    fn note(&mut self, place: usize, outcome: Result<()>) {
+        if self.outcomes[place].is_ok() {
+            self.outcomes[place] = outcome;
+        }
+    }
+
+    fn fault(&self) -> Option<Error> {
+        self.outcomes.iter().filter_map(|outcome| outcome.as_ref().err()).find(|error| matches!(error, Error::Fault(_))).cloned()
+    }
+}
+
+/// A record sink owns its output.
+#[derive(Clone, Default)]
+struct SharedBytes(Arc<Mutex<Vec<u8>>>);
+
+impl Write for SharedBytes {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.0.lock().write(bytes)
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,189 @@
+//! Takes in whole requests, and holds each client until the flow has an answer for it.
+
+use std::convert::Infallible;
+use std::io::{Seek, Write};
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::body::Body;
+use axum::http::request::Parts;
+use axum::http::{Request, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use http_body_util::BodyExt;
+use hyper::body::Incoming;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use leat_sdk::{ConfigError, DataSize, Error, FlowFile, Result, Setup, Transaction};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+use tempfile::SpooledTempFile;
+use tokio::sync::oneshot;
+
+use crate::inbox::Inbox;
+use crate::port::{Port, Security, Stream};
+
+/// A larger body waits in a temporary file.
+const MEMORY_BYTES: usize = 256 << 10;
+const SILENCE: Duration = Duration::from_secs(30);
+const REQUESTS_PER_COMMIT: u64 = 256;
+
+// To be flattened into the settings of each HTTP listener.
+#[derive(Deserialize, JsonSchema)]
+pub struct ServerSettings {
+    /// The port.
+    listening_port: u16,
+    /// The address to listen on. With `0.0.0.0`, other machines can send too.
+    #[schemars(extend("default" = "127.0.0.1"))]
+    listening_address: String,
+    /// If set, a request needs the header `Authorization: Bearer` with this, or is answered with 401.
+    #[schemars(extend("sensitive" = true))]
+    bearer_token: Option<String>,
+    /// A larger body is answered with 413.
+    #[schemars(extend("default" = "100 MB", "advanced" = true))]
+    max_request_size: DataSize,
+    /// The web pages that may send requests, such as `https://shop.example`. One from any other page is
+    /// answered with 403, since any site that a user visits could send one.
+    #[schemars(extend("advanced" = true))]
+    allowed_origins: Option<Vec<String>>,
+    #[serde(flatten)]
+    security: Security,
+}
+
+/// Looks at the head of a request, and answers those that are not for the flow.
+pub type Screen = Box<dyn Fn(&Parts) -> Option<Response> + Send + Sync>;
+
+pub struct Arrival {
+    pub head: Parts,
+    pub peer: SocketAddr,
+    body: SpooledTempFile,
+    /// If it is dropped, the client is told to try again.
+    pub reply: oneshot::Sender<Response>,
+}
+
+pub struct Server {
+    pub port: Arc<Port>,
+    door: Arc<Door>,
+}
+
+struct Door {
+    inbox: Arc<Inbox<Arrival>>,
+    token: Option<String>,
+    max_size: DataSize,
+    origins: Vec<String>,
+    /// How long a client waits for the flow.
+    patience: Duration,
+    screen: Screen,
+}
+
+impl Server {
+    pub fn new(settings: ServerSettings, patience: Duration, screen: Screen, setup: &mut Setup) -> Result<Self, ConfigError> {
+        let door = Door {
+            inbox: Inbox::new(setup.waker()),
+            token: settings.bearer_token.filter(|token| !token.is_empty()),
+            max_size: settings.max_request_size,
+            origins: settings.allowed_origins.unwrap_or_default(),
+            patience,
+            screen,
+        };
+        let port = Port::new(&settings.listening_address, settings.listening_port, Some(settings.security), setup)?;
+        Ok(Self { port, door: door.into() })
+    }
+
+    /// Opens the port if need be, and gives the requests whose clients are still waiting.
+    pub async fn arrivals(&self, tx: &mut Transaction) -> Result<Vec<Arrival>> {
+        let door = self.door.clone();
+        self.port.open_tcp(move |stream, peer| door.clone().serve(stream, peer)).await?;
+        let mut arrivals = self.door.inbox.take(tx.room().min(REQUESTS_PER_COMMIT), tx);
+        arrivals.retain(|arrival| !arrival.reply.is_closed());
+        Ok(arrivals)
+    }
+
+    pub fn has_more(&self) -> bool {
+        !self.door.inbox.is_empty()
+    }
+
+    pub fn receive(&self, arrival: &mut Arrival, tx: &mut Transaction) -> Result<FlowFile> {
+        let (mut flowfile, mut writer) = (tx.receive(self.port.uri("http", "https") + arrival.head.uri.path()), tx.writer());
+        arrival.body.rewind().and_then(|()| std::io::copy(&mut arrival.body, &mut writer)).map_err(Error::fault)?;
+        flowfile.set_content(writer.finish()?);
+        if let Some(kind) = arrival.head.headers.get(header::CONTENT_TYPE) {
+            flowfile.set("mime.type", String::from_utf8_lossy(kind.as_bytes()));
+        }
+        Ok(flowfile)
+    }
+
+    pub async fn close(&self) {
+        self.door.inbox.clear();
+        self.port.close().await;
+    }
+}
+
+impl Door {
+    async fn serve(self: Arc<Self>, stream: Result<Box<dyn Stream>, String>, peer: SocketAddr) {
+        let stream = match stream {
+            Ok(stream) => TokioIo::new(stream),
+            Err(warning) => return self.inbox.warn(warning),
+        };
+        let answer = |request| {
+            let door = self.clone();
+            async move { Ok::<_, Infallible>(door.answer(request, peer).await.unwrap_or_else(|refusal| *refusal)) }
+        };
+        let mut builder = hyper::server::conn::http1::Builder::new();
+        // A client that goes away is no concern of the flow's.
+        let _ = builder.timer(TokioTimer::new()).header_read_timeout(SILENCE).serve_connection(stream, hyper::service::service_fn(answer)).await;
+    }
+
+    async fn answer(&self, request: Request<Incoming>, peer: SocketAddr) -> Result<Response, Box<Response>> {
+        let (head, body) = request.into_parts();
+        self.admit(&head)?;
+        let ((reply, answer), body) = (oneshot::channel(), self.spool(body).await?);
+        self.inbox.put(Arrival { head, peer, body, reply }, 0).await;
+        tokio::time::timeout(self.patience, answer).await.ok().and_then(Result::ok).ok_or_else(busy)
+    }
+
+    fn admit(&self, head: &Parts) -> Result<(), Box<Response>> {
+        let value = |name| head.headers.get(name).map(|value| value.to_str().unwrap_or_default());
+        if value(header::ORIGIN).is_some_and(|origin| !self.origins.iter().any(|allowed| allowed == origin)) {
+            return Err(refusal(StatusCode::FORBIDDEN, "Requests from that page are not allowed."));
+        }
+        // Hashes are compared, so that the time taken tells nothing of the token.
+        let given = value(header::AUTHORIZATION).and_then(|value| value.strip_prefix("Bearer ")).unwrap_or_default();
+        if self.token.as_ref().is_some_and(|token| Sha256::digest(token) != Sha256::digest(given)) {
+            return Err(Box::new((StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")]).into_response()));
+        }
+        if let Some(answer) = (self.screen)(head) {
+            return Err(answer.into());
+        }
+        if value(header::CONTENT_LENGTH).and_then(|length| length.parse().ok()).is_some_and(|length: u64| length > self.max_size.0) {
+            return Err(self.too_large());
+        }
+        if self.inbox.waker.wake() { Ok(()) } else { Err(busy()) }
+    }
+
+    async fn spool(&self, mut body: Incoming) -> Result<SpooledTempFile, Box<Response>> {
+        let (mut spool, mut size) = (SpooledTempFile::new(MEMORY_BYTES), 0);
+        let broken = || refusal(StatusCode::BAD_REQUEST, "The body broke off.");
+        while let Some(frame) = tokio::time::timeout(SILENCE, body.frame()).await.map_err(|_| broken())? {
+            let piece = frame.map_err(|_| broken())?.into_data().unwrap_or_default();
+            size += piece.len() as u64;
+            if size > self.max_size.0 {
+                return Err(self.too_large());
+            }
+            spool.write_all(&piece).map_err(|_| busy())?;
+        }
+        Ok(spool)
+    }
+
+    fn too_large(&self) -> Box<Response> {
+        refusal(StatusCode::PAYLOAD_TOO_LARGE, &format!("The body may be {} at most.", self.max_size))
+    }
+}
+
+fn refusal(status: StatusCode, text: &str) -> Box<Response> {
+    (status, format!("{text}\n")).into_response().into()
+}
+
+fn busy() -> Box<Response> {
+    (StatusCode::SERVICE_UNAVAILABLE, [(header::RETRY_AFTER, "1")], Body::from("Try again later.\n")).into_response().into()
+}

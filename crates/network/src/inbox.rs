@@ -1,0 +1,64 @@
+//! What a listener's tasks have received and its processor has not taken yet.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use leat_sdk::{Level, Transaction, Waker};
+use parking_lot::Mutex;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+
+const MAX_BYTES: usize = 32 << 20;
+const ITEM_OVERHEAD_BYTES: usize = 256;
+const MAX_WARNINGS: usize = 20;
+
+pub struct Inbox<T> {
+    pub waker: Waker,
+    items: Mutex<VecDeque<(T, OwnedSemaphorePermit)>>,
+    room: Arc<Semaphore>,
+    warnings: Mutex<Vec<String>>,
+}
+
+impl<T> Inbox<T> {
+    pub fn new(waker: Waker) -> Arc<Self> {
+        Self { waker, items: Mutex::default(), room: Semaphore::new(MAX_BYTES).into(), warnings: Mutex::default() }.into()
+    }
+
+    /// Waits while the inbox is full, which holds the sender back.
+    pub async fn put(&self, item: T, bytes: usize) {
+        let weight = (bytes + ITEM_OVERHEAD_BYTES).min(MAX_BYTES) as u32;
+        let Ok(room) = self.room.clone().acquire_many_owned(weight).await else { return };
+        let is_first = {
+            let mut items = self.items.lock();
+            items.push_back((item, room));
+            items.len() == 1
+        };
+        if is_first {
+            self.waker.wake();
+        }
+    }
+
+    pub fn warn(&self, message: String) {
+        let mut warnings = self.warnings.lock();
+        if warnings.len() < MAX_WARNINGS {
+            warnings.push(message);
+        }
+        drop(warnings);
+        self.waker.wake();
+    }
+
+    /// Also posts the warnings.
+    pub fn take(&self, at_most: u64, tx: &mut Transaction) -> Vec<T> {
+        self.warnings.lock().drain(..).for_each(|message| tx.bulletin(Level::Warning, message));
+        let mut items = self.items.lock();
+        let count = items.len().min(at_most as usize);
+        items.drain(..count).map(|(item, _)| item).collect()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.items.lock().is_empty()
+    }
+
+    pub fn clear(&self) {
+        self.items.lock().clear();
+    }
+}

@@ -1,0 +1,284 @@
+//! Brings files into FlowFiles, as a copy or as a reference, and then deletes or moves them.
+
+use std::collections::HashSet;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use leat_sdk::host::names::REFERENCE_ENDED;
+use leat_sdk::{
+    BatchProcessor, Category, ConfigError, Error, Expr, FlowFile, Level, Next, Offer, Processor, Result, Setup, Shape,
+    Spec, Transaction, Verify, async_trait,
+};
+use parking_lot::Mutex;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::completion::{Completion, Move, MoveConflict, complete_all};
+use super::names::{Confined, base_of};
+use super::putting::Destination;
+use super::reading::{BYTES_PER_COMMIT, Referred, read};
+use super::store::{FileStore, is_unreachable};
+
+const FILES_PER_COMMIT: u64 = 250;
+const COMPLETION_RETRY_MILLIS: i64 = 10_000;
+/// A file that is open for writing and was touched this recently is taken to be unfinished.
+const ACTIVE_WRITER_MILLIS: i64 = 60_000;
+
+// To be flattened into the settings of a Fetch processor.
+#[derive(Deserialize, JsonSchema)]
+pub struct FetchSettings {
+    /// Whether the bytes are brought in, or stay where they are until a step needs them.
+    #[schemars(extend("default" = "copy"))]
+    content_mode: ContentMode,
+    /// What becomes of the file afterwards.
+    #[schemars(extend("default" = "none"))]
+    completion_strategy: CompletionStrategy,
+    /// The folder to move it to, which is created if need be. It confines attributes as PutFile's does.
+    #[schemars(extend("format" = "folder"))]
+    move_destination_directory: Option<Expr>,
+    /// What to do if that folder has a file of the same name.
+    #[schemars(extend("default" = "rename", "advanced" = true))]
+    move_conflict_strategy: MoveConflict,
+}
+
+#[derive(PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum CompletionStrategy {
+    /// It stays.
+    None,
+    /// It is moved to another folder.
+    MoveFile,
+    /// It is deleted.
+    DeleteFile,
+}
+
+#[derive(PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum ContentMode {
+    /// The content is copied into the data folder.
+    Copy,
+    /// The FlowFile points at the file, and fails if that changes. The file is deleted or moved only
+    /// when the last FlowFile that points at it is done.
+    Reference,
+}
+
+/// The state has the completions that are still to be done, by the uuid of their FlowFile.
+pub struct Fetcher {
+    store: Arc<dyn FileStore>,
+    path: Expr,
+    config: FetchSettings,
+    base: PathBuf,
+    confined: Option<Confined>,
+    move_to: Option<Destination>,
+    progress: Arc<Mutex<Progress>>,
+}
+
+#[derive(Default)]
+struct Progress {
+    /// Keys to remove from the state.
+    done: Vec<String>,
+    failures: Vec<String>,
+    /// The keys that have failed since `retry_at` was set.
+    failed: HashSet<String>,
+    retry_at: i64,
+}
+
+/// A relationship and a reason.
+type Refusal = (&'static str, String);
+
+struct Connection(Arc<dyn FileStore>);
+
+impl Fetcher {
+    pub fn describe(name: &str) -> Spec {
+        Spec::new(name, Category::Transform, Shape::Batch)
+            .side_effect_free()
+            .brings_in_data()
+            .relationship("success", "FlowFiles with the content of their file.")
+            .parks("not.found", "There is no such file.")
+            .parks("permission.denied", "The file may not be read.")
+            .parks("failure", "The file changed while it was read, or cannot be read for another reason.")
+    }
+
+    pub fn build(
+        store: Arc<dyn FileStore>,
+        path: Expr,
+        config: FetchSettings,
+        setup: &mut Setup,
+    ) -> Result<Processor, ConfigError> {
+        let move_to = match (&config.completion_strategy, config.move_destination_directory.clone()) {
+            (CompletionStrategy::MoveFile, None) => {
+                return Err(ConfigError::property("move_destination_directory", "Choose the folder to move files to."));
+            }
+            (CompletionStrategy::MoveFile, Some(folder)) => Some(Destination::new(store.clone(), folder, true, setup)),
+            _ => None,
+        };
+        let base = base_of(&*store, setup);
+        let names_folder = path.as_literal().is_none() && path.literal_prefix().contains(std::path::is_separator);
+        let confined = (names_folder && !store.has_keys()).then(|| Confined::new(path.clone(), &base));
+        // Also with `copy`, since references from before a change of mode may still be queued.
+        setup.serve_references(Arc::new(Referred(store.clone())));
+        setup.on_signal(REFERENCE_ENDED);
+        if store.is_remote() {
+            setup.verify_with(Arc::new(Connection(store.clone())));
+        }
+        Ok(Processor::batch(Self { store, path, config, base, confined, move_to, progress: Arc::default() }))
+    }
+}
+
+#[async_trait]
+impl BatchProcessor for Fetcher {
+    async fn process(&self, batch: Vec<FlowFile>, tx: &mut Transaction) -> Result<Next> {
+        let (mut completions, retry_at) = self.unfinished(tx);
+        let (mut bytes, mut is_cut_short) = (0, false);
+        for mut flowfile in batch {
+            is_cut_short |= bytes >= BYTES_PER_COMMIT || tx.is_stopping();
+            if is_cut_short {
+                tx.put_back(flowfile);
+                continue;
+            }
+            match self.fetch(&mut flowfile, tx) {
+                Ok(Ok(completion)) => {
+                    bytes += flowfile.size();
+                    if let Some(completion) = completion {
+                        tx.set_state(&flowfile.uuid(), Some(&serde_json::to_string(&completion).map_err(Error::fault)?));
+                        completions.extend(completion.reference.is_none().then(|| (flowfile.uuid(), completion)));
+                    }
+                    tx.send(flowfile, "success")?;
+                }
+                Ok(Err((relationship, reason))) => {
+                    flowfile.penalize();
+                    tx.fail_to(flowfile, relationship, reason)?;
+                }
+                Err(Error::Data(reason)) => tx.fail(flowfile, reason)?,
+                // What has been fetched is kept. The next call meets the fault.
+                Err(_) if bytes > 0 => {
+                    is_cut_short = true;
+                    tx.put_back(flowfile);
+                }
+                Err(fault) => return Err(fault),
+            }
+        }
+        if completions.is_empty() && !is_cut_short {
+            return Ok(retry_at.map_or(Next::Idle, Next::IdleUntil));
+        }
+        self.complete_after_sync(completions, tx);
+        Ok(Next::Now)
+    }
+
+    fn batch_size(&self) -> u64 {
+        FILES_PER_COMMIT
+    }
+
+    async fn stopped(&self) {
+        self.store.disconnect();
+    }
+}
+
+impl Fetcher {
+    fn fetch(&self, flowfile: &mut FlowFile, tx: &Transaction) -> Result<Result<Option<Completion>, Refusal>> {
+        let path: PathBuf = match &self.confined {
+            Some(confined) => confined.root.join(confined.below_root(flowfile)?),
+            None if self.store.has_keys() => self.path.evaluate(flowfile)?.into(),
+            None => self.base.join(self.path.evaluate(flowfile)?).components().collect(),
+        };
+        let store = &*self.store;
+        let stat = match store.stat(&path) {
+            Ok(stat) => stat,
+            Err(error) => return refusal(&path, &error).map(Err),
+        };
+        let move_to = self.move_to.as_ref().filter(|_| !tx.is_preview());
+        let move_to = move_to.map(|folder| self.plan_move(&path, folder, flowfile)).transpose()?;
+        let is_unfinished = tx.now().saturating_sub(stat.touched_at) < ACTIVE_WRITER_MILLIS && store.is_being_written(&path);
+        let content = match self.config.content_mode {
+            _ if is_unfinished => Ok(None),
+            ContentMode::Copy => read(store, &path, &stat, tx),
+            ContentMode::Reference => Ok(Some(tx.refer(store.uri(&path), stat.version.clone(), stat.size))),
+        };
+        match content {
+            Ok(Some(content)) => flowfile.set_content(content),
+            Ok(None) => {
+                return Ok(Err(("failure", format!("{} is still being written. Retry later.", path.display()))));
+            }
+            Err(error) => return refusal(&path, &error).map(Err),
+        }
+        flowfile.fetched_from(store.uri(&path));
+        let reference = flowfile.content().external().map(|range| range.reference.number);
+        let completes = self.config.completion_strategy != CompletionStrategy::None;
+        Ok(Ok(completes.then_some(Completion { path, version: stat.version, move_to, reference })))
+    }
+
+    fn plan_move(&self, path: &Path, destination: &Destination, flowfile: &FlowFile) -> Result<Move> {
+        let (name, conflict) = (path.file_name().unwrap_or_default(), self.config.move_conflict_strategy);
+        let target = destination.open()?.prepare(name.as_ref(), flowfile)?.path;
+        if path.parent().and_then(|folder| self.store.locate_folder(folder).ok()).as_deref() == target.parent() {
+            return Err(Error::data(format!("{} is in the folder to move it to. Choose another.", path.display())));
+        }
+        if conflict == MoveConflict::Fail && self.store.stat(&target).is_ok() {
+            return Err(Error::data(format!("It was not fetched, as {} exists already.", target.display())));
+        }
+        Ok(Move { path: target, conflict, uuid: flowfile.uuid() })
+    }
+
+    /// Notes what came of earlier completions. Gives those to try again now, and when the rest are.
+    fn unfinished(&self, tx: &mut Transaction) -> (Vec<(String, Completion)>, Option<i64>) {
+        let mut progress = self.progress.lock();
+        let (done, state) = (std::mem::take(&mut progress.done), tx.committed_state());
+        done.iter().for_each(|key| tx.set_state(key, None));
+        progress.failures.drain(..).for_each(|message| tx.log(Level::Warning, &message));
+        if tx.now() >= progress.retry_at {
+            progress.failed.clear();
+        }
+        let done: HashSet<_> = done.iter().collect();
+        let left = state.iter().filter(|(key, _)| !done.contains(key) && !progress.failed.contains(*key));
+        let left = left.filter_map(|(key, text)| Some((key.clone(), serde_json::from_str::<Completion>(text).ok()?)));
+        let due: Vec<_> =
+            left.filter(|(_, completion)| !completion.reference.is_some_and(|number| tx.is_referred_to(number))).collect();
+        // Written again, so that the commit that ended a reference is durable before its file goes.
+        due.iter().for_each(|(key, _)| tx.set_state(key, Some(&state[key])));
+        (due, (!progress.failed.is_empty()).then_some(progress.retry_at))
+    }
+
+    fn complete_after_sync(&self, completions: Vec<(String, Completion)>, tx: &mut Transaction) {
+        let (keys, completions): (Vec<_>, Vec<_>) = completions.into_iter().unzip();
+        let (store, progress, now) = (self.store.clone(), self.progress.clone(), tx.now());
+        if keys.is_empty() {
+            return;
+        }
+        tx.after_sync(async move {
+            let outcomes = complete_all(&*store, &completions);
+            let mut progress = progress.lock();
+            for (key, outcome) in keys.into_iter().zip(outcomes) {
+                match outcome {
+                    Ok(()) => progress.done.push(key),
+                    Err(message) => {
+                        progress.failures.push(message);
+                        progress.failed.insert(key);
+                        progress.retry_at = now + COMPLETION_RETRY_MILLIS;
+                    }
+                }
+            }
+            Ok(())
+        });
+    }
+}
+
+fn refusal(path: &Path, error: &io::Error) -> Result<Refusal> {
+    Ok(match error.kind() {
+        _ if is_unreachable(error) => return Err(Error::fault(format!("{error}."))),
+        ErrorKind::NotFound => ("not.found", format!("There is no file {}.", path.display())),
+        ErrorKind::PermissionDenied => ("permission.denied", format!("{} may not be read.", path.display())),
+        _ => ("failure", format!("{} cannot be read: {error}.", path.display())),
+    })
+}
+
+#[async_trait]
+impl Verify for Connection {
+    async fn verify(&self) -> Result<String, String> {
+        self.0.check().map(|()| format!("{} answers.", self.0.origin())).map_err(|error| format!("{error}."))
+    }
+
+    fn offer(&self) -> Option<Offer> {
+        self.0.offer()
+    }
+}

@@ -1,0 +1,182 @@
+//! Several sinks behind one queue.
+
+mod health;
+
+use std::sync::Arc;
+
+use leat_sdk::{
+    BatchProcessor, Category, Component, ConfigError, Error, Example, FlowFile, Level, Member, MemberHealth, Next,
+    Offer, Processor, Result, Setup, Shape, Spec, Transaction, Undelivered, Verify, async_trait,
+};
+use parking_lot::Mutex;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use health::{Roster, Strategy};
+
+/// Delivers each FlowFile through one of several sinks, of any type.
+///
+/// When a sink fails, the next is tried at once. The one that failed is left alone for 2, 4, 8 and
+/// at most 30 seconds, and is then tried again with real data, so the group fails back by itself.
+/// With every sink down, data waits in the queue.
+///
+/// A FlowFile that a sink refuses for what it is goes to `failure`, and does not count against the sink.
+#[derive(Deserialize, JsonSchema)]
+pub struct SinkGroup {
+    /// How the sink is chosen. When balancing, the sinks work at the same time, a batch each.
+    #[schemars(extend("default" = "failover"))]
+    strategy: Strategy,
+}
+
+struct Group {
+    members: Vec<Member>,
+    roster: Mutex<Roster>,
+}
+
+/// Counts a member as busy until it is dropped, also if the call is terminated.
+struct Turn<'a>(&'a Group, usize);
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        self.0.roster.lock().end_turn(self.1);
+    }
+}
+
+struct Verifiers(Vec<(String, Arc<dyn Verify>)>);
+
+impl Component for SinkGroup {
+    fn spec() -> Spec {
+        let settings = r#"members.share = { type = "PutFile", priority = 2, properties = { directory = "share", create_missing_directories = false } }
+            members.spare = { type = "PutFile", priority = 1, properties.directory = "spare" }"#;
+        Spec::new("SinkGroup", Category::Sink, Shape::Batch)
+            .has_members()
+            .verifiable()
+            .ends("success", "FlowFiles that one of the sinks has delivered.")
+            .parks("failure", "FlowFiles that a sink refused for what they are.")
+            .example(
+                Example::new("Write to a spare folder while a share is away", settings)
+                    .input(&[("filename", "orders.csv")], "id\n1\n")
+                    .output_attributes("success", &[("filename", "orders.csv")])
+                    .file_after("spare/orders.csv", "id\n1\n"),
+            )
+    }
+
+    fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
+        let members = setup.members()?;
+        if members.is_empty() {
+            return Err(ConfigError::general("Add at least one sink to the group."));
+        }
+        if self.strategy != Strategy::Failover && !members.iter().any(|member| member.is_serial) {
+            setup.default_tasks(members.len() as u32);
+        }
+        let verifiers = members.iter().filter_map(|member| Some((member.id.clone(), member.verifier.clone()?)));
+        setup.verify_with(Arc::new(Verifiers(verifiers.collect())));
+        let roster = Roster::new(self.strategy, members.iter().map(|member| (member.id.clone(), member.priority)));
+        Ok(Processor::batch(Group { members, roster: roster.into() }))
+    }
+}
+
+#[async_trait]
+impl BatchProcessor for Group {
+    async fn process(&self, batch: Vec<FlowFile>, tx: &mut Transaction) -> Result<Next> {
+        if batch.is_empty() { Ok(self.call_each_with_nothing(tx).await) } else { self.deliver(batch, tx).await }
+    }
+
+    fn batch_size(&self) -> u64 {
+        self.members.iter().map(Member::batch_size).min().unwrap_or(1)
+    }
+
+    fn member_health(&self) -> Vec<MemberHealth> {
+        self.roster.lock().report()
+    }
+
+    async fn stopped(&self) {
+        for member in &self.members {
+            member.stopped().await;
+        }
+    }
+}
+
+impl Group {
+    async fn deliver(&self, mut batch: Vec<FlowFile>, tx: &mut Transaction) -> Result<Next> {
+        // One that has failed while others passed is the likelier cause of a fault than the sink.
+        let is_suspect = matches!(&batch[..], [only] if tx.was_set_back(only));
+        let (handed, mut faults) = (batch.len(), Vec::new());
+        let mut candidates = self.roster.lock().candidates(tx.now());
+        while let Some(turn) = self.next_turn(&mut candidates) {
+            let (index, member, before) = (turn.1, &self.members[turn.1], tx.succeeded());
+            let outcome = tx.deliver(member, batch).await;
+            let mut roster = self.roster.lock();
+            roster.count(index, tx.succeeded() - before);
+            match outcome {
+                Ok(next) => {
+                    if roster.note_success(index, wake_time(next, tx.now())) {
+                        tx.bulletin(Level::Info, format!("{} is working again.", member.id));
+                    }
+                    faults.iter().for_each(|fault| tx.bulletin(Level::Warning, format!("Passed over {fault}")));
+                    return Ok(roster.next_wake().map_or(Next::Idle, Next::IdleUntil));
+                }
+                Err(Undelivered { error, rest }) => {
+                    if !is_suspect {
+                        roster.note_failure(index, error.to_string(), tx.now());
+                    }
+                    faults.push(format!("{}: {error}", member.id));
+                    batch = rest;
+                }
+            }
+        }
+        if batch.len() == handed {
+            return Err(Error::fault(format!("No sink can deliver. {}", faults.join(" "))));
+        }
+        // A fault would undo the deliveries that were made. The next call meets it.
+        batch.into_iter().for_each(|flowfile| tx.put_back(flowfile));
+        Ok(Next::Now)
+    }
+
+    fn next_turn(&self, candidates: &mut Vec<usize>) -> Option<Turn<'_>> {
+        self.roster.lock().begin_turn(candidates).map(|index| Turn(self, index))
+    }
+
+    /// At the start, and when a member's timer is due.
+    async fn call_each_with_nothing(&self, tx: &mut Transaction) -> Next {
+        for (index, member) in self.members.iter().enumerate() {
+            // Trouble shows when there is something to deliver.
+            let next = tx.deliver(member, Vec::new()).await.unwrap_or(Next::Idle);
+            self.roster.lock().wake_at(index, wake_time(next, tx.now()));
+        }
+        self.roster.lock().next_wake().map_or(Next::Idle, Next::IdleUntil)
+    }
+}
+
+fn wake_time(next: Next, now: i64) -> Option<i64> {
+    match next {
+        Next::Idle => None,
+        Next::Now => Some(now),
+        Next::IdleUntil(time) | Next::Later(time) => Some(time),
+    }
+}
+
+#[async_trait]
+impl Verify for Verifiers {
+    async fn verify(&self) -> Result<String, String> {
+        let (mut findings, mut all_work) = (Vec::new(), true);
+        for (id, verifier) in &self.0 {
+            let outcome = verifier.verify().await;
+            all_work &= outcome.is_ok();
+            let (Ok(finding) | Err(finding)) = outcome;
+            findings.push(format!("{id}: {finding}"));
+        }
+        match (findings.join(" "), all_work) {
+            (nothing, _) if nothing.is_empty() => Err("None of its sinks has anything to verify.".into()),
+            (findings, true) => Ok(findings),
+            (findings, false) => Err(findings),
+        }
+    }
+
+    fn offer(&self) -> Option<Offer> {
+        self.0.iter().find_map(|(id, verifier)| {
+            let offer = verifier.offer()?;
+            Some(Offer { path: [vec!["members".into(), id.clone()], offer.path].concat(), ..offer })
+        })
+    }
+}

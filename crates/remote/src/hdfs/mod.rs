@@ -1,0 +1,10 @@
+//! HDFS, through its REST interface, WebHDFS.
+
+mod processors;
+mod store;
+
+use leat_sdk::Registry;
+
+pub fn register(registry: &mut Registry) {
+    registry.processor::<processors::ListHdfs>().processor::<processors::FetchHdfs>().processor::<processors::PutHdfs>();
+}

@@ -1,0 +1,212 @@
+use std::io::{self, ErrorKind, Read, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use bytes::Bytes;
+use leat_processors::files::{
+    ESCAPED_IN_URI, FileStore, Reach, Staged, Stat, Visitor, is_unreachable, temporary_name, unreachable,
+};
+use leat_sdk::FlowFile;
+use reqwest::{Method, Url};
+use serde_json::Value;
+
+use crate::http::{Http, Reply};
+use crate::tree::{self, Entry, text};
+
+/// A file is created with this much, and grows by as much with each append.
+const PIECE_BYTES: usize = 16 << 20;
+
+#[derive(Clone)]
+pub struct Hdfs {
+    pub http: Arc<Http>,
+    pub namenode: Url,
+    /// `user.name` or `delegation`, with its value.
+    pub identity: Vec<(&'static str, String)>,
+}
+
+impl Hdfs {
+    /// The NameNode hands on to a DataNode whatever carries data. Only that one is sent the body.
+    fn send(&self, method: Method, path: &Path, query: &[(&str, &str)], body: Option<Bytes>) -> io::Result<Reply> {
+        let path = text(path);
+        if path.split('/').any(|part| part == "..") {
+            return Err(io::Error::new(ErrorKind::InvalidInput, "HDFS has no `..`"));
+        }
+        let mut url = self.namenode.clone();
+        let escaped = percent_encoding::utf8_percent_encode(path.trim_start_matches('/'), ESCAPED_IN_URI);
+        url.set_path(&format!("{}/webhdfs/v1/{escaped}", self.namenode.path().trim_end_matches('/')));
+        url.query_pairs_mut().extend_pairs(query).extend_pairs(&self.identity);
+        let headers = [("content-type".to_owned(), "application/octet-stream".to_owned())];
+        let mut reply = self.http.send(method.clone(), url, &headers, Bytes::new())?;
+        if reply.status() == 307 {
+            let next = reply.header("location").and_then(|location| Url::parse(location).ok());
+            let next = next.filter(|next| next.scheme() == "https" || next.scheme() == self.namenode.scheme());
+            let next = next.ok_or_else(|| unreachable("The NameNode points to a DataNode without TLS, or to none"))?;
+            reply = self.http.send(method, next, &headers, body.unwrap_or_default())?;
+        } else if body.is_some() && reply.status().is_success() {
+            return Err(unreachable("The NameNode named no DataNode to write to"));
+        }
+        if reply.status().is_success() { Ok(reply) } else { Err(self.refusal(reply)) }
+    }
+
+    fn ask(&self, method: Method, path: &Path, query: &[(&str, &str)]) -> io::Result<Value> {
+        let text = self.send(method, path, query, None)?.text()?;
+        let foreign = |_| unreachable(format!("{} does not answer as WebHDFS does", self.namenode.authority()));
+        if text.is_empty() { Ok(Value::Null) } else { serde_json::from_str(&text).map_err(foreign) }
+    }
+
+    fn refusal(&self, reply: Reply) -> io::Error {
+        let (status, host) = (reply.status(), self.namenode.authority());
+        let error: Value = reply.text().ok().and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
+        let field = |name: &str| error["RemoteException"][name].as_str().and_then(|text| text.lines().next()).unwrap_or("");
+        let kind = match field("exception") {
+            "FileNotFoundException" => ErrorKind::NotFound,
+            "FileAlreadyExistsException" => ErrorKind::AlreadyExists,
+            "AccessControlException" => ErrorKind::PermissionDenied,
+            "ParentNotDirectoryException" => ErrorKind::NotADirectory,
+            "InvalidPathException" | "PathComponentTooLongException" => ErrorKind::InvalidInput,
+            _ if status == 401 => return unreachable(format!("{host} refused the user or the token. {}", field("message")).trim()),
+            _ => return unreachable(format!("{host} answered {status}. {}", field("message")).trim()),
+        };
+        io::Error::new(kind, field("message"))
+    }
+
+    fn status(&self, path: &Path) -> io::Result<Option<Stat>> {
+        Ok(stat_of(&self.ask(Method::GET, path, &[("op", "GETFILESTATUS")])?["FileStatus"]))
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<Entry>> {
+        let mut entries = Vec::<Entry>::new();
+        loop {
+            let after = entries.last().map(|(name, _)| ("startAfter", name.as_str()));
+            let query: Vec<_> = [("op", "LISTSTATUS_BATCH")].into_iter().chain(after).collect();
+            let listing = self.ask(Method::GET, folder, &query)?["DirectoryListing"].take();
+            let page = listing["partialListing"]["FileStatuses"]["FileStatus"].as_array().map_or(&[][..], Vec::as_slice);
+            entries.extend(page.iter().map(|status| (status["pathSuffix"].as_str().unwrap_or("").into(), stat_of(status))));
+            if page.is_empty() || listing["remainingEntries"].as_u64().unwrap_or(0) == 0 {
+                return Ok(entries);
+            }
+        }
+    }
+}
+
+/// `None` for a folder.
+fn stat_of(status: &Value) -> Option<Stat> {
+    let (size, modified_at) = (status["length"].as_u64()?, status["modificationTime"].as_i64()?);
+    (status["type"] == "FILE").then(|| tree::stat(size, modified_at))
+}
+
+impl FileStore for Hdfs {
+    fn origin(&self) -> String {
+        format!("webhdfs://{}", self.namenode.authority())
+    }
+
+    fn walk(&self, root: &Path, reach: Reach, visitor: &mut dyn Visitor) -> io::Result<()> {
+        tree::walk(root, reach, visitor, |folder| self.list(folder))
+    }
+
+    fn stat(&self, path: &Path) -> io::Result<Stat> {
+        self.status(path)?.ok_or_else(|| io::Error::other("it is not a plain file"))
+    }
+
+    fn describe(&self, path: &Path, stat: &Stat, flowfile: &mut FlowFile) {
+        tree::set_name(path, flowfile);
+        flowfile.set("hdfs.length", stat.size.to_string());
+        flowfile.set("hdfs.lastModified", stat.modified_at.to_string());
+    }
+
+    fn open(&self, path: &Path, range: Range<u64>) -> io::Result<Box<dyn Read>> {
+        let (offset, length) = (range.start.to_string(), (range.end - range.start).to_string());
+        match self.send(Method::GET, path, &[("op", "OPEN"), ("offset", &offset), ("length", &length)], None) {
+            // A range past the end is refused as any other fault is.
+            Err(_) if range.start > 0 && self.stat(path).is_ok_and(|stat| stat.size < range.end) => {
+                Err(ErrorKind::InvalidData.into())
+            }
+            reply => Ok(Box::new(reply?)),
+        }
+    }
+
+    fn remove(&self, path: &Path) -> io::Result<()> {
+        self.ask(Method::DELETE, path, &[("op", "DELETE")]).map(drop)
+    }
+
+    fn rename(&self, from: &Path, to: &Path, replace: bool) -> io::Result<()> {
+        // With options, a rename says why it fails, and never moves the file into a folder of that name.
+        let (to, options) = (format!("/{}", text(to).trim_start_matches('/')), if replace { "OVERWRITE" } else { "NONE" });
+        match self.ask(Method::PUT, from, &[("op", "RENAME"), ("destination", &to), ("renameoptions", options)])? {
+            // HttpFS knows no options.
+            reply if reply["boolean"] == false && replace => Err(io::Error::other("this server cannot replace a file")),
+            reply if reply["boolean"] == false => Err(ErrorKind::AlreadyExists.into()),
+            _ => Ok(()),
+        }
+    }
+
+    fn locate_folder(&self, path: &Path) -> io::Result<PathBuf> {
+        self.status(path)?.map_or(Ok(path.into()), |_| Err(ErrorKind::NotADirectory.into()))
+    }
+
+    fn create_folder(&self, path: &Path) -> io::Result<()> {
+        self.ask(Method::PUT, path, &[("op", "MKDIRS")]).map(drop)
+    }
+
+    fn stage(&self, path: &Path, id: &str, _: Option<&FlowFile>) -> io::Result<Box<dyn Staged>> {
+        let temporary = path.with_file_name(temporary_name(id));
+        Ok(Box::new(Upload { store: self.clone(), temporary, is_created: false, buffer: Vec::new() }))
+    }
+
+    fn remove_abandoned(&self, folder: &Path) {
+        tree::remove_abandoned(self, folder, self.list(folder));
+    }
+
+    fn disconnect(&self) {
+        self.http.disconnect();
+    }
+}
+
+struct Upload {
+    store: Hdfs,
+    temporary: PathBuf,
+    /// Whether there is a temporary file that can be reached.
+    is_created: bool,
+    buffer: Vec<u8>,
+}
+
+impl Write for Upload {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.buffer.len() >= PIECE_BYTES {
+            self.flush()?;
+        }
+        self.buffer.extend_from_slice(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let (store, body) = (&self.store, Some(std::mem::take(&mut self.buffer).into()));
+        let sent = match self.is_created {
+            true => store.send(Method::POST, &self.temporary, &[("op", "APPEND")], body),
+            false => store.send(Method::PUT, &self.temporary, &[("op", "CREATE"), ("overwrite", "true")], body),
+        };
+        self.is_created = !sent.as_ref().is_err_and(is_unreachable);
+        sent.map(drop)
+    }
+}
+
+impl Staged for Upload {
+    fn finish(&mut self, _: Option<jiff::Timestamp>, _: Option<u32>) -> io::Result<()> {
+        self.flush()
+    }
+
+    fn publish(mut self: Box<Self>, path: &Path, replace: bool) -> io::Result<()> {
+        let renamed = self.store.rename(&self.temporary, path, replace);
+        self.is_created = renamed.as_ref().is_err_and(|error| !is_unreachable(error));
+        renamed
+    }
+}
+
+impl Drop for Upload {
+    fn drop(&mut self) {
+        if self.is_created {
+            let _ = self.store.remove(&self.temporary);
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! Blocking HTTP requests in which every step has a time-out.
+
+use std::io::{self, Read};
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use leat_processors::files::unreachable;
+use leat_sdk::wait;
+use leat_tls::{Tls, explain};
+use parking_lot::Mutex;
+use reqwest::header::HeaderMap;
+use reqwest::{Client, Method, Response, StatusCode, Url};
+
+/// An upload is given a second more for each of these.
+const SLOWEST_BYTES_A_SECOND: u64 = 50 << 10;
+const MAX_TEXT_BYTES: u64 = 64 << 20;
+
+pub struct Http {
+    tls: Arc<Tls>,
+    timeout: Duration,
+    client: Mutex<Option<Client>>,
+}
+
+pub struct Reply {
+    response: Response,
+    piece: Bytes,
+    timeout: Duration,
+    host: String,
+}
+
+impl Http {
+    pub fn new(tls: Arc<Tls>, timeout: Duration) -> Self {
+        Self { tls, timeout, client: Mutex::default() }
+    }
+
+    pub fn disconnect(&self) {
+        self.client.lock().take();
+    }
+
+    /// Redirects are not followed.
+    pub fn send(&self, method: Method, url: Url, headers: &[(String, String)], body: Bytes) -> io::Result<Reply> {
+        let host = url.authority().to_owned();
+        let limit = self.timeout + Duration::from_secs(body.len() as u64 / SLOWEST_BYTES_A_SECOND);
+        let mut request = self.client()?.request(method.clone(), url);
+        for (name, value) in headers {
+            request = request.header(name, value.as_bytes());
+        }
+        if matches!(method, Method::PUT | Method::POST) {
+            request = request.header("content-length", body.len()).body(body);
+        }
+        let response = within(limit, &host, || request.send())?;
+        Ok(Reply { response, piece: Bytes::new(), timeout: self.timeout, host })
+    }
+
+    fn client(&self) -> io::Result<Client> {
+        let mut client = self.client.lock();
+        if let Some(client) = &*client {
+            return Ok(client.clone());
+        }
+        let builder = Client::builder().tls_backend_preconfigured(self.tls.client().map_err(unreachable)?);
+        let built = builder.no_proxy().redirect(reqwest::redirect::Policy::none()).build().map_err(unreachable)?;
+        Ok(client.insert(built).clone())
+    }
+}
+
+impl Reply {
+    pub fn status(&self) -> StatusCode {
+        self.response.status()
+    }
+
+    pub fn headers(&self) -> &HeaderMap {
+        self.response.headers()
+    }
+
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers().get(name)?.to_str().ok()
+    }
+
+    pub fn text(self) -> io::Result<String> {
+        io::read_to_string(self.take(MAX_TEXT_BYTES))
+    }
+}
+
+impl Read for Reply {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.piece.is_empty() {
+            let Some(piece) = within(self.timeout, &self.host, || self.response.chunk())? else { return Ok(0) };
+            self.piece = piece;
+        }
+        self.piece.split_to(buffer.len().min(self.piece.len())).as_ref().read(buffer)
+    }
+}
+
+fn within<T, F>(limit: Duration, host: &str, step: impl FnOnce() -> F) -> io::Result<T>
+where
+    F: Future<Output = reqwest::Result<T>>,
+{
+    match wait(async { tokio::time::timeout(limit, step()).await }) {
+        Ok(Err(error)) if error.is_builder() => Err(io::Error::new(io::ErrorKind::InvalidInput, explain(&error))),
+        // Without its URL, which holds a signature.
+        Ok(outcome) => outcome.map_err(|error| unreachable(format!("{host} cannot be reached: {}", explain(&error.without_url())))),
+        Err(_) => Err(unreachable(format!("{host} did not answer within {} seconds", limit.as_secs()))),
+    }
+}
+
+/// An address as the user wrote it, for a service that takes no path or credentials in it.
+pub fn service_url(text: &str) -> Result<Url, String> {
+    let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https") && url.has_host());
+    let url = url.ok_or_else(|| format!("`{text}` is not an address such as `https://host:9000`."))?;
+    if !url.username().is_empty() || url.password().is_some() {
+        return Err("The address must hold no user name or password.".into());
+    }
+    Ok(url)
+}

@@ -1,0 +1,16 @@
+//! Amazon S3, and servers that speak its protocol. A path is a bucket, a slash and a key.
+
+mod client;
+mod processors;
+mod store;
+mod upload;
+
+use leat_sdk::Registry;
+
+pub fn register(registry: &mut Registry) {
+    registry
+        .service::<client::AwsCredentials>()
+        .processor::<processors::ListS3>()
+        .processor::<processors::FetchS3Object>()
+        .processor::<processors::PutS3Object>();
+}

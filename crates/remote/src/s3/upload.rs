@@ -1,0 +1,146 @@
+//! One object on its way up. Nobody sees it before it is whole: a small one is sent in one request,
+//! and a large one in parts that the last request joins.
+
+use std::io::{self, ErrorKind, Write};
+use std::ops::Range;
+use std::path::Path;
+
+use bytes::Bytes;
+use leat_processors::files::{ESCAPED_IN_URI, FileStore, Staged, unreachable};
+use leat_sdk::ExternalRange;
+use rusty_s3::Method;
+
+use super::client::{Request, elements};
+use super::store::{S3, etag_in};
+use crate::tree::text;
+
+const MAX_PARTS: u64 = 10_000;
+/// Small enough that the server answers within the time-out.
+const COPIED_PART_BYTES: u64 = 256 << 20;
+
+pub struct Upload {
+    store: S3,
+    path: String,
+    headers: Vec<(String, String)>,
+    part_bytes: usize,
+    buffer: Vec<u8>,
+    /// Set from the first part until the upload is completed.
+    id: Option<String>,
+    etags: Vec<String>,
+}
+
+impl Upload {
+    pub fn new(store: S3, path: String, headers: Vec<(String, String)>, size: u64) -> Self {
+        let part_bytes = store.part_bytes.max(size.div_ceil(MAX_PARTS)) as usize;
+        Self { store, path, headers, part_bytes, buffer: Vec::new(), id: None, etags: Vec::new() }
+    }
+
+    /// Has the server copy it. False if the source is no longer that version.
+    pub fn copy(&mut self, source: &str, version: &str, range: Range<u64>) -> io::Result<bool> {
+        let part_bytes = COPIED_PART_BYTES.max((range.end - range.start).div_ceil(MAX_PARTS));
+        for start in range.clone().step_by(part_bytes as usize) {
+            let source = percent_encoding::utf8_percent_encode(source, ESCAPED_IN_URI);
+            let headers = [
+                ("x-amz-copy-source", format!("/{source}")),
+                ("x-amz-copy-source-if-match", format!("\"{}\"", etag_in(version))),
+                ("x-amz-copy-source-range", format!("bytes={start}-{}", range.end.min(start + part_bytes) - 1)),
+            ];
+            match self.send_part(headers.map(|(name, value)| (name.into(), value)).into(), Bytes::new()) {
+                Err(error) if matches!(error.kind(), ErrorKind::AlreadyExists | ErrorKind::NotFound) => {
+                    self.etags.clear();
+                    return Ok(false);
+                }
+                sent => sent?,
+            }
+        }
+        Ok(true)
+    }
+
+    fn begin(&mut self) -> io::Result<String> {
+        if let Some(id) = &self.id {
+            return Ok(id.clone());
+        }
+        let (query, headers) = (vec![("uploads", "")], self.headers.clone());
+        let reply = self.store.client.send_for_text(Request { query, headers, ..Request::new(Method::Post, &self.path) })?;
+        let id = elements(&reply, "UploadId").next().ok_or_else(|| unreachable("S3 did not begin the upload"))?;
+        Ok(self.id.insert(id).clone())
+    }
+
+    fn send_part(&mut self, headers: Vec<(String, String)>, body: Bytes) -> io::Result<()> {
+        let (id, number, is_copy) = (self.begin()?, (self.etags.len() + 1).to_string(), !headers.is_empty());
+        let query = vec![("partNumber", number.as_str()), ("uploadId", &id)];
+        let request = Request { query, headers, body, ..Request::new(Method::Put, &self.path) };
+        let etag = match is_copy {
+            true => elements(&self.store.client.send_for_text(request)?, "ETag").next(),
+            false => self.store.client.send(request)?.header("etag").map(String::from),
+        };
+        self.etags.push(etag.ok_or_else(|| unreachable("S3 did not confirm a part"))?);
+        Ok(())
+    }
+
+    fn send_buffer(&mut self) -> io::Result<()> {
+        let body = std::mem::take(&mut self.buffer);
+        self.send_part(Vec::new(), body.into())
+    }
+}
+
+impl Write for Upload {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.buffer.len() == self.part_bytes {
+            self.send_buffer()?;
+        }
+        let count = bytes.len().min(self.part_bytes - self.buffer.len());
+        self.buffer.extend_from_slice(&bytes[..count]);
+        Ok(count)
+    }
+
+    /// Shows whether the keys may write there, and makes no object.
+    fn flush(&mut self) -> io::Result<()> {
+        self.begin().map(drop)
+    }
+}
+
+impl Staged for Upload {
+    fn copy_from(&mut self, ExternalRange { reference, offset, size }: &ExternalRange) -> io::Result<bool> {
+        let Some(source) = self.store.path_of(&reference.uri) else { return Ok(false) };
+        // These keys may not be allowed to read the source, and then those that fetched it are used.
+        let is_copied = self.copy(&text(&source), &reference.version, *offset..offset + size).unwrap_or(false);
+        if !is_copied {
+            self.etags.clear();
+        }
+        Ok(is_copied)
+    }
+
+    fn finish(&mut self, _: Option<jiff::Timestamp>, _: Option<u32>) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn publish(mut self: Box<Self>, _: &Path, replace: bool) -> io::Result<()> {
+        let condition = Vec::from_iter((!replace).then(|| ("if-none-match".to_owned(), "*".to_owned())));
+        if self.etags.is_empty() {
+            let (headers, body) = ([self.headers.clone(), condition].concat(), std::mem::take(&mut self.buffer).into());
+            return self.store.client.send(Request { headers, body, ..Request::new(Method::Put, &self.path) }).map(drop);
+        }
+        if !self.buffer.is_empty() {
+            self.send_buffer()?;
+        }
+        let parts = self.etags.iter().zip(1..).map(|(etag, number)| {
+            format!("<Part><PartNumber>{number}</PartNumber><ETag>{}</ETag></Part>", quick_xml::escape::escape(etag))
+        });
+        let body = format!("<CompleteMultipartUpload>{}</CompleteMultipartUpload>", parts.collect::<String>()).into();
+        let id = self.begin()?;
+        let request = Request { query: vec![("uploadId", &id)], headers: condition, body, ..Request::new(Method::Post, &self.path) };
+        self.store.client.send_for_text(request)?;
+        self.id = None;
+        Ok(())
+    }
+}
+
+impl Drop for Upload {
+    fn drop(&mut self) {
+        if let Some(id) = &self.id {
+            // If the server is away, the parts stay until the bucket's lifecycle rule removes them.
+            let _ = self.store.client.send(Request { query: vec![("uploadId", id)], ..Request::new(Method::Delete, &self.path) });
+        }
+    }
+}

@@ -1,0 +1,142 @@
+use std::sync::Arc;
+
+use leat_processors::files::{Conflict, Destination, FetchSettings, Fetcher, Lister, Listing, Putter, Selection};
+use leat_sdk::{Category, Component, ConfigError, Example, Expr, Pattern, Processor, Setup, Shape, Spec, TimeSpan};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::session::{Login, Server};
+use super::store::Sftp;
+
+fn store(login: Login, setup: &Setup) -> Result<Arc<Sftp>, ConfigError> {
+    Ok(Sftp(Server::new(login, setup)?.into()).into())
+}
+
+fn example(title: &str, settings: &str) -> Example {
+    let login = r#"properties.hostname = "files.internal"
+        properties.username = "orders"
+        properties.private_key_path = "keys/orders""#;
+    Example::new(title, &format!("{login}\n{settings}")).needs_server()
+}
+
+/// Makes an empty FlowFile for each new or changed file on an SFTP server. FetchSFTP reads it.
+///
+/// A file is listed once two scans have found it unchanged. The folder is scanned every 30 seconds,
+/// unless a schedule says otherwise. Links to folders are not followed.
+#[derive(Deserialize, JsonSchema)]
+pub struct ListSftp {
+    #[serde(flatten)]
+    login: Login,
+    /// The folder. A relative path starts at the user's home.
+    #[schemars(extend("default" = "."))]
+    remote_path: String,
+    /// Whether files in subfolders count.
+    #[schemars(extend("default" = false))]
+    search_recursively: bool,
+    /// Only files with a name that this matches in full.
+    file_filter_regex: Option<Pattern>,
+    /// Only files in subfolders with a path that this matches in full.
+    #[schemars(extend("advanced" = true))]
+    path_filter_regex: Option<Pattern>,
+    /// Whether files and folders with a name that begins with a dot are left alone.
+    #[schemars(extend("default" = true, "advanced" = true))]
+    ignore_dotted_files: bool,
+    /// How long a file must stay as it is. Raise it if uploads can stall.
+    #[schemars(extend("default" = "5 sec", "advanced" = true))]
+    settle_time: TimeSpan,
+    /// A file waits until its modification time is this long ago.
+    #[schemars(extend("advanced" = true))]
+    minimum_file_age: Option<TimeSpan>,
+}
+
+impl Component for ListSftp {
+    fn spec() -> Spec {
+        Listing::describe(Spec::new("ListSFTP", Category::Source, Shape::Source))
+            .relationship("success", "One empty FlowFile for each file.")
+            .writes("path", "Its folder on the server.")
+            .writes("sftp.remote.host", "The server.")
+            .writes("sftp.remote.port", "Its port.")
+            .example(example("Watch a partner's outbox", r#"properties.remote_path = "outbox""#))
+    }
+
+    fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
+        let selection = Selection {
+            recurse_subdirectories: self.search_recursively,
+            file_filter: self.file_filter_regex,
+            path_filter: self.path_filter_regex,
+            ignore_hidden_files: self.ignore_dotted_files,
+            settle_time: self.settle_time,
+            minimum_file_age: self.minimum_file_age,
+            ..Selection::default()
+        };
+        let listing = Listing::new(store(self.login, setup)?, self.remote_path.as_ref(), selection, false, setup);
+        Ok(Processor::source(Lister { listing, describes: true }))
+    }
+}
+
+/// Reads a file on an SFTP server into the FlowFile that names it, usually one from ListSFTP.
+///
+/// The file is deleted or moved only when its data is safe on disk. If the connection drops first, that
+/// is tried again, and the file is not taken twice. While the server is away, FlowFiles wait.
+///
+/// The server is fixed: unlike in NiFi, no attribute can send the password to another.
+#[derive(Deserialize, JsonSchema)]
+pub struct FetchSftp {
+    #[serde(flatten)]
+    login: Login,
+    /// The file's path.
+    #[schemars(extend("default" = "${path}/${filename}"))]
+    remote_file: Expr,
+    #[serde(flatten)]
+    settings: FetchSettings,
+}
+
+impl Component for FetchSftp {
+    fn spec() -> Spec {
+        Fetcher::describe("FetchSFTP")
+            .verifiable()
+            .example(example("Take each file away", r#"properties.completion_strategy = "delete-file""#))
+    }
+
+    fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
+        Fetcher::build(store(self.login, setup)?, self.remote_file, self.settings, setup)
+    }
+}
+
+/// Writes each FlowFile to a folder on an SFTP server, under its `filename`.
+///
+/// A file is written under a hidden name, synced where the server can, and then renamed, so an upload
+/// that breaks off leaves the old file intact. While the server is away, FlowFiles wait.
+#[derive(Deserialize, JsonSchema)]
+pub struct PutSftp {
+    #[serde(flatten)]
+    login: Login,
+    /// The folder. It confines attributes as PutFile's does. A relative path starts at the user's home.
+    #[schemars(extend("default" = "."))]
+    remote_path: Expr,
+    /// What to do if a file of that name exists with other content.
+    #[schemars(extend("default" = "fail"))]
+    conflict_resolution: Conflict,
+    /// Whether folders are created as they are needed.
+    #[schemars(extend("default" = true))]
+    create_directory: bool,
+    /// The file's modification time, such as `${file.lastModifiedTime}`.
+    #[schemars(extend("advanced" = true))]
+    last_modified_time: Option<Expr>,
+    /// The file's permissions, such as `rw-r-----` or `640`.
+    #[schemars(extend("advanced" = true))]
+    permissions: Option<Expr>,
+}
+
+impl Component for PutSftp {
+    fn spec() -> Spec {
+        Putter::describe("PutSFTP").example(example("Deliver to a partner", r#"properties.remote_path = "inbox""#))
+    }
+
+    fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
+        let destination = Destination::new(store(self.login, setup)?, self.remote_path, self.create_directory, setup);
+        let mut putter = Putter::new(destination, self.conflict_resolution, setup);
+        (putter.modified, putter.permissions) = (self.last_modified_time, self.permissions);
+        Ok(Processor::batch(putter))
+    }
+}

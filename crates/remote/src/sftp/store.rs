@@ -1,0 +1,153 @@
+use std::io::{self, ErrorKind, Read};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use leat_processors::files::{FileStore, Reach, Staged, Stat, Visitor, is_unreachable, temporary_name};
+use leat_sdk::{FlowFile, Offer};
+use russh_sftp::client::error::Error as SftpError;
+use russh_sftp::protocol::{FileAttributes, Packet, StatusCode};
+
+use super::session::Server;
+use super::transfer::{Download, Upload};
+use crate::tree::{self, Entry, text};
+
+#[derive(Clone)]
+pub struct Sftp(pub Arc<Server>);
+
+fn stat_of(attributes: &FileAttributes) -> Stat {
+    tree::stat(attributes.size.unwrap_or(0), i64::from(attributes.mtime.unwrap_or(0)) * 1000)
+}
+
+impl Sftp {
+    fn attributes(&self, path: &Path) -> io::Result<FileAttributes> {
+        Ok(self.0.run(self.0.session()?.sftp.stat(text(path)))?.attrs)
+    }
+
+    /// Links to files count as files. Links to folders are left out, since they can lead in circles.
+    fn list(&self, folder: &Path) -> io::Result<Vec<Entry>> {
+        let session = self.0.session()?;
+        let files = self.0.run(async {
+            let (handle, mut files) = (session.sftp.opendir(text(folder)).await?.handle, Vec::new());
+            let end = loop {
+                match session.sftp.readdir(&handle).await {
+                    Ok(name) => files.extend(name.files),
+                    Err(SftpError::Status(status)) if status.status_code == StatusCode::Eof => break Ok(files),
+                    Err(SftpError::Status(status)) => break Err(SftpError::Status(status)),
+                    Err(lost) => return Err(lost),
+                }
+            };
+            session.sftp.close(handle).await.and(end)
+        })?;
+        let mut entries = Vec::new();
+        for file in files {
+            let kind = file.attrs.file_type();
+            let stat = match kind.is_symlink().then(|| self.stat(&folder.join(&file.filename))) {
+                Some(Err(error)) if is_unreachable(&error) => return Err(error),
+                Some(target) => target.ok(),
+                None => kind.is_file().then(|| stat_of(&file.attrs)),
+            };
+            entries.extend((stat.is_some() || kind.is_dir()).then_some((file.filename, stat)));
+        }
+        Ok(entries)
+    }
+
+    fn exists(&self, path: &Path) -> io::Result<bool> {
+        match self.attributes(path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
+            found => found.map(|_| true),
+        }
+    }
+
+    /// For a server that cannot replace in one step. The old file is put aside until the new one has its name.
+    fn replace_in_steps(&self, from: &Path, to: &Path) -> io::Result<()> {
+        let aside = to.with_file_name(format!(".{}.replaced", to.file_name().unwrap_or_default().display()));
+        let _ = self.remove(&aside);
+        self.rename(to, &aside, false)?;
+        self.rename(from, to, false).inspect_err(|_| drop(self.rename(&aside, to, false)))?;
+        self.remove(&aside)
+    }
+}
+
+impl FileStore for Sftp {
+    fn origin(&self) -> String {
+        let login = &self.0.login;
+        format!("sftp://{}:{}", login.hostname.trim(), login.port)
+    }
+
+    fn check(&self) -> io::Result<()> {
+        self.locate_folder(Path::new("")).map(drop)
+    }
+
+    fn walk(&self, root: &Path, reach: Reach, visitor: &mut dyn Visitor) -> io::Result<()> {
+        tree::walk(root, reach, visitor, |folder| self.list(folder))
+    }
+
+    fn stat(&self, path: &Path) -> io::Result<Stat> {
+        let attributes = self.attributes(path)?;
+        if attributes.file_type().is_file() { Ok(stat_of(&attributes)) } else { Err(io::Error::other("it is not a plain file")) }
+    }
+
+    fn describe(&self, path: &Path, _: &Stat, flowfile: &mut FlowFile) {
+        tree::set_name(path, flowfile);
+        flowfile.set("sftp.remote.host", &self.0.login.hostname);
+        flowfile.set("sftp.remote.port", self.0.login.port.to_string());
+    }
+
+    fn open(&self, path: &Path, range: Range<u64>) -> io::Result<Box<dyn Read>> {
+        Ok(Box::new(Download::open(self.0.clone(), text(path), range)?))
+    }
+
+    fn remove(&self, path: &Path) -> io::Result<()> {
+        self.0.run(self.0.session()?.sftp.remove(text(path))).map(drop)
+    }
+
+    fn rename(&self, from: &Path, to: &Path, replace: bool) -> io::Result<()> {
+        let (session, names) = (self.0.session()?, [text(from), text(to)]);
+        if replace && session.can_replace {
+            let data = names.iter().flat_map(|name| (name.len() as u32).to_be_bytes().into_iter().chain(name.bytes()));
+            return self.0.run(async {
+                match session.sftp.extended("posix-rename@openssh.com", data.collect()).await? {
+                    Packet::Status(status) if status.status_code == StatusCode::Ok => Ok(()),
+                    Packet::Status(status) => Err(SftpError::Status(status)),
+                    _ => Err(SftpError::UnexpectedPacket),
+                }
+            });
+        }
+        // Asked first, since some servers replace a file where the protocol says that they must not.
+        match (self.exists(to)?, replace) {
+            (true, true) => self.replace_in_steps(from, to),
+            (true, false) => Err(ErrorKind::AlreadyExists.into()),
+            (false, _) => self.0.run(session.sftp.rename(&names[0], &names[1])).map(drop),
+        }
+    }
+
+    fn locate_folder(&self, path: &Path) -> io::Result<PathBuf> {
+        if !self.attributes(path)?.file_type().is_dir() {
+            return Err(ErrorKind::NotADirectory.into());
+        }
+        let real = self.0.run(self.0.session()?.sftp.realpath(text(path)))?.files.pop();
+        Ok(real.map_or(path.into(), |file| file.filename.into()))
+    }
+
+    fn create_folder(&self, path: &Path) -> io::Result<()> {
+        let made = self.0.run(self.0.session()?.sftp.mkdir(text(path), FileAttributes::empty()));
+        made.map(drop).or_else(|error| if self.exists(path)? { Ok(()) } else { Err(error) })
+    }
+
+    fn stage(&self, path: &Path, id: &str, _: Option<&FlowFile>) -> io::Result<Box<dyn Staged>> {
+        Ok(Box::new(Upload::create(self.clone(), path.with_file_name(temporary_name(id)))?))
+    }
+
+    fn remove_abandoned(&self, folder: &Path) {
+        tree::remove_abandoned(self, folder, self.list(folder));
+    }
+
+    fn offer(&self) -> Option<Offer> {
+        self.0.offer()
+    }
+
+    fn disconnect(&self) {
+        self.0.disconnect();
+    }
+}

@@ -1,0 +1,76 @@
+//! What stores with real folders have in common.
+
+use std::io::{self, ErrorKind};
+use std::path::Path;
+
+use leat_processors::files::{FileStore, Reach, Stat, Visitor, is_temporary_name, is_unreachable};
+use leat_sdk::FlowFile;
+
+/// Bounds a server that makes folders up.
+const MAX_DEPTH: usize = 64;
+const ABANDONED_AFTER_MILLIS: i64 = 24 * 3_600_000;
+
+/// A name, and for a file what it is like. Without that it is a folder.
+pub type Entry = (String, Option<Stat>);
+
+/// The server's clock may differ from ours, so a file has settled only when two scans find it the same.
+pub fn stat(size: u64, modified_at: i64) -> Stat {
+    Stat { size, modified_at, touched_at: i64::MAX, version: format!("{size:x}-{modified_at:x}") }
+}
+
+pub fn text(path: &Path) -> String {
+    Some(path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")).filter(|text| !text.is_empty()).unwrap_or(".".into())
+}
+
+pub fn walk(
+    root: &Path,
+    reach: Reach,
+    visitor: &mut dyn Visitor,
+    list: impl Fn(&Path) -> io::Result<Vec<Entry>>,
+) -> io::Result<()> {
+    let mut folders = vec![String::new()];
+    while let Some(folder) = folders.pop().filter(|folder| folder.is_empty() || !visitor.has_had_enough()) {
+        let entries = match list(&if folder.is_empty() { root.into() } else { root.join(&folder) }) {
+            Ok(entries) => entries,
+            Err(error) if folder.is_empty() || is_unreachable(&error) => return Err(error),
+            Err(error) if error.kind() == ErrorKind::NotFound => continue,
+            Err(error) => {
+                visitor.unreadable(format!("{} cannot be read, and is passed over: {error}.", text(&root.join(folder))));
+                continue;
+            }
+        };
+        for (name, stat) in entries {
+            // A server's word for a name must not lead elsewhere.
+            if matches!(name.as_str(), "" | "." | "..") || name.contains('/') || !visitor.wants(&name) {
+                continue;
+            }
+            let path = if folder.is_empty() { name.clone() } else { format!("{folder}/{name}") };
+            match stat {
+                Some(stat) if visitor.wants_file(&folder, &name) => visitor.file(path, stat),
+                None if reach.subfolders && path.matches('/').count() >= MAX_DEPTH => {
+                    visitor.unreadable(format!("{path} is more than {MAX_DEPTH} folders deep, and is passed over."));
+                }
+                None if reach.subfolders => folders.push(path),
+                _ => {}
+            }
+        }
+        visitor.folder(folder, "-".into());
+    }
+    Ok(())
+}
+
+/// There are no locks, so a temporary file counts as abandoned when it is a day old.
+pub fn remove_abandoned(store: &dyn FileStore, folder: &Path, entries: io::Result<Vec<Entry>>) {
+    let cutoff = jiff::Timestamp::now().as_millisecond() - ABANDONED_AFTER_MILLIS;
+    for (name, stat) in entries.unwrap_or_default() {
+        if is_temporary_name(&name) && !name.contains('/') && stat.is_some_and(|stat| stat.modified_at < cutoff) {
+            // One that cannot be removed does no harm, and the next start tries again.
+            let _ = store.remove(&folder.join(name));
+        }
+    }
+}
+
+pub fn set_name(path: &Path, flowfile: &mut FlowFile) {
+    flowfile.set("filename", path.file_name().unwrap_or_default().to_string_lossy());
+    flowfile.set("path", text(path.parent().unwrap_or(path)));
+}

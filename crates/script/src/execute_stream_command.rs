@@ -1,0 +1,128 @@
+use std::io::Read;
+use std::path::PathBuf;
+
+use leat_sdk::{
+    BatchProcessor, Category, Component, ConfigError, Example, Expr, FlowFile, Next, Processor, PropertyKind, Result,
+    Setup, Shape, Spec, TimeSpan, Transaction, async_trait,
+};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::program::Program;
+
+/// Pipes each FlowFile through a program.
+///
+/// There is no shell, and the arguments are split before their expressions are evaluated: an attribute
+/// is always exactly one argument, or part of one, whatever it holds. When the program ends, or its
+/// time is up, all that it started is ended too. While it cannot be started, FlowFiles wait.
+///
+/// If it fails, the FlowFile goes to `nonzero status` as it came. NiFi sends the program's output there.
+#[derive(Deserialize, JsonSchema)]
+pub struct ExecuteStreamCommand {
+    /// The program: a name on the PATH, or a path.
+    command_path: String,
+    /// Its arguments, split at the delimiter. Double quotes keep one together.
+    command_arguments: Option<Expr>,
+    /// The character between arguments.
+    #[schemars(extend("default" = ";"))]
+    argument_delimiter: String,
+    /// How long it may run for one FlowFile. With 0, for ever.
+    #[schemars(extend("default" = "5 min"))]
+    timeout: TimeSpan,
+    /// Where it runs, if not in the flow's folder.
+    #[schemars(extend("format" = "folder", "advanced" = true))]
+    working_directory: Option<PathBuf>,
+    /// Whether the content is kept from the program.
+    #[schemars(extend("default" = false, "advanced" = true))]
+    ignore_stdin: bool,
+    /// An attribute of the original that gets the output, in place of a new FlowFile.
+    #[schemars(extend("advanced" = true))]
+    output_destination_attribute: Option<String>,
+    /// Output for that attribute is cut off after this many bytes.
+    #[schemars(extend("default" = 256, "advanced" = true))]
+    max_attribute_length: u64,
+    /// The value of `mime.type` for the output.
+    #[schemars(extend("advanced" = true))]
+    output_mime_type: Option<String>,
+}
+
+struct Pipe {
+    program: Program,
+    config: ExecuteStreamCommand,
+}
+
+impl Component for ExecuteStreamCommand {
+    fn spec() -> Spec {
+        let settings = "properties.command_path = \"grep\"\nproperties.command_arguments = \"-F;--;${word}\"";
+        Spec::new("ExecuteStreamCommand", Category::Transform, Shape::Batch)
+            .dynamic("Environment variable", "Is set for the program.", PropertyKind::Text, true)
+            .sensitive_dynamic()
+            .relationship("output stream", "What the program printed.")
+            .ends("original", "The FlowFile that it was given.")
+            .parks("nonzero status", "FlowFiles for which it ended with a status other than 0.")
+            .parks("failure", "FlowFiles for which it ran past its time-out.")
+            .writes("execution.command", "The program.")
+            .writes("execution.status", "Its exit status.")
+            .writes("execution.error", "The last 4,000 bytes of its standard error.")
+            .example(
+                Example::new("Keep the lines that hold an attribute's text", settings)
+                    .input(&[("word", "a; b")], "a\na; b\nb\n")
+                    .output("output stream", &[("execution.status", "0")], "a; b\n")
+                    .output_attributes("original", &[]),
+            )
+    }
+
+    fn build(mut self, setup: &mut Setup) -> Result<Processor, ConfigError> {
+        self.output_destination_attribute.take_if(|name| name.is_empty());
+        if self.output_destination_attribute.is_some() {
+            setup.remove_relationship("output stream");
+            // It now carries the result, and so must not end by omission.
+            setup.remove_relationship("original");
+            setup.add_relationship("original", "The FlowFile, with the output in an attribute.")?;
+        }
+        let (arguments, folder) = ((self.command_arguments.as_ref(), self.argument_delimiter.as_str()), &self.working_directory);
+        let program = Program::new(&self.command_path, arguments, folder.as_deref(), self.timeout, setup)?;
+        Ok(Processor::batch(Pipe { program, config: self }))
+    }
+}
+
+#[async_trait]
+impl BatchProcessor for Pipe {
+    async fn process(&self, batch: Vec<FlowFile>, tx: &mut Transaction) -> Result<Next> {
+        for flowfile in batch {
+            self.pipe(flowfile, tx).await?;
+        }
+        Ok(Next::Idle)
+    }
+
+    /// So that a program is not run twice for the sake of another FlowFile.
+    fn batch_size(&self) -> u64 {
+        1
+    }
+}
+
+impl Pipe {
+    async fn pipe(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
+        let (config, mut writer, name) = (&self.config, tx.writer(), self.program.name());
+        let input = (!config.ignore_stdin).then(|| tx.read(&flowfile));
+        let ending = self.program.run(&flowfile, input, &mut writer, false).await?;
+        flowfile.set("execution.command", &name);
+        flowfile.set("execution.status", ending.status.to_string());
+        flowfile.set("execution.error", tx.mask_secrets(&ending.errors));
+        if ending.status != 0 {
+            let reason = format!("{name} ended with status {}. {}", ending.status, ending.errors);
+            return tx.fail_to(flowfile, "nonzero status", reason.trim());
+        }
+        let content = writer.finish()?;
+        if let Some(attribute) = &config.output_destination_attribute {
+            let mut start = Vec::new();
+            tx.read_content(&content).take(config.max_attribute_length).read_to_end(&mut start)?;
+            flowfile.set(attribute, tx.mask_secrets(&String::from_utf8_lossy(&start)));
+        } else {
+            let mut output = tx.fork(&flowfile, content);
+            config.output_mime_type.iter().for_each(|mime_type| output.set("mime.type", mime_type));
+            tx.send(output, "output stream")?;
+        }
+        tx.send(flowfile, "original")
+    }
+}

@@ -1,0 +1,170 @@
+//! Runs a program with no shell, within a time limit, and ends all that it started.
+
+use std::io::{BufRead, Write};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use leat_expr::{Attributes, Expression};
+use leat_sdk::{ConfigError, ContentReader, Error, Expr, Result, Setup, TimeSpan};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::process::{ChildStdin, Command};
+
+const KEPT_ERROR_BYTES: usize = 4000;
+
+pub struct Program {
+    path: PathBuf,
+    arguments: Vec<Expression>,
+    environment: Vec<(String, Expression)>,
+    folder: PathBuf,
+    timeout: TimeSpan,
+}
+
+pub struct Ending {
+    /// -1 if a signal ended it.
+    pub status: i32,
+    /// The end of its standard error.
+    pub errors: String,
+}
+
+/// Ends the program's process group, also when the call is terminated.
+struct Family(Option<u32>);
+
+impl Drop for Family {
+    #[allow(unsafe_code, reason = "the standard library cannot signal a process group")]
+    fn drop(&mut self) {
+        #[cfg(unix)]
+        if let Some(leader) = self.0 {
+            // SAFETY: the call takes no pointer, and the group was made for this program alone.
+            unsafe { libc::killpg(leader as libc::pid_t, libc::SIGKILL) };
+        }
+    }
+}
+
+impl Program {
+    pub fn new(
+        path: &str,
+        (line, delimiter): (Option<&Expr>, &str),
+        folder: Option<&Path>,
+        timeout: TimeSpan,
+        setup: &Setup,
+    ) -> Result<Self, ConfigError> {
+        let delimiter = delimiter.parse();
+        let delimiter = delimiter.map_err(|_| ConfigError::property("argument_delimiter", "Give one character."))?;
+        let arguments = line.map_or(Ok(Vec::new()), |line| crate::words::split(line, delimiter));
+        let base = std::path::absolute(setup.flow_dir()).map_err(ConfigError::general)?;
+        let path = path.trim();
+        if path.contains("${") {
+            return Err(ConfigError::general("Data cannot choose the program. Write it out, or use a parameter."));
+        }
+        Ok(Self {
+            // A bare name is looked for on the PATH.
+            path: if path.contains(std::path::is_separator) { base.join(path) } else { path.into() },
+            arguments: arguments.map_err(|why| ConfigError::property("command_arguments", why))?,
+            environment: setup.dynamic::<Expr>()?.into_iter().map(|(name, value)| (name, value.0)).collect(),
+            folder: base.join(folder.unwrap_or(Path::new(""))),
+            timeout,
+        })
+    }
+
+    pub fn name(&self) -> String {
+        self.path.display().to_string()
+    }
+
+    /// A program that cannot be started is a fault. One that takes too long is bad data.
+    pub async fn run(
+        &self,
+        attributes: &(impl Attributes + Sync),
+        input: Option<ContentReader>,
+        output: &mut (impl Write + Send),
+        errors_to_output: bool,
+    ) -> Result<Ending> {
+        let mut command = self.command(attributes)?;
+        command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(|error| match error.kind() {
+            std::io::ErrorKind::InvalidInput | std::io::ErrorKind::ArgumentListTooLong => {
+                Error::data(format!("An argument cannot be passed to {}: {error}.", self.name()))
+            }
+            _ => Error::fault(format!("{} cannot be started in {}: {error}.", self.name(), self.folder.display())),
+        })?;
+        let (family, stdin, stdout, stderr) = (Family(child.id()), child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let (output, mut errors) = (parking_lot::Mutex::new(output), Vec::new());
+        let keep_errors = |piece: &[u8]| {
+            errors.extend_from_slice(piece);
+            errors.drain(..errors.len().saturating_sub(KEPT_ERROR_BYTES));
+            if errors_to_output { output.lock().write_all(piece) } else { Ok(()) }
+        };
+        let ended = async {
+            let status = child.wait().await;
+            // What it left running would keep its pipes open.
+            drop(family);
+            status
+        };
+        let all = async {
+            tokio::try_join!(ended, feed(input, stdin), drain(stdout, |piece| output.lock().write_all(piece)), drain(stderr, keep_errors))
+        };
+        let limit = Some(self.timeout.0).filter(|limit| !limit.is_zero()).unwrap_or(Duration::MAX);
+        let late = |_| Error::data(format!("{} ran past its time-out of {}, and was ended.", self.name(), self.timeout));
+        let (status, ..) = tokio::time::timeout(limit, all).await.map_err(late)??;
+        Ok(Ending { status: status.code().unwrap_or(-1), errors: String::from_utf8_lossy(&errors).trim().into() })
+    }
+
+    fn command(&self, attributes: &impl Attributes) -> Result<Command> {
+        let mut command = Command::new(&self.path);
+        for argument in &self.arguments {
+            command.arg(argument.evaluate(attributes)?);
+        }
+        // The flow's secrets reach a program only by its own settings.
+        for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"LEAT_SECRET_")) {
+            command.env_remove(name);
+        }
+        for (name, value) in &self.environment {
+            command.env(name, value.evaluate(attributes)?);
+        }
+        #[cfg(unix)]
+        command.process_group(0);
+        #[cfg(target_os = "linux")]
+        end_with_this_thread(&mut command);
+        command.current_dir(&self.folder).kill_on_drop(true);
+        Ok(command)
+    }
+}
+
+/// For when Leat itself is killed. A call stays on its thread until the program has ended.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code, reason = "the standard library has no death signal")]
+fn end_with_this_thread(command: &mut Command) {
+    // SAFETY: between fork and exec it makes one system call, which takes no pointer.
+    unsafe {
+        command.pre_exec(|| {
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+            Ok(())
+        })
+    };
+}
+
+async fn feed(input: Option<ContentReader>, stdin: Option<ChildStdin>) -> std::io::Result<()> {
+    let Some((mut input, mut stdin)) = input.zip(stdin) else { return Ok(()) };
+    loop {
+        let piece = input.fill_buf()?;
+        // A program need not read all that it is given.
+        if piece.is_empty() || stdin.write_all(piece).await.is_err() {
+            return Ok(());
+        }
+        let length = piece.len();
+        input.consume(length);
+    }
+}
+
+async fn drain(
+    pipe: Option<impl AsyncRead + Unpin>,
+    mut take: impl FnMut(&[u8]) -> std::io::Result<()>,
+) -> std::io::Result<()> {
+    let (Some(mut pipe), mut buffer) = (pipe, vec![0; 64 << 10]) else { return Ok(()) };
+    loop {
+        match pipe.read(&mut buffer).await? {
+            0 => return Ok(()),
+            count => take(&buffer[..count])?,
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! The service that knows a database and keeps connections to it.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use leat_sdk::{ConfigError, Error, Example, Result, Service, ServiceKind, ServiceRef, Setup, Spec, TimeSpan, Verify, async_trait};
+use leat_tls::Tls;
+use mysql_async::{ClientIdentity, OptsBuilder, SslOpts};
+use parking_lot::Mutex;
+use percent_encoding::percent_decode_str;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use tokio_postgres::config::SslMode;
+use url::{Host, Url};
+
+use crate::driver::{Connection, Dialect};
+use crate::mysql::MySql;
+use crate::postgres::Postgres;
+use crate::sqlite::Sqlite;
+
+const IDLE_CONNECTIONS: usize = 8;
+/// Firewalls forget quiet connections without a word.
+const IDLE_TIME: Duration = Duration::from_secs(120);
+const URL: &str = "database_connection_url";
+
+pub const EXAMPLE: &str = r#"properties.database_connection_pooling_service = "shop"
+    [services.shop]
+    type = "DBCPConnectionPool"
+    properties.database_connection_url = "postgresql://db.internal/shop"
+    properties.database_user = "leat""#;
+
+/// Connects to PostgreSQL, MySQL, MariaDB or SQLite. There is no driver to install.
+///
+/// A server on another machine is reached through verified TLS, unless `encryption` says otherwise.
+/// Sessions are in UTC.
+#[derive(Deserialize, JsonSchema)]
+pub struct DbcpConnectionPool {
+    /// Such as `postgresql://host:5432/shop`, `mysql://host/shop` or `sqlite:shop.db`. `jdbc:` may come first.
+    #[schemars(title = "Database connection URL")]
+    database_connection_url: String,
+    /// The user to log in as.
+    #[schemars(extend("sensitive" = true))]
+    database_user: Option<String>,
+    /// That user's password.
+    #[schemars(extend("sensitive" = true))]
+    password: Option<String>,
+    /// When TLS is required.
+    #[schemars(extend("default" = "unless-local"))]
+    encryption: Encryption,
+    /// For a private authority or a client certificate.
+    #[schemars(title = "SSL context service", extend("advanced" = true))]
+    ssl_context_service: Option<ServiceRef<Tls>>,
+    /// How long the database may be silent, or locked. Raise it for slow queries.
+    #[schemars(extend("default" = "2 min", "advanced" = true))]
+    max_wait_time: TimeSpan,
+}
+
+#[derive(PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Encryption {
+    UnlessLocal,
+    Always,
+    Never,
+}
+
+enum Address {
+    Postgres(Box<tokio_postgres::Config>),
+    MySql(mysql_async::Opts),
+    Sqlite(PathBuf),
+}
+
+pub struct Pool {
+    pub dialect: Dialect,
+    /// Without credentials.
+    pub uri: String,
+    address: Address,
+    tls: Arc<Tls>,
+    timeout: Duration,
+    idle: Mutex<Vec<(Box<dyn Connection>, Instant)>>,
+}
+
+impl ServiceKind for Pool {
+    const KIND: &'static str = "database";
+}
+
+impl Service for DbcpConnectionPool {
+    type Provides = Pool;
+
+    fn spec() -> Spec {
+        let settings = format!("type = \"PutSQL\"\n{EXAMPLE}");
+        Spec::service("DBCPConnectionPool").example(Example::new("A PostgreSQL database", &settings).needs_server())
+    }
+
+    fn build(self, setup: &mut Setup) -> Result<Arc<Pool>, ConfigError> {
+        let tls = Tls::of(setup, &self.ssl_context_service)?;
+        let text = self.database_connection_url.trim().trim_start_matches("jdbc:");
+        let (dialect, address, uri) = match text.strip_prefix("sqlite:") {
+            Some(file) => {
+                let path = setup.path(file.strip_prefix("//").unwrap_or(file));
+                (Dialect::Sqlite, Address::Sqlite(path.clone()), format!("sqlite:{}", path.display()))
+            }
+            None => self.server(text, &tls).map_err(|why| ConfigError::property(URL, why))?,
+        };
+        Ok(Pool { dialect, uri, address, tls, timeout: self.max_wait_time.0, idle: Mutex::default() }.into())
+    }
+}
+
+impl DbcpConnectionPool {
+    fn server(&self, text: &str, tls: &Tls) -> Result<(Dialect, Address, String), &'static str> {
+        let unknown = "Give a URL that starts with `postgresql://`, `mysql://`, `mariadb://` or `sqlite:`.";
+        let url = Url::parse(text).map_err(|_| unknown)?;
+        if !url.username().is_empty() || url.password().is_some() || url.query().is_some() {
+            return Err("The URL takes a host, a port and a database. The login and TLS have settings of their own.");
+        }
+        let host = match url.host().ok_or(unknown)? {
+            Host::Ipv6(address) => address.to_string(),
+            name => name.to_string(),
+        };
+        let is_local = host == "localhost" || host.parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback());
+        let has_tls = match self.encryption {
+            Encryption::UnlessLocal => !is_local || self.ssl_context_service.is_some(),
+            _ => self.encryption == Encryption::Always,
+        };
+        let database = percent_decode_str(url.path().trim_start_matches('/')).decode_utf8_lossy();
+        match url.scheme() {
+            "postgresql" | "postgres" => {
+                let mut config = tokio_postgres::Config::new();
+                config.host(host).port(url.port().unwrap_or(5432)).dbname(database).application_name("Leat");
+                config.ssl_mode(if has_tls { SslMode::Require } else { SslMode::Disable });
+                self.database_user.iter().for_each(|user| _ = config.user(user));
+                self.password.iter().for_each(|password| _ = config.password(password));
+                Ok((Dialect::Postgres, Address::Postgres(config.into()), url.into()))
+            }
+            "mysql" | "mariadb" => {
+                let identity = tls.chain.clone().zip(tls.key.clone()).map(|(chain, key)| ClientIdentity::new(chain.into(), key.into()));
+                let ssl = SslOpts::default()
+                    .with_root_certs(tls.authorities.iter().map(|file| file.clone().into()).collect())
+                    .with_disable_built_in_roots(tls.authorities.is_some())
+                    .with_client_identity(identity);
+                let options = OptsBuilder::default()
+                    .ip_or_hostname(host)
+                    .tcp_port(url.port().unwrap_or(3306))
+                    .db_name(Some(database).filter(|name| !name.is_empty()))
+                    .user(self.database_user.clone())
+                    .pass(self.password.clone())
+                    .prefer_socket(false)
+                    .ssl_opts(has_tls.then_some(ssl));
+                Ok((Dialect::MySql, Address::MySql(options.into()), url.into()))
+            }
+            _ => Err(unknown),
+        }
+    }
+}
+
+impl Pool {
+    /// Commits if `work` succeeds. Otherwise the connection is closed, which rolls it back.
+    pub fn transaction<T>(&self, work: impl FnOnce(&mut dyn Connection) -> Result<T>) -> Result<T> {
+        let mut connection = self.begin().map_err(|error| Error::fault(format!("Cannot use {}. {error}", self.uri)))?;
+        let result = work(&mut *connection)?;
+        connection.command("COMMIT")?;
+        let mut idle = self.idle.lock();
+        if idle.len() < IDLE_CONNECTIONS {
+            idle.push((connection, Instant::now()));
+        }
+        Ok(result)
+    }
+
+    fn begin(&self) -> Result<Box<dyn Connection>> {
+        let kept = self.idle.lock().pop();
+        if let Some((mut connection, since)) = kept
+            && since.elapsed() < IDLE_TIME
+            && connection.command("BEGIN").is_ok()
+        {
+            return Ok(connection);
+        }
+        let mut connection: Box<dyn Connection> = match &self.address {
+            Address::Postgres(config) => Box::new(Postgres::connect(config, &self.tls, self.timeout)?),
+            Address::MySql(options) => Box::new(MySql::connect(options.clone(), self.timeout)?),
+            Address::Sqlite(path) => Box::new(Sqlite::open(path, self.timeout)?),
+        };
+        connection.command("BEGIN")?;
+        Ok(connection)
+    }
+}
+
+#[async_trait]
+impl Verify for Pool {
+    async fn verify(&self) -> Result<String, String> {
+        Ok(format!("Connected to {}. Tables and views: {}.", self.uri, self.choices().await?.len()))
+    }
+
+    async fn choices(&self) -> Result<Vec<String>, String> {
+        let sql = match self.dialect {
+            Dialect::Postgres => "SELECT table_name FROM information_schema.tables WHERE table_schema = current_schema() ORDER BY 1",
+            Dialect::MySql => "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() ORDER BY 1",
+            Dialect::Sqlite => "SELECT name FROM sqlite_schema WHERE type IN ('table', 'view') ORDER BY 1",
+        };
+        let names = self.transaction(|connection| connection.first_column(sql, &[])).map_err(|error| error.to_string())?;
+        Ok(names.iter().map(|name| name.to_text().into()).collect())
+    }
+}

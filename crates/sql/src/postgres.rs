@@ -1,0 +1,187 @@
+//! PostgreSQL. Values go in as text, which the server reads as whatever type the place needs.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::BytesMut;
+use futures_util::TryStreamExt;
+use jiff::SignedDuration;
+use jiff::civil::{DateTime, Time, date};
+use jiff::tz::TimeZone;
+use leat_record::{Record, Schema, Type, Unit, Value};
+use leat_sdk::{Error, Result, wait};
+use leat_tls::Tls;
+use tokio_postgres::types::{self, Format, FromSql, IsNull, ToSql, Type as Pg, to_sql_checked};
+use tokio_postgres::{Client, Column, Config};
+
+use crate::driver::{Connection, Visit, in_time, is_passing, schema_of, unreadable};
+
+type Failure = Box<dyn std::error::Error + Sync + Send>;
+
+const EPOCH: DateTime = date(2000, 1, 1).at(0, 0, 0, 0);
+
+pub struct Postgres {
+    client: Client,
+    timeout: Duration,
+}
+
+impl Postgres {
+    pub fn connect(config: &Config, tls: &Tls, timeout: Duration) -> Result<Self> {
+        let tls = tokio_postgres_rustls::MakeRustlsConnect::new(tls.client().map_err(Error::Fault)?);
+        let client = wait(async {
+            let connected = in_time(timeout, config.connect(tls)).await?;
+            let (client, connection) = connected.map_err(|error| Error::fault(explain(error)))?;
+            tokio::spawn(connection);
+            Ok::<_, Error>(client)
+        })?;
+        let mut postgres = Self { client, timeout };
+        postgres.command("SET TIME ZONE 'UTC'; SET standard_conforming_strings = on")?;
+        Ok(postgres)
+    }
+
+    async fn call<T>(&self, call: impl Future<Output = Result<T, tokio_postgres::Error>>) -> Result<T> {
+        in_time(self.timeout, call).await?.map_err(explain)
+    }
+}
+
+impl Connection for Postgres {
+    fn command(&mut self, sql: &str) -> Result<()> {
+        wait(self.call(self.client.batch_execute(sql)))
+    }
+
+    fn query(&mut self, sql: &str, values: &[Value], visit: Visit) -> Result<Arc<Schema>> {
+        wait(async {
+            let mut statement = self.call(self.client.prepare(sql)).await?;
+            let schema = schema_of(statement.columns().iter().map(|column| (column.name(), type_of(column))))?;
+            let is_number: Vec<_> = statement.columns().iter().map(|column| *column.type_() == Pg::NUMERIC).collect();
+            if let Some(sql) = with_casts(sql, statement.columns()) {
+                statement = self.call(self.client.prepare(&sql)).await?;
+            }
+            if statement.params().len() != values.len() {
+                return Err(Error::data(format!("The statement needs {} values and has {}.", statement.params().len(), values.len())));
+            }
+            let mut rows = Box::pin(self.call(self.client.query_raw(&statement, values.iter().map(AsText))).await?);
+            let mut record = Record::default();
+            while let Some(row) = self.call(rows.try_next()).await? {
+                for (index, slot) in record.reshape(schema.names()).iter_mut().enumerate() {
+                    let field = &schema.fields()[index];
+                    let cell: Option<Cell> = row.try_get(index).map_err(|error| unreadable(&field.name, explain(error)))?;
+                    *slot = cell.map_or(Value::Null, |cell| cell.0);
+                    if is_number[index] && let Some(number) = slot.as_str().and_then(leat_record::Decimal::parse) {
+                        *slot = Value::Decimal(number);
+                    }
+                }
+                visit(&schema, &record)?;
+            }
+            Ok(schema)
+        })
+    }
+}
+
+fn explain(error: tokio_postgres::Error) -> Error {
+    match (error.as_db_error(), std::error::Error::source(&error)) {
+        (Some(refusal), _) if is_passing(refusal.code().code()) => Error::fault(format!("PostgreSQL: {}", refusal.message())),
+        (Some(refusal), _) => {
+            Error::data(format!("PostgreSQL: {}. {}", refusal.message(), refusal.detail().unwrap_or_default()).trim_end())
+        }
+        (None, Some(cause)) => Error::fault(format!("PostgreSQL: {error}: {cause}")),
+        (None, None) => Error::fault(format!("PostgreSQL: {error}")),
+    }
+}
+
+fn native_type(kind: &Pg) -> Option<Type> {
+    Some(match *kind {
+        Pg::BOOL => Type::Boolean,
+        Pg::INT2 | Pg::INT4 => Type::Int,
+        Pg::INT8 => Type::Long,
+        Pg::FLOAT4 | Pg::FLOAT8 => Type::Double,
+        Pg::TEXT | Pg::VARCHAR | Pg::BPCHAR | Pg::NAME => Type::String,
+        Pg::BYTEA => Type::Bytes,
+        Pg::DATE => Type::Date,
+        Pg::TIME => Type::Time(Unit::Micros),
+        Pg::TIMESTAMP => Type::LocalTimestamp(Unit::Micros),
+        Pg::TIMESTAMPTZ => Type::Timestamp(Unit::Micros),
+        _ => return None,
+    })
+}
+
+/// A `numeric` with no precision fits no decimal type, so a format with a schema gets its digits as text.
+fn type_of(column: &Column) -> Type {
+    let digits = u32::try_from(column.type_modifier() - 4).map(|packed| (packed >> 16, packed & 0xffff));
+    match digits {
+        Ok((precision, scale)) if *column.type_() == Pg::NUMERIC && scale <= precision => Type::Decimal { precision, scale },
+        _ => native_type(column.type_()).unwrap_or(Type::String),
+    }
+}
+
+/// Has the server write as text the types whose binary form is not read here.
+fn with_casts(sql: &str, columns: &[Column]) -> Option<String> {
+    let is_native = |column: &Column| native_type(column.type_()).is_some();
+    let list = |cast: &str| {
+        let named = columns.iter().enumerate().map(|(at, column)| format!("c{at}{}", if is_native(column) { "" } else { cast }));
+        named.collect::<Vec<_>>().join(", ")
+    };
+    let sql = sql.trim_end().trim_end_matches(';');
+    (!columns.iter().all(is_native)).then(|| format!("WITH leat_rows({}) AS ({sql}\n) SELECT {} FROM leat_rows", list(""), list("::text")))
+}
+
+#[derive(Debug)]
+struct AsText<'a>(&'a Value);
+
+impl ToSql for AsText<'_> {
+    fn to_sql(&self, kind: &Pg, out: &mut BytesMut) -> Result<IsNull, Failure> {
+        let text = match self.0 {
+            Value::Null => return Ok(IsNull::Yes),
+            Value::Bytes(bytes) => format!("\\x{}", hex::encode(bytes)).into(),
+            Value::Array(items) if matches!(kind.kind(), types::Kind::Array(_)) => array_literal(items).into(),
+            other => other.to_text(),
+        };
+        out.extend_from_slice(text.as_bytes());
+        Ok(IsNull::No)
+    }
+
+    fn accepts(_: &Pg) -> bool {
+        true
+    }
+
+    fn encode_format(&self, _: &Pg) -> Format {
+        Format::Text
+    }
+
+    to_sql_checked!();
+}
+
+fn array_literal(items: &[Value]) -> String {
+    let item = |item: &Value| match item {
+        Value::Null => "NULL".into(),
+        Value::Array(inner) => array_literal(inner),
+        other => format!("\"{}\"", other.to_text().replace('\\', "\\\\").replace('"', "\\\"")),
+    };
+    format!("{{{}}}", items.iter().map(item).collect::<Vec<_>>().join(","))
+}
+
+struct Cell(Value);
+
+impl FromSql<'_> for Cell {
+    fn from_sql(kind: &Pg, raw: &[u8]) -> Result<Self, Failure> {
+        let micros = || i64::from_sql(kind, raw).map(SignedDuration::from_micros);
+        Ok(Self(match *kind {
+            Pg::BOOL => Value::Bool(bool::from_sql(kind, raw)?),
+            Pg::INT2 => Value::Int(i16::from_sql(kind, raw)?.into()),
+            Pg::INT4 => Value::Int(i32::from_sql(kind, raw)?.into()),
+            Pg::INT8 => Value::Int(i64::from_sql(kind, raw)?),
+            Pg::FLOAT4 => Value::from_f32(f32::from_sql(kind, raw)?),
+            Pg::FLOAT8 => Value::Float(f64::from_sql(kind, raw)?),
+            Pg::BYTEA => Value::Bytes(raw.into()),
+            Pg::DATE => Value::Date(EPOCH.date().checked_add(jiff::Span::new().try_days(i32::from_sql(kind, raw)?)?)?),
+            Pg::TIME => Value::Time(Time::midnight().checked_add(micros()?)?),
+            Pg::TIMESTAMP => Value::LocalTimestamp(EPOCH.checked_add(micros()?)?),
+            Pg::TIMESTAMPTZ => Value::Timestamp(TimeZone::UTC.to_timestamp(EPOCH.checked_add(micros()?)?)?),
+            _ => Value::text(str::from_utf8(raw)?),
+        }))
+    }
+
+    fn accepts(_: &Pg) -> bool {
+        true
+    }
+}
