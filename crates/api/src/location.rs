@@ -95,7 +95,7 @@ impl FlowLocation {
     }
 }
 
-fn stem(file: &Path) -> String {
+pub(crate) fn stem(file: &Path) -> String {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     let stem = name.strip_suffix(FLOW_SUFFIX).or(name.strip_suffix(".toml"));
     // An empty stem, or one of dots, would name another folder than the flow's own.

@@ -10,6 +10,7 @@ mod progress;
 mod provenance;
 mod run;
 mod store;
+mod test;
 mod text;
 
 use std::process::ExitCode;
@@ -34,6 +35,8 @@ enum Command {
     Run(run::Arguments),
     /// Validate a flow, and give the file, line and cause of each problem
     Check(flow::FlowArguments),
+    /// Run the tests that are saved beside a flow
+    Test(test::Arguments),
     /// Show what is still at each source, without taking any of it
     Backlog(backlog::Arguments),
     /// List what happened to FlowFiles, oldest first
@@ -64,6 +67,7 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Run(arguments) => in_runtime(run::run(arguments)),
         Command::Check(arguments) => flow::check(&arguments),
+        Command::Test(arguments) => in_runtime(test::run(arguments)),
         Command::Backlog(arguments) => in_runtime(backlog::report(arguments)),
         Command::Provenance(arguments) => provenance::list(&arguments),
         Command::Audit(arguments) => provenance::audit(&arguments),

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use leat_model::BacklogReport;
-use leat_sdk::{Kept, State};
 use leat_sdk::host::names;
+use leat_sdk::{Kept, State};
 use tokio::runtime::Handle;
 
 use crate::Engine;

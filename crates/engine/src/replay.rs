@@ -3,8 +3,8 @@
 use leat_model::{Shape, Unconnected};
 use leat_sdk::FAILURE_REASON;
 use leat_store::{
-    Claim, Cursor, Event, EventKind, FlowFileId, Parents, QueueName, RecordedEvent, Search, StepInput,
-    StoredFlowFile, Work,
+    Claim, Cursor, Event, EventKind, FlowFileId, Parents, QueueName, RecordedEvent, Search, StepInput, StoredFlowFile,
+    Work,
 };
 
 use crate::archive::parse;

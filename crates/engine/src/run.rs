@@ -63,7 +63,8 @@ impl Core {
         let room_at =
             rooms.map(|(name, room)| (name.clone(), if is_exhausted(room) { 0 } else { room.flowfiles })).collect();
         node.awake = Some(stage.instance.clone()).filter(|_| stage.shape != Shape::Event);
-        let conditions = Conditions { room, room_at, draining: node.draining, preview: false, stopping: stopping.clone() };
+        let conditions =
+            Conditions { room, room_at, draining: node.draining, preview: false, stopping: stopping.clone() };
         let tx = Transaction::begin(&self.store, stage.wiring.clone(), conditions);
         node.runs.insert(number, RunHandle { terminator: tx.terminator(), stopping, cancel: cancel.clone() });
         node.taking = (stage.tasks > 1).then_some(number);

@@ -136,7 +136,9 @@ impl Revision {
 
 impl Instance {
     pub fn is_like(&self, other: &Self) -> bool {
-        self.made_from == other.made_from && self.declared.default_interval == other.declared.default_interval && self.processor.is_some() == other.processor.is_some()
+        self.made_from == other.made_from
+            && self.declared.default_interval == other.declared.default_interval
+            && self.processor.is_some() == other.processor.is_some()
     }
 }
 

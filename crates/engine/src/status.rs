@@ -32,10 +32,8 @@ impl Engine {
             };
             (id.to_string(), status)
         });
-        let connections = board
-            .links
-            .iter()
-            .map(|(id, link)| (id.clone(), connection_status(link, store.summary(&link.queue))));
+        let connections =
+            board.links.iter().map(|(id, link)| (id.clone(), connection_status(link, store.summary(&link.queue))));
         FlowStatus { processors: processors.collect(), connections: connections.collect(), storage: store.status() }
     }
 }

@@ -20,6 +20,8 @@ mod xml;
 
 use leat_sdk::Registry;
 
+pub use avro::avro_writer;
+
 pub fn register(registry: &mut Registry) {
     registry
         .service::<avro::AvroReader>()

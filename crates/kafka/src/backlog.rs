@@ -38,7 +38,8 @@ impl ReportsBacklog for Subscription {
         }
         let mut records = 0;
         for partition in consumer.committed_offsets(partitions, timeout).map_err(failed)?.elements() {
-            let (first, end) = consumer.fetch_watermarks(partition.topic(), partition.partition(), timeout).map_err(failed)?;
+            let (first, end) =
+                consumer.fetch_watermarks(partition.topic(), partition.partition(), timeout).map_err(failed)?;
             let next = match partition.offset() {
                 Offset::Offset(committed) => committed.max(first),
                 _ if self.from_earliest => first,

@@ -99,7 +99,8 @@ impl Service for Kafka3ConnectionService {
 
     fn spec() -> Spec {
         let settings = format!("type = \"PublishKafka\"\nproperties.topic_name = \"orders\"\n{EXAMPLE}");
-        Spec::service("Kafka3ConnectionService").example(Example::new("A cluster with no login", &settings).needs_server())
+        Spec::service("Kafka3ConnectionService")
+            .example(Example::new("A cluster with no login", &settings).needs_server())
     }
 
     fn build(self, setup: &mut Setup) -> Result<Arc<Cluster>, ConfigError> {
@@ -115,14 +116,19 @@ impl Service for Kafka3ConnectionService {
             return Err(ConfigError::property("security_protocol", message));
         }
         let mut config = ClientConfig::new();
-        config.set("bootstrap.servers", &self.bootstrap_servers).set("client.id", "leat").set("security.protocol", protocol);
+        config
+            .set("bootstrap.servers", &self.bootstrap_servers)
+            .set("client.id", "leat")
+            .set("security.protocol", protocol);
         config.set("enable.metrics.push", "false").set("reconnect.backoff.max.ms", "2000");
         if let Some((user, password)) = login {
             let mechanism = ["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"][self.sasl_mechanism as usize];
             config.set("sasl.mechanism", mechanism).set("sasl.username", user).set("sasl.password", password);
         }
         let Tls { authorities, chain, key } = &*Tls::of(setup, &self.ssl_context_service)?;
-        for (name, path) in [("ssl.ca.location", authorities), ("ssl.certificate.location", chain), ("ssl.key.location", key)] {
+        for (name, path) in
+            [("ssl.ca.location", authorities), ("ssl.certificate.location", chain), ("ssl.key.location", key)]
+        {
             path.iter().for_each(|path| _ = config.set(name, path.to_string_lossy()));
         }
         Ok(Cluster { servers: self.bootstrap_servers, timeout: self.client_timeout.0, config }.into())
@@ -151,7 +157,8 @@ impl Cluster {
     /// A consumer that joins no group, with what the cluster says of its topics.
     pub fn look(&self, group: &str) -> Result<(BaseConsumer<Trouble>, Metadata), String> {
         let trouble = Trouble::default();
-        let consumer: BaseConsumer<_> = self.client(&[("group.id", group), ("enable.auto.commit", "false")], &trouble)?;
+        let consumer: BaseConsumer<_> =
+            self.client(&[("group.id", group), ("enable.auto.commit", "false")], &trouble)?;
         let metadata = consumer.fetch_metadata(None, self.timeout).map_err(|error| {
             // Causes arrive only by polling.
             while consumer.poll(Duration::from_millis(10)).is_some() {}

@@ -143,13 +143,24 @@ impl Component for ConsumeKafka {
         if self.topics.is_empty() || self.topics.iter().any(String::is_empty) {
             return Err(ConfigError::property("topics", "Name one topic or more."));
         }
-        let (cluster, from_earliest) = (setup.service(&self.kafka_connection_service)?, self.auto_offset_reset == Start::Earliest);
+        let (cluster, from_earliest) =
+            (setup.service(&self.kafka_connection_service)?, self.auto_offset_reset == Start::Earliest);
         setup.verify_with(Arc::new(Topics(cluster.clone(), self.topics.clone())));
         let subscription = Arc::new(Subscription { cluster, group: self.group_id, topics: self.topics, from_earliest });
         setup.report_backlog(subscription.clone());
-        let packer = Packer { packing, headers: self.header_name_pattern, hex_keys: self.key_attribute_encoding == KeyEncoding::Hex };
+        let packer = Packer {
+            packing,
+            headers: self.header_name_pattern,
+            hex_keys: self.key_attribute_encoding == KeyEncoding::Hex,
+        };
         let max_messages = self.max_poll_records.max(1);
-        Ok(Processor::source(Reader { subscription, packer, max_messages, waker: setup.waker(), member: Mutex::default() }))
+        Ok(Processor::source(Reader {
+            subscription,
+            packer,
+            max_messages,
+            waker: setup.waker(),
+            member: Mutex::default(),
+        }))
     }
 }
 
@@ -174,7 +185,9 @@ impl Source for Reader {
         }
         tx.after_sync(async move {
             let committed = member.consumer.commit(&offsets, CommitMode::Sync);
-            committed.map_err(|error| Error::fault(format!("Some messages will come again. {}", cluster.explain(&error, &member.trouble))))?;
+            committed.map_err(|error| {
+                Error::fault(format!("Some messages will come again. {}", cluster.explain(&error, &member.trouble)))
+            })?;
             member.is_in_doubt.store(false, Relaxed);
             Ok(())
         });
@@ -218,7 +231,11 @@ impl Reader {
     /// By partition.
     fn poll(&self, member: &Member, tx: &Transaction) -> Result<BTreeMap<(String, i32), Vec<OwnedMessage>>> {
         let (cluster, mut owed) = (&self.subscription.cluster, member.owed.lock());
-        let limit = if matches!(self.packer.packing, Packing::Single) { tx.room().min(self.max_messages) } else { self.max_messages };
+        let limit = if matches!(self.packer.packing, Packing::Single) {
+            tx.room().min(self.max_messages)
+        } else {
+            self.max_messages
+        };
         let (mut polled, mut count, mut bytes, started) = (BTreeMap::<_, Vec<_>>::new(), 0, 0, Instant::now());
         while count < limit && bytes < BYTES_PER_COMMIT {
             match member.consumer.poll(POLL) {

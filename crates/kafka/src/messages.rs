@@ -43,7 +43,13 @@ impl Packer {
         }
     }
 
-    fn send_records(&self, cluster: &Cluster, formats: &Formats, messages: &[OwnedMessage], tx: &mut Transaction) -> Result<()> {
+    fn send_records(
+        &self,
+        cluster: &Cluster,
+        formats: &Formats,
+        messages: &[OwnedMessage],
+        tx: &mut Transaction,
+    ) -> Result<()> {
         let (flowfile, mut records, mut declared) = (self.describe(cluster, messages, tx), Vec::<Record>::new(), None);
         let mut readable = Vec::new();
         for message in messages {
@@ -76,7 +82,9 @@ impl Packer {
         };
         match write() {
             Ok(written) => tx.send(written.replace(flowfile), "success"),
-            Err(error) => readable.into_iter().try_for_each(|message| self.fail(cluster, message, &error.to_string(), tx)),
+            Err(error) => {
+                readable.into_iter().try_for_each(|message| self.fail(cluster, message, &error.to_string(), tx))
+            }
         }
     }
 

@@ -94,7 +94,8 @@ struct Envelope {
 
 impl Component for PublishKafka {
     fn spec() -> Spec {
-        let settings = format!("properties.topic_name = \"orders\"\nproperties.kafka_key = \"${{customer}}\"\n{EXAMPLE}");
+        let settings =
+            format!("properties.topic_name = \"orders\"\nproperties.kafka_key = \"${{customer}}\"\n{EXAMPLE}");
         Spec::new("PublishKafka", Category::Sink, Shape::Batch)
             .verifiable()
             .ends("success", "FlowFiles that the cluster has confirmed.")
@@ -105,13 +106,29 @@ impl Component for PublishKafka {
     fn build(mut self, setup: &mut Setup) -> Result<Processor, ConfigError> {
         self.message_demarcator.take_if(|text| text.is_empty());
         let formats = match (&self.record_reader, &self.record_writer, &self.message_demarcator) {
-            (Some(reader), Some(writer), None) => Some(Formats { reader: setup.service(reader)?, writer: setup.service(writer)? }),
+            (Some(reader), Some(writer), None) => {
+                Some(Formats { reader: setup.service(reader)?, writer: setup.service(writer)? })
+            }
             (None, None, _) => None,
-            _ => return Err(ConfigError::property("record_writer", "Set both a reader and a writer, and no demarcator.")),
+            _ => {
+                return Err(ConfigError::property(
+                    "record_writer",
+                    "Set both a reader and a writer, and no demarcator.",
+                ));
+            }
         };
         let cluster = setup.service(&self.kafka_connection_service)?;
-        setup.verify_with(Arc::new(Topics(cluster.clone(), self.topic_name.as_literal().map(String::from).into_iter().collect())));
-        Ok(Processor::batch(Publisher { config: self, cluster, formats, trouble: Trouble::default(), producer: Mutex::default() }))
+        setup.verify_with(Arc::new(Topics(
+            cluster.clone(),
+            self.topic_name.as_literal().map(String::from).into_iter().collect(),
+        )));
+        Ok(Processor::batch(Publisher {
+            config: self,
+            cluster,
+            formats,
+            trouble: Trouble::default(),
+            producer: Mutex::default(),
+        }))
     }
 }
 
@@ -121,7 +138,13 @@ impl BatchProcessor for Publisher {
         if batch.is_empty() {
             return Ok(Next::Idle);
         }
-        let mut flight = Flight { publisher: self, producer: self.producer()?, pending: VecDeque::new(), bytes: 0, outcomes: Vec::new() };
+        let mut flight = Flight {
+            publisher: self,
+            producer: self.producer()?,
+            pending: VecDeque::new(),
+            bytes: 0,
+            outcomes: Vec::new(),
+        };
         for (place, flowfile) in batch.iter().enumerate() {
             flight.outcomes.push(Ok(()));
             let sent = flight.fault().map_or_else(|| self.publish(flowfile, tx, &mut flight), Err);
@@ -159,7 +182,10 @@ impl Publisher {
         if let Some(producer) = &*producer {
             return Ok(producer.clone());
         }
-        let (timeout, size) = (self.cluster.timeout.as_millis().max(100).to_string(), self.config.max_request_size.0.max(1000).to_string());
+        let (timeout, size) = (
+            self.cluster.timeout.as_millis().max(100).to_string(),
+            self.config.max_request_size.0.max(1000).to_string(),
+        );
         let settings = [
             ("enable.idempotence", "true"),
             ("partitioner", "murmur2_random"),
@@ -180,18 +206,21 @@ impl Publisher {
                 let bytes = SharedBytes::default();
                 let mut sink = formats.writer.open(Box::new(bytes.clone()), schema.clone(), flowfile)?;
                 sink.write(&record).and_then(|()| sink.finish())?;
-                let key = self.config.message_key_field.as_ref().and_then(|field| record.get(field)).map(|key| key.to_text());
+                let key =
+                    self.config.message_key_field.as_ref().and_then(|field| record.get(field)).map(|key| key.to_text());
                 flight.send(&envelope, key.as_deref().map_or(&envelope.key, str::as_bytes), Some(&bytes.0.lock()))?;
             }
             return Ok(());
         }
         let Some(demarcator) = self.config.message_demarcator.as_deref().map(str::as_bytes) else {
-            let is_tombstone = flowfile.size() == 0 && flowfile.attribute("kafka.tombstone").is_some_and(|flag| flag == "true");
+            let is_tombstone =
+                flowfile.size() == 0 && flowfile.attribute("kafka.tombstone").is_some_and(|flag| flag == "true");
             return flight.send(&envelope, &envelope.key, (!is_tombstone).then_some(&tx.read_all(flowfile, limit)?));
         };
         let (mut content, mut message) = (tx.read(flowfile), Vec::new());
         loop {
-            let count = std::io::Read::take(&mut content, limit.0 + 1).read_until(demarcator[demarcator.len() - 1], &mut message)?;
+            let count = std::io::Read::take(&mut content, limit.0 + 1)
+                .read_until(demarcator[demarcator.len() - 1], &mut message)?;
             if count == 0 || message.ends_with(demarcator) || message.len() as u64 > limit.0 {
                 let value = message.strip_suffix(demarcator).unwrap_or(&message);
                 if !value.is_empty() {
@@ -211,10 +240,18 @@ impl Publisher {
         if topic.is_empty() || !topic.chars().all(|letter| letter.is_ascii_alphanumeric() || "._-".contains(letter)) {
             return Err(Error::data(format!("{topic:?} is not the name of a topic.")));
         }
-        let is_hex = flowfile.attribute("kafka.key.encoding").is_some_and(|name| name == "hex") && flowfile.attribute("kafka.key").is_some_and(|own| own == key);
+        let is_hex = flowfile.attribute("kafka.key.encoding").is_some_and(|name| name == "hex")
+            && flowfile.attribute("kafka.key").is_some_and(|own| own == key);
         let key = if is_hex { hex::decode(key).map_err(Error::data)? } else { key.into_bytes() };
-        let partition = config.partition.as_ref().map(|number| number.evaluate(flowfile)).transpose()?.filter(|text| !text.is_empty());
-        let partition = partition.map(|text| text.parse().map_err(|_| Error::data(format!("`{text}` is not a partition.")))).transpose()?;
+        let partition = config
+            .partition
+            .as_ref()
+            .map(|number| number.evaluate(flowfile))
+            .transpose()?
+            .filter(|text| !text.is_empty());
+        let partition = partition
+            .map(|text| text.parse().map_err(|_| Error::data(format!("`{text}` is not a partition."))))
+            .transpose()?;
         let mut headers = OwnedHeaders::new();
         for (key, value) in config.flowfile_attribute_header_pattern.iter().flat_map(|_| flowfile.attributes()) {
             if config.flowfile_attribute_header_pattern.as_ref().map_or(Ok(false), |names| names.matches(&key))? {
@@ -227,8 +264,12 @@ impl Publisher {
     fn judge(&self, error: &KafkaError) -> Error {
         use RDKafkaErrorCode::*;
         match error.rdkafka_error_code() {
-            Some(MessageSizeTooLarge) => Error::data("A message is larger than Max request size, or than the topic allows."),
-            Some(InvalidRecord | InvalidTimestamp | UnknownPartition) => Error::data(format!("Kafka refused it: {error}.")),
+            Some(MessageSizeTooLarge) => {
+                Error::data("A message is larger than Max request size, or than the topic allows.")
+            }
+            Some(InvalidRecord | InvalidTimestamp | UnknownPartition) => {
+                Error::data(format!("Kafka refused it: {error}."))
+            }
             _ => Error::Fault(self.cluster.explain(error, &self.trouble)),
         }
     }
@@ -241,7 +282,8 @@ impl Flight<'_> {
         self.fault().map_or(Ok(()), Err)?;
         let Envelope { topic, partition, headers, .. } = envelope;
         let key = Some(key).filter(|key| !key.is_empty());
-        let record = FutureRecord { key, payload: value, partition: *partition, ..FutureRecord::to(topic) }.headers(headers.clone());
+        let record = FutureRecord { key, payload: value, partition: *partition, ..FutureRecord::to(topic) }
+            .headers(headers.clone());
         let delivery = self.producer.send_result(record).map_err(|(error, _)| self.publisher.judge(&error))?;
         let size = value.map_or(0, <[u8]>::len);
         self.pending.push_back((self.outcomes.len() - 1, size, delivery));
@@ -268,7 +310,11 @@ impl Flight<'_> {
     }
 
     fn fault(&self) -> Option<Error> {
-        self.outcomes.iter().filter_map(|outcome| outcome.as_ref().err()).find(|error| matches!(error, Error::Fault(_))).cloned()
+        self.outcomes
+            .iter()
+            .filter_map(|outcome| outcome.as_ref().err())
+            .find(|error| matches!(error, Error::Fault(_)))
+            .cloned()
     }
 }
 

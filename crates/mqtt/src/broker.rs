@@ -43,7 +43,9 @@ pub struct Broker {
 
 impl Settings {
     pub fn build(self, setup: &mut Setup) -> Result<Arc<Broker>, ConfigError> {
-        let wrong = || ConfigError::property("broker_uri", "Give an address such as `tcp://broker:1883` or `ssl://broker:8883`.");
+        let wrong = || {
+            ConfigError::property("broker_uri", "Give an address such as `tcp://broker:1883` or `ssl://broker:8883`.")
+        };
         let (scheme, address) = self.broker_uri.trim().trim_end_matches('/').split_once("://").ok_or_else(wrong)?;
         let (tls, usual_port) = match scheme {
             "tcp" | "mqtt" if self.ssl_context_service.is_none() => (None, 1883),
@@ -92,7 +94,9 @@ impl Broker {
     pub fn explain(&self, error: &ConnectionError) -> Error {
         let address = format!("{}:{}", self.host, self.port);
         Error::Fault(match error {
-            ConnectionError::ConnectionRefused(code) => format!("{address} refused the login ({code:?}). Check the user and the password."),
+            ConnectionError::ConnectionRefused(code) => {
+                format!("{address} refused the login ({code:?}). Check the user and the password.")
+            }
             ConnectionError::NetworkTimeout | ConnectionError::FlushTimeout => return self.late(),
             other => format!("The connection to {address} failed: {}", leat_tls::explain(other)),
         })
@@ -111,6 +115,9 @@ pub fn new_id() -> String {
 #[async_trait]
 impl Verify for Broker {
     async fn verify(&self) -> Result<String, String> {
-        self.connect(None).await.map(|_| format!("{}:{} takes the login.", self.host, self.port)).map_err(|error| error.to_string())
+        self.connect(None)
+            .await
+            .map(|_| format!("{}:{} takes the login.", self.host, self.port))
+            .map_err(|error| error.to_string())
     }
 }

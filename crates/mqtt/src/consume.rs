@@ -57,7 +57,8 @@ impl Drop for Session {
 
 impl Component for ConsumeMqtt {
     fn spec() -> Spec {
-        let settings = "properties.broker_uri = \"tcp://broker.internal:1883\"\nproperties.topic_filter = \"mills/+/level\"";
+        let settings =
+            "properties.broker_uri = \"tcp://broker.internal:1883\"\nproperties.topic_filter = \"mills/+/level\"";
         Spec::new("ConsumeMQTT", Category::Source, Shape::Source)
             .verifiable()
             .relationship("Message", "One FlowFile for each message.")
@@ -127,7 +128,9 @@ impl Source for Consumer {
         if let Some(mut session) = self.session.lock().await.take() {
             // After the acknowledgements that are on their way.
             let _ = session.client.try_disconnect();
-            let _ = tokio::time::timeout(self.broker.timeout, async { while session.messages.recv().await.is_some() {} }).await;
+            let _ =
+                tokio::time::timeout(self.broker.timeout, async { while session.messages.recv().await.is_some() {} })
+                    .await;
         }
     }
 }

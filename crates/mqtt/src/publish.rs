@@ -39,7 +39,8 @@ struct Publisher {
 
 impl Component for PublishMqtt {
     fn spec() -> Spec {
-        let settings = "properties.broker_uri = \"tcp://broker.internal:1883\"\nproperties.topic = \"mills/${mill}/level\"";
+        let settings =
+            "properties.broker_uri = \"tcp://broker.internal:1883\"\nproperties.topic = \"mills/${mill}/level\"";
         Spec::new("PublishMQTT", Category::Sink, Shape::Batch)
             .verifiable()
             .ends("success", "FlowFiles that the broker has acknowledged.")
@@ -49,7 +50,12 @@ impl Component for PublishMqtt {
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
         let broker = self.broker.build(setup)?;
-        Ok(Processor::batch(Publisher { broker, topic: self.topic, retains: self.retain_message, idle: Mutex::default() }))
+        Ok(Processor::batch(Publisher {
+            broker,
+            topic: self.topic,
+            retains: self.retain_message,
+            idle: Mutex::default(),
+        }))
     }
 }
 
@@ -81,7 +87,8 @@ impl BatchProcessor for Publisher {
             }
         }
         while unacknowledged > 0 {
-            let event = tokio::time::timeout(self.broker.timeout, events.poll()).await.map_err(|_| self.broker.late())?;
+            let event =
+                tokio::time::timeout(self.broker.timeout, events.poll()).await.map_err(|_| self.broker.late())?;
             if let Event::Incoming(Packet::PubAck(_)) = event.map_err(|error| self.broker.explain(&error))? {
                 unacknowledged -= 1;
             }
@@ -102,7 +109,10 @@ impl BatchProcessor for Publisher {
 impl Publisher {
     fn message(&self, flowfile: &FlowFile, tx: &Transaction) -> Result<(String, Vec<u8>)> {
         let topic = self.topic.evaluate(flowfile)?;
-        if topic.is_empty() || topic.len() > u16::MAX.into() || topic.contains(|letter: char| "+#".contains(letter) || letter.is_control()) {
+        if topic.is_empty()
+            || topic.len() > u16::MAX.into()
+            || topic.contains(|letter: char| "+#".contains(letter) || letter.is_control())
+        {
             return Err(Error::data(format!("{topic:?} is not a topic that can be published to.")));
         }
         Ok((topic, tx.read_all(flowfile, self.broker.max_size)?))

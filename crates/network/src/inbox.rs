@@ -20,7 +20,8 @@ pub struct Inbox<T> {
 
 impl<T> Inbox<T> {
     pub fn new(waker: Waker) -> Arc<Self> {
-        Self { waker, items: Mutex::default(), room: Semaphore::new(MAX_BYTES).into(), warnings: Mutex::default() }.into()
+        Self { waker, items: Mutex::default(), room: Semaphore::new(MAX_BYTES).into(), warnings: Mutex::default() }
+            .into()
     }
 
     /// Waits while the inbox is full, which holds the sender back.

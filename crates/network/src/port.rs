@@ -49,7 +49,8 @@ pub struct Port {
 impl Port {
     /// With no `security`, it is a UDP port.
     pub fn new(host: &str, port: u16, security: Option<Security>, setup: &mut Setup) -> Result<Arc<Self>, ConfigError> {
-        let wrong = |_| ConfigError::property("listening_address", "Give an IP address, such as `127.0.0.1` or `0.0.0.0`.");
+        let wrong =
+            |_| ConfigError::property("listening_address", "Give an IP address, such as `127.0.0.1` or `0.0.0.0`.");
         let address = SocketAddr::new(host.trim().parse::<IpAddr>().map_err(wrong)?, port);
         if port == 0 {
             return Err(ConfigError::general("The port must be from 1 to 65535."));
@@ -57,7 +58,9 @@ impl Port {
         let mut tls = None;
         if let Some(Security { ssl_context_service: Some(service), client_authentication }) = &security {
             let files = setup.service(service)?;
-            files.check_for_server(*client_authentication).map_err(|why| ConfigError::property("ssl_context_service", why))?;
+            files
+                .check_for_server(*client_authentication)
+                .map_err(|why| ConfigError::property("ssl_context_service", why))?;
             tls = Some((files, *client_authentication));
         }
         let port = Arc::new(Self { address, is_udp: security.is_none(), tls, task: Mutex::default() });
@@ -101,7 +104,9 @@ impl Port {
                         None => Ok(Box::new(stream)),
                         Some(acceptor) => match tokio::time::timeout(HANDSHAKE_TIME, acceptor.accept(stream)).await {
                             Ok(Ok(stream)) => Ok(Box::new(stream)),
-                            Ok(Err(error)) => Err(format!("TLS with {} failed: {}", peer.ip(), leat_tls::explain(&error))),
+                            Ok(Err(error)) => {
+                                Err(format!("TLS with {} failed: {}", peer.ip(), leat_tls::explain(&error)))
+                            }
                             Err(_) => return,
                         },
                     };

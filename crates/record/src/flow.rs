@@ -54,11 +54,7 @@ impl Formats {
     }
 
     /// Opens a FlowFile whose records are to be written unchanged, with the schema for that.
-    pub fn read_to_copy(
-        &self,
-        flowfile: &FlowFile,
-        tx: &Transaction,
-    ) -> Result<Opened> {
+    pub fn read_to_copy(&self, flowfile: &FlowFile, tx: &Transaction) -> Result<Opened> {
         let mut stream = self.read(flowfile, tx)?;
         match stream.schema() {
             None if self.writer.needs_schema() => {

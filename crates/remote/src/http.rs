@@ -99,7 +99,9 @@ where
     match wait(async { tokio::time::timeout(limit, step()).await }) {
         Ok(Err(error)) if error.is_builder() => Err(io::Error::new(io::ErrorKind::InvalidInput, explain(&error))),
         // Without its URL, which holds a signature.
-        Ok(outcome) => outcome.map_err(|error| unreachable(format!("{host} cannot be reached: {}", explain(&error.without_url())))),
+        Ok(outcome) => {
+            outcome.map_err(|error| unreachable(format!("{host} cannot be reached: {}", explain(&error.without_url()))))
+        }
         Err(_) => Err(unreachable(format!("{host} did not answer within {} seconds", limit.as_secs()))),
     }
 }

@@ -19,7 +19,9 @@ pub fn stat(size: u64, modified_at: i64) -> Stat {
 }
 
 pub fn text(path: &Path) -> String {
-    Some(path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")).filter(|text| !text.is_empty()).unwrap_or(".".into())
+    Some(path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
+        .filter(|text| !text.is_empty())
+        .unwrap_or(".".into())
 }
 
 pub fn walk(
@@ -35,7 +37,8 @@ pub fn walk(
             Err(error) if folder.is_empty() || is_unreachable(&error) => return Err(error),
             Err(error) if error.kind() == ErrorKind::NotFound => continue,
             Err(error) => {
-                visitor.unreadable(format!("{} cannot be read, and is passed over: {error}.", text(&root.join(folder))));
+                visitor
+                    .unreadable(format!("{} cannot be read, and is passed over: {error}.", text(&root.join(folder))));
                 continue;
             }
         };

@@ -68,7 +68,8 @@ impl Source for Runner {
     async fn produce(&self, tx: &mut Transaction) -> Result<Next> {
         let (mut writer, name) = (tx.writer(), self.program.name());
         let ending = self.program.run(&(), None, &mut writer, self.config.redirect_error_stream).await?;
-        let failure = (ending.status != 0).then(|| format!("{name} ended with status {}. {}", ending.status, ending.errors));
+        let failure =
+            (ending.status != 0).then(|| format!("{name} ended with status {}. {}", ending.status, ending.errors));
         if failure.is_none() && !ending.errors.is_empty() && !self.config.redirect_error_stream {
             tx.bulletin(Level::Warning, &ending.errors);
         }

@@ -44,9 +44,11 @@ impl Component for ExecuteScript {
             .relationship("success", "FlowFiles that the script sends nowhere else.")
             .parks("failure", "FlowFiles for which the script failed, or that it sent here.")
             .example(
-                Example::new("Add up an order", settings)
-                    .input(&[], r#"{"customer":"acme","prices":[2,3]}"#)
-                    .output("success", &[("customer", "acme")], r#"{"total":5}"#),
+                Example::new("Add up an order", settings).input(&[], r#"{"customer":"acme","prices":[2,3]}"#).output(
+                    "success",
+                    &[("customer", "acme")],
+                    r#"{"total":5}"#,
+                ),
             )
     }
 
@@ -59,7 +61,12 @@ impl Component for ExecuteScript {
             return Err(ConfigError::property("memory_limit", "The interpreter needs at least 1 MB."));
         }
         let properties = setup.dynamic()?.into_iter().collect();
-        let script = Script { body: self.script_body, properties, time_limit: self.time_limit.0, memory_limit: self.memory_limit };
+        let script = Script {
+            body: self.script_body,
+            properties,
+            time_limit: self.time_limit.0,
+            memory_limit: self.memory_limit,
+        };
         script.check().map_err(|message| ConfigError::property("script_body", message))?;
         Ok(Processor::event(script))
     }

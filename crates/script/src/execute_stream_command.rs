@@ -80,7 +80,8 @@ impl Component for ExecuteStreamCommand {
             setup.remove_relationship("original");
             setup.add_relationship("original", "The FlowFile, with the output in an attribute.")?;
         }
-        let (arguments, folder) = ((self.command_arguments.as_ref(), self.argument_delimiter.as_str()), &self.working_directory);
+        let (arguments, folder) =
+            ((self.command_arguments.as_ref(), self.argument_delimiter.as_str()), &self.working_directory);
         let program = Program::new(&self.command_path, arguments, folder.as_deref(), self.timeout, setup)?;
         Ok(Processor::batch(Pipe { program, config: self }))
     }

@@ -64,11 +64,13 @@ impl Script {
         let mut options = EvalOptions::default();
         options.filename = Some("script".into());
         // On one line with the script's first, so that errors give its own line numbers.
-        context.eval_with_options(format!("(function (flowFile, emit, properties, console) {{{}\n}})", self.body), options)
+        context
+            .eval_with_options(format!("(function (flowFile, emit, properties, console) {{{}\n}})", self.body), options)
     }
 
     fn in_context<T>(&self, work: impl for<'js> FnOnce(&Ctx<'js>) -> rquickjs::Result<T>) -> Result<T, String> {
-        let (runtime, started, limit) = (Runtime::new().map_err(|error| error.to_string())?, Instant::now(), self.time_limit);
+        let (runtime, started, limit) =
+            (Runtime::new().map_err(|error| error.to_string())?, Instant::now(), self.time_limit);
         runtime.set_memory_limit(self.memory_limit.0 as usize);
         runtime.set_max_stack_size(STACK_BYTES);
         runtime.set_interrupt_handler(Some(Box::new(move || started.elapsed() > limit)));
@@ -77,7 +79,9 @@ impl Script {
         outcome.map_err(|error| match error {
             _ if started.elapsed() > limit => "The script ran past its time limit.".into(),
             // With no memory left for an error, the interpreter throws null.
-            _ if error.contains("out of memory") || error.contains("Null") => "The script ran past its memory limit.".into(),
+            _ if error.contains("out of memory") || error.contains("Null") => {
+                "The script ran past its memory limit.".into()
+            }
             error => {
                 let line = error.split("script:").nth(1).and_then(|rest| rest.split([':', ')', '\n']).next());
                 let message = error.lines().next().unwrap_or_default().trim_start_matches("Error: ");

@@ -81,13 +81,15 @@ impl Program {
     ) -> Result<Ending> {
         let mut command = self.command(attributes)?;
         command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
-        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(|error| match error.kind() {
-            std::io::ErrorKind::InvalidInput | std::io::ErrorKind::ArgumentListTooLong => {
-                Error::data(format!("An argument cannot be passed to {}: {error}.", self.name()))
-            }
-            _ => Error::fault(format!("{} cannot be started in {}: {error}.", self.name(), self.folder.display())),
-        })?;
-        let (family, stdin, stdout, stderr) = (Family(child.id()), child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let mut child =
+            command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(|error| match error.kind() {
+                std::io::ErrorKind::InvalidInput | std::io::ErrorKind::ArgumentListTooLong => {
+                    Error::data(format!("An argument cannot be passed to {}: {error}.", self.name()))
+                }
+                _ => Error::fault(format!("{} cannot be started in {}: {error}.", self.name(), self.folder.display())),
+            })?;
+        let (family, stdin, stdout, stderr) =
+            (Family(child.id()), child.stdin.take(), child.stdout.take(), child.stderr.take());
         let (output, mut errors) = (parking_lot::Mutex::new(output), Vec::new());
         let keep_errors = |piece: &[u8]| {
             errors.extend_from_slice(piece);
@@ -101,10 +103,16 @@ impl Program {
             status
         };
         let all = async {
-            tokio::try_join!(ended, feed(input, stdin), drain(stdout, |piece| output.lock().write_all(piece)), drain(stderr, keep_errors))
+            tokio::try_join!(
+                ended,
+                feed(input, stdin),
+                drain(stdout, |piece| output.lock().write_all(piece)),
+                drain(stderr, keep_errors)
+            )
         };
         let limit = Some(self.timeout.0).filter(|limit| !limit.is_zero()).unwrap_or(Duration::MAX);
-        let late = |_| Error::data(format!("{} ran past its time-out of {}, and was ended.", self.name(), self.timeout));
+        let late =
+            |_| Error::data(format!("{} ran past its time-out of {}, and was ended.", self.name(), self.timeout));
         let (status, ..) = tokio::time::timeout(limit, all).await.map_err(late)??;
         Ok(Ending { status: status.code().unwrap_or(-1), errors: String::from_utf8_lossy(&errors).trim().into() })
     }

@@ -36,15 +36,17 @@ pub use flowfile::FlowFile;
 pub use leat_model::{
     Backlog, Category, DataSize, Level, Load, MemberHealth, Offer, Precision, PropertyKind, Shape, TimeSpan,
 };
-pub use leat_store::{Claim as Content, ContentReader, ContentWriter, ExternalRange, ExternalSource, Query as ProvenanceQuery, Reference};
+pub use leat_store::{
+    Claim as Content, ContentReader, ContentWriter, ExternalRange, ExternalSource, Query as ProvenanceQuery, Reference,
+};
 pub use processor::{
-    BatchProcessor, Component, EventProcessor, Kept, Member, Next, Processor, ReportsBacklog, Service, ServiceKind, Source,
-    State, Undelivered, Verify,
+    BatchProcessor, Component, EventProcessor, Kept, Member, Next, Processor, ReportsBacklog, Service, ServiceKind,
+    Source, State, Undelivered, Verify,
 };
 pub use registry::Registry;
 pub use setup::Setup;
 pub use spec::Spec;
-pub use transaction::{FAILURE_REASON, Held, MAX_ATTRIBUTE_BYTES, Transaction};
+pub use transaction::{FAILURE_REASON, Held, MAX_ATTRIBUTE_BYTES, MAX_SAMPLE, Transaction};
 pub use values::{Expr, Pattern, ServiceRef};
 pub use wait::wait;
 pub use waker::Waker;

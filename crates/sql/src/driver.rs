@@ -64,7 +64,9 @@ pub fn schema_of<'a>(columns: impl Iterator<Item = (&'a str, Type)>) -> Result<A
 
 /// Whether an SQLSTATE speaks of the server or the connection, and not of the statement or its values.
 pub fn is_passing(state: &str) -> bool {
-    ["08", "25", "28", "3D", "40", "53", "55", "57", "58", "70", "XX", "42501"].iter().any(|class| state.starts_with(class))
+    ["08", "25", "28", "3D", "40", "53", "55", "57", "58", "70", "XX", "42501"]
+        .iter()
+        .any(|class| state.starts_with(class))
 }
 
 pub async fn in_time<T>(limit: Duration, call: impl Future<Output = T>) -> Result<T> {

@@ -67,7 +67,8 @@ struct Query {
 }
 
 fn query_spec(name: &str, settings: &str) -> Spec {
-    let settings = format!("properties.sql_query = \"SELECT * FROM orders WHERE customer = ${{customer}}\"\n{settings}");
+    let settings =
+        format!("properties.sql_query = \"SELECT * FROM orders WHERE customer = ${{customer}}\"\n{settings}");
     Spec::new(name, Category::Transform, Shape::Batch)
         .verifiable()
         .brings_in_data()

@@ -17,7 +17,8 @@ const BINARY_CHARSET: u16 = 63;
 /// A full disk, too many connections, denied access, a lock wait, a read-only server.
 const PASSING_CODES: [u16; 8] = [1021, 1040, 1044, 1114, 1142, 1203, 1205, 1290];
 /// Without strict mode, the server cuts a value short to make it fit.
-const SESSION: &str = "SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES')";
+const SESSION: &str =
+    "SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES')";
 
 pub struct MySql {
     /// Taken only to be dropped, which needs a runtime.
@@ -53,10 +54,13 @@ impl Connection for MySql {
         let (timeout, cells) = (self.timeout, values.iter().map(cell_of).collect::<Vec<_>>());
         wait(async {
             let mut rows = call(timeout, self.open().exec_iter(sql, cells)).await?;
-            let columns: Vec<_> = rows.columns_ref().iter().map(|column| (column.name_str().into_owned(), type_of(column))).collect();
+            let columns: Vec<_> =
+                rows.columns_ref().iter().map(|column| (column.name_str().into_owned(), type_of(column))).collect();
             let schema = schema_of(columns.iter().map(|(name, kind)| (name.as_str(), kind.clone())))?;
             while let Some(row) = call(timeout, rows.next()).await? {
-                let read = |(cell, (name, kind)): (Cell, &(String, Type))| value_of(cell, kind).map_err(|cause| unreadable(name, cause));
+                let read = |(cell, (name, kind)): (Cell, &(String, Type))| {
+                    value_of(cell, kind).map_err(|cause| unreadable(name, cause))
+                };
                 let values = row.unwrap().into_iter().zip(&columns).map(read).collect::<Result<_>>()?;
                 visit(&schema, &Record::new(schema.names().clone(), values))?;
             }
@@ -81,7 +85,9 @@ async fn call<T>(timeout: Duration, call: impl Future<Output = mysql_async::Resu
 fn type_of(column: &Column) -> Type {
     let scale = column.decimals().into();
     match column.column_type() {
-        MYSQL_TYPE_LONGLONG if column.flags().contains(ColumnFlags::UNSIGNED_FLAG) => Type::Decimal { precision: 20, scale: 0 },
+        MYSQL_TYPE_LONGLONG if column.flags().contains(ColumnFlags::UNSIGNED_FLAG) => {
+            Type::Decimal { precision: 20, scale: 0 }
+        }
         MYSQL_TYPE_TINY | MYSQL_TYPE_SHORT | MYSQL_TYPE_INT24 | MYSQL_TYPE_YEAR => Type::Int,
         MYSQL_TYPE_LONG | MYSQL_TYPE_LONGLONG => Type::Long,
         MYSQL_TYPE_FLOAT | MYSQL_TYPE_DOUBLE => Type::Double,
@@ -109,10 +115,20 @@ fn value_of(cell: Cell, kind: &Type) -> Result<Value, Box<dyn std::error::Error>
         (Cell::Float(number), _) => Value::from_f32(number),
         (Cell::Double(number), _) => Value::Float(number),
         (Cell::Bytes(bytes), Type::Bytes) => Value::Bytes(bytes),
-        (Cell::Bytes(bytes), Type::Decimal { .. }) => Value::lenient_number(str::from_utf8(&bytes)?).ok_or("it is no number")?,
+        (Cell::Bytes(bytes), Type::Decimal { .. }) => {
+            Value::lenient_number(str::from_utf8(&bytes)?).ok_or("it is no number")?
+        }
         (Cell::Bytes(bytes), _) => Value::text(String::from_utf8(bytes)?),
         (Cell::Date(year, month, day, hour, minute, second, micros), _) => {
-            let local = DateTime::new(year as i16, month as i8, day as i8, hour as i8, minute as i8, second as i8, micros as i32 * 1000)?;
+            let local = DateTime::new(
+                year as i16,
+                month as i8,
+                day as i8,
+                hour as i8,
+                minute as i8,
+                second as i8,
+                micros as i32 * 1000,
+            )?;
             match kind {
                 Type::Date => Value::Date(local.date()),
                 Type::Timestamp(_) => Value::Timestamp(TimeZone::UTC.to_timestamp(local)?),

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use leat_sdk::{ConfigError, Error, Example, Result, Service, ServiceKind, ServiceRef, Setup, Spec, TimeSpan, Verify, async_trait};
+use leat_sdk::{
+    ConfigError, Error, Example, Result, Service, ServiceKind, ServiceRef, Setup, Spec, TimeSpan, Verify, async_trait,
+};
 use leat_tls::Tls;
 use mysql_async::{ClientIdentity, OptsBuilder, SslOpts};
 use parking_lot::Mutex;
@@ -133,7 +135,11 @@ impl DbcpConnectionPool {
                 Ok((Dialect::Postgres, Address::Postgres(config.into()), url.into()))
             }
             "mysql" | "mariadb" => {
-                let identity = tls.chain.clone().zip(tls.key.clone()).map(|(chain, key)| ClientIdentity::new(chain.into(), key.into()));
+                let identity = tls
+                    .chain
+                    .clone()
+                    .zip(tls.key.clone())
+                    .map(|(chain, key)| ClientIdentity::new(chain.into(), key.into()));
                 let ssl = SslOpts::default()
                     .with_root_certs(tls.authorities.iter().map(|file| file.clone().into()).collect())
                     .with_disable_built_in_roots(tls.authorities.is_some())
@@ -192,11 +198,16 @@ impl Verify for Pool {
 
     async fn choices(&self) -> Result<Vec<String>, String> {
         let sql = match self.dialect {
-            Dialect::Postgres => "SELECT table_name FROM information_schema.tables WHERE table_schema = current_schema() ORDER BY 1",
-            Dialect::MySql => "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() ORDER BY 1",
+            Dialect::Postgres => {
+                "SELECT table_name FROM information_schema.tables WHERE table_schema = current_schema() ORDER BY 1"
+            }
+            Dialect::MySql => {
+                "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE() ORDER BY 1"
+            }
             Dialect::Sqlite => "SELECT name FROM sqlite_schema WHERE type IN ('table', 'view') ORDER BY 1",
         };
-        let names = self.transaction(|connection| connection.first_column(sql, &[])).map_err(|error| error.to_string())?;
+        let names =
+            self.transaction(|connection| connection.first_column(sql, &[])).map_err(|error| error.to_string())?;
         Ok(names.iter().map(|name| name.to_text().into()).collect())
     }
 }

@@ -58,16 +58,23 @@ impl Connection for Postgres {
                 statement = self.call(self.client.prepare(&sql)).await?;
             }
             if statement.params().len() != values.len() {
-                return Err(Error::data(format!("The statement needs {} values and has {}.", statement.params().len(), values.len())));
+                return Err(Error::data(format!(
+                    "The statement needs {} values and has {}.",
+                    statement.params().len(),
+                    values.len()
+                )));
             }
             let mut rows = Box::pin(self.call(self.client.query_raw(&statement, values.iter().map(AsText))).await?);
             let mut record = Record::default();
             while let Some(row) = self.call(rows.try_next()).await? {
                 for (index, slot) in record.reshape(schema.names()).iter_mut().enumerate() {
                     let field = &schema.fields()[index];
-                    let cell: Option<Cell> = row.try_get(index).map_err(|error| unreadable(&field.name, explain(error)))?;
+                    let cell: Option<Cell> =
+                        row.try_get(index).map_err(|error| unreadable(&field.name, explain(error)))?;
                     *slot = cell.map_or(Value::Null, |cell| cell.0);
-                    if is_number[index] && let Some(number) = slot.as_str().and_then(leat_record::Decimal::parse) {
+                    if is_number[index]
+                        && let Some(number) = slot.as_str().and_then(leat_record::Decimal::parse)
+                    {
                         *slot = Value::Decimal(number);
                     }
                 }
@@ -80,10 +87,12 @@ impl Connection for Postgres {
 
 fn explain(error: tokio_postgres::Error) -> Error {
     match (error.as_db_error(), std::error::Error::source(&error)) {
-        (Some(refusal), _) if is_passing(refusal.code().code()) => Error::fault(format!("PostgreSQL: {}", refusal.message())),
-        (Some(refusal), _) => {
-            Error::data(format!("PostgreSQL: {}. {}", refusal.message(), refusal.detail().unwrap_or_default()).trim_end())
+        (Some(refusal), _) if is_passing(refusal.code().code()) => {
+            Error::fault(format!("PostgreSQL: {}", refusal.message()))
         }
+        (Some(refusal), _) => Error::data(
+            format!("PostgreSQL: {}. {}", refusal.message(), refusal.detail().unwrap_or_default()).trim_end(),
+        ),
         (None, Some(cause)) => Error::fault(format!("PostgreSQL: {error}: {cause}")),
         (None, None) => Error::fault(format!("PostgreSQL: {error}")),
     }
@@ -109,7 +118,9 @@ fn native_type(kind: &Pg) -> Option<Type> {
 fn type_of(column: &Column) -> Type {
     let digits = u32::try_from(column.type_modifier() - 4).map(|packed| (packed >> 16, packed & 0xffff));
     match digits {
-        Ok((precision, scale)) if *column.type_() == Pg::NUMERIC && scale <= precision => Type::Decimal { precision, scale },
+        Ok((precision, scale)) if *column.type_() == Pg::NUMERIC && scale <= precision => {
+            Type::Decimal { precision, scale }
+        }
         _ => native_type(column.type_()).unwrap_or(Type::String),
     }
 }
@@ -118,11 +129,15 @@ fn type_of(column: &Column) -> Type {
 fn with_casts(sql: &str, columns: &[Column]) -> Option<String> {
     let is_native = |column: &Column| native_type(column.type_()).is_some();
     let list = |cast: &str| {
-        let named = columns.iter().enumerate().map(|(at, column)| format!("c{at}{}", if is_native(column) { "" } else { cast }));
+        let named = columns
+            .iter()
+            .enumerate()
+            .map(|(at, column)| format!("c{at}{}", if is_native(column) { "" } else { cast }));
         named.collect::<Vec<_>>().join(", ")
     };
     let sql = sql.trim_end().trim_end_matches(';');
-    (!columns.iter().all(is_native)).then(|| format!("WITH leat_rows({}) AS ({sql}\n) SELECT {} FROM leat_rows", list(""), list("::text")))
+    (!columns.iter().all(is_native))
+        .then(|| format!("WITH leat_rows({}) AS ({sql}\n) SELECT {} FROM leat_rows", list(""), list("::text")))
 }
 
 #[derive(Debug)]

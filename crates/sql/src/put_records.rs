@@ -84,7 +84,8 @@ impl Component for PutDatabaseRecord {
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
-        let (pool, reader) = (setup.service(&self.database_connection_pooling_service)?, setup.service(&self.record_reader)?);
+        let (pool, reader) =
+            (setup.service(&self.database_connection_pooling_service)?, setup.service(&self.record_reader)?);
         setup.verify_with(pool.clone());
         Ok(Processor::event(Putter { config: self, pool, reader }))
     }
@@ -95,7 +96,8 @@ impl EventProcessor for Putter {
         let name = self.config.table_name.evaluate(&flowfile)?;
         let mut records = self.reader.open(Box::new(tx.read(&flowfile)), &flowfile)?;
         self.pool.transaction(|connection| {
-            let (table, mut batch, mut record) = (self.describe(&name, connection)?, Batch::default(), Record::default());
+            let (table, mut batch, mut record) =
+                (self.describe(&name, connection)?, Batch::default(), Record::default());
             while records.read(&mut record)? {
                 if batch.places.is_empty() || *record.names() != batch.names {
                     self.flush(&table, &mut batch, connection)?;
@@ -104,7 +106,10 @@ impl EventProcessor for Putter {
                 let keys = batch.places.iter().filter(|(_, column)| table.keys.contains(column));
                 let key: Vec<String> = keys.map(|(field, _)| record.values()[*field].to_text().into()).collect();
                 // PostgreSQL refuses to upsert one row twice in a statement.
-                if batch.values.len() >= VALUES_PER_STATEMENT || batch.bytes >= BYTES_PER_STATEMENT || batch.keys.contains(&key) {
+                if batch.values.len() >= VALUES_PER_STATEMENT
+                    || batch.bytes >= BYTES_PER_STATEMENT
+                    || batch.keys.contains(&key)
+                {
                     self.flush(&table, &mut batch, connection)?;
                 }
                 batch.keys.extend((!key.is_empty()).then_some(key));
@@ -125,11 +130,15 @@ impl Putter {
         let quoted = self.pool.dialect.quote_path(name);
         let columns = connection.execute(&format!("SELECT * FROM {quoted} WHERE 1 = 0"), &[])?;
         let keys = match &self.config.update_keys {
-            _ if self.config.statement_type == Action::Insert => return Ok(Table { quoted, columns, keys: Vec::new() }),
+            _ if self.config.statement_type == Action::Insert => {
+                return Ok(Table { quoted, columns, keys: Vec::new() });
+            }
             Some(keys) => keys.clone(),
             None => primary_key(name, self.pool.dialect, connection)?,
         };
-        let find = |key: &String| column_for(key, &columns).ok_or_else(|| Error::data(format!("{quoted} has no column `{key}`.")));
+        let find = |key: &String| {
+            column_for(key, &columns).ok_or_else(|| Error::data(format!("{quoted} has no column `{key}`.")))
+        };
         match keys.iter().map(find).collect::<Result<Vec<_>>>()? {
             keys if keys.is_empty() => Err(Error::data(format!("{quoted} has no primary key. Set the update keys."))),
             keys => Ok(Table { quoted, columns, keys }),
@@ -166,10 +175,14 @@ impl Putter {
         let rows = marks.chunks(width).map(|row| format!("({})", row.join(", "))).collect::<Vec<_>>().join(", ");
         let (into, columns) = (&table.quoted, names.join(", "));
         let insert = format!("INSERT INTO {into} ({columns}) VALUES {rows}");
-        let set = |new: fn(&str) -> String| names.iter().map(|name| format!("{name} = {}", new(name))).collect::<Vec<_>>().join(", ");
+        let set = |new: fn(&str) -> String| {
+            names.iter().map(|name| format!("{name} = {}", new(name))).collect::<Vec<_>>().join(", ")
+        };
         let sql = match (self.config.statement_type, dialect) {
             (Action::Insert, _) => insert,
-            (Action::Upsert, Dialect::MySql) => format!("{insert} ON DUPLICATE KEY UPDATE {}", set(|name| format!("VALUES({name})"))),
+            (Action::Upsert, Dialect::MySql) => {
+                format!("{insert} ON DUPLICATE KEY UPDATE {}", set(|name| format!("VALUES({name})")))
+            }
             (Action::Upsert, _) => {
                 let keys = table.keys.iter().map(name).collect::<Vec<_>>().join(", ");
                 format!("{insert} ON CONFLICT ({keys}) DO UPDATE SET {}", set(|name| format!("excluded.{name}")))
@@ -211,9 +224,13 @@ fn fit(value: &Value, column: &Type) -> Value {
     match (value, column.single()) {
         // MySQL would compare a column of text as numbers, and find rows that are not meant.
         (Value::Int(_) | Value::Bool(_), Some(Type::String)) => Value::text(value.to_text()),
-        (Value::Text(text), Some(kind)) if text.is_empty() && !matches!(kind, Type::String | Type::Bytes) => Value::Null,
+        (Value::Text(text), Some(kind)) if text.is_empty() && !matches!(kind, Type::String | Type::Bytes) => {
+            Value::Null
+        }
         // The databases would drop the offset, or refuse it.
-        (Value::Text(text), Some(Type::Timestamp(_) | Type::LocalTimestamp(_))) => text.parse().map_or(value.clone(), Value::Timestamp),
+        (Value::Text(text), Some(Type::Timestamp(_) | Type::LocalTimestamp(_))) => {
+            text.parse().map_or(value.clone(), Value::Timestamp)
+        }
         _ => value.clone(),
     }
 }

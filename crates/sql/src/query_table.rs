@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use leat_record::{Record, RecordWriter, Schema, Value};
 use leat_sdk::{
-    Backlog, Category, Component, ConfigError, Error, Example, Kept, Next, Processor, ReportsBacklog, Result, ServiceRef,
-    Setup, Shape, Source, Spec, TimeSpan, Transaction, async_trait,
+    Backlog, Category, Component, ConfigError, Error, Example, Kept, Next, Processor, ReportsBacklog, Result,
+    ServiceRef, Setup, Shape, Source, Spec, TimeSpan, Transaction, async_trait,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -110,7 +110,9 @@ impl QueryDatabaseTable {
         let column = self.maximum_value_column.filter(|name| !name.trim().is_empty());
         let place = format!("{}.{}", self.table_name, column.as_deref().unwrap_or_default());
         let follower = Follower {
-            columns: self.columns_to_return.map_or("*".into(), |names| names.iter().map(quote).collect::<Vec<_>>().join(", ")),
+            columns: self
+                .columns_to_return
+                .map_or("*".into(), |names| names.iter().map(quote).collect::<Vec<_>>().join(", ")),
             from: format!("FROM {} WHERE ({condition}\n)", pool.dialect.quote_path(&self.table_name)),
             column: column.as_ref().map(quote),
             page: self.max_rows_per_flow_file.max(1),
@@ -154,11 +156,20 @@ impl Source for Follower {
 
 impl Follower {
     /// A page ends with all rows of one value, so that it needs no order among them.
-    fn read_page(&self, column: &str, connection: &mut dyn Connection, pieces: &mut Pieces, tx: &mut Transaction) -> Result<Next> {
-        let (mark, seen) = (tx.state(&self.mark_key).map(|text| read_mark(&text)), tx.state(&self.seen_key).unwrap_or_default());
+    fn read_page(
+        &self,
+        column: &str,
+        connection: &mut dyn Connection,
+        pieces: &mut Pieces,
+        tx: &mut Transaction,
+    ) -> Result<Next> {
+        let (mark, seen) =
+            (tx.state(&self.mark_key).map(|text| read_mark(&text)), tx.state(&self.seen_key).unwrap_or_default());
         let mut value_at = |comparison: &str, order: String| {
             let Statement { sql, values } = self.select(format!("SELECT {column}"), Vec::new(), comparison, &mark);
-            Ok::<_, Error>(connection.first_column(&format!("{sql} AND {column} IS NOT NULL ORDER BY {order}"), &values)?.pop())
+            Ok::<_, Error>(
+                connection.first_column(&format!("{sql} AND {column} IS NOT NULL ORDER BY {order}"), &values)?.pop(),
+            )
         };
         let (top, next) = match value_at(">", format!("{column} LIMIT 1 OFFSET {}", self.page - 1))? {
             Some(top) => (top, Next::Now),
@@ -168,7 +179,8 @@ impl Follower {
             },
         };
         let first = self.pool.dialect.placeholder(1);
-        let start = format!("SELECT {}, CASE WHEN {column} = {first} THEN 1 ELSE 0 END AS leat_is_highest", self.columns);
+        let start =
+            format!("SELECT {}, CASE WHEN {column} = {first} THEN 1 ELSE 0 END AS leat_is_highest", self.columns);
         let mut query = self.select(start, vec![top.clone()], ">=", &mark);
         query.sql += &format!(" AND ({column} IS NULL OR {column} <= ");
         query.push_value(top.clone(), self.pool.dialect);
@@ -183,14 +195,17 @@ impl Follower {
             }
             let schema = shown.as_ref().expect("it has just been set");
             let row = Record::new(schema.names().clone(), values.to_vec());
-            let digest = hex::encode(&Sha256::digest(Value::Array(values.to_vec()).to_text().as_bytes())[..DIGEST_LENGTH / 2]);
+            let digest =
+                hex::encode(&Sha256::digest(Value::Array(values.to_vec()).to_text().as_bytes())[..DIGEST_LENGTH / 2]);
             match known.get_mut(digest.as_bytes()) {
                 Some(count @ 1..) => *count -= 1,
                 _ => pieces.write(schema, &row, tx)?,
             }
             tied.extend((is_highest.to_i64() == Some(1)).then_some(digest));
             match tied.len() > MAX_TIED_ROWS {
-                true => Err(Error::fault(format!("More than 1,000,000 rows share one value of {column}. Choose a finer column."))),
+                true => Err(Error::fault(format!(
+                    "More than 1,000,000 rows share one value of {column}. Choose a finer column."
+                ))),
                 false => Ok(()),
             }
         })?;
@@ -218,7 +233,10 @@ impl ReportsBacklog for Follower {
         let mark = kept.state.get(&self.mark_key).map(|text| read_mark(text));
         let seen = kept.state.get(&self.seen_key).map_or(0, |digests| digests.len() / DIGEST_LENGTH);
         let Statement { sql, values } = self.select("SELECT COUNT(*)".into(), Vec::new(), ">=", &mark);
-        let count = self.pool.transaction(|connection| connection.first_column(&sql, &values)).map_err(|error| error.to_string())?;
+        let count = self
+            .pool
+            .transaction(|connection| connection.first_column(&sql, &values))
+            .map_err(|error| error.to_string())?;
         let rows = count.first().and_then(Value::to_i64).map(|rows| (rows as u64).saturating_sub(seen as u64));
         Ok(Some(Backlog { records: rows, ..Backlog::default() }))
     }

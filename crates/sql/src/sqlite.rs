@@ -35,8 +35,10 @@ impl Connection for Sqlite {
 
     fn query(&mut self, sql: &str, values: &[Value], visit: Visit) -> Result<Arc<Schema>> {
         let mut statement = self.0.prepare(sql).map_err(explain)?;
-        let columns = statement.columns();
-        let declared = schema_of(columns.iter().map(|column| (column.name(), affinity(column.decl_type()))))?;
+
+        let declared = schema_of(
+            statement.columns().collect::<Vec<_>>().iter().map(|column| (column.name(), affinity(column.decl_type()))),
+        )?;
         // A query is read twice, in the caller's transaction. What changes data can run only once.
         let (mut inference, mut returned) = (Inference::new(Some(declared.clone())), Vec::new());
         let (is_query, mut has_rows) = (statement.readonly(), false);
@@ -54,7 +56,12 @@ impl Connection for Sqlite {
     }
 }
 
-fn each_row(statement: &mut Statement, values: &[Value], schema: &Schema, mut visit: impl FnMut(&Record) -> Result<()>) -> Result<()> {
+fn each_row(
+    statement: &mut Statement,
+    values: &[Value],
+    schema: &Schema,
+    mut visit: impl FnMut(&Record) -> Result<()>,
+) -> Result<()> {
     let mut rows = statement.query(params_from_iter(values.iter().map(cell_of))).map_err(explain)?;
     let mut record = Record::default();
     while let Some(row) = rows.next().map_err(explain)? {
@@ -64,7 +71,9 @@ fn each_row(statement: &mut Statement, values: &[Value], schema: &Schema, mut vi
                 ValueRef::Integer(number) => Value::Int(number),
                 ValueRef::Real(number) => Value::Float(number),
                 ValueRef::Blob(bytes) => Value::Bytes(bytes.into()),
-                ValueRef::Text(text) => Value::text(str::from_utf8(text).map_err(|cause| unreadable(&schema.fields()[index].name, cause))?),
+                ValueRef::Text(text) => {
+                    Value::text(str::from_utf8(text).map_err(|cause| unreadable(&schema.fields()[index].name, cause))?)
+                }
             };
         }
         visit(&record)?;
@@ -74,7 +83,13 @@ fn each_row(statement: &mut Statement, values: &[Value], schema: &Schema, mut vi
 
 fn affinity(declared: Option<&str>) -> Type {
     let declared = declared.unwrap_or_default().to_uppercase();
-    let kinds = [("INT", Type::Long), ("BLOB", Type::Bytes), ("REAL", Type::Double), ("FLOA", Type::Double), ("DOUB", Type::Double)];
+    let kinds = [
+        ("INT", Type::Long),
+        ("BLOB", Type::Bytes),
+        ("REAL", Type::Double),
+        ("FLOA", Type::Double),
+        ("DOUB", Type::Double),
+    ];
     kinds.into_iter().find(|(word, _)| declared.contains(word)).map_or(Type::String, |(_, kind)| kind)
 }
 

@@ -27,29 +27,40 @@ impl Statement {
             return Err(Error::data("An expression can give a value or a name, and not a whole statement."));
         }
         let mut results = results.into_iter();
-        let mut fill = |text: &str| text.chars().map(|c| if c == HOLE { results.next().unwrap_or_default() } else { c.into() }).collect::<String>();
-        let (mut statement, mut rest, mut arguments, mut last_word) = (Self::default(), outline.as_str(), 0, String::new());
+        let mut fill = |text: &str| {
+            text.chars()
+                .map(|c| if c == HOLE { results.next().unwrap_or_default() } else { c.into() })
+                .collect::<String>()
+        };
+        let (mut statement, mut rest, mut arguments, mut last_word) =
+            (Self::default(), outline.as_str(), 0, String::new());
         while !rest.is_empty() {
             let (token, after) = rest.split_at(token_length(rest, dialect));
-            let inner = |mark: &str| token[1..].strip_suffix(mark).unwrap_or(&token[1..]).replace(&mark.repeat(2), mark);
+            let inner =
+                |mark: &str| token[1..].strip_suffix(mark).unwrap_or(&token[1..]).replace(&mark.repeat(2), mark);
             let is_comment = token.starts_with("--") || token.starts_with("/*");
             match token.as_bytes()[0] {
-                b'?' if attributes.attribute("sql.args.1.value").or(attributes.attribute("sql.args.1.type")).is_some() => {
+                b'?' if attributes.get("sql.args.1.value").or(attributes.get("sql.args.1.type")).is_some() => {
                     arguments += 1;
-                    let value = attributes.attribute(&format!("sql.args.{arguments}.value"));
+                    let value = attributes.get(&format!("sql.args.{arguments}.value"));
                     statement.push_value(value.map_or(Value::Null, Value::text), dialect);
                 }
                 _ if !token.contains(HOLE) => statement.sql += token,
                 _ if is_comment => statement.sql += &fill(token).replace(|_| true, " "),
                 b'\'' => statement.push_value(Value::text(fill(&inner("'"))), dialect),
                 b'"' | b'`' => statement.sql += &name(&fill(&inner(&token[..1])), dialect)?,
-                _ if token.len() > 1 || after.starts_with('.') || statement.sql.ends_with('.') || BEFORE_NAMES.contains(&last_word.as_str()) => {
+                _ if token.len() > 1
+                    || after.starts_with('.')
+                    || statement.sql.ends_with('.')
+                    || BEFORE_NAMES.contains(&last_word.as_str()) =>
+                {
                     statement.sql += &name(&fill(token), dialect)?;
                 }
                 _ => {
                     // Only SQLite does not read text as the number that its place asks for.
                     let text = fill(token);
-                    let number = Value::number(&text).filter(|number| dialect == Dialect::Sqlite && matches!(number, Value::Int(_)));
+                    let number = Value::number(&text)
+                        .filter(|number| dialect == Dialect::Sqlite && matches!(number, Value::Int(_)));
                     statement.push_value(number.unwrap_or(Value::text(text)), dialect);
                 }
             }

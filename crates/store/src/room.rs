@@ -171,7 +171,8 @@ impl Store {
 
     fn measure(&self) -> Result<StorageStatus> {
         let folder = self.folder();
-        let bytes_in = |dir: PathBuf| Ok::<_, StoreError>(folder.disk.list(&dir).at(&dir)?.iter().map(|(_, size)| size).sum());
+        let bytes_in =
+            |dir: PathBuf| Ok::<_, StoreError>(folder.disk.list(&dir).at(&dir)?.iter().map(|(_, size)| size).sum());
         let mut usage = StorageStatus {
             flowfile_bytes: bytes_in(folder.log_dir())?,
             provenance_bytes: bytes_in(folder.provenance_dir())?,

@@ -82,7 +82,7 @@ fn bench(checkout: &Checkout, names: &[&str]) -> Result<()> {
     let of_engine: Vec<_> = names.iter().filter(|name| **name != "window").collect();
     let with_engine = names.is_empty() || !of_engine.is_empty();
     let with_window = names.is_empty() || names.contains(&"window");
-    setup::prepare(checkout, if with_window { Needs::WindowTests } else { Needs::Engine })?;
+    setup::prepare(checkout, Needs::Benchmarks)?;
 
     // One build for all, since each different set of packages would rebuild the dependencies.
     let mut build = checkout.cargo("build --release -p leat-cli -p leat-bench");

@@ -13,12 +13,17 @@ pub enum Needs {
     Engine,
     Window,
     WindowTests,
+    Benchmarks,
 }
 
 /// How to tell that a package is there, on any distribution.
 enum Sign {
     Program(&'static str),
     Library(&'static str),
+    /// A program that may be in `/usr/sbin`.
+    Server(&'static str),
+    /// A file in one of the folders that another holds, one for each version.
+    Folder(&'static str, &'static str),
     /// GTK draws menus and dialogs in a font of the system.
     AnyFont,
 }
@@ -26,7 +31,9 @@ enum Sign {
 /// By Debian's names.
 const PACKAGES: &[(Needs, &str, Sign)] = &[
     (Needs::Engine, "build-essential", Sign::Program("cc")),
-    (Needs::Window, "pkg-config", Sign::Program("pkg-config")),
+    (Needs::Engine, "pkg-config", Sign::Program("pkg-config")),
+    (Needs::Engine, "libssl-dev", Sign::Library("openssl")),
+    (Needs::Engine, "zlib1g-dev", Sign::Library("zlib")),
     (Needs::Window, "libwebkit2gtk-4.1-dev", Sign::Library("webkit2gtk-4.1")),
     (Needs::Window, "libdbus-1-dev", Sign::Library("dbus-1")),
     (Needs::Window, "fonts-dejavu-core", Sign::AnyFont),
@@ -34,12 +41,24 @@ const PACKAGES: &[(Needs, &str, Sign)] = &[
     (Needs::WindowTests, "imagemagick", Sign::Program("import")),
     (Needs::WindowTests, "xdotool", Sign::Program("xdotool")),
     (Needs::WindowTests, "webkit2gtk-driver", Sign::Program("WebKitWebDriver")),
+    (Needs::WindowTests, "git", Sign::Program("git")),
+    (Needs::WindowTests, "python3", Sign::Program("python3")),
+    (Needs::WindowTests, "openssh-client", Sign::Program("ssh-keygen")),
+    (Needs::WindowTests, "openssh-server", Sign::Server("sshd")),
+    (Needs::WindowTests, "mosquitto", Sign::Server("mosquitto")),
+    (Needs::WindowTests, "mariadb-server", Sign::Server("mariadbd")),
+    (Needs::WindowTests, "postgresql", Sign::Folder("/usr/lib/postgresql", "bin/initdb")),
+    (Needs::Benchmarks, "rsyslog", Sign::Server("rsyslogd")),
 ];
 
 impl Sign {
     fn is_there(&self) -> bool {
         match self {
             Self::Program(name) => on_path(name),
+            Self::Server(name) => on_path(name) || std::path::Path::new("/usr/sbin").join(name).exists(),
+            Self::Folder(parent, file) => {
+                fs::read_dir(parent).into_iter().flatten().flatten().any(|entry| entry.path().join(file).exists())
+            }
             Self::Library(name) => output_of("pkg-config", &["--exists", name]).is_some(),
             Self::AnyFont => output_of("fc-list", &[]).is_some_and(|fonts| !fonts.is_empty()),
         }

@@ -81,12 +81,23 @@ function toggle(key: 'paletteOpen' | 'inspectorOpen' | 'panelOpen' | 'minimap') 
   return () => usePreferences.setState((preferences) => ({ [key]: !preferences[key] }));
 }
 
-const PANELS: PanelTab[] = ['provenance', 'backlog', 'queue', 'problems', 'services', 'parameters', 'storage'];
+const PANELS: PanelTab[] = [
+  'provenance',
+  'backlog',
+  'queue',
+  'problems',
+  'services',
+  'parameters',
+  'storage',
+  'preview',
+  'tests',
+  'changes',
+];
 
 const panelCommand = (tab: PanelTab, index: number): Command => ({
   id: `view.panel-${tab}`,
   title: `Open the ${tab} panel`,
-  keys: [`Mod+${index + 1}`],
+  keys: [`Mod+${index + 1}`].filter(() => index < 9),
   reach: 'everywhere',
   run: () => openPanel(tab),
 });
@@ -130,8 +141,11 @@ export const viewMenu: Menu = {
         title: 'Show provenance',
         keys: ['P'],
         ...on(
-          () => onlyNode()?.shape === 'processor' && onlyNode(),
-          ({ id }) => showProvenanceOf('component', id),
+          () =>
+            onlyNode()?.shape === 'processor'
+              ? onlyNode()?.id
+              : flowView().flow.connections[onlyWire()?.id ?? '']?.from,
+          (id) => showProvenanceOf('component', id),
         ),
       },
     ],

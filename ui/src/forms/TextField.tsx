@@ -1,9 +1,10 @@
 import { FileSearch, FolderOpen } from 'lucide-react';
-import { useState } from 'react';
+import { useEffect, useState } from 'react';
 import { attempt, IconButton } from '../controls';
-import type { PropertyKind } from '../generated';
+import type { PropertyKind, TrialRequest } from '../generated';
 import { host } from '../host';
 import { flowView, useFlow } from '../state/flow';
+import { usePreview } from '../state/preview';
 import { useDraft } from './draft';
 import { draftBindings, DraftInput } from './DraftInput';
 import { Editor } from './editor/Editor';
@@ -29,6 +30,13 @@ export function TextField(props: Control & { kind: PropertyKind; placeholders: P
   const draft = useDraft(value, save);
   const resolved = useFlow((view) => withParameters(view, draft.text));
   const errors = draft.dirty ? [draft.error] : problems;
+  const typed =
+    draft.dirty && placeholders && kind.type !== 'list' && JSON.stringify({ path: frame.path, value: draft.text });
+  useEffect(() => {
+    if (!typed) return;
+    usePreview.setState({ typed: JSON.parse(typed) as TrialRequest });
+    return () => usePreview.setState({ typed: undefined });
+  }, [typed]);
   // A trial runs the whole processor, so it waits until the user turns to this field.
   const [visited, setVisited] = useState(false);
   const language = kind.type === 'code' ? kind.language : undefined;

@@ -19,6 +19,12 @@ queues: Array<QueueLoad>, };
 
 export type AttributeSpec = { name: string, help: string, };
 
+export type AuditEntry = { time: number, user: string, action: string,
+/**
+ * What it concerned. Never a setting's value, which may be a secret.
+ */
+detail: string, };
+
 /**
  * A dimension that is `None` is not known, which is never the same as zero.
  */
@@ -67,9 +73,29 @@ export type Bulletin = { level: Level, message: string,
  */
 count: number, last_at: number, };
 
+export type Case = { name: string,
+/**
+ * The processor that is handed the input.
+ */
+at: string, input: Array<Specimen>, pretend?: Array<Pretence>, expect?: Array<Expectation>, };
+
 export type Catalog = { types: { [key in string]: TypeSpec }, };
 
 export type Category = "source" | "transform" | "route" | "sink" | "structure" | "service";
+
+export type Change = {
+/**
+ * The keys in the flow file.
+ */
+path: Array<string>,
+/**
+ * Absent for what was added.
+ */
+before: string | null,
+/**
+ * Absent for what was removed.
+ */
+after: string | null, };
 
 export type Choice = { value: string, help: string, };
 
@@ -96,15 +122,23 @@ priority_attribute?: string, };
 
 export type ConnectionStatus = { queued: Load,
 /**
+ * How many of those only point at content that is still at its source.
+ */
+by_reference: number,
+/**
  * The nearer of its two limits, in percent. Back pressure acts from 100.
  */
 fill_percent: number, };
+
+export type ContentDiffQuery = { before: string, after: string, };
 
 export type ContentQuery = { handle: string, offset?: number,
 /**
  * 64 KB if left out, and 16 MB at most. Fewer bytes come back only at the end.
  */
 length?: number, };
+
+export type ContentView = { handle: string, size: number, };
 
 export type ControlAction = "start" | "stop" | "terminate" | "run-once";
 
@@ -229,6 +263,14 @@ attributes_before: { [key in string]: string } | null,
  */
 content: string,
 /**
+ * Present if the step changed it.
+ */
+content_before: ContentView | null,
+/**
+ * Where the content is, if it is still at its source.
+ */
+reference: string | null,
+/**
  * The `uuid` of each FlowFile that this one was made from.
  */
 parents: Array<string>,
@@ -259,6 +301,16 @@ outputs: Array<[string, Sample]>, files_after: Array<[string, string]>,
 needs_server: boolean, };
 
 export type ExampleFlow = { id: string, name: string, description: string, };
+
+export type Expectation = { processor: string, relationship: string, count: number,
+/**
+ * The first ones, in order. What is left out of them is not checked.
+ */
+flowfile?: Array<Specimen>, };
+
+export type ExportFormat = "jsonl" | "csv";
+
+export type ExportRequest = { query: string, format: ExportFormat, path: string, };
 
 export type ExpressionFunction = { name: string,
 /**
@@ -307,7 +359,11 @@ attributes: { [key in string]: string },
 /**
  * An opaque handle with which to read the content.
  */
-content: string, };
+content: string,
+/**
+ * Where the content is, if it is still at its source.
+ */
+reference: string | null, };
 
 export type FlowView = {
 /**
@@ -342,6 +398,12 @@ file_error: ApiError | null,
  * Data of components that left the file while it was closed. Each also has a problem.
  */
 strays: Array<QueueLoad>, };
+
+export type Glimpse = { size: number, attributes: { [key in string]: string }, settings: { [key in string]: string } | null,
+/**
+ * The first 4 KB.
+ */
+text: string, };
 
 export type Group = { name?: string, group?: string, };
 
@@ -385,6 +447,27 @@ export type KeychainStatus = {
 unavailable: string | null, };
 
 export type Level = "info" | "warning" | "error";
+
+/**
+ * Where one FlowFile came from and what became of it. Its siblings are left out.
+ */
+export type Lineage = {
+/**
+ * Ancestors first.
+ */
+flowfiles: Array<LineageNode>, };
+
+export type LineageNode = { flowfile: string,
+/**
+ * Oldest first. The first names its parents. Empty if they are no longer kept.
+ */
+events: Array<EventView>,
+/**
+ * How many of its events, parents and children the lineage leaves out.
+ */
+more_events: number, more_parents: number, more_children: number, };
+
+export type LineageQuery = { flowfile: string, };
 
 export type ListQueueRequest = { queue: QueueRef, offset?: number,
 /**
@@ -440,6 +523,19 @@ export type Note = { text: string, group?: string,
  */
 size?: [number, number], };
 
+/**
+ * A setting that the user can accept with one click, such as a server's key to trust.
+ */
+export type Offer = {
+/**
+ * For the button.
+ */
+label: string,
+/**
+ * The keys below the processor's table.
+ */
+path: Array<string>, value: string, };
+
 export type OpenRequest = { path: string, };
 
 export type Parameter = string | { secret: true, };
@@ -455,7 +551,41 @@ export type ParameterSetRequest = {
  */
 name: string | null, };
 
+export type Passage = {
+/**
+ * Empty for the input.
+ */
+relationship: string, is_failure: boolean,
+/**
+ * Whether it goes no further.
+ */
+is_end: boolean, count: number,
+/**
+ * The first few.
+ */
+flowfiles: Array<Glimpse>, };
+
 export type Precision = "exact" | "at-least";
+
+/**
+ * The answer of a step that is not run. Without one, it passes its input on.
+ */
+export type Pretence = { processor: string, relationship: string, answer: Specimen, };
+
+export type PreviewRequest = { case: Case,
+/**
+ * A setting as it is being typed.
+ */
+typed?: TrialRequest, };
+
+/**
+ * In the order in which the sample reached them.
+ */
+export type PreviewStep = { processor: string,
+/**
+ * It reaches outside the flow, and so was not run.
+ */
+is_pretended: boolean, error: string | null, input: Passage, outputs: Array<Passage>, };
 
 export type Prioritizer = "first-in" | "oldest" | "newest" | "attribute";
 
@@ -548,11 +678,11 @@ sensitive: boolean, };
 
 export type ProvenancePage = {
 /**
- * Newest first.
+ * Newest first. A long search answers early, with fewer than were asked for.
  */
 events: Array<EventView>,
 /**
- * Set if there are older ones.
+ * Set if there may be older ones.
  */
 next: string | null, };
 
@@ -592,6 +722,14 @@ export type RecentFlow = { path: string, name: string,
 opened_at: number, };
 
 export type Relationship = { name: string, help: string, unconnected: Unconnected, };
+
+export type ReplayReply = { count: number, skipped: number,
+/**
+ * Why the first of those was.
+ */
+reason: string | null, };
+
+export type ReplayRequest = { "event": string } | { "query": string };
 
 export type RetryRequest = { processor: string,
 /**
@@ -647,7 +785,13 @@ export type Sample = { attributes: Array<[string, string]>, content: SampleConte
 
 export type SampleContent = { "type": "unspecified" } | { "type": "text", "value": string } | { "type": "hex", "value": string };
 
-export type SaveContentRequest = { handle: string, path: string, };
+export type SampleRequest = { "kind": "file", at: string, path: string, } | { "kind": "content", at: string, handle: string, attributes: { [key in string]: string }, } | { "kind": "peek", at: string, };
+
+export type SaveContentRequest = {
+/**
+ * The `uuid` of the FlowFile, whose provenance notes the download.
+ */
+flowfile: string, handle: string, path: string, };
 
 /**
  * Either `every` or `cron`.
@@ -675,6 +819,19 @@ variable: string, };
 export type Service = { type: string, name?: string, properties: { [key in string]: JsonValue }, dynamic: { [key in string]: string }, };
 
 export type Shape = "event" | "batch" | "source" | "service";
+
+/**
+ * A FlowFile, or what is expected of one. Its content is given in one of three ways.
+ */
+export type Specimen = { text?: string, base64?: string,
+/**
+ * From the flow's folder.
+ */
+file?: string, attributes?: { [key in string]: string },
+/**
+ * What the settings of a step that is not run come to for this FlowFile.
+ */
+settings?: { [key in string]: string }, };
 
 export type StatePage = { total: number,
 /**
@@ -732,6 +889,12 @@ failed: string | null,
  */
 damage: Array<string>, };
 
+export type TestResult = { case: Case,
+/**
+ * Empty if it passed.
+ */
+differences: Array<string>, };
+
 export type Theme = "system" | "light" | "dark";
 
 export type ThemeRequest = { theme: Theme, };
@@ -751,6 +914,43 @@ errors: number,
  * Summed over its tasks.
  */
 busy_micros: number, };
+
+/**
+ * What a processor would make of the first FlowFile that waits for it.
+ */
+export type Trial = {
+/**
+ * Unset if none waits, and then only the settings were checked.
+ */
+flowfile: FlowFileView | null,
+/**
+ * Why it could not be tried, or what is wrong with the settings.
+ */
+error: string | null,
+/**
+ * The first few of each relationship.
+ */
+outputs: Array<TrialOutput>, };
+
+export type TrialOutput = { relationship: string, attributes: { [key in string]: string }, size: number,
+/**
+ * The first 4 KB.
+ */
+text: string,
+/**
+ * Why it failed, if it did.
+ */
+reason: string | null, };
+
+export type TrialRequest = {
+/**
+ * Of one setting, such as `["processors", "filter", "dynamic", "kept"]`.
+ */
+path: Array<string>,
+/**
+ * What is being typed there. The flow is not changed.
+ */
+value: string, };
 
 export type TypeSpec = { name: string, category: Category, shape: Shape,
 /**
@@ -774,6 +974,10 @@ relationships: Array<Relationship>, writes_attributes: Array<AttributeSpec>,
  */
 provides: string | null,
 /**
+ * Whether it can be a member of a sink group.
+ */
+delivers: boolean,
+/**
  * Whether it is made of other sinks, as a sink group is.
  */
 has_members: boolean, reports_backlog: boolean,
@@ -787,7 +991,11 @@ verifiable: boolean, example: Example | null, };
  */
 export type Unconnected = "refused" | "parks" | "ends";
 
-export type VerifyReply = { ok: boolean, message: string, };
+export type VerifyReply = { ok: boolean, message: string,
+/**
+ * A setting that would mend what went wrong.
+ */
+offer: Offer | null, };
 
 /**
  * What this user last looked at in the open flow.

@@ -1,8 +1,9 @@
 import { Check, CircleAlert } from 'lucide-react';
 import { useState } from 'react';
 import { api } from '../api/client';
-import { Button, messageOf } from '../controls';
+import { attempt, Button, messageOf } from '../controls';
 import { Prose } from '../forms/Prose';
+import { saveSetting } from '../forms/settings';
 import type { VerifyReply } from '../generated';
 import { useEditing } from '../state/edit';
 
@@ -17,10 +18,11 @@ export function Verify({ id, settings }: { id: string; settings: object }) {
     setAsked({ about: now });
     const reply = await api
       .post<VerifyReply>('verify', { id })
-      .catch((error: unknown) => ({ ok: false, message: messageOf(error) }));
+      .catch((error: unknown) => ({ ok: false, message: messageOf(error), offer: null }));
     setAsked({ about: now, reply });
   }
 
+  const offer = current?.reply?.offer;
   return (
     <div className="row verify">
       <Button aria-busy={saving || (current && !current.reply)} onClick={() => void verify()}>
@@ -33,6 +35,11 @@ export function Verify({ id, settings }: { id: string; settings: object }) {
         {current?.reply && (current.reply.ok ? <Check aria-hidden /> : <CircleAlert aria-hidden />)}
         <Prose>{current ? (current.reply?.message ?? 'Trying…') : 'Tries these settings for real.'}</Prose>
       </output>
+      {offer && (
+        <Button onClick={() => attempt(saveSetting(['processors', id, ...offer.path], offer.value))}>
+          {offer.label}
+        </Button>
+      )}
     </div>
   );
 }

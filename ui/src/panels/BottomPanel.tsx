@@ -6,8 +6,12 @@ import { useFlow } from '../state/flow';
 import { useLive } from '../state/live';
 import { openPanel, usePreferences, type PanelTab } from '../state/preferences';
 import { BacklogPanel } from './BacklogPanel';
+import { ChangesPanel } from './ChangesPanel';
 import './panels.css';
+import './history.css';
 import { ParametersPanel } from './ParametersPanel';
+import { PreviewPanel } from './preview/PreviewPanel';
+import { TestsPanel } from './preview/TestsPanel';
 import { ProblemsPanel } from './ProblemsPanel';
 import { ProvenancePanel } from './provenance/ProvenancePanel';
 import { QueuePanel } from './queue/QueuePanel';
@@ -18,6 +22,9 @@ const PANELS: Record<PanelTab, [title: string, ComponentType]> = {
   provenance: ['Provenance', ProvenancePanel],
   backlog: ['Backlog', BacklogPanel],
   queue: ['Queue', QueuePanel],
+  preview: ['Preview', PreviewPanel],
+  tests: ['Tests', TestsPanel],
+  changes: ['Changes', ChangesPanel],
   problems: ['Problems', ProblemsPanel],
   services: ['Services', ServicesPanel],
   parameters: ['Parameters', ParametersPanel],

@@ -1,7 +1,17 @@
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
 
-export type PanelTab = 'provenance' | 'backlog' | 'queue' | 'problems' | 'services' | 'parameters' | 'storage';
+export type PanelTab =
+  | 'provenance'
+  | 'backlog'
+  | 'queue'
+  | 'preview'
+  | 'tests'
+  | 'changes'
+  | 'problems'
+  | 'services'
+  | 'parameters'
+  | 'storage';
 
 /** How this user arranges the window. It outlives the window, and never enters a flow file. */
 interface Preferences {

@@ -13,7 +13,8 @@ use leat_model::QueueListing;
 
 use super::{Body, Open, Params, Reply, page_size};
 use crate::{
-    ApiError, App, ContentQuery, Count, DropRequest, ErrorCode, ListQueueRequest, MoveQueueRequest, RetryRequest, SaveContentRequest,
+    ApiError, App, ContentQuery, Count, DropRequest, ErrorCode, ListQueueRequest, MoveQueueRequest, RetryRequest,
+    SaveContentRequest,
 };
 
 const USUAL_CONTENT_BYTES: u64 = 64 << 10;
@@ -49,15 +50,22 @@ async fn take_out(
 }
 
 async fn drop_queued(open: Open, Body(request): Body<DropRequest>) -> Reply<Count> {
-    take_out(open, "Drop", request.queue.to_string(), move |engine| engine.drop_queued(&request.queue, request.ticket.as_deref())).await
+    take_out(open, "Drop", request.queue.to_string(), move |engine| {
+        engine.drop_queued(&request.queue, request.ticket.as_deref())
+    })
+    .await
 }
 
 async fn retry(open: Open, Body(request): Body<RetryRequest>) -> Reply<Count> {
-    take_out(open, "Retry", request.processor.clone(), move |engine| engine.retry_parked(&request.processor, request.ticket.as_deref())).await
+    take_out(open, "Retry", request.processor.clone(), move |engine| {
+        engine.retry_parked(&request.processor, request.ticket.as_deref())
+    })
+    .await
 }
 
 async fn move_queued(open: Open, Body(request): Body<MoveQueueRequest>) -> Reply<Count> {
-    take_out(open, "Move", request.queue.to_string(), move |engine| engine.move_queued(&request.queue, &request.to)).await
+    take_out(open, "Move", request.queue.to_string(), move |engine| engine.move_queued(&request.queue, &request.to))
+        .await
 }
 
 async fn content(Open(open): Open, Params(query): Params<ContentQuery>) -> Result<Response, ApiError> {

@@ -2,22 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use axum::extract::State;
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use leat_expr::Expression;
-use leat_model::{Edit, FlowFileView, Place, QueueRef};
+use leat_model::{FlowFileView, Place, QueueRef};
 
 use super::{Body, Open, Reply};
 use crate::error::blocking;
-use crate::trial::Bench;
-use crate::{ApiError, App, ErrorCode, EvaluateRequest, Evaluation, ExpressionFunction, Session, Trial, TrialRequest};
+use crate::{ApiError, App, EvaluateRequest, Evaluation, ExpressionFunction, Session};
 
 pub(super) fn routes() -> Router<App> {
-    Router::new()
-        .route("/expression/functions", get(functions))
-        .route("/expression/evaluate", post(evaluate))
-        .route("/try", post(try_setting))
+    Router::new().route("/expression/functions", get(functions)).route("/expression/evaluate", post(evaluate))
 }
 
 async fn functions() -> Json<Vec<ExpressionFunction>> {
@@ -54,32 +49,8 @@ async fn evaluate(Open(open): Open, Body(request): Body<EvaluateRequest>) -> Rep
     .await
 }
 
-async fn try_setting(State(app): State<App>, Open(open): Open, Body(request): Body<TrialRequest>) -> Reply<Trial> {
-    let processor = match &request.path[..] {
-        [table, id, _, _] if table == "processors" => id.clone(),
-        _ => return Err(ApiError::new(ErrorCode::BadRequest, "Only a processor's own setting can be tried.")),
-    };
-    let flowfile = first_waiting(&open.session, processor.clone()).await?;
-    let (document, bindings) = open.session.without_secrets().await;
-    let folder = open.session.location().folder.clone();
-    let run = move |engine: &leat_engine::Engine| {
-        let registry = app.registry();
-        let change = Edit::Set { path: request.path, value: request.value.into() };
-        let plan = document.edit(&[change], registry.catalog())?.0.flow().resolve(registry.catalog(), &bindings);
-        let outputs = Bench::new(registry, &plan, &processor, &folder).and_then(|bench| match &flowfile {
-            Some(flowfile) => bench.run(flowfile, engine.content(&flowfile.content, 0)?),
-            None => Ok(Vec::new()),
-        });
-        Ok(match outputs {
-            Ok(outputs) => Trial { flowfile, error: None, outputs },
-            Err(error) => Trial { flowfile, error: Some(error.to_string()), outputs: Vec::new() },
-        })
-    };
-    open.session.with_engine(run).await.map(Json)
-}
-
 /// From one of the processor's inputs, or else from what failed there.
-async fn first_waiting(session: &Session, processor: String) -> Result<Option<FlowFileView>, ApiError> {
+pub(super) async fn first_waiting(session: &Session, processor: String) -> Result<Option<FlowFileView>, ApiError> {
     let view = session.view();
     if !view.flow.processors.contains_key(&processor) {
         return Ok(None);

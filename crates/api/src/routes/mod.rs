@@ -4,6 +4,7 @@ mod data;
 mod editing;
 mod expressions;
 mod home;
+mod preview;
 mod provenance;
 mod running;
 
@@ -27,14 +28,15 @@ pub(crate) fn router(app: App) -> Router {
         .merge(editing::routes())
         .merge(expressions::routes())
         .merge(running::routes())
+        .merge(preview::routes())
         .merge(provenance::routes())
         .merge(data::routes());
     Router::new()
         .nest("/api/v1", routes)
         .fallback(no_route)
         .method_not_allowed_fallback(no_route)
-        // Room for a whole flow to be pasted, escaped as JSON.
-        .layer(DefaultBodyLimit::max(2 * MAX_FLOW_BYTES))
+        // Room for a whole flow, or a few samples, escaped as JSON.
+        .layer(DefaultBodyLimit::max(2 * MAX_FLOW_BYTES.max(5 * leat_sdk::MAX_SAMPLE.0 as usize)))
         .with_state(app)
 }
 

@@ -8,7 +8,7 @@ use tokio::sync::MutexGuard;
 use super::{Resolved, Session, State, no_such};
 use crate::error::blocking;
 use crate::secrets::{self, Secrets};
-use crate::{ApiError, EditReply, EditRequest, ErrorCode, FlowView, SecretRequest};
+use crate::{ApiError, EditReply, EditRequest, ErrorCode, FlowView, Previewer, SecretRequest, TrialRequest};
 
 const AUDITED_CHANGES: usize = 20;
 
@@ -125,6 +125,23 @@ impl Session {
         self.apply(&state.current, &next).await?;
         state.current = next;
         Ok(self.publish(&state))
+    }
+
+    /// For the flow as it would be with the setting that is being typed.
+    pub(crate) async fn previewer(&self, typed: Option<TrialRequest>) -> Result<Previewer, ApiError> {
+        let mut resolved = self.state.lock().await.current.clone();
+        if let Some(TrialRequest { path, value }) = typed {
+            let (document, change) = (resolved.document.clone(), Edit::Set { path, value: value.into() });
+            let edit = move |around: &super::Surroundings| {
+                Ok((document.edit(&[change], around.registry.catalog())?.0.into(), ()))
+            };
+            resolved = self.resolve_like(&resolved, edit).await?.0;
+        }
+        Ok(Previewer {
+            registry: self.surroundings.registry.clone(),
+            plan: resolved.plan,
+            flow_file: self.location().file.clone(),
+        })
     }
 
     /// For results that are shown: the document, and its bindings with dots for the secrets.

@@ -29,7 +29,9 @@ async fn content_is_read_by_range_and_saved_whole() {
     assert_eq!(read("length=99999999999").await.unwrap_err()["code"], "bad-request");
     assert!(host.call("GET", "content?handle=nonsense", String::new()).await.is_err());
 
-    let save = async |name| host.try_post("content/save", json!({"handle": handle, "path": host.path(name)})).await;
+    let save = async |name| {
+        host.try_post("content/save", json!({"flowfile": "", "handle": handle, "path": host.path(name)})).await
+    };
     assert_eq!(save("saved.txt").await.unwrap()["count"], 10);
     assert_eq!(fs::read(host.path("saved.txt")).unwrap(), b"0123456789");
     assert_says(&save("no/such/folder.txt").await.unwrap_err()["message"], "folder.txt");

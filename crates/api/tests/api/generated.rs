@@ -37,7 +37,16 @@ fn typescript() -> String {
     declare!(ControlRequest, IdRequest, VerifyReply, StateQuery, StatePage);
     declare!(ListQueueRequest, QueueListing, DropRequest, RetryRequest, MoveQueueRequest, Count);
     declare!(ContentQuery, SaveContentRequest, ProvenanceQuery, ProvenancePage);
-    declare!(LineageQuery, leat_model::Lineage, ReplayRequest, ReplayReply, ExportRequest, AuditEntry, leat_model::Change);
+    declare!(
+        LineageQuery,
+        leat_model::Lineage,
+        ReplayRequest,
+        ReplayReply,
+        ExportRequest,
+        AuditEntry,
+        leat_model::Change
+    );
+    declare!(SampleRequest, PreviewRequest, PreviewStep, TestResult, ContentDiffQuery, Trial);
     let header = "// Generated from the Rust types. Run the API's tests with LEAT_UPDATE=1 to renew it.\n";
     let parts: Vec<String> = [header.into()].into_iter().chain(declarations.by_name.into_values()).collect();
     parts.join("\n").lines().map(|line| format!("{}\n", line.trim_end())).collect()

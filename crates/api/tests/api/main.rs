@@ -6,6 +6,8 @@ mod home;
 mod live;
 mod meter;
 mod outside;
+mod preview;
+mod provenance;
 mod running;
 mod secrets;
 mod support;

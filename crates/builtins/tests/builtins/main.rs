@@ -3,3 +3,4 @@
 mod catalog;
 mod page;
 mod reference;
+mod systems;

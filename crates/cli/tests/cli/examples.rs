@@ -35,3 +35,13 @@ fn the_first_flow_in_the_manual_does_what_it_says() {
     folder.leat("run FLOW --until-idle -p inbox=in").expect(0, "");
     assert!(folder.path("out/large/big").exists() && folder.path("out/small/little").exists());
 }
+
+#[test]
+fn every_example_passes_its_tests() {
+    for example in fs::read_dir(repository("flows")).unwrap().map(|entry| entry.unwrap().path()) {
+        let flow = example.join(format!("{}.flow.toml", example.file_name().unwrap().display()));
+        let mut command = Folder::empty().command("test");
+        command.arg(flow).current_dir(&example);
+        crate::support::Running::start(command, b"").wait().expect(0, "");
+    }
+}

@@ -8,3 +8,4 @@ mod refusals;
 #[cfg(unix)]
 mod running;
 mod support;
+mod testing;

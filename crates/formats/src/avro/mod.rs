@@ -3,4 +3,4 @@ mod values;
 mod writer;
 
 pub use reader::AvroReader;
-pub use writer::AvroRecordSetWriter;
+pub use writer::{AvroRecordSetWriter, avro_writer};

@@ -95,6 +95,12 @@ impl Service for AvroRecordSetWriter {
     }
 }
 
+/// Writes Avro files with the records' own schema.
+pub fn avro_writer() -> Arc<dyn RecordWriter> {
+    let encoder = AvroEncoder { codec: Some(Codec::Null), last: Mutex::default() };
+    writer(encoder, Default::default(), SchemaWriteStrategy::NoSchema)
+}
+
 /// The schema as it was given, if Avro allows its names, or else as Leat prints it.
 pub fn library_schema(schema: &Schema) -> Result<apache_avro::Schema> {
     let given = schema.source().and_then(|source| apache_avro::Schema::parse_str(source).ok());

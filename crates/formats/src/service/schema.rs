@@ -120,12 +120,15 @@ impl SchemaSource {
 }
 
 /// The schema that the settings give for a FlowFile, and how records are brought to it.
+#[derive(Default)]
 pub struct GivenSchema {
     source: Source,
     pub conformer: Conformer,
 }
 
+#[derive(Default)]
 enum Source {
+    #[default]
     None,
     /// With the schema that was parsed last.
     Text(Expression, Mutex<Option<Arc<Schema>>>),

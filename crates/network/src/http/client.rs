@@ -20,7 +20,9 @@ pub struct Headers(pub Vec<(HeaderName, Expr)>);
 impl Headers {
     pub fn dynamic(setup: &Setup) -> Result<Self, ConfigError> {
         let check = |(name, value): (String, Expr)| match HeaderName::try_from(&name) {
-            Ok(header::CONTENT_LENGTH | header::TRANSFER_ENCODING) => Err(ConfigError::dynamic(&name, "Leat sets this header.")),
+            Ok(header::CONTENT_LENGTH | header::TRANSFER_ENCODING) => {
+                Err(ConfigError::dynamic(&name, "Leat sets this header."))
+            }
             Ok(header) => Ok((header, value)),
             Err(_) => Err(ConfigError::dynamic(&name, "A header's name has letters, digits and dashes.")),
         };
@@ -112,11 +114,13 @@ impl Client {
 
     async fn send_once(&self, Request { method, url, headers, body }: &Request<'_>) -> Result<Response> {
         let host = host_of(url);
-        let (mut request, mut feed) = (self.client()?.request(method.clone(), url.clone()).headers(headers.clone()), None);
+        let (mut request, mut feed) =
+            (self.client()?.request(method.clone(), url.clone()).headers(headers.clone()), None);
         if let Some(content) = body.map(|open| open()) {
             let size = content.size();
             let (pieces, feeding) = piped(content, self.silence);
-            (request, feed) = (request.header(header::CONTENT_LENGTH, size).body(reqwest::Body::wrap_stream(pieces)), Some(feeding));
+            (request, feed) =
+                (request.header(header::CONTENT_LENGTH, size).body(reqwest::Body::wrap_stream(pieces)), Some(feeding));
         }
         // The server's time begins when it has the whole body.
         let silent = async {
@@ -151,7 +155,8 @@ impl Client {
             return Ok(client.clone());
         }
         let builder = reqwest::Client::builder().tls_backend_preconfigured(self.tls.client().map_err(Error::Fault)?);
-        let builder = builder.no_proxy().redirect(reqwest::redirect::Policy::none()).connect_timeout(self.connect_timeout);
+        let builder =
+            builder.no_proxy().redirect(reqwest::redirect::Policy::none()).connect_timeout(self.connect_timeout);
         let builder = self.proxy.iter().cloned().fold(builder, reqwest::ClientBuilder::proxy);
         Ok(built.insert(builder.user_agent("Leat").build().map_err(Error::fault)?).clone())
     }

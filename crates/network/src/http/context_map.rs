@@ -9,7 +9,8 @@ use serde::Deserialize;
 use tokio::sync::oneshot::Sender;
 
 pub const IDENTIFIER: &str = "http.context.identifier";
-pub const EXAMPLE: &str = "properties.http_context_map = \"waiting\"\n[services.waiting]\ntype = \"StandardHttpContextMap\"";
+pub const EXAMPLE: &str =
+    "properties.http_context_map = \"waiting\"\n[services.waiting]\ntype = \"StandardHttpContextMap\"";
 
 /// Keeps the clients that wait between HandleHttpRequest and HandleHttpResponse.
 #[derive(Deserialize, JsonSchema)]
@@ -33,7 +34,8 @@ impl Service for StandardHttpContextMap {
 
     fn spec() -> Spec {
         let settings = format!("type = \"HandleHttpRequest\"\nproperties.listening_port = 8081\n{EXAMPLE}");
-        Spec::service("StandardHttpContextMap").example(Example::new("Let clients wait a minute", &settings).needs_server())
+        Spec::service("StandardHttpContextMap")
+            .example(Example::new("Let clients wait a minute", &settings).needs_server())
     }
 
     fn build(self, _: &mut Setup) -> Result<Arc<Waiting>, ConfigError> {

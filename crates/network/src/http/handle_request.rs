@@ -49,11 +49,15 @@ impl Component for HandleHttpRequest {
             .writes("http.headers.NAME", "Each header, with its name in lower case.")
             .writes("http.remote.addr", "The client's address.")
             .writes("mime.type", "The request's `Content-Type`.")
-            .example(Example::new("Serve a small API", &format!("properties.listening_port = 8081\n{EXAMPLE}")).needs_server())
+            .example(
+                Example::new("Serve a small API", &format!("properties.listening_port = 8081\n{EXAMPLE}"))
+                    .needs_server(),
+            )
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
-        let (waiting, paths, methods) = (setup.service(&self.http_context_map)?, self.allowed_paths, self.allowed_methods);
+        let (waiting, paths, methods) =
+            (setup.service(&self.http_context_map)?, self.allowed_paths, self.allowed_methods);
         let screen = move |head: &Parts| {
             let is_known = paths.as_ref().is_none_or(|paths| paths.matches(head.uri.path()).unwrap_or(false));
             let is_allowed = methods.iter().any(|method| method.eq_ignore_ascii_case(head.method.as_str()));

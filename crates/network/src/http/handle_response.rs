@@ -69,7 +69,8 @@ impl BatchProcessor for Responder {
 impl Responder {
     async fn respond(&self, flowfile: &FlowFile, tx: &mut Transaction) -> Result<()> {
         let code = self.status.evaluate(flowfile)?;
-        let status = code.trim().parse::<StatusCode>().map_err(|_| Error::data(format!("`{code}` is not an HTTP status.")))?;
+        let status =
+            code.trim().parse::<StatusCode>().map_err(|_| Error::data(format!("`{code}` is not an HTTP status.")))?;
         let mut headers = self.headers.evaluate(flowfile)?;
         headers.entry(header::CONTENT_TYPE).or_insert(HeaderValue::from_static("application/octet-stream"));
         headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));

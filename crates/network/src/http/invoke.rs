@@ -132,7 +132,8 @@ impl Component for InvokeHttp {
         let proxy = self.proxy_url.as_ref().filter(|url| !url.is_empty()).map(reqwest::Proxy::all).transpose();
         let client = Client {
             tls: Tls::of(setup, &self.ssl_context_service)?,
-            proxy: proxy.map_err(|_| ConfigError::property("proxy_url", "Give an address such as `http://proxy:3128`."))?,
+            proxy: proxy
+                .map_err(|_| ConfigError::property("proxy_url", "Give an address such as `http://proxy:3128`."))?,
             connect_timeout: self.connection_timeout.0,
             silence: self.socket_read_timeout.0,
             follows_redirects: self.response_redirects_enabled,
@@ -210,8 +211,12 @@ impl Invoker {
             let is_in_address = before.split_once("://").is_none_or(|(_, rest)| !rest.contains(['/', '?']));
             match value {
                 _ if before.is_empty() || function == "urlEncode" => Ok(value.into()),
-                "." | ".." if !is_in_address && !before.contains('?') => Err(Error::Data(format!("`{value}` would change the URL's path."))),
-                _ if is_in_address && value.contains(['/', '@', '?', '#', '\\']) => Err(Error::Data(format!("`{value}` cannot be part of a host."))),
+                "." | ".." if !is_in_address && !before.contains('?') => {
+                    Err(Error::Data(format!("`{value}` would change the URL's path.")))
+                }
+                _ if is_in_address && value.contains(['/', '@', '?', '#', '\\']) => {
+                    Err(Error::Data(format!("`{value}` cannot be part of a host.")))
+                }
                 _ if is_in_address => Ok(value.into()),
                 _ => Ok(utf8_percent_encode(value, ESCAPED_IN_VALUES).to_string()),
             }
@@ -222,7 +227,8 @@ impl Invoker {
     fn headers(&self, flowfile: &FlowFile, has_body: bool) -> Result<HeaderMap> {
         let (config, mut headers) = (&self.config, HeaderMap::new());
         for (name, value) in flowfile.attributes() {
-            let is_wanted = config.request_header_attributes_pattern.as_ref().map_or(Ok(false), |names| names.matches(&name))?;
+            let is_wanted =
+                config.request_header_attributes_pattern.as_ref().map_or(Ok(false), |names| names.matches(&name))?;
             match HeaderName::try_from(&name) {
                 // These describe an earlier message.
                 Ok(header::CONTENT_LENGTH | header::TRANSFER_ENCODING | header::HOST) | Err(_) => {}
@@ -232,7 +238,10 @@ impl Invoker {
         }
         if has_body {
             let kind = Some(config.request_content_type.evaluate(flowfile)?).filter(|kind| !kind.is_empty());
-            headers.insert(header::CONTENT_TYPE, header_value("Content-Type", kind.as_deref().unwrap_or("application/octet-stream"))?);
+            headers.insert(
+                header::CONTENT_TYPE,
+                header_value("Content-Type", kind.as_deref().unwrap_or("application/octet-stream"))?,
+            );
         }
         headers.extend(self.login()?);
         headers.extend(self.headers.evaluate(flowfile)?);
@@ -248,7 +257,8 @@ impl Invoker {
 
     fn route(&self, mut flowfile: FlowFile, answer: Answer, is_input: bool, tx: &mut Transaction) -> Result<()> {
         let (config, Answer { url, response, body }) = (&self.config, answer);
-        let (status, address) = (response.status(), tx.mask_secrets(&format!("{}{}", url.origin().ascii_serialization(), url.path())));
+        let (status, address) =
+            (response.status(), tx.mask_secrets(&format!("{}{}", url.origin().ascii_serialization(), url.path())));
         flowfile.set("invokehttp.status.code", status.as_str());
         flowfile.set("invokehttp.status.message", status.canonical_reason().unwrap_or_default());
         flowfile.set("invokehttp.request.url", &address);
@@ -271,7 +281,10 @@ impl Invoker {
         if attribute.is_some() || !status.is_success() {
             let mut start = Vec::new();
             tx.read_content(&body).take(config.response_body_attribute_size).read_to_end(&mut start)?;
-            flowfile.set(attribute.unwrap_or("invokehttp.response.body"), tx.mask_secrets(&String::from_utf8_lossy(&start)));
+            flowfile.set(
+                attribute.unwrap_or("invokehttp.response.body"),
+                tx.mask_secrets(&String::from_utf8_lossy(&start)),
+            );
         }
         if !status.is_success() {
             let relationship = if is_passing(status.as_u16()) { "Retry" } else { "No Retry" };
@@ -297,7 +310,8 @@ fn parse_url(text: &str) -> Result<Url> {
 impl Verify for Invoker {
     /// With HEAD, which changes nothing.
     async fn verify(&self) -> Result<String, String> {
-        let url = parse_url(self.config.http_url.literal_prefix()).map_err(|_| "The address depends on the FlowFile.")?;
+        let url =
+            parse_url(self.config.http_url.literal_prefix()).map_err(|_| "The address depends on the FlowFile.")?;
         let (host, mut headers) = (host_of(&url), self.headers.evaluate(&()).unwrap_or_default());
         headers.extend(self.login().map_err(|error| error.to_string())?);
         let response = self.client.send(Request { method: Method::HEAD, url, headers, body: None }).await;

@@ -21,5 +21,7 @@ pub fn register(registry: &mut Registry) {
 
 /// Whether a header holds credentials, which must reach neither attributes nor provenance.
 fn is_credential(name: &str) -> bool {
-    ["authorization", "cookie", "token", "secret", "password", "api-key", "apikey"].iter().any(|word| name.contains(word))
+    ["authorization", "cookie", "token", "secret", "password", "api-key", "apikey"]
+        .iter()
+        .any(|word| name.contains(word))
 }

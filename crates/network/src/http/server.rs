@@ -77,7 +77,12 @@ struct Door {
 }
 
 impl Server {
-    pub fn new(settings: ServerSettings, patience: Duration, screen: Screen, setup: &mut Setup) -> Result<Self, ConfigError> {
+    pub fn new(
+        settings: ServerSettings,
+        patience: Duration,
+        screen: Screen,
+        setup: &mut Setup,
+    ) -> Result<Self, ConfigError> {
         let door = Door {
             inbox: Inbox::new(setup.waker()),
             token: settings.bearer_token.filter(|token| !token.is_empty()),
@@ -104,7 +109,8 @@ impl Server {
     }
 
     pub fn receive(&self, arrival: &mut Arrival, tx: &mut Transaction) -> Result<FlowFile> {
-        let (mut flowfile, mut writer) = (tx.receive(self.port.uri("http", "https") + arrival.head.uri.path()), tx.writer());
+        let (mut flowfile, mut writer) =
+            (tx.receive(self.port.uri("http", "https") + arrival.head.uri.path()), tx.writer());
         arrival.body.rewind().and_then(|()| std::io::copy(&mut arrival.body, &mut writer)).map_err(Error::fault)?;
         flowfile.set_content(writer.finish()?);
         if let Some(kind) = arrival.head.headers.get(header::CONTENT_TYPE) {
@@ -131,7 +137,11 @@ impl Door {
         };
         let mut builder = hyper::server::conn::http1::Builder::new();
         // A client that goes away is no concern of the flow's.
-        let _ = builder.timer(TokioTimer::new()).header_read_timeout(SILENCE).serve_connection(stream, hyper::service::service_fn(answer)).await;
+        let _ = builder
+            .timer(TokioTimer::new())
+            .header_read_timeout(SILENCE)
+            .serve_connection(stream, hyper::service::service_fn(answer))
+            .await;
     }
 
     async fn answer(&self, request: Request<Incoming>, peer: SocketAddr) -> Result<Response, Box<Response>> {
@@ -155,7 +165,10 @@ impl Door {
         if let Some(answer) = (self.screen)(head) {
             return Err(answer.into());
         }
-        if value(header::CONTENT_LENGTH).and_then(|length| length.parse().ok()).is_some_and(|length: u64| length > self.max_size.0) {
+        if value(header::CONTENT_LENGTH)
+            .and_then(|length| length.parse().ok())
+            .is_some_and(|length: u64| length > self.max_size.0)
+        {
             return Err(self.too_large());
         }
         if self.inbox.waker.wake() { Ok(()) } else { Err(busy()) }
@@ -185,5 +198,7 @@ fn refusal(status: StatusCode, text: &str) -> Box<Response> {
 }
 
 fn busy() -> Box<Response> {
-    (StatusCode::SERVICE_UNAVAILABLE, [(header::RETRY_AFTER, "1")], Body::from("Try again later.\n")).into_response().into()
+    (StatusCode::SERVICE_UNAVAILABLE, [(header::RETRY_AFTER, "1")], Body::from("Try again later.\n"))
+        .into_response()
+        .into()
 }

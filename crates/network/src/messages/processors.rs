@@ -25,7 +25,12 @@ struct Common {
 }
 
 impl Common {
-    fn receiver(self, tcp: Option<(Security, Framing)>, prefix: &'static str, setup: &mut Setup) -> Result<Receiver, ConfigError> {
+    fn receiver(
+        self,
+        tcp: Option<(Security, Framing)>,
+        prefix: &'static str,
+        setup: &mut Setup,
+    ) -> Result<Receiver, ConfigError> {
         if self.max_batch_size == 0 {
             return Err(ConfigError::property("max_batch_size", "Max batch size must be at least 1."));
         }

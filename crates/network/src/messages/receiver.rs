@@ -48,7 +48,9 @@ impl Source for Receiver {
         if messages.is_empty() {
             *messages = self.inbox.take(tx.room().saturating_mul(self.batch_size as u64).min(MESSAGES_PER_COMMIT), tx);
         }
-        for batch in messages.chunk_by(|a, b| a.sender.ip() == b.sender.ip()).flat_map(|run| run.chunks(self.batch_size)) {
+        for batch in
+            messages.chunk_by(|a, b| a.sender.ip() == b.sender.ip()).flat_map(|run| run.chunks(self.batch_size))
+        {
             self.send(batch, tx)?;
         }
         if !messages.is_empty() {
@@ -143,7 +145,8 @@ async fn next_message(stream: &mut BufReader<Box<dyn Stream>>, framing: Framing)
             bytes.push(stream.read_u8().await?);
         }
         if stream.fill_buf().await?.starts_with(b" <") || stream.buffer() == b" " {
-            let length = String::from_utf8_lossy(&bytes).parse().ok().filter(|length| *length <= limit).ok_or_else(too_long)?;
+            let length =
+                String::from_utf8_lossy(&bytes).parse().ok().filter(|length| *length <= limit).ok_or_else(too_long)?;
             stream.consume(1);
             bytes.clear();
             return stream.take(length).read_to_end(&mut bytes).await.map(|_| Some(bytes));

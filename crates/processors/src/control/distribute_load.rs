@@ -71,7 +71,8 @@ impl Component for DistributeLoad {
         for (name, text) in setup.dynamic::<String>()? {
             let place = names.iter().position(|known| *known == name);
             let weight = text.trim().parse().ok().filter(|weight| (1..=MAX_WEIGHT).contains(weight));
-            let message = format!("Name a relationship from 1 to {}, with a weight from 1 to {MAX_WEIGHT}.", names.len());
+            let message =
+                format!("Name a relationship from 1 to {}, with a weight from 1 to {MAX_WEIGHT}.", names.len());
             let (place, weight) = place.zip(weight).ok_or_else(|| ConfigError::dynamic(&name, message))?;
             weights[place] = weight;
         }

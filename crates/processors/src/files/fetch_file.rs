@@ -29,14 +29,13 @@ impl Component for FetchFile {
         let settings = r#"properties.file_to_fetch = "inbox/${filename}"
             properties.completion_strategy = "move-file"
             properties.move_destination_directory = "done""#;
-        Fetcher::describe("FetchFile")
-            .example(
-                Example::new("Read a file and put it away", settings)
-                    .file_before("inbox/orders.csv", "id\n1\n")
-                    .input(&[("filename", "orders.csv")], "")
-                    .output("success", &[], "id\n1\n")
-                    .file_after("done/orders.csv", "id\n1\n"),
-            )
+        Fetcher::describe("FetchFile").example(
+            Example::new("Read a file and put it away", settings)
+                .file_before("inbox/orders.csv", "id\n1\n")
+                .input(&[("filename", "orders.csv")], "")
+                .output("success", &[], "id\n1\n")
+                .file_after("done/orders.csv", "id\n1\n"),
+        )
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {

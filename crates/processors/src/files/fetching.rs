@@ -141,7 +141,10 @@ impl BatchProcessor for Fetcher {
                 Ok(Ok(completion)) => {
                     bytes += flowfile.size();
                     if let Some(completion) = completion {
-                        tx.set_state(&flowfile.uuid(), Some(&serde_json::to_string(&completion).map_err(Error::fault)?));
+                        tx.set_state(
+                            &flowfile.uuid(),
+                            Some(&serde_json::to_string(&completion).map_err(Error::fault)?),
+                        );
                         completions.extend(completion.reference.is_none().then(|| (flowfile.uuid(), completion)));
                     }
                     tx.send(flowfile, "success")?;
@@ -187,13 +190,22 @@ impl Fetcher {
             Ok(stat) => stat,
             Err(error) => return refusal(&path, &error).map(Err),
         };
+        if tx.is_preview() && stat.size > leat_sdk::MAX_SAMPLE.0 {
+            return Ok(Err((
+                "failure",
+                format!("{} is over {}, too large to preview.", path.display(), leat_sdk::MAX_SAMPLE),
+            )));
+        }
         let move_to = self.move_to.as_ref().filter(|_| !tx.is_preview());
         let move_to = move_to.map(|folder| self.plan_move(&path, folder, flowfile)).transpose()?;
-        let is_unfinished = tx.now().saturating_sub(stat.touched_at) < ACTIVE_WRITER_MILLIS && store.is_being_written(&path);
+        let is_unfinished =
+            tx.now().saturating_sub(stat.touched_at) < ACTIVE_WRITER_MILLIS && store.is_being_written(&path);
         let content = match self.config.content_mode {
             _ if is_unfinished => Ok(None),
-            ContentMode::Copy => read(store, &path, &stat, tx),
-            ContentMode::Reference => Ok(Some(tx.refer(store.uri(&path), stat.version.clone(), stat.size))),
+            ContentMode::Reference if !tx.is_preview() => {
+                Ok(Some(tx.refer(store.uri(&path), stat.version.clone(), stat.size)))
+            }
+            _ => read(store, &path, &stat, tx),
         };
         match content {
             Ok(Some(content)) => flowfile.set_content(content),
@@ -232,8 +244,9 @@ impl Fetcher {
         let done: HashSet<_> = done.iter().collect();
         let left = state.iter().filter(|(key, _)| !done.contains(key) && !progress.failed.contains(*key));
         let left = left.filter_map(|(key, text)| Some((key.clone(), serde_json::from_str::<Completion>(text).ok()?)));
-        let due: Vec<_> =
-            left.filter(|(_, completion)| !completion.reference.is_some_and(|number| tx.is_referred_to(number))).collect();
+        let due: Vec<_> = left
+            .filter(|(_, completion)| !completion.reference.is_some_and(|number| tx.is_referred_to(number)))
+            .collect();
         // Written again, so that the commit that ended a reference is durable before its file goes.
         due.iter().for_each(|(key, _)| tx.set_state(key, Some(&state[key])));
         (due, (!progress.failed.is_empty()).then_some(progress.retry_at))

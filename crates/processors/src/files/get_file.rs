@@ -134,7 +134,12 @@ impl Taker for Round<'_> {
 impl Round<'_> {
     fn delete(&mut self, path: &Path, version: &str) {
         if self.getter.deletes {
-            self.deletions.push(Completion { path: path.into(), version: version.into(), move_to: None, reference: None });
+            self.deletions.push(Completion {
+                path: path.into(),
+                version: version.into(),
+                move_to: None,
+                reference: None,
+            });
         }
     }
 }

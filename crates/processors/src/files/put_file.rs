@@ -40,13 +40,12 @@ pub struct PutFile {
 
 impl Component for PutFile {
     fn spec() -> Spec {
-        Putter::describe("PutFile")
-            .example(
-                Example::new("A folder for each region", r#"properties.directory = "out/${region}""#)
-                    .input(&[("filename", "orders.csv"), ("region", "north")], "id\n1\n")
-                    .output_attributes("success", &[("filename", "orders.csv")])
-                    .file_after("out/north/orders.csv", "id\n1\n"),
-            )
+        Putter::describe("PutFile").example(
+            Example::new("A folder for each region", r#"properties.directory = "out/${region}""#)
+                .input(&[("filename", "orders.csv"), ("region", "north")], "id\n1\n")
+                .output_attributes("success", &[("filename", "orders.csv")])
+                .file_after("out/north/orders.csv", "id\n1\n"),
+        )
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {

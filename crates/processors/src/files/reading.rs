@@ -56,7 +56,8 @@ impl ExternalSource for Referred {
 
     fn read_at(&self, reference: &Reference, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
         let path = self.0.path_of(&reference.uri).ok_or(io::ErrorKind::NotFound)?;
-        let read = self.0.open(&path, offset..offset + buffer.len() as u64).and_then(|mut file| file.read_exact(buffer));
+        let read =
+            self.0.open(&path, offset..offset + buffer.len() as u64).and_then(|mut file| file.read_exact(buffer));
         if read.as_ref().is_err_and(is_unreachable) {
             return read;
         }

@@ -8,7 +8,8 @@ use jiff::Timestamp;
 use leat_sdk::{ExternalRange, FlowFile, Offer};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 
-pub const ESCAPED_IN_URI: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+pub const ESCAPED_IN_URI: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 /// Stands in a URI before a path that starts at the user's home.
 const RELATIVE: &str = "/~/";
 

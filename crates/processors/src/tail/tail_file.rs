@@ -6,8 +6,8 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use leat_expr::Regex;
 use leat_sdk::{
-    Backlog, Category, Component, ConfigError, DataSize, Error, Example, Level, Next, Pattern, Precision, Processor,
-    ReportsBacklog, Result, Setup, Shape, Source, Spec, Kept, State, TimeSpan, Transaction, Verify, async_trait,
+    Backlog, Category, Component, ConfigError, DataSize, Error, Example, Kept, Level, Next, Pattern, Precision,
+    Processor, ReportsBacklog, Result, Setup, Shape, Source, Spec, State, TimeSpan, Transaction, Verify, async_trait,
 };
 use parking_lot::Mutex;
 use schemars::JsonSchema;

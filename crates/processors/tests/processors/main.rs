@@ -2,8 +2,13 @@
 
 mod archive;
 mod content;
+mod control;
+mod files;
+mod merge;
 mod observe;
+mod references;
 mod rolling;
+mod sink_group;
 mod support;
 mod tail;
 mod text;

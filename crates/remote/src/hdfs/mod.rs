@@ -6,5 +6,8 @@ mod store;
 use leat_sdk::Registry;
 
 pub fn register(registry: &mut Registry) {
-    registry.processor::<processors::ListHdfs>().processor::<processors::FetchHdfs>().processor::<processors::PutHdfs>();
+    registry
+        .processor::<processors::ListHdfs>()
+        .processor::<processors::FetchHdfs>()
+        .processor::<processors::PutHdfs>();
 }

@@ -133,7 +133,8 @@ pub struct PutHdfs {
 
 impl Component for PutHdfs {
     fn spec() -> Spec {
-        Putter::describe("PutHDFS").example(example("A folder for each day", r#"properties.directory = "/orders/${day}""#))
+        Putter::describe("PutHDFS")
+            .example(example("A folder for each day", r#"properties.directory = "/orders/${day}""#))
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {

@@ -58,14 +58,17 @@ impl Hdfs {
     fn refusal(&self, reply: Reply) -> io::Error {
         let (status, host) = (reply.status(), self.namenode.authority());
         let error: Value = reply.text().ok().and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
-        let field = |name: &str| error["RemoteException"][name].as_str().and_then(|text| text.lines().next()).unwrap_or("");
+        let field =
+            |name: &str| error["RemoteException"][name].as_str().and_then(|text| text.lines().next()).unwrap_or("");
         let kind = match field("exception") {
             "FileNotFoundException" => ErrorKind::NotFound,
             "FileAlreadyExistsException" => ErrorKind::AlreadyExists,
             "AccessControlException" => ErrorKind::PermissionDenied,
             "ParentNotDirectoryException" => ErrorKind::NotADirectory,
             "InvalidPathException" | "PathComponentTooLongException" => ErrorKind::InvalidInput,
-            _ if status == 401 => return unreachable(format!("{host} refused the user or the token. {}", field("message")).trim()),
+            _ if status == 401 => {
+                return unreachable(format!("{host} refused the user or the token. {}", field("message")).trim());
+            }
             _ => return unreachable(format!("{host} answered {status}. {}", field("message")).trim()),
         };
         io::Error::new(kind, field("message"))
@@ -81,8 +84,11 @@ impl Hdfs {
             let after = entries.last().map(|(name, _)| ("startAfter", name.as_str()));
             let query: Vec<_> = [("op", "LISTSTATUS_BATCH")].into_iter().chain(after).collect();
             let listing = self.ask(Method::GET, folder, &query)?["DirectoryListing"].take();
-            let page = listing["partialListing"]["FileStatuses"]["FileStatus"].as_array().map_or(&[][..], Vec::as_slice);
-            entries.extend(page.iter().map(|status| (status["pathSuffix"].as_str().unwrap_or("").into(), stat_of(status))));
+            let page =
+                listing["partialListing"]["FileStatuses"]["FileStatus"].as_array().map_or(&[][..], Vec::as_slice);
+            entries.extend(
+                page.iter().map(|status| (status["pathSuffix"].as_str().unwrap_or("").into(), stat_of(status))),
+            );
             if page.is_empty() || listing["remainingEntries"].as_u64().unwrap_or(0) == 0 {
                 return Ok(entries);
             }
@@ -132,7 +138,8 @@ impl FileStore for Hdfs {
 
     fn rename(&self, from: &Path, to: &Path, replace: bool) -> io::Result<()> {
         // With options, a rename says why it fails, and never moves the file into a folder of that name.
-        let (to, options) = (format!("/{}", text(to).trim_start_matches('/')), if replace { "OVERWRITE" } else { "NONE" });
+        let (to, options) =
+            (format!("/{}", text(to).trim_start_matches('/')), if replace { "OVERWRITE" } else { "NONE" });
         match self.ask(Method::PUT, from, &[("op", "RENAME"), ("destination", &to), ("renameoptions", options)])? {
             // HttpFS knows no options.
             reply if reply["boolean"] == false && replace => Err(io::Error::other("this server cannot replace a file")),

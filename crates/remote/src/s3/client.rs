@@ -127,8 +127,20 @@ impl Client {
             Some(keys) => {
                 let signed = headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));
                 let (id, secret, token) = (&keys.access_key_id, &keys.secret_access_key, keys.session_token.as_deref());
-                let (now, token, query) = (jiff::Timestamp::now(), token.filter(|token| !token.is_empty()), query.iter().copied());
-                url = rusty_s3::signing::sign(&now, method, url, id, secret, token, &self.region, SIGNATURE_SECONDS, query, signed);
+                let (now, token, query) =
+                    (jiff::Timestamp::now(), token.filter(|token| !token.is_empty()), query.iter().copied());
+                url = rusty_s3::signing::sign(
+                    &now,
+                    method,
+                    url,
+                    id,
+                    secret,
+                    token,
+                    &self.region,
+                    SIGNATURE_SECONDS,
+                    query,
+                    signed,
+                );
             }
             None => drop(url.query_pairs_mut().extend_pairs(query)),
         }
@@ -183,9 +195,9 @@ impl Client {
             (400, "KeyTooLongError" | "MetadataTooLarge" | "EntityTooLarge" | "XMinioInvalidObjectName", _) => {
                 io::Error::new(ErrorKind::InvalidInput, cause)
             }
-            (401 | 403, ..) => {
-                unreachable(format!("{host} refused access to `{bucket}`. Check the keys and what they may do. {cause}").trim())
-            }
+            (401 | 403, ..) => unreachable(
+                format!("{host} refused access to `{bucket}`. Check the keys and what they may do. {cause}").trim(),
+            ),
             _ => unreachable(format!("{host} answered {status}. {cause}").trim()),
         }
     }

@@ -45,7 +45,8 @@ impl FileStore for S3 {
     }
 
     fn uri(&self, path: &Path) -> String {
-        let escaped = percent_encoding::utf8_percent_encode(&text(path), leat_processors::files::ESCAPED_IN_URI).to_string();
+        let escaped =
+            percent_encoding::utf8_percent_encode(&text(path), leat_processors::files::ESCAPED_IN_URI).to_string();
         format!("{}/{escaped}", self.origin())
     }
 
@@ -76,7 +77,8 @@ impl FileStore for S3 {
                 folders.insert(folder.into());
                 if visitor.wants(name) && visitor.wants_file(folder, name) {
                     let modified = object.last_modified.and_then(|time| time.parse().ok()).unwrap_or_default();
-                    visitor.file(object.key, stat(&object.etag.unwrap_or_default(), object.size.unwrap_or(0), modified));
+                    visitor
+                        .file(object.key, stat(&object.etag.unwrap_or_default(), object.size.unwrap_or(0), modified));
                 }
             }
             token = page.next_continuation_token;

@@ -61,7 +61,8 @@ impl Upload {
             return Ok(id.clone());
         }
         let (query, headers) = (vec![("uploads", "")], self.headers.clone());
-        let reply = self.store.client.send_for_text(Request { query, headers, ..Request::new(Method::Post, &self.path) })?;
+        let reply =
+            self.store.client.send_for_text(Request { query, headers, ..Request::new(Method::Post, &self.path) })?;
         let id = elements(&reply, "UploadId").next().ok_or_else(|| unreachable("S3 did not begin the upload"))?;
         Ok(self.id.insert(id).clone())
     }
@@ -119,7 +120,11 @@ impl Staged for Upload {
         let condition = Vec::from_iter((!replace).then(|| ("if-none-match".to_owned(), "*".to_owned())));
         if self.etags.is_empty() {
             let (headers, body) = ([self.headers.clone(), condition].concat(), std::mem::take(&mut self.buffer).into());
-            return self.store.client.send(Request { headers, body, ..Request::new(Method::Put, &self.path) }).map(drop);
+            return self
+                .store
+                .client
+                .send(Request { headers, body, ..Request::new(Method::Put, &self.path) })
+                .map(drop);
         }
         if !self.buffer.is_empty() {
             self.send_buffer()?;
@@ -129,7 +134,12 @@ impl Staged for Upload {
         });
         let body = format!("<CompleteMultipartUpload>{}</CompleteMultipartUpload>", parts.collect::<String>()).into();
         let id = self.begin()?;
-        let request = Request { query: vec![("uploadId", &id)], headers: condition, body, ..Request::new(Method::Post, &self.path) };
+        let request = Request {
+            query: vec![("uploadId", &id)],
+            headers: condition,
+            body,
+            ..Request::new(Method::Post, &self.path)
+        };
         self.store.client.send_for_text(request)?;
         self.id = None;
         Ok(())
@@ -140,7 +150,10 @@ impl Drop for Upload {
     fn drop(&mut self) {
         if let Some(id) = &self.id {
             // If the server is away, the parts stay until the bucket's lifecycle rule removes them.
-            let _ = self.store.client.send(Request { query: vec![("uploadId", id)], ..Request::new(Method::Delete, &self.path) });
+            let _ = self
+                .store
+                .client
+                .send(Request { query: vec![("uploadId", id)], ..Request::new(Method::Delete, &self.path) });
         }
     }
 }

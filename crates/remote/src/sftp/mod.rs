@@ -8,5 +8,8 @@ mod transfer;
 use leat_sdk::Registry;
 
 pub fn register(registry: &mut Registry) {
-    registry.processor::<processors::ListSftp>().processor::<processors::FetchSftp>().processor::<processors::PutSftp>();
+    registry
+        .processor::<processors::ListSftp>()
+        .processor::<processors::FetchSftp>()
+        .processor::<processors::PutSftp>();
 }

@@ -81,7 +81,8 @@ impl client::Handler for Doorman {
             Err(russh::keys::Error::KeyChanged { .. }) => Err(changed.into()),
             _ => {
                 *self.stranger.lock() = Some(fingerprint.clone());
-                Err(format!("its key {fingerprint} is not trusted yet. If that is the right one, set it as Host key").into())
+                Err(format!("its key {fingerprint} is not trusted yet. If that is the right one, set it as Host key")
+                    .into())
             }
         }
     }
@@ -147,7 +148,11 @@ impl Server {
         let doorman = Doorman { login: login.clone(), stranger: self.stranger.clone() };
         let mut ssh = client::connect(config.into(), (login.hostname.trim(), login.port), doorman).await?;
         if !self.log_in(&mut ssh).await? {
-            return Err(format!("it refused the login of `{}`. Check the user, the password and the key", login.username).into());
+            return Err(format!(
+                "it refused the login of `{}`. Check the user, the password and the key",
+                login.username
+            )
+            .into());
         }
         let channel = ssh.channel_open_session().await?;
         channel.request_subsystem(true, "sftp").await?;
@@ -162,7 +167,8 @@ impl Server {
     async fn log_in(&self, ssh: &mut Handle<Doorman>) -> Result<bool, <Doorman as client::Handler>::Error> {
         let Login { username, password, private_key_path, private_key_passphrase, .. } = &*self.login;
         if let Some(path) = private_key_path {
-            let key = russh::keys::load_secret_key(path, private_key_passphrase.as_deref().filter(|text| !text.is_empty()));
+            let key =
+                russh::keys::load_secret_key(path, private_key_passphrase.as_deref().filter(|text| !text.is_empty()));
             let key = key.map_err(|error| format!("the key in {} cannot be read: {error}", path.display()))?;
             let hash = if key.algorithm().is_rsa() { ssh.best_supported_rsa_hash().await?.flatten() } else { None };
             if ssh.authenticate_publickey(username, PrivateKeyWithHashAlg::new(key.into(), hash)).await?.success() {

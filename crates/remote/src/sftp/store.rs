@@ -85,7 +85,11 @@ impl FileStore for Sftp {
 
     fn stat(&self, path: &Path) -> io::Result<Stat> {
         let attributes = self.attributes(path)?;
-        if attributes.file_type().is_file() { Ok(stat_of(&attributes)) } else { Err(io::Error::other("it is not a plain file")) }
+        if attributes.file_type().is_file() {
+            Ok(stat_of(&attributes))
+        } else {
+            Err(io::Error::other("it is not a plain file"))
+        }
     }
 
     fn describe(&self, path: &Path, _: &Stat, flowfile: &mut FlowFile) {

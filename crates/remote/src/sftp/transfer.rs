@@ -66,14 +66,19 @@ impl Download {
     fn fill(&mut self) -> io::Result<()> {
         let Range { start, end } = self.left;
         let pieces = self.file.run(async |session, handle| {
-            let read = async |offset: u64| match session.sftp.read(handle, offset, (end - offset).min(REQUEST_BYTES as u64) as u32).await {
+            let read = async |offset: u64| match session
+                .sftp
+                .read(handle, offset, (end - offset).min(REQUEST_BYTES as u64) as u32)
+                .await
+            {
                 Err(SftpError::Status(status)) if status.status_code == StatusCode::Eof => Ok(Vec::new()),
                 piece => piece.map(|piece| piece.data),
             };
             try_join_all((start..end.min(start + WINDOW_BYTES as u64)).step_by(REQUEST_BYTES).map(read)).await
         })?;
         // After a short piece, those that follow it would leave a hole.
-        let whole = pieces.iter().position(|piece| piece.len() != REQUEST_BYTES).map_or(pieces.len(), |short| short + 1);
+        let whole =
+            pieces.iter().position(|piece| piece.len() != REQUEST_BYTES).map_or(pieces.len(), |short| short + 1);
         self.window = Cursor::new(pieces[..whole].concat());
         self.left.start += self.window.get_ref().len() as u64;
         Ok(())
@@ -138,7 +143,10 @@ impl Staged for Upload {
         let mtime = modified.and_then(|time| time.as_second().try_into().ok());
         self.run(async |session, handle| {
             if mtime.is_some() || permissions.is_some() {
-                session.sftp.fsetstat(handle, FileAttributes { mtime, atime: mtime, permissions, ..FileAttributes::empty() }).await?;
+                session
+                    .sftp
+                    .fsetstat(handle, FileAttributes { mtime, atime: mtime, permissions, ..FileAttributes::empty() })
+                    .await?;
             }
             if session.can_sync { session.sftp.fsync(handle).await.map(drop) } else { Ok(()) }
         })?;

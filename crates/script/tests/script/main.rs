@@ -1,1 +1,71 @@
-//! Tests of leat-script.
+//! Scripts and programs as steps.
+
+use leat_sdk::testing::TestRunner;
+use leat_sdk::{FAILURE_REASON, Registry};
+
+fn runner(type_name: &str, settings: &str) -> TestRunner {
+    let mut registry = Registry::default();
+    leat_script::register(&mut registry);
+    TestRunner::new(&registry, type_name, settings).unwrap()
+}
+
+#[test]
+fn a_script_routes_and_emits() {
+    let script = "for (const text of flowFile.text.split(',')) emit({ text, relationship: 'part' }); flowFile.relationship = null";
+    let mut runner =
+        runner("ExecuteScript", &format!("properties = {{ script_body = {script:?}, relationships = [\"part\"] }}"));
+    runner.enqueue(&[], "a,b").run().unwrap();
+    assert_eq!(runner.take("part").iter().map(|part| part.text()).collect::<Vec<_>>(), ["a", "b"]);
+    assert!(runner.take("success").is_empty());
+}
+
+#[test]
+fn a_script_that_throws_or_passes_a_limit_fails_the_flowfile_as_it_came() {
+    for (script, limit, words) in [
+        ("flowFile.text = 'changed'; throw new Error('no customer')", "10 sec", "no customer"),
+        ("for (;;) {}", "100 ms", "time limit"),
+        ("const all = []; for (;;) all.push('x'.repeat(1e6) + all.length, new Array(1e5).fill(0))", "60 sec", "memory"),
+        ("const f = () => f() + 1; f()", "10 sec", "stack"),
+        ("require('fs')", "10 sec", "require"),
+    ] {
+        let mut runner =
+            runner("ExecuteScript", &format!("properties = {{ script_body = {script:?}, time_limit = {limit:?} }}"));
+        runner.enqueue(&[], "original").run().unwrap();
+        let failed = runner.take("failure").remove(0);
+        assert!(failed.text() == "original" && failed.attributes[FAILURE_REASON].contains(words), "{failed:?}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn an_attribute_is_one_argument_and_reaches_no_shell() {
+    let mut runner = runner(
+        "ExecuteStreamCommand",
+        r#"properties = { command_path = "printf", command_arguments = "[%s];${name}" }"#,
+    );
+    runner.enqueue(&[("name", "a;b $(id) \"c\"")], "").run().unwrap();
+    assert_eq!(runner.take("output stream")[0].text(), "[a;b $(id) \"c\"]");
+}
+
+#[cfg(unix)]
+#[test]
+fn content_larger_than_a_pipe_streams_through() {
+    let (mut runner, content) =
+        (runner("ExecuteStreamCommand", "properties.command_path = \"cat\""), "line\n".repeat(500_000));
+    runner.enqueue(&[], &content).run().unwrap();
+    assert!(runner.take("output stream")[0].text() == content);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_program_that_fails_or_hangs_loses_nothing() {
+    for (program, relationship) in [("echo broken >&2 && exit 3", "nonzero status"), ("sleep 600", "failure")] {
+        let settings = format!(
+            "properties = {{ command_path = \"sh\", command_arguments = \"-c;{program}\", timeout = \"2 sec\" }}"
+        );
+        let mut runner = runner("ExecuteStreamCommand", &settings);
+        runner.enqueue(&[], "original").run().unwrap();
+        assert_eq!(runner.take(relationship).len(), 1);
+        assert!(runner.take("output stream").is_empty());
+    }
+}

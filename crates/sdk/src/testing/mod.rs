@@ -294,7 +294,8 @@ impl Subject {
         if let Some(error) = plan.services.keys().flat_map(|service| assembler.service_errors(service)).next() {
             return Err(error);
         }
-        let built = assembler.processor(&own.component);
+        // A copy is no part of the plan, and so counts as having an input.
+        let built = assembler.processor(&own.component.clone());
         let processor = built.processor.map_err(|mut errors| errors.remove(0))?;
         built.declared.waker.connect(|| true);
         assert_eq!(processor.shape(), built.shape, "the specification gives another shape");

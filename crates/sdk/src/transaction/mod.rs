@@ -15,6 +15,9 @@ use leat_store::{Attributes, Entry, EventKind, Parents, QueueName, Scope, Stored
 pub use hold::Held;
 pub use send::{FAILURE_REASON, MAX_ATTRIBUTE_BYTES};
 
+/// The most content that one FlowFile brings into a preview, whose store is in memory.
+pub const MAX_SAMPLE: DataSize = DataSize(4 << 20);
+
 use crate::flowfile::Origin;
 use crate::host::{Conditions, Wiring};
 use crate::{Content, ContentReader, ContentWriter, Error, FlowFile, Result};
@@ -233,7 +236,10 @@ impl Transaction {
 
     fn child(&mut self, kind: EventKind, parent: &FlowFile, claim: Content) -> FlowFile {
         let stored = StoredFlowFile { id: self.work.store().new_flowfile_id(), claim, ..parent.stored.clone() };
-        FlowFile::new(stored, Origin::New { kind, parents: Parents::from_slice(&[parent.stored.id.number]), uri: String::new() })
+        FlowFile::new(
+            stored,
+            Origin::New { kind, parents: Parents::from_slice(&[parent.stored.id.number]), uri: String::new() },
+        )
     }
 
     pub(crate) fn adopt(&mut self, queue: &QueueName, entries: Vec<Entry>, is_input: bool) -> Vec<FlowFile> {

@@ -58,9 +58,11 @@ impl Claim {
                 let (block, skip) = range.locate(offset);
                 Self::Slab(SlabRange { slab: range.slab, block, skip, size })
             }
-            Self::External(range) if size > 0 => {
-                Self::External(ExternalRange { reference: range.reference.clone(), offset: range.offset + offset, size })
-            }
+            Self::External(range) if size > 0 => Self::External(ExternalRange {
+                reference: range.reference.clone(),
+                offset: range.offset + offset,
+                size,
+            }),
             _ => Self::Empty,
         })
     }

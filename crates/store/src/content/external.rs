@@ -113,7 +113,9 @@ impl ExternalWindow {
             // Past the end of the range only when its neighbours are being read one after another.
             let reach = if is_in_sequence && offset == 0 { reference.size } else { end };
             let mut bytes = vec![0; wanted.min(reach - from) as usize];
-            store.read_through_cache(&*source, reference, from, &mut bytes).map_err(|error| explain(reference, &error))?;
+            store
+                .read_through_cache(&*source, reference, from, &mut bytes)
+                .map_err(|error| explain(reference, &error))?;
             *self = Self { reference: reference.number, start: from, bytes: bytes.into() };
         }
         let length = (end - self.start).min(self.bytes.len() as u64);

@@ -103,7 +103,12 @@ pub fn find_slabs(folder: &Folder, recovered: &mut Recovered) -> Result<()> {
             recovered.counters.slab = recovered.counters.slab.max(id + 1);
         }
     }
-    let lacks_content = recovered.ledger.slabs.all.iter().any(|(id, slab)| slab.path.is_none() && slab.used.claims > 0 && !is_reference(*id));
+    let lacks_content = recovered
+        .ledger
+        .slabs
+        .all
+        .iter()
+        .any(|(id, slab)| slab.path.is_none() && slab.used.claims > 0 && !is_reference(*id));
     // Going on would park every such FlowFile as damaged, for want of a cable.
     missing_dir.filter(|_| lacks_content).map_or(Ok(()), |dir| Err(StoreError::MissingFolder(dir)))
 }

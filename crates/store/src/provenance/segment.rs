@@ -83,7 +83,15 @@ pub fn archive(store: &Store, logs: Range<u64>, end_event: u64) -> Result<PathBu
 
     let path = dir.join(format!("{:010}-{end_event}-{}{SUFFIX}", logs.end, store.now().max(0)));
     let draft = Draft::create(&*folder.disk, &path).at(&path)?;
-    let mut writer = RunWriter { folder, draft, size: 0, run: Vec::new(), header: Header::default(), summary: Summary::default(), index: Index::default() };
+    let mut writer = RunWriter {
+        folder,
+        draft,
+        size: 0,
+        run: Vec::new(),
+        header: Header::default(),
+        summary: Summary::default(),
+        index: Index::default(),
+    };
     for (generation, _) in
         folder.numbered(&folder.log_dir(), LOG_SUFFIX)?.into_iter().filter(|(log, _)| logs.contains(log))
     {

@@ -68,8 +68,11 @@ fn write_sample(folder: &Path) {
             ..whole.clone()
         };
         part.attributes.remove("gone");
-        work.record(Event { parents: vec![whole.id.number].into(), ..Event::new(EventKind::Fork, 5, part.clone(), "") })
-            .unwrap();
+        work.record(Event {
+            parents: vec![whole.id.number].into(),
+            ..Event::new(EventKind::Fork, 5, part.clone(), "")
+        })
+        .unwrap();
         work.put(&"parts".into(), part, 7).unwrap();
     }
     work.set_state(&"list".into(), "seen", Some("yes"));

@@ -7,6 +7,7 @@ use leat_store::*;
 use crate::support::*;
 
 fn found(store: &Store, query: &str) -> Vec<String> {
+    store.sync().unwrap();
     let query = Query::parse(query).unwrap();
     let (search, mut names) = (query.search(store.history().store_id(), store.now()), Vec::new());
     let note = |event: RecordedEvent, is_match: bool| {

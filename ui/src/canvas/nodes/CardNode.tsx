@@ -6,6 +6,7 @@ import { formatRate } from '../../design/format';
 import type { RunState } from '../../generated';
 import { flowView, groupPath } from '../../state/flow';
 import { useGroupLive, useLive, useProcessorLive } from '../../state/live';
+import { useMark } from '../../state/marks';
 import { control } from '../../state/run';
 import type { SceneNode } from '../scene/scene';
 import type { CanvasNode } from '../view/elements';
@@ -104,6 +105,7 @@ export const CardNode = memo(function CardNode({ data: { node } }: NodeProps<Can
       data-shape={node.shape}
       data-type={node.type}
       data-state={state}
+      data-mark={useMark(node.item.table, node.id)}
       data-selected={useIsSelected(node.item)}
     >
       <Badges node={node} badges={badges} />

@@ -4,6 +4,7 @@ import { Meter } from '../../controls';
 import { formatBytes, formatCount } from '../../design/format';
 import { flowView, nameOf } from '../../state/flow';
 import { useConnectionLive } from '../../state/live';
+import { useMark } from '../../state/marks';
 import { useGesture } from '../gesture';
 import { elementId, useIsSelected } from '../nodes/identity';
 import { currentScene } from '../scene/current';
@@ -14,9 +15,10 @@ type Drawn = NonNullable<CanvasEdge['data']>;
 /** Being in a portal, the label still passes its clicks up to the wire. */
 function DrawnWire({ wire, path, label }: Drawn) {
   const item = { table: 'connections', id: wire.id } as const;
-  const { queued = { flowfiles: 0, bytes: 0 }, fill_percent = 0 } = useConnectionLive(wire.id) ?? {};
+  const { queued = { flowfiles: 0, bytes: 0 }, fill_percent = 0, by_reference = 0 } = useConnectionLive(wire.id) ?? {};
   const selected = useIsSelected(item);
   const splicing = useGesture((gesture) => gesture.spliceInto === wire.id);
+  const mark = useMark('connections', wire.id);
   const full = fill_percent >= 100;
   const invalid = wire.problems.length > 0;
   const look = selected || splicing ? 'selected' : full || invalid ? 'warning' : 'plain';
@@ -33,6 +35,7 @@ function DrawnWire({ wire, path, label }: Drawn) {
         d={path}
         className="wire"
         data-look={look}
+        data-mark={mark}
         data-failure={wire.outputs.every((output) => output.isFailure)}
       />
       <path d={path} className="wire-grip" />
@@ -53,6 +56,7 @@ function DrawnWire({ wire, path, label }: Drawn) {
             <>
               <span className="figure">
                 <b>{count}</b> · {formatBytes(queued.bytes)}
+                {by_reference > 0 && ' by reference'}
               </span>
               <Meter percent={fill_percent} label="Fill" tone={fill_percent >= 80 ? 'warning' : 'info'} />
             </>

@@ -1,15 +1,18 @@
 import { useState } from 'react';
 import { api } from '../../api/client';
-import { attempt, Button, Dialog, EmptyState, Tabs, toast } from '../../controls';
+import { attempt, Button, Dialog, EmptyState, Notice, Tabs, toast } from '../../controls';
 import { formatBytes } from '../../design/format';
-import type { Count, FlowFileView, SaveContentRequest } from '../../generated';
+import { Loaded } from '../../forms/Loaded';
+import { useQuery } from '../../forms/query';
+import type { ContentDiffQuery, Count, FlowFileView, SaveContentRequest } from '../../generated';
 import { host } from '../../host';
 import { Attributes } from './Attributes';
 import { firstView, type View } from './bytes';
+import { Diff } from './Diff';
 import { VIEWS } from './views';
 
 /** A queued FlowFile, or one as an event recorded it. */
-export type Viewed = Pick<FlowFileView, 'attributes' | 'size' | 'content'>;
+export type Viewed = Pick<FlowFileView, 'attributes' | 'size' | 'content' | 'reference'>;
 
 const TABS: { id: View; label: string }[] = [
   { id: 'text', label: 'Text' },
@@ -22,7 +25,11 @@ const TABS: { id: View; label: string }[] = [
 export async function saveContent({ attributes, content }: Viewed) {
   const path = await host.pick('save-file', undefined, attributes.filename);
   if (path === null) return;
-  const { count } = await api.post<Count>('content/save', { handle: content, path } satisfies SaveContentRequest);
+  const { count } = await api.post<Count>('content/save', {
+    flowfile: attributes.uuid ?? '',
+    handle: content,
+    path,
+  } satisfies SaveContentRequest);
   toast(`Saved ${formatBytes(count)} to ${path}`, 'ok');
 }
 
@@ -30,12 +37,15 @@ interface Props {
   flowfile: Viewed;
   /** Its attributes before the event that is shown. */
   before?: Viewed['attributes'] | null;
+  /** The handle of its content before that event, if the step changed it. */
+  contentBefore?: string;
   onClose: () => void;
 }
 
-export function Viewer({ flowfile, before, onClose }: Props) {
-  const [view, setView] = useState(firstView(flowfile.attributes));
-  const Content = VIEWS[view];
+export function Viewer({ flowfile, before, contentBefore, onClose }: Props) {
+  const [view, setView] = useState<View | 'diff'>(firstView(flowfile.attributes));
+  const Content = view === 'diff' ? undefined : VIEWS[view];
+  const tabs = contentBefore ? [...TABS, { id: 'diff' as const, label: 'Changes' }] : TABS;
   const actions = (
     <>
       <Button onClick={() => attempt(saveContent(flowfile))}>Save…</Button>
@@ -48,11 +58,13 @@ export function Viewer({ flowfile, before, onClose }: Props) {
     <Dialog wide title={flowfile.attributes.filename ?? 'FlowFile'} onClose={onClose} actions={actions}>
       <div className="viewer">
         <div className="column">
-          <Tabs label="View as" tabs={TABS} active={view} onChange={setView}>
+          <Tabs label="View as" tabs={tabs} active={view} onChange={setView}>
             <span className="muted small figure">{formatBytes(flowfile.size)}</span>
           </Tabs>
           <div className="column" role="tabpanel" aria-label="Content">
-            {flowfile.size > 0 ? (
+            {!Content ? (
+              <Changes before={contentBefore ?? ''} after={flowfile.content} />
+            ) : flowfile.size > 0 ? (
               <Content key={view} {...flowfile} />
             ) : (
               <EmptyState title="No content">
@@ -62,10 +74,19 @@ export function Viewer({ flowfile, before, onClose }: Props) {
           </div>
         </div>
         <div className="column">
+          {flowfile.reference && <Notice tone="info">The content is still at {flowfile.reference}</Notice>}
           <h3>Attributes</h3>
           <Attributes now={flowfile.attributes} before={before} />
         </div>
       </div>
     </Dialog>
+  );
+}
+
+function Changes(handles: ContentDiffQuery) {
+  return (
+    <Loaded query={useQuery(handles, () => api.get<string>('content/diff', handles))} what="the changes">
+      {(text) => <Diff text={text || 'The bytes are the same.'} />}
+    </Loaded>
   );
 }

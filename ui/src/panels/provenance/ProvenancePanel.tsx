@@ -1,18 +1,18 @@
-import { ChevronLeft, ChevronRight, History } from 'lucide-react';
+import { ChevronLeft, ChevronRight, Ellipsis, History } from 'lucide-react';
 import { useState } from 'react';
-import { Button, Checkbox, EmptyState, IconButton } from '../../controls';
+import { attempt, Button, Checkbox, EmptyState, IconButton } from '../../controls';
 import { formatBytes } from '../../design/format';
 import { useDraft } from '../../forms/draft';
 import { DraftInput } from '../../forms/DraftInput';
 import { Loaded } from '../../forms/Loaded';
-import { useQuery } from '../../forms/query';
 import { formatMoment } from '../../forms/wording';
 import type { EventView } from '../../generated';
 import { nameOf, useFlow } from '../../state/flow';
 import { useTotals } from '../../state/live';
 import { Viewer } from '../content/Viewer';
 import { DataTable, type Column } from '../DataTable';
-import { findEvents, useSearch } from './search';
+import { actOnResults } from './actions';
+import { useEvents, useSearch } from './search';
 import { eventWord, Story } from './Story';
 
 const PAGE = 50;
@@ -38,7 +38,7 @@ export function ProvenancePanel() {
   const [pulse, setPulse] = useState(totals);
   if (following && pulse !== totals) setPulse(totals);
   const request = { query, before: cursors.at(-1), limit: PAGE };
-  const page = useQuery(request, () => findEvents(request), { pulse, restMillis: 1000 });
+  const page = useEvents(request, pulse);
   const older = page.data?.next;
 
   const search = (text: string) => useSearch.setState({ query: text.trim() });
@@ -72,12 +72,24 @@ export function ProvenancePanel() {
             aria-label="Search provenance"
             placeholder="filename:orders-*  type:SEND  last 15 min"
           />
+          {page.isSearching && (
+            <Button small onClick={page.cancel}>
+              Stop searching
+            </Button>
+          )}
           <Checkbox
             checked={following}
             onChange={(event) => pause(event.target.checked ? { following: true, cursors: [] } : {})}
           >
             Follow
           </Checkbox>
+          <IconButton
+            small
+            variant="quiet"
+            icon={Ellipsis}
+            label="Export or replay the results"
+            onClick={() => attempt(actOnResults(query))}
+          />
           <nav className="pager" aria-label="Pages">
             <IconButton
               small
@@ -110,6 +122,8 @@ export function ProvenancePanel() {
                 onOpen={setViewed}
                 quietHead
               />
+            ) : page.isSearching ? (
+              <EmptyState title="Searching…" />
             ) : query ? (
               <EmptyState title="No event matches">
                 <Button small onClick={() => search('')}>
@@ -129,7 +143,14 @@ export function ProvenancePanel() {
       ) : (
         <EmptyState title="What happened to this file?">Choose an event to see its FlowFile’s story.</EmptyState>
       )}
-      {viewed && <Viewer flowfile={viewed} before={viewed.attributes_before} onClose={() => setViewed(undefined)} />}
+      {viewed && (
+        <Viewer
+          flowfile={viewed}
+          before={viewed.attributes_before}
+          contentBefore={viewed.content_before?.handle}
+          onClose={() => setViewed(undefined)}
+        />
+      )}
     </div>
   );
 }

@@ -1,19 +1,33 @@
 import { useEffect, useRef, useState } from 'react';
-import { Button, choose } from '../../controls';
+import { attempt, Button, choose } from '../../controls';
 import { formatDuration, plural } from '../../design/format';
 import { Loaded } from '../../forms/Loaded';
-import { useQuery } from '../../forms/query';
 import { formatMoment } from '../../forms/wording';
-import type { EventView } from '../../generated';
+import type { EventView, Flow } from '../../generated';
 import { nameOf, useFlow } from '../../state/flow';
+import { useMarking } from '../../state/marks';
+import { previewSample } from '../../state/preview';
 import { changedNames } from '../content/Attributes';
-import { lineageOf } from './lineage';
-import { findEvents, showProvenanceOf, term } from './search';
+import { replay } from './actions';
+import { storyOf } from './family';
+import { LineageGraph, useLineage } from './LineageGraph';
+import { showProvenanceOf } from './search';
 
 /** `ATTRIBUTES_MODIFIED` is too long for a column. */
 export const eventWord = (type: string) => type.replace(/_MODIFIED$/, '');
 
-const eventsOf = (uuid: string) => findEvents({ query: term('flowfile', uuid), limit: 200 });
+/** The steps that recorded these events, and the wires between them. */
+function pathOf(events: EventView[], { connections }: Flow) {
+  const steps = new Set(events.map(({ component }) => component));
+  const wires = Object.entries(connections).filter(([, { from, to }]) => steps.has(from) && steps.has(to));
+  return [...[...steps].map((id) => `processors/${id}`), ...wires.map(([id]) => `connections/${id}`)];
+}
+
+function preview({ component, content, content_before, attributes, attributes_before, type }: EventView) {
+  // A step that brings data in is not run, so it is given what it brought.
+  const handle = type === 'FETCH' ? content : (content_before?.handle ?? content);
+  return previewSample({ kind: 'content', at: component, handle, attributes: attributes_before ?? attributes });
+}
 
 async function chooseParent(parents: string[]) {
   const parent = await choose({
@@ -26,7 +40,10 @@ async function chooseParent(parents: string[]) {
 /** The steps of the chosen event's FlowFile, from where it came to where it went. */
 export function Story({ chosen, onView }: { chosen: EventView; onView: (event: EventView) => void }) {
   const flow = useFlow((view) => view.flow);
-  const lineage = useQuery(chosen.flowfile, () => lineageOf(chosen.flowfile, eventsOf));
+  const lineage = useLineage(chosen.flowfile);
+  const events = lineage.data ? storyOf(lineage.data, chosen.flowfile) : [];
+  useMarking(pathOf(events, flow).map((part) => [part, 'path']));
+  const [showsGraph, setShowsGraph] = useState(false);
   const [step, setStep] = useState(chosen);
   const current = useRef<HTMLButtonElement>(null);
   useEffect(() => {
@@ -37,9 +54,8 @@ export function Story({ chosen, onView }: { chosen: EventView; onView: (event: E
   return (
     <section className="detail" aria-label="Story">
       <Loaded query={lineage} what="its story">
-        {({ events, clipped }) => (
+        {() => (
           <ol className="story">
-            {clipped && <li className="muted small">Earlier steps are left out</li>}
             {events.map((event, index) => {
               const before = events[index - 1];
               const isCurrent = event.id === step.id;
@@ -64,7 +80,10 @@ export function Story({ chosen, onView }: { chosen: EventView; onView: (event: E
           </ol>
         )}
       </Loaded>
-      <p className="scroll small story-detail">{step.detail}</p>
+      <p className="scroll small story-detail">
+        {step.detail}
+        {step.reference && ' · by reference'}
+      </p>
       <div className="row actions">
         <Button small onClick={() => onView(step)}>
           {changes ? `Content and ${plural(changes, 'attribute change')}` : 'Content and attributes'}
@@ -74,14 +93,17 @@ export function Story({ chosen, onView }: { chosen: EventView; onView: (event: E
             {plural(step.parents.length, 'part')}…
           </Button>
         )}
-        <Button
-          small
-          title="The FlowFiles that were made from this one"
-          onClick={() => showProvenanceOf('parent', step.flowfile)}
-        >
-          Offspring
+        <Button small onClick={() => setShowsGraph(true)}>
+          Lineage
+        </Button>
+        <Button small onClick={() => attempt(preview(step))}>
+          Preview
+        </Button>
+        <Button small onClick={() => attempt(replay({ event: step.id }))}>
+          Replay…
         </Button>
       </div>
+      {showsGraph && <LineageGraph flowfile={chosen.flowfile} onClose={() => setShowsGraph(false)} />}
     </section>
   );
 }

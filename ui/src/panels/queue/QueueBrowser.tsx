@@ -7,6 +7,8 @@ import { pageCount, Pager } from '../../forms/Pager';
 import { useQuery } from '../../forms/query';
 import { formatLoad, formatMoment } from '../../forms/wording';
 import type { ListQueueRequest, Load, QueuedView, QueueListing, QueueRef } from '../../generated';
+import { flowView } from '../../state/flow';
+import { previewSample } from '../../state/preview';
 import { Attributes } from '../content/Attributes';
 import { saveContent, Viewer } from '../content/Viewer';
 import { DataTable, type Column } from '../DataTable';
@@ -21,11 +23,17 @@ const nameOfRow = ({ flowfile }: Row) => flowfile.attributes.filename ?? flowfil
 
 function remark({ flowfile, attempts, penalized_until }: Row): string {
   const notes = [
+    flowfile.reference !== null && 'by reference',
     attempts > 0 && plural(attempts, 'attempt'),
     penalized_until !== null && `waits until ${formatMoment(penalized_until)}`,
     flowfile.attributes['failure.reason'],
   ];
   return notes.filter(Boolean).join(' · ');
+}
+
+function previewQueued(queue: QueueRef, { flowfile }: Row) {
+  const at = queue.kind === 'connection' ? (flowView().flow.connections[queue.id]?.to ?? '') : queue.id;
+  return previewSample({ kind: 'content', at, handle: flowfile.content, attributes: flowfile.attributes });
 }
 
 const COLUMNS: Column<Row>[] = [
@@ -108,6 +116,9 @@ export function QueueBrowser({
                     </Button>
                     <Button small onClick={() => showProvenanceOf('flowfile', selected.flowfile.attributes.uuid ?? '')}>
                       Provenance
+                    </Button>
+                    <Button small onClick={() => attempt(previewQueued(queue, selected))}>
+                      Preview
                     </Button>
                     {isParked && action('Retry', () => retry(queue.id, selected.ticket))}
                     {action('Drop…', () => drop(queue, nameOfRow(selected), selected.ticket), 'danger')}

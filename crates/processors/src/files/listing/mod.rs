@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use leat_sdk::{
-    Backlog, DataSize, Error, FlowFile, Level, Load, Next, Offer, Precision, ReportsBacklog, Result, Setup, Spec, Kept,
+    Backlog, DataSize, Error, FlowFile, Kept, Level, Load, Next, Offer, Precision, ReportsBacklog, Result, Setup, Spec,
     TimeSpan, Transaction, Verify, async_trait,
 };
 use parking_lot::Mutex;
@@ -148,7 +148,12 @@ impl Listing {
         })
     }
 
-    fn scan<'a>(&'a self, state: &'a BTreeMap<String, String>, now: i64, patience: Duration) -> Result<Scan<'a>, String> {
+    fn scan<'a>(
+        &'a self,
+        state: &'a BTreeMap<String, String>,
+        now: i64,
+        patience: Duration,
+    ) -> Result<Scan<'a>, String> {
         let mut scan = Scan::new(&self.selection, state, now, patience);
         let root = self.root.display();
         self.store.walk(&self.root, self.reach, &mut scan).map(|()| scan).map_err(|error| match error.kind() {

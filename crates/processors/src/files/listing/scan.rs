@@ -41,7 +41,18 @@ pub struct Scan<'a> {
 impl<'a> Scan<'a> {
     pub fn new(selection: &'a Selection, state: &'a BTreeMap<String, String>, now: i64, patience: Duration) -> Self {
         let (untaken, folders, present, stuck, warnings) = Default::default();
-        Self { selection, state, now, deadline: Instant::now().checked_add(patience), untaken, folders, present, stuck, is_complete: true, warnings }
+        Self {
+            selection,
+            state,
+            now,
+            deadline: Instant::now().checked_add(patience),
+            untaken,
+            folders,
+            present,
+            stuck,
+            is_complete: true,
+            warnings,
+        }
     }
 
     /// The path and version of each file that was taken and is still there.

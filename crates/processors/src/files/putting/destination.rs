@@ -124,7 +124,9 @@ impl Verify for Destination {
         let tried = root.ancestors().find(|folder| !self.creates_folders || !is_missing(folder)).unwrap_or(root);
         let id = format!("trial-{}", fastrand::u64(..));
         let trial = self.store.stage(&tried.join(&id), &id, None);
-        trial.and_then(|mut file| file.write_all(b"\n").and_then(|()| file.flush())).map_err(|error| self.explain(&error))?;
+        trial
+            .and_then(|mut file| file.write_all(b"\n").and_then(|()| file.flush()))
+            .map_err(|error| self.explain(&error))?;
         let root_text = root.display();
         Ok(if tried == root {
             format!("{root_text} can be written to.")

@@ -12,7 +12,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use leat_sdk::{BatchProcessor, Category, Error, Expr, FlowFile, Level, Next, Result, Setup, Shape, Spec, Transaction, async_trait};
+use leat_sdk::{
+    BatchProcessor, Category, Error, Expr, FlowFile, Level, Next, Result, Setup, Shape, Spec, Transaction, async_trait,
+};
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -215,7 +217,8 @@ pub fn mode(text: &str) -> Result<Option<u32>> {
 }
 
 fn is_delivered(store: &dyn FileStore, path: &Path, flowfile: &FlowFile, tx: &Transaction) -> io::Result<bool> {
-    has_content(store, path, flowfile.content(), tx).or_else(|error| if is_unreachable(&error) { Err(error) } else { Ok(false) })
+    has_content(store, path, flowfile.content(), tx)
+        .or_else(|error| if is_unreachable(&error) { Err(error) } else { Ok(false) })
 }
 
 fn fail(mut flowfile: FlowFile, reason: String, tx: &mut Transaction) -> Result<()> {

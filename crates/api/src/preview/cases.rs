@@ -1,0 +1,168 @@
+//! `NAME.tests.toml`: saving a preview there, and checking the flow against it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Duration;
+use std::{fs, io};
+
+use leat_sdk::{FAILURE_REASON, MAX_SAMPLE};
+use leat_store::{RealDisk, replace_file};
+use serde::{Deserialize, Serialize};
+
+use super::{Previewer, Reach, Rehearsal, refuse};
+use crate::{ApiError, Case, Expectation, Glimpse, Passage, PreviewStep, Specimen, TestResult};
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct TestsFile {
+    #[serde(skip_serializing)]
+    leat: u32,
+    #[serde(default)]
+    test: Vec<Case>,
+}
+
+impl Previewer {
+    pub fn tests_file(&self) -> PathBuf {
+        self.flow_file.with_file_name(format!("{}.tests.toml", crate::location::stem(&self.flow_file)))
+    }
+
+    pub fn run_tests(&self) -> Result<Vec<TestResult>, ApiError> {
+        let check = |case: Case| {
+            let differences = self.preview(&case).and_then(|steps| self.compare(&case, &steps));
+            TestResult { differences: differences.unwrap_or_else(|error| vec![error.message]), case }
+        };
+        Ok(self.read_tests()?.1.into_iter().map(check).collect())
+    }
+
+    /// Expects what the case gives now, apart from what differs between two runs, such as a uuid.
+    pub(crate) fn save_test(&self, case: Case) -> Result<(), ApiError> {
+        let (text, known) = self.read_tests()?;
+        if case.name.trim().is_empty() || known.iter().any(|other| other.name == case.name) {
+            return Err(refuse("Give the test a name that no other has."));
+        }
+        let (first, second) = (self.preview(&case)?, Rehearsal::new(self, Reach::Flow, 1)?.perform(&case)?);
+        if let Some(error) = first.iter().find_map(|step| step.error.as_ref()) {
+            return Err(refuse(format!("Mend this first: {error}")));
+        }
+        let expect = outlets(&first)
+            .zip(outlets(&second))
+            .filter(|((step, output), _)| output.is_end || step.is_pretended && step.processor != case.at);
+        let expect = expect.map(|((step, output), (_, again))| {
+            let pairs = output.flowfiles.iter().zip(&again.flowfiles).filter(|_| output.relationship != "original");
+            let (processor, relationship) = (step.processor.clone(), output.relationship.clone());
+            Expectation {
+                processor,
+                relationship,
+                count: output.count,
+                flowfile: pairs.map(|(one, other)| common(one, other)).collect(),
+            }
+        });
+        let test = vec![Case { expect: Some(expect.collect()), ..case.clone() }];
+        let added = toml_edit::ser::to_string_pretty(&TestsFile { leat: VERSION, test }).map_err(ApiError::failed)?;
+        let path = self.tests_file();
+        replace_file(&RealDisk, &path, format!("{}\n\n{added}", text.trim_end()).as_bytes())
+            .map_err(|error| ApiError::io("save", &path, error))
+    }
+
+    fn read_tests(&self) -> Result<(String, Vec<Case>), ApiError> {
+        let path = self.tests_file();
+        let text = match fs::read_to_string(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => format!("leat = {VERSION}"),
+            text => text.map_err(|error| ApiError::io("read", &path, error))?,
+        };
+        let file: TestsFile =
+            toml_edit::de::from_str(&text).map_err(|error| refuse(format!("{}: {error}", path.display())))?;
+        if file.leat != VERSION {
+            return Err(refuse(format!(
+                "{} has format {}. This Leat reads format {VERSION}.",
+                path.display(),
+                file.leat
+            )));
+        }
+        Ok((text, file.test))
+    }
+
+    fn compare(&self, case: &Case, steps: &[PreviewStep]) -> Result<Vec<String>, ApiError> {
+        let expected =
+            case.expect.as_deref().filter(|all| !all.is_empty()).ok_or_else(|| refuse("The test expects nothing."))?;
+        let mut differences: Vec<_> =
+            steps.iter().filter_map(|step| Some(format!("{}: {}", step.processor, step.error.as_ref()?))).collect();
+        let is_about = |wanted: &Expectation, step: &PreviewStep, output: &Passage| {
+            wanted.processor == step.processor && wanted.relationship == output.relationship
+        };
+        for (step, output) in outlets(steps).filter(|(_, output)| output.is_failure && output.is_end) {
+            if !expected.iter().any(|wanted| is_about(wanted, step, output)) {
+                let reason = output.flowfiles[0].attributes.get(FAILURE_REASON).map_or("", String::as_str);
+                differences.push(format!(
+                    "{} → {}: {} not expected. {reason}",
+                    step.processor, output.relationship, output.count
+                ));
+            }
+        }
+        for wanted in expected {
+            let place = format!("{} → {}", wanted.processor, wanted.relationship);
+            if !self.plan.processors.contains_key(&wanted.processor) {
+                return Err(crate::session::no_such("processor", &wanted.processor));
+            }
+            let found = outlets(steps)
+                .find(|(step, output)| is_about(wanted, step, output))
+                .map(|(_, output)| output.clone())
+                .unwrap_or_default();
+            if found.count != wanted.count {
+                differences.push(format!("{place}: the count is {}, not {}", found.count, wanted.count));
+            } else if wanted.flowfile.len() > found.flowfiles.len() {
+                differences.push(format!("{place}: only the first {} FlowFiles can be checked", found.flowfiles.len()));
+            }
+            for (number, (wanted, found)) in (1..).zip(wanted.flowfile.iter().zip(&found.flowfiles)) {
+                let (place, settings) =
+                    (format!("{place}, FlowFile {number}"), found.settings.clone().unwrap_or_default());
+                for (wanted, found) in [(&wanted.attributes, &found.attributes), (&wanted.settings, &settings)] {
+                    let wrong = wanted.iter().flatten().filter(|(name, value)| found.get(*name) != Some(value));
+                    differences.extend(wrong.map(|(name, value)| {
+                        format!(
+                            "{place}: `{name}` is {}, not {value:?}",
+                            found.get(name).map_or("missing".into(), |value| format!("{value:?}"))
+                        )
+                    }));
+                }
+                if let Some(bytes) = wanted
+                    .content(self.folder())?
+                    .filter(|bytes| **bytes != *found.bytes || bytes.len() as u64 != found.size)
+                {
+                    differences.push(format!("{place}: the content differs\n{}", unified_diff(&bytes, &found.bytes)));
+                }
+            }
+        }
+        Ok(differences)
+    }
+}
+
+fn outlets(steps: &[PreviewStep]) -> impl Iterator<Item = (&PreviewStep, &Passage)> {
+    steps.iter().flat_map(|step| step.outputs.iter().map(move |output| (step, output)))
+}
+
+fn common(one: &Glimpse, other: &Glimpse) -> Specimen {
+    let (is_whole, one, other) = (one.size <= MAX_SAMPLE.0, Specimen::from(one), Specimen::from(other));
+    let shared = |one: Option<BTreeMap<String, String>>, other: Option<BTreeMap<_, _>>| {
+        let (mut one, other) = one.zip(other)?;
+        one.retain(|name, value| other.get(name) == Some(value));
+        Some(one).filter(|one| !one.is_empty())
+    };
+    // Binary formats hold times and the version of their writer.
+    let text = one.text.filter(|text| is_whole && Some(text) == other.text.as_ref());
+    Specimen {
+        text,
+        attributes: shared(one.attributes, other.attributes),
+        settings: shared(one.settings, other.settings),
+        ..Specimen::default()
+    }
+}
+
+pub fn unified_diff(before: &[u8], after: &[u8]) -> String {
+    let (Ok(before), Ok(after)) = (str::from_utf8(before), str::from_utf8(after)) else {
+        return format!("It is not text: {} bytes, then {}.", before.len(), after.len());
+    };
+    similar::TextDiff::configure().timeout(Duration::from_secs(1)).diff_lines(before, after).unified_diff().to_string()
+}

@@ -1,0 +1,56 @@
+//! Sends samples through the real processors, in a store in memory. These calls block, on a runtime's blocking pool.
+//!
+//! Only steps that cannot be noticed from outside are run, and acknowledgements never are.
+
+mod cases;
+mod rehearsal;
+mod specimen;
+
+use std::path::PathBuf;
+
+use leat_model::Plan;
+use leat_sdk::Registry;
+
+pub use cases::unified_diff;
+use rehearsal::{Reach, Rehearsal};
+pub(crate) use specimen::read_sample;
+
+use crate::{ApiError, Case, PreviewStep, Specimen};
+
+pub struct Previewer {
+    pub registry: Registry,
+    pub plan: Plan,
+    pub flow_file: PathBuf,
+}
+
+impl Previewer {
+    pub fn preview(&self, case: &Case) -> Result<Vec<PreviewStep>, ApiError> {
+        Rehearsal::new(self, Reach::Flow, 0)?.perform(case)
+    }
+
+    /// Only the step at which the case begins.
+    pub(crate) fn try_one(&self, case: &Case) -> Result<Vec<PreviewStep>, ApiError> {
+        Rehearsal::new(self, Reach::OneStep, 0)?.perform(case)
+    }
+
+    /// What a source and the steps that fetch for it would bring in next.
+    pub(crate) fn peek(&self, source: &str) -> Result<Case, ApiError> {
+        let steps = Rehearsal::new(self, Reach::Peek, 0)?.perform(&Case { at: source.into(), ..Case::default() })?;
+        let last = steps.into_iter().next_back().ok_or_else(|| refuse("There is nothing to peek at."))?;
+        let (failed, passed): (Vec<_>, Vec<_>) = last.outputs.into_iter().partition(|output| output.is_failure);
+        let input: Vec<_> = passed.iter().flat_map(|output| &output.flowfiles).map(Specimen::from).collect();
+        if input.is_empty() {
+            let reason = failed.first().and_then(|output| output.flowfiles[0].attributes.get(leat_sdk::FAILURE_REASON));
+            return Err(refuse(last.error.or(reason.cloned()).unwrap_or("The source has nothing just now.".into())));
+        }
+        Ok(Case { at: last.processor, input, ..Case::default() })
+    }
+
+    fn folder(&self) -> &std::path::Path {
+        self.flow_file.parent().unwrap_or(&self.flow_file)
+    }
+}
+
+fn refuse(message: impl ToString) -> ApiError {
+    ApiError::new(crate::ErrorCode::BadRequest, message)
+}

@@ -1,0 +1,137 @@
+//! Previews, and the tests that they become. A [`Case`] is also a `[[test]]` of the tests file.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+type Texts = BTreeMap<String, String>;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+#[ts(optional_fields)]
+pub struct Case {
+    #[serde(default)]
+    pub name: String,
+    /// The processor that is handed the input.
+    pub at: String,
+    pub input: Vec<Specimen>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pretend: Option<Vec<Pretence>>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expect: Option<Vec<Expectation>>,
+}
+
+/// A FlowFile, or what is expected of one. Its content is given in one of three ways.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[serde(default, deny_unknown_fields)]
+#[ts(optional_fields)]
+pub struct Specimen {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub base64: Option<String>,
+    /// From the flow's folder.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub attributes: Option<Texts>,
+    /// What the settings of a step that is not run come to for this FlowFile.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub settings: Option<Texts>,
+}
+
+/// The answer of a step that is not run. Without one, it passes its input on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct Pretence {
+    pub processor: String,
+    pub relationship: String,
+    #[serde(default)]
+    pub answer: Specimen,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct Expectation {
+    pub processor: String,
+    pub relationship: String,
+    pub count: u64,
+    /// The first ones, in order. What is left out of them is not checked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flowfile: Vec<Specimen>,
+}
+
+#[derive(Debug, Deserialize, TS)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum SampleRequest {
+    File {
+        at: String,
+        path: String,
+    },
+    /// Of a queued FlowFile or a past event.
+    Content {
+        at: String,
+        handle: String,
+        attributes: Texts,
+    },
+    /// The next few at a source, which are left there.
+    Peek {
+        at: String,
+    },
+}
+
+#[derive(Debug, Deserialize, TS)]
+#[ts(optional_fields)]
+pub struct PreviewRequest {
+    pub case: Case,
+    /// A setting as it is being typed.
+    pub typed: Option<crate::TrialRequest>,
+}
+
+/// In the order in which the sample reached them.
+#[derive(Debug, Default, Serialize, TS)]
+pub struct PreviewStep {
+    pub processor: String,
+    /// It reaches outside the flow, and so was not run.
+    pub is_pretended: bool,
+    pub error: Option<String>,
+    pub input: Passage,
+    pub outputs: Vec<Passage>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, TS)]
+pub struct Passage {
+    /// Empty for the input.
+    pub relationship: String,
+    pub is_failure: bool,
+    /// Whether it goes no further.
+    pub is_end: bool,
+    pub count: u64,
+    /// The first few.
+    pub flowfiles: Vec<Glimpse>,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct Glimpse {
+    pub size: u64,
+    pub attributes: Texts,
+    pub settings: Option<Texts>,
+    /// The first 4 KB.
+    pub text: String,
+    #[serde(skip)]
+    pub bytes: std::sync::Arc<[u8]>,
+}
+
+#[derive(Debug, Serialize, TS)]
+pub struct TestResult {
+    pub case: Case,
+    /// Empty if it passed.
+    pub differences: Vec<String>,
+}
+
+#[derive(Debug, Deserialize, TS)]
+pub struct ContentDiffQuery {
+    pub before: String,
+    pub after: String,
+}

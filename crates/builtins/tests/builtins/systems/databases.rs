@@ -1,0 +1,289 @@
+//! Against PostgreSQL, MariaDB and SQLite.
+
+use std::fs;
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+
+use leat_sdk::FAILURE_REASON;
+use leat_sdk::testing::TestRunner;
+use leat_testbed::{Direction, Proxy, Server, free_port, program, until};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::support::*;
+
+const POOL: &str = "database_connection_pooling_service = \"db\"";
+const NOBODY: u32 = 65534;
+
+struct Database {
+    services: String,
+    /// The types for an instant and for bytes.
+    types: [&'static str; 2],
+    server: Option<(Proxy, Server)>,
+    _folder: TempDir,
+}
+
+fn services(url: &str, password: &str) -> String {
+    format!(
+        "[services.db]\ntype = \"DBCPConnectionPool\"\n\
+         properties = {{ database_connection_url = \"{url}\", database_user = \"leat\", password = \"{password}\", max_wait_time = \"5 sec\" }}\n\
+         [services.in]\ntype = \"JsonTreeReader\"\n[services.out]\ntype = \"JsonRecordSetWriter\"\n\
+         [services.avro]\ntype = \"AvroReader\"\n"
+    )
+}
+
+fn succeed(command: &mut Command) {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+}
+
+fn started(scheme: &str, name: &str, types: [&'static str; 2], server: Server, folder: TempDir) -> Database {
+    let proxy = Proxy::to(server.port());
+    let services = services(&format!("{scheme}://127.0.0.1:{}/{name}", proxy.port()), "secret");
+    let database = Database { services, types, server: Some((proxy, server)), _folder: folder };
+    until("the database", || database.runner("PutSQL", "").verify().is_ok());
+    database
+}
+
+fn postgres() -> Database {
+    let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
+    fs::set_permissions(&folder, fs::Permissions::from_mode(0o777)).unwrap();
+    fs::write(folder.path().join("password"), "secret").unwrap();
+    let versions = fs::read_dir("/usr/lib/postgresql").unwrap().map(|version| version.unwrap().path().join("bin"));
+    let programs = versions.filter(|bin| bin.join("initdb").exists()).max().unwrap();
+    let command = |name: &str| {
+        let mut command = Command::new(programs.join(name));
+        // It refuses to run as root.
+        if fs::metadata(&folder).unwrap().uid() == 0 {
+            command.uid(NOBODY).gid(NOBODY);
+        }
+        command.current_dir(&folder).args(["-D", "data"]);
+        command
+    };
+    succeed(command("initdb").args([
+        "-N",
+        "-U",
+        "leat",
+        "-A",
+        "scram-sha-256",
+        "--pwfile=password",
+        "-E",
+        "UTF8",
+        "--no-locale",
+    ]));
+    let mut server = command("postgres");
+    server.args(["-F", "-h", "127.0.0.1", "-k", "", "-p", &port.to_string(), "-c", "timezone=Asia/Tokyo"]);
+    started("jdbc:postgresql", "postgres", ["TIMESTAMPTZ", "BYTEA"], Server::start(server, port), folder)
+}
+
+fn mariadb() -> Database {
+    let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
+    let at = folder.path().display();
+    let setup = "CREATE DATABASE shop CHARACTER SET utf8mb4;\nCREATE USER leat@'127.0.0.1' IDENTIFIED BY 'secret';\nGRANT ALL ON shop.* TO leat@'127.0.0.1';\n";
+    fs::write(folder.path().join("setup.sql"), setup).unwrap();
+    let common = [
+        "--no-defaults".into(),
+        format!("--datadir={at}/data"),
+        format!("--tmpdir={at}"),
+        "--innodb-log-file-size=4M".into(),
+    ];
+    succeed(Command::new(program("mariadb-install-db")).args(&common).arg("--skip-test-db"));
+    let mut server = Command::new(program("mariadbd"));
+    server.args(&common).args([
+        "--user=root",
+        "--bind-address=127.0.0.1",
+        "--skip-name-resolve",
+        "--default-time-zone=+09:00",
+    ]);
+    server.args([format!("--port={port}"), format!("--socket={at}/socket"), format!("--init-file={at}/setup.sql")]);
+    started("mariadb", "shop", ["TIMESTAMP(6) NULL", "BLOB"], Server::start(server, port), folder)
+}
+
+fn sqlite() -> Database {
+    let folder = tempfile::tempdir().unwrap();
+    let services = services(&format!("sqlite:{}/shop.db", folder.path().display()), "");
+    Database { services, types: ["TEXT", "BLOB"], server: None, _folder: folder }
+}
+
+impl Database {
+    fn runner(&self, type_name: &str, lines: &str) -> TestRunner {
+        let properties: String =
+            format!("{POOL}\n{lines}").lines().map(|line| format!("properties.{line}\n")).collect();
+        TestRunner::new(&leat_builtins::registry(), type_name, &(properties + &self.services)).unwrap()
+    }
+
+    /// The content that succeeded, or why it failed.
+    fn pass(
+        &self,
+        type_name: &str,
+        lines: &str,
+        attributes: &[(&str, &str)],
+        content: &str,
+    ) -> Result<Vec<u8>, String> {
+        let mut runner = self.runner(type_name, lines);
+        runner.enqueue(attributes, content).run().unwrap();
+        runner
+            .take("success")
+            .pop()
+            .map(|output| output.content)
+            .ok_or_else(|| runner.take("failure")[0].attributes[FAILURE_REASON].clone())
+    }
+
+    fn run(&self, sql: &str) {
+        self.pass("PutSQL", "", &[], sql).unwrap();
+    }
+
+    fn text(&self, sql: &str) -> String {
+        String::from_utf8(self.pass("ExecuteSQLRecord", "record_writer = \"out\"", &[], sql).unwrap()).unwrap()
+    }
+
+    fn rows(&self, sql: &str) -> Value {
+        serde_json::from_str(&self.text(sql)).unwrap()
+    }
+
+    fn put(&self, table: &str, action: &str, records: &str) -> Result<(), String> {
+        let settings = format!("record_reader = \"in\"\ntable_name = \"{table}\"\nstatement_type = \"{action}\"");
+        self.pass("PutDatabaseRecord", &settings, &[], records).map(drop)
+    }
+
+    fn check_all(&self) {
+        self.keeps_values();
+        self.writes_all_or_nothing();
+        self.binds_expressions();
+        self.follows_a_table();
+        if let Some((proxy, _)) = &self.server {
+            self.rides_out(proxy);
+        }
+    }
+
+    fn keeps_values(&self) {
+        let ([instant, bytes], money) = (self.types, if self.server.is_some() { "DECIMAL(30,4)" } else { "TEXT" });
+        self.run(&format!(
+            "CREATE TABLE kinds (id BIGINT, price {money}, paid_at {instant}, note TEXT, photo {bytes})"
+        ));
+        let row = r#"{"id":9007199254740993,"price":12345678901234567890.1234,"Paid At":"2026-03-01T12:00:00.5+02:00","note":"é😀"}"#;
+        self.put("kinds", "insert", &format!("[{row},{{\"id\":2,\"note\":null}}]")).unwrap();
+        let avro = self.pass("ExecuteSQL", "", &[], "SELECT * FROM kinds ORDER BY id DESC").unwrap();
+        let settings =
+            format!("properties = {{ record_reader = \"avro\", record_writer = \"out\" }}\n{}", self.services);
+        let mut converter = TestRunner::new(&leat_builtins::registry(), "ConvertRecord", &settings).unwrap();
+        converter.enqueue(&[], avro).run().unwrap();
+        let time = if self.server.is_some() { "2026-03-01T10:00:00.5Z" } else { "2026-03-01T12:00:00.5+02:00" };
+        for text in [self.text("SELECT * FROM kinds ORDER BY id DESC"), converter.take("success")[0].text().into()] {
+            for part in ["9007199254740993", "12345678901234567890.1234", time, "é😀", r#""price":null"#] {
+                assert!(text.contains(part), "{part} in {text}");
+            }
+        }
+    }
+
+    fn writes_all_or_nothing(&self) {
+        self.run("CREATE TABLE stock (id INTEGER PRIMARY KEY, name VARCHAR(20) NOT NULL)");
+        let many = |last: Value| {
+            Value::from_iter((0..5000).map(|id| json!({"id": id, "name": "a"})).chain([last])).to_string()
+        };
+        assert!(self.put("stock", "insert", &many(json!({"id": 5000, "name": null}))).unwrap_err().contains("name"));
+        assert!(self.put("stock", "insert", r#"{"id":1,"name":"a","colour":"red"}"#).unwrap_err().contains("`colour`"));
+        assert_eq!(self.rows("SELECT * FROM stock"), json!([]));
+        self.put("stock", "insert", &many(json!({"id": 5000, "name": "z"}))).unwrap();
+        self.put("stock", "upsert", r#"[{"id":0,"name":"b"},{"id":0,"name":"c"},{"id":-1,"name":"new"}]"#).unwrap();
+        self.put("stock", "delete", &Value::from_iter((1..=5000).map(|id| json!({"id": id}))).to_string()).unwrap();
+        assert_eq!(
+            self.rows("SELECT * FROM stock ORDER BY id"),
+            json!([{"id": -1, "name": "new"}, {"id": 0, "name": "c"}])
+        );
+    }
+
+    fn binds_expressions(&self) {
+        self.run("CREATE TABLE notes (a TEXT, b TEXT, c INTEGER)");
+        let text = "x'); DROP TABLE notes; -- \\";
+        let insert = "sql_statement = \"INSERT INTO ${table} VALUES (${text}, 'it''s ${text}', ?)\"";
+        let attributes = |table| [("table", table), ("text", text), ("sql.args.1.value", "7")];
+        self.pass("PutSQL", insert, &attributes("notes"), "").unwrap();
+        assert!(self.pass("PutSQL", insert, &attributes("notes VALUES (1, 2, 3); --"), "").is_err());
+        assert_eq!(self.rows("SELECT * FROM notes"), json!([{"a": text, "b": format!("it's {text}"), "c": 7}]));
+    }
+
+    fn follows_a_table(&self) {
+        self.run("CREATE TABLE log (day INTEGER, line TEXT)");
+        self.run("INSERT INTO log VALUES (NULL, 'n'), (1, 'a'), (1, 'b'), (1, 'c'), (2, 'd'), (3, 'e')");
+        let settings =
+            "record_writer = \"out\"\ntable_name = \"log\"\nmaximum_value_column = \"day\"\nmax_rows_per_flow_file = 2";
+        let mut runner = self.runner("QueryDatabaseTableRecord", settings);
+        let mut expect = |wanted: &str| {
+            assert_eq!(runner.backlog().unwrap().unwrap().records, Some(wanted.len() as u64));
+            runner.run().unwrap();
+            let rows = runner
+                .take("success")
+                .into_iter()
+                .flat_map(|file| serde_json::from_slice::<Vec<Value>>(&file.content).unwrap());
+            let mut lines: Vec<String> = rows.map(|row| row["line"].as_str().unwrap().into()).collect();
+            lines.sort();
+            assert_eq!(lines.concat(), wanted);
+            runner.restart();
+        };
+        expect("abcden");
+        expect("");
+        self.run("INSERT INTO log VALUES (3, 'e'), (3, 'f')");
+        expect("ef");
+        self.run("INSERT INTO log VALUES (3, 'g'), (4, 'h')");
+        expect("gh");
+        expect("");
+    }
+
+    fn rides_out(&self, proxy: &Proxy) {
+        self.run("CREATE TABLE safe (id INTEGER PRIMARY KEY, note TEXT)");
+        let put =
+            processor("put", "PutDatabaseRecord", &format!("{POOL}\nrecord_reader = \"in\"\ntable_name = \"safe\""));
+        let flow = feed("put") + &put + &collect("put", "success") + &self.services;
+        let putter = rig(&flow);
+        putter.start("put");
+        let records =
+            |round: u64| Value::from_iter((0..3000).map(|id| json!({"id": round * 3000 + id, "note": "x".repeat(50)})));
+        rides_out_outages(&putter, proxy, Direction::ToServer, ("put", "put-end"), |round| {
+            offer(&putter, "rows", records(round).to_string())
+        });
+        assert_eq!(self.rows("SELECT COUNT(*) AS n FROM safe"), json!([{"n": 6000}]));
+
+        let stranger = rig(&flow.replace("\"secret\"", "\"not-the-password\""));
+        stranger.start("put");
+        offer(&stranger, "kept", "{}");
+        stranger.until_bulletin("put", "password");
+        assert!(stranger.verify("put").is_err() && stranger.parked("put").is_empty());
+    }
+}
+
+#[test]
+fn postgresql_keeps_every_promise() {
+    let database = postgres();
+    database.check_all();
+    let odd = database.rows("SELECT ARRAY[1, 2] AS list, '1 day'::interval AS span, '2026-01-02'::date AS day;");
+    assert_eq!(odd, json!([{"list": "{1,2}", "span": "1 day", "day": "2026-01-02"}]));
+}
+
+#[test]
+fn mariadb_keeps_every_promise() {
+    mariadb().check_all();
+}
+
+#[test]
+fn sqlite_keeps_every_promise() {
+    sqlite().check_all();
+}
+
+#[test]
+fn a_database_can_stand_behind_another_sink_in_a_group() {
+    let database = sqlite();
+    database.run("CREATE TABLE seen (name TEXT)");
+    let group = format!(
+        "[processors.put]\ntype = \"SinkGroup\"\n\
+         members.web = {{ type = \"InvokeHTTP\", priority = 2, properties.http_url = \"http://127.0.0.1:{}\" }}\n\
+         members.db = {{ type = \"PutSQL\", properties = {{ {POOL}, sql_statement = \"INSERT INTO seen VALUES (${{filename}})\" }} }}\n",
+        free_port()
+    );
+    let rig = rig(&(feed("put") + &group + &collect("put", "success") + &database.services));
+    rig.start("put");
+    offer(&rig, "order", "");
+    rig.until_queued("put-end", 1);
+    assert_eq!(database.rows("SELECT * FROM seen"), json!([{"name": "order"}]));
+}

@@ -1,0 +1,14 @@
+//! The components that talk to other systems, each against a server on loopback.
+
+mod databases;
+mod hdfs;
+mod hdfs_stand_in;
+mod http;
+mod kafka;
+mod listeners;
+mod mqtt;
+mod s3;
+mod s3_stand_in;
+mod sftp;
+mod stores;
+mod support;

@@ -1,0 +1,136 @@
+//! Against OpenSSH.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use leat_testbed::{Direction, Proxy, Server, free_port, program, until};
+use tempfile::TempDir;
+
+use super::stores::Store;
+use super::support::*;
+
+struct Sftp {
+    proxy: Proxy,
+    _server: Server,
+    folder: TempDir,
+}
+
+fn start() -> Sftp {
+    let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
+    fs::create_dir(folder.path().join("files")).unwrap();
+    // Only root needs it, and can make it.
+    let _ = fs::create_dir_all("/run/sshd");
+    for key in ["host", "user", "stranger"] {
+        let made = Command::new(program("ssh-keygen"))
+            .args(["-q", "-t", "ed25519", "-N", "", "-f", key])
+            .current_dir(&folder)
+            .status();
+        assert!(made.unwrap().success());
+    }
+    let (mut command, at) = (Command::new(program("sshd")), folder.path().display());
+    command.args([
+        "-De",
+        "-f",
+        "/dev/null",
+        "-h",
+        &format!("{at}/host"),
+        "-oStrictModes=no",
+        "-oPidFile=none",
+        "-oUsePAM=no",
+    ]);
+    command.args([format!("-oListenAddress=127.0.0.1:{port}"), format!("-oAuthorizedKeysFile={at}/user.pub")]);
+    command.arg("-oSubsystem=sftp internal-sftp");
+    Sftp { _server: Server::start(command, port), proxy: Proxy::to(port), folder }
+}
+
+impl Sftp {
+    fn file(&self, name: &str) -> PathBuf {
+        self.folder.path().join("files").join(name)
+    }
+
+    fn store(&self, user_key: &str, host_key: Option<&str>) -> Store {
+        let (at, user) = (self.folder.path().display(), Command::new("id").arg("-un").output().unwrap().stdout);
+        let mut common = format!(
+            "hostname = \"127.0.0.1\"\nport = {}\nusername = \"{}\"\nprivate_key_path = \"{at}/{user_key}\"\ndata_timeout = \"3 sec\"",
+            self.proxy.port(),
+            String::from_utf8_lossy(&user).trim(),
+        );
+        common += &host_key.map(|key| format!("\nhost_key = \"{key}\"")).unwrap_or_default();
+        let in_folder = format!("{common}\nremote_path = \"{at}/files\"");
+        let list = ("ListSFTP", format!("{in_folder}\nsettle_time = \"0 sec\""));
+        Store { list, fetch: ("FetchSFTP", common), put: ("PutSFTP", in_folder), services: String::new() }
+    }
+
+    /// With the key that Verify offers to trust.
+    fn trusted(&self, user_key: &str) -> Store {
+        let asker = self.store(user_key, None).putter();
+        assert!(asker.verify("put").unwrap_err().contains("SHA256:"));
+        self.store(user_key, Some(&asker.engine.offer("put").unwrap().value))
+    }
+}
+
+#[test]
+fn files_go_up_and_come_back() {
+    let sftp = start();
+    sftp.trusted("user").round_trip();
+}
+
+#[test]
+fn outages_lose_nothing() {
+    let sftp = start();
+    sftp.trusted("user").outages(&sftp.proxy);
+}
+
+#[test]
+fn references_are_downloaded_once() {
+    let sftp = start();
+    sftp.trusted("user").references(&sftp.proxy);
+}
+
+#[test]
+fn a_wrong_key_or_host_is_refused() {
+    let sftp = start();
+    sftp.trusted("stranger").refuses_login("refused the login");
+    sftp.store("user", Some("SHA256:AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA")).refuses_login("key");
+}
+
+#[test]
+fn an_upload_that_breaks_off_leaves_the_old_file() {
+    let sftp = start();
+    let mut store = sftp.trusted("user");
+    store.put.1 += "\nconflict_resolution = \"replace\"";
+    fs::write(sftp.file("report"), "old").unwrap();
+    sftp.proxy.cut_after(Direction::ToServer, 100_000);
+    let putter = store.putter();
+    offer(&putter, "report", payload(400_000));
+    putter.until_bulletin("put", "");
+    assert_eq!(fs::read(sftp.file("report")).unwrap(), b"old");
+    sftp.proxy.mend();
+    putter.until_queued("put-end", 1);
+    assert!(fs::read(sftp.file("report")).unwrap() == payload(400_000));
+}
+
+#[test]
+fn a_delete_that_the_connection_misses_is_made_later() {
+    let sftp = start();
+    let store = sftp.trusted("user");
+    fs::write(sftp.file("order"), "text").unwrap();
+    let flow = store.fetching("completion_strategy = \"delete-file\"") + &collect("fetch", "success");
+    let mut fetcher = leat_sdk::testing::TestRunner::new(&leat_builtins::registry(), "FetchSFTP", &{
+        let table = flow.split("[processors.fetch]\ntype = \"FetchSFTP\"\n").nth(1).unwrap();
+        table.split("[processors.end]").next().unwrap().to_owned()
+    })
+    .unwrap();
+    fetcher.enqueue(&[("path", sftp.file("").to_str().unwrap()), ("filename", "order")], "");
+    fetcher.crash_before_acknowledging().unwrap();
+    sftp.proxy.cut();
+    let _ = fetcher.run();
+    assert!(sftp.file("order").exists());
+    sftp.proxy.mend();
+    until("the delete", || {
+        fetcher.advance(std::time::Duration::from_secs(60));
+        fetcher.run().is_ok() && !sftp.file("order").exists()
+    });
+    assert_eq!(fetcher.take("success").len(), 1);
+}

@@ -1,0 +1,114 @@
+//! What every remote store must do.
+
+use std::fs;
+
+use leat_testbed::{Direction, Proxy, Rig, until};
+
+use super::support::*;
+
+/// The type and the properties of each processor.
+pub struct Store {
+    pub list: (&'static str, String),
+    pub fetch: (&'static str, String),
+    pub put: (&'static str, String),
+    pub services: String,
+}
+
+impl Store {
+    pub fn putter(&self) -> Rig {
+        let rig = rig(&(feed("put")
+            + &processor("put", self.put.0, &self.put.1)
+            + &collect("put", "success")
+            + &self.services));
+        rig.start("put");
+        rig
+    }
+
+    pub fn fill(&self, files: &[(String, Vec<u8>)]) {
+        let putter = self.putter();
+        files.iter().for_each(|(name, content)| offer(&putter, name, content));
+        putter.until_queued("put-end", files.len() as u64);
+    }
+
+    pub fn fetching(&self, settings: &str) -> String {
+        let fetch = processor("fetch", self.fetch.0, format!("{}\n{settings}", self.fetch.1).trim());
+        self.services.clone()
+            + &processor("list", self.list.0, &self.list.1)
+            + &wire("list", "success", "fetch")
+            + &fetch
+    }
+
+    pub fn round_trip(&self) {
+        let files = [("a b+c%20&é.txt", 10), ("empty", 0), ("large", 11 << 20)]
+            .map(|(name, size)| (name.to_owned(), payload(size)));
+        self.fill(&files);
+        let mut rig = rig(&(self.fetching("") + &collect("fetch", "success")));
+        rig.verify("list").unwrap();
+        let waiting = backlog(&rig, "list");
+        assert_eq!((waiting.flowfiles, waiting.bytes), (Some(3), Some(10 + (11 << 20))));
+        rig.start("list fetch");
+        let mut arrived: Vec<_> = rig
+            .until_queued("fetch-end", 3)
+            .into_iter()
+            .map(|one| (one.attributes["filename"].clone(), one.content))
+            .collect();
+        arrived.sort();
+        assert!(arrived == files);
+        rig.reopen();
+        assert_eq!(backlog(&rig, "list").flowfiles, Some(0));
+
+        let putter = self.putter();
+        offer(&putter, "empty", "another");
+        putter.until_bulletin("put", "exists");
+    }
+
+    pub fn outages(&self, proxy: &Proxy) {
+        let (putter, content) = (self.putter(), payload(400_000));
+        rides_out_outages(&putter, proxy, Direction::ToServer, ("put", "put-end"), |round| {
+            offer(&putter, &format!("{round}"), &content)
+        });
+        let rig = rig(&(self.fetching("") + &collect("fetch", "success")));
+        rig.start("list");
+        assert_eq!(rig.until_queued("list-fetch", 2).len(), 2);
+        rig.stop("list");
+        proxy.cut_after(Direction::ToClient, 50_000);
+        rig.start("fetch");
+        rig.until_bulletin("fetch", "");
+        proxy.mend();
+        assert!(rig.until_queued("fetch-end", 2).iter().all(|file| file.content == content));
+    }
+
+    /// A reference is read once for two sinks, and its file is deleted only after that, across a restart.
+    pub fn references(&self, proxy: &Proxy) {
+        let content = payload(2 << 20);
+        self.fill(&[("big".into(), content.clone())]);
+        let mut flow = self.fetching("content_mode = \"reference\"\ncompletion_strategy = \"delete-file\"");
+        for sink in ["one", "two"] {
+            flow += &(processor(sink, "PutFile", &format!("directory = \"{sink}\"")) + &wire("fetch", "success", sink));
+        }
+        let (mut rig, before) = (rig(&flow), proxy.bytes_passed(Direction::ToClient));
+        let downloaded = || proxy.bytes_passed(Direction::ToClient) - before;
+        rig.start("list fetch");
+        rig.until(|status| status.connections["fetch-two"].queued.flowfiles == 1);
+        assert!(downloaded() < 100_000);
+        rig.reopen();
+        rig.start("fetch one two");
+        until("both copies", || {
+            ["one", "two"]
+                .iter()
+                .all(|sink| fs::read(rig.flow_dir().join(sink).join("big")).is_ok_and(|copy| copy == content))
+        });
+        assert!(downloaded() < 3 << 20, "{}", downloaded());
+        let fresh = super::support::rig(&(self.fetching("") + &collect("fetch", "success")));
+        until("the deletion", || backlog(&fresh, "list").flowfiles == Some(0));
+    }
+
+    pub fn refuses_login(&self, words: &str) {
+        let putter = self.putter();
+        offer(&putter, "kept", "text");
+        putter.until_bulletin("put", words);
+        assert!(putter.verify("put").is_err());
+        putter.stop("put");
+        assert_eq!(putter.queued("feed-put").len(), 1);
+    }
+}

@@ -1,1 +1,0 @@
-//! HTTP processors and listeners.

@@ -1,0 +1,40 @@
+use std::time::Duration;
+
+use crate::support::*;
+
+#[test]
+fn what_is_left_over_makes_a_last_file() {
+    let mut merger =
+        runner("MergeContent", "properties = { minimum_number_of_entries = 100, maximum_number_of_entries = 100 }");
+    (0..197).for_each(|_| _ = merger.enqueue(&[], "x"));
+    merger.run().unwrap();
+    merger.restart();
+    merger.drain().unwrap();
+    assert_eq!(texts(&merger.take("merged")), ["x".repeat(100), "x".repeat(97)]);
+}
+
+#[test]
+fn fragments_are_joined_in_order_and_a_missing_one_is_named() {
+    let mut merger =
+        runner("MergeContent", "properties = { merge_strategy = \"defragment\", max_bin_age = \"1 min\" }");
+    for (whole, index) in [("a", "3"), ("b", "1"), ("a", "1"), ("b", "3"), ("a", "2")] {
+        merger
+            .enqueue(&[("fragment.identifier", whole), ("fragment.index", index), ("fragment.count", "3")], index)
+            .run()
+            .unwrap();
+        merger.advance(Duration::from_secs(5));
+    }
+    assert_eq!(texts(&merger.take("merged")), ["123"]);
+    merger.advance(Duration::from_secs(60));
+    merger.run().unwrap();
+    let failed = merger.take("failure");
+    assert_eq!(failed.len(), 2);
+    assert!(values(&failed, leat_sdk::FAILURE_REASON)[0].contains('2'), "{failed:?}");
+}
+
+#[test]
+fn each_split_has_the_header() {
+    let mut splitter = runner("SplitText", "properties = { line_split_count = 2, header_line_count = 1 }");
+    splitter.enqueue(&[], "id\r\n1\r\n2\r\n3").run().unwrap();
+    assert_eq!(texts(&splitter.take("splits")), ["id\r\n1\r\n2", "id\r\n3"]);
+}

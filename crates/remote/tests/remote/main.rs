@@ -1,1 +1,0 @@
-//! Files on S3, SFTP and HDFS.

@@ -1,1 +1,0 @@
-//! Processors for SQL databases.

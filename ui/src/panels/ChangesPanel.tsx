@@ -1,0 +1,79 @@
+import { api } from '../api/client';
+import { Badge, EmptyState } from '../controls';
+import { Loaded } from '../forms/Loaded';
+import { useQuery } from '../forms/query';
+import { formatMoment } from '../forms/wording';
+import type { AuditEntry, Change } from '../generated';
+import { goTo } from '../inspector/places';
+import { useFlow } from '../state/flow';
+import { useTotals } from '../state/live';
+import { useMarking } from '../state/marks';
+import { DataTable, type Column } from './DataTable';
+
+const kindOf = ({ before, after }: Change) =>
+  before === null
+    ? (['Added', 'ok'] as const)
+    : after === null
+      ? (['Removed', 'danger'] as const)
+      : (['Changed', 'warning'] as const);
+
+const CHANGES: Column<Change>[] = [
+  { title: 'Kind', width: '86px', cell: (change) => <Badge tone={kindOf(change)[1]}>{kindOf(change)[0]}</Badge> },
+  { title: 'Key', className: 'mono wraps', cell: ({ path }) => path.join('.') },
+  { title: 'Value', className: 'mono wraps', cell: ({ before, after }) => [before, after].filter(Boolean).join(' → ') },
+];
+
+const ENTRIES: Column<AuditEntry>[] = [
+  { title: 'Time', width: '118px', className: 'mono', cell: ({ time }) => formatMoment(time) },
+  { title: 'User', width: '70px', cell: ({ user }) => user },
+  { title: 'Action', cell: ({ action, detail }) => <span title={detail}>{`${action}: ${detail}`}</span> },
+];
+
+/** How the flow differs from its last git commit, and who did what. */
+export function ChangesPanel() {
+  const revision = useFlow((view) => view.revision);
+  const changes = useQuery('changes', () => api.get<Change[]>('flow/changes'), { pulse: revision });
+  const audit = useQuery('audit', () => api.get<AuditEntry[]>('audit'), {
+    pulse: `${revision} ${useTotals()?.running}`,
+  });
+  useMarking(
+    (changes.data ?? []).map(({ path, before }) => [
+      path.slice(0, 2).join('/'),
+      path.length === 2 && before === null ? 'added' : 'changed',
+    ]),
+  );
+  return (
+    <div className="split">
+      <div className="column">
+        <h3 className="toolbar muted small">Since the last git commit</h3>
+        {changes.data?.length ? (
+          <DataTable
+            label="Changes"
+            columns={CHANGES}
+            rows={changes.data}
+            keyOf={({ path }) => JSON.stringify(path)}
+            onOpen={({ path }) => goTo(path)}
+            quietHead
+          />
+        ) : (
+          <EmptyState title={changes.error ? 'Nothing to compare with' : 'No changes'}>{changes.error}</EmptyState>
+        )}
+      </div>
+      <div className="column">
+        <h3 className="toolbar muted small">Edits, starts and stops</h3>
+        <Loaded query={audit} what="the audit list">
+          {(entries) => (
+            <DataTable
+              label="Audit list"
+              columns={ENTRIES}
+              rows={entries.toReversed()}
+              keyOf={(entry) => String(entries.indexOf(entry))}
+              onOpen={() => undefined}
+              quietHead
+            />
+          )}
+        </Loaded>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,130 @@
+import { FlaskConical } from 'lucide-react';
+import { useState } from 'react';
+import { api } from '../../api/client';
+import { attempt, Badge, Button, EmptyState, Notice, Select, toast } from '../../controls';
+import { formatCount } from '../../design/format';
+import { Prose } from '../../forms/Prose';
+import { useQuery } from '../../forms/query';
+import type { Case, PreviewRequest, PreviewStep } from '../../generated';
+import { host } from '../../host';
+import { nameOf, useCatalog, useFlow } from '../../state/flow';
+import { useMarking } from '../../state/marks';
+import { previewSample, showPreview, usePreview } from '../../state/preview';
+import { select, useSelectedItem } from '../../state/selection';
+import { DataTable, type Column } from '../DataTable';
+import { NameDialog, SpecimenDialog } from './dialogs';
+import { StepData } from './StepData';
+
+async function previewFile(at: string) {
+  const path = await host.pick('file');
+  if (path !== null) await previewSample({ kind: 'file', at, path });
+}
+
+export function PreviewPanel() {
+  const flow = useFlow((view) => view.flow);
+  const { types } = useCatalog();
+  const { sample } = usePreview();
+  const [chosen, setChosen] = useState<string>();
+  const [asking, setAsking] = useState<'text' | 'name'>();
+  const ids = Object.keys(flow.processors);
+  const isSource = (id: string) => types[flow.processors[id]?.type ?? '']?.shape === 'source';
+  const at = [chosen, sample?.at, ids.find(isSource), ids[0]].find((id) => id !== undefined && ids.includes(id));
+  if (at === undefined) return <EmptyState icon={FlaskConical} title="Add a processor to try it on a sample" />;
+
+  async function save(name: string) {
+    await api.post('tests/save', { ...sample, name });
+    toast(`Saved “${name}” beside the flow.`, 'ok');
+  }
+
+  return (
+    <>
+      <div className="row toolbar">
+        <Select aria-label="Start the preview at" value={at} onChange={(event) => setChosen(event.target.value)}>
+          {ids.map((id) => (
+            <option key={id} value={id}>
+              Start at {nameOf(flow, { table: 'processors', id })}
+            </option>
+          ))}
+        </Select>
+        <Button small onClick={() => setAsking('text')}>
+          Paste text…
+        </Button>
+        <Button small onClick={() => attempt(previewFile(at))}>
+          Choose a file…
+        </Button>
+        <Button small disabled={!isSource(at)} onClick={() => attempt(previewSample({ kind: 'peek', at }))}>
+          Peek at the source
+        </Button>
+        <span className="grow" />
+        <Button small disabled={!sample} onClick={() => setAsking('name')}>
+          Save as test…
+        </Button>
+      </div>
+      {sample ? (
+        <Steps sample={sample} />
+      ) : (
+        <EmptyState icon={FlaskConical} title="Try the flow on a sample">
+          Nothing is written, sent, deleted or executed.
+        </EmptyState>
+      )}
+      {asking === 'text' && (
+        <SpecimenDialog
+          title="A sample"
+          given={sample?.input[0] ?? { attributes: { filename: 'sample.txt' } }}
+          onClose={() => setAsking(undefined)}
+          onDone={(specimen) => showPreview({ name: '', at, input: [specimen], pretend: sample?.pretend })}
+        />
+      )}
+      {asking === 'name' && <NameDialog onDone={save} onClose={() => setAsking(undefined)} />}
+    </>
+  );
+}
+
+function Steps({ sample }: { sample: Case }) {
+  const { flow, revision } = useFlow((view) => view);
+  const request: PreviewRequest = { case: sample, typed: usePreview(({ typed }) => typed) };
+  const result = useQuery([request, revision], () => api.post<PreviewStep[]>('preview', request), {
+    settleMillis: 250,
+  });
+  const steps = result.latest ?? [];
+  const selected = useSelectedItem()?.id;
+  const shown = steps.find((step) => step.processor === selected) ?? steps.at(-1);
+  useMarking(steps.map(({ processor }) => [`processors/${processor}`, 'path']));
+  if (result.error !== undefined) {
+    return (
+      <Notice tone="danger">
+        <Prose>{result.error}</Prose>
+      </Notice>
+    );
+  }
+  if (!shown) return <p className="loading muted">Trying it…</p>;
+
+  const columns: Column<PreviewStep>[] = [
+    { title: 'Step', cell: ({ processor }) => nameOf(flow, { table: 'processors', id: processor }) },
+    {
+      title: 'Result',
+      cell: ({ error, outputs, is_pretended }) => (
+        <>
+          {error !== null && <Badge tone="danger">Error</Badge>} {is_pretended && <Badge>Not run</Badge>}{' '}
+          {outputs.map(({ count, relationship }) => `${formatCount(count)} ${relationship}`).join(', ')}
+        </>
+      ),
+    },
+  ];
+  const choose = ({ processor }: PreviewStep) => select({ table: 'processors', id: processor });
+  return (
+    <div className="split preview">
+      <DataTable
+        label="Steps"
+        columns={columns}
+        rows={steps}
+        keyOf={(step) => step.processor}
+        selected={shown.processor}
+        onSelect={choose}
+        onOpen={choose}
+        quietHead
+      />
+      <StepData step={shown} sample={sample} />
+    </div>
+  );
+}

@@ -1,0 +1,52 @@
+import { ListChecks } from 'lucide-react';
+import { api } from '../../api/client';
+import { Badge, Button, EmptyState } from '../../controls';
+import { plural } from '../../design/format';
+import { Loaded } from '../../forms/Loaded';
+import { useQuery } from '../../forms/query';
+import type { TestResult } from '../../generated';
+import { useFlow } from '../../state/flow';
+import { showPreview } from '../../state/preview';
+import { Diff } from '../content/Diff';
+
+/** Runs again after each edit. */
+export function TestsPanel() {
+  const run = useQuery('tests', () => api.post<TestResult[]>('tests/run'), { pulse: useFlow((view) => view.revision) });
+  return (
+    <Loaded query={run} what="the results">
+      {(results) =>
+        results.length === 0 ? (
+          <EmptyState icon={ListChecks} title="This flow has no tests">
+            Try a sample under Preview, and save it as a test.
+          </EmptyState>
+        ) : (
+          <>
+            <div className="row toolbar">
+              <span className="grow muted small" role="status">
+                {results.filter(({ differences }) => differences.length === 0).length} of{' '}
+                {plural(results.length, 'test')} passed
+              </span>
+              <Button small onClick={run.reload}>
+                Run again
+              </Button>
+            </div>
+            <ul className="scroll stack tight" aria-label="Tests">
+              {results.map(({ case: sample, differences }, index) => (
+                <li key={index} className="stack tight">
+                  <div className="row">
+                    {differences.length > 0 ? <Badge tone="danger">Failed</Badge> : <Badge tone="ok">Passed</Badge>}
+                    <span className="grow truncate">{sample.name}</span>
+                    <Button small variant="quiet" onClick={() => showPreview(sample)}>
+                      Open in Preview
+                    </Button>
+                  </div>
+                  {differences.length > 0 && <Diff text={differences.join('\n')} />}
+                </li>
+              ))}
+            </ul>
+          </>
+        )
+      }
+    </Loaded>
+  );
+}

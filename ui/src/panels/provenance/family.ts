@@ -1,0 +1,45 @@
+/** Readings of one FlowFile's lineage. */
+
+import type { EventView, Lineage, LineageNode } from '../../generated';
+
+const isBefore = (a: EventView, b: EventView) => BigInt(a.id) < BigInt(b.id);
+
+export const parentsOf = (node: LineageNode) => node.events[0]?.parents ?? [];
+
+/** Its events, after those of its ancestors. Where several were joined, the line follows the first. */
+export function storyOf({ flowfiles }: Lineage, uuid: string): EventView[] {
+  let events: EventView[] = [];
+  let subject: string | undefined = uuid;
+  for (const node of flowfiles.toReversed()) {
+    if (node.flowfile !== subject) continue;
+    const birth = events[0];
+    // What became of a parent after it gave birth is not part of the child's story.
+    events = [...node.events.filter((event) => !birth || isBefore(event, birth)), ...events];
+    subject = parentsOf(node)[0];
+  }
+  return events;
+}
+
+/** The FlowFiles by generation, oldest first. */
+export function generations({ flowfiles }: Lineage): LineageNode[][] {
+  const depths = new Map<string, number>();
+  const columns: LineageNode[][] = [];
+  for (const node of flowfiles) {
+    const depth = Math.max(-1, ...parentsOf(node).map((parent) => depths.get(parent) ?? -1)) + 1;
+    depths.set(node.flowfile, depth);
+    (columns[depth] ??= []).push(node);
+  }
+  return columns;
+}
+
+/** Where it came from, who changed it, and when it or what was made of it was delivered. */
+export function answers(lineage: Lineage, uuid: string) {
+  const story = storyOf(lineage, uuid);
+  const ownPlace = lineage.flowfiles.findIndex((node) => node.flowfile === uuid);
+  const later = lineage.flowfiles.slice(ownPlace + 1).flatMap((node) => node.events);
+  return {
+    origin: story.find(({ type }) => type === 'RECEIVE' || type === 'FETCH') ?? story[0],
+    changers: [...new Set(story.filter(({ type }) => type.endsWith('_MODIFIED')).map(({ component }) => component))],
+    deliveries: [...story, ...later].filter(({ type }) => type === 'SEND'),
+  };
+}
