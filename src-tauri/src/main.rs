@@ -3,6 +3,7 @@
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
 mod dialogs;
+mod notices;
 mod platform;
 mod transport;
 mod ui_folder;
@@ -58,7 +59,7 @@ fn run(arguments: Arguments) -> anyhow::Result<()> {
         .plugin(tauri_plugin_window_state::Builder::new().with_state_flags(remembered).build())
         .manage(app.clone())
         .manage(transport::Forwarder::default())
-        .invoke_handler(tauri::generate_handler![transport::subscribe, dialogs::pick])
+        .invoke_handler(tauri::generate_handler![transport::subscribe, dialogs::pick, notices::notify])
         .register_asynchronous_uri_scheme_protocol("leat", move |_, request, responder| {
             let router = router.clone();
             spawn(async move { responder.respond(transport::answer(router, request).await) });

@@ -53,23 +53,32 @@ pub(crate) fn account(flow_file: &Path, name: &str) -> String {
 
 /// What was found for each secret that a flow declares. Neither serialised nor printed.
 #[derive(Clone, Default)]
-pub(crate) struct Secrets(IndexMap<String, (SecretSource, Option<String>)>);
+pub(crate) struct Secrets(IndexMap<String, Found>);
+
+/// Where it came from, its value, and its entry in the keychain.
+type Found = (SecretSource, Option<String>, String);
 
 impl Secrets {
     /// Looks up those that are not known yet, so that an edit does not wake the keychain.
     pub fn for_flow(&self, flow: &Flow, flow_file: &Path, keychain: &dyn Keychain) -> Self {
         let look_up = |name: &String| {
             if let Ok(value) = std::env::var(secret_variable(name)) {
-                return (SecretSource::Environment, Some(value));
+                return (SecretSource::Environment, Some(value), flow.secret_entry(name));
             }
-            let stored = keychain.get(&account(flow_file, name)).unwrap_or_else(|cause| {
+            let stored = keychain.get(&account(flow_file, &flow.secret_entry(name))).unwrap_or_else(|cause| {
                 tracing::debug!("The keychain did not give `{name}`: {cause}");
                 None
             });
             let source = if stored.is_some() { SecretSource::Keychain } else { SecretSource::Missing };
-            (source, stored)
+            (source, stored, flow.secret_entry(name))
         };
-        let find = |name: &String| self.0.get(name).cloned().unwrap_or_else(|| look_up(name));
+        let find = |name: &String| {
+            self.0
+                .get(name)
+                .filter(|known| known.2 == flow.secret_entry(name))
+                .cloned()
+                .unwrap_or_else(|| look_up(name))
+        };
         Self(flow.secret_names().map(|name| (name.clone(), find(name))).collect())
     }
 
@@ -78,12 +87,12 @@ impl Secrets {
     }
 
     pub fn values(&self) -> IndexMap<String, String> {
-        self.0.iter().filter_map(|(name, (_, value))| Some((name.clone(), value.clone()?))).collect()
+        self.0.iter().filter_map(|(name, (_, value, _))| Some((name.clone(), value.clone()?))).collect()
     }
 
     pub(crate) fn views(&self) -> IndexMap<String, SecretView> {
         let view = |name: &String, source| SecretView { source, variable: secret_variable(name) };
-        self.0.iter().map(|(name, (source, _))| (name.clone(), view(name, *source))).collect()
+        self.0.iter().map(|(name, (source, ..))| (name.clone(), view(name, *source))).collect()
     }
 }
 

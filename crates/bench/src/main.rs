@@ -5,8 +5,10 @@ mod files;
 mod latency;
 mod logs;
 mod process;
+mod provenance;
 mod queues;
 mod records;
+mod reference;
 mod report;
 mod rsyslog;
 mod scheduler;
@@ -30,6 +32,8 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("queue", queues::long_queue),
     ("split", queues::split_with_a_crash),
     ("steady", steady::memory_and_disk),
+    ("provenance", provenance::searches),
+    ("reference", reference::against_cp),
     ("idle", scheduler::idle),
     ("failover", scheduler::failover),
     ("latency", latency::hops),

@@ -24,6 +24,7 @@ const PAUSE_FACTOR: i64 = 10;
 pub struct BacklogState {
     report: Option<BacklogReport>,
     pub asked_at: Option<i64>,
+    pub over_threshold: bool,
     caught_up_at: Option<i64>,
     /// Something has happened since the last query began.
     is_stale: bool,
@@ -99,6 +100,14 @@ impl Core {
         else {
             return report;
         };
+        let was_over = node.backlog.over_threshold;
+        if let BacklogReport::Reported(backlog) = &report {
+            node.backlog.over_threshold = node.stage.plan.backlog_threshold.is_passed_by(backlog);
+        }
+        let is_newly_over = node.backlog.over_threshold && !was_over;
+        if is_newly_over {
+            node.post(leat_model::Level::Warning, "The backlog is over its threshold.".into(), now);
+        }
         node.backlog.record(report, now);
         if is_routine {
             node.backlog.is_being_asked = false;
@@ -108,7 +117,22 @@ impl Core {
         let report = node.backlog.report(&stage);
         board.consider(self, &stage.id);
         self.announce();
+        if is_newly_over {
+            let core = self.clone();
+            self.runtime.spawn_blocking(move || core.signal_threshold(&stage.id));
+        }
         report
+    }
+
+    /// As Notify would, so that a Wait for `backlog ID` lets one FlowFile pass.
+    fn signal_threshold(self: &Arc<Self>, id: &Arc<str>) {
+        let mut work = self.store.begin(id.clone());
+        let signal = format!(r#"{{"counts":{{"default":1}},"changed_at":{}}}"#, self.store.now());
+        work.set_state(&names::shared_state(names::SIGNALS), &format!("backlog {id}"), Some(&signal));
+        match work.commit() {
+            Ok(_) => self.board.lock().wake_subscribers(self, &[names::SIGNALS.into()], false),
+            Err(error) => tracing::warn!("The backlog signal of `{id}` was not raised. {error}"),
+        }
     }
 }
 

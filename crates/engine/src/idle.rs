@@ -45,25 +45,48 @@ impl Engine {
             if !core.is_at_rest(&board) {
                 continue;
             }
-            let loads = core.loads();
-            let has_open_bins =
-                |id: &String| loads.contains_key(&QueueRef::Held(id.clone())) && !board.nodes[id.as_str()].drained;
-            let Some(id) = board.plan.upstream_first().into_iter().find(has_open_bins) else {
+            if !core.close_next_bins(&mut board, |_| true) {
                 board.hurry = false;
                 return core.outcome(&board);
-            };
-            let node = &mut board.nodes[id.as_str()];
-            (node.draining, node.drained, node.poked) = (true, true, true);
-            board.consider(core, &id);
+            }
         }
+    }
+
+    /// Resolves when none of these has work in hand.
+    pub async fn until_stopped(&self, ids: &[String]) {
+        self.core
+            .until(|board| ids.iter().filter_map(|id| board.nodes.get(id.as_str())).all(|node| node.runs.is_empty()))
+            .await;
     }
 }
 
 impl Core {
+    /// Has the furthest upstream of the chosen processors close its bins. False if none has any open.
+    pub fn close_next_bins(
+        self: &std::sync::Arc<Self>,
+        board: &mut Board,
+        is_chosen: impl Fn(&String) -> bool,
+    ) -> bool {
+        let loads = self.loads();
+        let has_open_bins =
+            |id: &String| loads.contains_key(&QueueRef::Held(id.clone())) && !board.nodes[id.as_str()].drained;
+        let Some(id) = board.plan.upstream_first().into_iter().filter(is_chosen).find(has_open_bins) else {
+            return false;
+        };
+        let node = &mut board.nodes[id.as_str()];
+        (node.draining, node.drained, node.poked) = (true, true, true);
+        board.consider(self, &id);
+        true
+    }
+
     fn is_at_rest(&self, board: &Board) -> bool {
+        self.are_at_rest(board.nodes.values())
+    }
+
+    pub fn are_at_rest<'a>(&self, mut nodes: impl Iterator<Item = &'a Node> + Clone) -> bool {
         let (now, is_halted) = (self.store.now(), self.store.check_running().is_err());
-        board.nodes.values().all(|node| node.runs.is_empty())
-            && board.nodes.values().all(|node| match node.decide(&self.store, now) {
+        nodes.clone().all(|node| node.runs.is_empty())
+            && nodes.all(|node| match node.decide(&self.store, now) {
                 Decision::Idle | Decision::Blocked { reason: Some(Waiting::BackPressure | Waiting::DiskSpace), .. } => {
                     true
                 }

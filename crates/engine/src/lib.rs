@@ -9,6 +9,7 @@ mod backlog;
 mod board;
 mod bulletins;
 mod check;
+mod drain;
 mod engine;
 mod error;
 mod idle;
@@ -26,6 +27,7 @@ mod timetable;
 mod watch;
 
 pub use archive::{Archive, EventPage};
+pub use backlog::within_time;
 pub use check::{Checked, check};
 pub use engine::{Engine, EngineOptions};
 pub use error::EngineError;

@@ -24,6 +24,7 @@ impl Engine {
                 bulletins: node.bulletins.0.clone(),
                 backlog: node.backlog.report(&node.stage),
                 backlog_at: node.backlog.asked_at,
+                over_threshold: node.backlog.over_threshold,
                 members: match &node.stage.instance.processor {
                     Some(Processor::Batch(processor)) => processor.member_health(),
                     _ => Vec::new(),
@@ -34,7 +35,12 @@ impl Engine {
         });
         let connections =
             board.links.iter().map(|(id, link)| (id.clone(), connection_status(link, store.summary(&link.queue))));
-        FlowStatus { processors: processors.collect(), connections: connections.collect(), storage: store.status() }
+        FlowStatus {
+            processors: processors.collect(),
+            connections: connections.collect(),
+            storage: store.status(),
+            listed: Default::default(),
+        }
     }
 }
 

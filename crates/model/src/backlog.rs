@@ -71,6 +71,26 @@ impl Backlog {
     }
 }
 
+/// A backlog above any of these raises a notification and a signal.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(deny_unknown_fields)]
+pub struct BacklogThreshold {
+    pub flowfiles: Option<u64>,
+    pub records: Option<u64>,
+    pub bytes: Option<crate::DataSize>,
+}
+
+impl BacklogThreshold {
+    pub fn is_passed_by(&self, backlog: &Backlog) -> bool {
+        let pairs = [
+            (backlog.flowfiles, self.flowfiles),
+            (backlog.records, self.records),
+            (backlog.bytes, self.bytes.map(|size| size.0)),
+        ];
+        pairs.iter().any(|(amount, limit)| limit.is_some() && amount > limit)
+    }
+}
+
 /// What came of asking a component for its backlog.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
 #[serde(tag = "state", rename_all = "kebab-case")]

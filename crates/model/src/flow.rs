@@ -94,6 +94,8 @@ pub struct Processor {
     /// 1 sec if unset.
     #[serde(rename = "yield", skip_serializing_if = "Option::is_none")]
     pub yield_for: Option<TimeSpan>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub backlog_threshold: Option<crate::BacklogThreshold>,
     #[serde(default)]
     pub members: IndexMap<String, Member>,
 }
@@ -174,6 +176,8 @@ pub struct Group {
     pub name: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub group: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub connector: Option<crate::Connector>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]

@@ -4,6 +4,7 @@
 //! another document, and [`Flow::resolve`] makes the [`Plan`] that the engine runs.
 
 mod backlog;
+mod connector;
 mod diff;
 mod document;
 mod edit;
@@ -23,6 +24,7 @@ mod units;
 mod values;
 
 pub use backlog::*;
+pub use connector::*;
 pub use diff::*;
 pub use document::*;
 pub use edit::*;

@@ -50,6 +50,7 @@ pub struct ProcessorPlan {
     pub penalty: TimeSpan,
     /// How long the processor rests after a passing fault. Doubles with each fault in a row.
     pub yield_for: TimeSpan,
+    pub backlog_threshold: crate::BacklogThreshold,
 }
 
 impl Default for ProcessorPlan {
@@ -63,6 +64,7 @@ impl Default for ProcessorPlan {
             retry: Retry::default(),
             penalty: TimeSpan::from_secs(5),
             yield_for: TimeSpan::from_secs(1),
+            backlog_threshold: Default::default(),
         }
     }
 }

@@ -99,7 +99,11 @@ impl Resolver<'_> {
                 Value::Array(items) => items.iter().map(fill_in).collect(),
                 single => fill_in(single),
             };
-            properties.insert(key.clone(), value);
+            // A parameter has no other way to leave an optional setting unset.
+            let is_optional = property.is_some_and(|p| !p.required && p.default.is_none());
+            if !(is_optional && value == "" && written != "") {
+                properties.insert(key.clone(), value);
+            }
         }
         let place = (spec.and_then(|spec| spec.dynamic.as_ref()))
             .map(|dynamic| Place { expression: dynamic.expression, sensitive: dynamic.sensitive })
@@ -138,6 +142,7 @@ impl Resolver<'_> {
                 max_backoff: retry.max_backoff.unwrap_or(defaults.retry.max_backoff),
             },
             penalty: written.penalty.unwrap_or(defaults.penalty),
+            backlog_threshold: written.backlog_threshold.unwrap_or_default(),
             yield_for: written.yield_for.unwrap_or(defaults.yield_for),
         }
     }

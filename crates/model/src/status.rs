@@ -11,6 +11,8 @@ pub struct FlowStatus {
     pub processors: IndexMap<String, ProcessorStatus>,
     pub connections: IndexMap<String, ConnectionStatus>,
     pub storage: StorageStatus,
+    /// By group: files that are listed and not yet fetched. Left empty by the engine, which knows no groups.
+    pub listed: IndexMap<String, crate::Backlog>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
@@ -30,6 +32,7 @@ pub struct ProcessorStatus {
     pub backlog: BacklogReport,
     /// When `backlog` was asked for.
     pub backlog_at: Option<i64>,
+    pub over_threshold: bool,
     pub members: Vec<MemberHealth>,
     /// When its schedule is next due.
     pub next_run: Option<i64>,

@@ -57,6 +57,19 @@ impl Attributes {
         self.0.as_ref().map(Arc::as_ptr) == other.0.as_ref().map(Arc::as_ptr)
     }
 
+    /// Visits at least every name whose value differs between the two.
+    pub fn names_apart_from<'a>(&'a self, other: &'a Self, mut visit: impl FnMut(&'a str)) {
+        let (mut deeper, mut shallower) = (self, other);
+        while !deeper.is_same(shallower) {
+            if deeper.depth() < shallower.depth() {
+                std::mem::swap(&mut deeper, &mut shallower);
+            }
+            let Some(layer) = &deeper.0 else { return };
+            layer.changes.iter().for_each(|(name, _)| visit(name));
+            deeper = &layer.below;
+        }
+    }
+
     /// An upper bound on the memory that these take, in bytes.
     pub fn weight(&self) -> usize {
         self.0.as_ref().map_or(0, |layer| layer.weight)

@@ -20,6 +20,7 @@ const NEW_NAME: u64 = 0;
 #[derive(Default)]
 pub struct FlowFileEncoder<'a> {
     layers: HashMap<*const Layer, u64>,
+    layer_count: u64,
     names: HashMap<&'a str, u64>,
     number: Delta,
     entered_at: Delta,
@@ -29,8 +30,9 @@ pub struct FlowFileEncoder<'a> {
 }
 
 impl<'a> FlowFileEncoder<'a> {
-    pub fn noting_filenames() -> Self {
-        Self { notes_filenames: true, ..Self::default() }
+    pub fn noting_filenames(flowfiles: usize) -> Self {
+        let layers = HashMap::with_capacity_and_hasher(2 * flowfiles, Default::default());
+        Self { notes_filenames: true, layers, ..Self::default() }
     }
 
     pub fn flowfile(&mut self, out: &mut Vec<u8>, flowfile: &'a StoredFlowFile) {
@@ -45,7 +47,9 @@ impl<'a> FlowFileEncoder<'a> {
         let Some(layer) = &attributes.0 else {
             return out.number(NO_LAYER);
         };
-        if let Some(index) = self.layers.get(&Arc::as_ptr(layer)) {
+        // A layer with one owner cannot come again.
+        let is_shared = Arc::strong_count(layer) > 1;
+        if is_shared && let Some(index) = self.layers.get(&Arc::as_ptr(layer)) {
             return out.number(NEW_LAYER + 1 + index);
         }
         out.number(NEW_LAYER);
@@ -61,7 +65,10 @@ impl<'a> FlowFileEncoder<'a> {
                 }
             }
         }
-        self.layers.insert(Arc::as_ptr(layer), self.layers.len() as u64);
+        if is_shared {
+            self.layers.insert(Arc::as_ptr(layer), self.layer_count);
+        }
+        self.layer_count += 1;
     }
 
     fn name(&mut self, out: &mut Vec<u8>, name: &'a str) {

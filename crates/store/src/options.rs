@@ -64,8 +64,8 @@ impl Default for Tuning {
     fn default() -> Self {
         Self {
             slab_bytes: 8 << 20,
-            page_entries: 5000,
-            page_weight: 8 << 20,
+            page_entries: 2000,
+            page_weight: 4 << 20,
             chunk_entries: 250,
             checkpoint_bytes: 32 << 20,
             unsynced_bytes: 8 << 20,

@@ -117,6 +117,8 @@ impl Work {
     fn note_taken(&mut self, taken: Result<Vec<(Entry, Lsn)>>) -> Result<Vec<Entry>> {
         let taken = taken?;
         self.taken += taken.len();
+        // Most are consumed, make an event and are put somewhere.
+        self.changes.reserve(3 * taken.len());
         self.depends_on = taken.iter().map(|(_, lsn)| *lsn).fold(self.depends_on, Lsn::max);
         Ok(taken.into_iter().map(|(entry, _)| entry).collect())
     }
@@ -253,7 +255,8 @@ impl Work {
     fn gather(&mut self) -> (Vec<Op>, Vec<EventBlock>) {
         let mut consumed = BTreeMap::<QueueName, Vec<u64>>::new();
         let mut put = BTreeMap::<QueueName, Vec<Entry>>::new();
-        let (mut pages, mut blocks, mut events) = (Vec::new(), Vec::new(), Vec::new());
+        let event_count = self.changes.iter().filter(|change| matches!(change, Change::Event(_))).count();
+        let (mut pages, mut blocks, mut events) = (Vec::new(), Vec::new(), Vec::with_capacity(event_count));
         for change in std::mem::take(&mut self.changes) {
             match change {
                 Change::Consume(queue, ticket) => consumed.entry(queue).or_default().push(ticket),

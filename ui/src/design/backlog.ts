@@ -30,6 +30,9 @@ function describe(backlog: Backlog, suffix: string): Wording {
   return amount ? { text: amount + suffix, tone: 'info' } : { text: 'Backlog unknown', tone: 'neutral' };
 }
 
+const trendWords = (trend?: BacklogTrend | null) =>
+  trend?.direction === 'falling' ? ` ↓ ${formatDuration(trend.seconds_left * 1000)}` : trend ? ' ↑ growing' : '';
+
 /** Nothing for a component that has no backlog to report. */
 export function describeBacklog(report: BacklogReport, trend?: BacklogTrend | null): Wording | undefined {
   switch (report.state) {
@@ -40,15 +43,14 @@ export function describeBacklog(report: BacklogReport, trend?: BacklogTrend | nu
     case 'failed':
       return { text: `Backlog failed: ${report.error}`, tone: 'danger' };
     case 'reported':
-      if (trend?.direction === 'falling') return describe(report, ` ↓ ${formatDuration(trend.seconds_left * 1000)}`);
-      return describe(report, trend ? ' ↑ growing' : '');
+      return describe(report, trendWords(trend));
   }
 }
 
-export function describeBacklogTotal({ backlog, reported, failed, unknown }: BacklogTotal): Wording {
+export function describeBacklogTotal({ backlog, reported, failed, unknown }: BacklogTotal, trend?: BacklogTrend | null): Wording {
   if (reported === 0 && failed > 0) return { text: `Backlog failed at ${plural(failed, 'source')}`, tone: 'danger' };
   const gaps = [failed > 0 && `${plural(failed, 'source')} failed`, unknown > 0 && `${unknown} unknown`].filter(
     Boolean,
   );
-  return describe(backlog, gaps.length > 0 ? ` (${gaps.join(', ')})` : '');
+  return describe(backlog, gaps.length > 0 ? ` (${gaps.join(', ')})` : trendWords(trend));
 }

@@ -12,6 +12,7 @@ export const desktop: Host = {
   fetch: (path, init) => fetch(`${convertFileSrc('', 'leat')}api/v1/${path}`, init),
   subscribe: (onMessage) => invoke('subscribe', { channel: new Channel(onMessage) }),
   pick: (kind, start, name) => invoke('pick', { kind, start, name }),
+  notify: (title) => invoke('notify', { title }),
   setTheme: (theme) => getCurrentWindow().setTheme(theme),
   setTitle: (title) => getCurrentWindow().setTitle(title),
   close: () => getCurrentWindow().close(),

@@ -1,12 +1,14 @@
 /** The inspector for what is not one component: the flow, a group, a note, or several things. */
 
 import { Play, Square } from 'lucide-react';
+import { drain, openWizard, purge, saveAsConnector } from '../connectors/library';
 import { attempt, Button, ComponentIcon, IconButton, Notice } from '../controls';
 import { describeBacklogTotal } from '../design/backlog';
 import { formatCount, plural } from '../design/format';
 import { Facts } from '../forms/Facts';
 import { Prose } from '../forms/Prose';
 import { Setting } from '../forms/Setting';
+import { saveSetting } from '../forms/settings';
 import { formatLoad } from '../forms/wording';
 import type { Rollup } from '../generated';
 import { openGroup, useFlow, useFlowState } from '../state/flow';
@@ -45,14 +47,27 @@ export function FlowInspector() {
 export function GroupInspector({ id }: { id: string }) {
   const isOpen = useFlowState((state) => state.group === id);
   const rollup = useGroupLive(id);
+  const connector = useFlow((view) => view.flow.groups[id]?.connector);
   return (
     <>
-      <Header icon={<ComponentIcon kind="group" />} title={<Name of={['groups', id]} fallback={id} />} subtitle="Group">
+      <Header icon={<ComponentIcon kind="group" />} title={<Name of={['groups', id]} fallback={id} />} subtitle={connector ? 'Connector' : 'Group'}>
         {!isOpen && <Button onClick={() => openGroup(id)}>Open</Button>}
         <StartAndStop nodes={[id]} />
       </Header>
       <OtherProblems path={['groups', id]} inFields={[]} />
+      {connector && <p className="muted">{connector.description}</p>}
+      {connector && Object.keys(connector.draft).length > 0 && (
+        <Notice tone="info" actions={<Button small onClick={() => attempt(saveSetting(['groups', id, 'connector', 'draft'], null))}>Discard</Button>}>
+          The working copy has changes that are not applied.
+        </Notice>
+      )}
+      {connector && <Button variant="primary" onClick={() => openWizard(id)}>Configure…</Button>}
       <Summary rollup={rollup} />
+      <div className="row">
+        <Button onClick={() => attempt(drain(id))}>Drain</Button>
+        <Button onClick={() => attempt(purge(id))}>Purge…</Button>
+        <Button onClick={() => attempt(saveAsConnector(id))}>Save as Connector</Button>
+      </div>
       <EnableAndDisable nodes={[id]} />
     </>
   );
@@ -145,7 +160,7 @@ function Summary({ rollup }: { rollup: Rollup | undefined }) {
       className="framed"
       facts={[
         ['Processors', states.map((state) => `${formatCount(rollup[state])} ${state}`).join(' · ') || 'None'],
-        ['At the sources', rollup.backlog && describeBacklogTotal(rollup.backlog).text],
+        ['At the sources', rollup.backlog && describeBacklogTotal(rollup.backlog, rollup.trend).text],
         ['Queued', formatLoad(rollup.queued)],
         ['Parked', rollup.parked.flowfiles > 0 && formatLoad(rollup.parked)],
         ['Full queues', rollup.full_queues > 0 && rollup.full_queues],

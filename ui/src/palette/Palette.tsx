@@ -4,6 +4,7 @@ import { useMemo, useState, type KeyboardEvent, type PointerEvent } from 'react'
 import { create } from 'zustand';
 import { addAtCursor, boxAt, dropPart, wireToSplice } from '../canvas/editing/adding';
 import { partsOf, type Part } from '../canvas/editing/parts';
+import { useConnectors } from '../connectors/library';
 import { useGesture } from '../canvas/gesture';
 import { distance, type Point } from '../canvas/scene/geometry';
 import { isOverCanvas, pointOf, toFlow } from '../canvas/view/camera';
@@ -120,7 +121,8 @@ function stepFocus(event: KeyboardEvent<HTMLElement>) {
 export function Palette() {
   const catalog = useCatalog();
   const inGroup = useFlowState((state) => state.group !== undefined);
-  const parts = useMemo(() => partsOf(catalog, inGroup), [catalog, inGroup]);
+  const connectors = useConnectors((state) => state.files);
+  const parts = useMemo(() => partsOf(catalog, inGroup, connectors), [catalog, inGroup, connectors]);
   const [query, setQuery] = useState('');
   const found = search(parts, query);
 

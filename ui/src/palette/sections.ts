@@ -3,6 +3,7 @@
 import type { Category, TypeSpec } from '../generated';
 
 export const SECTIONS = [
+  'Connectors',
   'Sources',
   'Fetch and run',
   'Attributes',

@@ -2,6 +2,8 @@ import './shell.css';
 import type { ReactNode } from 'react';
 import { Canvas } from '../canvas/Canvas';
 import { ShortcutSheet } from '../commands/ShortcutSheet';
+import { useConnectors } from '../connectors/library';
+import { Wizard } from '../connectors/Wizard';
 import { Chooser, ConfirmDialog, Toasts } from '../controls';
 import { Inspector } from '../inspector/Inspector';
 import { Palette } from '../palette/Palette';
@@ -64,12 +66,14 @@ function Workspace() {
 
 function Dialogs() {
   const { open } = useDialog();
+  const wizard = useConnectors((state) => state.wizard);
   const orphaning = useEditing((editing) => editing.orphaning);
   return (
     <>
       {open === 'new-flow' && <NewFlowDialog onClose={closeDialog} />}
       {open === 'shortcuts' && <ShortcutSheet onClose={closeDialog} />}
       {orphaning && <OrphanDialog orphaning={orphaning} />}
+      {wizard !== undefined && <Wizard group={wizard} />}
       <ConfirmDialog />
       <Chooser />
       <Toasts />

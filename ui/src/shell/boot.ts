@@ -1,12 +1,14 @@
 import { api } from '../api/client';
 import { installMenus } from '../commands/menus';
 import { showTheme } from '../commands/view';
+import { loadConnectors } from '../connectors/library';
 import { attempt } from '../controls';
 import type { Catalog, Home, LiveEvent } from '../generated';
 import { host } from '../host';
 import { mayLeave } from '../start/session';
 import { showView, useFlowState } from '../state/flow';
 import { forgetFigures, takeFigures } from '../state/live';
+import { watchThresholds } from './alarms';
 
 function takeEvent(event: LiveEvent) {
   if (event.type === 'figures') takeFigures(event.figures);
@@ -29,6 +31,8 @@ function hideBrowserMenu(event: MouseEvent) {
 
 export async function boot() {
   keepTitle();
+  watchThresholds();
+  attempt(loadConnectors());
   window.addEventListener('contextmenu', hideBrowserMenu);
   const [catalog, { theme }] = await Promise.all([api.get<Catalog>('catalog'), api.get<Home>('home')]);
   useFlowState.setState({ catalog });

@@ -16,6 +16,7 @@ pub struct Meter {
     started_at: i64,
     processors: HashMap<String, Track>,
     connections: HashMap<String, Series>,
+    groups: HashMap<String, Trend>,
     /// In full, as of the last sample.
     figures: Figures,
 }
@@ -35,6 +36,7 @@ impl Meter {
             started_at: now_ms,
             processors: HashMap::new(),
             connections: HashMap::new(),
+            groups: HashMap::new(),
             figures: Figures::default(),
         };
         meter.sample(status, flow, now_ms);
@@ -48,6 +50,7 @@ impl Meter {
     /// Whether the figures will change by the passing of time alone.
     pub fn is_settling(&self) -> bool {
         self.processors.values().any(|track| !track.throughput.is_flat() || !track.trend.is_flat())
+            || self.groups.values().any(|trend| !trend.is_flat())
     }
 
     pub fn processor_history(&self, id: &str, now_ms: i64) -> Option<History> {
@@ -83,7 +86,19 @@ impl Meter {
             storage: status.storage,
             ..Figures::default()
         };
-        (figures.flow, figures.groups) = summary::roll_up(&figures, flow, self.registry.catalog());
+        (figures.flow, figures.groups) = summary::roll_up(&figures, &status.listed, flow, self.registry.catalog());
+        self.groups.retain(|id, _| figures.groups.contains_key(id));
+        for (id, rollup) in &mut figures.groups {
+            let trend = self.groups.entry(id.clone()).or_default();
+            trend.record(
+                &rollup.backlog.map_or(BacklogReport::Unknown, |total| BacklogReport::Reported(total.backlog)),
+                now_ms,
+            );
+            let inside = figures.processors.iter().filter(|(own, _)| flow.ancestors(own).any(|group| group == id));
+            rollup.trend = trend
+                .slow_direction(inside.filter_map(|(_, own)| own.status.backlog_at).max())
+                .or(trend.direction(now_ms));
+        }
         figures.bottleneck = summary::bottleneck(&figures, flow);
         let before = std::mem::replace(&mut self.figures, figures);
         delta(&before, &self.figures)
@@ -116,13 +131,8 @@ impl Track {
         self.throughput.record(if waiting.is_some() { point.taken } else { point.sent }, now_ms);
         self.trend.record(&status.backlog, now_ms);
         let (rate, byte_rate) = self.throughput.rates(now_ms);
-        ProcessorFigures {
-            status,
-            rate,
-            byte_rate,
-            sparkline: self.throughput.sparkline(now_ms),
-            trend: self.trend.direction(now_ms),
-        }
+        let trend = self.trend.slow_direction(status.backlog_at).or(self.trend.direction(now_ms));
+        ProcessorFigures { status, rate, byte_rate, sparkline: self.throughput.sparkline(now_ms), trend }
     }
 }
 

@@ -1,5 +1,6 @@
 //! Live figures: sampled when the engine says that something changed, and pushed as deltas.
 
+mod backlog_log;
 mod history;
 mod meter;
 mod rates;
@@ -9,6 +10,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
+use backlog_log::BacklogLog;
 pub use meter::Meter;
 use parking_lot::{Mutex, MutexGuard};
 pub(crate) use summary::is_structure;
@@ -28,14 +30,16 @@ pub fn now_ms() -> i64 {
 /// Publishes the events of one open flow.
 pub(crate) struct Feed {
     meter: Arc<Mutex<Meter>>,
+    pub backlogs: Arc<Mutex<BacklogLog>>,
     task: Mutex<Option<JoinHandle<()>>>,
 }
 
 impl Feed {
     pub fn start(session: Arc<Session>, events: Sender<LiveEvent>) -> Self {
         let meter = Arc::new(Mutex::new(session.meter()));
-        let task = tokio::spawn(publish(session.views(), session, meter.clone(), events));
-        Self { meter, task: Some(task).into() }
+        let backlogs = Arc::new(Mutex::new(BacklogLog::open(&session.location().data, now_ms())));
+        let task = tokio::spawn(publish(session.views(), session, meter.clone(), backlogs.clone(), events));
+        Self { meter, backlogs, task: Some(task).into() }
     }
 
     pub fn meter(&self) -> MutexGuard<'_, Meter> {
@@ -59,6 +63,8 @@ impl Feed {
         let Some(task) = self.task.lock().take() else { return };
         task.abort();
         let _ = task.await;
+        let save = self.backlogs.lock().saver(now_ms());
+        let _ = tokio::task::spawn_blocking(save).await;
     }
 }
 
@@ -74,6 +80,7 @@ async fn publish(
     mut views: watch::Receiver<Arc<FlowView>>,
     session: Arc<Session>,
     meter: Arc<Mutex<Meter>>,
+    backlogs: Arc<Mutex<BacklogLog>>,
     events: Sender<LiveEvent>,
 ) {
     let mut earliest = Instant::now() + LEAST_INTERVAL;
@@ -87,10 +94,14 @@ async fn publish(
             }
             () = session.engine().changed(), if due != Some(earliest) => due = Some(earliest),
             () = sleep_until(due.unwrap_or(earliest)), if due.is_some() => {
-                let (now, status) = (now_ms(), session.engine().status());
+                let (now, status) = (now_ms(), session.status());
                 let mut meter = meter.lock();
                 if let Some(figures) = meter.sample(status, &session.view().flow, now) {
                     let _ = events.send(LiveEvent::Figures { figures: figures.into() });
+                }
+                let mut backlogs = backlogs.lock();
+                if backlogs.record(meter.figures()) {
+                    tokio::task::spawn_blocking(backlogs.saver(now));
                 }
                 earliest = Instant::now() + LEAST_INTERVAL;
                 let next_second = Duration::from_millis(1000 - now.rem_euclid(1000) as u64);

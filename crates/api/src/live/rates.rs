@@ -61,6 +61,8 @@ pub(super) struct Trend {
     amount: Option<u64>,
     /// Each recent change: when, and the amount before it.
     changes: VecDeque<(i64, u64)>,
+    /// The last two answers, each with its time.
+    answers: [Option<(i64, u64)>; 2],
 }
 
 impl Trend {
@@ -81,13 +83,26 @@ impl Trend {
     }
 
     pub fn direction(&self, now_ms: i64) -> Option<BacklogTrend> {
-        let (left, &(since, before)) = (self.amount.filter(|left| *left > 0)?, self.changes.front()?);
-        if left >= before {
-            return (left > before).then_some(BacklogTrend::Growing);
-        }
+        let &(since, before) = self.changes.front()?;
         // A first change took an unknown time, which is counted as a second.
-        let seconds = (now_ms - since).max(1000) as f64 / 1000.0;
-        let seconds_left = (left as f64 * seconds / (before - left) as f64).ceil() as u64;
-        Some(BacklogTrend::Falling { seconds_left })
+        towards(before, self.amount?, (now_ms - since).max(1000))
     }
+
+    /// For a source that is asked seldom, from its last two answers. Call it after [`Self::record`].
+    pub fn slow_direction(&mut self, asked_at: Option<i64>) -> Option<BacklogTrend> {
+        let answer = asked_at.zip(self.amount);
+        if asked_at != self.answers[1].map(|(at, _)| at) {
+            self.answers = [self.answers[1], answer];
+        }
+        let ((since, before), (at, left)) = self.answers[0].zip(answer)?;
+        towards(before, left, at - since).filter(|_| at - since > TREND_MS)
+    }
+}
+
+fn towards(before: u64, left: u64, millis: i64) -> Option<BacklogTrend> {
+    if left == 0 || left >= before {
+        return (left > before).then_some(BacklogTrend::Growing);
+    }
+    let seconds_left = (left as f64 * millis as f64 / 1000.0 / (before - left) as f64).ceil() as u64;
+    Some(BacklogTrend::Falling { seconds_left })
 }

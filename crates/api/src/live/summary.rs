@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
-use leat_model::{BacklogReport, BacklogTotal, Catalog, Category, Flow, Level, RunState, Waiting};
+use leat_model::{Backlog, BacklogReport, BacklogTotal, Catalog, Category, Flow, Level, RunState, Waiting};
 
 use crate::{Bottleneck, Figures, ProcessorFigures, Rollup};
 
@@ -17,7 +17,12 @@ pub(crate) fn is_structure(flow: &Flow, catalog: &Catalog, id: &str) -> bool {
 }
 
 /// That of the flow, and that of each group.
-pub(super) fn roll_up(figures: &Figures, flow: &Flow, catalog: &Catalog) -> (Rollup, IndexMap<String, Rollup>) {
+pub(super) fn roll_up<'a>(
+    figures: &'a Figures,
+    listed: &IndexMap<String, Backlog>,
+    flow: &'a Flow,
+    catalog: &Catalog,
+) -> (Rollup, IndexMap<String, Rollup>) {
     // `None` is the flow.
     let around = |processor| flow.ancestors(processor).map(Some).chain([None]);
     let mut rollups: HashMap<Option<&str>, (Rollup, Vec<&BacklogReport>)> = HashMap::new();
@@ -38,8 +43,14 @@ pub(super) fn roll_up(figures: &Figures, flow: &Flow, catalog: &Catalog) -> (Rol
             rollup.full_queues += u32::from(connection.fill_percent >= 100);
         }
     }
-    let mut finish = |group| {
+    let mut finish = |group: Option<&'a str>| {
         let (rollup, reports) = rollups.remove(&group).unwrap_or_default();
+        let listed = group
+            .and_then(|id| listed.get(id))
+            .filter(|listed| !listed.is_caught_up())
+            .copied()
+            .map(BacklogReport::Reported);
+        let reports: Vec<_> = reports.into_iter().chain(&listed).collect();
         let backlog = (!reports.is_empty()).then(|| BacklogTotal::of(reports).ok()).flatten();
         Rollup { backlog, ..rollup }
     };

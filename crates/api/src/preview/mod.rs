@@ -46,6 +46,17 @@ impl Previewer {
         Ok(Case { at: last.processor, input, ..Case::default() })
     }
 
+    /// The start of what a source would bring in next, if it can say.
+    pub(crate) fn glance(&self, source: &str) -> Option<String> {
+        let steps =
+            Rehearsal::new(self, Reach::Peek, 0).ok()?.perform(&Case { at: source.into(), ..Case::default() }).ok()?;
+        let outputs = steps.iter().rev().flat_map(|step| &step.outputs).find(|output| !output.is_failure)?;
+        let first = outputs.flowfiles.first()?;
+        let about = first.attributes.iter().filter(|(name, _)| ["filename", "record.count"].contains(&name.as_str()));
+        let about: String = about.map(|(name, value)| format!("{name}: {value}\n")).collect();
+        Some(about + if first.text.contains('\0') { "" } else { &first.text })
+    }
+
     fn folder(&self) -> &std::path::Path {
         self.flow_file.parent().unwrap_or(&self.flow_file)
     }

@@ -1,5 +1,6 @@
 //! The routes, as docs/api.md lists them. A handler unpacks a request and calls one thing.
 
+mod connectors;
 mod data;
 mod editing;
 mod expressions;
@@ -28,6 +29,7 @@ pub(crate) fn router(app: App) -> Router {
         .merge(editing::routes())
         .merge(expressions::routes())
         .merge(running::routes())
+        .merge(connectors::routes())
         .merge(preview::routes())
         .merge(provenance::routes())
         .merge(data::routes());

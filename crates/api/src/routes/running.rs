@@ -20,6 +20,7 @@ pub(super) fn routes() -> Router<App> {
         .route("/bulletins/clear", post(clear_bulletins))
         .route("/figures", get(figures))
         .route("/history", get(history))
+        .route("/history/backlog", get(backlog_history))
         .route("/storage", get(storage))
         .route("/state", get(state))
         .route("/state/clear", post(clear_state))
@@ -59,6 +60,10 @@ async fn history(Open(open): Open, Params(query): Params<HistoryQuery>) -> Reply
         _ => Err(ApiError::new(ErrorCode::BadRequest, "Name either a processor or a connection.")),
     };
     history.map(Json)
+}
+
+async fn backlog_history(Open(open): Open, Params(query): Params<IdRequest>) -> Json<Vec<Option<u64>>> {
+    Json(open.feed.backlogs.lock().levels(&query.id, now_ms()))
 }
 
 async fn storage(Open(open): Open) -> Json<StorageStatus> {

@@ -52,7 +52,7 @@ impl Session {
     }
 
     /// The state, if a change made on this revision would overwrite nothing.
-    async fn state_at(&self, revision: u64) -> Result<MutexGuard<'_, State>, ApiError> {
+    pub(super) async fn state_at(&self, revision: u64) -> Result<MutexGuard<'_, State>, ApiError> {
         let mut state = self.state.lock().await;
         // The notification of an outside edit may be on its way, or on a share never come.
         self.take_up_file(&mut state).await;
@@ -71,7 +71,7 @@ impl Session {
         Ok(state)
     }
 
-    async fn commit(&self, state: &mut State, next: Resolved, action: &str) -> Result<(), ApiError> {
+    pub(super) async fn commit(&self, state: &mut State, next: Resolved, action: &str) -> Result<(), ApiError> {
         self.apply(&state.current, &next).await?;
         let (location, text) = (self.location().clone(), next.document.text().clone());
         if let Err(unsaved) = blocking(move || location.save(&text)).await {
@@ -105,7 +105,7 @@ impl Session {
 
     pub(crate) async fn store_secret(&self, SecretRequest { name, value }: SecretRequest) -> Shown {
         let keychain = self.surroundings.keychain.clone();
-        let account = secrets::account(&self.location().file, &name);
+        let account = secrets::account(&self.location().file, &self.view().flow.secret_entry(&name));
         let variable = secret_variable(&name);
         blocking(move || {
             let stored = keychain.check().and_then(|()| keychain.set(&account, value.as_deref()));

@@ -3,6 +3,7 @@
 //! Every change, whatever its origin, is first offered to the engine, which may refuse it. Only
 //! then is it saved and shown.
 
+mod connectors;
 mod editing;
 mod outside;
 mod view;
@@ -117,10 +118,29 @@ impl Session {
         self.view.subscribe()
     }
 
+    /// The engine's, with what each group has listed and not yet fetched.
+    pub fn status(&self) -> leat_model::FlowStatus {
+        let (mut status, flow) = (self.engine.status(), &self.view().flow);
+        let fetchers = flow.processors.iter().filter(|(_, processor)| processor.type_name.starts_with("Fetch"));
+        let mut before_a_fetch: indexmap::IndexSet<_> =
+            fetchers.map(|(id, _)| id).filter(|id| flow.parent(id).is_some()).collect();
+        let (mut wires, mut next) = (indexmap::IndexMap::<_, Vec<_>>::new(), 0);
+        while let Some(&id) = before_a_fetch.get_index(next) {
+            for (name, wire) in flow.connections.iter().filter(|(_, wire)| wire.to == *id) {
+                before_a_fetch.insert(&wire.from);
+                let holds_some = status.connections.get(name).is_some_and(|connection| connection.queued.flowfiles > 0);
+                flow.ancestors(id).filter(|_| holds_some).for_each(|group| wires.entry(group).or_default().push(name));
+            }
+            next += 1;
+        }
+        status.listed = wires.iter().map(|(group, wires)| (group.to_string(), self.engine.listed_in(wires))).collect();
+        status
+    }
+
     /// A meter that has taken its first sample.
     pub fn meter(&self) -> Meter {
         let registry = self.surroundings.registry.clone();
-        Meter::new(registry, self.engine.status(), &self.view().flow, now_ms())
+        Meter::new(registry, self.status(), &self.view().flow, now_ms())
     }
 
     /// A group stands for all that is in it, and `None` for the whole flow.

@@ -76,6 +76,7 @@ pub struct Rollup {
     pub rate: f64,
     /// Unset if nothing in it reports a backlog.
     pub backlog: Option<BacklogTotal>,
+    pub trend: Option<BacklogTrend>,
 }
 
 /// The processor that holds the flow up: data piles up before it, and nothing after it is full.

@@ -1,5 +1,6 @@
 //! Every request, reply and live event. `ui/src/generated` is made from these types.
 
+mod connectors;
 mod data;
 mod flow;
 mod home;
@@ -7,6 +8,7 @@ mod live;
 mod preview;
 mod provenance;
 
+pub use connectors::*;
 pub use data::*;
 pub use flow::*;
 pub use home::*;

@@ -46,6 +46,7 @@ fn typescript() -> String {
         AuditEntry,
         leat_model::Change
     );
+    declare!(ConnectorFile, ConnectorRequest, StepVerdict);
     declare!(SampleRequest, PreviewRequest, PreviewStep, TestResult, ContentDiffQuery, Trial);
     let header = "// Generated from the Rust types. Run the API's tests with LEAT_UPDATE=1 to renew it.\n";
     let parts: Vec<String> = [header.into()].into_iter().chain(declarations.by_name.into_values()).collect();

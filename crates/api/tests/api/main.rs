@@ -1,3 +1,5 @@
+mod backlog;
+mod connectors;
 mod data;
 mod editing;
 mod expressions;

@@ -25,6 +25,7 @@ impl Bench {
     fn new() -> Self {
         let flow = Document::parse(CHAIN).unwrap().flow().clone();
         let idle = ProcessorStatus {
+            over_threshold: false,
             state: RunState::Running,
             waiting: None,
             active_tasks: 0,
@@ -39,6 +40,7 @@ impl Bench {
         };
         let empty = ConnectionStatus { queued: Load::default(), by_reference: 0, fill_percent: 0 };
         let status = FlowStatus {
+            listed: Default::default(),
             processors: flow.processors.keys().map(|id| (id.clone(), idle.clone())).collect(),
             connections: flow.connections.keys().map(|id| (id.clone(), empty.clone())).collect(),
             storage: StorageStatus::default(),

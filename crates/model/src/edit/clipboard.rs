@@ -89,6 +89,7 @@ impl Editor<'_> {
             let line = error.line.map(|line| format!(" at line {line}")).unwrap_or_default();
             EditError(format!("The pasted text is not part of a flow{line}. {}", error.message))
         })?;
+        let fragment = self.with_own_parameters(fragment)?;
         let (pasted, source) = (fragment.flow(), Tree(fragment.editable()));
         if pasted.nodes().next().is_none() && pasted.services.is_empty() {
             return refuse("The pasted text holds no processor, group, note or service.");
@@ -113,6 +114,7 @@ impl Editor<'_> {
         for (table, id) in pasted.nodes() {
             nodes.insert(id.as_str(), self.paste_entry(&source, table, id)?);
         }
+        self.repoint_steps(pasted, &nodes)?;
         for (mut path, service) in pasted.components().flat_map(|c| c.services(self.catalog)) {
             let owners = if path[0] == "services" { &services } else { &nodes };
             if let (Some(owner), Some(new_id)) = (owners.get(path[1].as_str()), services.get(service)) {

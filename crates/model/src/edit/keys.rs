@@ -55,6 +55,7 @@ impl Editor<'_> {
         check_parameter_name(new)?;
         let document = self.document()?;
         let flow = document.flow();
+        self.rename_field(flow, old, new);
         let mut settings = vec![(
             vec!["storage".to_owned(), "content_folders".into()],
             Value::from(flow.storage.content_folders.clone()),

@@ -1,6 +1,7 @@
 //! Edits, made on the TOML tree so that comments and order survive.
 
 mod clipboard;
+mod connectors;
 mod groups;
 mod keys;
 mod nodes;

@@ -149,7 +149,19 @@ impl Door {
         self.admit(&head)?;
         let ((reply, answer), body) = (oneshot::channel(), self.spool(body).await?);
         self.inbox.put(Arrival { head, peer, body, reply }, 0).await;
-        tokio::time::timeout(self.patience, answer).await.ok().and_then(Result::ok).ok_or_else(busy)
+        // Back pressure can set in after a request was let in. Those not yet taken are then turned away.
+        let shed = async {
+            loop {
+                tokio::time::sleep(Duration::from_millis(250)).await;
+                if !self.inbox.is_empty() && !self.inbox.waker.wake() {
+                    self.inbox.clear();
+                }
+            }
+        };
+        tokio::select! {
+            answer = tokio::time::timeout(self.patience, answer) => answer.ok().and_then(Result::ok).ok_or_else(busy),
+            never = shed => never,
+        }
     }
 
     fn admit(&self, head: &Parts) -> Result<(), Box<Response>> {

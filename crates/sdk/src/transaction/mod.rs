@@ -122,7 +122,14 @@ impl Transaction {
         let stored = || parents.iter().map(|parent| &parent.stored);
         let mut joined = self.fresh(EventKind::Join, stored().map(|parent| parent.id.number).collect(), String::new());
         let mut common = stored().next().map(|first| first.attributes.to_map()).unwrap_or_default();
-        stored().for_each(|parent| common.retain(|name, value| parent.attributes.get(name) == Some(*value)));
+        // What lies in layers that all parents share needs no look-up.
+        for (parent, next) in stored().zip(stored().skip(1)) {
+            parent.attributes.names_apart_from(&next.attributes, |name| {
+                if common.get(name).is_some_and(|value| next.attributes.get(name) != Some(value)) {
+                    common.remove(name);
+                }
+            });
+        }
         common.into_iter().for_each(|(name, value)| joined.set(name, value));
         joined.stored.entered_at = stored().map(|parent| parent.entered_at).min().unwrap_or(joined.stored.entered_at);
         joined.stored.from_provenance |= stored().any(|parent| parent.from_provenance);

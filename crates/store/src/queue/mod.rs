@@ -20,7 +20,7 @@ use crate::{Lsn, Tuning};
 pub type QueueName = Arc<str>;
 
 /// A queue keeps this many pages' worth of entries in memory.
-const RESIDENT_PAGES: usize = 3;
+const RESIDENT_PAGES: usize = 6;
 
 pub(crate) struct Slot {
     pub entry: Entry,

@@ -1,5 +1,6 @@
 /** New nodes: dropped from the palette, chosen at the cursor, hung on a socket or spliced into a wire. */
 
+import { openWizard } from '../../connectors/library';
 import { choose, ComponentIcon, type Option } from '../../controls';
 import type { Edit } from '../../generated';
 import { exists, flowView, nodeItem, useFlowState } from '../../state/flow';
@@ -28,8 +29,16 @@ export function boxAt(part: Part, middle: Point): Box {
   return { x: snap(middle.x - width / 2), y: snap(middle.y - height / 2), width, height };
 }
 
+async function addConnector(title: string, text: string, place: Point) {
+  const created = await draw(`Add ${title}`, [{ op: 'paste', text, group: currentScene().group, at: toPosition(place) }]);
+  if (!created) return;
+  selectNew(created.nodes);
+  openWizard(created.nodes[0]);
+}
+
 /** `wire` gives the edits that join the new node up, in the same undo step. */
 export async function addPart(part: Part, place: Point, wire: (id: string) => Edit[] = () => []) {
+  if (part.text !== undefined) return addConnector(part.title, part.text, place);
   const { flow } = flowView();
   const { id, name } = freshName(part.title, (wanted) => exists(flow, nodeItem(flow, wanted)));
   const where = { id, group: currentScene().group, at: toPosition(place) };

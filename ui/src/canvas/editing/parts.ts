@@ -1,5 +1,6 @@
 /** What can be put on the canvas, as the palette and quick-add offer it. */
 
+import { useConnectors } from '../../connectors/library';
 import type { IconKind } from '../../controls';
 import type { Catalog } from '../../generated';
 import { keywordsOf, sectionOf, SECTIONS, type Section } from '../../palette/sections';
@@ -15,6 +16,8 @@ export interface Part {
   shape: SceneNode['shape'];
   hasInput: boolean;
   hasOutput: boolean;
+  /** A Connector's file. */
+  text?: string;
 }
 
 const UNTYPED = { section: 'Organise', hasInput: false, hasOutput: false } as const;
@@ -34,7 +37,7 @@ export const NOTE_PART: Part = {
 };
 
 /** Ports are offered only inside a group. */
-export function partsOf(catalog: Catalog, inGroup: boolean): Part[] {
+export function partsOf(catalog: Catalog, inGroup: boolean, files = useConnectors.getState().files): Part[] {
   const types = Object.values(catalog.types).sort((a, b) => a.name.localeCompare(b.name));
   const typed = SECTIONS.flatMap((section) =>
     types
@@ -50,7 +53,8 @@ export function partsOf(catalog: Catalog, inGroup: boolean): Part[] {
         hasOutput: name !== 'OutputPort',
       })),
   );
-  return [...typed.filter((part) => inGroup || part.shape !== 'port'), GROUP, NOTE_PART];
+  const connectors = files.map(({ name, description, text }): Part => ({ ...GROUP, section: 'Connectors', title: name, detail: description, text }));
+  return [...typed.filter((part) => inGroup || part.shape !== 'port'), ...connectors, GROUP, NOTE_PART];
 }
 
 /** `PutFile` gives `put-file` and "Put file", then `put-file-2` and "Put file 2". */

@@ -94,9 +94,9 @@ function processorBadges({ backlog, trend, held, waiting, bulletins }: Processor
   ];
 }
 
-function groupBadges({ backlog, queued, full_queues, failing }: Rollup): MaybeBadge[] {
+function groupBadges({ backlog, trend, queued, full_queues, failing }: Rollup): MaybeBadge[] {
   return [
-    backlog && { kind: 'backlog', ...describeBacklogTotal(backlog) },
+    backlog && { kind: 'backlog', ...describeBacklogTotal(backlog, trend) },
     queued.flowfiles > 0 && {
       kind: 'queued',
       tone: 'neutral',

@@ -133,9 +133,9 @@ function nodesOf(view: FlowView, catalog: Catalog, group: string | undefined) {
     if (isHere(note.group))
       nodes.set(id, { ...blank({ table: 'notes', id }, 'note', flow), kind: 'note', name: note.text, width, height });
   }
-  for (const [id, { name = id, group: parent }] of Object.entries(flow.groups)) {
+  for (const [id, { name = id, group: parent, connector }] of Object.entries(flow.groups)) {
     if (isHere(parent))
-      nodes.set(id, { ...blank({ table: 'groups', id }, 'group', flow), kind: 'group', type: 'Group', name });
+      nodes.set(id, { ...blank({ table: 'groups', id }, 'group', flow), kind: 'group', type: connector ? 'Connector' : 'Group', name });
   }
   for (const [id, processor] of Object.entries(flow.processors)) {
     if (isHere(processor.group)) {

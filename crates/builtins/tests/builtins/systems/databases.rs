@@ -16,11 +16,11 @@ use super::support::*;
 const POOL: &str = "database_connection_pooling_service = \"db\"";
 const NOBODY: u32 = 65534;
 
-struct Database {
+pub struct Database {
     services: String,
     /// The types for an instant and for bytes.
     types: [&'static str; 2],
-    server: Option<(Proxy, Server)>,
+    pub server: Option<(Proxy, Server)>,
     _folder: TempDir,
 }
 
@@ -46,7 +46,7 @@ fn started(scheme: &str, name: &str, types: [&'static str; 2], server: Server, f
     database
 }
 
-fn postgres() -> Database {
+pub fn postgres() -> Database {
     let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
     fs::set_permissions(&folder, fs::Permissions::from_mode(0o777)).unwrap();
     fs::write(folder.path().join("password"), "secret").unwrap();
@@ -130,7 +130,7 @@ impl Database {
             .ok_or_else(|| runner.take("failure")[0].attributes[FAILURE_REASON].clone())
     }
 
-    fn run(&self, sql: &str) {
+    pub fn run(&self, sql: &str) {
         self.pass("PutSQL", "", &[], sql).unwrap();
     }
 

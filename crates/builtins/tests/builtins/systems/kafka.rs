@@ -18,7 +18,7 @@ fn service(servers: &str, more: &str) -> String {
     )
 }
 
-fn publisher(service: &str, more: &str) -> Rig {
+pub fn publisher(service: &str, more: &str) -> Rig {
     let put = processor("put", "PublishKafka", format!("{CLUSTER}\ntopic_name = \"orders\"\n{more}").trim());
     let rig = rig(&(feed("put") + &put + &collect("put", "success") + service));
     rig.start("put");
@@ -31,7 +31,7 @@ fn consumer(service: &str, more: &str) -> Rig {
     rig(&(get + &collect("get", "success") + service))
 }
 
-fn cluster(partitions: i32) -> (MockCluster<'static, rdkafka::producer::DefaultProducerContext>, String) {
+pub fn cluster(partitions: i32) -> (MockCluster<'static, rdkafka::producer::DefaultProducerContext>, String) {
     let cluster = MockCluster::new(1).unwrap();
     cluster.create_topic("orders", partitions, 1).unwrap();
     let service = service(&cluster.bootstrap_servers(), "");

@@ -1,5 +1,6 @@
 //! The components that talk to other systems, each against a server on loopback.
 
+mod connectors;
 mod databases;
 mod hdfs;
 mod hdfs_stand_in;

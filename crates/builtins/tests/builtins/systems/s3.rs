@@ -9,12 +9,12 @@ use tempfile::TempDir;
 use super::stores::Store;
 use super::support::*;
 
-struct S3 {
-    proxy: Proxy,
+pub struct S3 {
+    pub proxy: Proxy,
     _minio: Option<(Server, TempDir)>,
 }
 
-fn start() -> S3 {
+pub fn start() -> S3 {
     let Some(program) = std::env::var_os("LEAT_MINIO") else {
         return S3 { proxy: Proxy::to(serve(|_| super::s3_stand_in::router())), _minio: None };
     };
@@ -32,7 +32,7 @@ fn start() -> S3 {
 }
 
 impl S3 {
-    fn store(&self, key: &str) -> Store {
+    pub fn store(&self, key: &str) -> Store {
         let common = format!(
             "bucket = \"files\"\nendpoint_override_url = \"http://127.0.0.1:{}\"\ncommunications_timeout = \"3 sec\"\n\
              aws_credentials_provider_service = \"keys\"",

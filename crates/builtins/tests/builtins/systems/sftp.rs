@@ -10,13 +10,13 @@ use tempfile::TempDir;
 use super::stores::Store;
 use super::support::*;
 
-struct Sftp {
-    proxy: Proxy,
+pub struct Sftp {
+    pub proxy: Proxy,
     _server: Server,
     folder: TempDir,
 }
 
-fn start() -> Sftp {
+pub fn start() -> Sftp {
     let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
     fs::create_dir(folder.path().join("files")).unwrap();
     // Only root needs it, and can make it.
@@ -45,7 +45,7 @@ fn start() -> Sftp {
 }
 
 impl Sftp {
-    fn file(&self, name: &str) -> PathBuf {
+    pub fn file(&self, name: &str) -> PathBuf {
         self.folder.path().join("files").join(name)
     }
 

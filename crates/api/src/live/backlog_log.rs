@@ -1,0 +1,79 @@
+//! Each source's backlog over the last day, minute by minute: `backlog.json` in the data folder.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use leat_model::BacklogReport;
+use leat_store::{RealDisk, replace_file};
+
+use crate::Figures;
+
+const MINUTE_MS: i64 = 60_000;
+const KEPT_MINUTES: i64 = 24 * 60;
+
+/// By the minute from which it holds. `None` where it is not known.
+type Levels = BTreeMap<i64, Option<u64>>;
+
+pub(crate) struct BacklogLog {
+    file: PathBuf,
+    sources: BTreeMap<String, Levels>,
+    saved_at: i64,
+    is_changed: bool,
+}
+
+impl BacklogLog {
+    /// It only feeds a chart, so one that cannot be read starts afresh.
+    pub fn open(data: &Path, now_ms: i64) -> Self {
+        let file = data.join("backlog.json");
+        let saved = std::fs::read(&file).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        let (saved_at, mut sources): (i64, BTreeMap<String, Levels>) = saved.unwrap_or_default();
+        if saved_at < now_ms / MINUTE_MS {
+            sources.values_mut().for_each(|levels| _ = levels.insert(saved_at + 1, None));
+        }
+        Self { file, sources, saved_at: now_ms / MINUTE_MS, is_changed: false }
+    }
+
+    /// Gives whether it is time to save.
+    pub fn record(&mut self, figures: &Figures) -> bool {
+        let minute = figures.at / MINUTE_MS;
+        self.sources.retain(|id, _| figures.processors.contains_key(id));
+        for (id, processor) in &figures.processors {
+            let level = match &processor.status.backlog {
+                BacklogReport::Reported(backlog) => backlog.flowfiles.or(backlog.records).or(backlog.bytes),
+                BacklogReport::Failed { .. } => None,
+                BacklogReport::Unknown | BacklogReport::Unsupported => continue,
+            };
+            let levels = self.sources.entry(id.clone()).or_default();
+            if levels.values().next_back() != Some(&level) {
+                // A minute shows its peak, and the level holds from the next.
+                let peak = level.max(levels.get(&minute).copied().flatten());
+                levels.extend([(minute, peak), (minute + 1, level)]);
+                self.is_changed = true;
+            }
+            while levels.keys().nth(1).is_some_and(|second| *second <= minute - KEPT_MINUTES) {
+                levels.pop_first();
+            }
+        }
+        self.is_changed && minute > self.saved_at
+    }
+
+    /// The work of saving it, which blocks.
+    pub fn saver(&mut self, now_ms: i64) -> impl FnOnce() + Send + use<> {
+        (self.saved_at, self.is_changed) = (now_ms / MINUTE_MS, false);
+        let (file, bytes) =
+            (self.file.clone(), serde_json::to_vec(&(self.saved_at, &self.sources)).unwrap_or_default());
+        move || {
+            drop(
+                replace_file(&RealDisk, &file, &bytes)
+                    .inspect_err(|error| tracing::warn!("The backlog history was not saved: {error}.")),
+            )
+        }
+    }
+
+    /// One for each minute up to now.
+    pub fn levels(&self, id: &str, now_ms: i64) -> Vec<Option<u64>> {
+        let (Some(levels), now) = (self.sources.get(id), now_ms / MINUTE_MS) else { return Vec::new() };
+        let first = levels.keys().next().map_or(now, |first| (now - KEPT_MINUTES).max(*first));
+        (first..=now).map(|minute| *levels.range(..=minute).next_back()?.1).collect()
+    }
+}

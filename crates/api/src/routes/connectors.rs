@@ -1,0 +1,114 @@
+//! The Connectors that can be added, and the wizard's calls.
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use axum::extract::State;
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use indexmap::IndexMap;
+use leat_model::Document;
+use leat_store::{RealDisk, replace_file};
+
+use super::{Body, Open, Reply};
+use crate::error::blocking;
+use crate::{ApiError, App, ConnectorFile, ConnectorRequest, Count, ErrorCode, FlowView, StepVerdict};
+
+const SUFFIX: &str = ".connector.toml";
+const SHIPPED: [&str; 4] = [
+    include_str!("../../../../connectors/kafka-to-s3.connector.toml"),
+    include_str!("../../../../connectors/sftp-to-folder.connector.toml"),
+    include_str!("../../../../connectors/folder-to-s3.connector.toml"),
+    include_str!("../../../../connectors/table-to-parquet.connector.toml"),
+];
+
+pub(super) fn routes() -> Router<App> {
+    Router::new()
+        .route("/connectors", get(list))
+        .route("/connector/save", post(save))
+        .route("/connector/check", post(check))
+        .route("/connector/choices", post(choices))
+        .route("/connector/verify", post(verify))
+        .route("/connector/apply", post(apply))
+        .route("/connector/drain", post(drain))
+        .route("/connector/purge", post(purge))
+}
+
+fn library(app: &App) -> PathBuf {
+    app.profile().flows_folder.join("connectors")
+}
+
+fn describe(text: String) -> Option<ConnectorFile> {
+    let document = Document::parse(&text)
+        .inspect_err(|error| tracing::warn!("A Connector cannot be read: {}", error.message))
+        .ok()?;
+    let (id, connector) = document.flow().connectors().next()?;
+    let name = document.flow().groups[id].name.as_ref().unwrap_or(id).clone();
+    Some(ConnectorFile { name, description: connector.description.clone(), text })
+}
+
+async fn list(State(app): State<App>) -> Reply<Vec<ConnectorFile>> {
+    blocking(move || {
+        let mut own: Vec<_> =
+            fs::read_dir(library(&app)).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+        own.sort();
+        let own = own
+            .iter()
+            .filter(|path| path.to_string_lossy().ends_with(SUFFIX))
+            .filter_map(|path| fs::read_to_string(path).ok());
+        Ok(Json(SHIPPED.map(String::from).into_iter().chain(own).filter_map(describe).collect()))
+    })
+    .await
+}
+
+/// Gives the path of the new file.
+async fn save(State(app): State<App>, Open(open): Open, Body(request): Body<ConnectorRequest>) -> Reply<PathBuf> {
+    let text = open.session.connector_text(&request.group).await?;
+    let path = library(&app).join(request.group.replace(|c: char| !c.is_alphanumeric(), "-") + SUFFIX);
+    if path.exists() {
+        return Err(ApiError::new(
+            ErrorCode::BadRequest,
+            format!("{} exists already. Rename or remove it first.", path.display()),
+        ));
+    }
+    blocking(move || {
+        let saved = fs::create_dir_all(library(&app)).and_then(|()| replace_file(&RealDisk, &path, text.as_bytes()));
+        saved.map_err(|error| ApiError::io("save", &path, error)).map(|()| Json(path))
+    })
+    .await
+}
+
+async fn check(Open(open): Open, Body(request): Body<ConnectorRequest>) -> Reply<IndexMap<String, String>> {
+    open.session.check_connector(&request).await.map(Json)
+}
+
+async fn choices(Open(open): Open, Body(request): Body<ConnectorRequest>) -> Reply<Vec<String>> {
+    open.session.connector_choices(&request).await.map(Json)
+}
+
+async fn verify(Open(open): Open, Body(request): Body<ConnectorRequest>) -> Reply<StepVerdict> {
+    open.session.verify_step(&request).await.map(Json)
+}
+
+async fn apply(
+    State(app): State<App>,
+    Open(open): Open,
+    Body(request): Body<ConnectorRequest>,
+) -> Reply<Arc<FlowView>> {
+    let outcome = open.session.apply_connector(&request).await;
+    app.remember_running(&open).await;
+    outcome.map(Json)
+}
+
+async fn drain(State(app): State<App>, Open(open): Open, Body(request): Body<ConnectorRequest>) -> Reply<()> {
+    let outcome = open.session.drain(&request.group).await;
+    app.remember_running(&open).await;
+    outcome.map(Json)
+}
+
+async fn purge(State(app): State<App>, Open(open): Open, Body(request): Body<ConnectorRequest>) -> Reply<Count> {
+    let outcome = open.session.purge(&request.group).await;
+    app.remember_running(&open).await;
+    Ok(Json(Count { count: outcome? }))
+}

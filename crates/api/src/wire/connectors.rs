@@ -1,0 +1,35 @@
+//! Finding, trying and changing Connectors.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+#[derive(Debug, Serialize, TS)]
+pub struct ConnectorFile {
+    pub name: String,
+    pub description: String,
+    /// To be pasted into the flow.
+    pub text: String,
+}
+
+/// Holds secrets, so it is never printed.
+#[derive(Deserialize, TS)]
+pub struct ConnectorRequest {
+    pub group: String,
+    /// By parameter, laid over the working copy. Secrets reach the keychain only when they are applied.
+    #[serde(default)]
+    pub values: IndexMap<String, String>,
+    #[serde(default)]
+    #[ts(optional)]
+    pub step: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize, TS)]
+pub struct StepVerdict {
+    pub ok: bool,
+    pub message: String,
+    /// A label, a parameter, and the value for it that would mend what went wrong.
+    pub offer: Option<(String, String, String)>,
+    /// What a source would take first.
+    pub sample: Option<String>,
+}

@@ -1,0 +1,68 @@
+//! Keeping a Connector's steps in line with what they name, and making one of a group.
+
+use std::collections::HashMap;
+
+use serde_json::json;
+
+use super::{Edit, EditError, Editor, refuse};
+use crate::{Catalog, Document, Flow};
+
+impl Document {
+    /// The text of a Connector file. A plain group gets one step, with a field for each parameter that it uses.
+    pub fn as_connector(&self, group: &str, catalog: &Catalog) -> Result<String, EditError> {
+        let Some(given) = self.flow().groups.get(group) else {
+            return refuse(format!("The flow has no group `{group}`."));
+        };
+        let copy = Document::parse(&self.copy(&[group.into()], catalog)?)?;
+        let at = |keys: &[&str]| ["groups", group, "connector"].iter().chain(keys).map(|key| key.to_string()).collect();
+        let mut edits = vec![Edit::Unset { path: at(&["draft"]) }, Edit::Unset { path: at(&["second_secrets"]) }];
+        if given.connector.is_none() {
+            edits.push(Edit::Set { path: at(&["steps", "settings", "title"]), value: "Settings".into() });
+            let field = |name: &String| Edit::Set {
+                path: at(&["steps", "settings", "fields", name]),
+                value: json!({ "label": name }),
+            };
+            edits.extend(copy.flow().parameters.keys().map(field));
+        }
+        Ok(copy.edit(&edits, catalog)?.0.text().to_string())
+    }
+}
+
+impl Editor<'_> {
+    /// Two Connectors must not share a setting, so a pasted one gets parameters of its own.
+    pub(super) fn with_own_parameters(&mut self, fragment: Document) -> Result<Document, EditError> {
+        let mut renames = Vec::new();
+        for (name, _) in fragment.flow().connectors().flat_map(|(_, connector)| connector.fields()) {
+            let to = self.new_id(&["parameters"], None, name)?;
+            renames
+                .extend((to != *name).then(|| Edit::RenameKey { path: vec!["parameters".into(), name.clone()], to }));
+        }
+        if renames.is_empty() { Ok(fragment) } else { Ok(fragment.edit(&renames, self.catalog)?.0) }
+    }
+
+    /// `nodes` gives the id that each pasted node has now.
+    pub(super) fn repoint_steps(&mut self, pasted: &Flow, nodes: &HashMap<&str, String>) -> Result<(), EditError> {
+        for (group, connector) in pasted.connectors() {
+            for (step, processor) in
+                connector.steps.iter().filter_map(|(id, step)| Some((id, nodes.get(step.verify.as_deref()?)?)))
+            {
+                self.tree.set(
+                    &["groups", &nodes[group.as_str()], "connector", "steps", step, "verify"],
+                    processor.as_str(),
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn rename_field(&mut self, flow: &Flow, old: &str, new: &str) {
+        for (group, connector) in flow.connectors() {
+            if connector.draft.contains_key(old) {
+                self.tree.rename(&["groups", group, "connector", "draft"], old, new);
+            }
+            for (step, _) in connector.steps.iter().filter(|(_, step)| step.fields.contains_key(old)) {
+                self.tree.rename(&["groups", group, "connector", "steps", step, "fields"], old, new);
+            }
+        }
+    }
+}

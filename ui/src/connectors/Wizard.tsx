@@ -1,0 +1,123 @@
+import { useState } from 'react';
+import { api } from '../api/client';
+import { attempt, Button, choose, Dialog, messageOf, Notice, Tabs, TextInput, toast } from '../controls';
+import { Field } from '../forms/Field';
+import { Prose } from '../forms/Prose';
+import { useQuery } from '../forms/query';
+import { fromFlowFolder } from '../forms/values';
+import type { ConnectorField, ConnectorRequest, Edit, FlowView, StepVerdict } from '../generated';
+import { host } from '../host';
+import { edit } from '../state/edit';
+import { showView, useFlow } from '../state/flow';
+import { openWizard } from './library';
+import './wizard.css';
+
+const failure = (error: unknown): StepVerdict => ({ ok: false, message: messageOf(error), offer: null, sample: null });
+
+/** Edits a Connector's working copy. Nothing that runs is touched before Apply. */
+export function Wizard({ group }: { group: string }) {
+  const view = useFlow((view) => view);
+  const { name = group, connector } = view.flow.groups[group] ?? {};
+  const steps = Object.entries(connector?.steps ?? {});
+  const [index, setIndex] = useState(0);
+  const [values, setValues] = useState<Record<string, string>>({});
+  const [verdict, setVerdict] = useState<{ about: string; reply?: StepVerdict }>();
+  const [applying, setApplying] = useState(false);
+  const [stepId, step] = steps[index] ?? [];
+  const request: ConnectorRequest = { group, values, step: stepId };
+  const about = JSON.stringify(request);
+  const faults = useQuery(values, () => api.post<Partial<Record<string, string>>>('connector/check', request), { settleMillis: 150 }).latest;
+  const reply = verdict?.about === about ? verdict.reply : undefined;
+  const isSecret = (parameter: string) => typeof view.flow.parameters[parameter] === 'object';
+  const change = (parameter: string, value: string) => setValues((now) => ({ ...now, [parameter]: value }));
+
+  function close() {
+    const kept = Object.entries(values).filter(([parameter]) => !isSecret(parameter));
+    const edits = kept.map(([parameter, value]): Edit => ({ op: 'set', path: ['groups', group, 'connector', 'draft', parameter], value }));
+    if (edits.length > 0) void edit(edits, { label: 'Edit the working copy' });
+    openWizard(undefined);
+  }
+
+  async function verify() {
+    setVerdict({ about });
+    setVerdict({ about, reply: await api.post<StepVerdict>('connector/verify', request).catch(failure) });
+  }
+
+  async function apply() {
+    setApplying(true);
+    try {
+      showView(await api.post<FlowView>('connector/apply', request));
+      toast(`The settings of ${name} are in force.`, 'ok');
+      openWizard(undefined);
+    } catch (error) {
+      setVerdict({ about, reply: failure(error) });
+    }
+    setApplying(false);
+  }
+
+  async function pick(parameter: string, { kind, label }: ConnectorField) {
+    const fetched = async () => (await api.post<string[]>('connector/choices', request)).map((value) => ({ title: value, value }));
+    const value = kind === 'folder' || kind === 'file' ? await host.pick(kind, fromFlowFolder(view.path, '.')) : await choose({ label, options: await fetched() });
+    if (value) change(parameter, value);
+  }
+
+  function field([parameter, spec]: [string, ConnectorField]) {
+    const active = view.flow.parameters[parameter];
+    const value = values[parameter] ?? connector?.draft[parameter] ?? (typeof active === 'string' ? active : '');
+    const isStored = isSecret(parameter) && view.secrets[parameter]?.source !== 'missing';
+    // An empty field is not scolded before the user has been to it.
+    const error = value !== '' || parameter in values ? faults?.[parameter] : undefined;
+    return (
+      <Field key={parameter} label={spec.label || parameter} help={spec.help} errors={[error]}>
+        {(control) => (
+          <div className="row">
+            <TextInput
+              {...control}
+              type={isSecret(parameter) ? 'password' : 'text'}
+              placeholder={isStored ? 'Stored' : spec.optional ? 'Optional' : 'Required'}
+              value={value}
+              onChange={(event) => change(parameter, event.target.value)}
+            />
+            {spec.kind !== 'text' && spec.kind !== 'integer' && (
+              <Button onClick={() => void pick(parameter, spec).catch((error: unknown) => setVerdict({ about, reply: failure(error) }))}>Choose…</Button>
+            )}
+          </div>
+        )}
+      </Field>
+    );
+  }
+
+  const isLast = index >= steps.length - 1;
+  const isValid = !!faults && Object.keys(step?.fields ?? {}).every((parameter) => !faults[parameter]);
+  const offer = reply?.offer;
+  const actions = (
+    <>
+      <Button onClick={close}>Finish later</Button>
+      {step?.verify && (
+        <Button disabled={!isValid} aria-busy={verdict?.about === about && !reply} onClick={() => attempt(verify())}>
+          Verify
+        </Button>
+      )}
+      <Button variant="primary" disabled={!isValid || applying} onClick={() => (isLast ? attempt(apply()) : setIndex(index + 1))}>
+        {isLast ? (applying ? 'Applying…' : 'Apply') : 'Next'}
+      </Button>
+    </>
+  );
+  return (
+    <Dialog title={name} onClose={close} actions={actions}>
+      <Tabs
+        label="Steps"
+        tabs={steps.map(([id, { title }], at) => ({ id, label: `${at + 1}. ${title}` }))}
+        active={stepId ?? ''}
+        onChange={(chosen) => setIndex(steps.findIndex(([id]) => id === chosen))}
+      />
+      <div className="scroll stack wizard-fields">{Object.entries(step?.fields ?? {}).map(field)}</div>
+      {reply && (
+        <Notice tone={reply.ok ? 'ok' : 'danger'} actions={offer && <Button onClick={() => change(offer[1], offer[2])}>{offer[0]}</Button>}>
+          <Prose>{reply.message}</Prose>
+          {reply.sample && <pre className="scroll wizard-sample">{reply.sample}</pre>}
+        </Notice>
+      )}
+    </Dialog>
+  );
+}

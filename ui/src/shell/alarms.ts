@@ -1,0 +1,16 @@
+import { toast } from '../controls';
+import { host } from '../host';
+import { flowView, nameOf } from '../state/flow';
+import { useLive } from '../state/live';
+
+/** Tells the user, also behind other windows, when a backlog passes its threshold. */
+export function watchThresholds() {
+  useLive.subscribe(({ processors }, before) => {
+    if (processors === before.processors) return;
+    for (const [id, { over_threshold }] of processors) {
+      if (!over_threshold || before.processors.get(id)?.over_threshold) continue;
+      const message = `The backlog of ${nameOf(flowView().flow, { table: 'processors', id })} is over its threshold.`;
+      host.notify(message).catch(() => toast(message, 'warning'));
+    }
+  });
+}

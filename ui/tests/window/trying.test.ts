@@ -1,0 +1,104 @@
+import { existsSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { Board, body, node } from './board';
+import { button, field, Key, tab, text } from './harness';
+
+const board = new Board();
+
+const FLOW = `leat = 1
+name = "Lines"
+[processors]
+make = { type = "GenerateFlowFile", schedule.every = "1 day", properties.custom_text = "a\\nb\\nc\\nd\\ne\\nf\\ng" }
+split = { type = "SplitText" }
+shout = { type = "ReplaceText", properties = { search_value = "a", replacement_value = "A" } }
+put = { type = "PutFile", properties.directory = "../shouted/\${fragment.index}" }
+[connections]
+made = { from = "make", on = ["success"], to = "split" }
+lines = { from = "split", on = ["splits"], to = "shout" }
+loud = { from = "shout", on = ["success"], to = "put" }
+`;
+
+test('a preview follows a setting as it is typed, writes nothing, and becomes a test', async () => {
+  const window = await board.open(FLOW);
+  await window.click(tab('Preview'));
+  await window.click(button('Paste text…'));
+  await window.click(field('Content'));
+  await window.type('banana');
+  await window.click(button('Use it'));
+  await expect.poll(() => window.text('[aria-label="Data out"]')).toContain('shouted/1');
+  await window.click(button('Save as test…'));
+  await window.fill(field('Name of the test'), 'Shouts');
+
+  await window.click(body('shout'));
+  await window.click(field('Replacement value'));
+  await window.type(`${Key.END}H`);
+  await expect.poll(() => window.text('[aria-label="Data out"]')).toContain('bAHnAHnAH');
+  expect(board.text()).toBe(FLOW);
+  await window.screenshot('preview');
+  await window.click(tab('Tests'));
+  await expect.poll(() => window.text('[aria-label=Tests]')).toContain('+bAHnAHnAH');
+  await window.screenshot('tests');
+  expect(existsSync(board.desk.path('shouted'))).toBe(false);
+});
+
+test('an event has a lineage, a diff and a replay, and the start is in the audit list', async () => {
+  const window = await board.open(FLOW);
+  await window.press(Key.F5);
+  await window.click(tab('Provenance'));
+  await window.fill(field('Search provenance'), 'type:CONTENT_MODIFIED fragment.index:1');
+  await window.click(text('CONTENT', '[aria-label="Provenance events"]'));
+  await window.find(`${node('split')}[data-mark=path]`);
+  await window.click(button('Lineage'));
+  await expect.poll(() => window.text('dialog .facts')).toContain('shout');
+  await window.click('.lineage button');
+  await window.find(button(/2 more FlowFiles/));
+  await window.screenshot('lineage');
+  await window.click(button('Close', 'dialog'));
+
+  await window.click(button(/^Content and /));
+  await window.click(tab('Changes', 'dialog'));
+  await expect.poll(() => window.text('.diff')).toContain('+A');
+  await window.click(button('Close', 'dialog'));
+  await window.click(button('Replay…'));
+  await window.click(button('Replay', 'dialog'));
+  await expect.poll(() => window.text('.toasts')).toContain('Replayed 1 FlowFile');
+  await window.click(tab('Changes'));
+  await expect.poll(() => window.text('[aria-label="Audit list"]')).toContain('Start: the whole flow');
+  await window.screenshot('changes');
+});
+
+test('a Connector is added from the palette, verified, and kept as a working copy', async () => {
+  const window = await board.open('leat = 1\nname = "Connector"\n');
+  board.desk.write('orders/first.txt', 'the first order');
+  await window.hands.click(await window.centre('.canvas'), 2);
+  await board.pick('Folder to S3');
+  await window.click(field('Folder', 'dialog'));
+  await window.type(board.desk.path('orders'));
+  await expect.poll(() => window.texts('dialog button:disabled')).toEqual([]);
+  await window.click(button('Verify', 'dialog'));
+  await window.find('dialog .notice[data-tone=ok]');
+  await window.screenshot('wizard');
+  await window.click(button('Next'));
+  await window.find(field('Secret access key'));
+  await window.screenshot('wizard-bucket');
+  await window.click(button('Finish later'));
+  await window.find(text('The working copy has changes that are not applied.'));
+  await window.screenshot('connector');
+});
+
+test('settings that are applied take effect', async () => {
+  const window = await board.open(`leat = 1
+parameters.to = "unused"
+groups.maker.connector.steps.only = { title = "Target", fields.to.label = "Folder" }
+processors.make = { type = "GenerateFlowFile", group = "maker", schedule.every = "1 day", dynamic.filename = "made" }
+processors.put = { type = "PutFile", group = "maker", properties.directory = "#{to}" }
+connections.made = { from = "make", on = ["success"], to = "put" }
+`);
+  await window.click(body('maker'));
+  await window.click(button('Configure…'));
+  await window.fill(field('Folder', 'dialog'), board.desk.path('applied'));
+  await window.click(button('Apply'));
+  await window.gone('dialog');
+  await window.click(button('Start all'));
+  await expect.poll(() => existsSync(board.desk.path('applied', 'made'))).toBe(true);
+});
