@@ -26,14 +26,20 @@ export function Wizard({ group }: { group: string }) {
   const [stepId, step] = steps[index] ?? [];
   const request: ConnectorRequest = { group, values, step: stepId };
   const about = JSON.stringify(request);
-  const faults = useQuery(values, () => api.post<Partial<Record<string, string>>>('connector/check', request), { settleMillis: 150 }).latest;
+  const faults = useQuery(values, () => api.post<Partial<Record<string, string>>>('connector/check', request), {
+    settleMillis: 150,
+  }).latest;
   const reply = verdict?.about === about ? verdict.reply : undefined;
   const isSecret = (parameter: string) => typeof view.flow.parameters[parameter] === 'object';
   const change = (parameter: string, value: string) => setValues((now) => ({ ...now, [parameter]: value }));
 
   function close() {
     const kept = Object.entries(values).filter(([parameter]) => !isSecret(parameter));
-    const edits = kept.map(([parameter, value]): Edit => ({ op: 'set', path: ['groups', group, 'connector', 'draft', parameter], value }));
+    const edits = kept.map(([parameter, value]): Edit => ({
+      op: 'set',
+      path: ['groups', group, 'connector', 'draft', parameter],
+      value,
+    }));
     if (edits.length > 0) void edit(edits, { label: 'Edit the working copy' });
     openWizard(undefined);
   }
@@ -56,8 +62,12 @@ export function Wizard({ group }: { group: string }) {
   }
 
   async function pick(parameter: string, { kind, label }: ConnectorField) {
-    const fetched = async () => (await api.post<string[]>('connector/choices', request)).map((value) => ({ title: value, value }));
-    const value = kind === 'folder' || kind === 'file' ? await host.pick(kind, fromFlowFolder(view.path, '.')) : await choose({ label, options: await fetched() });
+    const fetched = async () =>
+      (await api.post<string[]>('connector/choices', request)).map((value) => ({ title: value, value }));
+    const value =
+      kind === 'folder' || kind === 'file'
+        ? await host.pick(kind, fromFlowFolder(view.path, '.'))
+        : await choose({ label, options: await fetched() });
     if (value) change(parameter, value);
   }
 
@@ -79,7 +89,13 @@ export function Wizard({ group }: { group: string }) {
               onChange={(event) => change(parameter, event.target.value)}
             />
             {spec.kind !== 'text' && spec.kind !== 'integer' && (
-              <Button onClick={() => void pick(parameter, spec).catch((error: unknown) => setVerdict({ about, reply: failure(error) }))}>Choose…</Button>
+              <Button
+                onClick={() =>
+                  void pick(parameter, spec).catch((error: unknown) => setVerdict({ about, reply: failure(error) }))
+                }
+              >
+                Choose…
+              </Button>
             )}
           </div>
         )}
@@ -98,7 +114,11 @@ export function Wizard({ group }: { group: string }) {
           Verify
         </Button>
       )}
-      <Button variant="primary" disabled={!isValid || applying} onClick={() => (isLast ? attempt(apply()) : setIndex(index + 1))}>
+      <Button
+        variant="primary"
+        disabled={!isValid || applying}
+        onClick={() => (isLast ? attempt(apply()) : setIndex(index + 1))}
+      >
         {isLast ? (applying ? 'Applying…' : 'Apply') : 'Next'}
       </Button>
     </>
@@ -113,7 +133,10 @@ export function Wizard({ group }: { group: string }) {
       />
       <div className="scroll stack wizard-fields">{Object.entries(step?.fields ?? {}).map(field)}</div>
       {reply && (
-        <Notice tone={reply.ok ? 'ok' : 'danger'} actions={offer && <Button onClick={() => change(offer[1], offer[2])}>{offer[0]}</Button>}>
+        <Notice
+          tone={reply.ok ? 'ok' : 'danger'}
+          actions={offer && <Button onClick={() => change(offer[1], offer[2])}>{offer[0]}</Button>}
+        >
           <Prose>{reply.message}</Prose>
           {reply.sample && <pre className="scroll wizard-sample">{reply.sample}</pre>}
         </Notice>

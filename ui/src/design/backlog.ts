@@ -47,7 +47,10 @@ export function describeBacklog(report: BacklogReport, trend?: BacklogTrend | nu
   }
 }
 
-export function describeBacklogTotal({ backlog, reported, failed, unknown }: BacklogTotal, trend?: BacklogTrend | null): Wording {
+export function describeBacklogTotal(
+  { backlog, reported, failed, unknown }: BacklogTotal,
+  trend?: BacklogTrend | null,
+): Wording {
   if (reported === 0 && failed > 0) return { text: `Backlog failed at ${plural(failed, 'source')}`, tone: 'danger' };
   const gaps = [failed > 0 && `${plural(failed, 'source')} failed`, unknown > 0 && `${unknown} unknown`].filter(
     Boolean,

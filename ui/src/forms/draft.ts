@@ -16,15 +16,19 @@ export interface Draft {
   revert: () => boolean;
 }
 
+const openFlow = () => useFlowState.getState().view?.path;
+
 /** A running flow must not act on half a path, so text is saved when it is committed and no sooner. */
 export function useDraft(value: string, save: (text: string) => unknown): Draft {
   const [typed, setTyped] = useState<{ text: string; error?: string }>();
   const unsaved = useRef<string>(undefined);
   const mounted = useRef(false);
+  const typedIn = useRef<string>(undefined);
 
   async function commit() {
     const text = unsaved.current;
-    if (text === undefined) return;
+    // The text must not end up in another flow that has been opened meanwhile.
+    if (text === undefined || openFlow() !== typedIn.current) return;
     unsaved.current = undefined;
     try {
       await save(text);
@@ -38,13 +42,10 @@ export function useDraft(value: string, save: (text: string) => unknown): Draft 
   // A field that goes while it has the focus, as on selecting another node, gets no blur event.
   const commitOnLeaving = useEffectEvent(commit);
   useEffect(() => {
-    const openFlow = () => useFlowState.getState().view?.path;
-    const ownFlow = openFlow();
     mounted.current = true;
     return () => {
       mounted.current = false;
-      // The text must not end up in another flow that has been opened meanwhile.
-      if (openFlow() === ownFlow) void commitOnLeaving();
+      void commitOnLeaving();
     };
   }, []);
 
@@ -55,6 +56,7 @@ export function useDraft(value: string, save: (text: string) => unknown): Draft 
     error: typed?.error,
     change(text) {
       unsaved.current = text;
+      typedIn.current = openFlow();
       setTyped({ text });
     },
     commit: () => void commit(),

@@ -44,6 +44,11 @@ last_caught_up: number | null, };
 export type BacklogReport = { "state": "reported" } & Backlog | { "state": "unknown" } | { "state": "failed", error: string, } | { "state": "unsupported" };
 
 /**
+ * A backlog above any of these raises a notification and a signal.
+ */
+export type BacklogThreshold = { flowfiles: number | null, records: number | null, bytes: DataSize | null, };
+
+/**
  * The sum of several reports, and how many went into it in each way.
  */
 export type BacklogTotal = {
@@ -129,6 +134,47 @@ by_reference: number,
  * The nearer of its two limits, in percent. Back pressure acts from 100.
  */
 fill_percent: number, };
+
+export type Connector = { description: string, steps: { [key in string]: ConnectorStep },
+/**
+ * The working copy: values by parameter, which have no effect until they are applied.
+ */
+draft: { [key in string]: string },
+/**
+ * Its secrets alternate between two entries of the keychain, so that saving the file switches them all.
+ */
+second_secrets: boolean, };
+
+export type ConnectorField = { label: string, help: string, kind: FieldKind, optional: boolean,
+/**
+ * What is queued must go through under the old value.
+ */
+drains: boolean, };
+
+export type ConnectorFile = { name: string, description: string,
+/**
+ * To be pasted into the flow.
+ */
+text: string, };
+
+/**
+ * Holds secrets, so it is never printed.
+ */
+export type ConnectorRequest = { group: string,
+/**
+ * By parameter, laid over the working copy. Secrets reach the keychain only when they are applied.
+ */
+values: { [key in string]: string }, step?: string, };
+
+export type ConnectorStep = { title: string,
+/**
+ * The processor whose Verify tries this step, and which gives its choices and its sample.
+ */
+verify: string | null,
+/**
+ * By parameter.
+ */
+fields: { [key in string]: ConnectorField }, };
 
 export type ContentDiffQuery = { before: string, after: string, };
 
@@ -322,6 +368,8 @@ signature: string, help: string,
  */
 takes_subject: boolean, };
 
+export type FieldKind = "text" | "integer" | "folder" | "file" | "choice";
+
 /**
  * Holds only the processors, connections and groups that changed, each one whole.
  */
@@ -405,7 +453,7 @@ export type Glimpse = { size: number, attributes: { [key in string]: string }, s
  */
 text: string, };
 
-export type Group = { name?: string, group?: string, };
+export type Group = { name?: string, group?: string, connector?: Connector, };
 
 /**
  * Up to 15 minutes, evenly spaced and ending now.
@@ -616,7 +664,7 @@ penalty?: TimeSpan,
 /**
  * 1 sec if unset.
  */
-yield?: TimeSpan, members: { [key in string]: Member }, };
+yield?: TimeSpan, backlog_threshold?: BacklogThreshold, members: { [key in string]: Member }, };
 
 export type ProcessorFigures = {
 /**
@@ -654,7 +702,7 @@ bulletins: Array<Bulletin>, backlog: BacklogReport,
 /**
  * When `backlog` was asked for.
  */
-backlog_at: number | null, members: Array<MemberHealth>,
+backlog_at: number | null, over_threshold: boolean, members: Array<MemberHealth>,
 /**
  * When its schedule is next due.
  */
@@ -777,7 +825,7 @@ rate: number,
 /**
  * Unset if nothing in it reports a backlog.
  */
-backlog: BacklogTotal | null, };
+backlog: BacklogTotal | null, trend: BacklogTrend | null, };
 
 export type RunState = "running" | "stopping" | "stopped" | "disabled" | "invalid";
 
@@ -844,6 +892,16 @@ export type StateQuery = { id: string, offset?: number,
  * 100 if left out, and 1,000 at most.
  */
 limit?: number, };
+
+export type StepVerdict = { ok: boolean, message: string,
+/**
+ * A label, a parameter, and the value for it that would mend what went wrong.
+ */
+offer: [string, string, string] | null,
+/**
+ * What a source would take first.
+ */
+sample: string | null, };
 
 export type StorageSettings = {
 /**

@@ -44,7 +44,10 @@ export function backlogOutlook({ backlog, trend, backlog_at, state }: ProcessorF
 export function BacklogCard({ id }: { id: string }) {
   const figures = useProcessorLive(id);
   const points = useHistory({ processor: id }).data?.points ?? [];
-  const day = useQuery(id, () => api.get<(number | null)[]>('history/backlog', { id }), { pulse: figures?.backlog_at, restMillis: 30_000 }).data;
+  const day = useQuery(id, () => api.get<(number | null)[]>('history/backlog', { id }), {
+    pulse: figures?.backlog_at,
+    restMillis: 30_000,
+  }).data;
   if (!figures) return null;
   const threshold = (key: string) => ['processors', id, 'backlog_threshold', key];
   const failed = figures.backlog.state === 'failed';
@@ -71,14 +74,22 @@ export function BacklogCard({ id }: { id: string }) {
           {day && day.length > 1 ? (
             <div>
               <Area values={day} label="Backlog over the last day" />
-              <p className="muted small">The last {formatDuration(day.length * 60_000)}, with a peak of {formatCount(Math.max(...day.map((level) => level ?? 0)))}</p>
+              <p className="muted small">
+                The last {formatDuration(day.length * 60_000)}, with a peak of{' '}
+                {formatCount(Math.max(...day.map((level) => level ?? 0)))}
+              </p>
             </div>
           ) : (
             <p className="muted small">The history has one point for each minute.</p>
           )}
           <Setting path={threshold('flowfiles')} label="Notify above this many files" kind={{ type: 'integer' }} />
           <Setting path={threshold('records')} label="Or this many records" kind={{ type: 'integer' }} />
-          <Setting path={threshold('bytes')} label="Or this size" help={`It also raises the signal \`backlog ${id}\`, for Wait.`} kind={{ type: 'size' }} />
+          <Setting
+            path={threshold('bytes')}
+            label="Or this size"
+            help={`It also raises the signal \`backlog ${id}\`, for Wait.`}
+            kind={{ type: 'size' }}
+          />
         </div>
       </Disclosure>
     </section>

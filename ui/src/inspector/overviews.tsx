@@ -50,18 +50,33 @@ export function GroupInspector({ id }: { id: string }) {
   const connector = useFlow((view) => view.flow.groups[id]?.connector);
   return (
     <>
-      <Header icon={<ComponentIcon kind="group" />} title={<Name of={['groups', id]} fallback={id} />} subtitle={connector ? 'Connector' : 'Group'}>
+      <Header
+        icon={<ComponentIcon kind="group" />}
+        title={<Name of={['groups', id]} fallback={id} />}
+        subtitle={connector ? 'Connector' : 'Group'}
+      >
         {!isOpen && <Button onClick={() => openGroup(id)}>Open</Button>}
         <StartAndStop nodes={[id]} />
       </Header>
       <OtherProblems path={['groups', id]} inFields={[]} />
       {connector && <p className="muted">{connector.description}</p>}
       {connector && Object.keys(connector.draft).length > 0 && (
-        <Notice tone="info" actions={<Button small onClick={() => attempt(saveSetting(['groups', id, 'connector', 'draft'], null))}>Discard</Button>}>
+        <Notice
+          tone="info"
+          actions={
+            <Button small onClick={() => attempt(saveSetting(['groups', id, 'connector', 'draft'], null))}>
+              Discard
+            </Button>
+          }
+        >
           The working copy has changes that are not applied.
         </Notice>
       )}
-      {connector && <Button variant="primary" onClick={() => openWizard(id)}>Configure…</Button>}
+      {connector && (
+        <Button variant="primary" onClick={() => openWizard(id)}>
+          Configure…
+        </Button>
+      )}
       <Summary rollup={rollup} />
       <div className="row">
         <Button onClick={() => attempt(drain(id))}>Drain</Button>

@@ -199,8 +199,8 @@ test('a sink group shows which of its sinks is down and which took over', async 
   await board.runOnce('make', 'make-tag');
   await window.click(body('tag'));
   await window.click(button('Start', INSPECTOR));
-  await expect.poll(() => window.text('[data-member="put-file"]')).toMatch(/Down.*0 delivered/s);
-  await expect.poll(() => window.text('[data-member="put-file-2"]')).toMatch(/Active.*1 delivered/s);
+  await expect.poll(() => window.text('.member[data-member="put-file"]')).toMatch(/Down.*0 delivered/s);
+  await expect.poll(() => window.text('.member[data-member="put-file-2"]')).toMatch(/Active.*1 delivered/s);
 });
 
 test('help shows a worked example', async () => {

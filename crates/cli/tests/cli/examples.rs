@@ -38,7 +38,8 @@ fn the_first_flow_in_the_manual_does_what_it_says() {
 
 #[test]
 fn every_example_passes_its_tests() {
-    for example in fs::read_dir(repository("flows")).unwrap().map(|entry| entry.unwrap().path()) {
+    let entries = fs::read_dir(repository("flows")).unwrap().map(|entry| entry.unwrap().path());
+    for example in entries.filter(|path| path.is_dir()) {
         let flow = example.join(format!("{}.flow.toml", example.file_name().unwrap().display()));
         let mut command = Folder::empty().command("test");
         command.arg(flow).current_dir(&example);

@@ -91,14 +91,14 @@ fn damage_in_a_checkpoint_costs_one_chunk() {
 #[test]
 fn damage_in_a_swapped_page_costs_one_chunk() {
     let folder = tempfile::tempdir().unwrap();
-    killed_with(folder.path(), 45);
+    killed_with(folder.path(), 75);
     let slabs = files_in(&folder.path().join("content"), ".slab");
     let holds_page =
-        |path: &&std::path::PathBuf| fs::read(path).unwrap().windows(8).any(|window| window == b"name-022");
-    spoil(slabs.iter().find(holds_page).unwrap(), b"name-022");
+        |path: &&std::path::PathBuf| fs::read(path).unwrap().windows(8).any(|window| window == b"name-052");
+    spoil(slabs.iter().find(holds_page).unwrap(), b"name-052");
     assert!(found_by_verify(folder.path()).damage[0].contains("4 FlowFiles of the queue q"));
     let store = on_disk(folder.path());
-    assert_eq!(take_all(&store, "q").len(), 41);
+    assert_eq!(take_all(&store, "q").len(), 71);
     assert_eq!((store.status().damage.len(), files_in(&folder.path().join("damaged"), "").len()), (1, 1));
 }
 

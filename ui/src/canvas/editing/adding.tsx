@@ -30,7 +30,9 @@ export function boxAt(part: Part, middle: Point): Box {
 }
 
 async function addConnector(title: string, text: string, place: Point) {
-  const created = await draw(`Add ${title}`, [{ op: 'paste', text, group: currentScene().group, at: toPosition(place) }]);
+  const created = await draw(`Add ${title}`, [
+    { op: 'paste', text, group: currentScene().group, at: toPosition(place) },
+  ]);
   if (!created) return;
   selectNew(created.nodes);
   openWizard(created.nodes[0]);

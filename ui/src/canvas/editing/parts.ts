@@ -53,7 +53,13 @@ export function partsOf(catalog: Catalog, inGroup: boolean, files = useConnector
         hasOutput: name !== 'OutputPort',
       })),
   );
-  const connectors = files.map(({ name, description, text }): Part => ({ ...GROUP, section: 'Connectors', title: name, detail: description, text }));
+  const connectors = files.map(({ name, description, text }): Part => ({
+    ...GROUP,
+    section: 'Connectors',
+    title: name,
+    detail: description,
+    text,
+  }));
   return [...typed.filter((part) => inGroup || part.shape !== 'port'), ...connectors, GROUP, NOTE_PART];
 }
 

@@ -135,7 +135,12 @@ function nodesOf(view: FlowView, catalog: Catalog, group: string | undefined) {
   }
   for (const [id, { name = id, group: parent, connector }] of Object.entries(flow.groups)) {
     if (isHere(parent))
-      nodes.set(id, { ...blank({ table: 'groups', id }, 'group', flow), kind: 'group', type: connector ? 'Connector' : 'Group', name });
+      nodes.set(id, {
+        ...blank({ table: 'groups', id }, 'group', flow),
+        kind: 'group',
+        type: connector ? 'Connector' : 'Group',
+        name,
+      });
   }
   for (const [id, processor] of Object.entries(flow.processors)) {
     if (isHere(processor.group)) {

@@ -43,8 +43,8 @@ function Flowfiles({ title, passage, from }: { title: string; passage: Passage; 
   const show = ({ size, text, attributes, settings }: Glimpse, index: number) => (
     <div key={index} className="glimpse">
       {settings && <pre data-tone="info">{`Would run with\n${lines(Object.entries(settings))}`}</pre>}
-      <pre className="muted">{lines([...Object.entries(attributes).filter(isNew), ['size', formatBytes(size)]])}</pre>
       {text && <pre>{text}</pre>}
+      <pre className="muted">{lines([...Object.entries(attributes).filter(isNew), ['size', formatBytes(size)]])}</pre>
     </div>
   );
   return (

@@ -67,7 +67,7 @@ export class Hands {
 
   press = (keys: string[]) => this.act(() => ['key', keys.map(keysym).join('+')]);
 
-  type = (words: string) => this.act(() => ['key', '--delay', '6', ...[...words].map(keysym)]);
+  type = (words: string) => this.act(() => ['key', '--delay', '6', ...Array.from(words, keysym)]);
 
   private async act(words: (to: (point: Point) => string[]) => string[]) {
     const menuBar = await this.run<number>(AWAIT_MARKER);
