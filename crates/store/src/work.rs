@@ -135,7 +135,12 @@ impl Work {
     /// Adds a FlowFile at the end of a queue. `not_before` is zero unless it is penalised.
     pub fn put(&mut self, queue: &QueueName, flowfile: StoredFlowFile, not_before: i64) -> Result<()> {
         let store = self.store();
-        let entry = Entry { ticket: store.next_ticket(), flowfile, queued_at: store.now(), not_before, attempts: 0 };
+        // The step's own event has just read the clock.
+        let queued_at = match self.changes.last() {
+            Some(Change::Event(event)) if event.flowfile.id == flowfile.id => event.time,
+            _ => store.now(),
+        };
+        let entry = Entry { ticket: store.next_ticket(), flowfile, queued_at, not_before, attempts: 0 };
         self.put_entry(queue, entry)
     }
 
@@ -260,7 +265,9 @@ impl Work {
         for change in std::mem::take(&mut self.changes) {
             match change {
                 Change::Consume(queue, ticket) => consumed.entry(queue).or_default().push(ticket),
-                Change::Put(queue, entry) => put.entry(queue).or_default().push(entry),
+                Change::Put(queue, entry) => {
+                    put.entry(queue).or_insert_with(|| Vec::with_capacity(event_count.min(1000))).push(entry)
+                }
                 Change::Page(queue, page) => pages.push(Op::AddPage(queue, page.into())),
                 Change::Event(event) => events.push(event),
                 Change::Events(block) => {

@@ -43,9 +43,9 @@ async fn lineage(Open(open): Open, Params(query): Params<LineageQuery>) -> Reply
 
 async fn replay(Open(open): Open, Body(request): Body<ReplayRequest>) -> Reply<ReplayReply> {
     let detail = match &request {
- ReplayRequest::Event(id) => format!("event {id}"),
- ReplayRequest::Query(query) => format!("the results of `{query}`"),
- };
+        ReplayRequest::Event(id) => format!("event {id}"),
+        ReplayRequest::Query(query) => format!("the results of `{query}`"),
+    };
     let replay = move |engine: &Engine| match request {
         ReplayRequest::Event(id) => {
             engine.replay_event(event_id(&id)?)?;

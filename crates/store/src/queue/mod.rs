@@ -33,7 +33,8 @@ pub(crate) struct Slot {
 #[derive(Default)]
 pub(crate) struct Queue {
     pub order: Order,
-    pub resident: BTreeMap<u64, Slot>,
+    /// Boxed, since the tree shifts its values each time that the first is taken.
+    pub resident: BTreeMap<u64, Box<Slot>>,
     pub pages: BTreeMap<u64, Arc<Page>>,
     pub load: Load,
     /// How many of its FlowFiles have external content.
@@ -92,7 +93,7 @@ impl Queue {
         self.references += u64::from(entry.flowfile.claim.external().is_some());
         self.oldest_resident = Some(self.oldest_resident.map_or(entered_at, |oldest| oldest.min(entered_at)));
         self.index(&entry);
-        self.resident.insert(ticket, Slot { entry, lsn, leased: false });
+        self.resident.insert(ticket, Box::new(Slot { entry, lsn, leased: false }));
     }
 
     pub fn remove(&mut self, ticket: u64) -> Option<Entry> {
@@ -155,9 +156,9 @@ impl Queue {
     /// The idle resident entries that entered the flow by `cutoff`.
     pub fn older_than(&mut self, cutoff: i64, limit: usize) -> Vec<u64> {
         let entered_at = |slot: &Slot| slot.entry.flowfile.entered_at;
-        let idle = self.resident.values().filter(|slot| !slot.leased);
+        let idle = self.resident.values().map(|slot| &**slot).filter(|slot| !slot.leased);
         let old = idle.filter(|slot| entered_at(slot) <= cutoff).map(|slot| slot.entry.ticket).take(limit).collect();
-        self.oldest_resident = self.resident.values().map(entered_at).min();
+        self.oldest_resident = self.resident.values().map(|slot| entered_at(slot)).min();
         old
     }
 
@@ -175,7 +176,7 @@ impl Queue {
             false => Box::new(self.ready.iter().rev().map(|(_, ticket)| ticket)),
         };
         let mut weight = 0;
-        let slots = tickets.map(|ticket| &self.resident[ticket]).take(tuning.page_entries).take_while(|slot| {
+        let slots = tickets.map(|ticket| &*self.resident[ticket]).take(tuning.page_entries).take_while(|slot| {
             let fits = weight < tuning.page_weight;
             weight += slot.entry.weight();
             fits

@@ -11,5 +11,6 @@ mod mqtt;
 mod s3;
 mod s3_stand_in;
 mod sftp;
+mod sftp_password;
 mod stores;
 mod support;

@@ -134,3 +134,18 @@ fn a_delete_that_the_connection_misses_is_made_later() {
     });
     assert_eq!(fetcher.take("success").len(), 1);
 }
+
+#[test]
+fn a_password_logs_in_and_a_wrong_one_is_named() {
+    let sftp = start();
+    let (port, _server) = super::sftp_password::serve(&sftp.folder.path().join("host"));
+    let with = |password: &str| {
+        let mut store = sftp.trusted("user");
+        let kept = store.put.1.lines().filter(|line| !line.starts_with("port") && !line.starts_with("private_key"));
+        store.put.1 = format!("{}\nport = {port}\npassword = \"{password}\"", kept.collect::<Vec<_>>().join("\n"));
+        store
+    };
+    with("guess").refuses_login("refused the login");
+    with("open sesame").fill(&[("report".into(), b"text".into())]);
+    assert_eq!(fs::read(sftp.file("report")).unwrap(), b"text");
+}
