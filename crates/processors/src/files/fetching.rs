@@ -190,12 +190,6 @@ impl Fetcher {
             Ok(stat) => stat,
             Err(error) => return refusal(&path, &error).map(Err),
         };
-        if tx.is_preview() && stat.size > leat_sdk::MAX_SAMPLE.0 {
-            return Ok(Err((
-                "failure",
-                format!("{} is over {}, too large to preview.", path.display(), leat_sdk::MAX_SAMPLE),
-            )));
-        }
         let move_to = self.move_to.as_ref().filter(|_| !tx.is_preview());
         let move_to = move_to.map(|folder| self.plan_move(&path, folder, flowfile)).transpose()?;
         let is_unfinished =

@@ -15,6 +15,9 @@ const BUFFER_BYTES: u64 = 256 << 10;
 /// `None` if the file is no longer that version when it has been read. If the error is the
 /// repository's, the transaction knows.
 pub fn read(store: &dyn FileStore, path: &Path, stat: &Stat, tx: &Transaction) -> io::Result<Option<Content>> {
+    if tx.is_preview() && stat.size > leat_sdk::MAX_SAMPLE.0 {
+        return Err(io::Error::other(format!("it is over {}, too large to preview", leat_sdk::MAX_SAMPLE)));
+    }
     // One byte more than there should be shows growth, and an endless writer is not followed.
     let limit = stat.size + 1;
     let file = BufReader::with_capacity(limit.min(BUFFER_BYTES) as usize, store.open(path, 0..stat.size)?.take(limit));

@@ -27,6 +27,7 @@ impl Handler for Door {
         tokio::spawn(async move {
             let mut pipes = tokio::io::join(server.stdout.take().unwrap(), server.stdin.take().unwrap());
             let _ = tokio::io::copy_bidirectional(&mut channel.into_stream(), &mut pipes).await;
+            drop(server);
         });
         reply.accept().await;
         Ok(())
