@@ -59,10 +59,15 @@ function dropNodes(held: CanvasNode) {
 /** React Flow ends the move of a wire's end as if it were a new wire, too. */
 let movingWireEnd = false;
 
+/** Two quick drags from one socket count as a double click where the second ends. */
+let wireEndedAt = -Infinity;
+const SAME_RELEASE_MILLIS = 100;
+
 function endNewWire(event: MouseEvent | TouchEvent, { fromHandle }: FinalConnectionState) {
   const node = fromHandle && currentScene().nodes.get(fromHandle.nodeId);
   const socket = node?.[fromHandle?.type === 'source' ? 'outputs' : 'inputs'].find(({ id }) => id === fromHandle?.id);
   const place = placeOf(event);
+  wireEndedAt = event.timeStamp;
   if (node && socket && !movingWireEnd && isOverCanvas(place)) attempt(dropWire(node, socket, toFlow(place)));
 }
 
@@ -104,6 +109,7 @@ export const flowHandlers: ReactFlowProps<CanvasNode, CanvasEdge> = {
   },
 
   onDoubleClick(event) {
+    if (event.timeStamp - wireEndedAt < SAME_RELEASE_MILLIS) return;
     if (event.target instanceof Element && event.target.matches('.react-flow__pane'))
       attempt(quickAdd(toFlow(pointOf(event))));
   },
