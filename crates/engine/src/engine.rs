@@ -52,6 +52,7 @@ pub(crate) struct Core {
     pub flow_dir: PathBuf,
     pub chaining: bool,
     pub runtime: Handle,
+    pub cores: Arc<crate::cores::Cores>,
     /// Locked before the store's locks, never after.
     pub board: Mutex<Board>,
     /// Held for the length of an edit.
@@ -78,6 +79,7 @@ impl Engine {
                 flow_dir,
                 chaining,
                 runtime: Handle::current(),
+                cores: crate::cores::Cores::new(Handle::current()),
                 board: Mutex::default(),
                 editing: tokio::sync::Mutex::default(),
                 watches: Watches::new(&data_dir, move |id| {

@@ -9,6 +9,7 @@ mod backlog;
 mod board;
 mod bulletins;
 mod check;
+mod cores;
 mod drain;
 mod engine;
 mod error;

@@ -75,6 +75,8 @@ impl Core {
             Shape::Event => node.appetite,
             _ => u64::MAX,
         };
+        let only_computes =
+            stage.traits.side_effect_free && !stage.traits.brings_in_data && stage.shape != Shape::Source;
         let (core, faults_before) = (self.clone(), node.faults_in_a_row);
         let mut run = Run {
             core,
@@ -87,7 +89,7 @@ impl Core {
             totals: Totals::default(),
             bulletins: Vec::new(),
         };
-        self.runtime.spawn_blocking(move || {
+        let job = move || {
             let (started, runtime) = (Instant::now(), run.core.runtime.clone());
             let end = runtime.block_on(async {
                 tokio::select! {
@@ -97,7 +99,8 @@ impl Core {
                 }
             });
             run.finish(end, started.elapsed());
-        });
+        };
+        if only_computes { self.cores.run(job) } else { drop(self.runtime.spawn_blocking(job)) }
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use compact_str::CompactString;
+use smallvec::{SmallVec, smallvec};
 
 /// Bounds a look-up for a FlowFile that goes round a loop.
 pub(crate) const MAX_DEPTH: u8 = 8;
@@ -16,16 +17,19 @@ pub struct Attributes(pub(crate) Option<Arc<Layer>>);
 /// A value of `None` hides the attribute in the layers below.
 pub(crate) type Change = (CompactString, Option<CompactString>);
 
+/// Most steps set one or two attributes, which then need no allocation of their own.
+pub(crate) type Changes = SmallVec<[Change; 2]>;
+
 pub(crate) struct Layer {
     pub below: Attributes,
     /// Sorted by name.
-    pub changes: Vec<Change>,
+    pub changes: Changes,
     depth: u8,
     weight: usize,
 }
 
 impl Attributes {
-    pub(crate) fn layered(below: Attributes, changes: Vec<Change>) -> Self {
+    pub(crate) fn layered(below: Attributes, changes: Changes) -> Self {
         let weight = below.weight() + changes.iter().map(weigh).sum::<usize>();
         Self(Some(Arc::new(Layer { depth: below.depth() + 1, weight, below, changes })))
     }
@@ -97,7 +101,7 @@ impl Attributes {
                 Err(at) => layer.changes.insert(at, change),
             }
         } else if self.depth() < MAX_DEPTH {
-            *self = Self::layered(std::mem::take(self), vec![change]);
+            *self = Self::layered(std::mem::take(self), smallvec![change]);
         } else {
             *self = self.flattened();
             self.change(change);

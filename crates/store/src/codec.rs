@@ -16,6 +16,7 @@ pub trait Put {
 }
 
 impl Put for Vec<u8> {
+    #[inline]
     fn number(&mut self, mut value: u64) {
         while value >= 0x80 {
             self.push(value as u8 | 0x80);

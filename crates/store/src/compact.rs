@@ -55,7 +55,7 @@ impl Store {
         let (mut entries, seen): (Vec<_>, Vec<_>) = {
             let ledger = self.ledger();
             let slots = ledger.queues.get(name).into_iter().flat_map(|queue| queue.resident.values());
-            let movable = slots.filter(|slot| !slot.leased && lies_in(&slot.entry, stuck));
+            let movable = slots.filter(|slot| !slot.is_leased() && lies_in(&slot.entry, stuck));
             movable.map(|slot| (slot.entry.clone(), (slot.entry.ticket, slot.lsn))).unzip()
         };
         if entries.is_empty() {

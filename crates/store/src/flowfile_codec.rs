@@ -7,7 +7,7 @@ use std::sync::Arc;
 use compact_str::CompactString;
 use foldhash::HashMap;
 
-use crate::attributes::{Layer, MAX_DEPTH};
+use crate::attributes::{Changes, Layer, MAX_DEPTH};
 use crate::codec::{Delta, Input, Put};
 use crate::provenance::filename_hash;
 use crate::{Attributes, Claim, FlowFileId, StoredFlowFile};
@@ -15,6 +15,7 @@ use crate::{Attributes, Claim, FlowFileId, StoredFlowFile};
 const NO_LAYER: u64 = 0;
 const NEW_LAYER: u64 = 1;
 const NEW_NAME: u64 = 0;
+const WIDELY_SHARED: usize = 16;
 
 /// Borrows what it has written, so that no layer's address is used again meanwhile.
 #[derive(Default)]
@@ -22,6 +23,8 @@ pub struct FlowFileEncoder<'a> {
     layers: HashMap<*const Layer, u64>,
     layer_count: u64,
     names: HashMap<&'a str, u64>,
+    /// The shared layer that was last met again. In a run of splits it is met for every one.
+    last_known: Option<(*const Layer, u64)>,
     number: Delta,
     entered_at: Delta,
     notes_filenames: bool,
@@ -47,9 +50,16 @@ impl<'a> FlowFileEncoder<'a> {
         let Some(layer) = &attributes.0 else {
             return out.number(NO_LAYER);
         };
+        if let Some((_, index)) = self.last_known.filter(|(known, _)| *known == Arc::as_ptr(layer)) {
+            return out.number(NEW_LAYER + 1 + index);
+        }
         // A layer with one owner cannot come again.
         let is_shared = Arc::strong_count(layer) > 1;
         if is_shared && let Some(index) = self.layers.get(&Arc::as_ptr(layer)) {
+            // Those of one FlowFile come twice at most, and must not put out the one that all share.
+            if Arc::strong_count(layer) > WIDELY_SHARED {
+                self.last_known = Some((Arc::as_ptr(layer), *index));
+            }
             return out.number(NEW_LAYER + 1 + index);
         }
         out.number(NEW_LAYER);
@@ -117,10 +127,13 @@ impl FlowFileDecoder {
             NO_LAYER => Some(Attributes::default()),
             NEW_LAYER => {
                 let below = self.layers_within(input, depth.checked_sub(1)?)?;
-                let changes = input.list(|input| {
-                    let name = self.name(input)?;
-                    Some((name, if input.number()? == 1 { Some(input.text()?.into()) } else { None }))
-                })?;
+                let mut changes = Changes::new();
+                for _ in 0..input.count()? {
+                    changes.push((
+                        self.name(input)?,
+                        if input.number()? == 1 { Some(input.text()?.into()) } else { None },
+                    ));
+                }
                 self.layers.push(Attributes::layered(below, changes));
                 self.layers.last().cloned()
             }

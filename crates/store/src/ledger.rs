@@ -21,7 +21,7 @@ pub struct Ledger {
     pub lsn: Lsn,
     pub next_event: u64,
     /// What each open piece of work has taken, in the order taken.
-    pub leases: BTreeMap<u64, Vec<(QueueName, u64)>>,
+    pub leases: BTreeMap<u64, Vec<(QueueName, Vec<u64>)>>,
     /// Applied, and not yet handed to the disk.
     pub pending: Pending,
     /// Slabs that hold provenance which no checkpoint has archived yet. Each holds a pin.
@@ -35,16 +35,14 @@ impl Ledger {
             match op {
                 Op::Remove(name, tickets) => self.change_queue(name, |queue, slabs| {
                     let gone = tickets.into_iter().filter_map(|ticket| queue.remove(ticket));
-                    gone.filter_map(|entry| share(&entry)).for_each(|share| slabs.release(share, lsn));
+                    summed(gone.filter_map(|entry| share(&entry))).for_each(|share| slabs.release(share, lsn));
+                    queue.resident.tidy();
                 }),
                 Op::Put(name, entries) => self.change_queue(name, |queue, slabs| {
-                    for entry in entries {
-                        if let Some(replaced) = queue.remove(entry.ticket).as_ref().and_then(share) {
-                            slabs.release(replaced, lsn);
-                        }
-                        share(&entry).into_iter().for_each(|share| slabs.claim(share));
-                        queue.insert(entry, lsn);
-                    }
+                    let replaced = entries.iter().filter_map(|entry| share(&queue.remove(entry.ticket)?));
+                    replaced.for_each(|share| slabs.release(share, lsn));
+                    summed(entries.iter().filter_map(share)).for_each(|share| slabs.claim(share));
+                    queue.insert(entries, lsn);
                 }),
                 Op::RemovePage(name, id) => self.change_queue(name, |queue, slabs| {
                     if let Some(page) = queue.remove_page(id) {
@@ -85,10 +83,10 @@ impl Ledger {
         self.event_slabs.drain(..count).for_each(|slab| self.slabs.unpin(slab));
     }
 
-    pub fn release(&mut self, leased: impl IntoIterator<Item = (QueueName, u64)>) {
-        for (name, ticket) in leased {
+    pub fn release(&mut self, leased: impl IntoIterator<Item = (QueueName, Vec<u64>)>) {
+        for (name, tickets) in leased {
             if let Some(queue) = self.queues.get_mut(&name) {
-                queue.release(ticket);
+                tickets.into_iter().for_each(|ticket| queue.release(ticket));
             }
         }
     }
@@ -110,4 +108,16 @@ impl Ledger {
 
 fn share(entry: &Entry) -> Option<(u64, SlabUse)> {
     SlabUse::of(&entry.flowfile.claim)
+}
+
+/// Neighbours in a queue mostly lie in one slab, which then is looked up once for them all.
+fn summed(shares: impl Iterator<Item = (u64, SlabUse)>) -> impl Iterator<Item = (u64, SlabUse)> {
+    let mut shares = shares.peekable();
+    std::iter::from_fn(move || {
+        let (slab, mut sum) = shares.next()?;
+        while let Some((_, share)) = shares.next_if(|(next, _)| *next == slab) {
+            sum.add(share);
+        }
+        Some((slab, sum))
+    })
 }

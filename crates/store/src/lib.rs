@@ -7,6 +7,7 @@
 //! - No I/O happens under the ledger's lock.
 
 mod attributes;
+mod changes;
 mod codec;
 mod compact;
 mod content;

@@ -68,7 +68,7 @@ impl Default for Tuning {
             page_weight: 4 << 20,
             chunk_entries: 250,
             checkpoint_bytes: 32 << 20,
-            unsynced_bytes: 8 << 20,
+            unsynced_bytes: 4 << 20,
             reserve_bytes: 16 << 20,
             stuck_millis: 30_000,
         }

@@ -170,8 +170,9 @@ impl Store {
         self.0.ledger.lock()
     }
 
-    pub(crate) fn next_ticket(&self) -> u64 {
-        self.0.next_ticket.fetch_add(1, Relaxed)
+    pub(crate) fn next_tickets(&self, count: u64) -> std::ops::Range<u64> {
+        let first = self.0.next_ticket.fetch_add(count, Relaxed);
+        first..first + count
     }
 
     pub(crate) fn next_slab_id(&self) -> u64 {

@@ -15,7 +15,21 @@ use crate::log::Op;
 use crate::queue::{Entry, Order, Page, Queue, QueueName};
 use crate::{Lsn, Store, StoreError};
 
-type Leased = Vec<(Entry, Lsn)>;
+#[derive(Default)]
+pub struct Leased {
+    pub entries: Vec<Entry>,
+    /// The newest commit that put one of them in its queue.
+    pub lsn: Lsn,
+    /// How many batches of tickets the work's lease now has, if these added any.
+    pub batches: usize,
+}
+
+impl Leased {
+    fn add(&mut self, (entry, lsn): (Entry, Lsn)) {
+        self.entries.push(entry);
+        self.lsn = self.lsn.max(lsn);
+    }
+}
 
 impl Store {
     pub(crate) fn order_of(&self, queue: &str) -> Order {
@@ -26,10 +40,8 @@ impl Store {
         let (now, mut got) = (self.now(), Load::default());
         let is_full = |got: Load| got.flowfiles >= limit.flowfiles || got.bytes >= limit.bytes;
         self.lease_chosen(lease, name, |queue| {
-            let wanted = usize::try_from(limit.flowfiles - got.flowfiles).unwrap_or(usize::MAX);
-            let (mut tickets, page) = queue.next_in_turn(now, wanted);
-            tickets.retain(|ticket| {
-                let (entry, fits) = (&queue.resident[ticket].entry, !is_full(got));
+            let (tickets, page) = queue.next_in_turn(now, |entry| {
+                let fits = !is_full(got);
                 if fits {
                     got += Load { flowfiles: 1, bytes: entry.flowfile.size() + entry.weight() as u64 };
                 }
@@ -68,7 +80,7 @@ impl Store {
         name: &QueueName,
         mut choose: impl FnMut(&mut Queue) -> (Vec<u64>, Option<Arc<Page>>),
     ) -> Result<Leased> {
-        let (mut leased, mut swapped_in) = (Leased::new(), false);
+        let (mut leased, mut swapped_in) = (Leased::default(), false);
         loop {
             let page = {
                 let ledger = &mut *self.ledger();
@@ -76,10 +88,11 @@ impl Store {
                 let Some(queue) = ledger.queues.get_mut(name) else {
                     return Ok(leased);
                 };
-                let (tickets, page) = choose(queue);
-                let before = leased.len();
-                leased.extend(tickets.into_iter().filter_map(|ticket| queue.lease(ticket)));
-                held.extend(leased[before..].iter().map(|(entry, _)| (name.clone(), entry.ticket)));
+                let (mut tickets, page) = choose(queue);
+                leased.entries.reserve(tickets.len());
+                tickets.retain(|ticket| queue.lease(*ticket).map(|taken| leased.add(taken)).is_some());
+                held.extend((!tickets.is_empty()).then(|| (name.clone(), tickets)));
+                leased.batches = held.len();
                 page
             };
             if swapped_in {
@@ -87,7 +100,7 @@ impl Store {
             }
             match page.map(|page| self.swap_in(name, &page)) {
                 Some(Ok(()) | Err(StoreError::Conflict)) => swapped_in = true,
-                Some(Err(error)) if leased.is_empty() => return Err(error),
+                Some(Err(error)) if leased.entries.is_empty() => return Err(error),
                 // The next take meets the same error, with nothing in hand.
                 Some(Err(_)) | None => return Ok(leased),
             }
@@ -145,7 +158,8 @@ pub fn has_page(ledger: &Ledger, name: &str, page: &Page) -> Result<()> {
 /// Whether these entries, each with the commit that put it there, are unchanged and not leased.
 pub fn are_idle(ledger: &Ledger, name: &str, seen: &[(u64, Lsn)]) -> Result<()> {
     let resident = &ledger.queues.get(name).ok_or(StoreError::Conflict)?.resident;
-    let idle =
-        seen.iter().all(|(ticket, lsn)| resident.get(ticket).is_some_and(|slot| slot.lsn == *lsn && !slot.leased));
+    let idle = seen
+        .iter()
+        .all(|(ticket, lsn)| resident.get(*ticket).is_some_and(|slot| slot.lsn == *lsn && !slot.is_leased()));
     if idle { Ok(()) } else { Err(StoreError::Conflict) }
 }

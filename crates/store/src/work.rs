@@ -1,51 +1,51 @@
 //! One atomic piece of work against the store: what it took, and what it will change.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use leat_model::Load;
 
+use crate::changes::{Changes, Spill};
 use crate::content::Session;
 use crate::error::Result;
 use crate::log::{Op, Scope};
 use crate::provenance::{Event, EventBlock};
 use crate::queue::{Entry, Page, QueueName};
+use crate::swap::Leased;
 use crate::{Claim, ContentReader, ContentWriter, Lsn, Store, StoreError, StoredFlowFile};
 
 type StateKey = (Scope, String);
+
+/// Tickets are drawn this many at a time, so that cores do not contend for the counter.
+const TICKET_BLOCK: u64 = 256;
 
 /// Dropping it rolls it back. It holds a bounded amount in memory, however much it produces.
 pub struct Work {
     session: Session,
     lease: u64,
     component: Arc<str>,
-    /// How many entries it has taken, and the newest commit that put one of them in its queue.
+    /// How many batches it has taken, and the newest commit that put an entry of theirs in its queue.
     taken: usize,
     depends_on: Lsn,
-    changes: Vec<Change>,
+    tickets: Range<u64>,
+    changes: Changes,
     /// The changes from here on may go to disk; those before are behind a mark.
     spillable: usize,
     spillable_weight: usize,
     state: BTreeMap<StateKey, Option<String>>,
+    /// Each write of state, with what this work had written there before, for undoing.
+    state_writes: Vec<(StateKey, Option<Option<String>>)>,
     /// What it saw of the committed state, which must still hold when it commits.
     state_seen: BTreeMap<StateKey, Option<String>>,
-}
-
-enum Change {
-    Consume(QueueName, u64),
-    Put(QueueName, Entry),
-    Page(QueueName, Page),
-    Event(Event),
-    Events(EventBlock),
-    /// With what this work had written there before, for undoing.
-    State(StateKey, Option<Option<String>>),
 }
 
 /// A point to which work can be undone.
 #[derive(Clone, Copy)]
 pub struct Mark {
     changes: usize,
+    state_writes: usize,
     taken: usize,
 }
 
@@ -73,10 +73,12 @@ impl Store {
             component,
             taken: 0,
             depends_on: 0,
-            changes: Vec::new(),
+            tickets: 0..0,
+            changes: Changes::default(),
             spillable: 0,
             spillable_weight: 0,
             state: BTreeMap::new(),
+            state_writes: Vec::new(),
             state_seen: BTreeMap::new(),
         }
     }
@@ -114,13 +116,12 @@ impl Work {
         Ok(self.note_taken(taken)?.pop())
     }
 
-    fn note_taken(&mut self, taken: Result<Vec<(Entry, Lsn)>>) -> Result<Vec<Entry>> {
+    fn note_taken(&mut self, taken: Result<Leased>) -> Result<Vec<Entry>> {
         let taken = taken?;
-        self.taken += taken.len();
-        // Most are consumed, make an event and are put somewhere.
-        self.changes.reserve(3 * taken.len());
-        self.depends_on = taken.iter().map(|(_, lsn)| *lsn).fold(self.depends_on, Lsn::max);
-        Ok(taken.into_iter().map(|(entry, _)| entry).collect())
+        self.taken = self.taken.max(taken.batches);
+        self.changes.expect(taken.entries.len().min(self.store().tuning().page_entries));
+        self.depends_on = self.depends_on.max(taken.lsn);
+        Ok(taken.entries)
     }
 
     /// Waits until all that was taken is durable, as work must before the outside may see it.
@@ -129,18 +130,19 @@ impl Work {
     }
 
     pub fn consume(&mut self, queue: &QueueName, ticket: u64) {
-        self.changes.push(Change::Consume(queue.clone(), ticket));
+        self.changes.consume(queue, ticket);
     }
 
     /// Adds a FlowFile at the end of a queue. `not_before` is zero unless it is penalised.
     pub fn put(&mut self, queue: &QueueName, flowfile: StoredFlowFile, not_before: i64) -> Result<()> {
-        let store = self.store();
         // The step's own event has just read the clock.
-        let queued_at = match self.changes.last() {
-            Some(Change::Event(event)) if event.flowfile.id == flowfile.id => event.time,
-            _ => store.now(),
-        };
-        let entry = Entry { ticket: store.next_ticket(), flowfile, queued_at, not_before, attempts: 0 };
+        let event = self.changes.last_event().filter(|event| event.flowfile.id == flowfile.id);
+        let queued_at = event.map_or_else(|| self.store().now(), |event| event.time);
+        if self.tickets.is_empty() {
+            self.tickets = self.store().next_tickets(TICKET_BLOCK);
+        }
+        let entry = Entry { ticket: self.tickets.start, flowfile, queued_at, not_before, attempts: 0 };
+        self.tickets.start += 1;
         self.put_entry(queue, entry)
     }
 
@@ -150,19 +152,21 @@ impl Work {
         self.put_entry(queue, entry)
     }
 
+    #[inline]
     fn put_entry(&mut self, queue: &QueueName, entry: Entry) -> Result<()> {
         self.spillable_weight += entry.weight();
-        self.changes.push(Change::Put(queue.clone(), entry));
+        self.changes.put(queue, entry);
         self.spill_if_large()
     }
 
+    #[inline]
     pub fn record(&mut self, event: Event) -> Result<()> {
         // The events of one step stay in one block, where a reader can tell that they belong together.
-        if !matches!(self.changes.last(), Some(Change::Event(last)) if last.flowfile.id == event.flowfile.id) {
+        if self.changes.last_event().is_none_or(|last| last.flowfile.id != event.flowfile.id) {
             self.spill_if_large()?;
         }
         self.spillable_weight += event.flowfile.attributes.weight();
-        self.changes.push(Change::Event(event));
+        self.changes.record(event);
         Ok(())
     }
 
@@ -198,22 +202,22 @@ impl Work {
     pub fn set_state(&mut self, scope: &Scope, key: &str, value: Option<&str>) {
         let key = (scope.clone(), key.to_owned());
         let before = self.state.insert(key.clone(), value.map(String::from));
-        self.changes.push(Change::State(key, before));
+        self.state_writes.push((key, before));
     }
 
     /// Undoing to an earlier mark stays possible, until work is undone past it.
     pub fn mark(&mut self) -> Mark {
-        (self.spillable, self.spillable_weight) = (self.changes.len(), 0);
-        Mark { changes: self.changes.len(), taken: self.taken }
+        (self.spillable, self.spillable_weight) = (self.changes.count(), 0);
+        Mark { changes: self.changes.count(), state_writes: self.state_writes.len(), taken: self.taken }
     }
 
     pub fn undo(&mut self, mark: Mark) {
-        for change in self.changes.drain(mark.changes..).rev() {
-            match change {
-                Change::State(key, Some(before)) => drop(self.state.insert(key, before)),
-                Change::State(key, None) => drop(self.state.remove(&key)),
-                _ => {}
-            }
+        self.changes.truncate(mark.changes);
+        for (key, before) in self.state_writes.drain(mark.state_writes..).rev() {
+            match before {
+                Some(before) => self.state.insert(key, before),
+                None => self.state.remove(&key),
+            };
         }
         if self.taken > mark.taken {
             let mut ledger = self.session.store().ledger();
@@ -226,12 +230,17 @@ impl Work {
 
     /// Whether it has gathered enough that a batch should end here.
     pub fn is_large(&self) -> bool {
-        self.changes.len() > self.store().tuning().page_entries
+        self.changes.count() + self.state_writes.len() > self.store().tuning().page_entries
+    }
+
+    /// The time of the latest event, if it was made since the last mark.
+    pub fn last_event_time(&self) -> Option<i64> {
+        self.changes.last_event_after(self.spillable).map(|event| event.time)
     }
 
     /// Whether committing would change nothing.
     pub fn is_empty(&self) -> bool {
-        self.changes.is_empty()
+        self.changes.count() == 0 && self.state_writes.is_empty()
     }
 
     /// Other work sees the changes at once. They are durable after [`Store::sync_to`].
@@ -258,69 +267,44 @@ impl Work {
     }
 
     fn gather(&mut self) -> (Vec<Op>, Vec<EventBlock>) {
-        let mut consumed = BTreeMap::<QueueName, Vec<u64>>::new();
-        let mut put = BTreeMap::<QueueName, Vec<Entry>>::new();
-        let event_count = self.changes.iter().filter(|change| matches!(change, Change::Event(_))).count();
-        let (mut pages, mut blocks, mut events) = (Vec::new(), Vec::new(), Vec::with_capacity(event_count));
-        for change in std::mem::take(&mut self.changes) {
-            match change {
-                Change::Consume(queue, ticket) => consumed.entry(queue).or_default().push(ticket),
-                Change::Put(queue, entry) => {
-                    put.entry(queue).or_insert_with(|| Vec::with_capacity(event_count.min(1000))).push(entry)
-                }
-                Change::Page(queue, page) => pages.push(Op::AddPage(queue, page.into())),
-                Change::Event(event) => events.push(event),
-                Change::Events(block) => {
-                    blocks.extend(EventBlock::inline(&self.component, &std::mem::take(&mut events)));
-                    blocks.push(block);
-                }
-                Change::State(..) => {}
-            }
-        }
-        blocks.extend(EventBlock::inline(&self.component, &events));
+        let (mut ops, blocks) = std::mem::take(&mut self.changes).into_commit(&self.component);
         let mut state = BTreeMap::<Scope, Vec<_>>::new();
         for ((scope, key), value) in std::mem::take(&mut self.state) {
             state.entry(scope).or_default().push((key, value));
         }
-        let ops = (consumed.into_iter().map(|(queue, tickets)| Op::Remove(queue, tickets)))
-            .chain(put.into_iter().map(|(queue, entries)| Op::Put(queue, entries)))
-            .chain(pages)
-            .chain(state.into_iter().map(|(scope, values)| Op::SetState(scope, values)));
-        (ops.collect(), blocks)
+        ops.extend(state.into_iter().map(|(scope, values)| Op::SetState(scope, values)));
+        (ops, blocks)
     }
 
-    /// Turns what has gathered since the last mark into pages and blocks on disk.
+    #[inline]
     fn spill_if_large(&mut self) -> Result<()> {
         let tuning = self.store().tuning();
         // A FlowFile mostly comes with an event.
-        if self.changes.len() - self.spillable < 2 * tuning.page_entries
-            && self.spillable_weight < 2 * tuning.page_weight
-        {
-            return Ok(());
-        }
-        let mut put = BTreeMap::<(QueueName, bool), Vec<Entry>>::new();
-        let mut events = Vec::new();
-        for change in self.changes.split_off(self.spillable) {
-            match change {
-                Change::Put(queue, entry) => put.entry((queue, entry.not_before > 0)).or_default().push(entry),
-                Change::Event(event) => events.push(event),
-                other => self.changes.push(other),
-            }
-        }
+        let is_small = self.changes.count() - self.spillable < 2 * tuning.page_entries
+            && self.spillable_weight < 2 * tuning.page_weight;
+        if is_small { Ok(()) } else { self.spill() }
+    }
+
+    /// Turns what has gathered since the last mark into pages and blocks on disk.
+    fn spill(&mut self) -> Result<()> {
+        let spill = self.changes.spill(self.spillable);
         // If this fails the work has lost changes, so the session must refuse to commit it.
-        let spilled = self.write_out(put, &events);
+        let spilled = self.write_out(spill);
         self.mark();
         self.session.note_lost_write(spilled)
     }
 
-    fn write_out(&mut self, put: BTreeMap<(QueueName, bool), Vec<Entry>>, events: &[Event]) -> Result<()> {
-        for ((queue, _), entries) in put {
+    fn write_out(&mut self, Spill { entries, events }: Spill) -> Result<()> {
+        for (queue, mut ready) in entries {
             let order = self.store().order_of(&queue);
-            self.changes.push(Change::Page(queue, Page::write(&self.session, &order, &entries)?));
+            let penalized: Vec<_> = ready.extract_if(.., |entry| entry.not_before > 0).collect();
+            for entries in [ready, penalized].iter().filter(|entries| !entries.is_empty()) {
+                self.changes.add_page(queue.clone(), Page::write(&self.session, &order, entries)?);
+            }
         }
         if !events.is_empty() {
-            let bytes = self.session.write_all(&Event::encode_all(&self.component, events))?;
-            self.changes.push(Change::Events(EventBlock { count: events.len() as u64, bytes }));
+            let bytes = self.session.write_all(&Event::encode_all(&self.component, &events))?;
+            self.changes.add_block(EventBlock { count: events.len() as u64, bytes });
         }
         Ok(())
     }

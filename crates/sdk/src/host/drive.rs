@@ -196,7 +196,7 @@ impl Transaction {
         input: Vec<FlowFile>,
         may_stop_early: bool,
     ) -> Result<(), String> {
-        let started = Instant::now();
+        let (started, mut seen_at) = (Instant::now(), None);
         for flowfile in input {
             let Some(index) = flowfile.taken_index() else { continue };
             let savepoint = self.savepoint();
@@ -212,9 +212,11 @@ impl Transaction {
                 Err(Undone::BadData(reason)) => self.fail_input(index, &reason)?,
                 Err(Undone::Fault(fault)) => return Err(fault),
             }
-            if may_stop_early
-                && (self.work.is_large() || self.is_stopping() || self.room() == 0 || started.elapsed() > TIME_SLICE)
-            {
+            // While the steps' own events show the same millisecond, the clock need not be read again.
+            let step_at = self.work.last_event_time();
+            let has_time_passed = std::mem::replace(&mut seen_at, step_at) != step_at || step_at.is_none();
+            let is_late = has_time_passed && started.elapsed() > TIME_SLICE;
+            if may_stop_early && (self.work.is_large() || self.is_stopping() || self.room() == 0 || is_late) {
                 break;
             }
         }

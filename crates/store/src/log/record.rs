@@ -10,6 +10,8 @@ use crate::flowfile_codec::{FlowFileDecoder, FlowFileEncoder};
 use crate::provenance::EventBlock;
 use crate::queue::{Entry, Page, QueueName};
 
+const USUAL_ENTRY_BYTES: usize = 80;
+
 /// Names one table of state, such as a processor's own.
 pub type Scope = Arc<str>;
 
@@ -49,7 +51,10 @@ pub struct Record {
 
 impl Record {
     pub fn encode(&self) -> Vec<u8> {
-        let mut out = Vec::new();
+        let entries = self.ops.iter().map(|op| if let Op::Put(_, entries) = op { entries.len() } else { 0 });
+        let inline = self.events.iter().filter(|block| block.bytes.range().is_none());
+        let events = inline.map(|block| block.bytes.size() as usize);
+        let mut out = Vec::with_capacity(events.sum::<usize>() + USUAL_ENTRY_BYTES * entries.sum::<usize>());
         out.count(self.events.len());
         self.events.iter().for_each(|block| block.encode(&mut out));
         for number in [self.counters.flowfile, self.counters.ticket, self.counters.slab] {

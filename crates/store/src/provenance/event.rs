@@ -106,7 +106,7 @@ impl Event {
 
     pub(crate) fn encode_all(component: &str, events: &[Event]) -> Vec<u8> {
         let (mut out, mut encoder) =
-            (Vec::with_capacity(40 * events.len()), FlowFileEncoder::noting_filenames(events.len()));
+            (Vec::with_capacity(80 * events.len()), FlowFileEncoder::noting_filenames(events.len()));
         let (mut time, mut parent) = (Delta::default(), Delta::default());
         out.count(events.len());
         for event in events {

@@ -59,7 +59,7 @@ impl Page {
         let tickets = entries.iter().map(|entry| entry.ticket);
         Ok(Self {
             tickets: tickets.clone().min().unwrap_or(0)..=tickets.max().unwrap_or(0),
-            id: store.next_ticket(),
+            id: store.next_tickets(1).start,
             load,
             order: order.clone(),
             first: entries.iter().map(|entry| order.place(entry)).min().unwrap_or(super::FRONT),
