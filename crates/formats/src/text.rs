@@ -1,5 +1,6 @@
 //! Content as text, in a window that moves over it.
 
+use std::cell::Cell;
 use std::io::{self, BufRead, Read, Write};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
@@ -18,8 +19,9 @@ pub struct TextInput<R> {
     window: String,
     record_start: usize,
     cursor: usize,
-    /// Line feeds and carriage returns before the window. A file ends its lines with either.
-    breaks: [u64; 2],
+    /// Line feeds and carriage returns before a place in the window that is not past `record_start`.
+    /// A file ends its lines with either.
+    breaks: Cell<(usize, [u64; 2])>,
     state: State,
     size_hint: &'static str,
 }
@@ -46,7 +48,7 @@ impl<R: Read> TextInput<R> {
             window: String::new(),
             record_start: 0,
             cursor: 0,
-            breaks: [0; 2],
+            breaks: Cell::default(),
             state: State::Open,
             size_hint,
         }
@@ -83,7 +85,7 @@ impl<R: Read> TextInput<R> {
             }
             State::Open => {}
         }
-        self.breaks = self.breaks_before(self.record_start);
+        self.breaks.set((0, self.breaks_before(self.record_start)));
         self.window.drain(..self.record_start);
         self.cursor -= std::mem::take(&mut self.record_start);
         if self.window.len() >= MAX_RECORD_BYTES {
@@ -125,6 +127,7 @@ impl<R: Read> TextInput<R> {
 
     /// The line on which the current record starts.
     pub fn position(&self) -> Position {
+        self.breaks.set((self.record_start, self.breaks_before(self.record_start)));
         Position::Line(self.line_at(self.record_start))
     }
 
@@ -139,8 +142,9 @@ impl<R: Read> TextInput<R> {
     }
 
     fn breaks_before(&self, offset: usize) -> [u64; 2] {
-        let count = |byte| memchr::memchr_iter(byte, &self.window.as_bytes()[..offset]).count() as u64;
-        [self.breaks[0] + count(b'\n'), self.breaks[1] + count(b'\r')]
+        let (counted, [feeds, returns]) = self.breaks.get();
+        let count = |byte| memchr::memchr_iter(byte, &self.window.as_bytes()[counted..offset]).count() as u64;
+        [feeds + count(b'\n'), returns + count(b'\r')]
     }
 }
 

@@ -11,7 +11,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{
-    Error, Inference, Record, RecordPath, RecordReader, RecordSink, RecordStream, RecordWriter, Result, Schema,
+    Error, Inference, ReadAhead, Record, RecordPath, RecordReader, RecordSink, RecordStream, RecordWriter, Result,
+    Schema,
 };
 
 /// Records to read, and the schema with which to write them.
@@ -50,7 +51,7 @@ pub struct Formats {
 
 impl Formats {
     pub fn read(&self, flowfile: &FlowFile, tx: &Transaction) -> Result<Box<dyn RecordStream>> {
-        self.reader.open(Box::new(tx.read(flowfile)), flowfile)
+        Ok(Box::new(ReadAhead::new(self.reader.open(Box::new(tx.read(flowfile)), flowfile)?)))
     }
 
     /// Opens a FlowFile whose records are to be written unchanged, with the schema for that.
