@@ -6,13 +6,15 @@ use std::time::Duration;
 use std::{fs, io};
 
 use leat_sdk::{FAILURE_REASON, MAX_SAMPLE};
-use leat_store::{RealDisk, replace_file};
+use leat_store::{RealDisk, replace_file, system_clock};
 use serde::{Deserialize, Serialize};
 
 use super::{Previewer, Reach, Rehearsal, refuse};
 use crate::{ApiError, Case, Expectation, Glimpse, Passage, PreviewStep, Specimen, TestResult};
 
 const VERSION: u32 = 1;
+/// A year, a month, a day and more, so that what depends on the time shows by differing.
+const LATER_MILLIS: i64 = 400 * 86_400_000 + 3_661_001;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -42,7 +44,8 @@ impl Previewer {
         if case.name.trim().is_empty() || known.iter().any(|other| other.name == case.name) {
             return Err(refuse("Give the test a name that no other has."));
         }
-        let (first, second) = (self.preview(&case)?, Rehearsal::new(self, Reach::Flow, 1)?.perform(&case)?);
+        let (first, second) =
+            (self.preview(&case)?, Rehearsal::new(self, Reach::Flow, system_clock() + LATER_MILLIS)?.perform(&case)?);
         if let Some(error) = first.iter().find_map(|step| step.error.as_ref()) {
             return Err(refuse(format!("Mend this first: {error}")));
         }

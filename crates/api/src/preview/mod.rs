@@ -25,17 +25,18 @@ pub struct Previewer {
 
 impl Previewer {
     pub fn preview(&self, case: &Case) -> Result<Vec<PreviewStep>, ApiError> {
-        Rehearsal::new(self, Reach::Flow, 0)?.perform(case)
+        Rehearsal::new(self, Reach::Flow, leat_store::system_clock())?.perform(case)
     }
 
     /// Only the step at which the case begins.
     pub(crate) fn try_one(&self, case: &Case) -> Result<Vec<PreviewStep>, ApiError> {
-        Rehearsal::new(self, Reach::OneStep, 0)?.perform(case)
+        Rehearsal::new(self, Reach::OneStep, leat_store::system_clock())?.perform(case)
     }
 
     /// What a source and the steps that fetch for it would bring in next.
     pub(crate) fn peek(&self, source: &str) -> Result<Case, ApiError> {
-        let steps = Rehearsal::new(self, Reach::Peek, 0)?.perform(&Case { at: source.into(), ..Case::default() })?;
+        let steps = Rehearsal::new(self, Reach::Peek, leat_store::system_clock())?
+            .perform(&Case { at: source.into(), ..Case::default() })?;
         let last = steps.into_iter().next_back().ok_or_else(|| refuse("There is nothing to peek at."))?;
         let (failed, passed): (Vec<_>, Vec<_>) = last.outputs.into_iter().partition(|output| output.is_failure);
         let input: Vec<_> = passed.iter().flat_map(|output| &output.flowfiles).map(Specimen::from).collect();
@@ -48,8 +49,10 @@ impl Previewer {
 
     /// The start of what a source would bring in next, if it can say.
     pub(crate) fn glance(&self, source: &str) -> Option<String> {
-        let steps =
-            Rehearsal::new(self, Reach::Peek, 0).ok()?.perform(&Case { at: source.into(), ..Case::default() }).ok()?;
+        let steps = Rehearsal::new(self, Reach::Peek, leat_store::system_clock())
+            .ok()?
+            .perform(&Case { at: source.into(), ..Case::default() })
+            .ok()?;
         let outputs = steps.iter().rev().flat_map(|step| &step.outputs).find(|output| !output.is_failure)?;
         let first = outputs.flowfiles.first()?;
         let about = first.attributes.iter().filter(|(name, _)| ["filename", "record.count"].contains(&name.as_str()));

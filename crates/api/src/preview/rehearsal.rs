@@ -64,8 +64,10 @@ impl From<leat_store::StoreError> for ApiError {
 }
 
 impl<'a> Rehearsal<'a> {
-    pub fn new(previewer: &'a Previewer, reach: Reach, seed: u64) -> Outcome<Self> {
-        let store = Store::open(Options::on(Arc::new(SimDisk::new(seed)), "/preview"))?;
+    /// Its clock stands at `now`, so that no result depends on how quick the machine is.
+    pub fn new(previewer: &'a Previewer, reach: Reach, now: i64) -> Outcome<Self> {
+        let options = Options::on(Arc::new(SimDisk::new(0)), "/preview");
+        let store = Store::open(Options { clock: Arc::new(move || now), ..options })?;
         let assembler = Assembler::new(&previewer.registry, &previewer.plan, previewer.folder());
         Ok(Self {
             previewer,
