@@ -1,19 +1,20 @@
 //! What a host holds: at most one open flow, and what is remembered for its user.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use leat_model::{Bindings, FLOW_SUFFIX, RunState};
+use leat_model::{Bindings, Document, FLOW_SUFFIX, RunState};
 use leat_sdk::Registry;
 use parking_lot::Mutex;
 use tokio::sync::broadcast;
 
 use crate::error::blocking;
 use crate::live::{Feed, now_ms};
+use crate::location::stem;
 use crate::profile::FlowMemory;
 use crate::{
-    ApiError, ErrorCode, FlowLocation, FlowView, Keychain, LiveEvent, NewFlowRequest, Profile, Session, Subscription,
-    Surroundings, SystemKeychain,
+    ApiError, ErrorCode, FlowLocation, FlowView, Imported, Keychain, LiveEvent, NewFlowRequest, Profile, Session,
+    Subscription, Surroundings, SystemKeychain,
 };
 
 /// How many events a subscriber may fall behind before it is sent everything afresh.
@@ -107,19 +108,27 @@ impl App {
         let profile = self.0.profile.clone();
         let location = blocking(move || {
             let name = request.name.filter(|name| !name.trim().is_empty());
-            let location = match request.path {
-                Some(path) => FlowLocation::create(Path::new(&path), name.as_deref())?,
+            let (file, name) = match request.path.as_deref().map(Path::new) {
+                Some(path) => (path.with_file_name(format!("{}{FLOW_SUFFIX}", stem(path))), name.unwrap_or(stem(path))),
                 None => {
-                    let name = name.as_deref().unwrap_or("Untitled flow");
-                    FlowLocation::create(&free_path(&profile.flows_folder, name), Some(name))?
+                    let name = name.unwrap_or("Untitled flow".into());
+                    (free_path(&profile.flows_folder, &name), name)
                 }
             };
-            // What was remembered of an earlier file at this path is not about this flow.
-            profile.update(|settings| *settings.flow(&location.file) = FlowMemory::default()).ok();
-            Ok(location)
+            FlowLocation::create(&file, &Document::empty(&name), &profile)
         })
         .await?;
         self.open(&location.file).await
+    }
+
+    /// Makes a new flow of one of NiFi's, among this user's flows.
+    pub(crate) async fn import(&self, path: PathBuf) -> Result<Arc<FlowView>, ApiError> {
+        let (profile, registry) = (self.profile(), self.0.registry.clone());
+        let location = blocking(move || {
+            let imported = Imported::read(&path, &registry)?;
+            imported.save(&free_path(&profile.flows_folder, &imported.document.flow().name), &profile)
+        });
+        self.open(&location.await?.file).await
     }
 
     /// Whether closing would interrupt anything.
@@ -207,7 +216,7 @@ impl App {
 }
 
 /// `NAME/NAME.flow.toml`, in a folder that does not exist yet.
-fn free_path(flows_folder: &Path, name: &str) -> std::path::PathBuf {
+fn free_path(flows_folder: &Path, name: &str) -> PathBuf {
     let name: String = name.to_lowercase().chars().take(60).collect();
     let words: Vec<&str> = name.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).collect();
     let stem = if words.is_empty() { "flow".into() } else { words.join("-") };

@@ -8,7 +8,7 @@ use leat_engine::EngineOptions;
 use leat_model::{Document, FLOW_SUFFIX, MAX_FLOW_BYTES};
 use leat_store::{RealDisk, replace_file};
 
-use crate::{ApiError, ErrorCode};
+use crate::{ApiError, ErrorCode, Profile};
 
 #[derive(Clone, Debug)]
 pub struct FlowLocation {
@@ -30,18 +30,19 @@ impl FlowLocation {
         Ok(Self { folder: folder.into(), data, file })
     }
 
-    /// Makes an empty flow. Without a name, it is called after its file.
-    pub(crate) fn create(path: &Path, name: Option<&str>) -> Result<Self, ApiError> {
-        let file = path.with_file_name(format!("{}{FLOW_SUFFIX}", stem(path)));
+    /// Makes a flow file where there is none.
+    pub(crate) fn create(file: &Path, document: &Document, profile: &Profile) -> Result<Self, ApiError> {
         if file.exists() {
             let message = format!("{} exists already. Open it, or choose another name.", file.display());
             return Err(ApiError::new(ErrorCode::BadRequest, message));
         }
-        let document = Document::empty(name.unwrap_or(&stem(path)));
+        let file = std::path::absolute(file).map_err(|error| ApiError::io("write", file, error))?;
         (file.parent().map_or(Ok(()), fs::create_dir_all))
             .and_then(|()| replace_file(&RealDisk, &file, document.text().as_bytes()))
             .map_err(|error| ApiError::io("write", &file, error))?;
-        Self::find(&file)
+        let location = Self::find(&file)?;
+        profile.forget(&location.file);
+        Ok(location)
     }
 
     /// The file's name without its endings.

@@ -89,6 +89,15 @@ impl Profile {
         })
     }
 
+    /// What was remembered of an earlier file at this path, such as what was running, is not about a new one.
+    pub(crate) fn forget(&self, file: &Path) {
+        let key = file.display().to_string();
+        if self.read().flows.contains_key(&key) {
+            self.update(|settings| drop(settings.flows.shift_remove(&key)))
+                .unwrap_or_else(|error| tracing::warn!("{error}"));
+        }
+    }
+
     pub(crate) fn update(&self, change: impl FnOnce(&mut Settings)) -> Result<(), ApiError> {
         let write = || {
             fs::create_dir_all(&self.settings_folder)?;

@@ -5,6 +5,7 @@ mod diff;
 mod expr;
 mod failure;
 mod flow;
+mod import;
 mod parked;
 mod progress;
 mod provenance;
@@ -45,6 +46,8 @@ enum Command {
     Audit(flow::FlowArguments),
     /// Say what changed between two flows, apart from moves
     Diff(diff::Arguments),
+    /// Turn a NiFi flow into a Leat flow, and report what differs
+    Import(import::Arguments),
     /// Evaluate an expression
     Expr(expr::Arguments),
     /// List, retry or drop FlowFiles that failed
@@ -72,6 +75,7 @@ fn main() -> ExitCode {
         Command::Provenance(arguments) => provenance::list(&arguments),
         Command::Audit(arguments) => provenance::audit(&arguments),
         Command::Diff(arguments) => diff::compare(&arguments),
+        Command::Import(arguments) => import::import(&arguments, &leat_builtins::registry()),
         Command::Expr(arguments) => expr::evaluate(arguments),
         Command::Parked(command) => in_runtime(parked::run(command)),
         Command::Store(StoreCommand::Verify(arguments)) => store::verify(&arguments),

@@ -48,7 +48,8 @@ pub fn build_all(plan: &Plan, assembler: &mut Assembler) -> (Checked, Vec<Assemb
     }
     let (wires, mut all) = (wires(plan), Vec::new());
     for (id, processor) in &plan.processors {
-        let (built, wires) = (assembler.processor(&processor.component), &wires[id.as_str()]);
+        let (mut built, wires) = (assembler.processor(&processor.component), &wires[id.as_str()]);
+        assembler.add_dormant(&processor.component, wires.outgoing.iter().flat_map(|(_, wire)| &wire.on), &mut built);
         let mut relationships = built.declared.relationships.clone();
         match &built.processor {
             Ok(_) => checked.check_names(id, processor, wires, &relationships),

@@ -8,20 +8,25 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
+use parking_lot::{Condvar, Mutex};
 use tokio::runtime::Handle;
 
 const PATIENCE: Duration = Duration::from_millis(40);
+/// A thread with nothing to do ends after this.
+const IDLE_TIME: Duration = Duration::from_secs(5);
 
 type Job = Box<dyn FnOnce() + Send>;
 
 pub struct Cores {
     runtime: Handle,
     state: Mutex<State>,
+    has_work: Condvar,
 }
 
 struct State {
-    free: usize,
+    /// How many more threads may be started.
+    unstarted: usize,
+    idle: usize,
     waiting: VecDeque<(Instant, Job)>,
     last_turn: Instant,
     is_watched: bool,
@@ -29,34 +34,39 @@ struct State {
 
 impl Cores {
     pub fn new(runtime: Handle) -> Arc<Self> {
-        let free = std::thread::available_parallelism().map_or(1, usize::from);
-        let state = State { free, waiting: VecDeque::new(), last_turn: Instant::now(), is_watched: false };
-        Arc::new(Self { runtime, state: state.into() })
+        let unstarted = std::thread::available_parallelism().map_or(1, usize::from);
+        let state =
+            State { unstarted, idle: 0, waiting: VecDeque::new(), last_turn: Instant::now(), is_watched: false };
+        Arc::new(Self { runtime, state: state.into(), has_work: Condvar::new() })
     }
 
     pub fn run(self: &Arc<Self>, job: impl FnOnce() + Send + 'static) {
-        let (mut state, cores) = (self.state.lock(), self.clone());
-        if state.free > 0 {
-            (state.free, state.last_turn) = (state.free - 1, Instant::now());
-            self.runtime.spawn_blocking(move || {
-                job();
-                std::iter::from_fn(|| cores.next_turn()).for_each(|job| job());
-            });
-        } else if state.last_turn.elapsed() > PATIENCE {
-            self.runtime.spawn_blocking(job);
-        } else {
-            state.waiting.push_back((Instant::now(), Box::new(job)));
-            if !std::mem::replace(&mut state.is_watched, true) {
-                self.runtime.spawn(cores.relieve());
-            }
+        let mut state = self.state.lock();
+        if state.idle + state.unstarted == 0 && state.last_turn.elapsed() > PATIENCE {
+            return drop(self.runtime.spawn_blocking(job));
+        }
+        state.waiting.push_back((Instant::now(), Box::new(job)));
+        if state.idle >= state.waiting.len() {
+            self.has_work.notify_one();
+            return;
+        }
+        if state.unstarted > 0 {
+            let (cores, thread) = (self.clone(), std::thread::Builder::new().name("leat-core".into()));
+            let started = thread.spawn(move || std::iter::from_fn(|| cores.next_turn()).for_each(|job| job()));
+            state.unstarted -= usize::from(started.is_ok());
+        }
+        if !std::mem::replace(&mut state.is_watched, true) {
+            self.runtime.spawn(self.clone().relieve());
         }
     }
 
     fn next_turn(&self) -> Option<Job> {
         let mut state = self.state.lock();
+        state.idle += 1;
+        self.has_work.wait_while_for(&mut state, |state| state.waiting.is_empty(), IDLE_TIME);
         let job = state.waiting.pop_front();
-        state.free += usize::from(job.is_none());
-        state.last_turn = Instant::now();
+        (state.idle, state.last_turn) = (state.idle - 1, Instant::now());
+        state.unstarted += usize::from(job.is_none());
         job.map(|(_, job)| job)
     }
 

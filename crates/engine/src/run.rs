@@ -91,6 +91,7 @@ impl Core {
         };
         let job = move || {
             let (started, runtime) = (Instant::now(), run.core.runtime.clone());
+            let _context = runtime.enter();
             let end = runtime.block_on(async {
                 tokio::select! {
                     biased;

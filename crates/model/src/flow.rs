@@ -6,7 +6,7 @@ use serde_json::Value;
 use ts_rs::TS;
 
 use crate::values::{properties, texts};
-use crate::{DataSize, Prioritizer, StorageSettings, TimeSpan};
+use crate::{DataSize, LoadBalance, Prioritizer, StorageSettings, TimeSpan};
 
 pub const INPUT_PORT: &str = "InputPort";
 pub const OUTPUT_PORT: &str = "OutputPort";
@@ -57,10 +57,15 @@ pub struct Service {
     pub type_name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comment: Option<String>,
     #[serde(default, deserialize_with = "properties")]
     pub properties: IndexMap<String, Value>,
     #[serde(default, deserialize_with = "texts")]
     pub dynamic: IndexMap<String, String>,
+    /// By subject, what a person must settle before it may start.
+    #[serde(default, deserialize_with = "texts")]
+    pub unresolved: IndexMap<String, String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -73,6 +78,8 @@ pub struct Processor {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub comment: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub group: Option<String>,
     #[serde(default, deserialize_with = "properties")]
     pub properties: IndexMap<String, Value>,
@@ -82,6 +89,9 @@ pub struct Processor {
     pub terminate: Vec<String>,
     #[serde(default)]
     pub disabled: bool,
+    /// In a cluster, it runs on the primary node alone.
+    #[serde(default)]
+    pub primary_only: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tasks: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -98,6 +108,9 @@ pub struct Processor {
     pub backlog_threshold: Option<crate::BacklogThreshold>,
     #[serde(default)]
     pub members: IndexMap<String, Member>,
+    /// By subject, what a person must settle before it may start.
+    #[serde(default, deserialize_with = "texts")]
+    pub unresolved: IndexMap<String, String>,
 }
 
 /// Either `every` or `cron`.
@@ -166,6 +179,14 @@ pub struct Connection {
     /// `priority` if unset.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub priority_attribute: Option<String>,
+    /// How a cluster spreads its FlowFiles over the nodes. If unset, they stay where they are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub load_balance: Option<LoadBalance>,
+    /// What `by-attribute` goes by.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub load_balance_attribute: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comment: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
@@ -174,6 +195,8 @@ pub struct Connection {
 pub struct Group {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comment: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub group: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -41,6 +41,7 @@ pub struct MemberPlan {
 pub struct ProcessorPlan {
     pub component: ComponentPlan,
     pub disabled: bool,
+    pub primary_only: bool,
     pub terminate: Vec<String>,
     pub schedule: Option<Schedule>,
     /// Concurrent tasks. Unset leaves the choice to the processor, which is nearly always one.
@@ -58,6 +59,7 @@ impl Default for ProcessorPlan {
         Self {
             component: ComponentPlan::default(),
             disabled: false,
+            primary_only: false,
             terminate: Vec::new(),
             schedule: None,
             tasks: None,
@@ -105,6 +107,8 @@ pub struct ConnectionPlan {
     pub prioritizer: Prioritizer,
     /// The attribute that [`Prioritizer::Attribute`] orders by.
     pub priority_attribute: String,
+    pub load_balance: Option<LoadBalance>,
+    pub load_balance_attribute: String,
 }
 
 impl Default for ConnectionPlan {
@@ -118,6 +122,8 @@ impl Default for ConnectionPlan {
             expire_after: None,
             prioritizer: Prioritizer::FirstIn,
             priority_attribute: "priority".into(),
+            load_balance: None,
+            load_balance_attribute: String::new(),
         }
     }
 }
@@ -130,4 +136,12 @@ pub enum Prioritizer {
     Oldest,
     Newest,
     Attribute,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum LoadBalance {
+    RoundRobin,
+    ByAttribute,
+    SingleNode,
 }

@@ -48,3 +48,9 @@ impl std::fmt::Display for Problem {
         write!(f, "{}: {}", self.path.join("."), self.message)
     }
 }
+
+/// Whether two names differ only in letter case and punctuation, as `SASL_SSL` and `sasl-ssl` do.
+pub fn spelled_alike(one: &str, other: &str) -> bool {
+    let letters = |text| str::chars(text).filter(|c| c.is_alphanumeric()).map(|c| c.to_ascii_lowercase());
+    letters(one).eq(letters(other))
+}

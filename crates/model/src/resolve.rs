@@ -22,6 +22,7 @@ impl Flow {
         for (id, connection) in &self.connections {
             resolver.connection(id, connection);
         }
+        resolver.unresolved();
         resolver.storage();
         resolver.plan
     }
@@ -57,6 +58,14 @@ impl Resolver<'_> {
         })
     }
 
+    fn unresolved(&mut self) {
+        let services = self.flow.services.iter().map(|(id, service)| ("services", id, &service.unresolved));
+        let processors = self.flow.processors.iter().map(|(id, processor)| ("processors", id, &processor.unresolved));
+        for (table, id, matters) in services.chain(processors) {
+            matters.iter().for_each(|(subject, what)| self.problem([table, id, "unresolved", subject], what));
+        }
+    }
+
     fn storage(&mut self) {
         let mut storage = self.flow.storage.clone();
         for folder in &mut storage.content_folders {
@@ -86,11 +95,13 @@ impl Resolver<'_> {
 
     fn settings(&mut self, component: &Component) -> ComponentPlan {
         let spec = self.catalog.types.get(component.type_name);
+        // A placeholder never runs, and keeps the secrets of what it stands for.
+        let otherwise = Place { expression: false, sensitive: spec.is_none() };
         let mut properties = IndexMap::new();
         for (key, written) in component.properties {
             let property = spec.and_then(|spec| spec.properties.iter().find(|p| p.key == *key));
             let place =
-                property.map(|p| Place { expression: p.expression, sensitive: p.sensitive }).unwrap_or_default();
+                property.map(|p| Place { expression: p.expression, sensitive: p.sensitive }).unwrap_or(otherwise);
             let mut fill_in = |value: &Value| match value {
                 Value::String(text) => self.text(|| component.path_to("properties", key), text, place).into(),
                 other => other.clone(),
@@ -107,7 +118,7 @@ impl Resolver<'_> {
         }
         let place = (spec.and_then(|spec| spec.dynamic.as_ref()))
             .map(|dynamic| Place { expression: dynamic.expression, sensitive: dynamic.sensitive })
-            .unwrap_or_default();
+            .unwrap_or(otherwise);
         let dynamic = component
             .dynamic
             .iter()
@@ -133,6 +144,7 @@ impl Resolver<'_> {
         ProcessorPlan {
             component,
             disabled: written.disabled,
+            primary_only: written.primary_only,
             terminate: written.terminate.clone(),
             schedule: self.schedule(id, written),
             tasks: written.tasks.filter(|tasks| *tasks > 0),
@@ -192,6 +204,9 @@ impl Resolver<'_> {
             );
             self.problem(["connections", id], message);
         }
+        if written.load_balance == Some(crate::LoadBalance::ByAttribute) && written.load_balance_attribute.is_none() {
+            self.problem(["connections", id, "load_balance_attribute"], "Name the attribute that chooses the node.");
+        }
         let defaults = ConnectionPlan::default();
         let written = written.clone();
         let plan = ConnectionPlan {
@@ -203,6 +218,8 @@ impl Resolver<'_> {
             expire_after: written.expire_after,
             prioritizer: written.prioritizer.unwrap_or(defaults.prioritizer),
             priority_attribute: written.priority_attribute.unwrap_or(defaults.priority_attribute),
+            load_balance: written.load_balance,
+            load_balance_attribute: written.load_balance_attribute.unwrap_or_default(),
         };
         self.plan.connections.insert(id.into(), plan);
     }

@@ -25,6 +25,8 @@ pub struct TypeSpec {
     pub dynamic: Option<DynamicSpec>,
     /// The fixed ones. Settings can add more.
     pub relationships: Vec<Relationship>,
+    /// Where NiFi sends a FlowFile that here waits in place. They can be connected, and get nothing.
+    pub dormant_relationships: Vec<String>,
     pub writes_attributes: Vec<AttributeSpec>,
     /// For a service, the kind that properties ask for, such as `record-reader`.
     pub provides: Option<String>,

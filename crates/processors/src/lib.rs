@@ -5,6 +5,7 @@ mod attributes;
 mod content;
 mod control;
 pub mod files;
+mod flowfile_stream;
 mod generate;
 mod merge;
 mod observe;

@@ -1,5 +1,4 @@
 use std::io::Read;
-use std::path::PathBuf;
 
 use leat_sdk::{
     BatchProcessor, Category, Component, ConfigError, Example, Expr, FlowFile, Next, Processor, PropertyKind, Result,
@@ -31,7 +30,7 @@ pub struct ExecuteStreamCommand {
     timeout: TimeSpan,
     /// Where it runs, if not in the flow's folder.
     #[schemars(extend("format" = "folder", "advanced" = true))]
-    working_directory: Option<PathBuf>,
+    working_directory: Option<Expr>,
     /// Whether the content is kept from the program.
     #[schemars(extend("default" = false, "advanced" = true))]
     ignore_stdin: bool,
@@ -82,7 +81,7 @@ impl Component for ExecuteStreamCommand {
         }
         let (arguments, folder) =
             ((self.command_arguments.as_ref(), self.argument_delimiter.as_str()), &self.working_directory);
-        let program = Program::new(&self.command_path, arguments, folder.as_deref(), self.timeout, setup)?;
+        let program = Program::new(&self.command_path, arguments, folder.clone(), self.timeout, setup)?;
         Ok(Processor::batch(Pipe { program, config: self }))
     }
 }

@@ -3,6 +3,7 @@
 mod execute_process;
 mod execute_script;
 mod execute_stream_command;
+mod follow;
 mod interpreter;
 mod program;
 mod words;

@@ -1,7 +1,7 @@
 //! Runs a program with no shell, within a time limit, and ends all that it started.
 
 use std::io::{BufRead, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -16,7 +16,8 @@ pub struct Program {
     path: PathBuf,
     arguments: Vec<Expression>,
     environment: Vec<(String, Expression)>,
-    folder: PathBuf,
+    base: PathBuf,
+    folder: Option<Expr>,
     timeout: TimeSpan,
 }
 
@@ -45,7 +46,7 @@ impl Program {
     pub fn new(
         path: &str,
         (line, delimiter): (Option<&Expr>, &str),
-        folder: Option<&Path>,
+        folder: Option<Expr>,
         timeout: TimeSpan,
         setup: &Setup,
     ) -> Result<Self, ConfigError> {
@@ -62,7 +63,8 @@ impl Program {
             path: if path.contains(std::path::is_separator) { base.join(path) } else { path.into() },
             arguments: arguments.map_err(|why| ConfigError::property("command_arguments", why))?,
             environment: setup.dynamic::<Expr>()?.into_iter().map(|(name, value)| (name, value.0)).collect(),
-            folder: base.join(folder.unwrap_or(Path::new(""))),
+            base,
+            folder,
             timeout,
         })
     }
@@ -79,14 +81,16 @@ impl Program {
         output: &mut (impl Write + Send),
         errors_to_output: bool,
     ) -> Result<Ending> {
-        let mut command = self.command(attributes)?;
+        let folder = self.folder.as_ref().map(|folder| folder.evaluate(attributes)).transpose()?;
+        let (mut command, folder) = (self.command(attributes)?, self.base.join(folder.unwrap_or_default()));
+        command.current_dir(&folder);
         command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
         let mut child =
             command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(|error| match error.kind() {
                 std::io::ErrorKind::InvalidInput | std::io::ErrorKind::ArgumentListTooLong => {
                     Error::data(format!("An argument cannot be passed to {}: {error}.", self.name()))
                 }
-                _ => Error::fault(format!("{} cannot be started in {}: {error}.", self.name(), self.folder.display())),
+                _ => Error::fault(format!("{} cannot be started in {}: {error}.", self.name(), folder.display())),
             })?;
         let (family, stdin, stdout, stderr) =
             (Family(child.id()), child.stdin.take(), child.stdout.take(), child.stderr.take());
@@ -133,7 +137,7 @@ impl Program {
         command.process_group(0);
         #[cfg(target_os = "linux")]
         end_with_this_thread(&mut command);
-        command.current_dir(&self.folder).kill_on_drop(true);
+        command.kill_on_drop(true);
         Ok(command)
     }
 }

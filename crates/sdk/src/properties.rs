@@ -75,7 +75,7 @@ fn coerce(property: &PropertySpec, value: &Value) -> Result<Value, String> {
         PropertyKind::List => Ok(text.split(',').map(str::trim).collect()),
         PropertyKind::Choice { choices } => {
             let values = choices.iter().map(|choice| choice.value.as_str());
-            let chosen = values.clone().find(|value| value.eq_ignore_ascii_case(text.trim()));
+            let chosen = values.clone().find(|value| leat_model::spelled_alike(value, &text));
             chosen
                 .map(Value::from)
                 .ok_or_else(|| wanted(&format!("one of `{}`", values.collect::<Vec<_>>().join("`, `"))))

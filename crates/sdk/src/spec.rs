@@ -31,6 +31,7 @@ impl Spec {
             properties: Vec::new(),
             dynamic: None,
             relationships: Vec::new(),
+            dormant_relationships: Vec::new(),
             writes_attributes: Vec::new(),
             provides: None,
             delivers: category == Category::Sink,
@@ -142,6 +143,12 @@ impl Spec {
 
     pub fn example(mut self, example: Example) -> Self {
         self.public.example = Some(example.0);
+        self
+    }
+
+    /// A relationship of NiFi's type for a FlowFile that here waits in place. A flow may connect it.
+    pub fn dormant(mut self, name: &str) -> Self {
+        self.public.dormant_relationships.push(name.into());
         self
     }
 }

@@ -31,6 +31,9 @@ pub struct ExecuteSql {
     /// 0 puts all rows in one.
     #[schemars(title = "Max rows per FlowFile", extend("default" = 0, "advanced" = true))]
     max_rows_per_flow_file: u64,
+    /// Whether all but letters and digits in a column's name becomes `_`.
+    #[schemars(extend("default" = false, "advanced" = true))]
+    normalize_table_and_column_names: bool,
 }
 
 /// Runs a query as ExecuteSQL does, and writes the rows in any record format.
@@ -63,6 +66,7 @@ struct Query {
     sql: Sql,
     writer: Arc<dyn RecordWriter>,
     rows_each: u64,
+    normalizes: bool,
     has_input: bool,
 }
 
@@ -111,7 +115,13 @@ impl ExecuteSql {
             return Err(ConfigError::property("sql_query", "Give a query, or connect FlowFiles that hold one."));
         }
         let sql = Sql::new(&self.database_connection_pooling_service, self.sql_query, setup)?;
-        Ok(Processor::batch(Query { sql, writer, rows_each: self.max_rows_per_flow_file, has_input }))
+        Ok(Processor::batch(Query {
+            sql,
+            writer,
+            rows_each: self.max_rows_per_flow_file,
+            normalizes: self.normalize_table_and_column_names,
+            has_input,
+        }))
     }
 }
 
@@ -120,6 +130,7 @@ impl Component for PutSql {
         let settings = format!("properties.sql_statement = \"INSERT INTO seen VALUES (${{filename}})\"\n{EXAMPLE}");
         Spec::new("PutSQL", Category::Sink, Shape::Event)
             .verifiable()
+            .dormant("retry")
             .ends("success", "FlowFiles whose statement is committed.")
             .parks("failure", "FlowFiles whose statement the database refused.")
             .example(Example::new("Note each name", &settings).needs_server())
@@ -175,7 +186,7 @@ impl Query {
     fn run(&self, flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
         let Statement { sql, values } = self.sql.statement(&flowfile, tx)?;
         let pieces = self.sql.pool.transaction(|connection| {
-            let mut pieces = Pieces::new(&*self.writer, Some(&flowfile), self.rows_each);
+            let mut pieces = Pieces::new(&*self.writer, Some(&flowfile), self.rows_each, self.normalizes);
             let schema = connection.query(&sql, &values, &mut |schema, row| pieces.write(schema, row, tx))?;
             pieces.finish(Some(&schema), tx)
         })?;

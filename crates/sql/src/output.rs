@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use leat_record::flow::{Writing, Written};
-use leat_record::{Record, RecordWriter, Schema};
+use leat_record::{Field, Record, RecordWriter, Schema, valid_name};
 use leat_sdk::{FlowFile, Result, Transaction};
 
 pub struct Pieces<'a> {
@@ -11,19 +11,25 @@ pub struct Pieces<'a> {
     attributes: &'a dyn leat_expr::Attributes,
     /// Zero for no limit.
     rows_each: u64,
+    /// Whether column names are made fit for Avro, and the schema that comes of it.
+    normalizes: bool,
+    normalized: Option<Arc<Schema>>,
     open: Option<Writing>,
     done: Vec<Written>,
 }
 
 impl<'a> Pieces<'a> {
-    pub fn new(writer: &'a dyn RecordWriter, flowfile: Option<&'a FlowFile>, rows_each: u64) -> Self {
+    pub fn new(writer: &'a dyn RecordWriter, flowfile: Option<&'a FlowFile>, rows_each: u64, normalizes: bool) -> Self {
         let attributes = flowfile.map_or(&() as &dyn leat_expr::Attributes, |flowfile| flowfile);
-        Self { writer, attributes, rows_each, open: None, done: Vec::new() }
+        Self { writer, attributes, rows_each, normalizes, normalized: None, open: None, done: Vec::new() }
     }
 
     pub fn write(&mut self, schema: &Arc<Schema>, row: &Record, tx: &Transaction) -> Result<()> {
         let mut writing = self.open.take().map_or_else(|| self.start(schema, tx), Ok)?;
-        writing.write(row)?;
+        match &self.normalized {
+            Some(schema) => writing.write(&Record::new(schema.names().clone(), row.values().to_vec()))?,
+            None => writing.write(row)?,
+        }
         match writing.count() == self.rows_each {
             true => self.done.push(writing.finish()?),
             false => self.open = Some(writing),
@@ -40,7 +46,13 @@ impl<'a> Pieces<'a> {
         Ok(self.done)
     }
 
-    fn start(&self, schema: &Arc<Schema>, tx: &Transaction) -> Result<Writing> {
+    fn start(&mut self, schema: &Arc<Schema>, tx: &Transaction) -> Result<Writing> {
+        if self.normalizes && self.normalized.is_none() {
+            let plain =
+                |field: &Field| Field::new(valid_name(&field.name, |c| c.is_ascii_alphanumeric()), field.kind.clone());
+            self.normalized = Some(Schema::new(schema.fields().iter().map(plain).collect())?.into());
+        }
+        let schema = self.normalized.as_ref().unwrap_or(schema);
         Ok(Writing::start(self.writer, Some(schema.clone()), self.attributes, tx)?)
     }
 }

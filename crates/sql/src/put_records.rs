@@ -17,7 +17,7 @@ const VALUES_PER_STATEMENT: usize = 4000;
 /// MySQL takes a packet of 16 MB or more.
 const BYTES_PER_STATEMENT: usize = 1 << 20;
 
-/// Inserts, upserts or deletes the records of a FlowFile, in one transaction: all of them or none.
+/// Inserts, updates, upserts or deletes the records of a FlowFile, in one transaction: all of them or none.
 ///
 /// Fields find their columns whatever the letter case, spaces and underscores. After a crash a FlowFile can be
 /// written a second time, which `upsert` makes harmless.
@@ -32,9 +32,9 @@ pub struct PutDatabaseRecord {
     /// What is done with each record.
     #[schemars(extend("default" = "insert"))]
     statement_type: Action,
-    /// The columns that identify a row, for `upsert` and `delete`. If unset, the primary key.
+    /// The columns that identify a row, between commas. If unset or empty, the primary key.
     #[schemars(extend("advanced" = true))]
-    update_keys: Option<Vec<String>>,
+    update_keys: Option<Expr>,
     /// Leave out a field that has no column, as NiFi does. Otherwise it fails the FlowFile.
     #[schemars(extend("default" = false, "advanced" = true))]
     ignore_unmatched_fields: bool,
@@ -45,7 +45,10 @@ pub struct PutDatabaseRecord {
 enum Action {
     Insert,
     Upsert,
+    Update,
     Delete,
+    /// One of the others, as the attribute `statement.type` says.
+    UseStatementTypeAttribute,
 }
 
 struct Putter {
@@ -55,6 +58,7 @@ struct Putter {
 }
 
 struct Table {
+    action: Action,
     quoted: String,
     columns: Arc<Schema>,
     keys: Vec<usize>,
@@ -78,6 +82,7 @@ impl Component for PutDatabaseRecord {
         );
         Spec::new("PutDatabaseRecord", Category::Sink, Shape::Event)
             .verifiable()
+            .dormant("retry")
             .ends("success", "FlowFiles whose records are committed.")
             .parks("failure", "FlowFiles with a record that could not be read, or was refused. None of it is written.")
             .example(Example::new("Load CSV files", &settings).needs_server())
@@ -94,10 +99,12 @@ impl Component for PutDatabaseRecord {
 impl EventProcessor for Putter {
     fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
         let name = self.config.table_name.evaluate(&flowfile)?;
+        let (action, keys) = (self.action(&flowfile)?, self.config.update_keys.as_ref());
+        let keys = keys.map(|keys| keys.evaluate(&flowfile)).transpose()?.unwrap_or_default();
         let mut records = self.reader.open(Box::new(tx.read(&flowfile)), &flowfile)?;
         self.pool.transaction(|connection| {
             let (table, mut batch, mut record) =
-                (self.describe(&name, connection)?, Batch::default(), Record::default());
+                (self.describe(&name, action, &keys, connection)?, Batch::default(), Record::default());
             while records.read(&mut record)? {
                 if batch.places.is_empty() || *record.names() != batch.names {
                     self.flush(&table, &mut batch, connection)?;
@@ -109,6 +116,7 @@ impl EventProcessor for Putter {
                 if batch.values.len() >= VALUES_PER_STATEMENT
                     || batch.bytes >= BYTES_PER_STATEMENT
                     || batch.keys.contains(&key)
+                    || action == Action::Update
                 {
                     self.flush(&table, &mut batch, connection)?;
                 }
@@ -126,27 +134,42 @@ impl EventProcessor for Putter {
 }
 
 impl Putter {
-    fn describe(&self, name: &str, connection: &mut dyn Connection) -> Result<Table> {
+    fn action(&self, flowfile: &FlowFile) -> Result<Action> {
+        if self.config.statement_type != Action::UseStatementTypeAttribute {
+            return Ok(self.config.statement_type);
+        }
+        match flowfile.attribute("statement.type").unwrap_or_default().to_uppercase().as_str() {
+            "INSERT" => Ok(Action::Insert),
+            "UPSERT" => Ok(Action::Upsert),
+            "UPDATE" => Ok(Action::Update),
+            "DELETE" => Ok(Action::Delete),
+            other => Err(Error::data(format!("`statement.type` is `{other}`, not INSERT, UPSERT, UPDATE or DELETE."))),
+        }
+    }
+
+    fn describe(&self, name: &str, action: Action, keys: &str, connection: &mut dyn Connection) -> Result<Table> {
         let quoted = self.pool.dialect.quote_path(name);
         let columns = connection.execute(&format!("SELECT * FROM {quoted} WHERE 1 = 0"), &[])?;
-        let keys = match &self.config.update_keys {
-            _ if self.config.statement_type == Action::Insert => {
-                return Ok(Table { quoted, columns, keys: Vec::new() });
-            }
-            Some(keys) => keys.clone(),
-            None => primary_key(name, self.pool.dialect, connection)?,
+        let keys = match keys.trim() {
+            _ if action == Action::Insert => return Ok(Table { action, quoted, columns, keys: Vec::new() }),
+            "" => primary_key(name, self.pool.dialect, connection)?,
+            keys => keys.split(',').map(|key| key.trim().into()).collect(),
         };
         let find = |key: &String| {
             column_for(key, &columns).ok_or_else(|| Error::data(format!("{quoted} has no column `{key}`.")))
         };
         match keys.iter().map(find).collect::<Result<Vec<_>>>()? {
             keys if keys.is_empty() => Err(Error::data(format!("{quoted} has no primary key. Set the update keys."))),
-            keys => Ok(Table { quoted, columns, keys }),
+            mut keys => {
+                keys.sort_unstable();
+                keys.dedup();
+                Ok(Table { action, quoted, columns, keys })
+            }
         }
     }
 
     fn places(&self, table: &Table, record: &Record) -> Result<Vec<(usize, usize)>> {
-        let (mut places, is_delete) = (Vec::<(usize, usize)>::new(), self.config.statement_type == Action::Delete);
+        let (mut places, is_delete) = (Vec::<(usize, usize)>::new(), table.action == Action::Delete);
         for (field, (name, _)) in record.iter().enumerate() {
             match column_for(name, &table.columns) {
                 Some(column) if places.iter().any(|(_, taken)| *taken == column) => {
@@ -155,6 +178,13 @@ impl Putter {
                 Some(column) if !is_delete || table.keys.contains(&column) => places.push((field, column)),
                 _ if is_delete || self.config.ignore_unmatched_fields => {}
                 _ => return Err(Error::data(format!("{} has no column for the field `{name}`.", table.quoted))),
+            }
+        }
+        if table.action == Action::Update {
+            // In the order of the statement's marks.
+            places.sort_by_key(|(_, column)| table.keys.contains(column));
+            if places.first().is_some_and(|(_, column)| table.keys.contains(column)) {
+                return Err(Error::data("A record has no field to update but its key."));
             }
         }
         match table.keys.iter().find(|key| places.iter().all(|(_, column)| column != *key)) {
@@ -178,8 +208,13 @@ impl Putter {
         let set = |new: fn(&str) -> String| {
             names.iter().map(|name| format!("{name} = {}", new(name))).collect::<Vec<_>>().join(", ")
         };
-        let sql = match (self.config.statement_type, dialect) {
-            (Action::Insert, _) => insert,
+        let sql = match (table.action, dialect) {
+            (Action::Insert | Action::UseStatementTypeAttribute, _) => insert,
+            (Action::Update, _) => {
+                let pairs: Vec<_> = names.iter().zip(&marks).map(|(name, mark)| format!("{name} = {mark}")).collect();
+                let (changed, keys) = pairs.split_at(width - table.keys.len());
+                format!("UPDATE {into} SET {} WHERE {}", changed.join(", "), keys.join(" AND "))
+            }
             (Action::Upsert, Dialect::MySql) => {
                 format!("{insert} ON DUPLICATE KEY UPDATE {}", set(|name| format!("VALUES({name})")))
             }

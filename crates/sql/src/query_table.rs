@@ -40,9 +40,25 @@ pub struct QueryDatabaseTable {
     /// A condition that the rows must also meet.
     #[schemars(title = "Additional WHERE clause", extend("format" = "sql", "advanced" = true))]
     additional_where_clause: Option<String>,
+    /// A query to read in place of the table, whose name then only labels the result.
+    #[schemars(extend("format" = "sql", "advanced" = true))]
+    custom_query: Option<String>,
+    /// Whether the rows that are there before the first run are read.
+    #[schemars(extend("default" = "start-at-beginning", "advanced" = true))]
+    initial_load_strategy: InitialLoad,
     /// Also about how many rows one transaction takes.
     #[schemars(title = "Max rows per FlowFile", extend("default" = 50_000, "advanced" = true))]
     max_rows_per_flow_file: u64,
+    /// Whether all but letters and digits in a column's name becomes `_`.
+    #[schemars(extend("default" = false, "advanced" = true))]
+    normalize_table_and_column_names: bool,
+}
+
+#[derive(PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum InitialLoad {
+    StartAtBeginning,
+    StartAtCurrentMaximumValues,
 }
 
 /// Reads a table as QueryDatabaseTable does, and writes the rows in any record format.
@@ -64,6 +80,8 @@ struct Follower {
     from: String,
     column: Option<String>,
     page: u64,
+    skips_the_old: bool,
+    normalizes: bool,
     /// Another table or column starts afresh.
     mark_key: String,
     seen_key: String,
@@ -109,11 +127,21 @@ impl QueryDatabaseTable {
         let condition = self.additional_where_clause.filter(|sql| !sql.trim().is_empty()).unwrap_or("1 = 1".into());
         let column = self.maximum_value_column.filter(|name| !name.trim().is_empty());
         let place = format!("{}.{}", self.table_name, column.as_deref().unwrap_or_default());
+        let table = match self.custom_query.as_deref().map(|sql| sql.trim().trim_end_matches(';')) {
+            None | Some("") => pool.dialect.quote_path(&self.table_name),
+            Some(sql) => format!("({sql}\n) AS {}", quote(&self.table_name)),
+        };
+        let skips_the_old = self.initial_load_strategy == InitialLoad::StartAtCurrentMaximumValues;
+        if skips_the_old && column.is_none() {
+            return Err(ConfigError::property("initial_load_strategy", "This needs a maximum value column."));
+        }
         let follower = Follower {
+            skips_the_old,
+            normalizes: self.normalize_table_and_column_names,
             columns: self
                 .columns_to_return
                 .map_or("*".into(), |names| names.iter().map(quote).collect::<Vec<_>>().join(", ")),
-            from: format!("FROM {} WHERE ({condition}\n)", pool.dialect.quote_path(&self.table_name)),
+            from: format!("FROM {table} WHERE ({condition}\n)"),
             column: column.as_ref().map(quote),
             page: self.max_rows_per_flow_file.max(1),
             mark_key: format!("highest {place}"),
@@ -132,7 +160,7 @@ impl QueryDatabaseTable {
 #[async_trait]
 impl Source for Follower {
     async fn produce(&self, tx: &mut Transaction) -> Result<Next> {
-        let mut pieces = Pieces::new(&*self.writer, None, self.page);
+        let mut pieces = Pieces::new(&*self.writer, None, self.page, self.normalizes);
         let next = self.pool.transaction(|connection| match &self.column {
             Some(column) => self.read_page(column, connection, &mut pieces, tx),
             None => {
@@ -171,7 +199,13 @@ impl Follower {
                 connection.first_column(&format!("{sql} AND {column} IS NOT NULL ORDER BY {order}"), &values)?.pop(),
             )
         };
-        let (top, next) = match value_at(">", format!("{column} LIMIT 1 OFFSET {}", self.page - 1))? {
+        // An empty table has no highest value, and so leaves only the note that it was looked at.
+        let is_skipping = self.skips_the_old && tx.state(&self.seen_key).is_none();
+        if is_skipping {
+            tx.set_state(&self.seen_key, Some(""));
+        }
+        let page_end = format!("{column} LIMIT 1 OFFSET {}", self.page - 1);
+        let (top, next) = match if is_skipping { None } else { value_at(">", page_end)? } {
             Some(top) => (top, Next::Now),
             None => match value_at(">=", format!("{column} DESC LIMIT 1"))? {
                 Some(top) => (top, Next::Idle),
@@ -181,7 +215,8 @@ impl Follower {
         let first = self.pool.dialect.placeholder(1);
         let start =
             format!("SELECT {}, CASE WHEN {column} = {first} THEN 1 ELSE 0 END AS leat_is_highest", self.columns);
-        let mut query = self.select(start, vec![top.clone()], ">=", &mark);
+        let lowest = if is_skipping { Some(top.clone()) } else { mark.clone() };
+        let mut query = self.select(start, vec![top.clone()], ">=", &lowest);
         query.sql += &format!(" AND ({column} IS NULL OR {column} <= ");
         query.push_value(top.clone(), self.pool.dialect);
 
@@ -199,6 +234,7 @@ impl Follower {
                 hex::encode(&Sha256::digest(Value::Array(values.to_vec()).to_text().as_bytes())[..DIGEST_LENGTH / 2]);
             match known.get_mut(digest.as_bytes()) {
                 Some(count @ 1..) => *count -= 1,
+                _ if is_skipping => {}
                 _ => pieces.write(schema, &row, tx)?,
             }
             tied.extend((is_highest.to_i64() == Some(1)).then_some(digest));
@@ -230,6 +266,9 @@ impl Follower {
 #[async_trait]
 impl ReportsBacklog for Follower {
     async fn backlog(&self, kept: Kept) -> Result<Option<Backlog>, String> {
+        if self.skips_the_old && !kept.state.contains_key(&self.seen_key) {
+            return Ok(Some(Backlog { records: Some(0), ..Backlog::default() }));
+        }
         let mark = kept.state.get(&self.mark_key).map(|text| read_mark(text));
         let seen = kept.state.get(&self.seen_key).map_or(0, |digests| digests.len() / DIGEST_LENGTH);
         let Statement { sql, values } = self.select("SELECT COUNT(*)".into(), Vec::new(), ">=", &mark);

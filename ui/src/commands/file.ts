@@ -3,7 +3,7 @@ import { choose, toast } from '../controls';
 import type { Home } from '../generated';
 import { host } from '../host';
 import { openDialog } from '../shell/dialogs';
-import { closeFlow, openExample, openFlow, openPicked } from '../start/session';
+import { closeFlow, importPicked, openExample, openFlow, openPicked } from '../start/session';
 import type { Command, Menu } from './registry';
 
 async function openRecent() {
@@ -32,6 +32,7 @@ export const fileMenu: Menu = {
       { id: 'file.new', title: 'New flow…', keys: ['Mod+N'], ...always, run: () => openDialog('new-flow') },
       { id: 'file.open', title: 'Open…', keys: ['Mod+O'], ...always, run: openPicked },
       { id: 'file.recent', title: 'Open recent or example…', keys: ['Mod+Shift+O'], ...always, run: openRecent },
+      { id: 'file.import', title: 'Import from NiFi…', ...always, run: importPicked },
     ],
     [
       {

@@ -123,7 +123,15 @@ prioritizer?: Prioritizer,
 /**
  * `priority` if unset.
  */
-priority_attribute?: string, };
+priority_attribute?: string,
+/**
+ * How a cluster spreads its FlowFiles over the nodes. If unset, they stay where they are.
+ */
+load_balance?: LoadBalance,
+/**
+ * What `by-attribute` goes by.
+ */
+load_balance_attribute?: string, comment?: string, };
 
 export type ConnectionStatus = { queued: Load,
 /**
@@ -453,7 +461,7 @@ export type Glimpse = { size: number, attributes: { [key in string]: string }, s
  */
 text: string, };
 
-export type Group = { name?: string, group?: string, connector?: Connector, };
+export type Group = { name?: string, comment?: string, group?: string, connector?: Connector, };
 
 /**
  * Up to 15 minutes, evenly spaced and ending now.
@@ -485,6 +493,28 @@ recent: Array<RecentFlow>, examples: Array<ExampleFlow>,
 flows_folder: string, theme: Theme, };
 
 export type IdRequest = { id: string, };
+
+export type ImportNote = { kind: ImportNoteKind,
+/**
+ * The keys that lead to the place in the flow file. Empty for the flow as a whole.
+ */
+path: Array<string>, message: string, };
+
+export type ImportNoteKind = "placeholder" | "unsupported" | "secret" | "missing" | "command" | "address" | "changed" | "left-out";
+
+export type ImportReport = {
+/**
+ * As NiFi counts them: with placeholders, and without ports and funnels.
+ */
+processors: number, connections: number,
+/**
+ * The ids of the processors and services that stand in for what Leat lacks.
+ */
+placeholders: Array<string>,
+/**
+ * What needs doing comes first.
+ */
+notes: Array<ImportNote>, };
 
 export type JsonValue = number | string | boolean | Array<JsonValue> | { [key in string]: JsonValue } | null;
 
@@ -529,6 +559,8 @@ limit?: number, };
 export type LiveEvent = { "type": "flow", view: FlowView | null, } | { "type": "figures", figures: Figures, };
 
 export type Load = { flowfiles: number, bytes: number, };
+
+export type LoadBalance = "round-robin" | "by-attribute" | "single-node";
 
 /**
  * One sink of a sink group.
@@ -656,7 +688,11 @@ export type Processor = { type: string,
 /**
  * The label. Without one, the id is shown.
  */
-name?: string, group?: string, properties: { [key in string]: JsonValue }, dynamic: { [key in string]: string }, terminate: Array<string>, disabled: boolean, tasks?: number, schedule?: ScheduleSettings, retry?: RetrySettings,
+name?: string, comment?: string, group?: string, properties: { [key in string]: JsonValue }, dynamic: { [key in string]: string }, terminate: Array<string>, disabled: boolean,
+/**
+ * In a cluster, it runs on the primary node alone.
+ */
+primary_only: boolean, tasks?: number, schedule?: ScheduleSettings, retry?: RetrySettings,
 /**
  * 5 sec if unset.
  */
@@ -664,7 +700,11 @@ penalty?: TimeSpan,
 /**
  * 1 sec if unset.
  */
-yield?: TimeSpan, backlog_threshold?: BacklogThreshold, members: { [key in string]: Member }, };
+yield?: TimeSpan, backlog_threshold?: BacklogThreshold, members: { [key in string]: Member },
+/**
+ * By subject, what a person must settle before it may start.
+ */
+unresolved: { [key in string]: string }, };
 
 export type ProcessorFigures = {
 /**
@@ -864,7 +904,11 @@ export type SecretView = { source: SecretSource,
  */
 variable: string, };
 
-export type Service = { type: string, name?: string, properties: { [key in string]: JsonValue }, dynamic: { [key in string]: string }, };
+export type Service = { type: string, name?: string, comment?: string, properties: { [key in string]: JsonValue }, dynamic: { [key in string]: string },
+/**
+ * By subject, what a person must settle before it may start.
+ */
+unresolved: { [key in string]: string }, };
 
 export type Shape = "event" | "batch" | "source" | "service";
 
@@ -1026,7 +1070,11 @@ dynamic: DynamicSpec | null,
 /**
  * The fixed ones. Settings can add more.
  */
-relationships: Array<Relationship>, writes_attributes: Array<AttributeSpec>,
+relationships: Array<Relationship>,
+/**
+ * Where NiFi sends a FlowFile that here waits in place. They can be connected, and get nothing.
+ */
+dormant_relationships: Array<string>, writes_attributes: Array<AttributeSpec>,
 /**
  * For a service, the kind that properties ask for, such as `record-reader`.
  */

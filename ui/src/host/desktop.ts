@@ -12,6 +12,10 @@ export const desktop: Host = {
   fetch: (path, init) => fetch(`${convertFileSrc('', 'leat')}api/v1/${path}`, init),
   subscribe: (onMessage) => invoke('subscribe', { channel: new Channel(onMessage) }),
   pick: (kind, start, name) => invoke('pick', { kind, start, name }),
+  onFileDropped: (take) =>
+    getCurrentWindow().onDragDropEvent(({ payload }) => {
+      if (payload.type === 'drop' && payload.paths[0] !== undefined) take(payload.paths[0]);
+    }),
   notify: (title) => invoke('notify', { title }),
   setTheme: (theme) => getCurrentWindow().setTheme(theme),
   setTitle: (title) => getCurrentWindow().setTitle(title),

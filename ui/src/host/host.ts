@@ -6,6 +6,7 @@ export interface Host {
   subscribe(onMessage: (message: unknown) => void): Promise<void>;
   /** Asks for a path in the system's dialog; null if the user cancels. */
   pick(kind: PickKind, start?: string, suggestedName?: string): Promise<string | null>;
+  onFileDropped(take: (path: string) => void): Promise<unknown>;
   /** Shows a desktop notification. Rejects where there is none. */
   notify(title: string): Promise<void>;
   setTitle(title: string): Promise<void>;

@@ -4,13 +4,14 @@ import { formatBytes } from '../design/format';
 import { Setting } from '../forms/Setting';
 import { toggled } from '../forms/settings';
 import { formatLoad } from '../forms/wording';
-import type { Connection, Prioritizer } from '../generated';
+import type { Connection, LoadBalance, Prioritizer } from '../generated';
 import { showQueue } from '../panels/queue/chosen';
 import { edit } from '../state/edit';
 import { nameOf, useFlow } from '../state/flow';
 import { useConnectionLive } from '../state/live';
 import { QUEUED } from './Activity';
 import { Charts, type Series } from './Chart';
+import { Comment } from './Comment';
 import { Header, OtherProblems } from './Header';
 import { showTab, useInspectorTab } from './tab';
 
@@ -19,6 +20,11 @@ const ORDERS: Record<Prioritizer, string> = {
   oldest: 'The one that entered the flow first.',
   newest: 'The one that entered the flow last.',
   attribute: 'The one with the lowest value of an attribute.',
+};
+const SPREADS: Record<LoadBalance, string> = {
+  'round-robin': 'Evenly over the nodes.',
+  'by-attribute': 'FlowFiles with the same value go to the same node.',
+  'single-node': 'All go to one node.',
 };
 const SERIES: Series[] = [QUEUED, { title: 'Bytes queued', value: (point) => point.queued.bytes, format: formatBytes }];
 const TABS = [
@@ -47,7 +53,7 @@ export function ConnectionInspector({ id }: { id: string }) {
       </Header>
       <OtherProblems
         path={['connections', id]}
-        inFields={['max_flowfiles', 'max_bytes', 'expire_after', 'priority_attribute']}
+        inFields={['max_flowfiles', 'max_bytes', 'expire_after', 'priority_attribute', 'load_balance_attribute']}
       />
       <Fill id={id} />
       <Tabs label="Inspector" tabs={TABS} active={tab} onChange={showTab} />
@@ -129,6 +135,17 @@ function Settings({ id, connection }: { id: string; connection: Connection }) {
         kind={{ type: 'duration' }}
         hint="Never"
       />
+      <Setting
+        path={at('load_balance')}
+        label="Spread over a cluster"
+        help="On one machine this has no effect."
+        kind={{ type: 'choice', choices: Object.entries(SPREADS).map(([value, help]) => ({ value, help })) }}
+        hint="Stay on their node"
+      />
+      {connection.load_balance === 'by-attribute' && (
+        <Setting path={at('load_balance_attribute')} label="By the attribute" kind={{ type: 'text' }} required />
+      )}
+      <Comment of={['connections', id]} />
     </>
   );
 }

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { Notice } from '../controls';
+import { attempt, Button, Notice } from '../controls';
 import { useDraft } from '../forms/draft';
 import { DraftInput } from '../forms/DraftInput';
 import { Errors } from '../forms/Field';
@@ -48,11 +48,19 @@ export function OtherProblems({ path, inFields }: { path: Path; inFields: string
     (keys.length > path.length + 1 || !TABLES.includes(keys.at(-1) ?? ''));
   return useProblems(path)
     .filter((problem) => !hasField(problem))
-    .map(({ message }, index) => (
-      <Notice key={index} tone="warning">
+    .map(({ message, path: at }, index) => (
+      <Notice key={index} tone="warning" actions={at[2] === 'unresolved' && <Settled path={at} />}>
         <Prose>{message}</Prose>
       </Notice>
     ));
+}
+
+function Settled({ path }: { path: Path }) {
+  return (
+    <Button small title="Lets it run as it is now." onClick={() => attempt(saveSetting(path, null))}>
+      Settled
+    </Button>
+  );
 }
 
 /** A problem with one of these as a whole belongs to none of the fields in it. */

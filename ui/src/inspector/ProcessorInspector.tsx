@@ -5,9 +5,11 @@ import { useLive } from '../state/live';
 import { Activity } from './Activity';
 import { BacklogCard } from './BacklogCard';
 import { Bulletins } from './Bulletins';
+import { Comment } from './Comment';
 import { Header, Name, OtherProblems } from './Header';
 import { Help } from './Help';
 import { Members } from './Members';
+import { Placeholder } from './Placeholder';
 import { Properties } from './Properties';
 import { Relationships } from './Relationships';
 import { RunButtons } from './RunButtons';
@@ -45,7 +47,7 @@ export function ProcessorInspector({ id }: { id: string }) {
       <OtherProblems path={path} inFields={spec ? ['properties', 'dynamic', 'members'] : []} />
       <Bulletins id={id} />
       {spec?.reports_backlog && <BacklogCard id={id} />}
-      {spec && <Pages id={id} processor={processor} spec={spec} />}
+      {spec ? <Pages id={id} processor={processor} spec={spec} /> : <Placeholder path={path} component={processor} />}
     </>
   );
 }
@@ -72,6 +74,7 @@ function Pages({ id, processor, spec }: { id: string; processor: Processor; spec
             {spec.has_members && <Members id={id} members={processor.members} />}
             {spec.verifiable && <Verify id={id} settings={processor} />}
             <Relationships id={id} processor={processor} retries={spec.shape !== 'source'} />
+            <Comment of={['processors', id]} />
           </>
         )}
         {tab.id === 'schedule' && <Schedule id={id} processor={processor} shape={spec.shape} />}

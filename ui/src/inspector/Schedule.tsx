@@ -28,6 +28,13 @@ export function Schedule({ id, processor, shape }: { id: string; processor: Proc
         kind={{ type: 'integer' }}
         hint="Automatic"
       />
+      <Setting
+        path={at('primary_only')}
+        label="Primary node only"
+        help="In a cluster, it runs on one node at a time, and its state moves with it."
+        kind={{ type: 'boolean' }}
+        fallback={false}
+      />
       {shape !== 'source' && (
         <Setting
           path={at('penalty')}

@@ -2,8 +2,10 @@ import { Trash2 } from 'lucide-react';
 import { ComponentIcon, IconButton, Tabs } from '../controls';
 import { edit } from '../state/edit';
 import { useCatalog, useFlow } from '../state/flow';
+import { Comment } from './Comment';
 import { Header, Name, OtherProblems } from './Header';
 import { Help } from './Help';
+import { Placeholder } from './Placeholder';
 import { goTo, placeOf } from './places';
 import { Properties } from './Properties';
 import { showTab, useInspectorTab } from './tab';
@@ -47,12 +49,14 @@ export function ServiceInspector({ id }: { id: string }) {
           </button>
         ))}
       </section>
+      {!spec && <Placeholder path={path} component={service} />}
       {spec && (
         <>
           <Tabs label="Inspector" tabs={TABS} active={tab} onChange={showTab} />
           <div className="stack" role="tabpanel" aria-label={tab}>
             {tab === 'help' ? <Help spec={spec} /> : <Properties path={path} spec={spec} component={service} />}
             {tab === 'settings' && spec.verifiable && <Verify id={id} settings={service} />}
+            {tab === 'settings' && <Comment of={path} />}
           </div>
         </>
       )}

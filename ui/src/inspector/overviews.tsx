@@ -16,6 +16,7 @@ import { useGroupLive, useLive, useTotals } from '../state/live';
 import { reveal } from '../state/reveal';
 import { control } from '../state/run';
 import type { Item } from '../state/selection';
+import { Comment } from './Comment';
 import { Header, Name, OtherProblems } from './Header';
 import { setDisabled } from './RunButtons';
 
@@ -84,6 +85,7 @@ export function GroupInspector({ id }: { id: string }) {
         <Button onClick={() => attempt(saveAsConnector(id))}>Save as Connector</Button>
       </div>
       <EnableAndDisable nodes={[id]} />
+      <Comment of={['groups', id]} />
     </>
   );
 }

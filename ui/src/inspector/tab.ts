@@ -9,4 +9,4 @@ export const showTab = (tab: InspectorTab) => useInspectorTab.setState({ tab });
 
 /** The tab that holds a key of a processor's table. */
 export const tabOf = (key = ''): InspectorTab =>
-  ['schedule', 'tasks', 'penalty', 'yield'].includes(key) ? 'schedule' : 'settings';
+  ['schedule', 'tasks', 'primary_only', 'penalty', 'yield'].includes(key) ? 'schedule' : 'settings';

@@ -3,10 +3,12 @@ import { useState, type ComponentType } from 'react';
 import { Badge, IconButton, Tabs } from '../controls';
 import '../forms/forms.css';
 import { useFlow } from '../state/flow';
+import { useImportReport } from '../state/importReport';
 import { useLive } from '../state/live';
 import { openPanel, usePreferences, type PanelTab } from '../state/preferences';
 import { BacklogPanel } from './BacklogPanel';
 import { ChangesPanel } from './ChangesPanel';
+import { ImportPanel } from './ImportPanel';
 import './panels.css';
 import './history.css';
 import { ParametersPanel } from './ParametersPanel';
@@ -29,17 +31,20 @@ const PANELS: Record<PanelTab, [title: string, ComponentType]> = {
   services: ['Services', ServicesPanel],
   parameters: ['Parameters', ParametersPanel],
   storage: ['Storage', StoragePanel],
+  import: ['Import', ImportPanel],
 };
 
 const TALL_SHARE_OF_WINDOW = 0.6;
 
 export function BottomPanel() {
-  const tab = usePreferences((preferences) => preferences.panelTab);
+  const hasReport = useImportReport(({ report }) => report !== null);
+  const offered = (Object.keys(PANELS) as PanelTab[]).filter((id) => id !== 'import' || hasReport);
+  const tab = usePreferences(({ panelTab }) => (offered.includes(panelTab) ? panelTab : 'problems'));
   const path = useFlow((view) => view.path);
   const problems = useFlow((view) => view.problems.length);
   const trouble = useLive((live) => live.storage && storageTrouble(live.storage));
   const marks: Partial<Record<PanelTab, string | number>> = { problems, storage: trouble };
-  const tabs = (Object.keys(PANELS) as PanelTab[]).map((id) => ({
+  const tabs = offered.map((id) => ({
     id,
     label: (
       <>

@@ -5,8 +5,9 @@ import { loadConnectors } from '../connectors/library';
 import { attempt } from '../controls';
 import type { Catalog, Home, LiveEvent } from '../generated';
 import { host } from '../host';
-import { mayLeave } from '../start/session';
+import { mayLeave, openDropped } from '../start/session';
 import { showView, useFlowState } from '../state/flow';
+import { followImportReports } from '../state/importReport';
 import { forgetFigures, takeFigures } from '../state/live';
 import { watchThresholds } from './alarms';
 
@@ -32,6 +33,8 @@ function hideBrowserMenu(event: MouseEvent) {
 export async function boot() {
   keepTitle();
   watchThresholds();
+  followImportReports();
+  attempt(host.onFileDropped((path) => attempt(openDropped(path))));
   attempt(loadConnectors());
   window.addEventListener('contextmenu', hideBrowserMenu);
   const [catalog, { theme }] = await Promise.all([api.get<Catalog>('catalog'), api.get<Home>('home')]);

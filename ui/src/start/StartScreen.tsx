@@ -1,5 +1,5 @@
 import './start.css';
-import { FolderOpen, Plus, Workflow } from 'lucide-react';
+import { FolderOpen, Import, Plus, Workflow } from 'lucide-react';
 import { useEffect, useState } from 'react';
 import { api } from '../api/client';
 import { CommandButton } from '../commands/CommandButton';
@@ -26,6 +26,9 @@ export function StartScreen() {
           </CommandButton>
           <CommandButton id="file.open" icon={FolderOpen}>
             Open…
+          </CommandButton>
+          <CommandButton id="file.import" icon={Import}>
+            Import from NiFi…
           </CommandButton>
         </div>
       </header>

@@ -7,6 +7,7 @@ import type { FlowView, NewFlowRequest } from '../generated';
 import { host } from '../host';
 import { showView, useFlowState } from '../state/flow';
 import { useLive } from '../state/live';
+import { openPanel } from '../state/preferences';
 
 export async function mayLeave(action: string) {
   const running = useFlowState.getState().view ? (useLive.getState().flow?.running ?? 0) : 0;
@@ -27,6 +28,18 @@ export async function openPicked() {
   const path = await host.pick('open-flow');
   if (path !== null) await openFlow(path);
 }
+
+async function importFlow(path: string) {
+  await switchTo('flow/import', { path });
+  openPanel('import');
+}
+
+export async function importPicked() {
+  const path = await host.pick('file');
+  if (path !== null) await importFlow(path);
+}
+
+export const openDropped = (path: string) => (path.endsWith('.toml') ? openFlow(path) : importFlow(path));
 
 export async function closeFlow() {
   if (!(await mayLeave('Stop and close'))) return;

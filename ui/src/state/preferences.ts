@@ -11,7 +11,8 @@ export type PanelTab =
   | 'problems'
   | 'services'
   | 'parameters'
-  | 'storage';
+  | 'storage'
+  | 'import';
 
 /** How this user arranges the window. It outlives the window, and never enters a flow file. */
 interface Preferences {

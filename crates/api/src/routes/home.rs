@@ -19,6 +19,9 @@ pub(super) fn routes() -> Router<App> {
         .route("/flow/new", post(create))
         .route("/flow/open", post(open))
         .route("/flow/open-example", post(open_example))
+        .route("/flow/import", post(import))
+        .route("/flow/import-report", get(import_report))
+        .route("/flow/import-report/discard", post(discard_import_report))
         .route("/flow/close", post(close))
         .route("/flow/viewport", get(viewport).post(remember_viewport))
 }
@@ -57,6 +60,18 @@ async fn open_example(State(app): State<App>, Body(request): Body<IdRequest>) ->
     let folder = app.profile().flows_folder;
     let file = blocking(move || examples::copy(&request.id, &folder)).await?;
     app.open(&file).await.map(Json)
+}
+
+async fn import(State(app): State<App>, Body(request): Body<OpenRequest>) -> Reply<Arc<FlowView>> {
+    app.import(request.path.into()).await.map(Json)
+}
+
+async fn import_report(Open(open): Open) -> Reply<Option<leat_nifi::ImportReport>> {
+    blocking(move || crate::import::report(open.session.location())).await.map(Json)
+}
+
+async fn discard_import_report(Open(open): Open) -> Reply<()> {
+    blocking(move || crate::import::discard_report(open.session.location())).await.map(Json)
 }
 
 async fn close(State(app): State<App>) -> Json<()> {

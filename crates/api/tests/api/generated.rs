@@ -31,7 +31,7 @@ fn typescript() -> String {
         ($($root:ty),*) => { $(declarations.visit::<$root>();)* };
     }
     declare!(ApiError, Catalog, LiveEvent, History, HistoryQuery);
-    declare!(Home, ThemeRequest, NewFlowRequest, OpenRequest, Viewport);
+    declare!(Home, ThemeRequest, NewFlowRequest, OpenRequest, Viewport, leat_nifi::ImportReport);
     declare!(EditRequest, EditReply, RevisionRequest, CopyRequest, CopyReply, ParameterSetRequest);
     declare!(KeychainStatus, SecretRequest, ExpressionFunction, EvaluateRequest, Evaluation);
     declare!(ControlRequest, IdRequest, VerifyReply, StateQuery, StatePage);

@@ -1,6 +1,7 @@
 //! Tests of what holds for every type of component.
 
 mod catalog;
+mod nifi;
 mod page;
 mod reference;
 mod systems;

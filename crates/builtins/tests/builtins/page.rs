@@ -48,6 +48,10 @@ pub fn page(spec: &TypeSpec, catalog: &Catalog) -> String {
     });
     blocks.extend(table("Relationships", ["Relationship", "Meaning", "If not connected"], relationships));
 
+    blocks.extend(spec.dormant_relationships.iter().map(|name| {
+        format!("A flow from NiFi may connect `{name}`. It gets nothing, as the FlowFile waits in place instead.")
+    }));
+
     let attributes = spec.writes_attributes.iter().map(|attribute| [code(&attribute.name), prose(&attribute.help)]);
     blocks.extend(table("Attributes written", ["Attribute", "Meaning"], attributes));
     blocks.extend(spec.example.iter().flat_map(|worked| example(spec, worked)));

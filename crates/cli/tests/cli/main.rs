@@ -1,5 +1,6 @@
 mod examples;
 mod expr;
+mod importing;
 mod inspecting;
 #[cfg(unix)]
 mod killing;

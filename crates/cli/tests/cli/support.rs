@@ -92,6 +92,7 @@ impl Folder {
         // Keeps the keychain of whoever runs the tests out of them.
         let no_bus = format!("unix:path={}", self.path("no-bus").display());
         command.current_dir(self.0.path()).env("DBUS_SESSION_BUS_ADDRESS", no_bus).env_remove("LEAT_LOG");
+        command.env("LEAT_HOME", self.path("home"));
         command
     }
 

@@ -59,7 +59,7 @@ impl Tree {
         }
         let is_dotted = matches!(
             path,
-            [_, _, "properties" | "dynamic" | "members"]
+            [_, _, "properties" | "dynamic" | "members" | "unresolved"]
                 | [_, _, "members", _]
                 | [_, _, "members", _, "properties" | "dynamic"]
         );

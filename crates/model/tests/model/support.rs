@@ -85,6 +85,7 @@ fn spec(name: &str, category: Category, relationships: &[&str]) -> TypeSpec {
             sensitive: category == Category::Sink,
         }),
         relationships: relationships.iter().map(relationship).collect(),
+        dormant_relationships: Vec::new(),
         writes_attributes: Vec::new(),
         provides: None,
         has_members: name == "SinkGroup",

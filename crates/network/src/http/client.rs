@@ -72,6 +72,7 @@ pub struct Client {
     pub connect_timeout: Duration,
     pub silence: Duration,
     pub follows_redirects: bool,
+    pub keeps_cookies: bool,
     pub built: Mutex<Option<reqwest::Client>>,
 }
 
@@ -158,7 +159,9 @@ impl Client {
         let builder =
             builder.no_proxy().redirect(reqwest::redirect::Policy::none()).connect_timeout(self.connect_timeout);
         let builder = self.proxy.iter().cloned().fold(builder, reqwest::ClientBuilder::proxy);
-        Ok(built.insert(builder.user_agent("Leat").build().map_err(Error::fault)?).clone())
+        Ok(built
+            .insert(builder.cookie_store(self.keeps_cookies).user_agent("Leat").build().map_err(Error::fault)?)
+            .clone())
     }
 }
 

@@ -56,6 +56,12 @@ pub struct InvokeHttp {
     /// A body in an attribute is cut off after this many bytes.
     #[schemars(extend("default" = 256, "advanced" = true))]
     response_body_attribute_size: u64,
+    /// The `filename` of the answer. It sees the `invokehttp` attributes. If unset, that of the request.
+    #[schemars(extend("advanced" = true))]
+    response_filename: Option<Expr>,
+    /// Whether cookies are kept, in memory, and sent back to the host that set them.
+    #[schemars(extend("default" = "disabled", "advanced" = true))]
+    response_cookie_strategy: Cookies,
     /// Whether an answer other than 2xx goes to `Response` too.
     #[schemars(extend("default" = false, "advanced" = true))]
     response_generation_required: bool,
@@ -77,6 +83,13 @@ pub struct InvokeHttp {
     /// An HTTP proxy, such as `http://proxy:3128`. The environment's is not used.
     #[schemars(extend("sensitive" = true, "advanced" = true))]
     proxy_url: Option<String>,
+}
+
+#[derive(PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Cookies {
+    Disabled,
+    AcceptAll,
 }
 
 struct Invoker {
@@ -137,6 +150,7 @@ impl Component for InvokeHttp {
             connect_timeout: self.connection_timeout.0,
             silence: self.socket_read_timeout.0,
             follows_redirects: self.response_redirects_enabled,
+            keeps_cookies: self.response_cookie_strategy == Cookies::AcceptAll,
             built: Default::default(),
         };
         let invoker = Arc::new(Invoker { headers: Headers::dynamic(setup)?, config: self, client });
@@ -274,6 +288,9 @@ impl Invoker {
             for (name, value) in response.headers().iter().filter(|(name, _)| is_kept(name.as_str())) {
                 let value = tx.mask_secrets(&String::from_utf8_lossy(value.as_bytes()));
                 result.set(if name == header::CONTENT_TYPE { "mime.type" } else { name.as_str() }, value);
+            }
+            if let Some(name) = &config.response_filename {
+                result.set("filename", name.evaluate(&flowfile)?);
             }
             result.set_content(body.clone());
             tx.send(result, "Response")?;

@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::entries::{Entry, Unpacker};
 use crate::files::{format_permissions, format_time};
+use crate::flowfile_stream::{Stream, V2, V3};
 use crate::text::Charset;
 
 /// Makes a FlowFile of each file in a zip or tar archive.
@@ -47,6 +48,10 @@ pub struct UnpackContent {
 enum Format {
     Zip,
     Tar,
+    /// NiFi's package. Each FlowFile gets back the attributes that it had.
+    FlowfileStreamV3,
+    /// An older form of that.
+    FlowfileStreamV2,
     /// Content of a type that is not an archive goes to `success` unchanged.
     UseMimeTypeAttribute,
 }
@@ -90,9 +95,13 @@ impl EventProcessor for UnpackContent {
         let entries = match self.packaging_format {
             Format::Zip => unpacker.zip()?,
             Format::Tar => unpacker.tar()?,
+            Format::FlowfileStreamV3 => return self.open_package(&V3, archive, tx),
+            Format::FlowfileStreamV2 => return self.open_package(&V2, archive, tx),
             Format::UseMimeTypeAttribute => match super::mime_type(&archive, "packaging format")?.as_str() {
                 "application/zip" | "application/x-zip-compressed" => unpacker.zip()?,
                 "application/x-tar" | "application/tar" | "application/x-gtar" => unpacker.tar()?,
+                kind if kind == V3.mime_type => return self.open_package(&V3, archive, tx),
+                kind if kind == V2.mime_type => return self.open_package(&V2, archive, tx),
                 _ => return tx.send(archive, "success"),
             },
         };
@@ -106,6 +115,27 @@ impl EventProcessor for UnpackContent {
             tx.send(file, "success")?;
         }
         tx.send(archive, "original")
+    }
+}
+
+impl UnpackContent {
+    fn open_package(&self, format: &Stream, mut package: FlowFile, tx: &mut Transaction) -> Result<()> {
+        let (mut reader, mut count) = (tx.read(&package), 0);
+        while let Some((attributes, content)) = format.next(&mut reader, package.content())? {
+            count += 1;
+            if count > self.maximum_entries {
+                return Err(Error::data(format!("The package holds more than {} FlowFiles.", self.maximum_entries)));
+            }
+            let mut flowfile = tx.fork(&package, content);
+            flowfile.set("mime.type", "application/octet-stream");
+            attributes.iter().for_each(|(name, value)| flowfile.set(name, value));
+            tx.send(flowfile, "success")?;
+        }
+        if count == 0 {
+            return Err(Error::data("The package is empty."));
+        }
+        package.set("fragment.count", count.to_string());
+        tx.send(package, "original")
     }
 }
 

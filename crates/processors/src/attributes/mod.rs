@@ -2,9 +2,11 @@
 
 mod log;
 mod route;
+mod rules;
 mod update;
 
-use leat_sdk::{Error, Expr, FlowFile, Registry, Result};
+use leat_expr::{Attributes, Expression};
+use leat_sdk::{Error, Registry, Result};
 
 pub fn register(registry: &mut Registry) {
     registry
@@ -14,7 +16,7 @@ pub fn register(registry: &mut Registry) {
 }
 
 /// Evaluates a condition. No value counts as false; any other text is a mistake, not a no.
-pub fn holds(condition: &Expr, name: &str, flowfile: &FlowFile) -> Result<bool> {
+pub fn holds(condition: &Expression, name: &str, flowfile: &dyn Attributes) -> Result<bool> {
     let value = condition.evaluate_cow(flowfile).map_err(|error| Error::data(format!("{name}: {error}")))?;
     match value.trim() {
         text if text.eq_ignore_ascii_case("true") => Ok(true),

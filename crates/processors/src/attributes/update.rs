@@ -9,14 +9,28 @@ use leat_sdk::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::rules::{self, Rule};
+
+const MATCHED_RULE: &str = "UpdateAttribute.matchedRule";
+
 /// Sets and deletes attributes.
 ///
 /// Every expression sees the attributes as they came, whatever the order of the properties. A
 /// FlowFile for which one fails is parked, unchanged.
+///
+/// Rules set attributes on conditions, and win over the properties. A rule is a line `rule NAME`, then
+/// lines `when CONDITION`, which must all hold, then lines `set ATTRIBUTE = VALUE`. A line that starts
+/// with `|` goes on with the one before it.
 #[derive(Deserialize, JsonSchema)]
 pub struct UpdateAttribute {
     /// A regular expression. Attributes that came with a name that it matches in full are deleted.
     delete_attributes_expression: Option<Expr>,
+    /// Such as the three lines `rule Large`, `when ${fileSize:gt(1000)}` and `set tier = bulk`.
+    #[schemars(extend("format" = "multiline"))]
+    rules: Option<Expr>,
+    /// What happens when several rules match.
+    #[schemars(title = "FlowFile policy", extend("default" = "use-original", "advanced" = true))]
+    flowfile_policy: Policy,
     /// Whether `getStateValue('name')` gives what this processor set `name` to the last time.
     #[schemars(extend("default" = "do-not-store-state", "advanced" = true))]
     store_state: StoreState,
@@ -34,6 +48,15 @@ enum StoreState {
     StoreStateLocally,
 }
 
+#[derive(PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum Policy {
+    /// All apply to the one FlowFile, and the last wins.
+    UseOriginal,
+    /// Each applies to a copy of its own.
+    UseClone,
+}
+
 enum Deletion {
     Fixed(Regex),
     Computed(Expr),
@@ -41,6 +64,8 @@ enum Deletion {
 
 struct Updater {
     values: Vec<(String, Expr)>,
+    rules: Vec<Rule>,
+    clones: bool,
     deletion: Option<Deletion>,
     /// Present if state is kept.
     initial_state: Option<String>,
@@ -48,7 +73,7 @@ struct Updater {
 
 struct WithState<'a> {
     flowfile: &'a FlowFile,
-    state: Option<BTreeMap<String, String>>,
+    state: Option<&'a BTreeMap<String, String>>,
 }
 
 impl Component for UpdateAttribute {
@@ -58,6 +83,7 @@ impl Component for UpdateAttribute {
         Spec::new("UpdateAttribute", Category::Transform, Shape::Event)
             .side_effect_free()
             .relationship("success", "Every FlowFile, with its new attributes.")
+            .writes(MATCHED_RULE, "The name of the last rule that was applied, if any was.")
             .dynamic("Attribute", "The value that the attribute gets.", PropertyKind::Text, true)
             .example(
                 Example::new("Rename a file and keep its old name", settings)
@@ -79,34 +105,59 @@ impl Component for UpdateAttribute {
             deletion.transpose().map_err(|error| ConfigError::property("delete_attributes_expression", error))?;
         let keeps_state = self.store_state == StoreState::StoreStateLocally;
         let initial_state = keeps_state.then_some(self.stateful_variables_initial_value);
-        Ok(Processor::event(Updater { values, deletion, initial_state }))
+        let rules = rules::parse(self.rules.as_ref().map_or("", |text| text.source()));
+        let rules = rules.map_err(|why| ConfigError::property("rules", why))?;
+        let clones = self.flowfile_policy == Policy::UseClone;
+        Ok(Processor::event(Updater { values, rules, clones, deletion, initial_state }))
     }
 }
 
 impl EventProcessor for Updater {
-    fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
+    fn process(&self, flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
         let state = self.initial_state.as_ref().map(|initial| {
-            let last = |name: &String| (name.clone(), tx.state(name).unwrap_or_else(|| initial.clone()));
-            self.values.iter().map(|(name, _)| name).map(last).collect()
+            let last = |(name, _): &(String, Expr)| (name.clone(), tx.state(name).unwrap_or_else(|| initial.clone()));
+            self.values.iter().chain(self.rules.iter().flat_map(|rule| &rule.actions)).map(last).collect()
         });
-        let scope = WithState { flowfile: &flowfile, state };
-        let evaluate = |(name, value): &(String, Expr)| {
-            value.evaluate(&scope).map_err(|error| Error::data(format!("{name}: {error}")))
-        };
-        let values = self.values.iter().map(evaluate).collect::<Result<Vec<_>>>()?;
-        let doomed = self.doomed(&flowfile)?;
-        for ((name, _), value) in self.values.iter().zip(&values) {
-            flowfile.set(name, value);
-            if self.initial_state.is_some() {
-                tx.set_state(name, Some(value));
-            }
+        let (scope, mut matched) = (WithState { flowfile: &flowfile, state: state.as_ref() }, Vec::new());
+        for rule in &self.rules {
+            matched.extend(rule.matches(&scope)?.then_some(rule));
         }
-        doomed.iter().for_each(|name| flowfile.remove(name));
-        tx.send(flowfile, "success")
+        let others = if self.clones && matched.len() > 1 { matched.split_off(1) } else { Vec::new() };
+        let clones: Vec<_> = others.iter().map(|_| tx.clone_of(&flowfile)).collect();
+        self.update(flowfile, &matched, state.as_ref(), true, tx)?;
+        let mut others = clones.into_iter().zip(others);
+        others.try_for_each(|(clone, rule)| self.update(clone, &[rule], state.as_ref(), false, tx))
     }
 }
 
 impl Updater {
+    fn update(
+        &self,
+        mut flowfile: FlowFile,
+        rules: &[&Rule],
+        state: Option<&BTreeMap<String, String>>,
+        is_original: bool,
+        tx: &mut Transaction,
+    ) -> Result<()> {
+        let (scope, mut values) = (WithState { flowfile: &flowfile, state }, Vec::<(&str, String)>::new());
+        // The last for a name wins, and those that it beats are not evaluated.
+        for (name, value) in self.values.iter().chain(rules.iter().flat_map(|rule| &rule.actions)).rev() {
+            if rules.is_empty() || values.iter().all(|(set, _)| set != name) {
+                values.push((name, value.evaluate(&scope).map_err(|error| Error::data(format!("{name}: {error}")))?));
+            }
+        }
+        let doomed = self.doomed(&flowfile)?;
+        for (name, value) in &values {
+            flowfile.set(name, value);
+            if state.is_some() && is_original {
+                tx.set_state(name, Some(value));
+            }
+        }
+        rules.last().into_iter().for_each(|rule| flowfile.set(MATCHED_RULE, &rule.name));
+        doomed.iter().for_each(|name| flowfile.remove(name));
+        tx.send(flowfile, "success")
+    }
+
     fn doomed(&self, flowfile: &FlowFile) -> Result<Vec<String>> {
         let pattern = match &self.deletion {
             None => return Ok(Vec::new()),
@@ -133,6 +184,6 @@ impl Attributes for WithState<'_> {
     }
 
     fn state(&self) -> Option<&dyn Attributes> {
-        self.state.as_ref().map(|state| state as &dyn Attributes)
+        self.state.map(|state| state as &dyn Attributes)
     }
 }

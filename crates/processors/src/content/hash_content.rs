@@ -19,6 +19,9 @@ pub struct CryptographicHashContent {
     /// Sends empty content to `failure`.
     #[schemars(extend("default" = false))]
     fail_when_content_empty: bool,
+    /// The attribute that gets the hash, in place of `content_<algorithm>`.
+    #[schemars(extend("advanced" = true))]
+    hash_attribute_name: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -79,7 +82,7 @@ impl EventProcessor for CryptographicHashContent {
             Algorithm::Sha512To224 => ("content_SHA-512/224", hash::<sha2::Sha512_224>(reader)),
             Algorithm::Sha512To256 => ("content_SHA-512/256", hash::<sha2::Sha512_256>(reader)),
         };
-        flowfile.set(attribute, hash?);
+        flowfile.set(self.hash_attribute_name.as_deref().unwrap_or(attribute), hash?);
         tx.send(flowfile, "success")
     }
 }

@@ -3,6 +3,7 @@
 mod encode_content;
 mod hash_content;
 mod identify_mime_type;
+mod modify_bytes;
 mod split_content;
 
 use leat_sdk::Registry;
@@ -12,5 +13,6 @@ pub fn register(registry: &mut Registry) {
         .processor::<encode_content::EncodeContent>()
         .processor::<hash_content::CryptographicHashContent>()
         .processor::<identify_mime_type::IdentifyMimeType>()
+        .processor::<modify_bytes::ModifyBytes>()
         .processor::<split_content::SplitContent>();
 }

@@ -3,6 +3,7 @@
 mod consume_provenance;
 mod control_rate;
 mod distribute_load;
+mod duplicate_flowfile;
 mod monitor_activity;
 mod notify;
 mod retry_flowfile;
@@ -16,6 +17,7 @@ pub fn register(registry: &mut Registry) {
         .processor::<consume_provenance::ConsumeProvenance>()
         .processor::<control_rate::ControlRate>()
         .processor::<distribute_load::DistributeLoad>()
+        .processor::<duplicate_flowfile::DuplicateFlowFile>()
         .processor::<monitor_activity::MonitorActivity>()
         .processor::<notify::Notify>()
         .processor::<retry_flowfile::RetryFlowFile>()

@@ -69,6 +69,7 @@ impl Component for Wait {
             .serial()
             .reports_backlog()
             .relationship("success", "FlowFiles whose signal has come.")
+            .dormant("wait")
             .parks("expired", "FlowFiles whose signal did not come in time.")
             .parks("failure", "FlowFiles with an empty identifier, or a count that is not a number.")
             .writes("wait.counter.NAME", "Each counter of the signal at the release, and `total`.")

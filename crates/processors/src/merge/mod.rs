@@ -11,6 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::attributes::holds;
+use crate::flowfile_stream::{V2, V3};
 
 /// Merges many FlowFiles into one: end to end, or as a zip or tar archive.
 ///
@@ -92,6 +93,10 @@ enum MergeFormat {
     Zip,
     /// An entry for each. A name that is taken gets a number, as in `a-2.txt`.
     Tar,
+    /// NiFi's package, which keeps each FlowFile's attributes.
+    FlowfileStreamV3,
+    /// An older form of that.
+    FlowfileStreamV2,
 }
 
 #[derive(PartialEq, Deserialize, JsonSchema)]
@@ -128,7 +133,7 @@ impl Component for MergeContent {
             |example, line| example.input(&[], line).output("original", &[], line),
         );
         Binning::describe(Spec::new("MergeContent", Category::Transform, Shape::Batch))
-            .writes("mime.type", "For an archive, whose `filename` also gets `.zip` or `.tar`.")
+            .writes("mime.type", "For an archive, whose `filename` also gets `.zip`, `.tar` or `.pkg`.")
             .example(example)
     }
 
@@ -171,7 +176,7 @@ impl BatchProcessor for Merge {
 
 impl Merger for MergeContent {
     fn admit(&self, flowfile: &FlowFile, _: &mut Transaction) -> Result<Admission> {
-        if self.merge_format != MergeFormat::BinaryConcatenation {
+        if matches!(self.merge_format, MergeFormat::Zip | MergeFormat::Tar) {
             self.entry(flowfile)?;
         }
         let name = self.correlation_attribute_name.as_ref().map(|name| name.evaluate_cow(flowfile)).transpose()?;
@@ -191,6 +196,8 @@ impl Merger for MergeContent {
             MergeFormat::BinaryConcatenation => self.concatenate(entries, &mut writer, tx).map(|()| None),
             MergeFormat::Zip => self.zip(entries, &mut writer, tx).map(|()| Some(("zip", "application/zip"))),
             MergeFormat::Tar => self.tar(entries, &mut writer, tx).map(|()| Some(("tar", "application/x-tar"))),
+            MergeFormat::FlowfileStreamV3 => V3.pack(entries, &mut writer, tx).map(|()| Some(("pkg", V3.mime_type))),
+            MergeFormat::FlowfileStreamV2 => V2.pack(entries, &mut writer, tx).map(|()| Some(("pkg", V2.mime_type))),
         }?;
         let mut merged = tx.join(entries, writer.finish()?);
         if let Some((extension, mime_type)) = archive {

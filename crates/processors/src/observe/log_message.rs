@@ -12,6 +12,7 @@ use serde::Deserialize;
 #[derive(Deserialize, JsonSchema)]
 pub struct LogMessage {
     /// What to say.
+    #[schemars(extend("default" = ""))]
     log_message: Expr,
     /// Goes in front of the message.
     log_prefix: Option<Expr>,

@@ -8,6 +8,7 @@ mod merge;
 mod observe;
 mod references;
 mod rolling;
+mod rules;
 mod sink_group;
 mod support;
 mod tail;

@@ -38,3 +38,27 @@ fn each_split_has_the_header() {
     splitter.enqueue(&[], "id\r\n1\r\n2\r\n3").run().unwrap();
     assert_eq!(texts(&splitter.take("splits")), ["id\r\n1\r\n2", "id\r\n3"]);
 }
+
+#[test]
+fn a_flowfile_stream_keeps_attributes_and_is_laid_out_as_nifis() {
+    let long = "x".repeat(70_000);
+    for format in ["flowfile-stream-v3", "flowfile-stream-v2"] {
+        let mut merger = runner("MergeContent", &format!("properties.merge_format = \"{format}\""));
+        merger.enqueue(&[("note", &long)], "one").enqueue(&[("note", "é")], "").run().unwrap();
+        let package = merger.take("merged").remove(0);
+        let (mut opener, kind) =
+            (runner("UnpackContent", ""), [("mime.type", package.attribute("mime.type").unwrap())]);
+        opener
+            .enqueue(&kind, &package.content)
+            .enqueue(&kind, &package.content[..package.content.len() - 1])
+            .run()
+            .unwrap();
+        let opened = opener.take("success");
+        assert_eq!((texts(&opened), values(&opened, "note")), (vec!["one", ""], vec![&long, "é"]));
+        assert!(reason(&mut opener, "failure").contains("not a whole"));
+    }
+    let mut opener = runner("UnpackContent", "properties.packaging_format = \"flowfile-stream-v3\"");
+    opener.enqueue(&[], b"NiFiFF3\0\x01\0\x01k\0\x01v\0\0\0\0\0\0\0\x02hi").run().unwrap();
+    let opened = opener.take("success");
+    assert_eq!((texts(&opened), values(&opened, "k")), (vec!["hi"], vec!["v"]));
+}

@@ -11,7 +11,10 @@ const MAX_PRECISION: i64 = 1000;
 impl Schema {
     /// Reads an Avro schema of type `record`. Field names need not be valid in Avro.
     pub fn parse(avro: &str) -> Result<Self> {
-        let parsed = json::parse(avro).and_then(|json| Definitions::default().kind(&json, 0));
+        // Avro's own parser lets the last of two equal keys win, where ours, for records, refuses them.
+        let tidied = serde_json::from_str::<serde_json::Value>(avro).map(|json| json.to_string());
+        let parsed =
+            json::parse(tidied.as_deref().unwrap_or(avro)).and_then(|json| Definitions::default().kind(&json, 0));
         match parsed.map_err(|error| Error::data(format!("the schema is not valid: {error}")))? {
             Type::Record(schema) => Ok(Self { source: Some(avro.into()), ..Arc::unwrap_or_clone(schema) }),
             other => Err(Error::data(format!("the schema must be of type record, not {other}"))),

@@ -94,6 +94,7 @@ pub struct FetchSftp {
 impl Component for FetchSftp {
     fn spec() -> Spec {
         Fetcher::describe("FetchSFTP")
+            .dormant("comms.failure")
             .verifiable()
             .example(example("Take each file away", r#"properties.completion_strategy = "delete-file""#))
     }

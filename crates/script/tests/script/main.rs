@@ -69,3 +69,22 @@ fn a_program_that_fails_or_hangs_loses_nothing() {
         assert!(runner.take("output stream").is_empty());
     }
 }
+
+#[test]
+fn a_program_that_runs_on_gives_whole_lines_and_its_last_words() {
+    let folder = tempfile::tempdir().unwrap();
+    let gate = folder.path().join("gate");
+    let script = format!("echo one; printf tw; until [ -e {} ]; do sleep 0.01; done; printf o", gate.display());
+    let settings =
+        format!("properties = {{ command = 'sh', command_arguments = '-c \"{script}\"', batch_duration = '1 ms' }}");
+    let mut runner = runner("ExecuteProcess", &settings);
+    let mut next = || loop {
+        runner.run_once().unwrap();
+        if let Some(output) = runner.take("success").pop() {
+            break output.text().to_owned();
+        }
+    };
+    assert_eq!(next(), "one\n");
+    std::fs::write(gate, "").unwrap();
+    assert_eq!(next(), "two");
+}

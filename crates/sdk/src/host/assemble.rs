@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use leat_model::{Category, ComponentPlan, Plan, Relationship, Shape, TimeSpan, TypeSpec, did_you_mean};
+use leat_model::{Category, ComponentPlan, Plan, Relationship, Shape, TimeSpan, TypeSpec, Unconnected, did_you_mean};
 
 use super::Traits;
 use crate::registry::{AnyService, Builder};
@@ -108,6 +108,21 @@ impl<'a> Assembler<'a> {
         Assembled { processor, declared: setup.declared, category: spec.category, shape: spec.shape, traits }
     }
 
+    /// Gives it those of its dormant relationships that are connected.
+    pub fn add_dormant<'n>(&self, plan: &ComponentPlan, wired: impl Iterator<Item = &'n String>, to: &mut Assembled) {
+        let Some(spec) = self.registry.catalog().types.get(&plan.type_name) else { return };
+        for name in wired.filter(|name| spec.dormant_relationships.contains(name)) {
+            if to.declared.relationships.iter().all(|known| known.name != *name) {
+                let help = "Gets nothing: the FlowFile waits in place instead.".into();
+                to.declared.relationships.push(Relationship {
+                    name: name.clone(),
+                    help,
+                    unconnected: Unconnected::Ends,
+                });
+            }
+        }
+    }
+
     pub fn service_errors(&mut self, id: &str) -> Vec<ConfigError> {
         self.built_service(id).and_then(|built| built.service.err()).unwrap_or_default()
     }
@@ -152,7 +167,11 @@ impl<'a> Assembler<'a> {
         let types = self.registry.catalog().types.values().filter(|spec| (spec.shape == Shape::Service) == is_service);
         let hint = did_you_mean(&plan.type_name, types.map(|spec| spec.name.as_str()));
         let what = if is_service { "service" } else { "processor" };
-        vec![ConfigError::at(&["type"], format!("There is no {what} of type `{}`.{hint}", plan.type_name))]
+        let message = match plan.type_name.rsplit_once('.') {
+            Some((_, name)) => format!("This stands in for NiFi's {name}. Replace it with a {what} that Leat has."),
+            None => format!("There is no {what} of type `{}`.{hint}", plan.type_name),
+        };
+        vec![ConfigError::at(&["type"], message)]
     }
 }
 

@@ -149,6 +149,8 @@ export class LeatWindow {
     const title = '^(Choose a|Open a|Save a|Save the) (folder|file|flow)$';
     const search = () => this.desk.xdotool('search', '--onlyvisible', '--name', title).catch(() => '');
     const dialog = await until('the native dialog', search);
+    // An Enter too many must not press the button that opened it.
+    await this.run('document.activeElement?.blur()');
     await this.desk.xdotool('windowfocus', '--sync', dialog);
     await this.desk.xdotool('key', 'ctrl+l', 'ctrl+a');
     await this.desk.xdotool('type', path);

@@ -192,6 +192,15 @@ impl Database {
             self.rows("SELECT * FROM stock ORDER BY id"),
             json!([{"id": -1, "name": "new"}, {"id": 0, "name": "c"}])
         );
+        let settings = "record_reader = \"in\"\ntable_name = \"stock\"\nstatement_type = \"use-statement-type-attribute\"\nupdate_keys = \"${keys}\"";
+        let change = |action| {
+            let attributes = [("statement.type", action), ("keys", "id")];
+            self.pass("PutDatabaseRecord", settings, &attributes, r#"[{"id":0,"name":"d"},{"name":"e","id":9}]"#)
+        };
+        assert!(change("MERGE").unwrap_err().contains("statement.type") && change("UPDATE").is_ok());
+        let plain = "record_writer = \"out\"\nnormalize_table_and_column_names = true";
+        assert_eq!(self.pass("ExecuteSQLRecord", plain, &[], "SELECT 1 AS \"a b\"").unwrap(), br#"[{"a_b":1}]"#);
+        assert_eq!(self.rows("SELECT name FROM stock ORDER BY id"), json!([{"name": "new"}, {"name": "d"}]));
     }
 
     fn binds_expressions(&self) {
@@ -229,6 +238,16 @@ impl Database {
         self.run("INSERT INTO log VALUES (3, 'g'), (4, 'h')");
         expect("gh");
         expect("");
+
+        let more = "custom_query = \"SELECT day, UPPER(line) AS line FROM log\"\ninitial_load_strategy = \"start-at-current-maximum-values\"";
+        let mut latecomer = self.runner("QueryDatabaseTableRecord", &format!("{settings}\n{more}"));
+        latecomer.run().unwrap();
+        self.run("INSERT INTO log VALUES (4, 'i')");
+        latecomer.run().unwrap();
+        assert_eq!(
+            Vec::from_iter(latecomer.take("success").iter().map(|file| file.text())),
+            [r#"[{"day":4,"line":"I"}]"#]
+        );
     }
 
     fn rides_out(&self, proxy: &Proxy) {

@@ -121,3 +121,23 @@ fn tls_is_verified_both_ways() {
     offer(&known, "welcome", "welcome");
     assert_eq!(getter.until_queued("get-end", 1).iter().map(|body| body.text()).collect::<Vec<_>>(), ["welcome"]);
 }
+
+#[test]
+fn a_cookie_goes_back_to_its_host_only_if_cookies_are_accepted() {
+    let port = serve(|_| {
+        Router::new().fallback(async |headers: HeaderMap| {
+            ([("set-cookie", "visit=1")], headers.contains_key("cookie").to_string())
+        })
+    });
+    for (strategy, second) in [("accept-all", "true"), ("disabled", "false")] {
+        let more =
+            format!("response_cookie_strategy = \"{strategy}\"\nresponse_filename = \"${{invokehttp.status.code}}\"");
+        let rig = caller(&format!("http://127.0.0.1:{port}/"), &more, "");
+        ["a", "b"].iter().for_each(|name| offer(&rig, name, ""));
+        let answers = rig.until_queued("call-end", 2);
+        assert_eq!(
+            [answers[0].text(), answers[1].text(), answers[1].attributes["filename"].clone()],
+            ["false", second, "200"]
+        );
+    }
+}

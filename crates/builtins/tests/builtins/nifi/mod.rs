@@ -1,0 +1,16 @@
+//! The import from NiFi, with every type at hand.
+
+mod corpus;
+mod manual;
+mod settings;
+
+use leat_builtins::registry;
+use leat_model::{Bindings, Document, Problem};
+
+/// With a value for each secret.
+fn problems(document: &Document) -> Vec<Problem> {
+    let (registry, flow) = (registry(), document.flow());
+    let secrets = flow.secret_names().map(|name| (name.clone(), "secret".into())).collect();
+    let plan = flow.resolve(registry.catalog(), &Bindings { secrets, ..Bindings::default() });
+    leat_engine::check(&plan, &registry, ".".as_ref()).problems
+}

@@ -1,0 +1,82 @@
+//! What `types.toml` cannot say. Each function rewrites a draft's settings, which are still NiFi's text.
+
+mod databases;
+mod network;
+mod records;
+mod steps;
+
+use serde_json::Value;
+
+use crate::Importer;
+use crate::component::Draft;
+use crate::fields::Fields;
+use crate::parameters::Scope;
+
+pub fn is_map_cache(nifi_type: &str) -> bool {
+    matches!(nifi_type.trim_start_matches("Distributed"), "MapCacheClientService" | "MapCacheServer")
+}
+
+/// The name of its rule, where a setting makes it another processor here.
+pub fn variant(part: &Value) -> &str {
+    match (part.short_type(), part["properties"].text("Merge Format")) {
+        ("MergeContent", Some("Avro")) => "MergeContent of Avro",
+        (nifi_type, _) => nifi_type,
+    }
+}
+
+/// Why this component must be a placeholder, although Leat has a type of its name.
+pub fn lacks(type_name: &str, setting: impl Fn(&str) -> Option<String>) -> Option<String> {
+    match type_name {
+        "ExecuteScript" => Some(
+            "Its script is written for NiFi. Rewrite it for ExecuteScript, which runs JavaScript, or run it with \
+             ExecuteStreamCommand."
+                .into(),
+        ),
+        "DBCPConnectionPool" => databases::unknown_kind(&setting("database_connection_url")?),
+        _ => None,
+    }
+}
+
+pub fn adjust(importer: &mut Importer, draft: &mut Draft, part: &Value, scope: &Scope) {
+    records::schema(importer, draft);
+    if draft.is("listening_address", "localhost") {
+        draft.set("listening_address", "127.0.0.1");
+    }
+    match (part.short_type(), draft.type_name.as_str()) {
+        ("ConvertAvroToJSON", _) => records::avro_to_json(importer, draft, scope),
+        ("MergeContent", "MergeRecord") => records::avro_to_avro(importer, draft, scope),
+        (_, "CSVReader" | "CSVRecordSetWriter" | "CSVRecordLookupService" | "SimpleCsvFileLookupService") => {
+            records::csv(draft)
+        }
+        (_, "UpdateAttribute") => steps::rules(draft, part, scope),
+        (_, "ExecuteStreamCommand") => steps::arguments(draft),
+        (_, "MergeContent") => steps::delimiters(draft),
+        (_, "DetectDuplicate") => steps::shared_cache(importer, draft),
+        (_, "InvokeHTTP") => network::client(importer, draft),
+        (_, "HandleHttpRequest") => network::methods(draft),
+        (_, "ListenSyslog") => network::syslog_port(draft),
+        (_, "ListSFTP" | "FetchSFTP" | "PutSFTP") => network::sftp_login(importer, draft),
+        (_, "PEMEncodedSSLContextProvider") => network::stores(draft),
+        (_, "Kafka3ConnectionService") => network::kafka_login(importer, draft),
+        (_, "ConsumeKafka" | "PublishKafka") => network::kafka_messages(draft),
+        (_, "DBCPConnectionPool") => databases::url(importer, draft),
+        (_, "PutDatabaseRecord") => databases::table(importer, draft),
+        (_, "QueryDatabaseTable" | "QueryDatabaseTableRecord") => databases::following(draft),
+        _ => {}
+    }
+}
+
+impl Draft {
+    /// One of those that the table leaves to this module, unless it is blank.
+    fn take(&mut self, name: &str) -> Option<String> {
+        self.special.shift_remove(name).filter(|value| !value.is_empty())
+    }
+
+    fn is(&self, key: &str, value: &str) -> bool {
+        self.settings.get(key).is_some_and(|own| leat_model::spelled_alike(own, value))
+    }
+
+    fn unset(&mut self, keys: &[&str]) {
+        self.settings.retain(|key, _| !keys.contains(&key.as_str()));
+    }
+}

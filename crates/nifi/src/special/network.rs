@@ -1,0 +1,99 @@
+//! HTTP, SFTP, Kafka and TLS.
+
+use crate::component::Draft;
+use crate::{ImportNoteKind as Kind, Importer};
+
+const LAST_PART_OF_PATH: &str = "${invokehttp.request.url:substringAfterLast('/')}";
+
+pub fn client(importer: &mut Importer, draft: &mut Draft) {
+    for (name, header) in [("Request User-Agent", "User-Agent"), ("Accept Content-Type", "Accept")] {
+        draft.take(name).into_iter().for_each(|value| drop(draft.dynamic.insert(header.into(), value)));
+    }
+    if draft.take("Response FlowFile Naming Strategy").is_some_and(|strategy| strategy == "URL_PATH") {
+        draft.set("response_filename", LAST_PART_OF_PATH);
+    }
+    let Some(host) = draft.take("Proxy Host") else { return };
+    let address = format!("{host}:{}", draft.take("Proxy Port").unwrap_or("80".into()));
+    let login = draft
+        .take("Proxy Username")
+        .map(|user| format!("{user}:{}@", importer.secret_for(&draft.id, "proxy password")));
+    let scheme = draft.take("Proxy Type").unwrap_or("http".into());
+    draft.set("proxy_url", format!("{scheme}://{}{address}", login.unwrap_or_default()));
+}
+
+pub fn methods(draft: &mut Draft) {
+    let usual = [("GET", true), ("POST", true), ("PUT", true), ("DELETE", true), ("HEAD", false), ("OPTIONS", false)];
+    let is_allowed =
+        |(name, usual): &(&str, bool)| draft.take(&format!("Allow {name}")).map_or(*usual, |flag| flag == "true");
+    let mut methods: Vec<String> = usual.into_iter().filter(is_allowed).map(|(name, _)| name.into()).collect();
+    methods.extend(draft.take("Additional HTTP Methods"));
+    draft.set("allowed_methods", methods.join(","));
+}
+
+pub fn syslog_port(draft: &mut Draft) {
+    match (draft.take("TCP Port"), draft.take("UDP Port")) {
+        (Some(port), udp) => {
+            draft.set("protocol", "tcp");
+            draft.set("port", port);
+            let why = |port| format!("It also listened on UDP port {port}. Add a second ListenSyslog for that.");
+            udp.into_iter().for_each(|port| draft.block(Kind::Unsupported, "UDP Port", why(port)));
+        }
+        (None, Some(port)) => draft.set("port", port),
+        (None, None) => {}
+    }
+}
+
+pub fn sftp_login(importer: &mut Importer, draft: &mut Draft) {
+    if ["password", "private_key_path"].iter().all(|key| draft.settings.get(*key).is_none_or(String::is_empty)) {
+        let secret = importer.secret_for(&draft.id, "password");
+        draft.set("password", secret);
+    }
+}
+
+/// Leat reads PEM files, which it expects beside the stores.
+pub fn stores(draft: &mut Draft) {
+    let stores = [
+        ("Keystore", &["certificate_chain_location", "private_key_location"][..], "-noenc"),
+        ("Truststore", &["certificate_authorities"], "-nokeys"),
+    ];
+    for (name, keys, option) in stores {
+        let Some(file) = draft.take(&format!("{name} Filename")) else { continue };
+        keys.iter().for_each(|key| draft.set(key, format!("{file}.pem")));
+        let (first, from) = match draft.take(&format!("{name} Type")).as_deref() {
+            Some("PKCS12") => (String::new(), "STORE"),
+            _ => ("`keytool -importkeystore -srckeystore STORE -destkeystore STORE.p12`, then ".into(), "STORE.p12"),
+        };
+        let how = format!("{first}`openssl pkcs12 {option} -in {from} -out STORE.pem`");
+        draft.block(Kind::Missing, name, format!("Convert the store `{file}` to PEM: {how}."));
+    }
+}
+
+/// NiFi keeps a mechanism and a user also where there is no login.
+pub fn kafka_login(importer: &Importer, draft: &mut Draft) {
+    let protocol = draft.settings.get("security_protocol").map(|protocol| importer.filled_in(protocol));
+    if protocol.is_none_or(|protocol| matches!(protocol.as_str(), "PLAINTEXT" | "SSL")) {
+        draft.unset(&["sasl_mechanism", "sasl_username", "sasl_password"]);
+    }
+}
+
+pub fn kafka_messages(draft: &mut Draft) {
+    if draft.type_name == "PublishKafka" {
+        if draft.settings.contains_key("record_reader") {
+            draft.unset(&["message_demarcator"]);
+        }
+        // PutKafka took escapes in its delimiter.
+        let escaped = draft
+            .take("Message Delimiter")
+            .map(|text| text.replace("\\n", "\n").replace("\\r", "\r").replace("\\t", "\t"));
+        return escaped.into_iter().for_each(|text| draft.set("message_demarcator", text));
+    }
+    if !draft.settings.contains_key("processing_strategy") {
+        let has = |key: &str| draft.settings.get(key).is_some_and(|value| !value.is_empty());
+        let strategy =
+            [("record_reader", "record"), ("message_demarcator", "demarcator")].into_iter().find(|(key, _)| has(key));
+        draft.set("processing_strategy", strategy.map_or("flow-file", |(_, strategy)| strategy));
+    }
+    if !draft.is("processing_strategy", "record") {
+        draft.unset(&["record_reader", "record_writer"]);
+    }
+}

@@ -1,0 +1,74 @@
+//! A program that runs on between calls, and what it has printed since the last.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, SyncSender, TryRecvError, sync_channel};
+
+use leat_sdk::{Error, Result};
+use tokio::sync::oneshot;
+
+use crate::program::{Ending, Program};
+
+/// Pieces of up to 64 KB. Past this the program waits.
+const PIECES_AHEAD: usize = 256;
+/// A longer line is cut.
+const LONGEST_LINE: usize = 16 << 20;
+
+enum Word {
+    Printed(Vec<u8>),
+    Ended(Result<Ending>),
+}
+
+struct Pipe(SyncSender<Word>);
+
+/// Dropping it ends the program.
+pub struct Following {
+    words: Receiver<Word>,
+    unfinished_line: Vec<u8>,
+    _alive: oneshot::Sender<()>,
+}
+
+impl Write for Pipe {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.send(Word::Printed(bytes.into())).map(|()| bytes.len()).map_err(|_| io::ErrorKind::BrokenPipe.into())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Following {
+    pub fn start(program: Arc<Program>, errors_to_output: bool) -> Self {
+        let ((sender, words), (_alive, dropped)) = (sync_channel(PIECES_AHEAD), oneshot::channel::<()>());
+        let runtime = tokio::runtime::Handle::current();
+        tokio::task::spawn_blocking(move || {
+            let mut pipe = Pipe(sender.clone());
+            runtime.block_on(async {
+                tokio::select! {
+                    ending = program.run(&(), None, &mut pipe, errors_to_output) => drop(sender.send(Word::Ended(ending))),
+                    _ = dropped => {}
+                }
+            });
+        });
+        Self { words, unfinished_line: Vec::new(), _alive }
+    }
+
+    /// The whole lines so far. Once it has ended, the rest too, and how it ended.
+    pub fn take(&mut self) -> (Vec<u8>, Option<Result<Ending>>) {
+        let mut bytes = std::mem::take(&mut self.unfinished_line);
+        for _ in 0..PIECES_AHEAD {
+            match self.words.try_recv() {
+                Ok(Word::Printed(piece)) => bytes.extend(piece),
+                Ok(Word::Ended(ending)) => return (bytes, Some(ending)),
+                Err(TryRecvError::Disconnected) => return (bytes, Some(Err(Error::fault("The program was lost.")))),
+                Err(TryRecvError::Empty) => break,
+            }
+        }
+        let whole = bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
+        if bytes.len() - whole < LONGEST_LINE {
+            self.unfinished_line = bytes.split_off(whole);
+        }
+        (bytes, None)
+    }
+}
