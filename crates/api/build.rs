@@ -10,10 +10,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let flows = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../../flows");
     println!("cargo::rerun-if-changed={}", flows.display());
 
-    // Running an example in place leaves `.leat` and `out` beside it.
+    // Running an example in place leaves `.leat`, `out` or a database beside it.
     let is_original = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
-        !name.starts_with('.') && name != "out"
+        !name.starts_with('.') && name != "out" && !name.ends_with(".db")
     };
     let mut list = String::from("&[\n");
     for entry in WalkDir::new(&flows).sort_by_file_name().into_iter().filter_entry(is_original) {

@@ -3,22 +3,22 @@
 #![cfg_attr(not(debug_assertions), windows_subsystem = "windows")]
 
 mod dialogs;
+mod log;
 mod notices;
-mod platform;
+mod page;
 mod transport;
-mod ui_folder;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use leat_api::App;
+use leat_api::{App, ErrorCode};
+use leat_platform::StopSignals;
 use tauri::async_runtime::{block_on, spawn};
 use tauri::webview::NewWindowResponse;
 use tauri::{AppHandle, Manager, RunEvent, WebviewWindowBuilder};
 use tauri_plugin_dialog::{DialogExt, MessageDialogKind};
 use tauri_plugin_window_state::StateFlags;
-use tracing_subscriber::EnvFilter;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -42,14 +42,14 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> anyhow::Result<()> {
-    platform::prepare_display()?;
-    let filter = EnvFilter::try_from_env("LEAT_LOG").unwrap_or_else(|_| "warn,leat=info".into());
-    tracing_subscriber::fmt().with_env_filter(filter).with_writer(std::io::stderr).init();
-
+    anyhow::ensure!(
+        leat_platform::prepare_display(),
+        "there is no display to open the window on (neither DISPLAY nor WAYLAND_DISPLAY is set). \
+         Start it from a desktop, or run the flow without a window: leat run FLOW"
+    );
+    log::start();
     let mut context = tauri::generate_context!();
-    if let Some(folder) = ui_folder::UiFolder::from_environment() {
-        context.set_assets(Box::new(folder));
-    }
+    context.set_assets(Box::new(page::Page));
 
     let app = block_on(async { App::new(leat_builtins::registry()) });
     let router = app.router();
@@ -59,7 +59,7 @@ fn run(arguments: Arguments) -> anyhow::Result<()> {
         .plugin(tauri_plugin_window_state::Builder::new().with_state_flags(remembered).build())
         .manage(app.clone())
         .manage(transport::Forwarder::default())
-        .invoke_handler(tauri::generate_handler![transport::subscribe, dialogs::pick, notices::notify])
+        .invoke_handler(tauri::generate_handler![transport::subscribe, dialogs::pick, notices::notify, log::open_log])
         .register_asynchronous_uri_scheme_protocol("leat", move |_, request, responder| {
             let router = router.clone();
             spawn(async move { responder.respond(transport::answer(router, request).await) });
@@ -69,8 +69,11 @@ fn run(arguments: Arguments) -> anyhow::Result<()> {
 
     let handle = desktop.handle().clone();
     spawn(async move {
-        match platform::asked_to_stop().await {
-            Ok(()) => handle.exit(0),
+        match StopSignals::listen() {
+            Ok(mut signals) => {
+                signals.next().await;
+                handle.exit(0);
+            }
             Err(error) => tracing::warn!("Ctrl-C will not stop the flow cleanly: {error}"),
         }
     });
@@ -83,11 +86,17 @@ fn run(arguments: Arguments) -> anyhow::Result<()> {
 }
 
 fn show(desktop: &AppHandle, flow: Option<PathBuf>) -> tauri::Result<()> {
-    // Before the window, which would otherwise flash its start screen.
-    let refusal = flow.and_then(|path| {
-        let error = block_on(desktop.state::<App>().open(&path)).err()?;
-        Some(error.line.map_or(error.to_string(), |line| format!("{}, line {line}: {error}", path.display())))
+    let (app, handle) = (desktop.state::<App>(), desktop.clone());
+    app.when_knocked(move || {
+        tracing::info!("The flow was opened again, so its window comes forward.");
+        handle.get_webview_window("main").iter().for_each(|window| drop(window.unminimize().and(window.set_focus())));
     });
+    // Before the window, which would otherwise flash its start screen.
+    let refusal = flow.and_then(|path| Some((block_on(app.open(&path)).err()?, path)));
+    if refusal.as_ref().is_some_and(|(error, _)| error.code == ErrorCode::OpenElsewhere) {
+        desktop.exit(0);
+        return Ok(());
+    }
 
     let window = WebviewWindowBuilder::from_config(desktop, &desktop.config().app.windows[0])?
         .on_navigation(transport::is_own_page)
@@ -95,7 +104,8 @@ fn show(desktop: &AppHandle, flow: Option<PathBuf>) -> tauri::Result<()> {
         .enable_clipboard_access()
         .build()?;
 
-    if let Some(refusal) = refusal {
+    if let Some((error, path)) = refusal {
+        let refusal = error.line.map_or(error.to_string(), |line| format!("{}, line {line}: {error}", path.display()));
         tracing::error!("{refusal}");
         let message = window.dialog().message(refusal).parent(&window);
         message.title("The flow could not be opened").kind(MessageDialogKind::Error).show(|_| ());

@@ -3,14 +3,12 @@
 use axum::Router;
 use axum::body::{Body, to_bytes};
 use axum::http::{HeaderValue, Method, Request, Response, StatusCode, header};
-use leat_api::{App, LiveEvent};
+use leat_api::App;
+use leat_platform::PAGE_ORIGIN;
 use tauri::async_runtime::{JoinHandle, Mutex, spawn};
-use tauri::ipc::Channel;
+use tauri::ipc::{Channel, InvokeResponseBody};
 use tauri::{State, Url};
 use tower::ServiceExt;
-
-/// Where Tauri serves the page from.
-const PAGE_ORIGIN: &str = if cfg!(windows) { "http://tauri.localhost" } else { "tauri://localhost" };
 
 pub fn is_own_page(url: &Url) -> bool {
     let rest = url.as_str().strip_prefix(PAGE_ORIGIN);
@@ -50,10 +48,10 @@ pub struct Forwarder(Mutex<Option<JoinHandle<()>>>);
 pub async fn subscribe(
     app: State<'_, App>,
     forwarder: State<'_, Forwarder>,
-    channel: Channel<LiveEvent>,
+    channel: Channel<InvokeResponseBody>,
 ) -> tauri::Result<()> {
-    let mut events = app.subscribe();
-    let task = spawn(async move { while channel.send(events.next().await).is_ok() {} });
+    let app = App::clone(&app);
+    let task = spawn(async move { app.follow(|event| channel.send(InvokeResponseBody::Json(event)).is_ok()).await });
     if let Some(earlier) = forwarder.0.lock().await.replace(task) {
         earlier.abort();
     }

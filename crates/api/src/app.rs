@@ -1,7 +1,7 @@
 //! What a host holds: at most one open flow, and what is remembered for its user.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use leat_model::{Bindings, Document, FLOW_SUFFIX, RunState};
 use leat_sdk::Registry;
@@ -9,12 +9,13 @@ use parking_lot::Mutex;
 use tokio::sync::broadcast;
 
 use crate::error::blocking;
+use crate::knock::{self, ComeForward};
 use crate::live::{Feed, now_ms};
 use crate::location::stem;
 use crate::profile::FlowMemory;
 use crate::{
-    ApiError, ErrorCode, FlowLocation, FlowView, Imported, Keychain, LiveEvent, NewFlowRequest, Profile, Session,
-    Subscription, Surroundings, SystemKeychain,
+    ApiError, ErrorCode, FlowLocation, FlowView, Imported, Keychain, LiveEvent, NewFlowRequest, Profile, Remote,
+    Session, Subscription, Surroundings, SystemKeychain,
 };
 
 /// How many events a subscriber may fall behind before it is sent everything afresh.
@@ -31,6 +32,10 @@ struct Shared {
     /// Held while a flow opens or closes.
     switching: tokio::sync::Mutex<()>,
     events: broadcast::Sender<LiveEvent>,
+    /// The server that a window is connected to, and whether it shows that one's flow.
+    server: Mutex<Option<(Remote, bool)>>,
+    /// Set for a window.
+    come_forward: OnceLock<ComeForward>,
 }
 
 pub(crate) struct OpenFlow {
@@ -38,6 +43,7 @@ pub(crate) struct OpenFlow {
     pub feed: Feed,
     /// What the profile last heard to be running.
     remembered: tokio::sync::Mutex<Vec<String>>,
+    _knocks: Option<notify::RecommendedWatcher>,
 }
 
 impl App {
@@ -53,11 +59,57 @@ impl App {
             open: None.into(),
             switching: ().into(),
             events: broadcast::Sender::new(EVENTS_KEPT),
+            server: None.into(),
+            come_forward: OnceLock::new(),
         }))
     }
 
+    /// What to do when another window is asked to open the flow that this one has.
+    pub fn when_knocked(&self, come_forward: impl Fn() + Send + Sync + 'static) {
+        let _ = self.0.come_forward.set(Arc::new(come_forward));
+    }
+
+    /// For a window.
     pub fn router(&self) -> axum::Router {
-        crate::routes::router(self.clone())
+        crate::routes::for_window(self.clone())
+    }
+
+    /// For a server. Each request must have a [`crate::Caller`] among its extensions.
+    pub fn served_router(&self) -> axum::Router {
+        crate::routes::for_server(self.clone())
+    }
+
+    /// For a host that has started or stopped processors through the session.
+    pub async fn remember_what_runs(&self) {
+        if let Some(open) = self.current() {
+            self.remember_running(&open).await;
+        }
+    }
+
+    /// Hands on, as JSON, the events of the flow that the window shows, for as long as `deliver` takes them.
+    pub async fn follow(&self, mut deliver: impl FnMut(String) -> bool) {
+        if let Some(server) = self.watched_server() {
+            return server.follow(deliver).await;
+        }
+        let mut events = self.subscribe();
+        while deliver(events.next().await.to_json()) {}
+    }
+
+    pub(crate) fn connect(&self, server: Remote) {
+        *self.0.server.lock() = Some((server, false));
+    }
+
+    pub(crate) fn server(&self) -> Result<Remote, ApiError> {
+        let server = self.0.server.lock().as_ref().map(|(server, _)| server.clone());
+        server.ok_or_else(|| ApiError::new(ErrorCode::BadRequest, "Connect to a server first."))
+    }
+
+    pub(crate) fn watch_server(&self, watch: bool) -> Result<(), ApiError> {
+        self.server().map(|server| *self.0.server.lock() = Some((server, watch)))
+    }
+
+    pub(crate) fn watched_server(&self) -> Option<Remote> {
+        self.0.server.lock().clone().filter(|(_, is_watched)| *is_watched).map(|(server, _)| server)
     }
 
     pub fn subscribe(&self) -> Subscription {
@@ -66,29 +118,41 @@ impl App {
 
     /// Resumes what this user left running. If the flow cannot be opened, the open one stays.
     pub async fn open(&self, path: &Path) -> Result<Arc<FlowView>, ApiError> {
+        Ok(self.open_at(FlowLocation::find(path)?, Bindings::default()).await?.view())
+    }
+
+    /// The same, with a data folder and parameters of the caller's choice.
+    pub async fn open_at(&self, location: FlowLocation, bindings: Bindings) -> Result<Arc<Session>, ApiError> {
         let _switching = self.0.switching.lock().await;
-        let location = FlowLocation::find(path)?;
         if let Some(open) = self.current().filter(|open| open.session.location().file == location.file) {
-            return Ok(open.session.view());
+            return Ok(open.session.clone());
         }
         let surroundings =
             Surroundings { location, registry: self.0.registry.clone(), keychain: self.0.keychain.clone() };
         let (profile, loader) = (self.0.profile.clone(), surroundings.clone());
         let (memory, resolved) = blocking(move || {
             let memory = profile.read().flow(&loader.location.file).clone();
-            let bindings = Bindings { set: memory.parameter_set.clone(), ..Bindings::default() };
+            let bindings = Bindings { set: bindings.set.or(memory.parameter_set.clone()), ..bindings };
             Ok((memory, loader.load(bindings)?))
         })
         .await?;
-        let session = Session::open(surroundings, resolved).await?;
+        let (data, come_forward) = (surroundings.location.data.clone(), self.0.come_forward.get().cloned());
+        let session = match Session::open(surroundings, resolved).await {
+            Err(error) if error.code == ErrorCode::InUse && come_forward.is_some() && knock::knock(&data).await => {
+                return Err(ApiError::new(ErrorCode::OpenElsewhere, "That flow is open in another window."));
+            }
+            opened => opened?,
+        };
         self.shut_open_flow().await;
 
         let view = session.view();
         let mut running = memory.running;
-        running.retain(|id| view.flow.processors.contains_key(id));
+        // A node runs what its cluster says.
+        running.retain(|id| view.flow.processors.contains_key(id) && !session.location().in_cluster);
         session.engine().start(&running);
         let feed = Feed::start(session.clone(), self.0.events.clone());
-        let open = Arc::new(OpenFlow { session, feed, remembered: running.clone().into() });
+        let _knocks = come_forward.and_then(|come_forward| knock::answer(&data, come_forward));
+        let open = Arc::new(OpenFlow { session, feed, remembered: running.clone().into(), _knocks });
         *self.0.open.lock() = Some(open.clone());
         open.feed.announce(&open.session, &self.0.events);
         self.remember_running_after_edits(&open);
@@ -101,7 +165,7 @@ impl App {
         if let Err(error) = noted.await {
             tracing::warn!("{error}");
         }
-        Ok(view)
+        Ok(open.session.clone())
     }
 
     pub(crate) async fn create(&self, request: NewFlowRequest) -> Result<Arc<FlowView>, ApiError> {

@@ -5,13 +5,14 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
 
-use crate::{AuditEntry, now_ms};
+use crate::{AuditEntry, Caller, now_ms};
 
 const FILE: &str = "audit.jsonl";
 
 /// A full disk must not keep anyone from stopping a flow, so a failure is only logged.
-pub(crate) fn record(data: &Path, action: &str, detail: &str) {
-    let user = std::env::var("USER").or_else(|_| std::env::var("USERNAME")).unwrap_or_default();
+pub(crate) fn record(data: &Path, caller: Option<Caller>, action: &str, detail: &str) {
+    let own_name = || std::env::var("USER").or_else(|_| std::env::var("USERNAME")).unwrap_or_default();
+    let user = caller.map_or_else(own_name, |caller| caller.name);
     let entry = AuditEntry { time: now_ms(), user, action: action.into(), detail: detail.into() };
     let append = || {
         let mut file = File::options().create(true).append(true).open(data.join(FILE))?;

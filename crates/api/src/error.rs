@@ -9,11 +9,12 @@ use axum::response::{IntoResponse, Response};
 use leat_engine::EngineError;
 use leat_model::{EditError, Load, ParseError, QueueRef};
 use leat_store::StoreError;
-use serde::Serialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 /// The body of every reply whose status is not 200.
-#[derive(Clone, Debug, PartialEq, Serialize, TS, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema, thiserror::Error)]
 #[error("{message}")]
 pub struct ApiError {
     pub code: ErrorCode,
@@ -25,7 +26,7 @@ pub struct ApiError {
     pub queues: Vec<QueueLoad>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ErrorCode {
     BadRequest,
@@ -44,11 +45,24 @@ pub enum ErrorCode {
     FileConflict,
     /// A processor that the change has to wait for is still working.
     Busy,
+    /// Another process has the data folder.
+    InUse,
+    /// Another window has the flow, and has been brought forward.
+    OpenElsewhere,
     NoKeychain,
+    /// The token is missing or unknown.
+    Unauthorized,
+    /// The token's role, or the request's origin, does not allow it.
+    Forbidden,
+    TooLarge,
+    /// The component or the server has no such ability.
+    Unsupported,
+    /// A server, a node or ZooKeeper cannot be reached.
+    Unreachable,
     Failed,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct QueueLoad {
     pub queue: QueueRef,
     pub load: Load,
@@ -63,7 +77,11 @@ impl ApiError {
         Self::new(ErrorCode::Failed, message)
     }
 
-    pub(crate) fn io(verb: &str, path: &Path, error: io::Error) -> Self {
+    pub fn too_large() -> Self {
+        Self::new(ErrorCode::TooLarge, format!("A request may have {} MB at most.", crate::MAX_REQUEST_BYTES >> 20))
+    }
+
+    pub fn io(verb: &str, path: &Path, error: io::Error) -> Self {
         let code = match error.kind() {
             io::ErrorKind::NotFound => ErrorCode::NotFound,
             _ => ErrorCode::Failed,
@@ -101,13 +119,14 @@ impl From<EngineError> for ApiError {
             EngineError::BadRequest(_) => Self::new(ErrorCode::BadRequest, message),
             EngineError::Busy(_) => Self::new(ErrorCode::Busy, message),
             EngineError::Store(StoreError::Evicted) => Self::new(ErrorCode::NotFound, message),
+            EngineError::Store(StoreError::Locked(_)) => Self::new(ErrorCode::InUse, message),
             _ => Self::failed(message),
         }
     }
 }
 
 /// Runs work that waits for the disk, or takes a while, off the async workers.
-pub(crate) async fn blocking<T: Send + 'static>(
+pub async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, ApiError> + Send + 'static,
 ) -> Result<T, ApiError> {
     tokio::task::spawn_blocking(work).await.map_err(ApiError::failed)?
@@ -120,8 +139,13 @@ impl IntoResponse for ApiError {
             BadRequest => StatusCode::BAD_REQUEST,
             NotFound => StatusCode::NOT_FOUND,
             BadFlow | BadEdit => StatusCode::UNPROCESSABLE_ENTITY,
-            NoFlow | Stale | WouldOrphan | FileConflict | Busy => StatusCode::CONFLICT,
-            NoKeychain => StatusCode::SERVICE_UNAVAILABLE,
+            NoFlow | Stale | WouldOrphan | FileConflict | Busy | InUse | OpenElsewhere | Unsupported => {
+                StatusCode::CONFLICT
+            }
+            NoKeychain | Unreachable => StatusCode::SERVICE_UNAVAILABLE,
+            Unauthorized => StatusCode::UNAUTHORIZED,
+            Forbidden => StatusCode::FORBIDDEN,
+            TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Failed => StatusCode::INTERNAL_SERVER_ERROR,
         };
         (status, Json(self)).into_response()

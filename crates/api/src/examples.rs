@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use indexmap::IndexSet;
 use leat_model::{Document, FLOW_SUFFIX};
 
 use crate::{ApiError, ErrorCode, ExampleFlow};
@@ -10,18 +11,24 @@ use crate::{ApiError, ErrorCode, ExampleFlow};
 /// By path from `flows/`, such as `NAME/NAME.flow.toml`.
 const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));
 
-pub(crate) fn list() -> Vec<ExampleFlow> {
+pub fn list() -> Vec<ExampleFlow> {
     let describe = |(path, bytes): &(&str, &[u8])| {
         let (id, file) = path.split_once('/')?;
         file.strip_suffix(FLOW_SUFFIX).filter(|stem| *stem == id)?;
         let flow = Document::from_bytes(bytes).ok()?.flow().clone();
-        Some(ExampleFlow { id: id.into(), name: flow.name, description: flow.description })
+        let kinds: IndexSet<_> = flow.processors.into_values().map(|processor| processor.type_name).collect();
+        Some(ExampleFlow {
+            id: id.into(),
+            types: kinds.into_iter().take(5).collect(),
+            name: flow.name,
+            description: flow.description,
+        })
     };
     FILES.iter().filter_map(describe).collect()
 }
 
 /// The flow file of this user's copy, which is made on first use and theirs from then on.
-pub(crate) fn copy(id: &str, flows_folder: &Path) -> Result<PathBuf, ApiError> {
+pub fn copy(id: &str, flows_folder: &Path) -> Result<PathBuf, ApiError> {
     if !list().iter().any(|example| example.id == id) {
         return Err(ApiError::new(ErrorCode::NotFound, format!("There is no example `{id}`.")));
     }

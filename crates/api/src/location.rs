@@ -17,6 +17,7 @@ pub struct FlowLocation {
     /// Relative paths in the flow start here.
     pub folder: PathBuf,
     pub data: PathBuf,
+    pub in_cluster: bool,
 }
 
 impl FlowLocation {
@@ -27,7 +28,7 @@ impl FlowLocation {
             return Err(ApiError::new(ErrorCode::BadFlow, message));
         };
         let data = folder.join(".leat").join(stem(&file));
-        Ok(Self { folder: folder.into(), data, file })
+        Ok(Self { folder: folder.into(), data, file, in_cluster: false })
     }
 
     /// Makes a flow file where there is none.
@@ -51,7 +52,22 @@ impl FlowLocation {
     }
 
     pub fn engine_options(&self) -> EngineOptions {
-        EngineOptions::new(self.folder.clone(), self.data.clone())
+        EngineOptions { in_cluster: self.in_cluster, ..EngineOptions::new(self.folder.clone(), self.data.clone()) }
+    }
+
+    /// Where a server keeps its tokens and what it has running.
+    pub fn server_folder(&self) -> PathBuf {
+        self.data.join(leat_store::SERVER_FOLDER)
+    }
+
+    /// A node works on a copy of its own, so that several can be started from one file.
+    pub fn as_node(&self) -> Result<Self, ApiError> {
+        let file = self.server_folder().join(format!("cluster{FLOW_SUFFIX}"));
+        let copy = Self { file, in_cluster: true, ..self.clone() };
+        if !copy.file.exists() {
+            copy.save(self.read()?.text())?;
+        }
+        Ok(copy)
     }
 
     pub fn read(&self) -> Result<Document, ApiError> {

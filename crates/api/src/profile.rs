@@ -24,6 +24,8 @@ pub struct Profile {
 #[serde(default)]
 pub(crate) struct Settings {
     pub theme: Theme,
+    /// The last one that was connected to.
+    pub server: Option<crate::ServerChoice>,
     /// By path.
     flows: IndexMap<String, FlowMemory>,
 }
@@ -71,6 +73,10 @@ impl Profile {
             settings_folder: or_home(dirs::config_local_dir()).join("leat"),
             flows_folder: or_home(dirs::document_dir()).join("Leat"),
         }
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.settings_folder
     }
 
     fn file(&self) -> PathBuf {

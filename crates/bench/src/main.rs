@@ -1,6 +1,7 @@
 //! `cargo xtask bench`. Each benchmark makes its own input, checks the output, and prints its figures
 //! beside their targets. They read `/proc`, and so run on Linux only.
 
+mod cluster;
 mod files;
 mod latency;
 mod logs;
@@ -36,6 +37,7 @@ const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("reference", reference::against_cp),
     ("idle", scheduler::idle),
     ("failover", scheduler::failover),
+    ("cluster", cluster::scaling_and_failover),
     ("latency", latency::hops),
 ];
 

@@ -35,17 +35,17 @@ impl FlowArguments {
         Ok(location)
     }
 
+    pub fn bindings(&self) -> Bindings {
+        Bindings { set: self.set.clone(), overrides: self.parameters.iter().cloned().collect(), ..Bindings::default() }
+    }
+
     pub fn load(&self) -> Outcome<(Surroundings, Resolved)> {
         let surroundings = Surroundings {
             location: self.location()?,
-            registry: leat_builtins::registry(),
+            registry: crate::registry(),
             keychain: Arc::new(SystemKeychain),
         };
-        let bindings = Bindings {
-            set: self.set.clone(),
-            overrides: self.parameters.iter().cloned().collect(),
-            ..Bindings::default()
-        };
+        let bindings = self.bindings();
         let resolved = surroundings.load(bindings.clone());
         let resolved = resolved.map_err(|error| Failure::Refused(self.describe_error(&error)))?;
         resolved.document.flow().check_bindings(&bindings).map_err(Failure::Refused)?;

@@ -1,11 +1,11 @@
 //! `leat run`.
 
-use std::io;
 use std::sync::Arc;
 
 use clap::Args;
 use leat_api::{ControlAction, FlowView, Session};
 use leat_model::Problem;
+use leat_platform::StopSignals;
 
 use crate::failure::{Failure, Outcome};
 use crate::flow::FlowArguments;
@@ -86,33 +86,5 @@ async fn follow_edits(
             say("The flow file changed, and the change is in force.");
         }
         before = view;
-    }
-}
-
-/// Ctrl-C, and the request to end that a service manager sends.
-struct StopSignals {
-    #[cfg(unix)]
-    streams: (tokio::signal::unix::Signal, tokio::signal::unix::Signal),
-    #[cfg(windows)]
-    streams: (tokio::signal::windows::CtrlC, tokio::signal::windows::CtrlClose),
-}
-
-impl StopSignals {
-    fn listen() -> io::Result<Self> {
-        #[cfg(unix)]
-        let streams = {
-            use tokio::signal::unix::{SignalKind, signal};
-            (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?)
-        };
-        #[cfg(windows)]
-        let streams = (tokio::signal::windows::ctrl_c()?, tokio::signal::windows::ctrl_close()?);
-        Ok(Self { streams })
-    }
-
-    async fn next(&mut self) {
-        tokio::select! {
-            _ = self.streams.0.recv() => {}
-            _ = self.streams.1.recv() => {}
-        }
     }
 }

@@ -25,6 +25,8 @@ pub struct BacklogState {
     report: Option<BacklogReport>,
     pub asked_at: Option<i64>,
     pub over_threshold: bool,
+    /// Another node of the cluster asks the source for all.
+    pub is_left_to_primary: bool,
     caught_up_at: Option<i64>,
     /// Something has happened since the last query began.
     is_stale: bool,
@@ -44,7 +46,7 @@ impl BacklogState {
     }
 
     pub fn report(&self, stage: &Stage) -> BacklogReport {
-        match &self.report {
+        match self.report.as_ref().filter(|_| !self.is_left_to_primary) {
             Some(report) => report.clone(),
             None if stage.reports_backlog => BacklogReport::Unknown,
             None => BacklogReport::Unsupported,
@@ -72,7 +74,7 @@ impl Core {
     /// Starts a query if one is due. Otherwise says when one will be.
     pub fn tend_backlog(self: &Arc<Self>, node: &mut Node, now: i64) -> Option<i64> {
         let state = &mut node.backlog;
-        if node.stage.instance.declared.backlog.is_none() || state.is_being_asked {
+        if node.stage.instance.declared.backlog.is_none() || state.is_being_asked || state.is_left_to_primary {
             return None;
         }
         let due = match state.asked_at {

@@ -12,6 +12,7 @@ use tokio::sync::Notify;
 use crate::Checked;
 use crate::engine::Core;
 use crate::node::{Decision, Node};
+use crate::role::Role;
 use crate::stage::{Id, Link};
 
 /// Timers are times of day, and sleeping counts a clock that stands still while a laptop sleeps.
@@ -33,6 +34,7 @@ pub struct Board {
     /// The flow is to run until it is idle, so nothing waits for a schedule.
     pub hurry: bool,
     pub closed: bool,
+    pub role: Role,
 }
 
 impl Board {
@@ -40,6 +42,7 @@ impl Board {
     pub fn consider(&mut self, core: &Arc<Core>, id: &str) {
         let Some(node) = self.nodes.get_mut(id).filter(|_| !self.closed) else { return };
         let (now, mut next_time) = (core.store.now(), None);
+        self.role.cast(node, core.in_cluster, now);
         core.tend_stopped(node);
         if (node.is_on() || node.once) && core.store.check_running().is_ok() {
             node.note_time(now, self.hurry);

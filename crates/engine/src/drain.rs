@@ -12,13 +12,13 @@ const SIZE_ATTRIBUTES: [&str; 3] = ["file.size", "s3.length", "hdfs.length"];
 const PLACE_ATTRIBUTES: [&str; 5] = ["sftp.remote.host", "s3.bucket", "absolute.path", "path", "filename"];
 
 impl Engine {
-    /// Stops the sources among these and runs the rest until nothing waits for them, closing open bins.
+    pub fn is_source(&self, id: &str) -> bool {
+        self.core.stage(id).is_ok_and(|stage| stage.shape == Shape::Source)
+    }
+
+    /// Ends when nothing waits for these, closing open bins. Stop the sources among them, and start the rest, first.
     pub async fn drain(&self, ids: &[String]) -> Result<()> {
         let core = &self.core;
-        let is_source = |id: &String| core.stage(id).is_ok_and(|stage| stage.shape == Shape::Source);
-        let (sources, others): (Vec<_>, Vec<_>) = ids.iter().cloned().partition(is_source);
-        self.stop(&sources);
-        self.start(&others);
         let is_at_rest = |board: &Board| core.are_at_rest(ids.iter().filter_map(|id| board.nodes.get(id.as_str())));
         loop {
             core.until(is_at_rest).await;
@@ -45,9 +45,8 @@ impl Engine {
 
     /// The files that FlowFiles with no content stand for, each once, at one instant.
     pub fn listed_in(&self, connections: &[&String]) -> Backlog {
-        let board = self.core.board.lock();
-        let queues: Vec<_> = connections.iter().filter_map(|id| Some(board.links.get(*id)?.queue.clone())).collect();
-        drop(board);
+        let parts = |id: &&String| self.core.parts_of(&QueueRef::Connection(id.to_string()));
+        let queues: Vec<_> = connections.iter().flat_map(parts).collect();
         let snapshots = self.core.store.snapshots(&queues);
         let (mut seen, mut bytes) = (HashSet::new(), 0_u64);
         for flowfile in

@@ -1,6 +1,7 @@
 //! The handle on an open flow: opening, starting, stopping and closing.
 
 use std::path::PathBuf;
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
@@ -15,10 +16,11 @@ use tokio::sync::Notify;
 use crate::board::{Board, keep_time};
 use crate::error::Result;
 use crate::node::{Decision, Node};
+use crate::reconcile::Renewal;
 use crate::run::tell_stopped;
 use crate::stage::{Id, Stage};
 use crate::watch::Watches;
-use crate::{Checked, EngineError};
+use crate::{Checked, Crew, EngineError, Sorter};
 
 /// How long a shutdown or an edit waits for work in hand.
 pub const PATIENCE: Duration = Duration::from_secs(20);
@@ -31,11 +33,13 @@ pub struct EngineOptions {
     /// Whether side-effect-free processors may work on data that is not yet synced. Results are the
     /// same either way, which tests check by turning it off.
     pub chaining: bool,
+    /// A node starts without the primary role, and leaves balanced connections to a [`crate::Sorter`].
+    pub in_cluster: bool,
 }
 
 impl EngineOptions {
     pub fn new(flow_dir: impl Into<PathBuf>, data_dir: impl Into<PathBuf>) -> Self {
-        Self { flow_dir: flow_dir.into(), store: leat_store::Options::new(data_dir), chaining: true }
+        Self { flow_dir: flow_dir.into(), store: leat_store::Options::new(data_dir), chaining: true, in_cluster: false }
     }
 }
 
@@ -51,6 +55,9 @@ pub(crate) struct Core {
     pub registry: Registry,
     pub flow_dir: PathBuf,
     pub chaining: bool,
+    pub in_cluster: bool,
+    /// How many transfers from other nodes are being taken in.
+    pub arriving: AtomicUsize,
     pub runtime: Handle,
     pub cores: Arc<crate::cores::Cores>,
     /// Locked before the store's locks, never after.
@@ -66,7 +73,7 @@ pub(crate) struct Core {
 impl Engine {
     /// Recovers the data folder. Nothing is started.
     pub async fn open(options: EngineOptions, registry: Registry, plan: Plan) -> Result<Self> {
-        let EngineOptions { flow_dir, store: store_options, chaining } = options;
+        let EngineOptions { flow_dir, store: store_options, chaining, in_cluster } = options;
         let data_dir = store_options.folder.clone();
         let store = blocking(|| Store::open(store_options)).await?;
         registry.serve_local_files(&store);
@@ -78,6 +85,8 @@ impl Engine {
                 registry,
                 flow_dir,
                 chaining,
+                in_cluster,
+                arriving: 0.into(),
                 runtime: Handle::current(),
                 cores: crate::cores::Cores::new(Handle::current()),
                 board: Mutex::default(),
@@ -91,7 +100,11 @@ impl Engine {
             }
         });
         let engine = Self { core: core.clone() };
-        engine.bring_to(plan, None).await?;
+        engine.bring_to(plan, Renewal::default()).await?;
+        if !in_cluster {
+            let engine = engine.clone();
+            blocking(move || Sorter::new(engine).sort(&Crew::default())).await?;
+        }
         // Through a task, so that the keeper's own thread is never the one that drops the engine.
         let (weak, runtime) = (Arc::downgrade(&core), core.runtime.clone());
         let keeper = core.store.keep(move || {
@@ -111,7 +124,7 @@ impl Engine {
     pub fn start(&self, ids: &[String]) {
         let now = self.core.store.now();
         self.core.change(ids, |node| {
-            if node.can_run() && !node.is_on() {
+            if node.can_run() && !node.wanted && !node.stage.is_always_on {
                 node.wanted = true;
                 node.begin_afresh(now);
             }
@@ -154,6 +167,20 @@ impl Engine {
     /// Resolves when the status may have changed since the last call. For one caller at a time.
     pub async fn changed(&self) {
         self.core.status_changed.notified().await;
+    }
+
+    /// Wakes the caller of [`Self::changed`].
+    pub fn note_change(&self) {
+        self.core.status_changed.notify_one();
+    }
+
+    /// Resolves at the first thing that happens after this call.
+    pub fn progress(&self) -> impl Future<Output = ()> {
+        self.core.progressed.notified()
+    }
+
+    pub fn store_id(&self) -> u64 {
+        self.core.store.id()
     }
 
     /// Tries the processor's real folder or connection.

@@ -2,10 +2,11 @@
 //!
 //! There is no thread or task for each processor. Whatever may give one something to do (a commit
 //! next to it, a timer, a change in a folder, a signal) has [`node::Node::decide`] look at it once,
-//! and a run goes to tokio's blocking pool only if there is work.
+//! and a run gets a thread only if there is work: one of the few in `cores` if it only computes.
 
 mod archive;
 mod backlog;
+mod balance;
 mod board;
 mod bulletins;
 mod check;
@@ -21,18 +22,23 @@ mod queues;
 mod reconcile;
 mod records;
 mod replay;
+mod role;
 mod run;
 mod stage;
 mod status;
 mod timetable;
+mod transfer;
 mod watch;
 
 pub use archive::{Archive, EventPage};
 pub use backlog::within_time;
+pub use balance::{Crew, Lane, Sorter};
 pub use check::{Checked, check};
 pub use engine::{Engine, EngineOptions};
 pub use error::EngineError;
 pub use idle::Outcome;
 pub use leat_store::Cursor;
 pub use replay::Replayed;
+pub use role::{StateChange, StateKeeper, StateTables};
 pub use timetable::Timetable;
+pub use transfer::{Answer, Manifest, Shipment};

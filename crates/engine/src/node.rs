@@ -23,6 +23,8 @@ const FIRST_APPETITE: u64 = 16;
 pub struct Node {
     pub stage: Arc<Stage>,
     pub wanted: bool,
+    /// Its work is for another node of the cluster.
+    pub stands_by: bool,
     /// One run has been asked for.
     pub once: bool,
     /// How many edits are waiting for it to be still.
@@ -83,6 +85,7 @@ impl Node {
         Self {
             stage,
             wanted: false,
+            stands_by: false,
             once: false,
             pauses: 0,
             runs: BTreeMap::new(),
@@ -112,8 +115,12 @@ impl Node {
         self.stage.is_valid && !self.stage.plan.disabled
     }
 
-    pub fn is_on(&self) -> bool {
+    pub fn is_started(&self) -> bool {
         self.can_run() && (self.wanted || self.stage.is_always_on)
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.is_started() && !self.stands_by
     }
 
     /// At a start, and after its settings have changed.
@@ -264,7 +271,7 @@ impl Node {
 }
 
 fn least_room<'a>(store: &Store, links: impl Iterator<Item = &'a Arc<Link>>, at_most: Load) -> Load {
-    links.map(|link| link.room(store.summary(&link.queue).load)).fold(at_most, |least, room| Load {
+    links.map(|link| link.room(store.summary(&link.entry).load)).fold(at_most, |least, room| Load {
         flowfiles: least.flowfiles.min(room.flowfiles),
         bytes: least.bytes.min(room.bytes),
     })

@@ -29,7 +29,7 @@ pub async fn backlog(
     registry: Registry,
     plan: Plan,
 ) -> Result<IndexMap<String, BacklogReport>> {
-    let revision = Revision::build(plan, &registry, &options.flow_dir, &Default::default());
+    let revision = Revision::build(plan, &registry, &options.flow_dir, &Default::default(), false);
     let glance = match blocking(move || Glance::at(options.store.disk, &options.store.folder)).await {
         Err(StoreError::Absent(_)) => Glance::default(),
         glance => glance?,

@@ -79,10 +79,7 @@ impl Engine {
             let at_most = if ticket.is_some() { 1 } else { store.summary(name).load.flowfiles };
             let take = |work: &mut Work, limit: usize| match ticket {
                 Some(ticket) => Ok(work.take_ticket(name, ticket)?.into_iter().collect()),
-                None => match work.take(name, Load { flowfiles: limit as u64, bytes: u64::MAX })? {
-                    due if due.is_empty() => work.take_older(name, i64::MAX, limit),
-                    due => Ok(due),
-                },
+                None => take_any(work, name, Load { flowfiles: limit as u64, bytes: u64::MAX }),
             };
             Ok::<_, StoreError>(count + core.consume(component, name, at_most, take, &act)?)
         });
@@ -154,19 +151,28 @@ impl Core {
         Ok(count)
     }
 
-    fn parts_of(&self, queue: &QueueRef) -> Vec<QueueName> {
-        match queue {
+    pub fn parts_of(&self, queue: &QueueRef) -> Vec<QueueName> {
+        let named = |prefix: &str| self.store.summaries(prefix).into_iter().map(|(name, _)| name);
+        let mut parts = match queue {
             QueueRef::Connection(id) => vec![names::connection(id)],
             QueueRef::Parked(id) => vec![names::parked(id)],
-            QueueRef::Held(id) => {
-                let holds = self.store.summaries(&names::held_prefix(id)).into_iter().map(|(name, _)| name);
-                [names::again(id)].into_iter().chain(holds).collect()
-            }
-        }
+            QueueRef::Held(id) => [names::again(id)].into_iter().chain(named(&names::held_prefix(id))).collect(),
+        };
+        let in_transit = names::IN_TRANSIT.into_iter().flat_map(named);
+        parts.extend(in_transit.filter(|name| names::owner(name).as_ref() == Some(queue)));
+        parts
     }
 }
 
-fn record(work: &mut Work, kind: EventKind, flowfile: StoredFlowFile, detail: &str) -> Result<(), StoreError> {
+/// Those that are due, and if there are none, those that are penalised.
+pub fn take_any(work: &mut Work, queue: &QueueName, limit: Load) -> Result<Vec<Entry>, StoreError> {
+    match work.take(queue, limit)? {
+        due if due.is_empty() => work.take_older(queue, i64::MAX, limit.flowfiles as usize),
+        due => Ok(due),
+    }
+}
+
+pub fn record(work: &mut Work, kind: EventKind, flowfile: StoredFlowFile, detail: &str) -> Result<(), StoreError> {
     work.record(Event::new(kind, work.store().now(), flowfile, detail))
 }
 

@@ -18,6 +18,15 @@ use crate::node::Node;
 use crate::stage::Revision;
 use crate::{Engine, EngineError};
 
+/// How a plan is put in force.
+#[derive(Default)]
+pub struct Renewal {
+    /// Processors that are built anew even if their settings are as they were.
+    pub afresh: Vec<String>,
+    /// Data that is left with no queue becomes a stray, where it would have the plan refused.
+    pub leaves_strays: bool,
+}
+
 /// Keeps processors from starting new work until it is dropped.
 pub struct Pause {
     core: Arc<Core>,
@@ -51,7 +60,14 @@ impl Engine {
     /// Changes nothing if it fails. Processors that were running go on running.
     pub async fn apply(&self, plan: Plan) -> Result<()> {
         let _editing = self.core.editing.lock().await;
-        if self.core.board.lock().plan == plan { Ok(()) } else { self.bring_to(plan, None).await }
+        if self.core.board.lock().plan == plan { Ok(()) } else { self.bring_to(plan, Renewal::default()).await }
+    }
+
+    /// For a plan that the rest of a cluster has taken up already. Data that has no place in it is kept as strays.
+    pub async fn impose(&self, plan: Plan) -> Result<()> {
+        let _editing = self.core.editing.lock().await;
+        let renewal = Renewal { leaves_strays: true, ..Renewal::default() };
+        if self.core.board.lock().plan == plan { Ok(()) } else { self.bring_to(plan, renewal).await }
     }
 
     /// Data of components that left the flow file while Leat was closed. It comes back with them.
@@ -60,10 +76,10 @@ impl Engine {
         self.core.loads().into_iter().filter(|(queue, _)| !has_place(&board.plan, queue)).collect()
     }
 
-    /// `renew` names a processor that is built anew even if its settings are as they were.
-    pub(crate) async fn bring_to(&self, plan: Plan, renew: Option<&str>) -> Result<()> {
+    pub(crate) async fn bring_to(&self, plan: Plan, renewal: Renewal) -> Result<()> {
         let (core, services) = (self.core.clone(), self.core.board.lock().services.clone());
-        let mut revision = blocking(move || Revision::build(plan, &core.registry, &core.flow_dir, &services)).await;
+        let mut revision =
+            blocking(move || Revision::build(plan, &core.registry, &core.flow_dir, &services, core.in_cluster)).await;
         let old = self.core.board.lock().plan.clone();
         let plan = &revision.plan;
         let changes_type = |id: &String| {
@@ -81,12 +97,12 @@ impl Engine {
                 && (!has_place(plan, queue) || matches!(queue, QueueRef::Held(id) if changes_type(id)))
         };
         let orphans: Vec<_> = self.core.loads().into_iter().filter(|(queue, _)| is_orphaned(queue)).collect();
-        if !orphans.is_empty() {
+        if !orphans.is_empty() && !renewal.leaves_strays {
             return Err(EngineError::WouldOrphan(orphans));
         }
         let storage_problem = self.configure_storage(&old, plan).await;
         revision.checked.problems.extend(storage_problem);
-        self.core.install(revision, renew);
+        self.core.install(revision, &renewal.afresh);
         Ok(())
     }
 
@@ -116,7 +132,7 @@ impl Core {
         loads
     }
 
-    fn install(self: &Arc<Self>, Revision { plan, checked, links, stages, services }: Revision, renew: Option<&str>) {
+    fn install(self: &Arc<Self>, Revision { plan, checked, links, stages, services }: Revision, afresh: &[String]) {
         let (board, now) = (&mut *self.board.lock(), self.store.now());
         board
             .links
@@ -135,7 +151,7 @@ impl Core {
                 board.nodes.insert(stage.id.clone(), Node::new(stage.into()));
                 continue;
             };
-            let is_same = node.stage.instance.is_like(&stage.instance) && renew != Some(&stage.id);
+            let is_same = node.stage.instance.is_like(&stage.instance) && !afresh.iter().any(|id| **id == *stage.id);
             if is_same {
                 stage.instance = node.stage.instance.clone();
             } else {

@@ -6,7 +6,7 @@ use leat_store::{Claim, ContentReader, StoreError};
 
 use crate::engine::blocking;
 use crate::error::Result;
-use crate::reconcile::Pause;
+use crate::reconcile::{Pause, Renewal};
 use crate::{Engine, EngineError};
 
 impl Engine {
@@ -38,7 +38,11 @@ impl Engine {
         let _pause = Pause::of(&self.core, vec![id.into()]).await?;
         let (plan, scope) = (core.board.lock().plan.clone(), stage.wiring.state.clone());
         blocking(move || core.store.clear_state(&scope)).await?;
+        let leadership = self.core.board.lock().role.leadership.clone().filter(|_| stage.is_primary_only());
+        if let Some(leadership) = leadership {
+            leadership.share_whole(&self.core, &stage.wiring.state).await.map_err(EngineError::BadRequest)?;
+        }
         // Built anew, since it may remember things of its own that went with the state.
-        self.bring_to(plan, Some(id)).await
+        self.bring_to(plan, Renewal { afresh: vec![id.into()], ..Renewal::default() }).await
     }
 }

@@ -63,8 +63,8 @@ impl Engine {
         self.after_hand_work().map(|()| replayed)
     }
 
-    /// `handle` is the content that was saved, and `place` where to.
-    pub fn note_download(&self, uuid: &str, handle: &str, place: &str) -> Result<()> {
+    /// `handle` is the content that was saved, and `detail` says by whom.
+    pub fn note_download(&self, uuid: &str, handle: &str, detail: &str) -> Result<()> {
         let history = self.archive().history;
         let Some(id) = FlowFileId::from_uuid(history.store_id(), uuid) else { return Ok(()) };
         let mut latest = None;
@@ -75,7 +75,7 @@ impl Engine {
         let Some((latest, claim)) = latest.zip(Claim::from_handle(handle)) else { return Ok(()) };
         let mut work = self.core.store.begin(latest.component);
         let flowfile = StoredFlowFile { claim, ..latest.event.flowfile };
-        work.record(Event::new(EventKind::Download, self.core.store.now(), flowfile, place))?;
+        work.record(Event::new(EventKind::Download, self.core.store.now(), flowfile, detail))?;
         work.commit()?;
         self.after_hand_work()
     }

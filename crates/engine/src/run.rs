@@ -12,12 +12,13 @@ use leat_sdk::{FlowFile, Next, Processor, Transaction};
 use leat_store::{QueueName, StoreError};
 use tokio::sync::Notify;
 
-use crate::engine::Core;
+use crate::engine::{Core, Engine};
 use crate::node::{Node, RunHandle, is_exhausted};
 use crate::stage::{Instance, Stage};
 
 /// How far behind a failing FlowFile the engine looks for one that passes.
 const PROBE_DISTANCES: u32 = 10;
+const LEASE_WAIT_MILLIS: i64 = 200;
 const FULL_DISK_WAIT: Duration = Duration::from_millis(500);
 
 struct Run {
@@ -120,9 +121,22 @@ impl Run {
     async fn perform(&mut self, mut tx: Transaction) -> End {
         let (core, stage) = (self.core.clone(), self.stage.clone());
         let Some(processor) = &stage.instance.processor else { return End::Again };
+        let leadership = core.leadership_of(&stage);
+        let has_lapsed = || leadership.as_ref().is_some_and(|leadership| !leadership.holds());
+        if has_lapsed() {
+            return End::Done(Next::Later(tx.now() + LEASE_WAIT_MILLIS));
+        }
         core.watches.ensure(&stage);
+        if stage.traits.reads_status {
+            tx.show_status(Engine { core: core.clone() }.status());
+        }
         let end = self.call(&mut tx, processor).await;
         self.bulletins = tx.take_bulletins();
+        // A node that was paused for long may have been replaced meanwhile, and its work done by another.
+        if has_lapsed() && stage.traits.brings_in_data && stage.traits.peekable {
+            return End::Again;
+        }
+        let written = if leadership.is_some() { tx.written_keys() } else { Vec::new() };
         let events_before = core.store.next_event();
         let (end, committed) = match end.map(|end| (end, tx.commit())) {
             Ok((end, Ok(committed))) => (end, committed),
@@ -132,7 +146,11 @@ impl Run {
         };
         self.totals = committed.totals;
         self.pass_on(&committed, core.store.next_event() > events_before);
-        self.acknowledge(committed).await.map_or_else(End::Fault, |()| end)
+        let mut outcome = self.acknowledge(committed).await;
+        if let Some(leadership) = &leadership {
+            outcome = outcome.and(leadership.share(&core, &stage.wiring.state, written).await);
+        }
+        outcome.map_or_else(End::Fault, |()| end)
     }
 
     async fn call(&mut self, tx: &mut Transaction, processor: &Processor) -> leat_sdk::Result<End> {
@@ -231,10 +249,7 @@ impl Run {
         let (core, now) = (&self.core, self.core.store.now());
         let mut board = core.board.lock();
         let Some(node) = board.nodes.get_mut(&self.stage.id) else { return };
-        node.totals.taken += self.totals.taken;
-        node.totals.sent += self.totals.sent;
-        node.totals.errors += self.totals.errors;
-        node.totals.busy_micros += busy.as_micros() as u64;
+        node.totals += Totals { busy_micros: busy.as_micros() as u64, ..self.totals };
         // A run that was terminated has no more say.
         if node.runs.remove(&self.number).is_some() {
             node.taking.take_if(|run| *run == self.number);

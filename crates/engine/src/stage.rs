@@ -19,6 +19,8 @@ pub type Id = Arc<str>;
 
 pub struct Link {
     pub queue: QueueName,
+    /// What its source puts into: the same queue, unless the data may be for another node.
+    pub entry: QueueName,
     pub plan: ConnectionPlan,
     /// Whether its two ends feed one another.
     pub in_loop: bool,
@@ -63,7 +65,7 @@ pub struct Revision {
 }
 
 impl Revision {
-    pub fn build(plan: Plan, registry: &Registry, flow_dir: &Path, earlier: &Services) -> Self {
+    pub fn build(plan: Plan, registry: &Registry, flow_dir: &Path, earlier: &Services, in_cluster: bool) -> Self {
         let mut assembler = Assembler::new(registry, &plan, flow_dir).keeping(earlier);
         let ((checked, built), services) = (build_all(&plan, &mut assembler), assembler.services());
         let loops = plan.loops();
@@ -75,8 +77,15 @@ impl Revision {
             let shared_loop = loop_of
                 .get(connection.from.as_str())
                 .filter(|index| loop_of.get(connection.to.as_str()) == Some(index));
+            let queue = names::connection(id);
+            let may_leave = connection.load_balance.is_some() || plan.processors[&connection.to].primary_only;
             let link = Arc::new(Link {
-                queue: names::connection(id),
+                entry: if in_cluster && may_leave {
+                    format!("{}{queue}", names::UNSORTED).into()
+                } else {
+                    queue.clone()
+                },
+                queue,
                 plan: connection.clone(),
                 in_loop: shared_loop.is_some(),
             });
@@ -100,7 +109,7 @@ impl Revision {
                 outputs
                     .iter()
                     .filter(|link| link.plan.on.iter().any(|on| on == name))
-                    .map(|link| link.queue.clone())
+                    .map(|link| link.entry.clone())
                     .collect()
             };
             let declared = built.declared;
@@ -152,6 +161,15 @@ impl Stage {
         let is_built = self.instance.processor.is_some();
         let why_not = if is_built { "It has nothing to verify." } else { "Mend its settings first." };
         Ok(self.instance.declared.verifier.clone().ok_or(why_not)?)
+    }
+
+    pub fn is_primary_only(&self) -> bool {
+        self.plan.primary_only || self.instance.declared.primary_only
+    }
+
+    /// Whether all nodes of a cluster would report one and the same backlog.
+    pub fn shares_source(&self) -> bool {
+        self.is_primary_only() || self.instance.declared.backlog.as_ref().is_some_and(|source| source.is_remote())
     }
 
     /// Whose prospects a commit of this processor may change.

@@ -1,8 +1,8 @@
 //! The live figures of a flow.
 
-use leat_model::{ConnectionStatus, FlowStatus, ProcessorStatus, QueueRef, RunState};
+use leat_model::{ConnectionStatus, FlowStatus, Load, ProcessorStatus, QueueRef, RunState};
 use leat_sdk::Processor;
-use leat_store::QueueSummary;
+use leat_store::Store;
 
 use crate::Engine;
 use crate::node::{Decision, Node};
@@ -25,6 +25,7 @@ impl Engine {
                 backlog: node.backlog.report(&node.stage),
                 backlog_at: node.backlog.asked_at,
                 over_threshold: node.backlog.over_threshold,
+                shares_source: node.stage.shares_source(),
                 members: match &node.stage.instance.processor {
                     Some(Processor::Batch(processor)) => processor.member_health(),
                     _ => Vec::new(),
@@ -33,20 +34,22 @@ impl Engine {
             };
             (id.to_string(), status)
         });
-        let connections =
-            board.links.iter().map(|(id, link)| (id.clone(), connection_status(link, store.summary(&link.queue))));
+        let connections = board
+            .links
+            .iter()
+            .map(|(id, link)| (id.clone(), connection_status(store, link, load(QueueRef::Connection(id.clone())))));
         FlowStatus {
             processors: processors.collect(),
             connections: connections.collect(),
             storage: store.status(),
-            listed: Default::default(),
+            ..FlowStatus::default()
         }
     }
 }
 
 fn run_state(node: &Node) -> RunState {
     match () {
-        _ if node.is_on() => RunState::Running,
+        _ if node.is_started() => RunState::Running,
         _ if !node.runs.is_empty() => RunState::Stopping,
         _ if node.stage.plan.disabled => RunState::Disabled,
         _ if !node.stage.is_valid => RunState::Invalid,
@@ -54,10 +57,13 @@ fn run_state(node: &Node) -> RunState {
     }
 }
 
-fn connection_status(link: &Link, QueueSummary { load: queued, references, .. }: QueueSummary) -> ConnectionStatus {
+/// `queued` counts what is on its way to other nodes, too.
+fn connection_status(store: &Store, link: &Link, queued: Load) -> ConnectionStatus {
     let percent =
         |part: u64, whole: u64| u32::try_from(u128::from(part) * 100 / u128::from(whole.max(1))).unwrap_or(u32::MAX);
-    let fill_percent =
-        percent(queued.flowfiles, link.plan.max_flowfiles).max(percent(queued.bytes, link.plan.max_bytes.0));
-    ConnectionStatus { queued, by_reference: references, fill_percent }
+    let fill =
+        |load: Load| percent(load.flowfiles, link.plan.max_flowfiles).max(percent(load.bytes, link.plan.max_bytes.0));
+    let own = store.summary(&link.queue);
+    let unsorted = if link.entry == link.queue { own.load } else { store.summary(&link.entry).load };
+    ConnectionStatus { queued, by_reference: own.references, fill_percent: fill(own.load).max(fill(unsorted)) }
 }

@@ -1,10 +1,11 @@
 //! What is still at a source and not yet taken in.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 /// A dimension that is `None` is not known, which is never the same as zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct Backlog {
     pub flowfiles: Option<u64>,
     pub bytes: Option<u64>,
@@ -15,7 +16,7 @@ pub struct Backlog {
     pub last_caught_up: Option<i64>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Precision {
     #[default]
@@ -72,7 +73,7 @@ impl Backlog {
 }
 
 /// A backlog above any of these raises a notification and a signal.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct BacklogThreshold {
     pub flowfiles: Option<u64>,
@@ -92,7 +93,7 @@ impl BacklogThreshold {
 }
 
 /// What came of asking a component for its backlog.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(tag = "state", rename_all = "kebab-case")]
 pub enum BacklogReport {
     Reported(Backlog),
@@ -105,7 +106,7 @@ pub enum BacklogReport {
 }
 
 /// The sum of several reports, and how many went into it in each way.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct BacklogTotal {
     /// At-least when a part is unknown or failed.
     pub backlog: Backlog,

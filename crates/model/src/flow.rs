@@ -1,6 +1,7 @@
 //! What a flow file says, key for key. Nothing is filled in or checked against anything else here.
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
@@ -15,7 +16,7 @@ pub const OUTPUT_PORT: &str = "OutputPort";
 pub type Position = [i32; 2];
 
 /// Processors, groups and notes are the *nodes*. Their ids are unique among all three.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Flow {
     /// The format version.
@@ -34,7 +35,7 @@ pub struct Flow {
     pub layout: IndexMap<String, Position>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, TS, JsonSchema)]
 #[serde(untagged)]
 pub enum Parameter {
     /// A number or a boolean in the file counts as its text.
@@ -46,10 +47,10 @@ pub enum Parameter {
 }
 
 /// Values that replace those of `[parameters]` while the set is chosen.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct ParameterSet(#[serde(deserialize_with = "texts")] pub IndexMap<String, String>);
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[ts(optional_fields)]
 pub struct Service {
@@ -68,7 +69,7 @@ pub struct Service {
     pub unresolved: IndexMap<String, String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[ts(optional_fields)]
 pub struct Processor {
@@ -114,7 +115,7 @@ pub struct Processor {
 }
 
 /// Either `every` or `cron`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[ts(optional_fields)]
 pub struct ScheduleSettings {
@@ -127,7 +128,7 @@ pub struct ScheduleSettings {
     pub time_zone: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[ts(optional_fields)]
 pub struct RetrySettings {
@@ -142,7 +143,7 @@ pub struct RetrySettings {
 }
 
 /// One sink of a sink group.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[ts(optional_fields)]
 pub struct Member {
@@ -158,7 +159,7 @@ pub struct Member {
 }
 
 /// Both ends are processors. A wire to a group ends at one of its ports.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[ts(optional_fields)]
 pub struct Connection {
@@ -189,7 +190,7 @@ pub struct Connection {
     pub comment: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[ts(optional_fields)]
 pub struct Group {
@@ -203,7 +204,7 @@ pub struct Group {
     pub connector: Option<crate::Connector>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[ts(optional_fields)]
 pub struct Note {

@@ -1,9 +1,10 @@
 //! What is wrong with a flow, and where.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use ts_rs::TS;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS, JsonSchema)]
 pub struct Problem {
     /// The keys that lead to the place in the flow file, such as
     /// `["processors", "put", "properties", "directory"]`. The last ones need not exist.

@@ -1,21 +1,26 @@
 //! Live figures of a flow, as the engine reports them. Times are milliseconds since 1970.
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::{BacklogReport, StorageStatus};
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FlowStatus {
     pub processors: IndexMap<String, ProcessorStatus>,
     pub connections: IndexMap<String, ConnectionStatus>,
     pub storage: StorageStatus,
     /// By group: files that are listed and not yet fetched. Left empty by the engine, which knows no groups.
     pub listed: IndexMap<String, crate::Backlog>,
+    /// The nodes of the cluster whose figures are not in these.
+    pub missing: Vec<String>,
+    /// Changes when the totals begin to count other nodes, so that the step is not taken for work.
+    pub basis: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct ProcessorStatus {
     pub state: RunState,
     /// Why a running processor is not working although it may have something to do.
@@ -33,12 +38,14 @@ pub struct ProcessorStatus {
     /// When `backlog` was asked for.
     pub backlog_at: Option<i64>,
     pub over_threshold: bool,
+    /// Whether the nodes of a cluster have one source between them. Only the primary asks it.
+    pub shares_source: bool,
     pub members: Vec<MemberHealth>,
     /// When its schedule is next due.
     pub next_run: Option<i64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum RunState {
     Running,
@@ -49,7 +56,7 @@ pub enum RunState {
     Invalid,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Waiting {
     BackPressure,
@@ -58,7 +65,7 @@ pub enum Waiting {
     DiskSpace,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct Load {
     pub flowfiles: u64,
     pub bytes: u64,
@@ -78,7 +85,7 @@ impl std::ops::SubAssign for Load {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct Totals {
     pub taken: Load,
     /// To any relationship, connected or not.
@@ -89,7 +96,16 @@ pub struct Totals {
     pub busy_micros: u64,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+impl std::ops::AddAssign for Totals {
+    fn add_assign(&mut self, other: Self) {
+        self.taken += other.taken;
+        self.sent += other.sent;
+        self.errors += other.errors;
+        self.busy_micros += other.busy_micros;
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct Bulletin {
     pub level: Level,
     pub message: String,
@@ -98,7 +114,7 @@ pub struct Bulletin {
     pub last_at: i64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Level {
     Info,
@@ -107,7 +123,7 @@ pub enum Level {
 }
 
 /// One sink of a sink group.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct MemberHealth {
     pub id: String,
     /// Whether data goes to it now.
@@ -120,7 +136,7 @@ pub struct MemberHealth {
 }
 
 /// A setting that the user can accept with one click, such as a server's key to trust.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct Offer {
     /// For the button.
     pub label: String,
@@ -129,7 +145,7 @@ pub struct Offer {
     pub value: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct ConnectionStatus {
     pub queued: Load,
     /// How many of those only point at content that is still at its source.
@@ -139,7 +155,7 @@ pub struct ConnectionStatus {
 }
 
 /// A place where FlowFiles wait.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(tag = "kind", content = "id", rename_all = "kebab-case")]
 pub enum QueueRef {
     /// By the connection's id.
@@ -161,7 +177,7 @@ impl std::fmt::Display for QueueRef {
 }
 
 /// A FlowFile as a queue listing or an event shows it. Ids are text, which JavaScript cannot round.
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct FlowFileView {
     pub id: String,
     pub size: u64,
@@ -175,7 +191,7 @@ pub struct FlowFileView {
     pub reference: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct QueuedView {
     /// Names this FlowFile within its queue, to drop or retry it.
     pub ticket: String,
@@ -184,13 +200,13 @@ pub struct QueuedView {
     pub attempts: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct QueueListing {
     pub total: Load,
     pub items: Vec<QueuedView>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct EventView {
     pub id: String,
     pub time: i64,
@@ -216,20 +232,20 @@ pub struct EventView {
     pub detail: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct ContentView {
     pub handle: String,
     pub size: u64,
 }
 
 /// Where one FlowFile came from and what became of it. Its siblings are left out.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct Lineage {
     /// Ancestors first.
     pub flowfiles: Vec<LineageNode>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct LineageNode {
     pub flowfile: String,
     /// Oldest first. The first names its parents. Empty if they are no longer kept.

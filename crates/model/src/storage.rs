@@ -1,11 +1,12 @@
 //! The `[storage]` table of a flow, and what the store reports against it.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::{DataSize, TimeSpan};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct StorageSettings {
     /// Further folders, perhaps on other disks, over which content is spread.
@@ -33,7 +34,7 @@ impl Default for StorageSettings {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct StorageStatus {
     /// The log and the checkpoint.
     pub flowfile_bytes: u64,

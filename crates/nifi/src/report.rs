@@ -1,9 +1,10 @@
 //! What an import tells its user.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct ImportReport {
     /// As NiFi counts them: with placeholders, and without ports and funnels.
     pub processors: u32,
@@ -14,7 +15,7 @@ pub struct ImportReport {
     pub notes: Vec<ImportNote>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct ImportNote {
     pub kind: ImportNoteKind,
     /// The keys that lead to the place in the flow file. Empty for the flow as a whole.
@@ -22,7 +23,7 @@ pub struct ImportNote {
     pub message: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ImportNoteKind {
     Placeholder,

@@ -32,13 +32,8 @@ pub struct Ending {
 struct Family(Option<u32>);
 
 impl Drop for Family {
-    #[allow(unsafe_code, reason = "the standard library cannot signal a process group")]
     fn drop(&mut self) {
-        #[cfg(unix)]
-        if let Some(leader) = self.0 {
-            // SAFETY: the call takes no pointer, and the group was made for this program alone.
-            unsafe { libc::killpg(leader as libc::pid_t, libc::SIGKILL) };
-        }
+        self.0.into_iter().for_each(leat_platform::end_family);
     }
 }
 
@@ -127,32 +122,18 @@ impl Program {
             command.arg(argument.evaluate(attributes)?);
         }
         // The flow's secrets reach a program only by its own settings.
-        for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"LEAT_SECRET_")) {
+        let is_secret = |name: &[u8]| name.starts_with(b"LEAT_SECRET_") || name == b"LEAT_CLUSTER_SECRET";
+        for (name, _) in std::env::vars_os().filter(|(name, _)| is_secret(name.as_encoded_bytes())) {
             command.env_remove(name);
         }
         for (name, value) in &self.environment {
             command.env(name, value.evaluate(attributes)?);
         }
-        #[cfg(unix)]
-        command.process_group(0);
-        #[cfg(target_os = "linux")]
-        end_with_this_thread(&mut command);
+        // A call stays on its thread until the program has ended.
+        leat_platform::tether(&mut command);
         command.kill_on_drop(true);
         Ok(command)
     }
-}
-
-/// For when Leat itself is killed. A call stays on its thread until the program has ended.
-#[cfg(target_os = "linux")]
-#[allow(unsafe_code, reason = "the standard library has no death signal")]
-fn end_with_this_thread(command: &mut Command) {
-    // SAFETY: between fork and exec it makes one system call, which takes no pointer.
-    unsafe {
-        command.pre_exec(|| {
-            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
-            Ok(())
-        })
-    };
 }
 
 async fn feed(input: Option<ContentReader>, stdin: Option<ChildStdin>) -> std::io::Result<()> {

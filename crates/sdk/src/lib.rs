@@ -34,7 +34,8 @@ pub use error::{ConfigError, Error, Result};
 pub use example::Example;
 pub use flowfile::FlowFile;
 pub use leat_model::{
-    Backlog, Category, DataSize, Level, Load, MemberHealth, Offer, Precision, PropertyKind, Shape, TimeSpan,
+    Backlog, BacklogReport, Category, DataSize, FlowStatus, Level, Load, MemberHealth, Offer, Precision, PropertyKind,
+    Shape, TimeSpan,
 };
 pub use leat_store::{
     Claim as Content, ContentReader, ContentWriter, ExternalRange, ExternalSource, Query as ProvenanceQuery, Reference,

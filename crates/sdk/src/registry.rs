@@ -63,6 +63,10 @@ impl Registry {
         &self.catalog
     }
 
+    pub fn shared_catalog(&self) -> Arc<Catalog> {
+        self.catalog.clone()
+    }
+
     pub(crate) fn find(&self, type_name: &str) -> Option<(&TypeSpec, Builder)> {
         Some((self.catalog.types.get(type_name)?, *self.builders.get(type_name)?))
     }

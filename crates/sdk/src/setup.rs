@@ -97,6 +97,11 @@ impl Setup<'_, '_> {
         self.declared.needs_one_outlet = true;
     }
 
+    /// In a cluster, run on the primary node alone: for a source that would give each node the same data.
+    pub fn primary_only(&mut self) {
+        self.declared.primary_only = true;
+    }
+
     /// The schedule if the user sets none. Without either, only events and [`crate::Next`] count.
     pub fn default_interval(&mut self, every: TimeSpan) {
         self.declared.default_interval = Some(every);

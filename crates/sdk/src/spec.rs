@@ -17,6 +17,7 @@ pub struct Traits {
     pub brings_in_data: bool,
     pub serial: bool,
     pub peekable: bool,
+    pub reads_status: bool,
     pub(crate) route_per_dynamic: bool,
 }
 
@@ -46,6 +47,14 @@ impl Spec {
 
     pub fn service(name: &str) -> Self {
         Self::new(name, Category::Service, Shape::Service)
+    }
+
+    /// A [`crate::Source`] that makes no FlowFiles. On its schedule it reads
+    /// [`crate::Transaction::flow_status`] or provenance, and tells the outside.
+    pub fn reporting_task(name: &str) -> Self {
+        let mut spec = Self::new(name, Category::Sink, Shape::Source);
+        (spec.public.delivers, spec.traits.brings_in_data, spec.traits.reads_status) = (false, false, true);
+        spec
     }
 
     /// One that must be connected or terminated.

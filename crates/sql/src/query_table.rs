@@ -152,6 +152,7 @@ impl QueryDatabaseTable {
         };
         setup.default_interval(TimeSpan::from_secs(10));
         setup.verify_with(pool);
+        setup.primary_only();
         setup.report_backlog(Arc::new(follower.clone()));
         Ok(Processor::source(follower))
     }

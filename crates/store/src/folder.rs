@@ -15,7 +15,9 @@ pub const FORMAT_VERSION: u32 = 1;
 const MARKER_PREFIX: &str = "format-";
 const EXTRA_FOLDERS: &str = "content-folders.txt";
 /// What an empty folder may hold, or one whose creation was cut short.
-const HARMLESS_NAMES: [&str; 4] = ["lock", ".gitignore", "lost+found", ".DS_Store"];
+const HARMLESS_NAMES: [&str; 5] = ["lock", ".gitignore", "lost+found", ".DS_Store", SERVER_FOLDER];
+/// What `leat serve` keeps in a data folder. It may be there before the store.
+pub const SERVER_FOLDER: &str = "server";
 
 pub const LOG_SUFFIX: &str = ".log";
 pub const CHECKPOINT_SUFFIX: &str = ".checkpoint";

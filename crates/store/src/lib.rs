@@ -35,7 +35,7 @@ pub use content::{Claim, ContentReader, ContentWriter, ExternalRange, ExternalSo
 pub use disk::{Disk, DiskFile, RealDisk, SimDisk, replace_file};
 pub use error::{Result, StoreError};
 pub use flowfile::{FlowFileId, StoredFlowFile};
-pub use folder::FORMAT_VERSION;
+pub use folder::{FORMAT_VERSION, SERVER_FOLDER};
 pub use inspect::{Glance, QueueSnapshot};
 pub use keeper::Keeper;
 pub use log::Scope;

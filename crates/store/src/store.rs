@@ -96,7 +96,19 @@ impl Store {
     }
 
     pub fn new_flowfile_id(&self) -> FlowFileId {
-        FlowFileId { store: self.folder().id, number: self.0.next_flowfile.fetch_add(1, Relaxed) }
+        self.new_flowfile_ids(1)
+    }
+
+    /// The first of so many in a row.
+    #[inline]
+    pub fn new_flowfile_ids(&self, count: u64) -> FlowFileId {
+        FlowFileId { store: self.id(), number: self.0.next_flowfile.fetch_add(count, Relaxed) }
+    }
+
+    /// Tells this data folder from every other.
+    #[inline]
+    pub fn id(&self) -> u64 {
+        self.folder().id
     }
 
     /// The last commit, durable or not.

@@ -205,6 +205,11 @@ impl Work {
         self.state_writes.push((key, before));
     }
 
+    /// The keys that it has set or removed.
+    pub fn written_keys(&self) -> impl Iterator<Item = &(Scope, String)> {
+        self.state.keys()
+    }
+
     /// Undoing to an earlier mark stays possible, until work is undone past it.
     pub fn mark(&mut self) -> Mark {
         (self.spillable, self.spillable_weight) = (self.changes.count(), 0);

@@ -1,4 +1,4 @@
-//! What tests of real systems share. Only ever a dev-dependency.
+//! What tests and benchmarks of real systems share. It is in no program that ships.
 //!
 //! Everything binds and connects to 127.0.0.1 alone, blocks the calling thread, and panics when it fails.
 
@@ -6,6 +6,7 @@ mod certificates;
 mod port;
 mod proxy;
 mod rig;
+mod served;
 mod server;
 
 use std::time::{Duration, Instant};
@@ -14,6 +15,7 @@ pub use certificates::Certificates;
 pub use port::free_port;
 pub use proxy::{Direction, Proxy};
 pub use rig::{Arrived, Rig};
+pub use served::{Served, zookeeper};
 pub use server::{Server, program};
 
 /// Long, since it only bounds a test that is going to fail.

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 pub struct Checkout {
     pub root: PathBuf,
-    target: PathBuf,
+    pub target: PathBuf,
 }
 
 impl Checkout {

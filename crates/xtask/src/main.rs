@@ -1,6 +1,8 @@
-//! `cargo xtask`: sets up, runs, tests and measures Leat.
+//! `cargo xtask`: sets up, runs, tests, measures and packages Leat.
 
 mod checkout;
+mod licences;
+mod package;
 mod setup;
 
 use std::process::ExitCode;
@@ -15,9 +17,11 @@ Usage: cargo xtask COMMAND
 
   run [--release] [FLOW]   Build the window and open it
   test                     Check formatting, lints and types, and run every test
+  package                  Build installers for this system, and an archive of `leat`
+  licences                 Check the licences of all dependencies
   bench [NAME...]          Run the named benchmarks, or all; `window` is the designer's
   soak [ARGS]              Crash random flows on a simulated disk
-  docs                     Rewrite the generated reference, schema and TypeScript types";
+  docs                     Rewrite the generated reference, route list and TypeScript types";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -36,6 +40,8 @@ fn dispatch(checkout: &Checkout, arguments: &[&str]) -> Result<()> {
         ["run", "--release", flow @ ..] => open_window(checkout, "release", flow),
         ["run", flow @ ..] => open_window(checkout, "debug", flow),
         ["test"] => test(checkout),
+        ["package"] => setup::prepare(checkout, Needs::Window).and_then(|()| package::build(checkout)),
+        ["licences"] => licences::check(checkout),
         ["bench", names @ ..] => bench(checkout, names),
         ["soak", arguments @ ..] => {
             setup::prepare(checkout, Needs::Engine)?;
@@ -56,11 +62,13 @@ fn dispatch(checkout: &Checkout, arguments: &[&str]) -> Result<()> {
 
 /// Naming the workspace and one test target gives every dependency the features that it has under
 /// `cargo test --workspace`, so that running and testing share one build.
-const BUILD_DEBUG_WINDOW: &str = "build --workspace --bin leat-desktop --test model";
+const BUILD_DEBUG_WINDOW: &str = "build --workspace --bin leat-desktop --bin leat --test model";
+/// One for all uses, since each different set of packages would rebuild the dependencies.
+const BUILD_RELEASE: &str = "build --release -p leat-cli -p leat-bench -p leat-desktop";
 
 fn open_window(checkout: &Checkout, profile: &str, flow: &[&str]) -> Result<()> {
     setup::prepare(checkout, Needs::Window)?;
-    let build = if profile == "debug" { BUILD_DEBUG_WINDOW } else { "build --release -p leat-desktop" };
+    let build = if profile == "debug" { BUILD_DEBUG_WINDOW } else { BUILD_RELEASE };
     run(&mut checkout.cargo(build))?;
     checkout::hand_over(checkout.program(profile, "leat-desktop").args(flow))
 }
@@ -69,6 +77,7 @@ fn open_window(checkout: &Checkout, profile: &str, flow: &[&str]) -> Result<()> 
 fn test(checkout: &Checkout) -> Result<()> {
     setup::prepare(checkout, Needs::WindowTests)?;
     run(&mut checkout.cargo("fmt --all --check"))?;
+    licences::check(checkout)?;
     for script in ["run lint", "run typecheck", "test"] {
         run(&mut checkout.npm(script))?;
     }
@@ -84,12 +93,7 @@ fn bench(checkout: &Checkout, names: &[&str]) -> Result<()> {
     let with_window = names.is_empty() || names.contains(&"window");
     setup::prepare(checkout, Needs::Benchmarks)?;
 
-    // One build for all, since each different set of packages would rebuild the dependencies.
-    let mut build = checkout.cargo("build --release -p leat-cli -p leat-bench");
-    if with_window {
-        build.args(["-p", "leat-desktop"]);
-    }
-    run(&mut build)?;
+    run(&mut checkout.cargo(BUILD_RELEASE))?;
     if with_engine {
         run(checkout.program("release", "leat-bench").args(of_engine).current_dir(&checkout.root))?;
     }

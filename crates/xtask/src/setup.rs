@@ -42,12 +42,16 @@ const PACKAGES: &[(Needs, &str, Sign)] = &[
     (Needs::WindowTests, "xdotool", Sign::Program("xdotool")),
     (Needs::WindowTests, "webkit2gtk-driver", Sign::Program("WebKitWebDriver")),
     (Needs::WindowTests, "git", Sign::Program("git")),
+    (Needs::WindowTests, "curl", Sign::Program("curl")),
     (Needs::WindowTests, "python3", Sign::Program("python3")),
     (Needs::WindowTests, "openssh-client", Sign::Program("ssh-keygen")),
     (Needs::WindowTests, "openssh-server", Sign::Server("sshd")),
     (Needs::WindowTests, "mosquitto", Sign::Server("mosquitto")),
     (Needs::WindowTests, "mariadb-server", Sign::Server("mariadbd")),
     (Needs::WindowTests, "postgresql", Sign::Folder("/usr/lib/postgresql", "bin/initdb")),
+    (Needs::WindowTests, "zookeeper", Sign::Folder("/usr/share", "zookeeper.jar")),
+    (Needs::WindowTests, "chromium", Sign::Program("chromium")),
+    (Needs::WindowTests, "chromium-driver", Sign::Program("chromedriver")),
     (Needs::Benchmarks, "rsyslog", Sign::Server("rsyslogd")),
 ];
 

@@ -1,4 +1,5 @@
 import type { ApiError, LiveEvent } from '../generated';
+import { toast } from '../controls';
 import { host, type HostRequest } from '../host';
 
 /** A refusal by the API. Its message is ready to show. */
@@ -34,6 +35,12 @@ export const api = {
 
   async bytes(path: string, query: Query): Promise<ArrayBuffer> {
     return (await send(withQuery(path, query))).arrayBuffer();
+  },
+
+  /** Saves what a route gives as a file. */
+  async save(path: string, query: Query, suggestedName: string) {
+    const place = await host.save(withQuery(path, query), suggestedName);
+    if (place !== null) toast(`Saved to ${place}`, 'ok');
   },
 
   subscribe: (onEvent: (event: LiveEvent) => void) => host.subscribe((message) => onEvent(message as LiveEvent)),

@@ -4,6 +4,7 @@ import type { Home } from '../generated';
 import { host } from '../host';
 import { openDialog } from '../shell/dialogs';
 import { closeFlow, importPicked, openExample, openFlow, openPicked } from '../start/session';
+import { isOnServer } from '../state/seat';
 import type { Command, Menu } from './registry';
 
 async function openRecent() {
@@ -24,15 +25,26 @@ async function openRecent() {
 }
 
 const always = { reach: 'everywhere', withoutFlow: true } satisfies Partial<Command>;
+const ownFlows = { ...always, enabled: () => !isOnServer() };
+const inWindow = { withoutFlow: true, enabled: () => host.window !== undefined };
 
 export const fileMenu: Menu = {
   title: 'File',
   sections: [
     [
-      { id: 'file.new', title: 'New flow…', keys: ['Mod+N'], ...always, run: () => openDialog('new-flow') },
-      { id: 'file.open', title: 'Open…', keys: ['Mod+O'], ...always, run: openPicked },
-      { id: 'file.recent', title: 'Open recent or example…', keys: ['Mod+Shift+O'], ...always, run: openRecent },
-      { id: 'file.import', title: 'Import from NiFi…', ...always, run: importPicked },
+      { id: 'file.new', title: 'New flow…', keys: ['Mod+N'], ...ownFlows, run: () => openDialog('new-flow') },
+      { id: 'file.open', title: 'Open…', keys: ['Mod+O'], ...ownFlows, run: openPicked },
+      { id: 'file.recent', title: 'Open recent or example…', keys: ['Mod+Shift+O'], ...ownFlows, run: openRecent },
+      { id: 'file.import', title: 'Import from NiFi…', ...ownFlows, run: importPicked },
+    ],
+    [
+      { id: 'file.watch', title: 'Watch a server…', ...inWindow, run: () => openDialog('connect-to-watch') },
+      {
+        id: 'file.deploy',
+        title: 'Deploy to a server…',
+        enabled: ownFlows.enabled,
+        run: () => openDialog('connect-to-deploy'),
+      },
     ],
     [
       {
@@ -42,8 +54,15 @@ export const fileMenu: Menu = {
         reach: 'everywhere',
         run: () => toast('Leat saves every edit as you make it.'),
       },
-      { id: 'file.close', title: 'Close flow', keys: ['Mod+W'], reach: 'everywhere', run: closeFlow },
-      { id: 'file.quit', title: 'Quit', keys: ['Mod+Q'], ...always, run: () => host.close() },
+      {
+        id: 'file.close',
+        title: 'Close flow',
+        keys: ['Mod+W'],
+        reach: 'everywhere',
+        enabled: ownFlows.enabled,
+        run: closeFlow,
+      },
+      { id: 'file.quit', title: 'Quit', keys: ['Mod+Q'], ...always, ...inWindow, run: () => host.window?.close() },
     ],
   ],
 };

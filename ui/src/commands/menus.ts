@@ -39,6 +39,13 @@ const helpMenu: Menu = {
         withoutFlow: true,
         run: () => openDialog('shortcuts'),
       },
+      {
+        id: 'help.log',
+        title: 'Open the log',
+        withoutFlow: true,
+        enabled: () => host.window !== undefined,
+        run: () => host.window?.openLog(),
+      },
     ],
   ],
 };
@@ -56,10 +63,10 @@ export function installCommands() {
   window.addEventListener('keydown', runShortcut);
 }
 
-export function installMenus() {
+export async function installMenus() {
   const hostMenu = ({ title, sections }: Menu): HostMenu => ({
     title,
     items: sections.flatMap((section) => ['separator' as const, ...section.map(hostItem)]).slice(1),
   });
-  return host.setMenus(MENUS.map(hostMenu));
+  await host.window?.setMenus(MENUS.map(hostMenu));
 }

@@ -17,6 +17,7 @@ import type { Command, Menu } from './registry';
 import { on } from './subjects';
 
 const ZOOM_STEP = 1.25;
+const THEMES: Theme[] = ['light', 'dark', 'system'];
 
 function goTo(item: Item) {
   reveal(item);
@@ -103,15 +104,24 @@ const panelCommand = (tab: PanelTab, index: number): Command => ({
 });
 
 export async function showTheme(theme: Theme) {
-  await host.setTheme(theme === 'system' ? null : theme);
+  await host.window?.setTheme(theme === 'system' ? null : theme);
   applyTheme(theme);
+}
+
+/** A browser keeps it itself, since a server has many users. */
+export const keptTheme = (): Theme => THEMES.find((theme) => theme === localStorage.getItem('theme')) ?? 'system';
+
+async function chooseTheme(theme: Theme) {
+  await showTheme(theme);
+  if (host.window) await api.post('theme', { theme } satisfies ThemeRequest);
+  else localStorage.setItem('theme', theme);
 }
 
 const themeCommand = (theme: Theme): Command => ({
   id: `view.theme-${theme}`,
   title: theme === 'system' ? 'Use the system’s theme' : `Use the ${theme} theme`,
   withoutFlow: true,
-  run: () => Promise.all([showTheme(theme), api.post('theme', { theme } satisfies ThemeRequest)]),
+  run: () => chooseTheme(theme),
 });
 
 export const viewMenu: Menu = {
@@ -185,6 +195,6 @@ export const viewMenu: Menu = {
       },
     ],
     PANELS.map(panelCommand),
-    [themeCommand('light'), themeCommand('dark'), themeCommand('system')],
+    THEMES.map(themeCommand),
   ],
 };

@@ -6,7 +6,7 @@ import { Prose } from '../forms/Prose';
 import { useQuery } from '../forms/query';
 import { fromFlowFolder } from '../forms/values';
 import type { ConnectorField, ConnectorRequest, Edit, FlowView, StepVerdict } from '../generated';
-import { host } from '../host';
+import { pathPicker } from '../state/seat';
 import { edit } from '../state/edit';
 import { showView, useFlow } from '../state/flow';
 import { openWizard } from './library';
@@ -66,7 +66,7 @@ export function Wizard({ group }: { group: string }) {
       (await api.post<string[]>('connector/choices', request)).map((value) => ({ title: value, value }));
     const value =
       kind === 'folder' || kind === 'file'
-        ? await host.pick(kind, fromFlowFolder(view.path, '.'))
+        ? await pathPicker()?.pick(kind, fromFlowFolder(view.path, '.'))
         : await choose({ label, options: await fetched() });
     if (value) change(parameter, value);
   }

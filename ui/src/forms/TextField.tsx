@@ -2,7 +2,7 @@ import { FileSearch, FolderOpen } from 'lucide-react';
 import { useEffect, useState } from 'react';
 import { attempt, IconButton } from '../controls';
 import type { PropertyKind, TrialRequest } from '../generated';
-import { host } from '../host';
+import { pathPicker } from '../state/seat';
 import { flowView, useFlow } from '../state/flow';
 import { usePreview } from '../state/preview';
 import { useDraft } from './draft';
@@ -61,8 +61,8 @@ export function TextField(props: Control & { kind: PropertyKind; placeholders: P
 
   async function pick(what: 'folder' | 'file', expression: boolean) {
     const { path } = flowView();
-    const picked = await host.pick(what, fromFlowFolder(path, resolved));
-    if (picked !== null) await save(escapePlaceholders(toFlowFolder(path, picked), expression));
+    const picked = await pathPicker()?.pick(what, fromFlowFolder(path, resolved));
+    if (picked) await save(escapePlaceholders(toFlowFolder(path, picked), expression));
   }
 
   const isOneParameter = /^#\{[^}]+\}$/.test(draft.text) && resolved !== draft.text;
@@ -92,7 +92,7 @@ export function TextField(props: Control & { kind: PropertyKind; placeholders: P
               {resolved}
             </span>
           )}
-          {(kind.type === 'folder' || kind.type === 'file') && (
+          {(kind.type === 'folder' || kind.type === 'file') && pathPicker() && (
             <IconButton
               small
               variant="quiet"

@@ -78,6 +78,15 @@ export type Bulletin = { level: Level, message: string,
  */
 count: number, last_at: number, };
 
+/**
+ * A server puts it among the extensions of each request.
+ */
+export type Caller = {
+/**
+ * That of the token.
+ */
+name: string, role: Role, };
+
 export type Case = { name: string,
 /**
  * The processor that is handed the input.
@@ -103,6 +112,22 @@ before: string | null,
 after: string | null, };
 
 export type Choice = { value: string, help: string, };
+
+export type Comparison = {
+/**
+ * Of the flow that it was compared with.
+ */
+revision: number, changes: Array<Change>,
+/**
+ * What would be wrong with it there, such as a secret that is not set.
+ */
+problems: Array<string>, };
+
+export type ConnectRequest = { server: ServerChoice,
+/**
+ * Left out, the one that was last used for this address.
+ */
+token?: string, };
 
 /**
  * Both ends are processors. A wire to a group ends at one of its ports.
@@ -225,11 +250,28 @@ export type Created = { nodes: Array<string>, connections: Array<string>, servic
  */
 export type DataSize = string;
 
+/**
+ * Names the two revisions that were compared, so that what is deployed is what was shown.
+ */
+export type DeployRequest = { revision: number, server_revision: number,
+/**
+ * Whether to start every component afterwards.
+ */
+start: boolean, };
+
+export type DownloadQuery = {
+/**
+ * The `uuid` of the FlowFile, whose provenance notes the download.
+ */
+flowfile: string, handle: string, };
+
 export type DropRequest = { queue: QueueRef,
 /**
  * Left out, all are dropped.
  */
 ticket?: string, };
+
+export type Duty = "working" | "emptying" | "empty";
 
 export type DynamicSpec = {
 /**
@@ -270,7 +312,7 @@ label?: string,
  */
 coalesce?: string, };
 
-export type ErrorCode = "bad-request" | "not-found" | "no-flow" | "bad-flow" | "bad-edit" | "stale" | "would-orphan" | "file-conflict" | "busy" | "no-keychain" | "failed";
+export type ErrorCode = "bad-request" | "not-found" | "no-flow" | "bad-flow" | "bad-edit" | "stale" | "would-orphan" | "file-conflict" | "busy" | "in-use" | "open-elsewhere" | "no-keychain" | "unauthorized" | "forbidden" | "too-large" | "unsupported" | "unreachable" | "failed";
 
 export type EvaluateRequest = {
 /**
@@ -354,7 +396,11 @@ outputs: Array<[string, Sample]>, files_after: Array<[string, string]>,
  */
 needs_server: boolean, };
 
-export type ExampleFlow = { id: string, name: string, description: string, };
+export type ExampleFlow = { id: string, name: string, description: string,
+/**
+ * Of its first few processors.
+ */
+types: Array<string>, };
 
 export type Expectation = { processor: string, relationship: string, count: number,
 /**
@@ -364,7 +410,11 @@ flowfile?: Array<Specimen>, };
 
 export type ExportFormat = "jsonl" | "csv";
 
-export type ExportRequest = { query: string, format: ExportFormat, path: string, };
+export type ExportQuery = { query: string, format: ExportFormat,
+/**
+ * `false` leaves out the first row of CSV.
+ */
+heading?: boolean, };
 
 export type ExpressionFunction = { name: string,
 /**
@@ -385,7 +435,11 @@ export type Figures = {
 /**
  * Whether this holds everything, so that what is not in it is gone.
  */
-full: boolean, at: number, processors: { [key in string]: ProcessorFigures }, connections: { [key in string]: ConnectionStatus }, groups: { [key in string]: Rollup }, flow: Rollup, bottleneck: Bottleneck | null, storage: StorageStatus, };
+full: boolean, at: number, processors: { [key in string]: ProcessorFigures }, connections: { [key in string]: ConnectionStatus }, groups: { [key in string]: Rollup }, flow: Rollup, bottleneck: Bottleneck | null, storage: StorageStatus,
+/**
+ * The nodes of the cluster that these figures lack, which makes each total at-least.
+ */
+missing: Array<string>, };
 
 /**
  * Processors, groups and notes are the *nodes*. Their ids are unique among all three.
@@ -463,6 +517,8 @@ text: string, };
 
 export type Group = { name?: string, comment?: string, group?: string, connector?: Connector, };
 
+export type Health = "healthy" | "cut-off" | "silent" | "missing";
+
 /**
  * Up to 15 minutes, evenly spaced and ending now.
  */
@@ -490,7 +546,11 @@ recent: Array<RecentFlow>, examples: Array<ExampleFlow>,
 /**
  * Where a new flow goes if no path is given.
  */
-flows_folder: string, theme: Theme, };
+flows_folder: string, theme: Theme, server: ServerChoice | null,
+/**
+ * Whether the window shows that server's flow.
+ */
+is_watching: boolean, };
 
 export type IdRequest = { id: string, };
 
@@ -556,7 +616,7 @@ limit?: number, };
 /**
  * A subscription begins with the flow and, if one is open, full figures.
  */
-export type LiveEvent = { "type": "flow", view: FlowView | null, } | { "type": "figures", figures: Figures, };
+export type LiveEvent = { "type": "flow", view: FlowView | null, } | { "type": "figures", figures: Figures, } | { "type": "lost", cause: string, };
 
 export type Load = { flowfiles: number, bytes: number, };
 
@@ -596,6 +656,28 @@ export type NewFlowRequest = {
  * Left out, the flow gets a folder of its own in the flows folder.
  */
 path?: string, name?: string, };
+
+export type NodeAction = "empty" | "resume" | "remove";
+
+export type NodeRequest = { node: string, action: NodeAction, };
+
+export type NodeView = { name: string, address: string, health: Health, duty: Duty, is_coordinator: boolean, is_primary: boolean,
+/**
+ * When the answering node last had its heartbeat.
+ */
+heard_at: number | null,
+/**
+ * All that it holds, as of then.
+ */
+holds: Load | null, free_bytes: number | null,
+/**
+ * The revision of the cluster's flow that it runs.
+ */
+revision: number | null,
+/**
+ * How many problems the flow has there.
+ */
+problems: number, };
 
 export type Note = { text: string, group?: string,
 /**
@@ -742,7 +824,11 @@ bulletins: Array<Bulletin>, backlog: BacklogReport,
 /**
  * When `backlog` was asked for.
  */
-backlog_at: number | null, over_threshold: boolean, members: Array<MemberHealth>,
+backlog_at: number | null, over_threshold: boolean,
+/**
+ * Whether the nodes of a cluster have one source between them. Only the primary asks it.
+ */
+shares_source: boolean, members: Array<MemberHealth>,
 /**
  * When its schedule is next due.
  */
@@ -837,6 +923,8 @@ max_backoff?: TimeSpan, };
 
 export type RevisionRequest = { revision: number, };
 
+export type Role = "read-only" | "operator";
+
 /**
  * The figures of a group with all that is nested in it, or of the whole flow.
  * The counts of states leave ports and funnels out, unless they are invalid.
@@ -875,11 +963,11 @@ export type SampleContent = { "type": "unspecified" } | { "type": "text", "value
 
 export type SampleRequest = { "kind": "file", at: string, path: string, } | { "kind": "content", at: string, handle: string, attributes: { [key in string]: string }, } | { "kind": "peek", at: string, };
 
-export type SaveContentRequest = {
+export type SaveRequest = {
 /**
- * The `uuid` of the FlowFile, whose provenance notes the download.
+ * A `GET` route with its query, such as `provenance/export?format=csv&query=`.
  */
-flowfile: string, handle: string, path: string, };
+route: string, path: string, };
 
 /**
  * Either `every` or `cron`.
@@ -889,6 +977,12 @@ export type ScheduleSettings = { every?: TimeSpan, cron?: string,
  * Such as `Europe/Paris`. The machine's own if unset.
  */
 time_zone?: string, };
+
+export type Seat = { caller: Caller,
+/**
+ * In a cluster, the node that answers.
+ */
+node: string | null, };
 
 export type SecretRequest = { name: string,
 /**
@@ -903,6 +997,16 @@ export type SecretView = { source: SecretSource,
  * The environment variable that can supply it.
  */
 variable: string, };
+
+export type ServerChoice = {
+/**
+ * Such as `https://flows.example:8470`.
+ */
+address: string,
+/**
+ * A PEM file with the certificate authority to trust, if the system does not know it.
+ */
+authorities: string | null, };
 
 export type Service = { type: string, name?: string, comment?: string, properties: { [key in string]: JsonValue }, dynamic: { [key in string]: string },
 /**
@@ -1113,3 +1217,5 @@ export type Viewport = {
 group: string | null, x: number, y: number, zoom: number, };
 
 export type Waiting = "back-pressure" | "backing-off" | "disk-space";
+
+export type WatchRequest = { watch: boolean, };

@@ -1,16 +1,15 @@
 import { Channel, convertFileSrc, invoke } from '@tauri-apps/api/core';
 import { Menu } from '@tauri-apps/api/menu';
 import { getCurrentWindow } from '@tauri-apps/api/window';
-import type { Host, HostMenu } from './host';
+import type { ApiError, SaveRequest } from '../generated';
+import type { Host, HostMenu, HostWindow } from './host';
 
 function nativeItem(item: HostMenu['items'][number]) {
   if (item === 'separator') return { item: 'Separator' as const };
   return { text: item.title, accelerator: item.shortcut?.replace('Mod', 'CmdOrCtrl'), action: item.run };
 }
 
-export const desktop: Host = {
-  fetch: (path, init) => fetch(`${convertFileSrc('', 'leat')}api/v1/${path}`, init),
-  subscribe: (onMessage) => invoke('subscribe', { channel: new Channel(onMessage) }),
+const window: HostWindow = {
   pick: (kind, start, name) => invoke('pick', { kind, start, name }),
   onFileDropped: (take) =>
     getCurrentWindow().onDragDropEvent(({ payload }) => {
@@ -18,7 +17,7 @@ export const desktop: Host = {
     }),
   notify: (title) => invoke('notify', { title }),
   setTheme: (theme) => getCurrentWindow().setTheme(theme),
-  setTitle: (title) => getCurrentWindow().setTitle(title),
+  openLog: () => invoke('open_log'),
   close: () => getCurrentWindow().close(),
 
   async setMenus(menus) {
@@ -28,9 +27,28 @@ export const desktop: Host = {
     await menu.setAsAppMenu();
   },
 
-  async guardClose(mayClose) {
-    await getCurrentWindow().onCloseRequested(async (event) => {
+  guardClose: (mayClose) =>
+    getCurrentWindow().onCloseRequested(async (event) => {
       if (!(await mayClose())) event.preventDefault();
+    }),
+};
+
+export const desktop: Host = {
+  window,
+  fetch: (path, init) => fetch(`${convertFileSrc('', 'leat')}api/v1/${path}`, init),
+  subscribe: (onMessage) => invoke('subscribe', { channel: new Channel(onMessage) }),
+  setTitle: (title) => getCurrentWindow().setTitle(title),
+
+  async save(route, name) {
+    const path = await window.pick('save-file', undefined, name);
+    if (path === null) return null;
+    const body = JSON.stringify({ route, path } satisfies SaveRequest);
+    const reply = await desktop.fetch('save', {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body,
     });
+    if (!reply.ok) throw new Error(((await reply.json()) as ApiError).message);
+    return path;
   },
 };

@@ -4,17 +4,25 @@ export interface Host {
   fetch(path: string, init?: HostRequest): Promise<Response>;
   /** Delivers live messages for as long as the page lives. */
   subscribe(onMessage: (message: unknown) => void): Promise<void>;
+  /** Saves what a `GET` route gives. Says where, unless the user cancels or a browser sees to it. */
+  save(path: string, suggestedName: string): Promise<string | null>;
+  setTitle(title: string): Promise<void>;
+  /** Absent in a browser. */
+  window?: HostWindow;
+}
+
+export interface HostWindow {
   /** Asks for a path in the system's dialog; null if the user cancels. */
   pick(kind: PickKind, start?: string, suggestedName?: string): Promise<string | null>;
   onFileDropped(take: (path: string) => void): Promise<unknown>;
   /** Shows a desktop notification. Rejects where there is none. */
   notify(title: string): Promise<void>;
-  setTitle(title: string): Promise<void>;
   /** Colours the title bar and native menus; null follows the system. */
   setTheme(theme: 'light' | 'dark' | null): Promise<void>;
   setMenus(menus: HostMenu[]): Promise<void>;
-  /** The window closes only if `mayClose` agrees. */
-  guardClose(mayClose: () => Promise<boolean>): Promise<void>;
+  openLog(): Promise<void>;
+  /** The window closes only if `mayClose` agrees. Gives a way to take that back. */
+  guardClose(mayClose: () => Promise<boolean>): Promise<() => void>;
   close(): Promise<void>;
 }
 

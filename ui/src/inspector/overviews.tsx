@@ -12,6 +12,7 @@ import { saveSetting } from '../forms/settings';
 import { formatLoad } from '../forms/wording';
 import type { Rollup } from '../generated';
 import { openGroup, useFlow, useFlowState } from '../state/flow';
+import { isOnServer } from '../state/seat';
 import { useGroupLive, useLive, useTotals } from '../state/live';
 import { reveal } from '../state/reveal';
 import { control } from '../state/run';
@@ -82,7 +83,7 @@ export function GroupInspector({ id }: { id: string }) {
       <div className="row">
         <Button onClick={() => attempt(drain(id))}>Drain</Button>
         <Button onClick={() => attempt(purge(id))}>Purge…</Button>
-        <Button onClick={() => attempt(saveAsConnector(id))}>Save as Connector</Button>
+        {!isOnServer() && <Button onClick={() => attempt(saveAsConnector(id))}>Save as Connector</Button>}
       </div>
       <EnableAndDisable nodes={[id]} />
       <Comment of={['groups', id]} />

@@ -2,10 +2,12 @@ import { Maximize2, Minimize2, X } from 'lucide-react';
 import { useState, type ComponentType } from 'react';
 import { Badge, IconButton, Tabs } from '../controls';
 import '../forms/forms.css';
+import { NodesPanel } from '../server/NodesPanel';
 import { useFlow } from '../state/flow';
 import { useImportReport } from '../state/importReport';
 import { useLive } from '../state/live';
 import { openPanel, usePreferences, type PanelTab } from '../state/preferences';
+import { isReadOnly, useSeat } from '../state/seat';
 import { BacklogPanel } from './BacklogPanel';
 import { ChangesPanel } from './ChangesPanel';
 import { ImportPanel } from './ImportPanel';
@@ -31,14 +33,18 @@ const PANELS: Record<PanelTab, [title: string, ComponentType]> = {
   services: ['Services', ServicesPanel],
   parameters: ['Parameters', ParametersPanel],
   storage: ['Storage', StoragePanel],
+  nodes: ['Nodes', NodesPanel],
   import: ['Import', ImportPanel],
 };
 
+const SHOW_DATA: PanelTab[] = ['provenance', 'queue', 'preview', 'tests'];
 const TALL_SHARE_OF_WINDOW = 0.6;
 
 export function BottomPanel() {
   const hasReport = useImportReport(({ report }) => report !== null);
-  const offered = (Object.keys(PANELS) as PanelTab[]).filter((id) => id !== 'import' || hasReport);
+  const inCluster = useSeat(({ seat }) => Boolean(seat?.node));
+  const hidden = [!hasReport && 'import', !inCluster && 'nodes', ...(isReadOnly() ? SHOW_DATA : [])];
+  const offered = (Object.keys(PANELS) as PanelTab[]).filter((id) => !hidden.includes(id));
   const tab = usePreferences(({ panelTab }) => (offered.includes(panelTab) ? panelTab : 'problems'));
   const path = useFlow((view) => view.path);
   const problems = useFlow((view) => view.problems.length);

@@ -29,6 +29,25 @@ const ENTRIES: Column<AuditEntry>[] = [
   { title: 'Action', cell: ({ action, detail }) => <span title={detail}>{`${action}: ${detail}`}</span> },
 ];
 
+export function ChangeTable({
+  changes,
+  onOpen = () => undefined,
+}: {
+  changes: Change[];
+  onOpen?: (change: Change) => void;
+}) {
+  return (
+    <DataTable
+      label="Changes"
+      columns={CHANGES}
+      rows={changes}
+      keyOf={({ path }) => JSON.stringify(path)}
+      onOpen={onOpen}
+      quietHead
+    />
+  );
+}
+
 /** How the flow differs from its last git commit, and who did what. */
 export function ChangesPanel() {
   const revision = useFlow((view) => view.revision);
@@ -47,14 +66,7 @@ export function ChangesPanel() {
       <div className="column">
         <h3 className="toolbar muted small">Since the last git commit</h3>
         {changes.data?.length ? (
-          <DataTable
-            label="Changes"
-            columns={CHANGES}
-            rows={changes.data}
-            keyOf={({ path }) => JSON.stringify(path)}
-            onOpen={({ path }) => goTo(path)}
-            quietHead
-          />
+          <ChangeTable changes={changes.data} onOpen={({ path }) => goTo(path)} />
         ) : (
           <EmptyState title={changes.error ? 'Nothing to compare with' : 'No changes'}>{changes.error}</EmptyState>
         )}

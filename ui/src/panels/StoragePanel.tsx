@@ -9,7 +9,7 @@ import { useQuery } from '../forms/query';
 import { Setting, type SettingProps } from '../forms/Setting';
 import { saveSetting, toggled } from '../forms/settings';
 import type { StorageSettings, StorageStatus } from '../generated';
-import { host } from '../host';
+import { pathPicker } from '../state/seat';
 import { useFlow } from '../state/flow';
 import { useTotals } from '../state/live';
 
@@ -100,8 +100,8 @@ function ContentFolders() {
   const path = ['storage', 'content_folders'];
 
   async function add() {
-    const folder = await host.pick('folder');
-    if (folder !== null && !folders.includes(folder)) await saveSetting(path, [...folders, folder]);
+    const folder = await pathPicker()?.pick('folder');
+    if (folder && !folders.includes(folder)) await saveSetting(path, [...folders, folder]);
   }
 
   return (
@@ -126,6 +126,7 @@ function ContentFolders() {
             id={control.id}
             aria-describedby={control['aria-describedby']}
             icon={FolderPlus}
+            disabled={!pathPicker()}
             onClick={() => attempt(add())}
           >
             Add a folder

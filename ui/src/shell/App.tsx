@@ -8,11 +8,15 @@ import { Chooser, ConfirmDialog, Toasts } from '../controls';
 import { Inspector } from '../inspector/Inspector';
 import { Palette } from '../palette/Palette';
 import { BottomPanel } from '../panels/BottomPanel';
+import { ConnectDialog } from '../server/ConnectDialog';
+import { DeployDialog } from '../server/DeployDialog';
+import { Gate } from '../server/Gate';
 import { NewFlowDialog } from '../start/NewFlowDialog';
 import { StartScreen } from '../start/StartScreen';
 import { useEditing } from '../state/edit';
 import { useFlowState } from '../state/flow';
 import { usePreferences } from '../state/preferences';
+import { useSeat } from '../state/seat';
 import { Banners } from './Banners';
 import { Boundary } from './Boundary';
 import { closeDialog, useDialog } from './dialogs';
@@ -72,6 +76,9 @@ function Dialogs() {
     <>
       {open === 'new-flow' && <NewFlowDialog onClose={closeDialog} />}
       {open === 'shortcuts' && <ShortcutSheet onClose={closeDialog} />}
+      {open === 'connect-to-watch' && <ConnectDialog purpose="watch" />}
+      {open === 'connect-to-deploy' && <ConnectDialog purpose="deploy" />}
+      {open === 'deploy' && <DeployDialog />}
       {orphaning && <OrphanDialog orphaning={orphaning} />}
       {wizard !== undefined && <Wizard group={wizard} />}
       <ConfirmDialog />
@@ -83,8 +90,10 @@ function Dialogs() {
 
 export function App() {
   const path = useFlowState(({ view }) => view && view.path);
+  const refusal = useSeat((state) => state.refusal);
   return (
     <>
+      {refusal && <Gate refusal={refusal} />}
       {path === null && <StartScreen />}
       {path && <Workspace key={path} />}
       <Dialogs />

@@ -1,6 +1,7 @@
 import { api } from '../api/client';
 import { attempt, Button, Notice } from '../controls';
 import type { FlowView } from '../generated';
+import { SeatBanner } from '../server/SeatBanner';
 import { showView, useFlow } from '../state/flow';
 import { useLive } from '../state/live';
 import { openPanel } from '../state/preferences';
@@ -27,6 +28,7 @@ export function Banners() {
   );
   return (
     <div className="shell-banners">
+      <SeatBanner />
       {fileError && (
         <Notice tone="danger" actions={restore}>
           <b>The flow file was changed outside Leat, and cannot be used.</b> The flow runs on as it was. Mend the file

@@ -26,11 +26,13 @@ function Figure({ opens, tone, children }: { opens: PanelTab; tone?: Tone; child
 
 function Totals({ flow }: { flow: Rollup }) {
   const backlog = flow.backlog && describeBacklogTotal(flow.backlog);
+  const atLeast = useLive((live) => (live.missing ? '≥ ' : ''));
   return (
     <>
       <Figure opens="problems">{describeStates(flow) || 'No components'}</Figure>
       <Figure opens="queue">
-        Queued {formatCount(flow.queued.flowfiles)} · {formatBytes(flow.queued.bytes)}
+        Queued {atLeast}
+        {formatCount(flow.queued.flowfiles)} · {formatBytes(flow.queued.bytes)}
       </Figure>
       {flow.parked.flowfiles > 0 && (
         <Figure opens="queue" tone="danger">

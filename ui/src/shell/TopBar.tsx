@@ -2,9 +2,11 @@ import { ChevronRight, Play, Redo2, Square, Undo2 } from 'lucide-react';
 import { Fragment } from 'react';
 import { CommandButton } from '../commands/CommandButton';
 import { commandNamed, shortcutText } from '../commands/registry';
+import { Badge } from '../controls';
 import { useEditing } from '../state/edit';
 import { groupPath, nameOf, openGroup, useFlow, useFlowState } from '../state/flow';
 import { useLive } from '../state/live';
+import { isReadOnly, useSeat } from '../state/seat';
 import { Logo } from './Logo';
 
 function Breadcrumbs() {
@@ -36,6 +38,7 @@ export function TopBar() {
   const undo = useFlow((view) => view.undo);
   const redo = useFlow((view) => view.redo);
   const running = useLive((live) => Boolean(live.flow?.running));
+  const caller = useSeat((state) => state.seat?.caller);
   return (
     <header className="shell-top">
       <div className="row">
@@ -47,22 +50,28 @@ export function TopBar() {
         <span>{shortcutText(commandNamed('help.palette'))}</span>
       </CommandButton>
       <div className="row">
+        {caller && (
+          <Badge title="The token that you came in with">
+            {caller.name}
+            {isReadOnly() && ' · read-only'}
+          </Badge>
+        )}
         <CommandButton
           id="edit.undo"
           icon={Undo2}
-          disabled={undo === null}
+          disabled={undo === null || isReadOnly()}
           title={undo === null ? undefined : `Undo: ${undo}`}
         />
         <CommandButton
           id="edit.redo"
           icon={Redo2}
-          disabled={redo === null}
+          disabled={redo === null || isReadOnly()}
           title={redo === null ? undefined : `Redo: ${redo}`}
         />
-        <CommandButton id="flow.stop" className="transport" icon={Square} disabled={!running}>
+        <CommandButton id="flow.stop" className="transport" icon={Square} disabled={!running || isReadOnly()}>
           Stop
         </CommandButton>
-        <CommandButton id="flow.start" className="transport" icon={Play} variant="primary">
+        <CommandButton id="flow.start" className="transport" icon={Play} variant="primary" disabled={isReadOnly()}>
           Start
         </CommandButton>
       </div>

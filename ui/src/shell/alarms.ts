@@ -10,7 +10,9 @@ export function watchThresholds() {
     for (const [id, { over_threshold }] of processors) {
       if (!over_threshold || before.processors.get(id)?.over_threshold) continue;
       const message = `The backlog of ${nameOf(flowView().flow, { table: 'processors', id })} is over its threshold.`;
-      host.notify(message).catch(() => toast(message, 'warning'));
+      const inPage = () => toast(message, 'warning');
+      if (host.window) host.window.notify(message).catch(inPage);
+      else inPage();
     }
   });
 }

@@ -1,19 +1,24 @@
 import { api } from '../api/client';
 import { installMenus } from '../commands/menus';
-import { showTheme } from '../commands/view';
+import { keptTheme, showTheme } from '../commands/view';
 import { loadConnectors } from '../connectors/library';
 import { attempt } from '../controls';
-import type { Catalog, Home, LiveEvent } from '../generated';
-import { host } from '../host';
+import type { Catalog, Home, LiveEvent, Seat } from '../generated';
+import { host, type HostWindow } from '../host';
 import { mayLeave, openDropped } from '../start/session';
 import { showView, useFlowState } from '../state/flow';
 import { followImportReports } from '../state/importReport';
 import { forgetFigures, takeFigures } from '../state/live';
+import { isOnServer, useSeat } from '../state/seat';
 import { watchThresholds } from './alarms';
 
 function takeEvent(event: LiveEvent) {
   if (event.type === 'figures') takeFigures(event.figures);
-  else showView(event.view);
+  else if (event.type === 'lost') useSeat.setState({ lost: event.cause });
+  else {
+    useSeat.setState({ lost: undefined });
+    showView(event.view);
+  }
   if (!useFlowState.getState().view) forgetFigures();
 }
 
@@ -30,17 +35,35 @@ function hideBrowserMenu(event: MouseEvent) {
   if (!inText && !getSelection()?.toString()) event.preventDefault();
 }
 
+async function takeSeat() {
+  const home = host.window && (await api.get<Home>('home'));
+  attempt(showTheme(home?.theme ?? keptTheme()));
+  if (home?.is_watching && home.server) useSeat.setState({ address: home.server.address });
+  try {
+    const [seat, catalog] = await Promise.all([api.get<Seat | null>('seat'), api.get<Catalog>('catalog')]);
+    useSeat.setState({ seat });
+    useFlowState.setState({ catalog });
+    return true;
+  } catch (error) {
+    useSeat.setState({ refusal: error instanceof Error ? error : new Error(String(error)) });
+    return false;
+  }
+}
+
+async function tendWindow(own: HostWindow) {
+  if (!isOnServer()) attempt(own.onFileDropped((path) => attempt(openDropped(path))));
+  // A guard that outlived its page would keep the window from ever closing.
+  window.addEventListener('pagehide', await own.guardClose(() => mayLeave('Stop and quit')));
+}
+
 export async function boot() {
   keepTitle();
   watchThresholds();
   followImportReports();
-  attempt(host.onFileDropped((path) => attempt(openDropped(path))));
-  attempt(loadConnectors());
   window.addEventListener('contextmenu', hideBrowserMenu);
-  const [catalog, { theme }] = await Promise.all([api.get<Catalog>('catalog'), api.get<Home>('home')]);
-  useFlowState.setState({ catalog });
-  attempt(showTheme(theme));
+  if (!(await takeSeat())) return;
+  attempt(loadConnectors());
   // The menu bar takes its room from the page, so it comes before the canvas is fitted.
   await installMenus().finally(() => api.subscribe(takeEvent));
-  await host.guardClose(() => mayLeave('Stop and quit'));
+  if (host.window) await tendWindow(host.window);
 }

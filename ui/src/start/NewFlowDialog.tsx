@@ -16,7 +16,7 @@ export function NewFlowDialog({ onClose }: { onClose: () => void }) {
   }
 
   async function pickPlace() {
-    setPath((await host.pick('save-flow', undefined, `${name.trim() || 'Untitled'}.flow.toml`)) ?? path);
+    setPath((await host.window?.pick('save-flow', undefined, `${name.trim() || 'Untitled'}.flow.toml`)) ?? path);
   }
 
   const actions = (

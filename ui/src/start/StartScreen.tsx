@@ -1,15 +1,17 @@
 import './start.css';
-import { FolderOpen, Import, Plus, Workflow } from 'lucide-react';
+import { FolderOpen, Import, Plus, Server } from 'lucide-react';
 import { useEffect, useState } from 'react';
 import { api } from '../api/client';
 import { CommandButton } from '../commands/CommandButton';
-import { attempt } from '../controls';
+import { attempt, ComponentIcon } from '../controls';
 import type { Home } from '../generated';
 import { Logo } from '../shell/Logo';
+import { useCatalog } from '../state/flow';
 import { openExample, openFlow } from './session';
 
 export function StartScreen() {
   const [home, setHome] = useState<Home>();
+  const catalog = useCatalog();
   useEffect(() => attempt(api.get<Home>('home').then(setHome)), []);
   if (!home) return null;
 
@@ -29,6 +31,9 @@ export function StartScreen() {
           </CommandButton>
           <CommandButton id="file.import" icon={Import}>
             Import from NiFi…
+          </CommandButton>
+          <CommandButton id="file.watch" icon={Server}>
+            Watch a server…
           </CommandButton>
         </div>
       </header>
@@ -51,13 +56,17 @@ export function StartScreen() {
         <h2>Examples</h2>
         <p className="muted">Each comes with sample data. Open one and press Start.</p>
         <div className="start-examples">
-          {home.examples.map(({ id, name, description }) => (
+          {home.examples.map(({ id, name, description, types }) => (
             <button key={id} type="button" data-example={id} onClick={() => attempt(openExample(id))}>
-              <span className="component-icon" data-tone="source">
-                <Workflow aria-hidden />
+              <span className="row">
+                {types.map((type) => (
+                  <span key={type} title={type}>
+                    <ComponentIcon kind={catalog.types[type]?.category} type={type} />
+                  </span>
+                ))}
               </span>
               <b>{name}</b>
-              <span className="muted">{description}</span>
+              <span className="muted">{description.split(/(?<=\.) /)[0]}</span>
             </button>
           ))}
         </div>

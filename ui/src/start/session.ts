@@ -7,11 +7,12 @@ import type { FlowView, NewFlowRequest } from '../generated';
 import { host } from '../host';
 import { showView, useFlowState } from '../state/flow';
 import { useLive } from '../state/live';
+import { isOnServer } from '../state/seat';
 import { openPanel } from '../state/preferences';
 
 export async function mayLeave(action: string) {
   const running = useFlowState.getState().view ? (useLive.getState().flow?.running ?? 0) : 0;
-  if (running === 0) return true;
+  if (running === 0 || isOnServer()) return true;
   const message = `${plural(running, 'component')} will stop. Queued data is kept, and the flow goes on when you open it again.`;
   return confirm({ title: 'The flow is running', message, action });
 }
@@ -25,8 +26,8 @@ export const openFlow = (path: string) => switchTo('flow/open', { path });
 export const openExample = (id: string) => switchTo('flow/open-example', { id });
 
 export async function openPicked() {
-  const path = await host.pick('open-flow');
-  if (path !== null) await openFlow(path);
+  const path = await host.window?.pick('open-flow');
+  if (path) await openFlow(path);
 }
 
 async function importFlow(path: string) {
@@ -35,8 +36,8 @@ async function importFlow(path: string) {
 }
 
 export async function importPicked() {
-  const path = await host.pick('file');
-  if (path !== null) await importFlow(path);
+  const path = await host.window?.pick('file');
+  if (path) await importFlow(path);
 }
 
 export const openDropped = (path: string) => (path.endsWith('.toml') ? openFlow(path) : importFlow(path));

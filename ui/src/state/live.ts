@@ -10,6 +10,8 @@ export interface Live {
   flow?: Rollup;
   bottleneck?: Bottleneck | null;
   storage?: StorageStatus;
+  /** The nodes of a cluster that these figures lack, as a list to show. */
+  missing?: string;
 }
 
 export const useLive = create<Live>(() => ({ processors: new Map(), connections: new Map(), groups: new Map() }));
@@ -19,7 +21,7 @@ export const useConnectionLive = (id: string) => useLive((live) => live.connecti
 export const useGroupLive = (id: string) => useLive((live) => live.groups.get(id));
 export const useTotals = () => useLive((live) => live.flow);
 
-export function takeFigures({ full, processors, connections, groups, flow, bottleneck, storage }: Figures) {
+export function takeFigures({ full, processors, connections, groups, flow, bottleneck, storage, missing }: Figures) {
   function merged<T>(known: ReadonlyMap<string, T>, changed: Record<string, T>) {
     const entries = Object.entries(changed);
     if (full) return new Map(entries);
@@ -33,6 +35,7 @@ export function takeFigures({ full, processors, connections, groups, flow, bottl
     flow,
     bottleneck,
     storage,
+    missing: missing.join(', '),
   }));
 }
 

@@ -12,6 +12,7 @@ export type PanelTab =
   | 'services'
   | 'parameters'
   | 'storage'
+  | 'nodes'
   | 'import';
 
 /** How this user arranges the window. It outlives the window, and never enters a flow file. */

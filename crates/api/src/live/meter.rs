@@ -14,6 +14,7 @@ use crate::{Figures, History, HistoryPoint, ProcessorFigures};
 pub struct Meter {
     registry: Registry,
     started_at: i64,
+    basis: u64,
     processors: HashMap<String, Track>,
     connections: HashMap<String, Series>,
     groups: HashMap<String, Trend>,
@@ -34,6 +35,7 @@ impl Meter {
         let mut meter = Self {
             registry,
             started_at: now_ms,
+            basis: status.basis,
             processors: HashMap::new(),
             connections: HashMap::new(),
             groups: HashMap::new(),
@@ -73,8 +75,12 @@ impl Meter {
                 *waiting.entry(&wire.to).or_default() += connection.queued;
             }
         }
+        let counts_other_nodes = std::mem::replace(&mut self.basis, status.basis) != status.basis;
         let processors = status.processors.into_iter().map(|(id, status)| {
             let track = self.processors.entry(id.clone()).or_default();
+            if counts_other_nodes {
+                track.totals = status.totals;
+            }
             let figures = track.sample(status, waiting.get(id.as_str()).copied(), now_ms);
             (id, figures)
         });
@@ -84,6 +90,7 @@ impl Meter {
             processors: processors.collect(),
             connections: status.connections,
             storage: status.storage,
+            missing: status.missing,
             ..Figures::default()
         };
         (figures.flow, figures.groups) = summary::roll_up(&figures, &status.listed, flow, self.registry.catalog());
@@ -157,6 +164,7 @@ fn delta(before: &Figures, now: &Figures) -> Option<Figures> {
     let is_same = processors.is_empty()
         && connections.is_empty()
         && groups.is_empty()
+        && before.missing == now.missing
         && (&before.flow, &before.bottleneck, &before.storage) == (&now.flow, &now.bottleneck, &now.storage);
     (!is_same).then(|| Figures {
         full: false,
@@ -167,5 +175,6 @@ fn delta(before: &Figures, now: &Figures) -> Option<Figures> {
         flow: now.flow.clone(),
         bottleneck: now.bottleneck.clone(),
         storage: now.storage.clone(),
+        missing: now.missing.clone(),
     })
 }

@@ -51,7 +51,9 @@ pub(super) fn roll_up<'a>(
             .copied()
             .map(BacklogReport::Reported);
         let reports: Vec<_> = reports.into_iter().chain(&listed).collect();
-        let backlog = (!reports.is_empty()).then(|| BacklogTotal::of(reports).ok()).flatten();
+        let unheard = figures.missing.iter().map(|_| &BacklogReport::Unknown);
+        let backlog =
+            (!reports.is_empty()).then(|| BacklogTotal::of(reports.into_iter().chain(unheard)).ok()).flatten();
         Rollup { backlog, ..rollup }
     };
     (finish(None), flow.groups.keys().map(|id| (id.clone(), finish(Some(id)))).collect())

@@ -4,14 +4,14 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use axum::Json;
 use axum::extract::State;
-use axum::routing::{get, post};
-use axum::{Json, Router};
 use indexmap::IndexMap;
 use leat_model::Document;
 use leat_store::{RealDisk, replace_file};
 
-use super::{Body, Open, Reply};
+use super::Access::{Operate, Watch, Window};
+use super::{Body, Open, Reply, Routes};
 use crate::error::blocking;
 use crate::{ApiError, App, ConnectorFile, ConnectorRequest, Count, ErrorCode, FlowView, StepVerdict};
 
@@ -23,16 +23,16 @@ const SHIPPED: [&str; 4] = [
     include_str!("../../../../connectors/table-to-parquet.connector.toml"),
 ];
 
-pub(super) fn routes() -> Router<App> {
-    Router::new()
-        .route("/connectors", get(list))
-        .route("/connector/save", post(save))
-        .route("/connector/check", post(check))
-        .route("/connector/choices", post(choices))
-        .route("/connector/verify", post(verify))
-        .route("/connector/apply", post(apply))
-        .route("/connector/drain", post(drain))
-        .route("/connector/purge", post(purge))
+pub(super) fn routes(routes: Routes) -> Routes {
+    routes
+        .get("/connectors", Watch, list, "The Connectors that can be added, with the `paste` edit.")
+        .post("/connector/save", Window, save, "Saves a group as a Connector.")
+        .post("/connector/check", Operate, check, "What is wrong with the working copy, by parameter.")
+        .post("/connector/choices", Operate, choices, "The topics, buckets or tables to choose from.")
+        .post("/connector/verify", Operate, verify, "Tries one step against the real system.")
+        .post("/connector/apply", Operate, apply, "Puts the working copy in force.")
+        .post("/connector/drain", Operate, drain, "Lets all that a group has queued go through, and stops it.")
+        .post("/connector/purge", Operate, purge, "Stops a group, and drops all that it holds.")
 }
 
 fn library(app: &App) -> PathBuf {

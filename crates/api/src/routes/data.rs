@@ -1,33 +1,36 @@
 //! Queues and content.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
-use axum::http::header;
-use axum::response::{IntoResponse, Response};
-use axum::routing::{get, post};
-use axum::{Json, Router};
+use axum::Json;
+use axum::extract::State;
+use axum::http::Request;
+use futures_util::StreamExt;
 use leat_engine::{Engine, EngineError};
 use leat_model::QueueListing;
+use tower::ServiceExt;
 
-use super::{Body, Open, Params, Reply, page_size};
+use super::Access::{Operate, Window};
+use super::{BASE, Body, Bytes, Open, Params, Reply, Routes, page_size};
 use crate::{
-    ApiError, App, ContentQuery, Count, DropRequest, ErrorCode, ListQueueRequest, MoveQueueRequest, RetryRequest,
-    SaveContentRequest,
+    ApiError, App, Caller, ContentQuery, Count, DownloadQuery, DropRequest, ErrorCode, ListQueueRequest,
+    MoveQueueRequest, RetryRequest, SaveRequest, accepted, blocking, streamed,
 };
 
 const USUAL_CONTENT_BYTES: u64 = 64 << 10;
 const MAX_CONTENT_BYTES: u64 = 16 << 20;
 
-pub(super) fn routes() -> Router<App> {
-    Router::new()
-        .route("/queue/list", post(list))
-        .route("/queue/drop", post(drop_queued))
-        .route("/queue/retry", post(retry))
-        .route("/queue/move", post(move_queued))
-        .route("/content", get(content))
-        .route("/content/save", post(save_content))
+pub(super) fn routes(routes: Routes) -> Routes {
+    routes
+        .post("/queue/list", Operate, list, "What is in a connection, or parked at or held by a processor.")
+        .post("/queue/drop", Operate, drop_queued, "Drops one FlowFile, or all.")
+        .post("/queue/retry", Operate, retry, "Hands parked FlowFiles to their processor again.")
+        .post("/queue/move", Operate, move_queued, "Moves a queue's FlowFiles to a connection.")
+        .get("/content", Operate, content, "A stretch of content.")
+        .get("/content/download", Operate, download, "The whole of it. Provenance notes who took it.")
+        .post("/save", Window, save, "Writes what a `GET` route gives to a file, and says how many bytes.")
 }
 
 async fn list(Open(open): Open, Body(request): Body<ListQueueRequest>) -> Reply<QueueListing> {
@@ -68,7 +71,7 @@ async fn move_queued(open: Open, Body(request): Body<MoveQueueRequest>) -> Reply
         .await
 }
 
-async fn content(Open(open): Open, Params(query): Params<ContentQuery>) -> Result<Response, ApiError> {
+async fn content(Open(open): Open, Params(query): Params<ContentQuery>) -> Result<Bytes, ApiError> {
     let length = query.length.unwrap_or(USUAL_CONTENT_BYTES);
     if length > MAX_CONTENT_BYTES {
         let message = format!("Ask for {} MB of content at most at a time.", MAX_CONTENT_BYTES >> 20);
@@ -80,30 +83,38 @@ async fn content(Open(open): Open, Params(query): Params<ContentQuery>) -> Resul
         content.take(length).read_to_end(&mut bytes).map_err(ApiError::failed)?;
         Ok(bytes)
     };
-    // A web view must never take a user's content for a page.
-    let headers = [(header::CONTENT_TYPE, "application/octet-stream"), (header::X_CONTENT_TYPE_OPTIONS, "nosniff")];
-    Ok((headers, open.session.with_engine(read).await?).into_response())
+    Ok(Bytes(open.session.with_engine(read).await?.into()))
 }
 
-async fn save_content(Open(open): Open, Body(request): Body<SaveContentRequest>) -> Reply<Count> {
-    let path = open.session.location().folder.join(request.path);
-    let save = move |engine: &Engine| {
-        let mut content = engine.content(&request.handle, 0)?;
-        let unsaved = |error| ApiError::io("save", &path, error);
-        let count = write_whole(&path, |file| io::copy(&mut content, file).map_err(unsaved))?;
-        engine.note_download(&request.flowfile, &request.handle, &path.to_string_lossy())?;
-        Ok(Count { count })
+async fn download(Open(open): Open, Params(query): Params<DownloadQuery>) -> Result<Bytes, ApiError> {
+    let engine = open.session.engine().clone();
+    let taker = Caller::current().map_or("saved by the user".into(), |caller| format!("saved by {}", caller.name));
+    let write = move |out: &mut dyn Write| {
+        let mut content = engine.content(&query.handle, 0)?;
+        engine.note_download(&query.flowfile, &query.handle, &taker)?;
+        io::copy(&mut content, out).map(drop).map_err(ApiError::failed)
     };
-    open.session.with_engine(save).await.map(Json)
+    streamed(write).await.map(Bytes)
 }
 
 /// A file that was there stays intact if the writing breaks off.
-pub(super) fn write_whole<T>(path: &Path, write: impl FnOnce(&mut File) -> Result<T, ApiError>) -> Result<T, ApiError> {
-    let (folder, unsaved) = (path.parent().unwrap_or(path), |error| ApiError::io("save", path, error));
-    // Created here and not by the library, which would make it private to this user.
-    let mut draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path)).map_err(unsaved)?;
-    let result = write(draft.as_file_mut())?;
-    draft.as_file().sync_all().map_err(unsaved)?;
-    draft.persist(path).map_err(|error| unsaved(error.error))?;
-    Ok(result)
+async fn save(State(app): State<App>, Body(SaveRequest { route, path }): Body<SaveRequest>) -> Reply<Count> {
+    let request = Request::get(format!("{BASE}/{route}")).body(axum::body::Body::empty());
+    let Ok(reply) = app.router().oneshot(request.map_err(|error| ApiError::new(ErrorCode::BadRequest, error))?).await;
+    let (mut pieces, runtime) = (accepted(reply).await?.into_data_stream(), tokio::runtime::Handle::current());
+    blocking(move || {
+        let path = Path::new(&path);
+        let unsaved = |error| ApiError::io("save", path, error);
+        // Created here and not by the library, which would make it private to this user.
+        let draft = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), |path| File::create_new(path));
+        let (mut draft, mut count) = (draft.map_err(unsaved)?, 0);
+        while let Some(piece) = runtime.block_on(pieces.next()).transpose().map_err(ApiError::failed)? {
+            draft.write_all(&piece).map_err(unsaved)?;
+            count += piece.len() as u64;
+        }
+        draft.as_file().sync_all().map_err(unsaved)?;
+        draft.persist(path).map_err(|error| unsaved(error.error))?;
+        Ok(Json(Count { count }))
+    })
+    .await
 }

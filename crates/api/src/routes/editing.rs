@@ -2,42 +2,51 @@
 
 use std::sync::Arc;
 
+use axum::Json;
 use axum::extract::State;
-use axum::response::{IntoResponse, Response};
-use axum::routing::{get, post};
-use axum::{Json, Router};
-use leat_model::{Change, Direction};
+use leat_model::{Catalog, Change, Direction};
 
-use super::{Body, Open, Reply};
+use super::Access::{Operate, Watch};
+use super::{Body, Open, Reply, Routes};
 use crate::error::blocking;
 use crate::{
     App, CopyReply, CopyRequest, EditReply, EditRequest, FlowView, KeychainStatus, ParameterSetRequest,
     RevisionRequest, SecretRequest, secrets,
 };
 
-pub(super) fn routes() -> Router<App> {
-    Router::new()
-        .route("/catalog", get(catalog))
-        .route("/flow/edits", post(edit))
-        .route("/flow/undo", post(|open, body| step(Direction::Undo, open, body)))
-        .route("/flow/redo", post(|open, body| step(Direction::Redo, open, body)))
-        .route("/flow/copy", post(copy))
-        .route("/flow/changes", get(changes))
-        .route("/flow/restore", post(restore))
-        .route("/flow/parameter-set", post(choose_parameter_set))
-        .route("/secrets", get(keychain_status).post(store_secret))
+pub(super) fn routes(routes: Routes) -> Routes {
+    routes
+        .get("/catalog", Watch, catalog, "Every type of processor and service.")
+        .post("/flow/edits", Operate, edit, "Applies edits to the running flow, and saves it before the reply.")
+        .post("/flow/undo", Operate, undo, "Takes back the last edit, whoever made it.")
+        .post("/flow/redo", Operate, redo, "Makes it again.")
+        .post("/flow/copy", Operate, copy, "Text for the `paste` edit or a text editor.")
+        .get("/flow/changes", Operate, changes, "What changed since the last git commit.")
+        .post(
+            "/flow/restore",
+            Operate,
+            restore,
+            "Writes the running flow over a broken outside edit, which is kept as `.rejected`.",
+        )
+        .post("/flow/parameter-set", Operate, choose_parameter_set, "Chooses a parameter set. It is not an undo step.")
+        .get("/secrets", Watch, keychain_status, "Whether there is a keychain.")
+        .post("/secrets", Operate, store_secret, "Stores a value in the keychain. No route gives one back.")
 }
 
-async fn catalog(State(app): State<App>) -> Response {
-    Json(app.registry().catalog()).into_response()
+async fn catalog(State(app): State<App>) -> Json<Arc<Catalog>> {
+    Json(app.registry().shared_catalog())
 }
 
 async fn edit(Open(open): Open, Body(request): Body<EditRequest>) -> Reply<EditReply> {
     open.session.edit(request).await.map(Json)
 }
 
-async fn step(direction: Direction, Open(open): Open, Body(request): Body<RevisionRequest>) -> Reply<Arc<FlowView>> {
-    open.session.step(direction, request.revision).await.map(Json)
+async fn undo(Open(open): Open, Body(request): Body<RevisionRequest>) -> Reply<Arc<FlowView>> {
+    open.session.step(Direction::Undo, request.revision).await.map(Json)
+}
+
+async fn redo(Open(open): Open, Body(request): Body<RevisionRequest>) -> Reply<Arc<FlowView>> {
+    open.session.step(Direction::Redo, request.revision).await.map(Json)
 }
 
 async fn copy(Open(open): Open, Body(request): Body<CopyRequest>) -> Reply<CopyReply> {

@@ -2,17 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use axum::routing::{get, post};
-use axum::{Json, Router};
+use axum::Json;
 use leat_expr::Expression;
 use leat_model::{FlowFileView, Place, QueueRef};
 
-use super::{Body, Open, Reply};
+use super::Access::{Operate, Watch};
+use super::{Body, Open, Reply, Routes};
 use crate::error::blocking;
-use crate::{ApiError, App, EvaluateRequest, Evaluation, ExpressionFunction, Session};
+use crate::{ApiError, EvaluateRequest, Evaluation, ExpressionFunction, Session};
 
-pub(super) fn routes() -> Router<App> {
-    Router::new().route("/expression/functions", get(functions)).route("/expression/evaluate", post(evaluate))
+pub(super) fn routes(routes: Routes) -> Routes {
+    routes.get("/expression/functions", Watch, functions, "The functions of the expression language.").post(
+        "/expression/evaluate",
+        Operate,
+        evaluate,
+        "Evaluates on a queued FlowFile. A bad expression is a 200 with `error`.",
+    )
 }
 
 async fn functions() -> Json<Vec<ExpressionFunction>> {

@@ -3,27 +3,35 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use axum::Json;
 use axum::extract::State;
-use axum::routing::{get, post};
-use axum::{Json, Router};
 
-use super::{Body, Open, Reply};
+use super::Access::{Operate, Watch, Window};
+use super::{Body, Open, Reply, Routes};
 use crate::error::blocking;
-use crate::{App, FlowView, Home, IdRequest, NewFlowRequest, OpenRequest, ThemeRequest, Viewport, examples};
+use crate::{
+    App, Caller, FlowView, Home, IdRequest, NewFlowRequest, OpenRequest, ThemeRequest, Viewport, examples, redact,
+};
 
-pub(super) fn routes() -> Router<App> {
-    Router::new()
-        .route("/home", get(home))
-        .route("/theme", post(theme))
-        .route("/flow", get(view))
-        .route("/flow/new", post(create))
-        .route("/flow/open", post(open))
-        .route("/flow/open-example", post(open_example))
-        .route("/flow/import", post(import))
-        .route("/flow/import-report", get(import_report))
-        .route("/flow/import-report/discard", post(discard_import_report))
-        .route("/flow/close", post(close))
-        .route("/flow/viewport", get(viewport).post(remember_viewport))
+pub(super) fn routes(routes: Routes) -> Routes {
+    routes
+        .get("/home", Window, home, "Recent flows, examples, the theme and the last server.")
+        .post("/theme", Window, theme, "Remembers the theme.")
+        .get("/flow", Watch, view, "The open flow, with its revision and problems.")
+        .post("/flow/new", Window, create, "Makes a flow and opens it.")
+        .post("/flow/open", Window, open, "Opens a flow, and resumes what this user left running.")
+        .post(
+            "/flow/open-example",
+            Window,
+            open_example,
+            "Copies an example into the flows folder on first use, and opens it.",
+        )
+        .post("/flow/import", Window, import, "Makes a flow of one of NiFi's, and opens it.")
+        .get("/flow/import-report", Watch, import_report, "What the import could not carry over.")
+        .post("/flow/import-report/discard", Operate, discard_import_report, "Deletes that report.")
+        .post("/flow/close", Window, close, "Closes the flow, after the work in hand.")
+        .get("/flow/viewport", Window, viewport, "What this user last looked at.")
+        .post("/flow/viewport", Window, remember_viewport, "Remembers that.")
 }
 
 async fn home(State(app): State<App>) -> Reply<Home> {
@@ -35,6 +43,8 @@ async fn home(State(app): State<App>) -> Reply<Home> {
             examples: examples::list(),
             flows_folder: profile.flows_folder.display().to_string(),
             theme: settings.theme,
+            server: settings.server,
+            is_watching: app.watched_server().is_some(),
         }))
     })
     .await
@@ -45,7 +55,8 @@ async fn theme(State(app): State<App>, Body(request): Body<ThemeRequest>) -> Rep
 }
 
 async fn view(State(app): State<App>) -> Json<Option<Arc<FlowView>>> {
-    Json(app.current().map(|open| open.session.view()))
+    let view = app.current().map(|open| open.session.view());
+    Json(if Caller::sees_content() { view } else { view.map(|view| redact::view(view, app.registry().catalog())) })
 }
 
 async fn create(State(app): State<App>, Body(request): Body<NewFlowRequest>) -> Reply<Arc<FlowView>> {

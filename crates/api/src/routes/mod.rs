@@ -1,5 +1,6 @@
-//! The routes, as docs/api.md lists them. A handler unpacks a request and calls one thing.
+//! The routes. A handler unpacks a request and calls one thing.
 
+mod connecting;
 mod connectors;
 mod data;
 mod editing;
@@ -8,38 +9,93 @@ mod home;
 mod preview;
 mod provenance;
 mod running;
+mod served;
+mod table;
 
 use std::sync::Arc;
 
-use axum::extract::{DefaultBodyLimit, FromRequest, FromRequestParts, Query, Request};
+use axum::extract::{DefaultBodyLimit, FromRequest, FromRequestParts, Query, Request, State};
 use axum::http::request::Parts;
-use axum::http::{Method, Uri};
+use axum::http::{HeaderMap, Method, StatusCode, Uri};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::Response;
+use axum::routing::MethodRouter;
 use axum::{Json, Router};
-use leat_model::MAX_FLOW_BYTES;
 use serde::de::DeserializeOwned;
+pub(crate) use table::BASE;
+use table::{Access, Bytes, Route, Routes};
 
 use crate::app::OpenFlow;
-use crate::{ApiError, App, ErrorCode};
+use crate::{ApiError, App, Caller, ErrorCode, Role};
+
+/// Room for a whole flow, or a few samples, escaped as JSON.
+pub const MAX_REQUEST_BYTES: usize = 40 << 20;
 
 type Reply<T> = Result<Json<T>, ApiError>;
 
-pub(crate) fn router(app: App) -> Router {
-    let routes = Router::new()
-        .merge(home::routes())
-        .merge(editing::routes())
-        .merge(expressions::routes())
-        .merge(running::routes())
-        .merge(connectors::routes())
-        .merge(preview::routes())
-        .merge(provenance::routes())
-        .merge(data::routes());
-    Router::new()
-        .nest("/api/v1", routes)
-        .fallback(no_route)
-        .method_not_allowed_fallback(no_route)
-        // Room for a whole flow, or a few samples, escaped as JSON.
-        .layer(DefaultBodyLimit::max(2 * MAX_FLOW_BYTES.max(5 * leat_sdk::MAX_SAMPLE.0 as usize)))
-        .with_state(app)
+fn all() -> Routes {
+    let groups = [
+        home::routes,
+        editing::routes,
+        expressions::routes,
+        running::routes,
+        data::routes,
+        provenance::routes,
+        preview::routes,
+        connectors::routes,
+        served::routes,
+        connecting::routes,
+    ];
+    groups.into_iter().fold(Routes::default(), |routes, group| group(routes))
+}
+
+fn of_server() -> Routes {
+    Routes(all().0.into_iter().filter(|route| route.access != Access::Window).collect())
+}
+
+/// An OpenAPI document that has the window's own routes too.
+pub fn describe_all_routes() -> serde_json::Value {
+    all().openapi()
+}
+
+pub(crate) fn for_window(app: App) -> Router {
+    assemble(all(), app.clone(), |Route { access, handler, .. }| match access {
+        Access::Window => handler,
+        _ => handler.route_layer(from_fn_with_state(app.clone(), relay)),
+    })
+}
+
+pub(crate) fn for_server(app: App) -> Router {
+    assemble(of_server(), app, |route| route.handler.route_layer(from_fn_with_state(route.access, admit)))
+}
+
+fn assemble(routes: Routes, app: App, wrap: impl Fn(Route) -> MethodRouter<App>) -> Router {
+    let add = |router: Router<App>, route: Route| router.route(&format!("{BASE}{}", route.path), wrap(route));
+    let router = routes.0.into_iter().fold(Router::new(), add);
+    let router = router.fallback(no_route).method_not_allowed_fallback(no_route);
+    router.layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES)).with_state(app)
+}
+
+/// While a window watches a server, that one answers.
+async fn relay(State(app): State<App>, request: Request, next: Next) -> Result<Response, ApiError> {
+    let Some(server) = app.watched_server() else { return Ok(next.run(request).await) };
+    let (Parts { method, uri, .. }, body) = request.into_parts();
+    let reply =
+        server.send(method, uri.path_and_query().map_or("", |path| path.as_str()), HeaderMap::new(), body).await?;
+    // Whatever the server calls its answer, it is never taken for a page.
+    let status = reply.status();
+    Ok(axum::response::IntoResponse::into_response((status, Bytes(reply.into_body()))))
+}
+
+async fn admit(State(access): State<Access>, request: Request, next: Next) -> Result<Response, ApiError> {
+    let caller = request.extensions().get::<Caller>().cloned();
+    let caller = caller.ok_or_else(|| ApiError::new(ErrorCode::Unauthorized, "A token is needed."))?;
+    if access != Access::Watch && caller.role != Role::Operator {
+        let message = format!("The token `{}` is read-only: it changes nothing and sees no data.", caller.name);
+        return Err(ApiError::new(ErrorCode::Forbidden, message));
+    }
+    // In a task of its own, so that a client that goes away cannot cut a change in half.
+    tokio::spawn(caller.doing(next.run(request))).await.map_err(ApiError::failed)
 }
 
 async fn no_route(method: Method, uri: Uri) -> ApiError {
@@ -47,12 +103,12 @@ async fn no_route(method: Method, uri: Uri) -> ApiError {
 }
 
 /// How many items a page holds.
-fn page_size(limit: Option<usize>) -> usize {
+pub fn page_size(limit: Option<usize>) -> usize {
     limit.unwrap_or(100).clamp(1, 1000)
 }
 
 /// A JSON body. Unlike axum's own extractors, these refuse with an [`ApiError`].
-struct Body<T>(T);
+pub(crate) struct Body<T>(T);
 
 impl<T: DeserializeOwned> FromRequest<App> for Body<T> {
     type Rejection = ApiError;
@@ -60,13 +116,14 @@ impl<T: DeserializeOwned> FromRequest<App> for Body<T> {
     async fn from_request(request: Request, app: &App) -> Result<Self, ApiError> {
         match Json::from_request(request, app).await {
             Ok(Json(body)) => Ok(Self(body)),
+            Err(rejection) if rejection.status() == StatusCode::PAYLOAD_TOO_LARGE => Err(ApiError::too_large()),
             Err(rejection) => Err(ApiError::new(ErrorCode::BadRequest, rejection.body_text())),
         }
     }
 }
 
 /// A query string.
-struct Params<T>(T);
+pub(crate) struct Params<T>(T);
 
 impl<T: DeserializeOwned> FromRequestParts<App> for Params<T> {
     type Rejection = ApiError;
@@ -80,7 +137,7 @@ impl<T: DeserializeOwned> FromRequestParts<App> for Params<T> {
 }
 
 /// The flow that is open.
-struct Open(Arc<OpenFlow>);
+pub(crate) struct Open(Arc<OpenFlow>);
 
 impl FromRequestParts<App> for Open {
     type Rejection = ApiError;

@@ -2,27 +2,32 @@
 
 use std::fs::File;
 
-use axum::routing::{get, post};
-use axum::{Json, Router};
+use axum::Json;
 use leat_engine::Engine;
 
+use super::Access::Operate;
 use super::expressions::first_waiting;
-use super::{Body, Open, Params, Reply};
+use super::{Body, Open, Params, Reply, Routes};
 use crate::error::blocking;
 use crate::preview::{read_sample, unified_diff};
 use crate::{
-    ApiError, App, Case, ContentDiffQuery, ErrorCode, PreviewRequest, PreviewStep, SampleRequest, Specimen, TestResult,
+    ApiError, Case, ContentDiffQuery, ErrorCode, PreviewRequest, PreviewStep, SampleRequest, Specimen, TestResult,
     Trial, TrialOutput, TrialRequest,
 };
 
-pub(super) fn routes() -> Router<App> {
-    Router::new()
-        .route("/preview", post(preview))
-        .route("/preview/sample", post(sample))
-        .route("/tests/run", post(run_tests))
-        .route("/tests/save", post(save_test))
-        .route("/try", post(try_setting))
-        .route("/content/diff", get(content_diff))
+pub(super) fn routes(routes: Routes) -> Routes {
+    routes
+        .post("/preview", Operate, preview, "Runs a sample through the flow, and changes nothing outside.")
+        .post("/preview/sample", Operate, sample, "Makes a sample of a file, a FlowFile or a source's next data.")
+        .post("/tests/run", Operate, run_tests, "Runs the saved tests.")
+        .post("/tests/save", Operate, save_test, "Saves a preview as a test.")
+        .post(
+            "/try",
+            Operate,
+            try_setting,
+            "Previews one processor, with one setting changed, on its first queued FlowFile.",
+        )
+        .get("/content/diff", Operate, content_diff, "A unified diff of two contents.")
 }
 
 async fn preview(Open(open): Open, Body(request): Body<PreviewRequest>) -> Reply<Vec<PreviewStep>> {

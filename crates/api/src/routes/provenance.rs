@@ -1,29 +1,28 @@
 //! Searching, exporting and replaying what happened.
 
-use std::io::{BufWriter, Write};
+use std::io::Write;
 
-use axum::routing::{get, post};
-use axum::{Json, Router};
+use axum::Json;
 use leat_engine::{Cursor, Engine};
 use leat_model::Lineage;
 
-use super::data::write_whole;
-use super::{Body, Open, Params, Reply, page_size};
+use super::Access::{Operate, Watch};
+use super::{Body, Bytes, Open, Params, Reply, Routes, page_size};
 use crate::error::blocking;
 use crate::{
-    ApiError, App, AuditEntry, Count, ErrorCode, ExportRequest, LineageQuery, ProvenancePage, ProvenanceQuery,
-    ReplayReply, ReplayRequest, read_audit,
+    ApiError, AuditEntry, ErrorCode, ExportQuery, LineageQuery, ProvenancePage, ProvenanceQuery, ReplayReply,
+    ReplayRequest, read_audit,
 };
 
 const AUDIT_ENTRIES_SHOWN: usize = 1000;
 
-pub(super) fn routes() -> Router<App> {
-    Router::new()
-        .route("/provenance", get(search))
-        .route("/provenance/lineage", get(lineage))
-        .route("/provenance/replay", post(replay))
-        .route("/provenance/export", post(export))
-        .route("/audit", get(audit))
+pub(super) fn routes(routes: Routes) -> Routes {
+    routes
+        .get("/provenance", Operate, search, "A page of events, newest first.")
+        .get("/provenance/lineage", Operate, lineage, "A FlowFile's ancestors and descendants.")
+        .post("/provenance/replay", Operate, replay, "Replays one event, or all results of a search.")
+        .get("/provenance/export", Operate, export, "All results of a search, as JSON Lines or CSV.")
+        .get("/audit", Watch, audit, "The last 1,000 things that people did.")
 }
 
 fn event_id(text: &str) -> Result<u64, ApiError> {
@@ -61,22 +60,20 @@ async fn replay(Open(open): Open, Body(request): Body<ReplayRequest>) -> Reply<R
     Ok(Json(reply))
 }
 
-async fn export(Open(open): Open, Body(request): Body<ExportRequest>) -> Reply<Count> {
-    let path = open.session.location().folder.join(&request.path);
-    let export = move |engine: &Engine| {
-        write_whole(&path, |file| {
-            let (mut out, mut count) = (BufWriter::new(file), 0);
-            let mut written = request.format.begin(&mut out);
-            engine.archive().each(&request.query, &mut Cursor::default(), |event| {
-                count += 1;
-                written = request.format.write(&event, &mut out);
-                written.is_ok()
-            })?;
-            written.and_then(|()| out.flush()).map_err(|error| ApiError::io("save", &path, error))?;
-            Ok(Count { count })
-        })
+async fn export(
+    Open(open): Open,
+    Params(ExportQuery { query, format, heading }): Params<ExportQuery>,
+) -> Result<Bytes, ApiError> {
+    let engine = open.session.engine().clone();
+    let write = move |mut out: &mut dyn Write| {
+        let mut written = if heading == Some(false) { Ok(()) } else { format.begin(&mut out) };
+        engine.archive().each(&query, &mut Cursor::default(), |event| {
+            written = format.write(&event, &mut out);
+            written.is_ok()
+        })?;
+        written.map_err(ApiError::failed)
     };
-    open.session.with_engine(export).await.map(Json)
+    crate::streamed(write).await.map(Bytes)
 }
 
 async fn audit(Open(open): Open) -> Reply<Vec<AuditEntry>> {

@@ -1,29 +1,29 @@
 //! Starting, stopping and watching.
 
+use axum::Json;
 use axum::extract::State;
-use axum::routing::{get, post};
-use axum::{Json, Router};
 use leat_model::{BacklogReport, StorageStatus};
 
-use super::{Body, Open, Params, Reply, page_size};
+use super::Access::{Operate, Watch};
+use super::{Body, Open, Params, Reply, Routes, page_size};
 use crate::session::no_such;
 use crate::{
     ApiError, App, ControlRequest, ErrorCode, Figures, History, HistoryQuery, IdRequest, StatePage, StateQuery,
     VerifyReply, now_ms,
 };
 
-pub(super) fn routes() -> Router<App> {
-    Router::new()
-        .route("/control", post(control))
-        .route("/verify", post(verify))
-        .route("/backlog", post(backlog))
-        .route("/bulletins/clear", post(clear_bulletins))
-        .route("/figures", get(figures))
-        .route("/history", get(history))
-        .route("/history/backlog", get(backlog_history))
-        .route("/storage", get(storage))
-        .route("/state", get(state))
-        .route("/state/clear", post(clear_state))
+pub(super) fn routes(routes: Routes) -> Routes {
+    routes
+        .post("/control", Operate, control, "Starts, stops, terminates or runs once. It returns at once.")
+        .post("/verify", Operate, verify, "Tries a component's real folder or connection.")
+        .post("/backlog", Watch, backlog, "Asks a source now. 409 for a component that reports no backlog.")
+        .post("/bulletins/clear", Operate, clear_bulletins, "Clears a processor's bulletins.")
+        .get("/figures", Watch, figures, "The live figures, in full.")
+        .get("/history", Watch, history, "The last 15 minutes of a processor or a connection.")
+        .get("/history/backlog", Watch, backlog_history, "A backlog for each minute of the last day.")
+        .get("/storage", Watch, storage, "What the data folder holds.")
+        .get("/state", Operate, state, "A processor's state.")
+        .post("/state/clear", Operate, clear_state, "Clears it.")
 }
 
 async fn control(State(app): State<App>, Open(open): Open, Body(request): Body<ControlRequest>) -> Reply<()> {
@@ -39,8 +39,13 @@ async fn verify(Open(open): Open, Body(request): Body<IdRequest>) -> Json<Verify
     Json(VerifyReply { ok, message, offer: open.session.engine().offer(&request.id).filter(|_| !ok) })
 }
 
-async fn backlog(Open(open): Open, Body(request): Body<IdRequest>) -> Json<BacklogReport> {
-    Json(open.session.engine().backlog(&request.id).await)
+async fn backlog(Open(open): Open, Body(request): Body<IdRequest>) -> Reply<BacklogReport> {
+    let id = &request.id;
+    match open.session.engine().backlog(id).await {
+        _ if !open.session.view().flow.processors.contains_key(id) => Err(no_such("processor", id)),
+        BacklogReport::Unsupported => Err(ApiError::new(ErrorCode::Unsupported, format!("`{id}` reports no backlog."))),
+        report => Ok(Json(report)),
+    }
 }
 
 async fn clear_bulletins(Open(open): Open, Body(request): Body<IdRequest>) -> Json<()> {
@@ -49,7 +54,8 @@ async fn clear_bulletins(Open(open): Open, Body(request): Body<IdRequest>) -> Js
 }
 
 async fn figures(Open(open): Open) -> Json<Figures> {
-    Json(open.feed.meter().figures().clone())
+    let figures = open.feed.meter().figures().clone();
+    Json(if crate::Caller::sees_content() { figures } else { crate::redact::figures(figures) })
 }
 
 async fn history(Open(open): Open, Params(query): Params<HistoryQuery>) -> Reply<History> {
@@ -67,7 +73,7 @@ async fn backlog_history(Open(open): Open, Params(query): Params<IdRequest>) -> 
 }
 
 async fn storage(Open(open): Open) -> Json<StorageStatus> {
-    Json(open.session.engine().status().storage)
+    Json(open.session.status().storage)
 }
 
 async fn state(Open(open): Open, Params(query): Params<StateQuery>) -> Reply<StatePage> {

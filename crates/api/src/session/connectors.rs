@@ -138,8 +138,7 @@ impl Session {
             self.swap(&request.group, &connector, &values).await
         };
         let outcome = swap.await;
-        self.engine.start(&was_running);
-        outcome
+        self.switch(&was_running, &[]).await.and(outcome)
     }
 
     async fn swap(
@@ -196,15 +195,23 @@ impl Session {
     pub(crate) async fn drain(&self, group: &str) -> Result<(), ApiError> {
         let inside = self.processors_in(group)?;
         self.audit("Drain", group).await;
-        let drained = tokio::time::timeout(DRAIN_TIME, self.engine.drain(&inside)).await;
-        self.engine.stop(&inside);
-        Ok(drained.map_err(|_| ApiError::new(ErrorCode::Busy, "It was not empty after ten minutes."))??)
+        let (sources, others): (Vec<_>, Vec<_>) = inside.iter().cloned().partition(|id| self.engine.is_source(id));
+        self.switch(&others, &sources).await?;
+        let drain = async {
+            match self.peers() {
+                Some(peers) => peers.drain(&inside).await,
+                None => Ok(self.engine.drain(&inside).await?),
+            }
+        };
+        let drained = tokio::time::timeout(DRAIN_TIME, drain).await;
+        self.switch(&[], &inside).await?;
+        drained.map_err(|_| ApiError::new(ErrorCode::Busy, "It was not empty after ten minutes."))?
     }
 
     /// Stops, and drops all that is queued, held or parked.
     pub(crate) async fn purge(&self, group: &str) -> Result<u64, ApiError> {
         let inside = self.processors_in(group)?;
-        self.engine.stop(&inside);
+        self.switch(&[], &inside).await?;
         self.engine.until_stopped(&inside).await;
         let purge = move |engine: &leat_engine::Engine| {
             engine.queues_of(&inside).iter().map(|queue| Ok(engine.drop_queued(queue, None)?)).sum()

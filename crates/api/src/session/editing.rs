@@ -72,7 +72,7 @@ impl Session {
     }
 
     pub(super) async fn commit(&self, state: &mut State, next: Resolved, action: &str) -> Result<(), ApiError> {
-        self.apply(&state.current, &next).await?;
+        self.put_in_force(&state.current, &next).await?;
         let (location, text) = (self.location().clone(), next.document.text().clone());
         if let Err(unsaved) = blocking(move || location.save(&text)).await {
             if let Err(error) = self.apply(&next, &state.current).await {
@@ -96,6 +96,9 @@ impl Session {
     }
 
     pub(crate) async fn choose_parameter_set(&self, set: Option<String>) -> Shown {
+        if self.peers().is_some() {
+            return Err(ApiError::new(ErrorCode::Unsupported, "In a cluster, start each node with `--set NAME`."));
+        }
         let known = &self.view().flow.parameter_sets;
         if let Some(set) = set.as_ref().filter(|set| !known.contains_key(*set)) {
             return Err(no_such("parameter set", set));

@@ -4,24 +4,28 @@
 //! then is it saved and shown.
 
 mod connectors;
+mod deploying;
 mod editing;
 mod outside;
+mod sharing;
 mod view;
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use leat_engine::Engine;
 use leat_model::{Bindings, Document, Plan, UndoHistory};
 use leat_sdk::Registry;
+pub use sharing::{Peers, SharedChange, SharedFlow};
 use tokio::sync::{Mutex, watch};
 
 use crate::error::blocking;
 use crate::secrets::Secrets;
 use crate::{ApiError, ControlAction, ErrorCode, FlowLocation, FlowView, Keychain, Meter, now_ms};
 
-/// Shared by all sessions, so that a request meant for one flow is stale for the next.
-static REVISIONS: AtomicU64 = AtomicU64::new(1);
+/// Shared by all sessions, so that a request meant for one flow is stale for the next. It begins
+/// with the time, so that the same holds for a page that outlives its server.
+static REVISIONS: LazyLock<AtomicU64> = LazyLock::new(|| (now_ms() as u64 * 1000).into());
 
 /// What a flow is resolved with, apart from its own text.
 #[derive(Clone)]
@@ -68,6 +72,7 @@ pub struct Session {
     view: watch::Sender<Arc<FlowView>>,
     /// Stops watching when dropped.
     watcher: parking_lot::Mutex<Option<notify::RecommendedWatcher>>,
+    peers: OnceLock<Arc<dyn Peers>>,
 }
 
 struct State {
@@ -96,7 +101,14 @@ impl Session {
             file_error: None,
         };
         let view = watch::Sender::new(state.view(&surroundings, &engine));
-        let session = Arc::new(Self { surroundings, engine, state: state.into(), view, watcher: None.into() });
+        let session = Arc::new(Self {
+            surroundings,
+            engine,
+            state: state.into(),
+            view,
+            watcher: None.into(),
+            peers: OnceLock::new(),
+        });
         session.watch_file();
         Ok(session)
     }
@@ -118,8 +130,17 @@ impl Session {
         self.view.subscribe()
     }
 
-    /// The engine's, with what each group has listed and not yet fetched.
+    /// In a cluster, that of all nodes together.
     pub fn status(&self) -> leat_model::FlowStatus {
+        let own = self.own_status();
+        match self.peers() {
+            Some(peers) => peers.whole(own),
+            None => own,
+        }
+    }
+
+    /// The engine's, with what each group has listed and not yet fetched.
+    pub fn own_status(&self) -> leat_model::FlowStatus {
         let (mut status, flow) = (self.engine.status(), &self.view().flow);
         let fetchers = flow.processors.iter().filter(|(_, processor)| processor.type_name.starts_with("Fetch"));
         let mut before_a_fetch: indexmap::IndexSet<_> =
@@ -154,9 +175,13 @@ impl Session {
         let is_chosen = |id: &&String| chosen.as_ref().is_none_or(|chosen| chosen.contains(*id));
         let processors: Vec<String> = flow.processors.keys().filter(is_chosen).cloned().collect();
         match action {
-            ControlAction::Start => self.engine.start(&processors),
-            ControlAction::Stop => self.engine.stop(&processors),
-            ControlAction::Terminate => self.engine.terminate(&processors),
+            ControlAction::Start => self.switch(&processors, &[]).await?,
+            ControlAction::Stop => self.switch(&[], &processors).await?,
+            ControlAction::Terminate => {
+                // In a cluster, so that it is not started again.
+                self.switch(&[], &processors).await?;
+                self.engine.terminate(&processors);
+            }
             ControlAction::RunOnce => {
                 // Among several, those that cannot run are passed over, as they are by a start.
                 let (ran, refused): (Vec<_>, Vec<_>) =
@@ -174,7 +199,8 @@ impl Session {
 
     pub(crate) async fn audit(&self, action: &str, detail: &str) {
         let (data, action, detail) = (self.location().data.clone(), action.to_owned(), detail.to_owned());
-        let _ = tokio::task::spawn_blocking(move || crate::audit::record(&data, &action, &detail)).await;
+        let caller = crate::Caller::current();
+        let _ = tokio::task::spawn_blocking(move || crate::audit::record(&data, caller, &action, &detail)).await;
     }
 
     /// Waits for a change that is under way, and for the work in hand.

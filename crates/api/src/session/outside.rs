@@ -71,7 +71,7 @@ impl Session {
         let parse = move |_: &_| Ok((Document::from_bytes(&bytes)?.into(), ()));
         let (next, ()) = self.resolve_like(&state.current, parse).await?;
         self.spare_running_processors(&next)?;
-        self.apply(&state.current, &next).await?;
+        self.put_in_force(&state.current, &next).await?;
         self.audit_change("Outside edit", &state.current, &next).await;
         state.advance(next);
         state.history.record("Outside edit".into(), before, None);

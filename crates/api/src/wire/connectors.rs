@@ -1,10 +1,11 @@
 //! Finding, trying and changing Connectors.
 
 use indexmap::IndexMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize, TS, JsonSchema)]
 pub struct ConnectorFile {
     pub name: String,
     pub description: String,
@@ -13,7 +14,7 @@ pub struct ConnectorFile {
 }
 
 /// Holds secrets, so it is never printed.
-#[derive(Deserialize, TS)]
+#[derive(Deserialize, TS, JsonSchema)]
 pub struct ConnectorRequest {
     pub group: String,
     /// By parameter, laid over the working copy. Secrets reach the keychain only when they are applied.
@@ -24,7 +25,7 @@ pub struct ConnectorRequest {
     pub step: Option<String>,
 }
 
-#[derive(Debug, Default, Serialize, TS)]
+#[derive(Debug, Default, Serialize, TS, JsonSchema)]
 pub struct StepVerdict {
     pub ok: bool,
     pub message: String,

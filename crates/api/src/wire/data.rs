@@ -1,10 +1,11 @@
 //! Queues, content, provenance and state.
 
 use leat_model::QueueRef;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct ListQueueRequest {
     pub queue: QueueRef,
@@ -13,7 +14,7 @@ pub struct ListQueueRequest {
     pub limit: Option<usize>,
 }
 
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct DropRequest {
     pub queue: QueueRef,
@@ -21,7 +22,7 @@ pub struct DropRequest {
     pub ticket: Option<String>,
 }
 
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct RetryRequest {
     pub processor: String,
@@ -29,7 +30,7 @@ pub struct RetryRequest {
     pub ticket: Option<String>,
 }
 
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize, TS, JsonSchema)]
 pub struct MoveQueueRequest {
     pub queue: QueueRef,
     /// A connection.
@@ -37,12 +38,12 @@ pub struct MoveQueueRequest {
 }
 
 /// How many FlowFiles, or for saved content how many bytes.
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct Count {
     pub count: u64,
 }
 
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct ContentQuery {
     pub handle: String,
@@ -51,15 +52,21 @@ pub struct ContentQuery {
     pub length: Option<u64>,
 }
 
-#[derive(Debug, Deserialize, TS)]
-pub struct SaveContentRequest {
+#[derive(Debug, Deserialize, TS, JsonSchema)]
+pub struct DownloadQuery {
     /// The `uuid` of the FlowFile, whose provenance notes the download.
     pub flowfile: String,
     pub handle: String,
+}
+
+#[derive(Debug, Deserialize, TS, JsonSchema)]
+pub struct SaveRequest {
+    /// A `GET` route with its query, such as `provenance/export?format=csv&query=`.
+    pub route: String,
     pub path: String,
 }
 
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct StateQuery {
     pub id: String,
@@ -68,7 +75,7 @@ pub struct StateQuery {
     pub limit: Option<usize>,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize, TS, JsonSchema)]
 pub struct StatePage {
     pub total: u64,
     /// Key and value.

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use leat_model::{Created, Edit, Flow, FlowFileView, Problem, Relationship};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use crate::{ApiError, QueueLoad};
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, TS, JsonSchema)]
 pub struct FlowView {
     /// Rises with every change of the file's text, and from one opened flow to the next.
     pub revision: u64,
@@ -35,14 +36,14 @@ pub struct FlowView {
     pub strays: Vec<QueueLoad>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, TS, JsonSchema)]
 pub struct SecretView {
     pub source: SecretSource,
     /// The environment variable that can supply it.
     pub variable: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum SecretSource {
     Environment,
@@ -50,13 +51,13 @@ pub enum SecretSource {
     Missing,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize, TS, JsonSchema)]
 pub struct KeychainStatus {
     /// Set where there is no keychain: how to supply secrets instead.
     pub unavailable: Option<String>,
 }
 
-#[derive(Deserialize, TS)]
+#[derive(Deserialize, TS, JsonSchema)]
 pub struct SecretRequest {
     pub name: String,
     /// `null` deletes it from the keychain.
@@ -64,7 +65,7 @@ pub struct SecretRequest {
 }
 
 /// One revision and one undo step: all of the edits are made, or none.
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct EditRequest {
     pub revision: u64,
@@ -75,35 +76,35 @@ pub struct EditRequest {
     pub coalesce: Option<String>,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize, TS, JsonSchema)]
 pub struct EditReply {
     pub view: Arc<FlowView>,
     pub created: Created,
 }
 
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize, TS, JsonSchema)]
 pub struct RevisionRequest {
     pub revision: u64,
 }
 
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize, TS, JsonSchema)]
 pub struct CopyRequest {
     pub nodes: Vec<String>,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize, TS, JsonSchema)]
 pub struct CopyReply {
     /// A whole flow file, with the services and parameters that the nodes use.
     pub text: String,
 }
 
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize, TS, JsonSchema)]
 pub struct ParameterSetRequest {
     /// `null` goes back to the values of `[parameters]`.
     pub name: Option<String>,
 }
 
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct ControlRequest {
     pub action: ControlAction,
@@ -111,7 +112,7 @@ pub struct ControlRequest {
     pub nodes: Option<Vec<String>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, TS, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ControlAction {
     Start,
@@ -122,12 +123,12 @@ pub enum ControlAction {
     RunOnce,
 }
 
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize, TS, JsonSchema)]
 pub struct IdRequest {
     pub id: String,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize, TS, JsonSchema)]
 pub struct VerifyReply {
     pub ok: bool,
     pub message: String,
@@ -135,7 +136,7 @@ pub struct VerifyReply {
     pub offer: Option<leat_model::Offer>,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize, TS, JsonSchema)]
 pub struct ExpressionFunction {
     pub name: String,
     /// Such as `substring(start, end?)`.
@@ -145,7 +146,7 @@ pub struct ExpressionFunction {
     pub takes_subject: bool,
 }
 
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct EvaluateRequest {
     /// As it would be typed into a property, with `#{…}` and `${…}`.
@@ -157,7 +158,7 @@ pub struct EvaluateRequest {
 }
 
 /// Has either `value` or `error`.
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize, TS, JsonSchema)]
 pub struct Evaluation {
     pub value: Option<String>,
     pub error: Option<String>,
@@ -167,7 +168,7 @@ pub struct Evaluation {
     pub flowfile: Option<FlowFileView>,
 }
 
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize, TS, JsonSchema)]
 pub struct TrialRequest {
     /// Of one setting, such as `["processors", "filter", "dynamic", "kept"]`.
     pub path: Vec<String>,
@@ -176,7 +177,7 @@ pub struct TrialRequest {
 }
 
 /// What a processor would make of the first FlowFile that waits for it.
-#[derive(Debug, Default, Serialize, TS)]
+#[derive(Debug, Default, Serialize, TS, JsonSchema)]
 pub struct Trial {
     /// Unset if none waits, and then only the settings were checked.
     pub flowfile: Option<FlowFileView>,
@@ -186,7 +187,7 @@ pub struct Trial {
     pub outputs: Vec<TrialOutput>,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize, TS, JsonSchema)]
 pub struct TrialOutput {
     pub relationship: String,
     pub attributes: BTreeMap<String, String>,

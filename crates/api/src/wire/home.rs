@@ -1,9 +1,10 @@
 //! Choosing a flow, and what is remembered for each user.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize, TS, JsonSchema)]
 pub struct Home {
     /// The latest first. Files that are gone are left out.
     pub recent: Vec<RecentFlow>,
@@ -11,9 +12,12 @@ pub struct Home {
     /// Where a new flow goes if no path is given.
     pub flows_folder: String,
     pub theme: Theme,
+    pub server: Option<crate::ServerChoice>,
+    /// Whether the window shows that server's flow.
+    pub is_watching: bool,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, TS, JsonSchema)]
 pub struct RecentFlow {
     pub path: String,
     pub name: String,
@@ -21,14 +25,16 @@ pub struct RecentFlow {
     pub opened_at: i64,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize, TS, JsonSchema)]
 pub struct ExampleFlow {
     pub id: String,
     pub name: String,
     pub description: String,
+    /// Of its first few processors.
+    pub types: Vec<String>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Theme {
     #[default]
@@ -37,12 +43,12 @@ pub enum Theme {
     Dark,
 }
 
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize, TS, JsonSchema)]
 pub struct ThemeRequest {
     pub theme: Theme,
 }
 
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct NewFlowRequest {
     /// `.flow.toml` is added if it is missing. A file that exists is never overwritten.
@@ -51,13 +57,13 @@ pub struct NewFlowRequest {
     pub name: Option<String>,
 }
 
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize, TS, JsonSchema)]
 pub struct OpenRequest {
     pub path: String,
 }
 
 /// What this user last looked at in the open flow.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct Viewport {
     /// `null` is the top level.
     pub group: Option<String>,

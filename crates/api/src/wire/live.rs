@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use leat_model::{BacklogTotal, ConnectionStatus, Load, ProcessorStatus, StorageStatus};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use super::FlowView;
 
 /// A subscription begins with the flow and, if one is open, full figures.
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, TS, JsonSchema)]
 #[serde(tag = "type", rename_all = "kebab-case")]
 pub enum LiveEvent {
     /// The open flow changed, or another was opened. `null` means that none is open.
@@ -20,10 +21,20 @@ pub enum LiveEvent {
     Figures {
         figures: Arc<Figures>,
     },
+    /// From a client to its page: the server's events have stopped. The next `flow` event ends that.
+    Lost {
+        cause: String,
+    },
+}
+
+impl LiveEvent {
+    pub(crate) fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("an event has only text for keys")
+    }
 }
 
 /// Holds only the processors, connections and groups that changed, each one whole.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, TS, JsonSchema)]
 pub struct Figures {
     /// Whether this holds everything, so that what is not in it is gone.
     pub full: bool,
@@ -34,9 +45,11 @@ pub struct Figures {
     pub flow: Rollup,
     pub bottleneck: Option<Bottleneck>,
     pub storage: StorageStatus,
+    /// The nodes of the cluster that these figures lack, which makes each total at-least.
+    pub missing: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, TS, JsonSchema)]
 pub struct ProcessorFigures {
     #[serde(flatten)]
     pub status: ProcessorStatus,
@@ -49,7 +62,7 @@ pub struct ProcessorFigures {
     pub trend: Option<BacklogTrend>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, TS, JsonSchema)]
 #[serde(tag = "direction", rename_all = "kebab-case")]
 pub enum BacklogTrend {
     Growing,
@@ -58,7 +71,7 @@ pub enum BacklogTrend {
 
 /// The figures of a group with all that is nested in it, or of the whole flow.
 /// The counts of states leave ports and funnels out, unless they are invalid.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, TS, JsonSchema)]
 pub struct Rollup {
     /// With those that are stopping.
     pub running: u32,
@@ -80,7 +93,7 @@ pub struct Rollup {
 }
 
 /// The processor that holds the flow up: data piles up before it, and nothing after it is full.
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, TS, JsonSchema)]
 pub struct Bottleneck {
     pub processor: String,
     /// Its fullest input.
@@ -90,7 +103,7 @@ pub struct Bottleneck {
 }
 
 /// Names one of the two.
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct HistoryQuery {
     pub processor: Option<String>,
@@ -98,14 +111,14 @@ pub struct HistoryQuery {
 }
 
 /// Up to 15 minutes, evenly spaced and ending now.
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize, TS, JsonSchema)]
 pub struct History {
     pub step_ms: i64,
     pub points: Vec<HistoryPoint>,
 }
 
 /// Counts are for the step that begins at `at`; levels are as at its end.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, TS, JsonSchema)]
 pub struct HistoryPoint {
     pub at: i64,
     pub taken: Load,

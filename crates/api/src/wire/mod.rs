@@ -7,6 +7,7 @@ mod home;
 mod live;
 mod preview;
 mod provenance;
+mod server;
 
 pub use connectors::*;
 pub use data::*;
@@ -15,3 +16,4 @@ pub use home::*;
 pub use live::*;
 pub use preview::*;
 pub use provenance::*;
+pub use server::*;

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 type Texts = BTreeMap<String, String>;
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[ts(optional_fields)]
 pub struct Case {
@@ -23,7 +24,7 @@ pub struct Case {
 }
 
 /// A FlowFile, or what is expected of one. Its content is given in one of three ways.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[ts(optional_fields)]
 pub struct Specimen {
@@ -42,7 +43,7 @@ pub struct Specimen {
 }
 
 /// The answer of a step that is not run. Without one, it passes its input on.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Pretence {
     pub processor: String,
@@ -51,7 +52,7 @@ pub struct Pretence {
     pub answer: Specimen,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Expectation {
     pub processor: String,
@@ -62,7 +63,7 @@ pub struct Expectation {
     pub flowfile: Vec<Specimen>,
 }
 
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize, TS, JsonSchema)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum SampleRequest {
     File {
@@ -81,7 +82,7 @@ pub enum SampleRequest {
     },
 }
 
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct PreviewRequest {
     pub case: Case,
@@ -90,7 +91,7 @@ pub struct PreviewRequest {
 }
 
 /// In the order in which the sample reached them.
-#[derive(Debug, Default, Serialize, TS)]
+#[derive(Debug, Default, Serialize, TS, JsonSchema)]
 pub struct PreviewStep {
     pub processor: String,
     /// It reaches outside the flow, and so was not run.
@@ -100,7 +101,7 @@ pub struct PreviewStep {
     pub outputs: Vec<Passage>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, TS)]
+#[derive(Clone, Debug, Default, Serialize, TS, JsonSchema)]
 pub struct Passage {
     /// Empty for the input.
     pub relationship: String,
@@ -112,7 +113,7 @@ pub struct Passage {
     pub flowfiles: Vec<Glimpse>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, TS, JsonSchema)]
 pub struct Glimpse {
     pub size: u64,
     pub attributes: Texts,
@@ -123,14 +124,14 @@ pub struct Glimpse {
     pub bytes: std::sync::Arc<[u8]>,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize, TS, JsonSchema)]
 pub struct TestResult {
     pub case: Case,
     /// Empty if it passed.
     pub differences: Vec<String>,
 }
 
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize, TS, JsonSchema)]
 pub struct ContentDiffQuery {
     pub before: String,
     pub after: String,

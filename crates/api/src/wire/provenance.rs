@@ -1,10 +1,11 @@
 //! What happened, to FlowFiles and to the flow.
 
 use leat_model::EventView;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct ProvenanceQuery {
     /// Such as `filename:orders-* type:SEND last 15 min`.
@@ -15,7 +16,7 @@ pub struct ProvenanceQuery {
     pub limit: Option<usize>,
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct ProvenancePage {
     /// Newest first. A long search answers early, with fewer than were asked for.
     pub events: Vec<EventView>,
@@ -23,19 +24,19 @@ pub struct ProvenancePage {
     pub next: Option<String>,
 }
 
-#[derive(Debug, Deserialize, TS)]
+#[derive(Debug, Deserialize, TS, JsonSchema)]
 pub struct LineageQuery {
     pub flowfile: String,
 }
 
-#[derive(Clone, Debug, Deserialize, TS)]
+#[derive(Clone, Debug, Deserialize, TS, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ReplayRequest {
     Event(String),
     Query(String),
 }
 
-#[derive(Debug, Serialize, TS)]
+#[derive(Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct ReplayReply {
     pub count: u64,
     pub skipped: u64,
@@ -43,21 +44,24 @@ pub struct ReplayReply {
     pub reason: Option<String>,
 }
 
-#[derive(Debug, Deserialize, TS)]
-pub struct ExportRequest {
+#[derive(Debug, Deserialize, TS, JsonSchema)]
+pub struct ExportQuery {
+    #[serde(default)]
     pub query: String,
     pub format: ExportFormat,
-    pub path: String,
+    /// `false` leaves out the first row of CSV.
+    #[ts(optional)]
+    pub heading: Option<bool>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, TS, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ExportFormat {
     Jsonl,
     Csv,
 }
 
-#[derive(Debug, Deserialize, Serialize, TS)]
+#[derive(Debug, Deserialize, Serialize, TS, JsonSchema)]
 pub struct AuditEntry {
     pub time: i64,
     pub user: String,

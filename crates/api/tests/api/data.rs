@@ -30,7 +30,11 @@ async fn content_is_read_by_range_and_saved_whole() {
     assert!(host.call("GET", "content?handle=nonsense", String::new()).await.is_err());
 
     let save = async |name| {
-        host.try_post("content/save", json!({"flowfile": "", "handle": handle, "path": host.path(name)})).await
+        host.try_post(
+            "save",
+            json!({"route": format!("content/download?flowfile=&handle={handle}"), "path": host.path(name)}),
+        )
+        .await
     };
     assert_eq!(save("saved.txt").await.unwrap()["count"], 10);
     assert_eq!(fs::read(host.path("saved.txt")).unwrap(), b"0123456789");

@@ -1,10 +1,11 @@
-//! Keeps the window's TypeScript types in step with the Rust ones.
+//! Keeps the window's TypeScript types, and the manual's list of routes, in step with the Rust ones.
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use leat_api::*;
 use leat_model::{Catalog, QueueListing};
+use serde_json::Value;
 use ts_rs::{Config, TS, TypeVisitor};
 
 struct Declarations {
@@ -36,16 +37,17 @@ fn typescript() -> String {
     declare!(KeychainStatus, SecretRequest, ExpressionFunction, EvaluateRequest, Evaluation);
     declare!(ControlRequest, IdRequest, VerifyReply, StateQuery, StatePage);
     declare!(ListQueueRequest, QueueListing, DropRequest, RetryRequest, MoveQueueRequest, Count);
-    declare!(ContentQuery, SaveContentRequest, ProvenanceQuery, ProvenancePage);
+    declare!(ContentQuery, DownloadQuery, SaveRequest, ProvenanceQuery, ProvenancePage);
     declare!(
         LineageQuery,
         leat_model::Lineage,
         ReplayRequest,
         ReplayReply,
-        ExportRequest,
+        ExportQuery,
         AuditEntry,
         leat_model::Change
     );
+    declare!(Seat, ConnectRequest, WatchRequest, Comparison, DeployRequest, NodeView, NodeRequest);
     declare!(ConnectorFile, ConnectorRequest, StepVerdict);
     declare!(SampleRequest, PreviewRequest, PreviewStep, TestResult, ContentDiffQuery, Trial);
     let header = "// Generated from the Rust types. Run the API's tests with LEAT_UPDATE=1 to renew it.\n";
@@ -62,4 +64,45 @@ fn the_generated_typescript_is_current() {
     }
     let committed = std::fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
     assert!(committed == current, "{} is out of date: run with LEAT_UPDATE=1", path.display());
+}
+
+/// A row for each route, from the OpenAPI document.
+fn route_table() -> String {
+    let name_of = |content: &Value| {
+        let Some((kind, media)) = content.as_object().and_then(|kinds| kinds.iter().next()) else {
+            return String::new();
+        };
+        let schema = &media["schema"];
+        let named = |schema: &Value| Some(schema["$ref"].as_str()?.rsplit('/').next()?.to_owned());
+        match (named(schema).or(named(&schema["anyOf"][0])), named(&schema["items"]), schema["type"].as_str()) {
+            (Some(name), ..) => format!("`{name}`"),
+            (_, Some(name), _) => format!("`{name}[]`"),
+            (.., Some("null")) => String::new(),
+            (.., Some(plain)) => plain.into(),
+            _ => if kind == "application/json" { "object" } else { "bytes" }.into(),
+        }
+    };
+    let mut table = String::from("| Route | Role | Takes | Gives | Does |\n| --- | --- | --- | --- | --- |\n");
+    for (path, methods) in describe_all_routes()["paths"].as_object().unwrap() {
+        for (method, operation) in methods.as_object().unwrap() {
+            let names = operation["parameters"].as_array().into_iter().flatten().map(|it| it["name"].as_str().unwrap());
+            let takes = name_of(&operation["requestBody"]["content"]) + &names.collect::<Vec<_>>().join(", ");
+            let gives = name_of(&operation["responses"]["200"]["content"]);
+            let [role, summary] = ["x-role", "summary"].map(|key| operation[key].as_str().unwrap());
+            let route = format!("{} {}", method.to_uppercase(), &path["/api/v1".len()..]);
+            table += &format!("| `{route}` | {role} | {takes} | {gives} | {summary} |\n");
+        }
+    }
+    table
+}
+
+#[test]
+fn the_generated_list_of_routes_is_current() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/api.md");
+    let page = std::fs::read_to_string(&path).unwrap();
+    let current = format!("{}## Routes\n\n{}", page.split_once("## Routes\n").unwrap().0, route_table());
+    if std::env::var_os("LEAT_UPDATE").is_some() {
+        return std::fs::write(&path, current).unwrap();
+    }
+    assert!(page == current, "{} is out of date: run with LEAT_UPDATE=1", path.display());
 }

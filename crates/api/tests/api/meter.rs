@@ -26,6 +26,7 @@ impl Bench {
         let flow = Document::parse(CHAIN).unwrap().flow().clone();
         let idle = ProcessorStatus {
             over_threshold: false,
+            shares_source: false,
             state: RunState::Running,
             waiting: None,
             active_tasks: 0,
@@ -40,10 +41,10 @@ impl Bench {
         };
         let empty = ConnectionStatus { queued: Load::default(), by_reference: 0, fill_percent: 0 };
         let status = FlowStatus {
-            listed: Default::default(),
             processors: flow.processors.keys().map(|id| (id.clone(), idle.clone())).collect(),
             connections: flow.connections.keys().map(|id| (id.clone(), empty.clone())).collect(),
             storage: StorageStatus::default(),
+            ..FlowStatus::default()
         };
         let now = 1_000_000;
         Self { meter: Meter::new(leat_builtins::registry(), status.clone(), &flow, now), flow, status, now }

@@ -61,11 +61,17 @@ async fn a_change_is_shown_as_a_diff_and_replayed_from_before_it() {
 #[tokio::test(flavor = "multi_thread")]
 async fn exports_hold_no_formula_and_downloads_and_edits_are_noted() {
     let host = after_a_run().await;
-    host.post("provenance/export", json!({"query": "type:CREATE", "format": "csv", "path": "events.csv"})).await;
+    host.post(
+        "save",
+        json!({"route": "provenance/export?query=type:CREATE&format=csv", "path": host.path("events.csv")}),
+    )
+    .await;
     assert!(fs::read_to_string(host.path("events.csv")).unwrap().contains(r#","'=1+1","#));
 
     let made = &events(&host, "type:CREATE").await[0];
-    host.post("content/save", json!({"flowfile": made["flowfile"], "handle": made["content"], "path": "saved"})).await;
+    let [flowfile, handle] = ["flowfile", "content"].map(|key| made[key].as_str().unwrap());
+    let route = format!("content/download?flowfile={flowfile}&handle={handle}");
+    host.post("save", json!({"route": route, "path": host.path("saved")})).await;
     assert_says(&events(&host, "type:DOWNLOAD").await[0]["detail"], "saved");
 
     host.set("processors.change.properties.replacement_value", json!("private")).await.unwrap();

@@ -1,28 +1,28 @@
 use std::fs;
 use std::path::Path;
 
-use crate::support::{Folder, files_under};
+use crate::support::Folder;
 
-fn repository(path: &str) -> std::path::PathBuf {
+pub fn repository(path: &str) -> std::path::PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path)
 }
 
 #[test]
-fn every_example_runs_with_no_set_up_and_writes_something() {
-    let examples = fs::read_dir(repository("flows")).unwrap().map(|entry| entry.unwrap().path());
-    let examples: Vec<_> = examples.filter(|path| path.is_dir()).collect();
-    assert!(examples.len() >= 3);
-    for example in examples {
+fn every_example_is_copied_runs_with_no_set_up_and_writes_something() {
+    let listed = Folder::empty().leat("example").expect(0, "").out;
+    let names: Vec<_> = listed.lines().filter_map(|line| line.split(' ').next()).collect();
+    assert!(names.len() >= 8);
+    for name in names {
         let folder = Folder::empty();
-        let is_original = |path: &Path| !path.starts_with(".leat") && !path.starts_with("out");
-        for (path, bytes) in files_under(&example).iter().filter(|(path, _)| is_original(path)) {
-            let copy = folder.path("").join(path);
-            fs::create_dir_all(copy.parent().unwrap()).unwrap();
-            fs::write(copy, bytes).unwrap();
-        }
-        let name = example.file_name().unwrap().display();
-        folder.leat(&format!("run {name}.flow.toml --until-idle")).expect(0, "0 parked");
-        assert!(!folder.files("out").is_empty(), "{name} wrote nothing");
+        let flow = folder.leat(&format!("example {name}")).expect(0, name).out;
+        let files = || folder.files(name).into_keys().filter(|path| !path.starts_with(".leat")).collect::<Vec<_>>();
+        let (before, options) = match name {
+            "webhook-to-sqlite" => (files(), format!("-p port={}", leat_testbed::free_port())),
+            "backlog" => (files(), "-p burst=5".into()),
+            _ => (files(), String::new()),
+        };
+        folder.leat(&format!("run {flow} --until-idle {options}")).expect(0, "0 parked");
+        assert_ne!(files(), before, "{name} did nothing");
     }
 }
 

@@ -1,12 +1,16 @@
+mod cluster;
 mod examples;
 mod expr;
 mod importing;
 mod inspecting;
 #[cfg(unix)]
 mod killing;
+mod manual;
 mod parked;
 mod refusals;
+mod reporting;
 #[cfg(unix)]
 mod running;
+mod serving;
 mod support;
 mod testing;

@@ -78,7 +78,7 @@ impl<'a> Editor<'a> {
             return refuse(format!("`{processor}` is not a sink group, so it has no members."));
         }
         let spec = self.spec(type_name)?;
-        if spec.category != Category::Sink || spec.has_members {
+        if spec.category != Category::Sink || !spec.delivers || spec.has_members {
             return refuse(format!("{type_name} is not a single sink, so it cannot be a member."));
         }
         let id = self.new_id(&["processors", processor, "members"], id, &kebab_case(type_name))?;

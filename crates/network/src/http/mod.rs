@@ -6,6 +6,7 @@ mod handle_request;
 mod handle_response;
 mod invoke;
 mod listen;
+mod report;
 mod server;
 
 use leat_sdk::Registry;
@@ -16,6 +17,7 @@ pub fn register(registry: &mut Registry) {
         .processor::<listen::ListenHttp>()
         .processor::<handle_request::HandleHttpRequest>()
         .processor::<handle_response::HandleHttpResponse>()
+        .processor::<report::ReportToHttp>()
         .service::<context_map::StandardHttpContextMap>();
 }
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::files::{FileStore, Local, numbered};
 use crate::streams::copy;
-use crate::tail::file_id;
+use leat_platform::file_id;
 
 const BUFFER_BYTES: usize = 128 << 10;
 

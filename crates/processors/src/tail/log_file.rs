@@ -1,6 +1,6 @@
 //! One file as a listing saw it. A compressed file is read as what it holds.
 
-use std::fs::{File, Metadata};
+use std::fs::File;
 use std::io::{self, BufReader, Read, Seek};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -54,7 +54,11 @@ impl LogFile {
     /// [`io::ErrorKind::NotFound`] if the name has passed to another file since the listing.
     fn open(&self) -> io::Result<File> {
         let file = File::open(&self.path)?;
-        if file_id(&file.metadata()?) == self.id { Ok(file) } else { Err(io::ErrorKind::NotFound.into()) }
+        if leat_platform::file_id(&file.metadata()?) == self.id {
+            Ok(file)
+        } else {
+            Err(io::ErrorKind::NotFound.into())
+        }
     }
 
     pub fn read_from(&self, offset: u64) -> io::Result<Box<dyn Read>> {
@@ -82,15 +86,6 @@ impl LogFile {
             Some(_) => io::copy(&mut self.read_from(0)?, &mut io::sink()),
         }
     }
-}
-
-/// Survives a rename. The time of birth tells a new file from a deleted one whose inode it has got.
-pub fn file_id(metadata: &Metadata) -> String {
-    #[cfg(unix)]
-    let number = std::os::unix::fs::MetadataExt::ino(metadata);
-    #[cfg(not(unix))]
-    let number = 0;
-    format!("{number}-{}", metadata.created().map_or(0, nanos))
 }
 
 fn nanos(time: SystemTime) -> u128 {

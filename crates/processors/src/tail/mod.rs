@@ -14,8 +14,6 @@ mod tail_file;
 
 use leat_sdk::Registry;
 
-pub(crate) use log_file::file_id;
-
 pub fn register(registry: &mut Registry) {
     registry.processor::<tail_file::TailFile>();
 }

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use walkdir::WalkDir;
 
-use super::log_file::{LogFile, Role, file_id};
+use super::log_file::{LogFile, Role};
 use crate::archive::Codec;
 
 pub const STEM: &str = "${filename}";
@@ -79,7 +79,7 @@ impl Selection {
         // A log may be a link to its newest part. Only on Unix is an id sure to be unique.
         let mut seen = HashSet::new();
         files.sort_by_key(LogFile::is_rotated);
-        files.retain(|file| !cfg!(unix) || seen.insert(file.id.clone()));
+        files.retain(|file| !leat_platform::HAS_FILE_NUMBERS || seen.insert(file.id.clone()));
         Ok(files)
     }
 
@@ -126,7 +126,7 @@ fn describe(path: &Path, name: &str, log: &str, role: Role) -> io::Result<Option
         name: name.into(),
         log: log.into(),
         role,
-        id: file_id(&metadata),
+        id: leat_platform::file_id(&metadata),
         size: metadata.len(),
         modified,
         created: metadata.created().ok(),

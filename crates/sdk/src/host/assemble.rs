@@ -22,6 +22,7 @@ pub struct Declared {
     pub signals: Vec<String>,
     pub reads_provenance: bool,
     pub waker: Waker,
+    pub primary_only: bool,
     /// It has work to do while any one relationship has room.
     pub needs_one_outlet: bool,
     pub default_interval: Option<TimeSpan>,

@@ -13,8 +13,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
-use leat_model::{Level, Load, Totals};
-use leat_store::{EventKind, Lsn, Mark, QueueName, Store, StoreError, Terminator};
+use leat_model::{FlowStatus, Level, Load, Totals};
+use leat_store::{EventKind, Lsn, Mark, QueueName, Scope, Store, StoreError, Terminator};
 
 use super::{Conditions, Wiring, names};
 use crate::transaction::Acknowledgement;
@@ -77,6 +77,7 @@ impl Transaction {
             bulletins: Vec::new(),
             caught_up: false,
             reads_provenance: false,
+            status: None,
             current: None,
             member: None,
         }
@@ -84,6 +85,15 @@ impl Transaction {
 
     pub fn terminator(&self) -> Terminator {
         self.work.terminator()
+    }
+
+    pub fn show_status(&mut self, status: FlowStatus) {
+        self.status = Some(status.into());
+    }
+
+    /// The keys of the processor's own state that it has set or removed.
+    pub fn written_keys(&self) -> Vec<(Scope, String)> {
+        self.work.written_keys().filter(|(scope, _)| scope.starts_with(&*self.wiring.state)).cloned().collect()
     }
 
     /// Takes input for [`Self::run`]. Whatever that does not deal with stays queued.

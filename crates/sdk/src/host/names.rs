@@ -43,9 +43,16 @@ pub fn shared_state(table: &str) -> Scope {
     format!("shared/{table}").into()
 }
 
+/// In a cluster, FlowFiles that are bound for a queue on some node pass through these in turn. The
+/// name of that queue follows, and after the last two the name of the node.
+pub const UNSORTED: &str = "unsorted/";
+pub const WAITING: &str = "waiting/";
+pub const SENDING: &str = "sending/";
+pub const IN_TRANSIT: [&str; 3] = [UNSORTED, WAITING, SENDING];
+
 /// What users know a queue as.
 pub fn owner(queue: &str) -> Option<QueueRef> {
-    let mut parts = queue.split('/');
+    let mut parts = IN_TRANSIT.iter().find_map(|stage| queue.strip_prefix(stage)).unwrap_or(queue).split('/');
     let (kind, id) = (parts.next()?, parts.next()?.replace("%2F", "/").replace("%25", "%"));
     match kind {
         "connection" => Some(QueueRef::Connection(id)),

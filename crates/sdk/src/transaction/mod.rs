@@ -9,7 +9,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use leat_model::{DataSize, Level, Relationship, Totals};
+use leat_model::{DataSize, FlowStatus, Level, Relationship, Totals};
 use leat_store::{Attributes, Entry, EventKind, Parents, QueueName, Scope, StoredFlowFile, Work};
 
 pub use hold::Held;
@@ -42,6 +42,7 @@ pub struct Transaction {
     pub(crate) bulletins: Vec<(Level, String)>,
     pub(crate) caught_up: bool,
     pub(crate) reads_provenance: bool,
+    pub(crate) status: Option<Arc<FlowStatus>>,
     /// The FlowFile that an event processor is working on, and whether it is to be tried again.
     pub(crate) current: Option<(usize, bool)>,
     /// The relationships of the member that is delivering, if one is.
@@ -224,6 +225,11 @@ impl Transaction {
     /// For text from outside that is to go into an attribute.
     pub fn mask_secrets(&self, text: &str) -> String {
         self.wiring.mask_secrets(text)
+    }
+
+    /// This node's figures, backlogs and bulletins as the call began. Empty except in a reporting task.
+    pub fn flow_status(&self) -> Arc<FlowStatus> {
+        self.status.clone().unwrap_or_default()
     }
 
     /// The processor's id in the flow file.

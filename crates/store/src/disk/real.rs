@@ -1,7 +1,7 @@
-//! The operating system's disk. All that differs between platforms in the store is here.
+//! The operating system's disk.
 
 use std::any::Any;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -50,8 +50,7 @@ impl Disk for RealDisk {
     }
 
     fn sync_dir(&self, dir: &Path) -> io::Result<()> {
-        // Windows cannot sync a folder; NTFS journals names with the file's own flush.
-        if cfg!(windows) { Ok(()) } else { File::open(dir)?.sync_all() }
+        leat_platform::sync_path(dir)
     }
 
     fn free_bytes(&self, dir: &Path) -> io::Result<u64> {
@@ -59,21 +58,7 @@ impl Disk for RealDisk {
     }
 
     fn lock(&self, path: &Path) -> io::Result<Option<Box<dyn Any + Send + Sync>>> {
-        let file = File::options().create(true).write(true).truncate(false).open(path)?;
-        match file.try_lock() {
-            Ok(()) => Ok(Some(Box::new(Locked(file)))),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error),
-        }
-    }
-}
-
-struct Locked(File);
-
-impl Drop for Locked {
-    fn drop(&mut self) {
-        // Closing is not enough while a child that another thread just forked shares the file.
-        let _ = self.0.unlock();
+        Ok(leat_platform::Lock::take(path)?.map(|lock| Box::new(lock) as _))
     }
 }
 
@@ -81,7 +66,7 @@ impl DiskFile for File {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
         let mut filled = 0;
         while filled < buffer.len() {
-            match read_some(self, &mut buffer[filled..], offset + filled as u64) {
+            match leat_platform::read_at(self, &mut buffer[filled..], offset + filled as u64) {
                 Ok(0) => break,
                 Ok(count) => filled += count,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
@@ -91,18 +76,8 @@ impl DiskFile for File {
         Ok(filled)
     }
 
-    #[cfg(unix)]
     fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
-        std::os::unix::fs::FileExt::write_all_at(self, bytes, offset)
-    }
-
-    #[cfg(windows)]
-    fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
-        use std::io::{Seek, Write};
-        // A file has one writer at a time, and readers open it anew.
-        let mut file = self;
-        file.seek(io::SeekFrom::Start(offset))?;
-        file.write_all(bytes)
+        leat_platform::write_all_at(self, bytes, offset)
     }
 
     fn allocate(&self, bytes: u64) -> io::Result<()> {
@@ -116,11 +91,4 @@ impl DiskFile for File {
     fn sync(&self) -> io::Result<()> {
         self.sync_data()
     }
-}
-
-fn read_some(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-    #[cfg(unix)]
-    return std::os::unix::fs::FileExt::read_at(file, buffer, offset);
-    #[cfg(windows)]
-    return std::os::windows::fs::FileExt::seek_read(file, buffer, offset);
 }

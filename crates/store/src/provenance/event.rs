@@ -28,10 +28,14 @@ pub enum EventKind {
     Expire,
     Replay,
     Download,
+    /// Left for another node of the cluster.
+    Transfer,
+    /// Came from one.
+    Arrive,
 }
 
 impl EventKind {
-    pub const ALL: [(Self, &str); 14] = [
+    pub const ALL: [(Self, &str); 16] = [
         (Self::Create, "CREATE"),
         (Self::Receive, "RECEIVE"),
         (Self::Fetch, "FETCH"),
@@ -46,6 +50,8 @@ impl EventKind {
         (Self::Expire, "EXPIRE"),
         (Self::Replay, "REPLAY"),
         (Self::Download, "DOWNLOAD"),
+        (Self::Transfer, "TRANSFER"),
+        (Self::Arrive, "ARRIVE"),
     ];
 
     fn is_birth(self) -> bool {

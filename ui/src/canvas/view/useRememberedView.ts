@@ -5,6 +5,7 @@ import { attempt } from '../../controls';
 import type { Viewport as SavedViewport } from '../../generated';
 import { groupPath, flowView, openGroup, useFlowState } from '../../state/flow';
 import { useRevealed } from '../../state/reveal';
+import { isOnServer } from '../../state/seat';
 import { currentScene } from '../scene/current';
 import { centre, contains, overlaps } from '../scene/geometry';
 import { routeOf } from '../scene/lookup';
@@ -44,7 +45,7 @@ export function useRememberedView(): boolean {
 
   useEffect(() => {
     async function load() {
-      const saved = await api.get<SavedViewport | null>('flow/viewport');
+      const saved = !isOnServer() && (await api.get<SavedViewport | null>('flow/viewport'));
       if (!saved) return;
       byGroup.current.set(saved.group ?? undefined, saved);
       openGroup(groupPath(flowView().flow, saved.group ?? undefined).at(-1));
@@ -60,6 +61,7 @@ export function useRememberedView(): boolean {
       const [x, y, zoom] = transform;
       byGroup.current.set(group, { x, y, zoom });
       clearTimeout(timer);
+      if (isOnServer()) return;
       const saved: SavedViewport = { group: group ?? null, x, y, zoom };
       timer = window.setTimeout(() => attempt(api.post('flow/viewport', saved)), SAVE_AFTER_MILLIS);
     });

@@ -1,11 +1,10 @@
 import { useState } from 'react';
 import { api } from '../../api/client';
-import { attempt, Button, Dialog, EmptyState, Notice, Tabs, toast } from '../../controls';
+import { attempt, Button, Dialog, EmptyState, Notice, Tabs } from '../../controls';
 import { formatBytes } from '../../design/format';
 import { Loaded } from '../../forms/Loaded';
 import { useQuery } from '../../forms/query';
-import type { ContentDiffQuery, Count, FlowFileView, SaveContentRequest } from '../../generated';
-import { host } from '../../host';
+import type { ContentDiffQuery, DownloadQuery, FlowFileView } from '../../generated';
 import { Attributes } from './Attributes';
 import { firstView, type View } from './bytes';
 import { Diff } from './Diff';
@@ -22,15 +21,9 @@ const TABS: { id: View; label: string }[] = [
   { id: 'hex', label: 'Hex' },
 ];
 
-export async function saveContent({ attributes, content }: Viewed) {
-  const path = await host.pick('save-file', undefined, attributes.filename);
-  if (path === null) return;
-  const { count } = await api.post<Count>('content/save', {
-    flowfile: attributes.uuid ?? '',
-    handle: content,
-    path,
-  } satisfies SaveContentRequest);
-  toast(`Saved ${formatBytes(count)} to ${path}`, 'ok');
+export function saveContent({ attributes, content }: Viewed) {
+  const query = { flowfile: attributes.uuid ?? '', handle: content } satisfies DownloadQuery;
+  return api.save('content/download', query, attributes.filename ?? 'content');
 }
 
 interface Props {

@@ -6,7 +6,7 @@ import { formatCount } from '../../design/format';
 import { Prose } from '../../forms/Prose';
 import { useQuery } from '../../forms/query';
 import type { Case, PreviewRequest, PreviewStep } from '../../generated';
-import { host } from '../../host';
+import { pathPicker } from '../../state/seat';
 import { nameOf, useCatalog, useFlow } from '../../state/flow';
 import { useMarking } from '../../state/marks';
 import { previewSample, showPreview, usePreview } from '../../state/preview';
@@ -16,8 +16,8 @@ import { NameDialog, SpecimenDialog } from './dialogs';
 import { StepData } from './StepData';
 
 async function previewFile(at: string) {
-  const path = await host.pick('file');
-  if (path !== null) await previewSample({ kind: 'file', at, path });
+  const path = await pathPicker()?.pick('file');
+  if (path) await previewSample({ kind: 'file', at, path });
 }
 
 export function PreviewPanel() {
@@ -49,7 +49,7 @@ export function PreviewPanel() {
         <Button small onClick={() => setAsking('text')}>
           Paste text…
         </Button>
-        <Button small onClick={() => attempt(previewFile(at))}>
+        <Button small disabled={!pathPicker()} onClick={() => attempt(previewFile(at))}>
           Choose a file…
         </Button>
         <Button small disabled={!isSource(at)} onClick={() => attempt(previewSample({ kind: 'peek', at }))}>

@@ -1,8 +1,7 @@
 import { api } from '../../api/client';
 import { choose, confirm, toast } from '../../controls';
 import { plural } from '../../design/format';
-import type { Count, ExportFormat, ExportRequest, ReplayReply, ReplayRequest } from '../../generated';
-import { host } from '../../host';
+import type { ExportFormat, ExportQuery, ReplayReply, ReplayRequest } from '../../generated';
 
 export async function replay(request: ReplayRequest) {
   const which = 'event' in request ? 'this FlowFile' : 'every FlowFile that the search finds';
@@ -13,12 +12,8 @@ export async function replay(request: ReplayRequest) {
   toast(`Replayed ${plural(count, 'FlowFile')}.${rest}`, skipped > 0 ? 'warning' : 'ok');
 }
 
-async function exportEvents(query: string, format: ExportFormat) {
-  const path = await host.pick('save-file', undefined, `provenance.${format}`);
-  if (path === null) return;
-  const { count } = await api.post<Count>('provenance/export', { query, format, path } satisfies ExportRequest);
-  toast(`Saved ${plural(count, 'event')} to ${path}`, 'ok');
-}
+const exportEvents = (query: string, format: ExportFormat) =>
+  api.save('provenance/export', { query, format } satisfies ExportQuery, `provenance.${format}`);
 
 export async function actOnResults(query: string) {
   const options = [

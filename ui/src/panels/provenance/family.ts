@@ -2,7 +2,11 @@
 
 import type { EventView, Lineage, LineageNode } from '../../generated';
 
-const isBefore = (a: EventView, b: EventView) => BigInt(a.id) < BigInt(b.id);
+/** In a cluster an id is `NODE~NUMBER`, and a parent on another node ended before its child began. */
+function isBefore(ofParent: EventView, birth: EventView) {
+  const [a, b] = [ofParent.id.split('~').reverse(), birth.id.split('~').reverse()];
+  return a[1] !== b[1] || BigInt(a[0] ?? 0) < BigInt(b[0] ?? 0);
+}
 
 export const parentsOf = (node: LineageNode) => node.events[0]?.parents ?? [];
 

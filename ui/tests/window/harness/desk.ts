@@ -14,6 +14,8 @@ export class Desk {
   readonly env: NodeJS.ProcessEnv;
   private readonly xvfb: ChildProcess;
   private readonly windows: LeatWindow[] = [];
+  private readonly programs: ChildProcess[] = [];
+  private said = '';
 
   private constructor(xvfb: ChildProcess, display: string) {
     this.xvfb = xvfb;
@@ -68,6 +70,21 @@ export class Desk {
     return window;
   }
 
+  async browse(url: string): Promise<LeatWindow> {
+    const window = new LeatWindow(this);
+    this.windows.push(window);
+    await window.browse(url);
+    return window;
+  }
+
+  /** Ends a tethered program with the desk, and shows what it said if the test fails. */
+  keep(program: ChildProcess): ChildProcess {
+    for (const output of [program.stdout, program.stderr])
+      output?.on('data', (chunk: Buffer) => (this.said += chunk.toString()));
+    this.programs.push(program);
+    return program;
+  }
+
   xdotool = (...words: string[]) => this.execute('xdotool', ...words);
 
   async execute(program: string, ...words: string[]): Promise<string> {
@@ -80,13 +97,13 @@ export class Desk {
     const window = this.windows.at(-1);
     if (!window) return;
     const picture = await window.screenshot(`failure-${Date.now()}`).catch(() => 'none');
-    console.error(`Picture of the window: ${picture}\nIts log:\n${window.log}`);
+    console.error(`Picture of the window: ${picture}\nIts log:\n${window.log}${this.said}`);
   }
 
   async close(): Promise<void> {
     for (const window of this.windows) await window.kill();
-    this.xvfb.stdin?.end();
-    rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
+    for (const program of [...this.programs, this.xvfb]) program.stdin?.end();
+    rmSync(this.folder, { recursive: true, force: true, maxRetries: 20 });
   }
 }
 

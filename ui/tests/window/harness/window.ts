@@ -66,6 +66,31 @@ export class LeatWindow {
     await this.focus();
   }
 
+  /** Shows a server's page in Chromium instead. */
+  async browse(page: string): Promise<void> {
+    const port = await freePort();
+    this.desk.keep(spawnTethered(['chromedriver', `--port=${port}`], { env: this.desk.env }));
+    const url = `http://127.0.0.1:${port}`;
+    await until('chromedriver to listen', async () => (await fetch(`${url}/status`)).ok);
+    const args = [
+      ...['--no-sandbox', '--disable-gpu', '--window-position=0,0', '--window-size=1440,960'],
+      `--user-data-dir=${this.notes}`,
+      // It is to reach nothing but the page.
+      ...['--no-proxy-server', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
+    ];
+    const prefs = {
+      'download.default_directory': this.desk.makeFolder('home/Downloads'),
+      credentials_enable_service: false,
+    };
+    const capabilities = { browserName: 'chrome', 'goog:chromeOptions': { args, prefs } };
+    this.driver = await new Builder()
+      .disableEnvironmentOverrides()
+      .usingServer(url)
+      .withCapabilities(capabilities)
+      .build();
+    await this.driver.get(page);
+  }
+
   /** Xvfb has no window manager that would hand over the keyboard. */
   async focus(): Promise<void> {
     await until('the window to take the keyboard', async () => {
@@ -201,7 +226,7 @@ export class LeatWindow {
   }
 }
 
-async function freePort(): Promise<number> {
+export async function freePort(): Promise<number> {
   const server = createServer().listen(0, '127.0.0.1');
   await once(server, 'listening');
   const { port } = server.address() as AddressInfo;

@@ -109,7 +109,9 @@ impl Listing {
         let root: PathBuf = base_of(&*store, setup).join(root).components().collect();
         let reach = Reach { subfolders: selection.recurse_subdirectories, linked_folders };
         let listing = Arc::new(Self { store, root, selection, reach, progress: Mutex::default() });
-        if !listing.store.is_remote() {
+        if listing.store.is_remote() {
+            setup.primary_only();
+        } else {
             setup.watch_directory(listing.root.clone(), reach.subfolders);
         }
         setup.default_interval(RESCAN);

@@ -1,8 +1,6 @@
 //! This machine's file system as a store.
 
 mod staged;
-#[cfg_attr(not(unix), path = "portable.rs")]
-mod system;
 mod walk;
 
 use std::fs::{self, File, Metadata};
@@ -14,7 +12,7 @@ use std::time::SystemTime;
 use jiff::Timestamp;
 use leat_sdk::{FlowFile, Spec};
 
-use super::names::format_time;
+use super::names::{format_permissions, format_time};
 use super::store::{FileStore, Reach, Staged, Stat, Visitor};
 
 pub struct Local;
@@ -56,11 +54,15 @@ impl FileStore for Local {
                 flowfile.set(name, format_time(timestamp(time).as_millisecond()));
             }
         }
-        system::describe_ownership(&metadata, flowfile);
+        if let Some(owned) = leat_platform::ownership(&metadata) {
+            flowfile.set("file.owner", owned.user);
+            flowfile.set("file.group", owned.group);
+            flowfile.set("file.permissions", format_permissions(owned.mode));
+        }
     }
 
     fn is_being_written(&self, path: &Path) -> bool {
-        system::is_being_written(path)
+        leat_platform::is_being_written(path)
     }
 
     fn open(&self, path: &Path, range: Range<u64>) -> io::Result<Box<dyn Read>> {
@@ -103,7 +105,7 @@ impl FileStore for Local {
     }
 
     fn sync(&self, path: &Path) -> io::Result<()> {
-        system::sync(path)
+        sync(path)
     }
 }
 
@@ -114,9 +116,17 @@ fn stat_of(metadata: &Metadata) -> Stat {
     Stat {
         size,
         modified_at: modified.as_millisecond(),
-        touched_at: system::touched_at(metadata),
+        touched_at: leat_platform::touched_at(metadata),
         version: format!("{size:x}-{:x}-{:x}", modified.as_nanosecond(), created.as_nanosecond()),
     }
+}
+
+/// Some shares cannot sync a folder, and a drop box cannot be opened. No more can be done there.
+fn sync(path: &Path) -> io::Result<()> {
+    leat_platform::sync_path(path).or_else(|error| match error.kind() {
+        ErrorKind::InvalidInput | ErrorKind::Unsupported | ErrorKind::PermissionDenied => Ok(()),
+        _ => Err(error),
+    })
 }
 
 fn timestamp(time: io::Result<SystemTime>) -> Timestamp {

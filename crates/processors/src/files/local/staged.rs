@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use leat_sdk::ExternalRange;
 use tempfile::TempPath;
 
-use super::{Local, system};
+use super::Local;
 use crate::files::store::{FileStore, Staged, is_temporary_name, temporary_name};
 
 /// Where there are no locks, a temporary file that nobody has written for this long is abandoned.
@@ -62,7 +62,7 @@ impl Staged for StagedFile {
     fn finish(&mut self, modified: Option<Timestamp>, mode: Option<u32>) -> io::Result<()> {
         let time = modified.map(SystemTime::try_from).transpose().map_err(|_| ErrorKind::InvalidInput)?;
         time.map_or(Ok(()), |time| self.file.set_modified(time))?;
-        mode.map_or(Ok(()), |mode| system::set_mode(&self.file, mode))?;
+        mode.map_or(Ok(()), |mode| leat_platform::set_mode(&self.file, mode))?;
         self.file.sync_all()
     }
 
@@ -91,7 +91,7 @@ pub fn move_by_copy(from: &Path, to: &Path, replace: bool) -> io::Result<()> {
         return Err(io::Error::other("it changed while it was copied"));
     }
     Box::new(copy).publish(to, replace)?;
-    system::sync(folder)?;
+    super::sync(folder)?;
     fs::remove_file(from)
 }
 

@@ -5,7 +5,7 @@ use std::fs::{self, DirEntry};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::{stat_of, system};
+use super::stat_of;
 use crate::files::store::{Reach, Visitor};
 
 struct Walk<'a> {
@@ -38,7 +38,7 @@ pub fn walk(root: &Path, reach: Reach, visitor: &mut dyn Visitor) -> io::Result<
 
 impl Walk<'_> {
     fn read(&mut self, folder: &str, real: &Path) -> io::Result<()> {
-        let identity = system::identity(&fs::metadata(real)?);
+        let identity = leat_platform::folder_id(&fs::metadata(real)?);
         let mut is_whole = true;
         for entry in fs::read_dir(real)? {
             let entry = entry?;

@@ -1,0 +1,39 @@
+//! Who a request to a server comes from.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+/// A server puts it among the extensions of each request.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
+pub struct Caller {
+    /// That of the token.
+    pub name: String,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    ReadOnly,
+    Operator,
+}
+
+tokio::task_local! {
+    static CALLER: Caller;
+}
+
+impl Caller {
+    /// `None` where the user of this computer acts.
+    pub fn current() -> Option<Self> {
+        CALLER.try_with(Self::clone).ok()
+    }
+
+    pub(crate) fn sees_content() -> bool {
+        Self::current().is_none_or(|caller| caller.role == Role::Operator)
+    }
+
+    pub(crate) fn doing<F: Future>(self, work: F) -> impl Future<Output = F::Output> {
+        CALLER.scope(self, work)
+    }
+}

@@ -1,0 +1,121 @@
+//! `leat serve`.
+
+use std::io::{self, IsTerminal};
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use axum::Router;
+use clap::Args;
+use leat_api::{App, ControlAction, Profile, Session, SystemKeychain};
+use leat_cluster::{Cluster, Ending};
+use leat_platform::StopSignals;
+use leat_server::{Listener, Reach, Tokens};
+
+use crate::failure::{Failure, Outcome};
+use crate::flow::FlowArguments;
+use crate::node::NodeArguments;
+use crate::progress::say;
+
+#[derive(Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    flow: FlowArguments,
+    /// Any address but loopback needs TLS
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8470", value_parser = address)]
+    listen: SocketAddr,
+    /// Start every component. Without it, what was left running goes on
+    #[arg(long)]
+    start: bool,
+    /// A PEM file with the certificate chain
+    #[arg(long, value_name = "FILE", requires = "tls_key")]
+    tls_cert: Option<PathBuf>,
+    /// A PEM file with its private key
+    #[arg(long, value_name = "FILE", requires = "tls_cert")]
+    tls_key: Option<PathBuf>,
+    /// A further name to answer to, as behind a proxy
+    #[arg(long, value_name = "NAME")]
+    host: Vec<String>,
+    #[command(flatten, next_help_heading = "Cluster")]
+    node: NodeArguments,
+}
+
+fn address(text: &str) -> Result<SocketAddr, &'static str> {
+    text.replace("localhost:", "127.0.0.1:")
+        .parse()
+        .map_err(|_| "give an IP address and a port, such as 127.0.0.1:8470")
+}
+
+pub async fn serve(Arguments { flow, listen, start, tls_cert, tls_key, host, node }: Arguments) -> Outcome {
+    let (given, resolved) = tokio::task::block_in_place(|| flow.load())?;
+    let reach = Reach { address: listen, tls: tls_cert.zip(tls_key), hosts: host };
+    let listener = Listener::bind(reach).await.map_err(Failure::Refused)?;
+    let (mut signals, own_folder) = (StopSignals::listen()?, given.location.server_folder());
+    let settings = node.settings(&listener, &own_folder)?;
+    let location = if settings.is_some() { given.location.as_node()? } else { given.location };
+
+    let app = App::with(given.registry, Profile::at(&own_folder), Arc::new(SystemKeychain));
+    let session = app.open_at(location, flow.bindings()).await?;
+    session.view().problems.iter().for_each(|problem| say(&flow.describe(problem)));
+    let tokens = Tokens::in_folder(own_folder);
+    if let Some((token, file)) = tokens.make_first()? {
+        say(&format!("An operator's token is in {}.", file.display()));
+        // Not into a log, which others may read.
+        if io::stderr().is_terminal() {
+            say(&format!("Open {}/#token={token}", listener.url()));
+        }
+    }
+    let cluster = settings.map(|settings| Cluster::new(settings, session.clone(), app.served_router()));
+    let (api, door) =
+        cluster.as_ref().map_or((app.served_router(), Router::new()), |cluster| (cluster.api(), cluster.door()));
+    let (url, router) = (listener.url(), leat_server::router(&listener, tokens, session.clone(), api, door));
+    tokio::spawn(listener.serve(router));
+
+    // In a task, so that the state of the work in hand can still be shared while the flow closes.
+    let mut membership = tokio::spawn(match cluster.clone() {
+        Some(cluster) => Box::pin(cluster.run()) as std::pin::Pin<Box<dyn Future<Output = Ending> + Send>>,
+        None => Box::pin(std::future::pending()),
+    });
+    let begin = async {
+        if let Some(cluster) = &cluster {
+            cluster.joined().await?;
+            if session.text().await != *resolved.document.text() {
+                say(
+                    "The cluster's flow differs from the file, and is the one that runs. Deploy the file to change it.",
+                );
+            }
+        }
+        begin(&app, &session, start).await?;
+        say(&format!("Serving at {url}. Ctrl-C stops it."));
+        std::future::pending::<Outcome>().await
+    };
+    let outcome = tokio::select! {
+        outcome = begin => outcome,
+        () = signals.next() => Ok(()),
+        ending = &mut membership => match ending {
+            Ok(Ending::Removed) => {
+                say("This node has been removed from its cluster.");
+                Ok(())
+            }
+            Ok(Ending::Refused(why)) => Err(Failure::Refused(why)),
+            Err(panic) => Err(Failure::Failed(panic.to_string())),
+        },
+    };
+    tokio::select! {
+        () = app.close() => {}
+        () = signals.next() => {}
+    }
+    membership.abort();
+    if let Some(cluster) = cluster {
+        cluster.leave().await;
+    }
+    outcome
+}
+
+async fn begin(app: &App, session: &Session, start: bool) -> Outcome {
+    if start {
+        session.control(ControlAction::Start, None).await?;
+        app.remember_what_runs().await;
+    }
+    Ok(())
+}

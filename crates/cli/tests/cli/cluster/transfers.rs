@@ -1,0 +1,60 @@
+//! The hand-over between two engines, with the network's part played by hand.
+
+use leat_engine::{Answer, Crew, Engine, EngineOptions, Lane, Sorter};
+use leat_model::{Bindings, Document};
+
+use crate::support::{Folder, eventually};
+
+const FLOW: &str = "leat = 1\n[processors.make]\ntype = 'GenerateFlowFile'\nproperties.custom_text = 'cargo'\n\
+    properties.batch_size = 3\n[processors.put]\ntype = 'PutFile'\nproperties.directory = 'out'\n\
+    [connections.wire]\nfrom = 'make'\non = ['success']\nto = 'put'\nload_balance = 'round-robin'";
+
+async fn open(folder: &Folder, name: &str, in_cluster: bool) -> Engine {
+    let registry = leat_builtins::registry();
+    let plan = Document::parse(FLOW).unwrap().flow().resolve(registry.catalog(), &Bindings::default());
+    let options = EngineOptions { in_cluster, ..EngineOptions::new(folder.path(""), folder.path(name)) };
+    Engine::open(options, registry, plan).await.unwrap()
+}
+
+/// With three FlowFiles that wait for `b`.
+async fn sender(folder: &Folder) -> (Engine, Lane) {
+    let (engine, only_b) = (open(folder, "a", true).await, vec!["b".to_owned()]);
+    engine.run_once("make").unwrap();
+    assert!(eventually(|| engine.holds().flowfiles == 3));
+    let crew = Crew { own: "a".into(), known: only_b.clone(), taking: only_b.clone(), ready: only_b, primary: None };
+    let lane = Sorter::new(engine.clone()).sort(&crew).unwrap().pop_first().unwrap();
+    (engine, lane)
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_transfer_that_breaks_off_leaves_nothing_and_one_that_is_repeated_is_recognised() {
+    let folder = Folder::empty();
+    let ((a, lane), b, mut bytes) = (sender(&folder).await, open(&folder, "b", true).await, Vec::new());
+    let shipment = a.next_shipment("a", &lane).unwrap().unwrap();
+    shipment.write_to(&mut bytes).unwrap();
+    assert!(b.take_in(&shipment.manifest, &mut &bytes[..bytes.len() - 1]).is_err());
+    assert_eq!(b.holds().flowfiles, 0);
+    let first = b.take_in(&shipment.manifest, &mut &*bytes).unwrap();
+
+    // The answer is lost, and both nodes start again.
+    drop(shipment);
+    tokio::join!(a.shutdown(), b.shutdown());
+    let (a, b) = (open(&folder, "a", true).await, open(&folder, "b", true).await);
+    let again = a.next_shipment("a", &lane).unwrap().unwrap();
+    assert!(!again.is_new && a.holds().flowfiles == 3);
+    assert_eq!(b.take_in(&again.manifest, &mut &*bytes).unwrap(), first);
+    let Answer::Taken(uuids) = first else { panic!("it was not taken") };
+    again.delivered(&uuids).unwrap();
+    assert_eq!((a.holds().flowfiles, b.holds().flowfiles, b.holds().bytes), (0, 3, 15));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_node_that_is_run_on_its_own_delivers_what_it_kept_for_others() {
+    let folder = Folder::empty();
+    let (engine, lane) = sender(&folder).await;
+    drop(engine.next_shipment("a", &lane).unwrap());
+    engine.shutdown().await;
+    let alone = open(&folder, "a", false).await;
+    alone.start(&["put".into()]);
+    assert!(eventually(|| alone.holds().flowfiles == 0 && folder.files("out").len() == 3));
+}

@@ -1,0 +1,121 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+
+use super::{FLOW, NAMES, Three, count};
+use crate::serving::set;
+use crate::support::eventually;
+
+#[test]
+fn any_node_shows_and_changes_the_whole() {
+    let three = Three::start(&FLOW.replace("to = \"name\"", "to = \"name\"\nload_balance = \"single-node\""), "20s");
+    let [a, b, c] = &three.nodes[..] else { unreachable!() };
+    three.add_inputs("file", 30);
+    for node in &three.nodes {
+        assert_eq!(node.post("backlog", json!({"id": "list"}))["flowfiles"], 30);
+        let figures = node.until("figures", |figures| figures["flow"]["backlog"]["backlog"]["flowfiles"] == 30);
+        assert_eq!(figures["flow"]["backlog"]["backlog"]["precision"], "exact");
+    }
+    b.post("control", json!({"action": "start", "nodes": ["list", "fetch", "name"]}));
+    let figures = c.until("figures", |figures| {
+        figures["connections"]["named"]["queued"]["flowfiles"] == 30
+            && figures["processors"]["fetch"]["totals"]["taken"]["flowfiles"] == 30
+    });
+    assert_eq!(figures["processors"]["list"]["state"], "running");
+    a.until("nodes", |nodes| count(nodes, "holds", json!({"flowfiles": 30, "bytes": 120})) == 1);
+
+    for node in &three.nodes {
+        let removal = json!({"revision": node.get("flow")["revision"], "edits": [{"op": "unset", "path": ["connections", "named"]}]});
+        assert_eq!(node.try_post("flow/edits", removal).unwrap_err()["code"], "would-orphan");
+        let listing = node.post("queue/list", json!({"queue": {"kind": "connection", "id": "named"}, "offset": 25}));
+        let items = listing["items"].as_array().unwrap();
+        let handle = items[0]["flowfile"]["content"].as_str().unwrap();
+        assert_eq!(
+            (items.len(), node.request_as(&node.token, &format!("GET /api/v1/content?handle={handle}"), "").1),
+            (5, "file".into())
+        );
+    }
+    a.post("control", json!({"action": "start"}));
+    three.until_delivered(30);
+    c.until("figures", |figures| figures["processors"]["put"]["totals"]["taken"]["flowfiles"] == 30);
+    assert_eq!(three.deliveries().into_values().flatten().collect::<BTreeSet<_>>().len(), 1);
+
+    let (mut fetches, mut before) = (Vec::new(), String::new());
+    loop {
+        let page = c.get(&format!("provenance?query=type:FETCH&limit=7{before}"));
+        fetches.extend(page["events"].as_array().unwrap().clone());
+        let Some(next) = page["next"].as_str() else { break };
+        before = format!("&before={next}");
+    }
+    let ids: BTreeSet<_> = fetches.iter().map(|event| event["id"].as_str().unwrap()).collect();
+    assert_eq!((fetches.len(), ids.len()), (30, 30));
+    assert_eq!(ids.iter().map(|id| &id[..1]).collect::<BTreeSet<_>>(), NAMES.into());
+    assert!(fetches.is_sorted_by_key(|event| -event["time"].as_i64().unwrap()));
+    let export = a.request_as(&a.token, "GET /api/v1/provenance/export?format=csv&query=type:FETCH", "").1;
+    assert_eq!(export.lines().count(), 31);
+
+    let steps = |lineage: &Value| {
+        let events = lineage["flowfiles"].as_array().unwrap().iter().flat_map(|own| own["events"].as_array().unwrap());
+        events.map(|event| event["type"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+    };
+    let story = |event: &Value| {
+        let lineage = b
+            .until(&format!("provenance/lineage?flowfile={}", event["flowfile"].as_str().unwrap()), |lineage| {
+                steps(lineage).starts_with("CREATE") && steps(lineage).ends_with("SEND DROP")
+            });
+        steps(&lineage)
+    };
+    assert!(
+        fetches
+            .iter()
+            .map(story)
+            .collect::<Vec<_>>()
+            .iter()
+            .any(|steps| steps.starts_with("CREATE TRANSFER ARRIVE FETCH TRANSFER ARRIVE"))
+    );
+    assert_eq!(c.post("provenance/replay", json!({"query": "type:FETCH"}))["count"], 30);
+    assert_eq!(count(&c.get("audit"), "action", "Start"), 2);
+
+    let stale = c.get("flow")["revision"].clone();
+    a.post("flow/edits", set("name", "From a", &a.get("flow")["revision"]));
+    assert_eq!(c.try_post("flow/edits", set("name", "From c", &stale)).unwrap_err()["code"], "stale");
+    three.nodes.iter().for_each(|node| _ = node.until("flow", |view| view["flow"]["name"] == "From a"));
+}
+
+#[test]
+fn equal_attributes_meet_on_one_node_and_a_node_is_emptied_and_removed() {
+    let keyed = "load_balance = \"by-attribute\"\nload_balance_attribute = \"file.size\"";
+    let three = Three::start(&FLOW.replace("load_balance = \"round-robin\"", keyed), "20s");
+    let prefixes: Vec<_> = (1..=12).map(|length| "k".repeat(length)).collect();
+    prefixes.iter().for_each(|prefix| three.add_inputs(prefix, 4));
+    three.nodes[0].post("control", json!({"action": "start"}));
+    three.until_delivered(48);
+    let mut by_key = BTreeMap::<_, BTreeSet<_>>::new();
+    three.deliveries().into_iter().for_each(|(name, nodes)| by_key.entry(name.find('-')).or_default().extend(nodes));
+    assert!(by_key.values().all(|nodes| nodes.len() == 1));
+    assert_eq!(by_key.values().collect::<BTreeSet<_>>().len(), 3);
+
+    three.nodes[0].post("control", json!({"action": "stop", "nodes": ["put"]}));
+    three
+        .nodes
+        .iter()
+        .for_each(|node| _ = node.until("figures", |figures| figures["processors"]["put"]["state"] == "stopped"));
+    prefixes.iter().for_each(|prefix| three.add_inputs(&prefix.to_uppercase(), 4));
+    let leaving = three.holder("is_primary");
+    let witness = &three.nodes[(leaving + 1) % 3];
+    witness.until("figures", |figures| figures["connections"]["named"]["queued"]["flowfiles"] == 48);
+    let change = |action| witness.try_post("nodes/change", json!({"node": NAMES[leaving], "action": action}));
+    assert!(change("remove").unwrap_err()["message"].as_str().unwrap().contains("Empty it first"));
+    change("empty").unwrap();
+    witness.until("nodes", |nodes| nodes[leaving]["duty"] == "empty" && nodes[leaving]["is_primary"] == false);
+    change("remove").unwrap();
+    assert!(eventually(|| three.nodes[leaving].process.log().contains("has been removed")));
+    witness.until("figures", |figures| {
+        figures["connections"]["named"]["queued"]["flowfiles"] == 48 && figures["missing"] == json!([])
+    });
+
+    witness.post("control", json!({"action": "start"}));
+    three.add_inputs("last", 1);
+    three.until_delivered(97);
+    assert!(three.deliveries().values().all(|nodes| nodes.len() == 1));
+}

@@ -1,0 +1,112 @@
+//! A session with ZooKeeper, and values of any size in its znodes.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use zookeeper_client::{Acls, Client, CreateMode, CreateOptions, Error, MultiWriter};
+
+use crate::Settings;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Only those who know the cluster's secret can read or write what it makes.
+pub const LASTING: CreateOptions = CreateMode::Persistent.with_acls(Acls::creator_all());
+pub const NUMBERED: CreateOptions = CreateMode::PersistentSequential.with_acls(Acls::creator_all());
+pub const FLEETING: CreateOptions = CreateMode::Ephemeral.with_acls(Acls::creator_all());
+
+/// ZooKeeper refuses a request of a megabyte.
+const PART_BYTES: usize = 512 << 10;
+const INLINE: u8 = b'=';
+const IN_PARTS: u8 = b'>';
+
+#[derive(Clone)]
+pub struct Keeper(pub Client);
+
+/// What a znode holds of a value: the value, compressed, or the paths of its parts.
+pub struct Packed(pub Vec<u8>);
+
+impl Packed {
+    pub fn parts(&self) -> Vec<String> {
+        let list = self.0.strip_prefix(&[IN_PARTS]).unwrap_or_default();
+        String::from_utf8_lossy(list).lines().map(String::from).collect()
+    }
+}
+
+pub fn unreadable(error: impl std::fmt::Display) -> Error {
+    Error::UnexpectedError(format!("a znode cannot be read: {error}"))
+}
+
+/// Takes this error for success.
+pub fn despite<T>(harmless: Error, outcome: Result<T>) -> Result<()> {
+    outcome.map(drop).or_else(|error| if error == harmless { Ok(()) } else { Err(error) })
+}
+
+impl Keeper {
+    pub async fn connect(settings: &Settings) -> Result<Self> {
+        let credentials = format!("leat:{}", leat_server::fingerprint(&settings.secret));
+        let connector =
+            Client::connector().with_session_timeout(settings.timeout).with_auth("digest", credentials.as_bytes());
+        let client = connector.connect(&settings.zookeeper).await?;
+        client.mkdir("/leat", &CreateMode::Persistent.with_acls(Acls::anyone_all())).await?;
+        let root = format!("/leat/{}", settings.name);
+        for path in ["", "/roll", "/roll/nodes", "/roll/members", "/roll/primary", "/state", "/parts"] {
+            despite(Error::NodeExists, client.create(&format!("{root}{path}"), &[], &LASTING).await)?;
+        }
+        let root = format!("{}{root}", client.path().trim_end_matches('/'));
+        client.chroot(root).map(Self).map_err(|_| Error::BadArguments(&"the cluster's name is no path"))
+    }
+
+    /// Also gives a transaction that holds only while the parts are there.
+    pub async fn pack(&self, value: &impl Serialize) -> Result<(Packed, MultiWriter<'_>)> {
+        let bytes = zstd::encode_all(&*serde_json::to_vec(value).map_err(unreadable)?, 1).map_err(unreadable)?;
+        let mut transaction = self.0.new_multi_writer();
+        if bytes.len() <= PART_BYTES {
+            return Ok((Packed([&[INLINE], &*bytes].concat()), transaction));
+        }
+        let mut list = vec![IN_PARTS];
+        for part in bytes.chunks(PART_BYTES) {
+            let path = format!("/parts/p{}", self.0.create("/parts/p", part, &NUMBERED).await?.1);
+            transaction.add_check_version(&path, 0)?;
+            list.extend(format!("{path}\n").bytes());
+        }
+        Ok((Packed(list), transaction))
+    }
+
+    pub async fn unpack<T: DeserializeOwned>(&self, packed: &Packed) -> Result<T> {
+        let mut bytes = packed.0.strip_prefix(&[INLINE]).unwrap_or_default().to_vec();
+        for path in packed.parts() {
+            bytes.extend(self.0.get_data(&path).await?.0);
+        }
+        serde_json::from_slice(&zstd::decode_all(&*bytes).map_err(unreadable)?).map_err(unreadable)
+    }
+
+    /// With their paths, in order. One that goes meanwhile is left out.
+    pub async fn children(&self, parent: &str) -> Result<Vec<(String, Vec<u8>, zookeeper_client::Stat)>> {
+        let mut names = self.0.list_children(parent).await?;
+        names.sort();
+        let replies: Vec<_> = names.iter().map(|name| self.0.get_data(&format!("{parent}/{name}"))).collect();
+        let mut children = Vec::new();
+        for (name, reply) in names.iter().zip(replies) {
+            despite(Error::NoNode, reply.await.map(|(data, stat)| children.push((name.clone(), data, stat))))?;
+        }
+        Ok(children)
+    }
+
+    /// Deletes the parts that nothing named at the last sweep either, since one may be on its way to being named.
+    pub async fn sweep(&self, suspects: &mut BTreeSet<String>) -> Result<()> {
+        let mut unnamed: BTreeSet<_> =
+            self.0.list_children("/parts").await?.iter().map(|name| format!("/parts/{name}")).collect();
+        if !unnamed.is_empty() {
+            let log = self.children("/state").await?.into_iter().map(|(_, data, _)| data);
+            for holder in log.chain([self.0.get_data("/flow").await?.0]) {
+                Packed(holder).parts().iter().for_each(|path| _ = unnamed.remove(path));
+            }
+        }
+        for path in unnamed.intersection(suspects) {
+            despite(Error::NoNode, self.0.delete(path, None).await)?;
+        }
+        *suspects = unnamed;
+        Ok(())
+    }
+}

@@ -1,0 +1,82 @@
+//! A FlowFile's lineage, followed through its transfers. On each node it has another uuid, and so
+//! shows as the child of what it was on the last.
+
+use axum::Json;
+use axum::response::IntoResponse;
+use leat_api::{ApiError, ErrorCode};
+use leat_model::{EventView, Lineage, LineageNode};
+
+use super::provenance::mark_event;
+use super::{Call, Reply};
+
+/// Each costs a call to a node.
+const MAX_HOPS: usize = 24;
+
+/// The node and the uuid on the other side, for an event of this kind.
+fn other_side(event: &EventView, kind: &str) -> Option<(String, String)> {
+    let (node, uuid) = event.detail.strip_prefix("leat://").filter(|_| event.kind == kind)?.split_once('/')?;
+    Some((node.into(), uuid.into()))
+}
+
+/// Its ancestors on that node, and then itself with its descendants.
+async fn on_node(call: &Call, node: &str, uuid: &str) -> Result<(Vec<LineageNode>, Vec<LineageNode>), ApiError> {
+    let Lineage { mut flowfiles } = call.clone().with("flowfile", uuid).ask(node).await?;
+    flowfiles.iter_mut().flat_map(|flowfile| &mut flowfile.events).for_each(|event| mark_event(node, event));
+    let later = flowfiles.split_off(flowfiles.iter().position(|own| own.flowfile == uuid).unwrap_or(0));
+    Ok((flowfiles, later))
+}
+
+pub async fn across_nodes(call: Call) -> Reply {
+    let uuid = call.field("flowfile").unwrap_or_default();
+    let mut found = Err(ApiError::new(ErrorCode::NotFound, "No node has that FlowFile."));
+    for node in call.nodes() {
+        if found.is_err() {
+            found = on_node(&call, &node, uuid).await;
+        }
+    }
+    let (earlier, later) = found?;
+    let (mut next, mut hops) = (earlier.len(), 0);
+    let mut family: Vec<_> = earlier.into_iter().chain(later).collect();
+
+    let mut back = next + 1;
+    while let Some(index) = back.checked_sub(1).filter(|index| *index < family.len()) {
+        back = index;
+        let Some((node, uuid)) = family[index].events.first().and_then(|birth| other_side(birth, "ARRIVE")) else {
+            continue;
+        };
+        hops += 1;
+        let before = if hops <= MAX_HOPS { on_node(&call, &node, &uuid).await.ok() } else { None };
+        let Some((mut before, itself)) = before else {
+            family[index].more_parents += 1;
+            continue;
+        };
+        before.extend(itself.into_iter().take(1));
+        before.retain(|own| family.iter().all(|known| known.flowfile != own.flowfile));
+        family[index].events[0].parents = vec![uuid];
+        (back, next) = (back + before.len(), next + before.len());
+        family.splice(0..0, before);
+    }
+
+    hops = 0;
+    while let Some(flowfile) = family.get(next) {
+        let (parent, onward) =
+            (flowfile.flowfile.clone(), flowfile.events.iter().find_map(|event| other_side(event, "TRANSFER")));
+        if let Some((node, uuid)) = onward {
+            hops += 1;
+            match if hops <= MAX_HOPS { on_node(&call, &node, &uuid).await.ok() } else { None } {
+                Some((_, mut after)) => {
+                    after
+                        .iter_mut()
+                        .take(1)
+                        .flat_map(|own| own.events.first_mut())
+                        .for_each(|birth| birth.parents = vec![parent.clone()]);
+                    after.retain(|own| family.iter().all(|known| known.flowfile != own.flowfile));
+                    family.append(&mut after);
+                }
+                None => family[next].more_children += 1,
+            }
+        }
+        next += 1;
+    }
+    Ok(Json(Lineage { flowfiles: family }).into_response())
+}

@@ -1,0 +1,161 @@
+//! Linux and macOS.
+#![allow(unsafe_code, reason = "the standard library has no user names, leases or process groups")]
+
+use std::collections::BTreeMap;
+use std::env;
+use std::ffi::{CStr, c_char, c_int};
+use std::fs::{File, Metadata, OpenOptions, Permissions};
+use std::io;
+use std::mem::MaybeUninit;
+use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::path::Path;
+
+use parking_lot::Mutex;
+use tokio::process::Command;
+use tokio::signal::unix::{Signal, SignalKind, signal};
+
+use crate::Ownership;
+
+/// Where Tauri serves the page from.
+pub const PAGE_ORIGIN: &str = "tauri://localhost";
+/// Whether two files with one [`crate::file_id`] are certainly the same.
+pub const HAS_FILE_NUMBERS: bool = true;
+
+/// A group's entry lists its members.
+const ENTRY_BYTES: usize = 64 << 10;
+
+type LookUp<T> = unsafe extern "C" fn(u32, *mut T, *mut c_char, usize, *mut *mut T) -> c_int;
+
+static USERS: Mutex<BTreeMap<u32, String>> = Mutex::new(BTreeMap::new());
+static GROUPS: Mutex<BTreeMap<u32, String>> = Mutex::new(BTreeMap::new());
+
+pub(crate) type SignalStreams = (Signal, Signal);
+
+pub(crate) fn signal_streams() -> io::Result<SignalStreams> {
+    Ok((signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?))
+}
+
+pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
+    file.read_at(buffer, offset)
+}
+
+pub fn write_all_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
+    file.write_all_at(bytes, offset)
+}
+
+/// Makes a file durable, or the names in a folder.
+pub fn sync_path(path: &Path) -> io::Result<()> {
+    File::open(path)?.sync_all()
+}
+
+/// For making a file that only its owner can read.
+pub fn private_file() -> OpenOptions {
+    let mut options = File::options();
+    options.mode(0o600);
+    options
+}
+
+/// When it was last written, renamed or moved here, in milliseconds since 1970.
+pub fn touched_at(metadata: &Metadata) -> i64 {
+    metadata.ctime().saturating_mul(1000).saturating_add(metadata.ctime_nsec() / 1_000_000)
+}
+
+pub(crate) fn file_number(metadata: &Metadata) -> Option<u64> {
+    Some(metadata.ino())
+}
+
+/// Tells a folder from another that has taken its place.
+pub fn folder_id(folder: &Metadata) -> String {
+    format!("{:x}-{:x}", folder.dev(), folder.ino())
+}
+
+pub fn set_mode(file: &File, mode: u32) -> io::Result<()> {
+    file.set_permissions(Permissions::from_mode(mode))
+}
+
+pub fn ownership(metadata: &Metadata) -> Option<Ownership> {
+    let (user, group) = (metadata.uid(), metadata.gid());
+    let user_name = || name_of(user, libc::getpwuid_r, |entry| entry.pw_name);
+    let group_name = || name_of(group, libc::getgrgid_r, |entry| entry.gr_name);
+    let user = USERS.lock().entry(user).or_insert_with(user_name).clone();
+    Some(Ownership {
+        user,
+        group: GROUPS.lock().entry(group).or_insert_with(group_name).clone(),
+        mode: metadata.mode(),
+    })
+}
+
+/// The number itself if it has no name.
+fn name_of<T>(id: u32, look_up: LookUp<T>, name: fn(&T) -> *mut c_char) -> String {
+    let (mut entry, mut text, mut found) = (MaybeUninit::uninit(), vec![0; ENTRY_BYTES], std::ptr::null_mut());
+    // SAFETY: the call gets buffers of the sizes that it is told. If it sets `found`, that points to
+    // `entry`, filled in, whose name is a C string within `text`.
+    unsafe {
+        look_up(id, entry.as_mut_ptr(), text.as_mut_ptr(), text.len(), &mut found);
+        found.as_ref().map_or_else(|| id.to_string(), |entry| CStr::from_ptr(name(entry)).to_string_lossy().into())
+    }
+}
+
+/// Linux refuses a read lease on a file that is open for writing. It answers only the file's owner
+/// and root, and shares refuse leases for other reasons, so their answer does not count.
+#[cfg(target_os = "linux")]
+pub fn is_being_written(path: &Path) -> bool {
+    use std::os::fd::AsRawFd;
+
+    const F_SETSIG: c_int = 10;
+    /// The magic numbers of ext4, XFS, Btrfs, tmpfs, overlayfs, F2FS, ZFS, FAT and exFAT.
+    const LOCAL_FILE_SYSTEMS: [u32; 9] =
+        [0xEF53, 0x5846_5342, 0x9123_683E, 0x0102_1994, 0x794C_7630, 0xF2F5_2010, 0x2FC1_2FC1, 0x4D44, 0x2011_BAB0];
+
+    let Ok(file) = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path) else { return false };
+    let (descriptor, mut file_system) = (file.as_raw_fd(), MaybeUninit::<libc::statfs>::uninit());
+    // SAFETY: the descriptor is open throughout, and `file_system` is read only once it is filled in.
+    // A writer that comes before the file is closed causes a signal: SIGURG, which is ignored, in
+    // place of SIGIO, which would end the process.
+    unsafe {
+        libc::fcntl(descriptor, F_SETSIG, libc::SIGURG) == 0
+            && libc::fcntl(descriptor, libc::F_SETLEASE, libc::F_RDLCK) != 0
+            && io::Error::last_os_error().kind() == io::ErrorKind::WouldBlock
+            && libc::fstatfs(descriptor, file_system.as_mut_ptr()) == 0
+            && LOCAL_FILE_SYSTEMS.contains(&(file_system.assume_init().f_type as u32))
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn is_being_written(_: &Path) -> bool {
+    false
+}
+
+/// Puts a program in a process group of its own. On Linux it also ends with the calling thread, for when Leat is killed.
+pub fn tether(command: &mut Command) {
+    command.process_group(0);
+    // SAFETY: between fork and exec it makes one system call, which takes no pointer.
+    #[cfg(target_os = "linux")]
+    unsafe {
+        command.pre_exec(|| {
+            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+            Ok(())
+        })
+    };
+}
+
+/// Kills a tethered program and all that it started.
+pub fn end_family(leader: u32) {
+    // SAFETY: the call takes no pointer, and the group was made for this program alone.
+    unsafe { libc::killpg(leader as libc::pid_t, libc::SIGKILL) };
+}
+
+/// Says whether there is a display. Call it before any thread starts: it changes the environment.
+pub fn prepare_display() -> bool {
+    if !cfg!(target_os = "linux") {
+        return true;
+    }
+    let is_set = |name| env::var_os(name).is_some_and(|value| !value.is_empty());
+    // Without a GPU, WebKit's DMABUF renderer draws at half the frame rate or less.
+    const NO_DMABUF: &str = "WEBKIT_DISABLE_DMABUF_RENDERER";
+    if !Path::new("/dev/dri").exists() && !is_set(NO_DMABUF) {
+        // SAFETY: no other thread exists yet that could read the environment.
+        unsafe { env::set_var(NO_DMABUF, "1") };
+    }
+    is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
+}

@@ -1,0 +1,63 @@
+/** The page as `leat serve` shows it. The token is never a cookie, so no other site can use it. */
+
+import type { ApiError, LiveEvent } from '../generated';
+import type { Host, HostRequest } from './host';
+
+const TOKEN = 'token';
+const RECONNECT_MILLIS = 1000;
+
+/** For as long as the tab lives. */
+export const keepToken = (token: string) => sessionStorage.setItem(TOKEN, token.trim());
+
+function takeTokenFromLink() {
+  const token = new URLSearchParams(location.hash.slice(1)).get(TOKEN);
+  if (token === null) return;
+  keepToken(token);
+  history.replaceState(null, '', location.pathname);
+}
+
+function call(path: string, init: HostRequest = {}) {
+  takeTokenFromLink();
+  const headers = new Headers(init.headers);
+  headers.set('authorization', `Bearer ${encodeURIComponent(sessionStorage.getItem(TOKEN) ?? '')}`);
+  return fetch(`api/v1/${path}`, { ...init, headers });
+}
+
+async function accepted(path: string) {
+  const response = await call(path);
+  if (!response.ok) throw new Error(((await response.json()) as ApiError).message);
+  return response;
+}
+
+/** By hand, since `EventSource` cannot send a header. */
+async function readEvents(onMessage: (message: unknown) => void) {
+  const reader = (await accepted('events')).body?.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = '';
+  for (let piece = await reader?.read(); piece && !piece.done; piece = await reader?.read()) {
+    const lines = (rest + piece.value).split('\n');
+    rest = lines.pop() ?? '';
+    for (const line of lines) if (line.startsWith('data:')) onMessage(JSON.parse(line.slice('data:'.length)));
+  }
+}
+
+async function followEvents(onMessage: (message: unknown) => void) {
+  for (;;) {
+    const refusal = await readEvents(onMessage).catch((error: unknown) => error);
+    const cause = refusal instanceof Error && !(refusal instanceof TypeError) ? refusal.message : 'It does not answer.';
+    onMessage({ type: 'lost', cause } satisfies LiveEvent);
+    await new Promise((resolve) => setTimeout(resolve, RECONNECT_MILLIS));
+  }
+}
+
+export const browser: Host = {
+  fetch: call,
+  subscribe: (onMessage) => Promise.resolve(void followEvents(onMessage)),
+  setTitle: (title) => Promise.resolve(void (document.title = title)),
+
+  async save(path, name) {
+    const href = URL.createObjectURL(await (await accepted(path)).blob());
+    Object.assign(document.createElement('a'), { href, download: name }).click();
+    URL.revokeObjectURL(href);
+    return null;
+  },
+};

@@ -1,0 +1,72 @@
+import './server.css';
+import { useState } from 'react';
+import { api } from '../api/client';
+import { Button, Checkbox, Dialog, messageOf, Notice, toast } from '../controls';
+import { Loaded } from '../forms/Loaded';
+import { useQuery } from '../forms/query';
+import type { Comparison, DeployRequest } from '../generated';
+import { ChangeTable } from '../panels/ChangesPanel';
+import { closeDialog } from '../shell/dialogs';
+import { useFlow } from '../state/flow';
+
+/** Shows how the open flow differs from the server's, and deploys just that. */
+export function DeployDialog() {
+  const revision = useFlow((view) => view.revision);
+  const comparison = useQuery(revision, () => api.post<Comparison>('server/compare'));
+  const [start, setStart] = useState(false);
+  const [failure, setFailure] = useState<string>();
+
+  function deploy({ revision: server_revision }: Comparison) {
+    api.post('server/deploy', { revision, server_revision, start } satisfies DeployRequest).then(
+      () => {
+        closeDialog();
+        toast('The server has this flow now.', 'ok');
+      },
+      (error: unknown) => {
+        setFailure(messageOf(error));
+        comparison.reload();
+      },
+    );
+  }
+
+  const { data } = comparison;
+  const actions = (
+    <>
+      <div className="grow">
+        <Checkbox checked={start} onChange={(event) => setStart(event.target.checked)}>
+          Start every component afterwards
+        </Checkbox>
+      </div>
+      <Button onClick={closeDialog}>Cancel</Button>
+      <Button variant="primary" disabled={!data} onClick={() => data && deploy(data)}>
+        Deploy
+      </Button>
+    </>
+  );
+  return (
+    <Dialog wide title="What changes on the server" onClose={closeDialog} actions={actions}>
+      <Loaded query={comparison} what="the changes">
+        {({ changes, problems }) => (
+          <>
+            {changes.length > 0 ? (
+              <div className="deploy-changes">
+                <ChangeTable changes={changes} />
+              </div>
+            ) : (
+              <p className="muted">Nothing but the layout and comments, at most.</p>
+            )}
+            {problems.length > 0 && (
+              <Notice tone="warning">
+                <b>There, it would have problems.</b>
+                {problems.map((problem) => (
+                  <p key={problem}>{problem}</p>
+                ))}
+              </Notice>
+            )}
+          </>
+        )}
+      </Loaded>
+      {failure && <Notice tone="danger">{failure}</Notice>}
+    </Dialog>
+  );
+}

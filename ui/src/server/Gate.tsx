@@ -1,0 +1,51 @@
+import './server.css';
+import { useState, type SyntheticEvent } from 'react';
+import { ApiFailure } from '../api/client';
+import { attempt, Button, Notice, TextInput } from '../controls';
+import { host, keepToken } from '../host';
+import { Logo } from '../shell/Logo';
+import { watchServer } from './connection';
+
+const TRIED = 'has tried a token';
+
+/** In place of the designer, where a server has not let the page in. */
+export function Gate({ refusal }: { refusal: Error }) {
+  const [token, setToken] = useState('');
+  const needsToken = refusal instanceof ApiFailure && refusal.error.code === 'unauthorized';
+
+  function signIn(event: SyntheticEvent) {
+    event.preventDefault();
+    keepToken(token);
+    history.replaceState(TRIED, '');
+    location.reload();
+  }
+
+  return (
+    <main className="gate stack">
+      <h1>
+        <Logo />
+      </h1>
+      {needsToken && !host.window ? (
+        <form className="stack" onSubmit={signIn}>
+          <label className="field">
+            Token
+            <TextInput type="password" autoFocus value={token} onChange={(event) => setToken(event.target.value)} />
+          </label>
+          <p className="muted">
+            The first is in <code>server/first-token</code> in the data folder. <code>leat token add</code> makes more.
+          </p>
+          {history.state === TRIED && <Notice tone="danger">The server does not know that token.</Notice>}
+          <Button variant="primary" type="submit">
+            Sign in
+          </Button>
+        </form>
+      ) : (
+        <>
+          <Notice tone="danger">{refusal.message}</Notice>
+          <Button onClick={() => location.reload()}>Try again</Button>
+          {host.window && <Button onClick={() => attempt(watchServer(false))}>Back to this computer</Button>}
+        </>
+      )}
+    </main>
+  );
+}

@@ -1,0 +1,121 @@
+import { useEffect } from 'react';
+import { api } from '../api/client';
+import { attempt, Badge, Button, confirm, type Tone } from '../controls';
+import { formatBytes, formatCount, plural } from '../design/format';
+import { Loaded } from '../forms/Loaded';
+import { useQuery } from '../forms/query';
+import { formatMoment } from '../forms/wording';
+import type { Health, NodeAction, NodeRequest, NodeView } from '../generated';
+import { DataTable, type Column } from '../panels/DataTable';
+import { isReadOnly, useSeat } from '../state/seat';
+
+const REFRESH_MILLIS = 1000;
+
+const HEALTH: Record<Health, [string, Tone]> = {
+  healthy: ['Healthy', 'ok'],
+  'cut-off': ['No ZooKeeper', 'warning'],
+  silent: ['No heartbeat', 'warning'],
+  missing: ['Missing', 'danger'],
+};
+
+function actionsFor({ duty, health }: NodeView): NodeAction[] {
+  if (health === 'missing') return ['remove'];
+  return duty === 'working' ? ['empty'] : duty === 'empty' ? ['resume', 'remove'] : ['resume'];
+}
+
+function warningOf({ duty }: NodeView, action: NodeAction) {
+  if (action === 'empty') return 'It stops its processors, and hands all its data to the other nodes.';
+  if (action === 'resume') return undefined;
+  return duty === 'empty'
+    ? 'It holds nothing. Its process ends.'
+    : 'Data that is queued on its disk stays there, and is not delivered until that data folder runs again.';
+}
+
+const LABELS = { empty: 'Empty', resume: 'Resume', remove: 'Remove' };
+
+async function change(node: NodeView, action: NodeAction) {
+  const message = warningOf(node, action);
+  const question = { title: `${LABELS[action]} ${node.name}?`, action: LABELS[action], danger: action === 'remove' };
+  if (message && !(await confirm({ ...question, message }))) return;
+  await api.post('nodes/change', { node: node.name, action } satisfies NodeRequest);
+}
+
+const roleOf = ({ is_coordinator, is_primary, duty, problems }: NodeView) =>
+  [
+    is_coordinator && 'Coordinator',
+    is_primary && 'Primary',
+    duty !== 'working' && (duty === 'empty' ? 'Empty' : 'Emptying'),
+    problems > 0 && plural(problems, 'problem'),
+  ]
+    .filter(Boolean)
+    .join(' · ');
+
+const COLUMNS: Column<NodeView>[] = [
+  {
+    title: 'Node',
+    cell: ({ name, address }) => (
+      <span title={address}>
+        {name} {name === useSeat.getState().seat?.node && <span className="muted">(this one)</span>}
+      </span>
+    ),
+  },
+  {
+    title: 'Health',
+    width: '120px',
+    cell: ({ health, heard_at }) => (
+      <Badge
+        tone={HEALTH[health][1]}
+        title={heard_at === null ? undefined : `Last heartbeat ${formatMoment(heard_at)}`}
+      >
+        {HEALTH[health][0]}
+      </Badge>
+    ),
+  },
+  { title: 'Role', cell: roleOf },
+  { title: 'Revision', width: '72px', className: 'number', cell: ({ revision }) => revision },
+  {
+    title: 'Holds',
+    width: '120px',
+    className: 'number',
+    cell: ({ holds }) => holds && `${formatCount(holds.flowfiles)} · ${formatBytes(holds.bytes)}`,
+  },
+  {
+    title: 'Free',
+    width: '70px',
+    className: 'number',
+    cell: ({ free_bytes }) => free_bytes !== null && formatBytes(free_bytes),
+  },
+  {
+    title: 'Actions',
+    width: '150px',
+    className: 'number',
+    cell: (node) =>
+      !isReadOnly() &&
+      actionsFor(node).map((action) => (
+        <Button
+          small
+          key={action}
+          aria-label={`${LABELS[action]} ${node.name}`}
+          onClick={() => attempt(change(node, action))}
+        >
+          {LABELS[action]}
+        </Button>
+      )),
+  },
+];
+
+export function NodesPanel() {
+  const nodes = useQuery('nodes', () => api.get<NodeView[]>('nodes'));
+  const { reload } = nodes;
+  useEffect(() => {
+    const timer = setInterval(reload, REFRESH_MILLIS);
+    return () => clearInterval(timer);
+  }, [reload]);
+  return (
+    <Loaded query={nodes} what="the nodes">
+      {(rows) => (
+        <DataTable label="Nodes" columns={COLUMNS} rows={rows} keyOf={({ name }) => name} onOpen={() => undefined} />
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,42 @@
+import { attempt, Button, Notice } from '../controls';
+import { host } from '../host';
+import { useLive } from '../state/live';
+import { openPanel } from '../state/preferences';
+import { useSeat } from '../state/seat';
+import { watchServer } from './connection';
+
+/** Says that the flow is a server's, and what keeps its figures from being whole. */
+export function SeatBanner() {
+  const { seat, address, lost } = useSeat();
+  const missing = useLive((live) => live.missing);
+  if (!seat) return null;
+  const back = (
+    <Button small onClick={() => attempt(watchServer(false))}>
+      Back to this computer
+    </Button>
+  );
+  const toNodes = (
+    <Button small onClick={() => openPanel('nodes')}>
+      Show the nodes
+    </Button>
+  );
+  return (
+    <>
+      {host.window && (
+        <Notice tone="info" actions={back}>
+          This is the flow of <b>{address}</b>. What you do here, you do there.
+        </Notice>
+      )}
+      {lost !== undefined && (
+        <Notice tone="danger">
+          <b>The connection to the server is lost, so these figures are old.</b> {lost} Trying again.
+        </Notice>
+      )}
+      {missing && (
+        <Notice tone="warning" actions={toNodes}>
+          <b>No answer from {missing}.</b> Totals are at-least, and data that is queued there waits for its return.
+        </Notice>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,103 @@
+/** The designer as `leat serve` shows it in Chromium, and the window's dealings with a server. */
+
+import { readdirSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { body, node } from './board';
+import { button, field, Key, tab, text, withDesk, type LeatWindow } from './harness';
+import { LEAT, serve, zookeeper } from './harness/served';
+
+const FLOW = `leat = 1
+name = "Orders"
+processors.list = { type = "ListFile", primary_only = true, properties.input_directory = "in" }
+processors.fetch = { type = "FetchFile" }
+processors.put = { type = "PutFile", properties.directory = "out" }
+connections.listed = { from = "list", on = ["success"], to = "fetch", load_balance = "round-robin" }
+connections.fetched = { from = "fetch", on = ["success"], to = "put" }
+`;
+
+async function command(window: LeatWindow, words: string) {
+  await window.press(Key.CONTROL, 'k');
+  await window.find('.chooser input');
+  await window.type(`${words}${Key.ENTER}`);
+}
+
+test('in Chromium an operator signs in, edits, starts and downloads, and a read-only viewer sees it happen', () =>
+  withDesk(async (desk) => {
+    desk.write('in/order.txt', 'three sacks');
+    const flow = desk.write('orders.flow.toml', FLOW);
+    const server = await serve(desk, flow, 'data');
+    const page = await desk.browse(server.url);
+    await page.fill(field('Token'), 'wrong');
+    await page.find(text('The server does not know that token.'));
+    await page.screenshot('browser-gate');
+    await page.fill(field('Token'), server.token);
+    await expect.poll(() => page.text(`${node('list')} [data-badge=backlog]`)).toContain('1 file');
+
+    await page.click(body('put'));
+    await page.fill(field('Directory'), 'delivered');
+    await expect.poll(() => desk.read('orders.flow.toml')).toContain('"delivered"');
+    await page.click('[data-command="flow.start"]');
+    await expect.poll(() => desk.read('delivered/order.txt')).toBe('three sacks');
+    await page.click(text('SEND', '[aria-label="Provenance events"]'));
+    await page.screenshot('browser');
+    await page.click(button(/^View/));
+    await page.find(text('three sacks', 'dialog'));
+    await page.click(button('Save…'));
+    await expect.poll(() => desk.read('home/Downloads/order.txt')).toBe('three sacks');
+
+    const token = await desk.execute(LEAT, 'token', 'add', flow, '--data', desk.path('data'), 'viewer');
+    await page.driver.switchTo().newWindow('tab');
+    await page.driver.get(`${server.url}/#token=${token}`);
+    await page.find(`${node('put')}[data-state=running]`);
+    expect(await page.driver.getCurrentUrl()).not.toContain(token);
+    expect(await page.texts(tab('Provenance'))).toEqual([]);
+    const headers = { authorization: `Bearer ${server.token}`, 'content-type': 'application/json' };
+    await fetch(`${server.url}/api/v1/control`, { method: 'POST', headers, body: '{"action": "stop"}' });
+    await page.find(`${node('put')}[data-state=stopped]`);
+    await page.click(body('put'));
+    server.process.stdin?.end();
+    await page.find(text(/connection to the server is lost/));
+    await page.screenshot('browser-read-only');
+  }));
+
+test('the window deploys after showing the changes, watches the cluster, empties a node and comes back', () =>
+  withDesk(async (desk) => {
+    for (let number = 0; number < 12; number++) desk.write(`there/in/${number}.txt`, 'order');
+    const seed = desk.write('there/orders.flow.toml', 'leat = 1\nname = "Empty"\n');
+    const cluster = ['--zookeeper', await zookeeper(desk), '--cluster', 'test', '--node'];
+    const first = await serve(desk, seed, 'first', ...cluster, 'first');
+    await serve(desk, seed, 'second', ...cluster, 'second');
+    const headers = { authorization: `Bearer ${first.token}` };
+    const healthy = async () =>
+      (await (await fetch(`${first.url}/api/v1/nodes`, { headers })).text()).match(/healthy/g);
+    await expect.poll(healthy).toHaveLength(2);
+
+    const window = await desk.open({ flow: desk.write('here/orders.flow.toml', FLOW), theme: 'dark' });
+    await window.find(node('list'));
+    await command(window, 'Deploy to a server');
+    await window.click(field('Address'));
+    await window.type(first.url);
+    await window.screenshot('connect');
+    await window.fill(field('Token'), first.token);
+    await window.find(text('processors.put', 'dialog'));
+    await window.click(field('Start every component afterwards'));
+    await window.screenshot('deploy');
+    await window.click(button('Deploy'));
+    await expect
+      .poll(() => readdirSync(desk.path('there/out')).filter((name) => name.endsWith('.txt')))
+      .toHaveLength(12);
+
+    await window.gone('dialog');
+    await command(window, 'Watch a server');
+    await window.click(button('Watch'));
+    await window.find(`${node('put')}[data-state=running]`);
+    await window.click(tab('Nodes'));
+    await window.click(button('Empty second'));
+    await window.click(button('Empty', 'dialog'));
+    await window.find(button('Remove second'));
+    await window.screenshot('nodes');
+    await window.click(button('Back to this computer'));
+    await window.find(`${node('put')}[data-state=stopped]`);
+    await window.press(Key.CONTROL, 'q').catch(() => undefined);
+    expect(await window.ended()).toBe(0);
+  }));
