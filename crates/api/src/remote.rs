@@ -16,6 +16,8 @@ use crate::routes::BASE;
 use crate::{ApiError, ErrorCode, LiveEvent};
 
 const CONNECT_TIME: Duration = Duration::from_secs(5);
+/// A server closes an idle connection after ten seconds, and a request must not run into that.
+const IDLE_TIME: Duration = Duration::from_secs(5);
 /// Three of the server's keep-alive comments.
 const SILENCE: Duration = Duration::from_secs(45);
 const RECONNECT_PAUSE: Duration = Duration::from_secs(1);
@@ -45,7 +47,7 @@ impl Remote {
         let tls = Tls { authorities: authorities.map(Into::into), ..Tls::default() }.client();
         let builder = reqwest::Client::builder().tls_backend_preconfigured(tls.map_err(|why| refuse(&why))?);
         let builder = builder.no_proxy().redirect(reqwest::redirect::Policy::none()).connect_timeout(CONNECT_TIME);
-        let client = builder.build().map_err(ApiError::failed)?;
+        let client = builder.pool_idle_timeout(IDLE_TIME).build().map_err(ApiError::failed)?;
         Ok(Self { address: url.origin().ascii_serialization(), token: token.into(), client })
     }
 

@@ -7,10 +7,11 @@ use std::sync::Arc;
 
 use axum::Router;
 use clap::Args;
-use leat_api::{App, ControlAction, Profile, Session, SystemKeychain};
+use leat_api::{App, ControlAction, Profile, SystemKeychain};
 use leat_cluster::{Cluster, Ending};
 use leat_platform::StopSignals;
 use leat_server::{Listener, Reach, Tokens};
+use tokio::task::JoinSet;
 
 use crate::failure::{Failure, Outcome};
 use crate::flow::FlowArguments;
@@ -65,17 +66,17 @@ pub async fn serve(Arguments { flow, listen, start, tls_cert, tls_key, host, nod
             say(&format!("Open {}/#token={token}", listener.url()));
         }
     }
-    let cluster = settings.map(|settings| Cluster::new(settings, session.clone(), app.served_router()));
+    let cluster = match settings {
+        Some(settings) => Some(Cluster::new(settings, session.clone(), app.served_router()).await),
+        None => None,
+    };
     let (api, door) =
         cluster.as_ref().map_or((app.served_router(), Router::new()), |cluster| (cluster.api(), cluster.door()));
     let (url, router) = (listener.url(), leat_server::router(&listener, tokens, session.clone(), api, door));
     tokio::spawn(listener.serve(router));
 
     // In a task, so that the state of the work in hand can still be shared while the flow closes.
-    let mut membership = tokio::spawn(match cluster.clone() {
-        Some(cluster) => Box::pin(cluster.run()) as std::pin::Pin<Box<dyn Future<Output = Ending> + Send>>,
-        None => Box::pin(std::future::pending()),
-    });
+    let mut membership = JoinSet::from_iter(cluster.clone().map(Cluster::run));
     let begin = async {
         if let Some(cluster) = &cluster {
             cluster.joined().await?;
@@ -85,14 +86,17 @@ pub async fn serve(Arguments { flow, listen, start, tls_cert, tls_key, host, nod
                 );
             }
         }
-        begin(&app, &session, start).await?;
+        if start {
+            session.control(ControlAction::Start, None).await?;
+            app.remember_what_runs().await;
+        }
         say(&format!("Serving at {url}. Ctrl-C stops it."));
         std::future::pending::<Outcome>().await
     };
     let outcome = tokio::select! {
         outcome = begin => outcome,
         () = signals.next() => Ok(()),
-        ending = &mut membership => match ending {
+        Some(ending) = membership.join_next() => match ending {
             Ok(Ending::Removed) => {
                 say("This node has been removed from its cluster.");
                 Ok(())
@@ -105,17 +109,9 @@ pub async fn serve(Arguments { flow, listen, start, tls_cert, tls_key, host, nod
         () = app.close() => {}
         () = signals.next() => {}
     }
-    membership.abort();
+    membership.shutdown().await;
     if let Some(cluster) = cluster {
         cluster.leave().await;
     }
     outcome
-}
-
-async fn begin(app: &App, session: &Session, start: bool) -> Outcome {
-    if start {
-        session.control(ControlAction::Start, None).await?;
-        app.remember_what_runs().await;
-    }
-    Ok(())
 }

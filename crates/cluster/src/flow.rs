@@ -21,15 +21,13 @@ pub struct Revision {
 }
 
 impl Cluster {
-    /// The first node to come gives the cluster its flow.
+    /// The first node to come gives the cluster its flow, also after ZooKeeper has lost its data.
     pub(crate) async fn read_flow(&self, keeper: &Keeper) -> Result<Revision> {
         loop {
             let known = self.flow.borrow().clone();
             let Some(stat) = keeper.0.check_stat(FLOW).await? else {
-                let own = SharedFlow {
-                    text: self.session.text().await,
-                    running: self.session.engine().wanted_running().into_iter().collect(),
-                };
+                let first = || SharedFlow { text: self.first_text.clone(), running: Default::default() };
+                let own = known.map_or_else(first, |known| SharedFlow::clone(&known.flow));
                 let (packed, mut transaction) = keeper.pack(&own).await?;
                 transaction.add_create(FLOW, &packed.0, &LASTING)?;
                 despite(Error::NodeExists, transaction.commit().await.map_err(Error::from))?;

@@ -1,12 +1,11 @@
 //! A session with ZooKeeper, and values of any size in its znodes.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use zookeeper_client::{Acls, Client, CreateMode, CreateOptions, Error, MultiWriter};
-
-use crate::Settings;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -43,13 +42,12 @@ pub fn despite<T>(harmless: Error, outcome: Result<T>) -> Result<()> {
 }
 
 impl Keeper {
-    pub async fn connect(settings: &Settings) -> Result<Self> {
-        let credentials = format!("leat:{}", leat_server::fingerprint(&settings.secret));
-        let connector =
-            Client::connector().with_session_timeout(settings.timeout).with_auth("digest", credentials.as_bytes());
-        let client = connector.connect(&settings.zookeeper).await?;
+    pub async fn connect(hosts: &str, cluster: &str, secret: &str, timeout: Duration) -> Result<Self> {
+        let credentials = format!("leat:{}", leat_server::fingerprint(secret));
+        let connector = Client::connector().with_session_timeout(timeout).with_auth("digest", credentials.as_bytes());
+        let client = connector.connect(hosts).await?;
         client.mkdir("/leat", &CreateMode::Persistent.with_acls(Acls::anyone_all())).await?;
-        let root = format!("/leat/{}", settings.name);
+        let root = format!("/leat/{cluster}");
         for path in ["", "/roll", "/roll/nodes", "/roll/members", "/roll/primary", "/state", "/parts"] {
             despite(Error::NodeExists, client.create(&format!("{root}{path}"), &[], &LASTING).await)?;
         }

@@ -23,6 +23,7 @@ mod merge;
 mod peer;
 mod primary;
 mod roll;
+mod state;
 mod whole;
 
 use std::collections::BTreeMap;
@@ -61,6 +62,8 @@ pub struct Settings {
 pub struct Cluster {
     settings: Settings,
     session: Arc<Session>,
+    /// What it gives a cluster that has no flow yet.
+    first_text: Arc<str>,
     /// This node's own API, which knows of no other.
     local: Router,
     /// Callers show the one and are shown the other. Both are new at each start, and only ZooKeeper tells them.
@@ -89,9 +92,10 @@ pub enum Ending {
 }
 
 impl Cluster {
-    pub fn new(settings: Settings, session: Arc<Session>, local: Router) -> Arc<Self> {
+    pub async fn new(settings: Settings, session: Arc<Session>, local: Router) -> Arc<Self> {
         let cluster = Arc::new(Self {
             settings,
+            first_text: session.text().await,
             session,
             local,
             key: leat_server::new_secret(),

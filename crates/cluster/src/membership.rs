@@ -9,16 +9,16 @@ use zookeeper_client::{AddWatchMode, Error};
 
 use crate::keeper::{FLEETING, Keeper, LASTING, Result, despite, unreadable};
 use crate::roll::{MEMBERS, Member, NODES, Node, PRIMARY, Roll};
-use crate::{Cluster, Ending, out_of_touch};
+use crate::{Cluster, Ending, Settings, out_of_touch};
 
 const REJOIN_PAUSE: Duration = Duration::from_millis(250);
 const SWEEP_INTERVAL: Duration = Duration::from_secs(60);
 
 impl Cluster {
     pub(crate) async fn stay_joined(&self) -> Ending {
-        let (mut last_trouble, mut has_joined) = (None, false);
+        let mut has_complained = false;
         loop {
-            let trouble = match self.attend(&mut has_joined).await {
+            let trouble = match self.attend().await {
                 Ok(ending) => return ending,
                 Err(Error::NoAuth) => {
                     return Ending::Refused(format!(
@@ -30,7 +30,7 @@ impl Cluster {
                 Err(error) => error.to_string(),
             };
             let was_joined = self.keeper.lock().take().is_some();
-            if last_trouble.replace(trouble.clone()).is_none() || was_joined {
+            if !std::mem::replace(&mut has_complained, true) || was_joined {
                 tracing::warn!("ZooKeeper at {} cannot be used: {trouble}. Trying on.", self.settings.zookeeper);
             }
             *self.lease.lock() = None;
@@ -39,14 +39,15 @@ impl Cluster {
     }
 
     /// Lasts as long as one session.
-    async fn attend(&self, has_joined: &mut bool) -> Result<Ending> {
-        let keeper = Keeper::connect(&self.settings).await?;
+    async fn attend(&self) -> Result<Ending> {
+        let Settings { zookeeper, name, secret, timeout, .. } = &self.settings;
+        let keeper = Keeper::connect(zookeeper, name, secret, *timeout).await?;
         let mut roll_changes = keeper.0.watch("/roll", AddWatchMode::PersistentRecursive).await?;
         let mut flow_changes = keeper.0.watch("/flow", AddWatchMode::Persistent).await?;
-        if let Some(ending) = self.register(&keeper, *has_joined).await? {
+        if let Some(ending) = self.register(&keeper).await? {
             return Ok(ending);
         }
-        (*has_joined, *self.keeper.lock()) = (true, Some(keeper.clone()));
+        *self.keeper.lock() = Some(keeper.clone());
         tracing::info!("Joined the cluster `{}` as `{}`.", self.settings.name, self.settings.node);
         let (mut swept_at, mut suspects) = (Instant::now(), BTreeSet::new());
         loop {
@@ -95,9 +96,9 @@ impl Cluster {
         serde_json::to_vec(&member).map_err(unreadable)
     }
 
-    async fn register(&self, keeper: &Keeper, has_joined: bool) -> Result<Option<Ending>> {
+    async fn register(&self, keeper: &Keeper) -> Result<Option<Ending>> {
         let (roll, name) = (Roll::read(keeper).await?, &self.settings.node);
-        if has_joined && !roll.nodes.contains_key(name) {
+        if self.is_resting.load(SeqCst) && !roll.nodes.contains_key(name) {
             return Ok(Some(Ending::Removed));
         }
         // This process has the data folder's lock, so an earlier one with that folder is dead.

@@ -74,6 +74,10 @@ impl Component for ConsumeMqtt {
             return Err(ConfigError::property("topic_filter", "`+` must be a whole level, and `#` the last."));
         }
         let share = self.group_id.filter(|group| !group.is_empty()).map(|group| format!("$share/{group}/"));
+        // Several nodes would each get every message, or take the session from one another.
+        if share.is_none() || self.client_id.is_some() {
+            setup.primary_only();
+        }
         Ok(Processor::source(Consumer {
             broker: self.broker.build(setup)?,
             filter: share.unwrap_or_default() + &self.topic_filter,

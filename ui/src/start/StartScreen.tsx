@@ -4,6 +4,7 @@ import { useEffect, useState } from 'react';
 import { api } from '../api/client';
 import { CommandButton } from '../commands/CommandButton';
 import { attempt, ComponentIcon } from '../controls';
+import { Prose } from '../forms/Prose';
 import type { Home } from '../generated';
 import { Logo } from '../shell/Logo';
 import { useCatalog } from '../state/flow';
@@ -66,7 +67,9 @@ export function StartScreen() {
                 ))}
               </span>
               <b>{name}</b>
-              <span className="muted">{description.split(/(?<=\.) /)[0]}</span>
+              <span className="muted">
+                <Prose>{description.split(/(?<=\.) /)[0] ?? ''}</Prose>
+              </span>
             </button>
           ))}
         </div>

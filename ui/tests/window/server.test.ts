@@ -40,7 +40,7 @@ test('in Chromium an operator signs in, edits, starts and downloads, and a read-
     await expect.poll(() => desk.read('delivered/order.txt')).toBe('three sacks');
     await page.click(text('SEND', '[aria-label="Provenance events"]'));
     await page.screenshot('browser');
-    await page.click(button(/^View/));
+    await page.click(button(/^Content and/));
     await page.find(text('three sacks', 'dialog'));
     await page.click(button('Save…'));
     await expect.poll(() => desk.read('home/Downloads/order.txt')).toBe('three sacks');

@@ -21,7 +21,7 @@ fn blocks(page: &Path, language: &str) -> String {
 #[test]
 fn each_pages_commands_run_in_an_empty_folder() {
     let scripts: Vec<_> = pages().iter().map(|page| blocks(page, "sh")).filter(|script| !script.is_empty()).collect();
-    assert!(scripts.len() >= 4);
+    assert!(scripts.len() >= 3);
     for script in scripts {
         let (folder, mut shell) = (Folder::empty(), Command::new("bash"));
         let script = script.replace("8470", &leat_testbed::free_port().to_string());

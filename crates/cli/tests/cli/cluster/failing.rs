@@ -82,10 +82,10 @@ fn every_input_arrives_whatever_fails_and_the_listing_goes_on_from_where_it_was(
         three.until_whole();
         goes_on(&three, "zookeeper");
 
-        for index in 0..3 {
+        for (index, name) in NAMES.iter().enumerate() {
             three.nodes[index].process.restart();
             three.until_whole();
-            goes_on(&three, NAMES[index]);
+            goes_on(&three, name);
         }
     });
 

@@ -119,3 +119,36 @@ fn equal_attributes_meet_on_one_node_and_a_node_is_emptied_and_removed() {
     three.until_delivered(97);
     assert!(three.deliveries().values().all(|nodes| nodes.len() == 1));
 }
+
+#[test]
+fn a_kafka_topic_is_shared_out_and_its_backlog_counts_once() {
+    use rdkafka::producer::{BaseProducer, BaseRecord, Producer};
+    let kafka = rdkafka::mocking::MockCluster::new(1).unwrap();
+    kafka.create_topic("orders", 6, 1).unwrap();
+    let servers = kafka.bootstrap_servers();
+    let producer: BaseProducer = rdkafka::ClientConfig::new().set("bootstrap.servers", &servers).create().unwrap();
+    let publish = || {
+        (0..6).for_each(|partition| {
+            producer.send(BaseRecord::<(), _>::to("orders").partition(partition).payload("order")).unwrap()
+        });
+        producer.flush(std::time::Duration::from_secs(60)).unwrap();
+    };
+    let flow = format!(
+        "leat = 1\nparameters.node = 'none'\n\
+         services.kafka = {{ type = 'Kafka3ConnectionService', properties.bootstrap_servers = '{servers}' }}\n\
+         processors.get = {{ type = 'ConsumeKafka', properties = {{ kafka_connection_service = 'kafka', topics = ['orders'], group_id = 'g' }} }}\n\
+         processors.put = {{ type = 'PutFile', properties.directory = 'out/#{{node}}' }}\n\
+         connections.wire = {{ from = 'get', on = ['success'], to = 'put' }}"
+    );
+    publish();
+    let three = Three::start(&flow, "20s");
+    for node in &three.nodes {
+        node.until("figures", |figures| figures["flow"]["backlog"]["backlog"]["records"] == 6);
+    }
+    three.nodes[0].post("control", json!({"action": "start"}));
+    let has_each_had_some = || {
+        publish();
+        NAMES.iter().all(|node| three.folder.path("out").join(node).exists())
+    };
+    assert!(eventually(has_each_had_some));
+}
