@@ -16,7 +16,7 @@ import { StartScreen } from '../start/StartScreen';
 import { useEditing } from '../state/edit';
 import { useFlowState } from '../state/flow';
 import { usePreferences } from '../state/preferences';
-import { useSeat } from '../state/seat';
+import { isReadOnly, useSeat } from '../state/seat';
 import { Banners } from './Banners';
 import { Boundary } from './Boundary';
 import { closeDialog, useDialog } from './dialogs';
@@ -49,9 +49,11 @@ function Workspace() {
     <div className="shell">
       <TopBar />
       <Banners />
-      <Dock name="palette">
-        <Palette />
-      </Dock>
+      {!isReadOnly() && (
+        <Dock name="palette">
+          <Palette />
+        </Dock>
+      )}
       <main className="shell-canvas">
         <Boundary>
           <Canvas />

@@ -95,16 +95,20 @@ impl Meter {
         };
         (figures.flow, figures.groups) = summary::roll_up(&figures, &status.listed, flow, self.registry.catalog());
         self.groups.retain(|id, _| figures.groups.contains_key(id));
+        let mut asked_at = HashMap::<&str, Option<i64>>::new();
+        for (id, own) in figures.processors.iter().filter(|(_, own)| own.status.backlog_at.is_some()) {
+            for group in flow.ancestors(id) {
+                let latest = asked_at.entry(group).or_default();
+                *latest = own.status.backlog_at.max(*latest);
+            }
+        }
         for (id, rollup) in &mut figures.groups {
             let trend = self.groups.entry(id.clone()).or_default();
             trend.record(
                 &rollup.backlog.map_or(BacklogReport::Unknown, |total| BacklogReport::Reported(total.backlog)),
                 now_ms,
             );
-            let inside = figures.processors.iter().filter(|(own, _)| flow.ancestors(own).any(|group| group == id));
-            rollup.trend = trend
-                .slow_direction(inside.filter_map(|(_, own)| own.status.backlog_at).max())
-                .or(trend.direction(now_ms));
+            rollup.trend = trend.direction(asked_at.get(id.as_str()).copied().flatten(), now_ms);
         }
         figures.bottleneck = summary::bottleneck(&figures, flow);
         let before = std::mem::replace(&mut self.figures, figures);
@@ -138,7 +142,7 @@ impl Track {
         self.throughput.record(if waiting.is_some() { point.taken } else { point.sent }, now_ms);
         self.trend.record(&status.backlog, now_ms);
         let (rate, byte_rate) = self.throughput.rates(now_ms);
-        let trend = self.trend.slow_direction(status.backlog_at).or(self.trend.direction(now_ms));
+        let trend = self.trend.direction(status.backlog_at, now_ms);
         ProcessorFigures { status, rate, byte_rate, sparkline: self.throughput.sparkline(now_ms), trend }
     }
 }

@@ -82,14 +82,19 @@ impl Trend {
         self.changes.is_empty()
     }
 
-    pub fn direction(&self, now_ms: i64) -> Option<BacklogTrend> {
+    /// Call it after [`Self::record`].
+    pub fn direction(&mut self, asked_at: Option<i64>, now_ms: i64) -> Option<BacklogTrend> {
+        self.slow_direction(asked_at).or(self.recent_direction(now_ms))
+    }
+
+    fn recent_direction(&self, now_ms: i64) -> Option<BacklogTrend> {
         let &(since, before) = self.changes.front()?;
         // A first change took an unknown time, which is counted as a second.
         towards(before, self.amount?, (now_ms - since).max(1000))
     }
 
-    /// For a source that is asked seldom, from its last two answers. Call it after [`Self::record`].
-    pub fn slow_direction(&mut self, asked_at: Option<i64>) -> Option<BacklogTrend> {
+    /// For a source that is asked seldom, from its last two answers.
+    fn slow_direction(&mut self, asked_at: Option<i64>) -> Option<BacklogTrend> {
         let answer = asked_at.zip(self.amount);
         if asked_at != self.answers[1].map(|(at, _)| at) {
             self.answers = [self.answers[1], answer];

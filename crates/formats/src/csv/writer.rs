@@ -11,9 +11,7 @@ use serde::Deserialize;
 use super::rows::Dialect;
 use super::settings::{CsvFormat, VaryingDialect};
 use super::{DialectSettings, WRITER};
-use crate::service::{
-    DateSettings, Encoder, Needs, SchemaSettings, SchemaWriteStrategy, WriterStrategy, example, unescape, writer,
-};
+use crate::service::{DateSettings, Encoder, Needs, WrittenSchema, example, unescape, writer};
 use crate::text::TextOutput;
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -57,14 +55,8 @@ pub struct CsvRecordSetWriter {
     /// Removes white space around each value.
     #[schemars(extend("default" = false, "advanced" = true))]
     trim_fields: bool,
-    /// Where the columns come from.
-    #[schemars(extend("default" = "inherit-record-schema"))]
-    schema_access_strategy: WriterStrategy,
     #[serde(flatten)]
-    schema: SchemaSettings,
-    /// Where the schema is noted.
-    #[schemars(extend("default" = "no-schema", "advanced" = true))]
-    schema_write_strategy: SchemaWriteStrategy,
+    schema: WrittenSchema,
     #[serde(flatten)]
     dates: DateSettings,
 }
@@ -92,12 +84,8 @@ impl Service for CsvRecordSetWriter {
             trim: self.trim_fields,
             dates: self.dates.build()?,
         };
-        let schema = self.schema.build(self.schema_access_strategy, style.dates.clone(), setup)?;
-        Ok(writer(
-            CsvEncoder { dialect: self.dialect.build()?, style: style.into() },
-            schema,
-            self.schema_write_strategy,
-        ))
+        let (schema, announce) = self.schema.build(style.dates.clone(), setup)?;
+        Ok(writer(CsvEncoder { dialect: self.dialect.build()?, style: style.into() }, schema, announce))
     }
 }
 

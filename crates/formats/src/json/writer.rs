@@ -8,9 +8,7 @@ use leat_sdk::{ConfigError, Service, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::service::{
-    DateSettings, Encoder, Needs, Nulls, SchemaSettings, SchemaWriteStrategy, WriterStrategy, example, writer,
-};
+use crate::service::{DateSettings, Encoder, Needs, Nulls, WrittenSchema, example, writer};
 use crate::text::TextOutput;
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -36,14 +34,8 @@ pub struct JsonRecordSetWriter {
     /// What is written for null.
     #[schemars(extend("default" = "never-suppress"))]
     suppress_null_values: Nulls,
-    /// Where the fields and their types come from.
-    #[schemars(extend("default" = "inherit-record-schema"))]
-    schema_access_strategy: WriterStrategy,
     #[serde(flatten)]
-    schema: SchemaSettings,
-    /// Where the schema is noted.
-    #[schemars(extend("default" = "no-schema", "advanced" = true))]
-    schema_write_strategy: SchemaWriteStrategy,
+    schema: WrittenSchema,
     #[serde(flatten)]
     dates: DateSettings,
 }
@@ -73,8 +65,8 @@ impl Service for JsonRecordSetWriter {
         }
         let omit_nulls = self.suppress_null_values == Nulls::AlwaysSuppress;
         let style = Style { pretty: self.pretty_print_json, omit_nulls, dates: self.dates.build()? };
-        let schema = self.schema.build(self.schema_access_strategy, style.dates.clone(), setup)?;
-        Ok(writer(JsonEncoder { style: style.into(), as_array }, schema, self.schema_write_strategy))
+        let (schema, announce) = self.schema.build(style.dates.clone(), setup)?;
+        Ok(writer(JsonEncoder { style: style.into(), as_array }, schema, announce))
     }
 }
 

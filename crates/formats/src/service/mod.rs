@@ -10,5 +10,7 @@ pub use reader::{Decoder, reader};
 pub use registry::AvroSchemaRegistry;
 pub(crate) use schema::strategies;
 pub use schema::{Access, GivenSchema, SchemaSettings, SchemaSource};
-pub use settings::{DateSettings, Nulls, SchemaWriteStrategy, WriterStrategy, character_set, example, unescape};
+pub use settings::{
+    DateSettings, Nulls, SchemaWriteStrategy, WriterStrategy, WrittenSchema, character_set, example, unescape,
+};
 pub use writer::{Encoder, Needs, writer};

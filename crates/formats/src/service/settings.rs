@@ -1,9 +1,11 @@
 use encoding_rs::Encoding;
 use leat_expr::date::DatePattern;
 use leat_record::DateFormats;
-use leat_sdk::{ConfigError, Example};
+use leat_sdk::{ConfigError, Example, Setup};
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+use super::{GivenSchema, SchemaSettings};
 
 super::strategies!(WriterStrategy {
     /// The fields that the records have.
@@ -28,6 +30,29 @@ pub enum Nulls {
     NeverSuppress,
     /// A field that is null is left out.
     AlwaysSuppress,
+}
+
+// Flattened into the settings of a text format's writer.
+#[derive(Deserialize, JsonSchema)]
+pub struct WrittenSchema {
+    /// Where the fields and their types come from.
+    #[schemars(extend("default" = "inherit-record-schema"))]
+    schema_access_strategy: WriterStrategy,
+    #[serde(flatten)]
+    schema: SchemaSettings,
+    /// Where the schema is noted.
+    #[schemars(extend("default" = "no-schema", "advanced" = true))]
+    schema_write_strategy: SchemaWriteStrategy,
+}
+
+impl WrittenSchema {
+    pub fn build(
+        self,
+        dates: DateFormats,
+        setup: &mut Setup,
+    ) -> Result<(GivenSchema, SchemaWriteStrategy), ConfigError> {
+        Ok((self.schema.build(self.schema_access_strategy, dates, setup)?, self.schema_write_strategy))
+    }
 }
 
 // Flattened into the settings of a text format.

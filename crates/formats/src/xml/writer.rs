@@ -8,10 +8,7 @@ use leat_sdk::{ConfigError, Service, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::service::{
-    DateSettings, Encoder, Needs, Nulls, SchemaSettings, SchemaWriteStrategy, WriterStrategy, character_set, example,
-    writer,
-};
+use crate::service::{DateSettings, Encoder, Needs, Nulls, WrittenSchema, character_set, example, writer};
 use crate::text::TextOutput;
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -55,14 +52,8 @@ pub struct XmlRecordSetWriter {
     /// The character set of the text.
     #[schemars(extend("default" = "UTF-8", "advanced" = true))]
     character_set: String,
-    /// Where the fields and their types come from.
-    #[schemars(extend("default" = "inherit-record-schema"))]
-    schema_access_strategy: WriterStrategy,
     #[serde(flatten)]
-    schema: SchemaSettings,
-    /// Where the schema is noted.
-    #[schemars(extend("default" = "no-schema", "advanced" = true))]
-    schema_write_strategy: SchemaWriteStrategy,
+    schema: WrittenSchema,
     #[serde(flatten)]
     dates: DateSettings,
 }
@@ -100,8 +91,8 @@ impl Service for XmlRecordSetWriter {
             encoding: character_set(&self.character_set)?,
             dates: self.dates.build()?,
         };
-        let schema = self.schema.build(self.schema_access_strategy, style.dates.clone(), setup)?;
-        Ok(writer(Arc::new(style), schema, self.schema_write_strategy))
+        let (schema, announce) = self.schema.build(style.dates.clone(), setup)?;
+        Ok(writer(Arc::new(style), schema, announce))
     }
 }
 

@@ -1,6 +1,5 @@
 //! Processors that look only at attributes.
 
-mod log;
 mod route;
 mod rules;
 mod update;
@@ -9,10 +8,7 @@ use leat_expr::{Attributes, Expression};
 use leat_sdk::{Error, Registry, Result};
 
 pub fn register(registry: &mut Registry) {
-    registry
-        .processor::<update::UpdateAttribute>()
-        .processor::<route::RouteOnAttribute>()
-        .processor::<log::LogAttribute>();
+    registry.processor::<update::UpdateAttribute>().processor::<route::RouteOnAttribute>();
 }
 
 /// Evaluates a condition. No value counts as false; any other text is a mistake, not a no.

@@ -1,9 +1,11 @@
 use leat_sdk::{
-    Category, Component, ConfigError, EventProcessor, Example, Expr, FlowFile, Level, Processor, Result, Setup, Shape,
-    Spec, Transaction,
+    Category, Component, ConfigError, EventProcessor, Example, Expr, FlowFile, Processor, Result, Setup, Shape, Spec,
+    Transaction,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+use super::log_level::LogLevel;
 
 /// Writes a message to the log for each FlowFile.
 ///
@@ -19,16 +21,6 @@ pub struct LogMessage {
     /// `debug` and `trace` reach the log only if `LEAT_LOG` asks for them.
     #[schemars(extend("default" = "info"))]
     log_level: LogLevel,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-enum LogLevel {
-    Trace,
-    Debug,
-    Info,
-    Warn,
-    Error,
 }
 
 impl Component for LogMessage {
@@ -56,13 +48,7 @@ impl EventProcessor for LogMessage {
                 if c.is_control() { message.extend(c.escape_default()) } else { message.push(c) }
             }
         }
-        match self.log_level {
-            LogLevel::Trace => tracing::trace!("{}: {message}", tx.processor_id()),
-            LogLevel::Debug => tracing::debug!("{}: {message}", tx.processor_id()),
-            LogLevel::Info => tx.log(Level::Info, &message),
-            LogLevel::Warn => tx.log(Level::Warning, &message),
-            LogLevel::Error => tx.log(Level::Error, &message),
-        }
+        self.log_level.log(&message, tx);
         tx.send(flowfile, "success")
     }
 }

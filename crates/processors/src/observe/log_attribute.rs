@@ -1,11 +1,13 @@
 use std::io::Read;
 
 use leat_sdk::{
-    Category, Component, ConfigError, EventProcessor, Example, Expr, FlowFile, Level, Pattern, Processor, Result,
-    Setup, Shape, Spec, Transaction,
+    Category, Component, ConfigError, EventProcessor, Example, Expr, FlowFile, Pattern, Processor, Result, Setup,
+    Shape, Spec, Transaction,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+use super::log_level::LogLevel;
 
 const MAX_PAYLOAD_BYTES: u64 = 16 << 10;
 
@@ -40,21 +42,6 @@ pub struct LogAttribute {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-enum LogLevel {
-    /// Only in the log, and only if it is set to show this level.
-    Trace,
-    /// Only in the log, and only if it is set to show this level.
-    Debug,
-    /// A note.
-    Info,
-    /// A warning.
-    Warn,
-    /// An error.
-    Error,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
 enum OutputFormat {
     /// One line for each attribute.
     LinePerAttribute,
@@ -83,13 +70,7 @@ impl Component for LogAttribute {
 impl EventProcessor for LogAttribute {
     fn process(&self, flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
         let message = self.message(&flowfile, tx)?;
-        match self.log_level {
-            LogLevel::Trace => tracing::trace!("{}: {message}", tx.processor_id()),
-            LogLevel::Debug => tracing::debug!("{}: {message}", tx.processor_id()),
-            LogLevel::Info => tx.log(Level::Info, &message),
-            LogLevel::Warn => tx.log(Level::Warning, &message),
-            LogLevel::Error => tx.log(Level::Error, &message),
-        }
+        self.log_level.log(&message, tx);
         tx.send(flowfile, "success")
     }
 }

@@ -1,0 +1,30 @@
+use leat_sdk::{Level, Transaction};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum LogLevel {
+    /// Only in the log, and only if it is set to show this level.
+    Trace,
+    /// Only in the log, and only if it is set to show this level.
+    Debug,
+    /// A note.
+    Info,
+    /// A warning.
+    Warn,
+    /// An error.
+    Error,
+}
+
+impl LogLevel {
+    pub fn log(&self, message: &str, tx: &mut Transaction) {
+        match self {
+            Self::Trace => tracing::trace!("{}: {message}", tx.processor_id()),
+            Self::Debug => tracing::debug!("{}: {message}", tx.processor_id()),
+            Self::Info => tx.log(Level::Info, message),
+            Self::Warn => tx.log(Level::Warning, message),
+            Self::Error => tx.log(Level::Error, message),
+        }
+    }
+}
