@@ -102,3 +102,34 @@ connections.made = { from = "make", on = ["success"], to = "put" }
   await window.click(button('Start all'));
   await expect.poll(() => existsSync(board.desk.path('applied', 'made'))).toBe(true);
 });
+
+test('a group is purged and drained, its provenance exported, and it is saved as a Connector', async () => {
+  const window = await board.open(`leat = 1
+groups.maker = {}
+processors.make = { type = "GenerateFlowFile", group = "maker", dynamic.filename = "made" }
+processors.put = { type = "PutFile", group = "maker", properties.directory = "../drained" }
+connections.made = { from = "make", on = ["success"], to = "put" }
+`);
+  async function queueOne() {
+    await board.api('control', { action: 'run-once', nodes: ['make'] });
+    await expect.poll(() => window.text('.shell-status')).toContain('Queued 1');
+  }
+  await window.click(body('maker'));
+  await queueOne();
+  await window.click(button('Purge…'));
+  await window.click(button('Purge', 'dialog'));
+  await expect.poll(() => window.text('.shell-status')).toContain('Queued 0');
+  expect(existsSync(board.desk.path('drained'))).toBe(false);
+  await queueOne();
+  await window.click(button('Drain'));
+  await window.find(text('It is empty, and has stopped.'));
+  expect(existsSync(board.desk.path('drained', 'made'))).toBe(true);
+
+  await window.click(button('Save as Connector'));
+  await expect.poll(() => board.desk.read('home/leat/flows/connectors/maker.connector.toml')).toContain('PutFile');
+  await window.click(tab('Provenance'));
+  await window.click(button(/results/, '[data-panel=provenance]'));
+  await board.pick('Export as CSV');
+  await window.answerDialog(board.desk.path('events.csv'));
+  await expect.poll(() => board.desk.read('events.csv')).toContain('dropped by the user');
+});

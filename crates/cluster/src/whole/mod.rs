@@ -7,7 +7,7 @@ mod provenance;
 mod queues;
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::body::{Body, to_bytes};
 use axum::extract::{Request, State};
@@ -26,6 +26,8 @@ use tower::ServiceExt;
 use crate::{Cluster, merge};
 
 const DRAIN_PAUSE: Duration = Duration::from_millis(250);
+/// Data that is between two nodes shows no progress.
+const DRAIN_PATIENCE: Duration = Duration::from_secs(30);
 
 type Reply = Result<Response, ApiError>;
 
@@ -58,7 +60,7 @@ impl Cluster {
     }
 
     pub(crate) async fn drain_everywhere(&self, ids: &[String]) -> Result<(), ApiError> {
-        let (engine, mut clean_rounds) = (self.session.engine(), 0);
+        let (engine, mut clean_rounds, mut moved_at) = (self.session.engine(), 0, Instant::now());
         // Twice, since data can reach a node that has just been found empty.
         while clean_rounds < 2 {
             let (peers, taken_before) = (self.peers(), self.taken_by_all().await);
@@ -70,7 +72,9 @@ impl Cluster {
                 Some(error) => {
                     clean_rounds = 0;
                     tokio::time::sleep(DRAIN_PAUSE).await;
-                    if self.taken_by_all().await == taken_before {
+                    if self.taken_by_all().await != taken_before {
+                        moved_at = Instant::now();
+                    } else if moved_at.elapsed() > DRAIN_PATIENCE {
                         return Err(error);
                     }
                 }

@@ -152,3 +152,28 @@ fn a_kafka_topic_is_shared_out_and_its_backlog_counts_once() {
     };
     assert!(eventually(has_each_had_some));
 }
+
+#[test]
+fn a_group_is_purged_and_drained_on_every_node_and_a_reference_travels_as_content() {
+    let flow = FLOW
+        .replace("\ntype = ", "\ngroup = 'all'\ntype = ")
+        .replace("type = \"FetchFile\"", "type = 'FetchFile'\nproperties.content_mode = 'reference'")
+        .replace("load_balance = \"round-robin\"\n", "")
+        .replace("to = \"put\"", "to = 'put'\nload_balance = 'round-robin'\n[groups.all]");
+    let three = Three::start(&flow, "20s");
+    let (node, all) = (&three.nodes[0], json!({"group": "all"}));
+    let queue = |prefix, steps: &[&str], wire: &str| {
+        three.add_inputs(prefix, 9);
+        node.post("control", json!({"action": "start", "nodes": steps}));
+        node.until("figures", |figures| figures["connections"][wire]["queued"]["flowfiles"] == 9);
+    };
+    queue("purged", &["list", "fetch", "name"], "named");
+    node.until("nodes", |nodes| count(nodes, "holds", json!({"flowfiles": 3, "bytes": 18})) == 3);
+    assert_eq!(node.post("connector/purge", all.clone())["count"], 9);
+
+    queue("drained", &["list", "fetch"], "fetched");
+    (0..3).for_each(|number| std::fs::remove_file(three.folder.path(&format!("in/drained-{number}"))).unwrap());
+    node.post("connector/drain", all);
+    assert_eq!(three.folder.files("out").into_values().collect::<Vec<_>>(), [b"drained"; 6]);
+    node.until("figures", |figures| figures["flow"]["parked"]["flowfiles"] == 3 && figures["flow"]["running"] == 0);
+}
