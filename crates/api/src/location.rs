@@ -81,7 +81,8 @@ impl FlowLocation {
         let shown = git.args(["cat-file", "blob", &format!("HEAD:./{name}")]).current_dir(&self.folder).output();
         let shown = shown.map_err(|error| ApiError::failed(format!("Could not run git: {error}.")))?;
         if !shown.status.success() {
-            let message = format!("The flow is in no git commit. {}", String::from_utf8_lossy(&shown.stderr).trim());
+            tracing::debug!("git says: {}", String::from_utf8_lossy(&shown.stderr).trim());
+            let message = "The flow is in no git commit. Commit it, and what you change afterwards is listed.";
             return Err(ApiError::new(ErrorCode::NotFound, message));
         }
         Ok(Document::from_bytes(&shown.stdout)?)

@@ -6,7 +6,7 @@ import { shortcutText, type Command } from './registry';
 import { describeShortcut } from './shortcuts';
 
 const rowsOf = (commands: Command[]) =>
-  commands.filter(({ keys }) => keys).map((command) => [command.title, shortcutText(command)]);
+  commands.filter(({ keys }) => keys?.length).map((command) => [command.title, shortcutText(command)]);
 
 const POINTER = [
   ['Add a component', 'Double-click'],

@@ -47,7 +47,7 @@ async function tidyUp() {
   const scene = currentScene();
   const partly = selectedNodes().length > 1;
   await draw('Tidy', moveEdit(tidy(scene, partly ? selectedNodes() : [...scene.nodes.values()])));
-  if (!partly) fit([...currentScene().nodes.values()]);
+  if (!partly) fit(currentScene());
 }
 
 async function group() {

@@ -168,7 +168,7 @@ export const viewMenu: Menu = {
       },
       { id: 'view.zoom-out', title: 'Zoom out', keys: ['-', 'Mod+-'], run: () => zoomTo(viewport().zoom / ZOOM_STEP) },
       { id: 'view.actual-size', title: 'Zoom to 100%', keys: ['0', 'Mod+0'], run: () => zoomTo(1) },
-      { id: 'view.fit', title: 'Fit to view', keys: ['F'], run: () => fit([...currentScene().nodes.values()]) },
+      { id: 'view.fit', title: 'Fit to view', keys: ['F'], run: () => fit(currentScene()) },
     ],
     [
       { id: 'view.minimap', title: 'Show or hide the minimap', keys: ['M'], run: toggle('minimap') },

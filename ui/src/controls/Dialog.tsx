@@ -49,7 +49,8 @@ export function Dialog({ title, onClose, actions, wide, children }: DialogProps)
   return (
     <Modal label={title} className={wide ? 'dialog wide' : 'dialog'} onClose={onClose}>
       <div className="stack">
-        <h2>{title}</h2>
+        {/* A long dialog takes the focus here, and so opens at its top. */}
+        <h2 tabIndex={wide ? -1 : undefined}>{title}</h2>
         {children}
         <footer className="row">{actions}</footer>
       </div>

@@ -50,7 +50,13 @@ export function TextField(props: Control & { kind: PropertyKind; placeholders: P
       <Field {...frame} help={help} errors={errors}>
         {(control) =>
           multiline ? (
-            <textarea className="input" rows={4} placeholder={hint} {...draftBindings(draft)} {...control} />
+            <textarea
+              className="input"
+              rows={draft.text.length > 120 ? 7 : 4}
+              placeholder={hint}
+              {...draftBindings(draft)}
+              {...control}
+            />
           ) : (
             <DraftInput {...control} draft={draft} placeholder={hint} />
           )

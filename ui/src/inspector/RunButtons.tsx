@@ -25,11 +25,12 @@ export function RunButtons({ id, disabled }: { id: string; disabled: boolean }) 
   const isBusy = state === 'running' || state === 'stopping';
   return (
     <div className="row run-buttons">
-      {state === 'stopping' ? (
+      {state === 'stopping' && (
         <Button variant="danger" title="Stop at once, and roll back the work in hand" onClick={act('terminate')}>
           Terminate
         </Button>
-      ) : (
+      )}
+      {!isBusy && (
         <Button disabled={state !== 'stopped'} onClick={act('run-once')}>
           Run once
         </Button>

@@ -2,8 +2,13 @@
 
 import { getViewportForBounds, type useReactFlowStoreApi, type Viewport } from '@xyflow/react';
 import { bottom, boundsOf, centre, contains, grown, right, type Box, type Point } from '../scene/geometry';
+import { endsOf } from '../scene/lookup';
+import { BADGE_ROOM } from '../scene/route';
+import type { Scene } from '../scene/scene';
 
 export const ZOOM = { min: 0.02, max: 2, readable: 0.6 };
+/** Beside a node, for a wire that turns back. */
+const LOOP_ROOM = 44;
 
 type Stores = ReturnType<typeof useReactFlowStoreApi>;
 let stores: Stores | undefined;
@@ -63,12 +68,12 @@ export function zoomTo(zoom: number) {
   centreOn(centre(viewBox()), Math.min(ZOOM.max, Math.max(ZOOM.min, zoom)));
 }
 
-export function fit(boxes: Box[]) {
+export function fit(scene: Scene) {
+  if (scene.nodes.size === 0) return setViewport({ x: 0, y: 0, zoom: 1 });
   const { width, height } = viewport();
-  // The margin is for badges, and for wires that loop.
-  if (boxes.length > 0)
-    setViewport(getViewportForBounds(grown(boundsOf(boxes), 0, 30), width, height, ZOOM.min, 1, '24px'));
-  else setViewport({ x: 0, y: 0, zoom: 1 });
+  const loops = [...scene.wires.values()].map((wire) => endsOf(scene, wire)).some(([from, to]) => to.x < right(from));
+  const bounds = grown(boundsOf([...scene.nodes.values()]), loops ? LOOP_ROOM : 0, BADGE_ROOM + 2);
+  setViewport(getViewportForBounds(bounds, width, height, ZOOM.min, 1, '24px'));
 }
 
 /** Pans no further than it takes to show the box. */

@@ -30,7 +30,7 @@ function showFrom(remembered: Viewport | undefined) {
   const nodes = [...currentScene().nodes.values()];
   if (remembered) setViewport(remembered);
   const view = viewBox();
-  if (!remembered || !nodes.some((node) => overlaps(node, view))) fit(nodes);
+  if (!remembered || !nodes.some((node) => overlaps(node, view))) fit(currentScene());
 }
 
 /** Shows each group as it was left, and the flow as it was closed. True once the first view is set. */
