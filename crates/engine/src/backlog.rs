@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use leat_model::BacklogReport;
-use leat_sdk::host::names;
+use leat_model::{Backlog, BacklogReport, Load, Precision};
+use leat_sdk::host::{Committed, names};
 use leat_sdk::{Kept, State};
 use tokio::runtime::Handle;
 
@@ -28,6 +28,9 @@ pub struct BacklogState {
     /// Another node of the cluster asks the source for all.
     pub is_left_to_primary: bool,
     caught_up_at: Option<i64>,
+    /// All that the source has said it listed, and how much of that was before the query that gave `report`.
+    listed: Load,
+    listed_before_report: Load,
     /// Something has happened since the last query began.
     is_stale: bool,
     is_being_asked: bool,
@@ -39,26 +42,44 @@ impl BacklogState {
         self.is_stale = true;
     }
 
-    pub fn note_run(&mut self, caught_up_at: Option<i64>, is_remote: bool) {
-        let is_behind = !matches!(&self.report, Some(BacklogReport::Reported(backlog)) if backlog.is_caught_up());
-        self.is_stale |= !is_remote || (caught_up_at.is_some() && is_behind);
-        self.caught_up_at = self.caught_up_at.max(caught_up_at);
+    pub fn note_run(&mut self, committed: &Committed, is_remote: bool) {
+        self.listed += committed.listed;
+        let is_behind = self.listed != self.listed_before_report
+            || !matches!(&self.report, Some(BacklogReport::Reported(backlog)) if backlog.is_caught_up());
+        self.is_stale |= !is_remote || (committed.caught_up_at.is_some() && is_behind);
+        self.caught_up_at = self.caught_up_at.max(committed.caught_up_at);
     }
 
     pub fn report(&self, stage: &Stage) -> BacklogReport {
         match self.report.as_ref().filter(|_| !self.is_left_to_primary) {
+            Some(BacklogReport::Reported(backlog)) => BacklogReport::Reported(self.less_what_was_listed(*backlog)),
             Some(report) => report.clone(),
             None if stage.reports_backlog => BacklogReport::Unknown,
             None => BacklogReport::Unsupported,
         }
     }
 
-    fn record(&mut self, mut report: BacklogReport, now: i64) {
+    /// A lower bound, since some of what was listed may have come after the count.
+    fn less_what_was_listed(&self, backlog: Backlog) -> Backlog {
+        let mut since = self.listed;
+        since -= self.listed_before_report;
+        if since.flowfiles == 0 {
+            return backlog;
+        }
+        Backlog {
+            flowfiles: backlog.flowfiles.map(|count| count.saturating_sub(since.flowfiles)),
+            bytes: backlog.bytes.map(|bytes| bytes.saturating_sub(since.bytes)),
+            precision: Precision::AtLeast,
+            ..backlog
+        }
+    }
+
+    fn record(&mut self, mut report: BacklogReport, listed_before: Load, now: i64) {
         if let BacklogReport::Reported(backlog) = &mut report {
             self.caught_up_at = self.caught_up_at.max(backlog.last_caught_up);
             backlog.last_caught_up = self.caught_up_at;
         }
-        (self.report, self.asked_at) = (Some(report), Some(now));
+        (self.report, self.listed_before_report, self.asked_at) = (Some(report), listed_before, Some(now));
     }
 }
 
@@ -92,6 +113,8 @@ impl Core {
 
     async fn refresh_backlog(self: &Arc<Self>, stage: Arc<Stage>, is_routine: bool) -> BacklogReport {
         let (started, core, watched) = (Instant::now(), self.clone(), stage.clone());
+        // Before the state is read, so that a commit in between makes the figure too low and never too high.
+        let listed = self.board.lock().nodes.get(&stage.id).map(|node| node.backlog.listed).unwrap_or_default();
         let held = self.store.load_under(&names::held_prefix(&stage.id));
         let known = (Kept { state: self.store.state(&stage.wiring.state), held }, self.store.state(names::CAUGHT_UP));
         let report = ask(&stage, known, move || core.watches.ensure(&watched)).await;
@@ -110,7 +133,7 @@ impl Core {
         if is_newly_over {
             node.post(leat_model::Level::Warning, "The backlog is over its threshold.".into(), now);
         }
-        node.backlog.record(report, now);
+        node.backlog.record(report, listed, now);
         if is_routine {
             node.backlog.is_being_asked = false;
             node.backlog.not_before =

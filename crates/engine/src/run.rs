@@ -214,7 +214,7 @@ impl Run {
         let mut board = self.core.board.lock();
         if let Some(node) = board.nodes.get_mut(&self.stage.id) {
             let is_remote = node.stage.instance.declared.backlog.as_ref().is_some_and(|reporter| reporter.is_remote());
-            node.backlog.note_run(committed.caught_up_at, is_remote);
+            node.backlog.note_run(committed, is_remote);
         }
         // The flow may have been edited meanwhile.
         let stage = board.nodes.get(&self.stage.id).map_or(&self.stage, |node| &node.stage).clone();

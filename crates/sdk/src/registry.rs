@@ -67,6 +67,11 @@ impl Registry {
         self.catalog.clone()
     }
 
+    /// See [`Spec::fetches`].
+    pub fn fetches(&self, type_name: &str) -> bool {
+        matches!(self.builders.get(type_name), Some(Builder::Processor(_, traits)) if traits.fetches)
+    }
+
     pub(crate) fn find(&self, type_name: &str) -> Option<(&TypeSpec, Builder)> {
         Some((self.catalog.types.get(type_name)?, *self.builders.get(type_name)?))
     }

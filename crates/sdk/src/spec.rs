@@ -16,6 +16,7 @@ pub struct Traits {
     pub side_effect_free: bool,
     pub brings_in_data: bool,
     pub serial: bool,
+    pub fetches: bool,
     pub peekable: bool,
     pub reads_status: bool,
     pub(crate) route_per_dynamic: bool,
@@ -112,6 +113,12 @@ impl Spec {
     pub fn brings_in_data(mut self) -> Self {
         self.traits.brings_in_data = true;
         self
+    }
+
+    /// It gets the content of files that a source has listed. Those on their way to it count in their group's backlog.
+    pub fn fetches(mut self) -> Self {
+        self.traits.fetches = true;
+        self.brings_in_data()
     }
 
     /// For a source that consumes nothing until its acknowledgements run, so that a preview can call it.

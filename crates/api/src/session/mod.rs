@@ -142,7 +142,8 @@ impl Session {
     /// The engine's, with what each group has listed and not yet fetched.
     pub fn own_status(&self) -> leat_model::FlowStatus {
         let (mut status, flow) = (self.engine.status(), &self.view().flow);
-        let fetchers = flow.processors.iter().filter(|(_, processor)| processor.type_name.starts_with("Fetch"));
+        let registry = &self.surroundings.registry;
+        let fetchers = flow.processors.iter().filter(|(_, processor)| registry.fetches(&processor.type_name));
         let mut before_a_fetch: indexmap::IndexSet<_> =
             fetchers.map(|(id, _)| id).filter(|id| flow.parent(id).is_some()).collect();
         let (mut wires, mut next) = (indexmap::IndexMap::<_, Vec<_>>::new(), 0);

@@ -48,6 +48,8 @@ struct Count {
     size: usize,
     watches: Option<String>,
     listens_to: Option<String>,
+    #[serde(default)]
+    is_remote: bool,
 }
 
 struct Counter(Count, Arc<World>);
@@ -60,7 +62,11 @@ impl Component for Count {
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
         self.watches.iter().for_each(|folder| setup.watch_directory(setup.path(folder), false));
         self.listens_to.iter().for_each(|signal| setup.on_signal(signal));
-        setup.report_backlog(Arc::new(Left(self.to, self.watches.as_ref().map(|folder| setup.path(folder)))));
+        setup.report_backlog(Arc::new(Left(
+            self.to,
+            self.watches.as_ref().map(|folder| setup.path(folder)),
+            self.is_remote,
+        )));
         Ok(Processor::source(Counter(self, world(setup))))
     }
 }
@@ -81,6 +87,9 @@ impl Source for Counter {
             flowfile.set("filename", number.to_string());
             flowfile.set_content(tx.write_all(&vec![number as u8; config.size])?);
             tx.send(flowfile, "success")?;
+            if config.is_remote {
+                tx.note_listed(config.size as u64);
+            }
         }
         tx.set_state("next", Some(&to.to_string()));
         let world = world.clone();
@@ -92,8 +101,8 @@ impl Source for Counter {
     }
 }
 
-/// What is left to count, plus the files in the watched folder.
-struct Left(u64, Option<PathBuf>);
+/// What is left to count, plus the files in the watched folder; and whether it is remote.
+struct Left(u64, Option<PathBuf>, bool);
 
 #[async_trait]
 impl ReportsBacklog for Left {
@@ -101,6 +110,10 @@ impl ReportsBacklog for Left {
         let files = self.1.as_ref().map(std::fs::read_dir).transpose().map_err(|error| error.to_string())?;
         let left = self.0 - state.get("next").map_or(0, |next| next.parse().unwrap());
         Ok(Some(Backlog { flowfiles: Some(left + files.map_or(0, Iterator::count) as u64), ..Backlog::default() }))
+    }
+
+    fn is_remote(&self) -> bool {
+        self.2
     }
 }
 

@@ -1,6 +1,6 @@
 use std::fs;
 
-use leat_model::{BacklogReport, FlowStatus};
+use leat_model::{BacklogReport, FlowStatus, Precision};
 
 use crate::rig::*;
 
@@ -48,6 +48,20 @@ async fn backlog_is_reported_while_stopped_and_last_caught_up_survives_a_restart
     assert!(
         matches!(rig.engine.backlog("in").await, BacklogReport::Failed { error } if error.contains("No such file"))
     );
+}
+
+#[tokio::test]
+async fn what_a_remote_source_has_listed_leaves_its_backlog_before_it_is_asked_again() {
+    let flow = "in Count; properties.to = 70; properties.is_remote = true\n out Sink\n in>out; max_flowfiles = 10";
+    let rig = Rig::new(flow, passing).await;
+    rig.until(|status| backlog(status) == Some((70, false))).await;
+    let asked_at = rig.processor("in").backlog_at;
+    rig.start("in");
+    rig.until(|status| backlog(status) == Some((60, false))).await;
+    let is = |precision| matches!(rig.processor("in").backlog, BacklogReport::Reported(b) if b.precision == precision);
+    assert!(is(Precision::AtLeast) && rig.processor("in").backlog_at == asked_at);
+    rig.engine.backlog("in").await;
+    assert!(is(Precision::Exact) && backlog(&rig.engine.status()) == Some((60, false)));
 }
 
 #[tokio::test]

@@ -93,7 +93,7 @@ impl Fetcher {
     pub fn describe(name: &str) -> Spec {
         Spec::new(name, Category::Transform, Shape::Batch)
             .side_effect_free()
-            .brings_in_data()
+            .fetches()
             .relationship("success", "FlowFiles with the content of their file.")
             .parks("not.found", "There is no such file.")
             .parks("permission.denied", "The file may not be read.")

@@ -41,6 +41,7 @@ pub struct Committed {
     pub totals: Totals,
     pub signals: Vec<String>,
     pub caught_up_at: Option<i64>,
+    pub listed: Load,
     /// To be run, in order, once `lsn` is durable.
     pub acknowledgements: Vec<Acknowledgement>,
 }
@@ -50,6 +51,7 @@ struct Savepoint {
     taken: usize,
     settled: usize,
     totals: Totals,
+    listed: Load,
     signals: usize,
     acknowledgements: usize,
 }
@@ -76,6 +78,7 @@ impl Transaction {
             acknowledgements: Vec::new(),
             bulletins: Vec::new(),
             caught_up: false,
+            listed: Load::default(),
             reads_provenance: false,
             status: None,
             current: None,
@@ -175,8 +178,8 @@ impl Transaction {
                 self.work.set_state(&names::CAUGHT_UP.into(), &self.wiring.id, Some(&now.to_string()));
             }
         }
-        let Self { work, totals, signals, acknowledgements, .. } = self;
-        Ok(Committed { lsn: work.commit()?, totals, signals, caught_up_at, acknowledgements })
+        let Self { work, totals, signals, listed, acknowledgements, .. } = self;
+        Ok(Committed { lsn: work.commit()?, totals, signals, caught_up_at, listed, acknowledgements })
     }
 
     /// The error is a fault.
@@ -326,6 +329,7 @@ impl Transaction {
             taken: self.taken.len(),
             settled: self.settled.len(),
             totals: self.totals,
+            listed: self.listed,
             signals: self.signals.len(),
             acknowledgements: self.acknowledgements.len(),
         }
@@ -335,7 +339,7 @@ impl Transaction {
         self.work.undo(savepoint.mark);
         self.settled.drain(savepoint.settled..).for_each(|index| self.taken[index].is_settled = false);
         self.taken.truncate(savepoint.taken);
-        self.totals = savepoint.totals;
+        (self.totals, self.listed) = (savepoint.totals, savepoint.listed);
         self.signals.truncate(savepoint.signals);
         self.acknowledgements.truncate(savepoint.acknowledgements);
         self.caught_up = false;

@@ -9,7 +9,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use leat_model::{DataSize, FlowStatus, Level, Relationship, Totals};
+use leat_model::{DataSize, FlowStatus, Level, Load, Relationship, Totals};
 use leat_store::{Attributes, Entry, EventKind, Parents, QueueName, Scope, StoredFlowFile, Work};
 
 pub use hold::Held;
@@ -41,6 +41,7 @@ pub struct Transaction {
     pub(crate) acknowledgements: Vec<Acknowledgement>,
     pub(crate) bulletins: Vec<(Level, String)>,
     pub(crate) caught_up: bool,
+    pub(crate) listed: Load,
     pub(crate) reads_provenance: bool,
     pub(crate) status: Option<Arc<FlowStatus>>,
     /// The FlowFile that an event processor is working on, and whether it is to be tried again.
@@ -200,6 +201,12 @@ impl Transaction {
     /// A source has just seen that nothing is left. This becomes its "last caught up".
     pub fn note_caught_up(&mut self) {
         self.caught_up = true;
+    }
+
+    /// A file of this size has left the source's backlog. One that is seldom asked for its backlog
+    /// says so, or the file would count both there and in the queue.
+    pub fn note_listed(&mut self, bytes: u64) {
+        self.listed += Load { flowfiles: 1, bytes };
     }
 
     /// Shows on the node and in the log, also if the transaction is rolled back.

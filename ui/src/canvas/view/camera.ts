@@ -69,7 +69,10 @@ export function zoomTo(zoom: number) {
 }
 
 export function fit(scene: Scene) {
-  if (scene.nodes.size === 0) return setViewport({ x: 0, y: 0, zoom: 1 });
+  if (scene.nodes.size === 0) {
+    setViewport({ x: 0, y: 0, zoom: 1 });
+    return;
+  }
   const { width, height } = viewport();
   const loops = [...scene.wires.values()].map((wire) => endsOf(scene, wire)).some(([from, to]) => to.x < right(from));
   const bounds = grown(boundsOf([...scene.nodes.values()]), loops ? LOOP_ROOM : 0, BADGE_ROOM + 2);

@@ -62,19 +62,21 @@ struct Three {
 
 impl Three {
     fn start(flow: &str, timeout: &str) -> Self {
+        let three = Self::launch(flow, &format!("--zookeeper-timeout {timeout}"));
+        three.until_whole();
+        three
+    }
+
+    fn launch(flow: &str, options: &str) -> Self {
         let folder = Folder::with_flow(flow);
         std::fs::create_dir(folder.path("in")).unwrap();
         let zookeeper = zookeeper(&folder.path(""));
         let hosts = format!("127.0.0.1:{}", zookeeper.port());
         let node = |name| {
-            let options = format!(
-                "--zookeeper {hosts} --cluster test --zookeeper-timeout {timeout} --node {name} -p node={name}"
-            );
+            let options = format!("--zookeeper {hosts} --cluster test --node {name} -p node={name} {options}");
             serve(&folder, name, &options.split(' ').collect::<Vec<_>>())
         };
-        let three = Self { nodes: NAMES.map(node).into(), zookeeper, folder };
-        three.until_whole();
-        three
+        Self { nodes: NAMES.map(node).into(), zookeeper, folder }
     }
 
     /// Until each node finds all three healthy, and one of them the primary.

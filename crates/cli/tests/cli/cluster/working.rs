@@ -1,5 +1,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
+use leat_testbed::Certificates;
 use serde_json::{Value, json};
 
 use super::{FLOW, NAMES, Three, count};
@@ -176,4 +177,22 @@ fn a_group_is_purged_and_drained_on_every_node_and_a_reference_travels_as_conten
     node.post("connector/drain", all);
     assert_eq!(three.folder.files("out").into_values().collect::<Vec<_>>(), [b"drained"; 6]);
     node.until("figures", |figures| figures["flow"]["parked"]["flowfiles"] == 3 && figures["flow"]["running"] == 0);
+}
+
+#[test]
+fn nodes_work_together_over_tls_with_an_authority_of_their_own() {
+    let certificates = Certificates::default();
+    let files = [("cert", &certificates.server), ("key", &certificates.server_key), ("ca", &certificates.ca)];
+    let options = files.map(|(name, path)| format!("--tls-{name} {}", path.display())).join(" ");
+    let three = Three::launch(FLOW, &format!("--start {options}"));
+    let mut inputs = 0;
+    // Files go round all three only once they have found each other.
+    assert!(eventually(|| {
+        if three.deliveries().len() == inputs {
+            three.add_inputs(&inputs.to_string(), 6);
+            inputs += 6;
+        }
+        three.deliveries().into_values().flatten().collect::<BTreeSet<_>>() == NAMES.into()
+    }));
+    three.until_delivered(inputs);
 }

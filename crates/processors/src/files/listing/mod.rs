@@ -252,6 +252,9 @@ impl Listing {
         flowfile.set("file.lastModifiedTime", format_time(stat.modified_at));
         let identity = progress.folders.get(folder).map_or("", String::as_str);
         tx.set_state(relative, Some(&scan::entry(&stat.version, identity)));
+        if self.store.is_remote() {
+            tx.note_listed(stat.size);
+        }
         tx.send(flowfile, "success").map(|()| true)
     }
 
