@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use leat_model::{Bindings, Document, FLOW_SUFFIX, RunState};
+use leat_model::{Bindings, Document, FLOW_SUFFIX};
 use leat_sdk::Registry;
 use parking_lot::Mutex;
 use tokio::sync::broadcast;
@@ -193,17 +193,6 @@ impl App {
             imported.save(&free_path(&profile.flows_folder, &imported.document.flow().name), &profile)
         });
         self.open(&location.await?.file).await
-    }
-
-    /// Whether closing would interrupt anything.
-    pub fn is_running(&self) -> bool {
-        self.current().is_some_and(|open| {
-            let (view, status) = (open.session.view(), open.session.engine().status());
-            status.processors.iter().any(|(id, processor)| {
-                matches!(processor.state, RunState::Running | RunState::Stopping)
-                    && !crate::live::is_structure(&view.flow, self.0.registry.catalog(), id)
-            })
-        })
     }
 
     /// Waits for the work in hand. What was running resumes when the flow is next opened.

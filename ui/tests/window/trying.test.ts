@@ -1,7 +1,9 @@
 import { existsSync } from 'node:fs';
+import { userInfo } from 'node:os';
 import { expect, test } from 'vitest';
 import { Board, body, node } from './board';
 import { button, field, Key, tab, text } from './harness';
+import { sshd } from './harness/served';
 
 const board = new Board();
 
@@ -41,6 +43,27 @@ test('a preview follows a setting as it is typed, writes nothing, and becomes a 
   expect(existsSync(board.desk.path('shouted'))).toBe(false);
 });
 
+test('a step that would run a program is not run in a preview, and takes a pretend answer', async () => {
+  const window = await board.open(`leat = 1
+processors.ask = { type = "ExecuteStreamCommand", properties.command_path = "no-such-program" }
+processors.shout = { type = "ReplaceText", terminate = ["success"], properties = { search_value = "a", replacement_value = "A" } }
+connections.answered = { from = "ask", on = ["output stream"], to = "shout" }
+`);
+  await window.click(body('ask'));
+  await window.click(tab('Preview'));
+  await window.click(button('Paste text…'));
+  await window.click(field('Content'));
+  await window.type('question');
+  await window.click(button('Use it'));
+  await window.click(button('Pretend an answer…'));
+  await window.click(field('Content'));
+  await window.type('banana');
+  await window.screenshot('pretend');
+  await window.click(button('Use it'));
+  await window.click(body('shout'));
+  await expect.poll(() => window.text('[aria-label="Data out"]')).toContain('bAnAnA');
+});
+
 test('an event has a lineage, a diff and a replay, and the start is in the audit list', async () => {
   const window = await board.open(FLOW);
   await window.press(Key.F5);
@@ -62,9 +85,32 @@ test('an event has a lineage, a diff and a replay, and the start is in the audit
   await window.click(button('Replay…'));
   await window.click(button('Replay', 'dialog'));
   await expect.poll(() => window.text('.toasts')).toContain('Replayed 1 FlowFile');
+  await window.fill(field('Search provenance'), 'type:SEND fragment.index:2');
+  await window.click(button(/results/, '[data-panel=provenance]'));
+  await board.pick('Replay them');
+  await window.click(button('Replay', 'dialog'));
+  await window.fill(field('Search provenance'), 'type:REPLAY fragment.index:2');
+  await window.find(text('REPLAY', '[aria-label="Provenance events"]'));
   await window.click(tab('Changes'));
   await expect.poll(() => window.text('[aria-label="Audit list"]')).toContain('Start: the whole flow');
   await window.screenshot('changes');
+});
+
+test('Verify shows an unknown SSH key, and one click trusts it', async () => {
+  const port = await sshd(board.desk);
+  const window = await board.open(`leat = 1
+[processors.put]
+type = "PutSFTP"
+properties = { hostname = "127.0.0.1", port = ${port}, username = "${userInfo().username}", private_key_path = "../user" }
+`);
+  await window.click(body('put'));
+  await window.click(button('Verify'));
+  await window.find(text(/is not trusted yet/));
+  await window.screenshot('trust');
+  await window.click(button('Trust this key'));
+  await expect.poll(board.text).toContain('host_key = "SHA256:');
+  await window.click(button('Verify'));
+  await window.find('.verify output[data-tone=ok]');
 });
 
 test('a Connector is added from the palette, verified, and kept as a working copy', async () => {

@@ -13,7 +13,6 @@ use std::time::Duration;
 use backlog_log::BacklogLog;
 pub use meter::Meter;
 use parking_lot::{Mutex, MutexGuard};
-pub(crate) use summary::is_structure;
 use tokio::sync::broadcast::{Receiver, Sender};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;

@@ -11,7 +11,7 @@ use crate::{Bottleneck, Figures, ProcessorFigures, Rollup};
 const PILING_PERCENT: u32 = 50;
 
 /// Ports and funnels are always on, so they say nothing about whether a flow runs.
-pub(crate) fn is_structure(flow: &Flow, catalog: &Catalog, id: &str) -> bool {
+fn is_structure(flow: &Flow, catalog: &Catalog, id: &str) -> bool {
     let spec = flow.processors.get(id).and_then(|processor| catalog.types.get(&processor.type_name));
     spec.is_some_and(|spec| spec.category == Category::Structure)
 }

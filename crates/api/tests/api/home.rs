@@ -66,7 +66,7 @@ async fn every_example_opens_without_a_problem_and_keeps_the_users_edits() {
         assert_eq!(view["problems"], json!([]), "{example}");
         host.set("name", json!("Mine")).await.unwrap();
     }
-    assert!(!host.app.is_running());
+    assert_eq!(host.get("figures").await["flow"]["running"], 0);
     let again = host.post("flow/open-example", json!({"id": examples[0]["id"]})).await;
     assert_eq!(again["flow"]["name"], "Mine");
 }

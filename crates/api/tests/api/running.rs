@@ -27,17 +27,15 @@ async fn only_what_this_user_left_running_resumes() {
     host.restart().await;
     let processors = &host.get("figures").await["processors"];
     assert_eq!([&processors["make"]["state"], &processors["put"]["state"]], ["stopped", "running"]);
-    assert!(host.app.is_running());
 
     fs::remove_dir_all(host.path("home")).unwrap();
     host.restart().await;
-    assert!(!host.app.is_running());
+    assert_eq!(host.get("figures").await["flow"]["running"], 0);
 }
 
 #[tokio::test]
 async fn a_funnel_alone_is_not_a_running_flow() {
     let host = Host::with_flow("leat = 1\n[processors.f]\ntype = 'Funnel'\nterminate = ['success']").await;
-    assert!(!host.app.is_running());
     assert_eq!(host.get("figures").await["flow"]["running"], 0);
 }
 
@@ -56,7 +54,7 @@ async fn controlling_what_does_not_exist_is_an_error() {
     let host = Host::with_flow(FLOW).await;
     let error = host.try_post("control", json!({"action": "start", "nodes": ["put", "gone"]})).await;
     assert_eq!(error.unwrap_err()["code"], "not-found");
-    assert!(!host.app.is_running());
+    assert_eq!(host.get("figures").await["flow"]["running"], 0);
 }
 
 #[tokio::test]
@@ -94,5 +92,5 @@ async fn a_processor_that_an_outside_edit_stopped_does_not_resume() {
     host.figures_until(|figures| figures["flow"]["disabled"] == 1).await;
     host.step("undo").await.unwrap();
     host.restart().await;
-    assert!(!host.app.is_running());
+    assert_eq!(host.get("figures").await["flow"]["running"], 0);
 }

@@ -164,22 +164,14 @@ impl Regex {
     }
 
     pub fn replace_all<'t>(&self, text: &'t str, with: &Replacement) -> Result<Cow<'t, str>, RegexError> {
-        self.replace(text, usize::MAX, with)
-    }
-
-    pub fn replace_first<'t>(&self, text: &'t str, with: &Replacement) -> Result<Cow<'t, str>, RegexError> {
-        self.replace(text, 1, with)
-    }
-
-    fn replace<'t>(&self, text: &'t str, most: usize, with: &Replacement) -> Result<Cow<'t, str>, RegexError> {
         let Some(literal) = with.as_literal() else {
-            return self.replace_with(text, most, |captures, out| {
+            return self.replace_with(text, usize::MAX, |captures, out| {
                 with.expand(captures, out);
                 Ok(())
             });
         };
         // Finding a match is several times quicker than finding its groups.
-        splice(text, self.find_iter(text).take(most), Range::clone, |_, out| {
+        splice(text, self.find_iter(text), Range::clone, |_, out| {
             out.push_str(literal);
             Ok(())
         })

@@ -104,7 +104,7 @@ proptest! {
     fn quoted_text_stands_for_itself(text in text()) {
         let regex = Regex::new(&format!(r"\A{}\z", quote(&text))).unwrap();
         let replacement = regex.replacement(&quote_replacement(&format!("{text}!"))).unwrap();
-        prop_assert_eq!(regex.replace_first(&text, &replacement).unwrap(), format!("{text}!"));
+        prop_assert_eq!(regex.replace_all(&text, &replacement).unwrap(), format!("{text}!"));
     }
 
     #[test]

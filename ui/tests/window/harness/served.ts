@@ -1,5 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Desk } from './desk';
 import { spawnTethered } from './tethered';
@@ -32,4 +32,17 @@ export async function zookeeper(desk: Desk): Promise<string> {
     'java -Xmx256m -XX:-UsePerfData -cp /usr/share/java/zookeeper.jar org.apache.zookeeper.server.ZooKeeperServerMain';
   desk.keep(spawnTethered([...java.split(' '), desk.write('zoo.cfg', settings)]));
   return `127.0.0.1:${port}`;
+}
+
+/** An SSH server that lets in the key `user` on the desk. Gives its port. */
+export async function sshd(desk: Desk): Promise<number> {
+  const port = await freePort();
+  for (const key of ['host', 'user'])
+    await desk.execute('ssh-keygen', '-qN', '', '-t', 'ed25519', '-f', desk.path(key));
+  if (process.getuid?.() === 0) mkdirSync('/run/sshd', { recursive: true });
+  const settings = `ListenAddress 127.0.0.1:${port}\nHostKey ${desk.path('host')}\nAuthorizedKeysFile ${desk.path('user.pub')}
+StrictModes no\nPidFile ${desk.path('sshd.pid')}\nUsePAM no\nSubsystem sftp internal-sftp\n`;
+  desk.keep(spawnTethered(['/usr/sbin/sshd', '-Df', desk.write('sshd.conf', settings)]));
+  await until('sshd to listen', () => existsSync(desk.path('sshd.pid')));
+  return port;
 }
