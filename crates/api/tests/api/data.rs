@@ -19,10 +19,8 @@ async fn a_queue_is_listed_by_offset_and_one_flowfile_can_be_dropped() {
 async fn content_is_read_by_range_and_saved_whole() {
     let host = Host::with_queued().await;
     let handle = host.list(connection("make-put")).await[0]["flowfile"]["content"].clone();
-    let read = async |range: &str| {
-        let encoded = handle.as_str().unwrap().bytes().map(|byte| format!("%{byte:02x}")).collect::<String>();
-        host.call("GET", &format!("content?handle={encoded}&{range}"), String::new()).await
-    };
+    let handle = handle.as_str().unwrap().bytes().map(|byte| format!("%{byte:02x}")).collect::<String>();
+    let read = async |range: &str| host.call("GET", &format!("content?handle={handle}&{range}"), String::new()).await;
     assert_eq!(read("offset=2&length=3").await.unwrap(), b"234");
     assert_eq!(read("offset=8").await.unwrap(), b"89");
     assert_eq!(read("offset=99").await.unwrap(), b"");
