@@ -48,8 +48,8 @@ pub struct Login {
 pub struct Server {
     pub login: Arc<Login>,
     session: Mutex<Option<Arc<Session>>>,
-    /// The fingerprint of a key that was seen for the first time.
-    stranger: Arc<Mutex<Option<String>>>,
+    /// The fingerprint of the unknown key that ended the last attempt to connect.
+    stranger: Mutex<Option<String>>,
 }
 
 pub struct Session {
@@ -96,7 +96,7 @@ impl Server {
         for path in [&mut login.private_key_path, &mut login.host_key_file].into_iter().flatten() {
             *path = setup.path(&path);
         }
-        Ok(Self { login: login.into(), session: Mutex::default(), stranger: Arc::default() })
+        Ok(Self { login: login.into(), session: Mutex::default(), stranger: Mutex::default() })
     }
 
     pub fn offer(&self) -> Option<Offer> {
@@ -113,9 +113,12 @@ impl Server {
         if let Some(session) = slot.as_ref().filter(|session| !session.ssh.is_closed()) {
             return Ok(session.clone());
         }
-        self.stranger.lock().take();
-        let (limit, name) = (self.login.data_timeout.0, self.name());
-        match wait(async { tokio::time::timeout(limit, self.connect()).await }) {
+        let (limit, name, stranger) = (self.login.data_timeout.0, self.name(), Arc::<Mutex<_>>::default());
+        let doorman = Doorman { login: self.login.clone(), stranger: stranger.clone() };
+        let outcome = wait(async { tokio::time::timeout(limit, self.connect(doorman)).await });
+        // Only now, or a backlog query that follows Verify would take its offer away for a moment.
+        *self.stranger.lock() = stranger.lock().take();
+        match outcome {
             Ok(Ok(session)) => Ok(slot.insert(session.into()).clone()),
             Ok(Err(cause)) => Err(unreachable(format!("{name} cannot be used: {cause}"))),
             Err(_) => Err(unreachable(format!("{name} did not answer within {} seconds", limit.as_secs()))),
@@ -142,10 +145,9 @@ impl Server {
         format!("{}:{}", self.login.hostname, self.login.port)
     }
 
-    async fn connect(&self) -> Result<Session, <Doorman as client::Handler>::Error> {
+    async fn connect(&self, doorman: Doorman) -> Result<Session, <Doorman as client::Handler>::Error> {
         let (login, mut config) = (&self.login, client::Config::default());
         config.nodelay = true;
-        let doorman = Doorman { login: login.clone(), stranger: self.stranger.clone() };
         let mut ssh = client::connect(config.into(), (login.hostname.trim(), login.port), doorman).await?;
         if !self.log_in(&mut ssh).await? {
             return Err(format!(
