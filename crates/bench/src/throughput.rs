@@ -40,14 +40,15 @@ pub fn ten_times_the_input(yard: &Yard) -> Result<()> {
     let mut runs = Vec::new();
     for lines in [LINES, 10 * LINES] {
         let wanted = write_logs(yard, yard.scaled(lines))?;
-        runs.push(FLOWS.iter().map(|(_, flow, _)| run_checked(yard, flow, wanted)).collect::<Result<Vec<_>>>()?);
+        let rounds = |flow| (0..ROUNDS).map(|_| run_checked(yard, flow, wanted)).collect::<Result<Vec<_>>>();
+        runs.push(FLOWS.iter().map(|(_, flow, _)| rounds(flow)).collect::<Result<Vec<_>>>()?);
     }
     for (((name, ..), small), large) in FLOWS.iter().zip(&runs[0]).zip(&runs[1]) {
-        at_most(&format!("{name}: time for ten times the input"), large.seconds / small.seconds, "times", 12.0);
-        figure(
-            &format!("{name}: peak RSS"),
-            format!("{:.0} MB, then {:.0}", small.peak_megabytes, large.peak_megabytes),
-        );
+        let times = |runs: &[Finished]| format!("{:.1?} s", runs.iter().map(|run| run.seconds).collect::<Vec<_>>());
+        figure(&format!("{name}: each run"), format!("{}, then {}", times(small), times(large)));
+        let ratio = median_seconds(large) / median_seconds(small);
+        at_most(&format!("{name}: time for ten times the input"), ratio, "times", 12.0);
+        figure(&format!("{name}: peak RSS"), format!("{:.0} MB, then {:.0}", peak(small), peak(large)));
     }
     Ok(())
 }
@@ -87,9 +88,16 @@ fn run_checked(yard: &Yard, flow: &str, wanted: Tally) -> Result<Finished> {
 
 /// Gives the median time.
 fn report_runs(name: &str, lines: u64, runs: &[Finished]) -> f64 {
-    let seconds = median(runs.iter().map(|run| run.seconds).collect());
+    let seconds = median_seconds(runs);
     figure(name, format!("{:.0} lines/s", lines as f64 / seconds));
-    let peak = runs.iter().map(|run| run.peak_megabytes).fold(0.0, f64::max);
-    at_most(&format!("{name}: peak RSS"), peak, "MB", PEAK_MEGABYTES);
+    at_most(&format!("{name}: peak RSS"), peak(runs), "MB", PEAK_MEGABYTES);
     seconds
+}
+
+fn median_seconds(runs: &[Finished]) -> f64 {
+    median(runs.iter().map(|run| run.seconds).collect())
+}
+
+fn peak(runs: &[Finished]) -> f64 {
+    runs.iter().map(|run| run.peak_megabytes).fold(0.0, f64::max)
 }

@@ -70,11 +70,14 @@ function Pretend({ step, sample, onClose }: { step: PreviewStep; sample: Case; o
       onClose={onClose}
       onDone={(answer) => showPreview({ ...sample, pretend: [...others, { processor, relationship, answer }] })}
     >
-      <Select aria-label="Relationship" value={relationship} onChange={(event) => setRelationship(event.target.value)}>
-        {names.map((name) => (
-          <option key={name}>{name}</option>
-        ))}
-      </Select>
+      <label className="stack tight">
+        Relationship
+        <Select value={relationship} onChange={(event) => setRelationship(event.target.value)}>
+          {names.map((name) => (
+            <option key={name}>{name}</option>
+          ))}
+        </Select>
+      </label>
     </SpecimenDialog>
   );
 }
