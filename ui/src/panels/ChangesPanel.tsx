@@ -74,16 +74,20 @@ export function ChangesPanel() {
       <div className="column">
         <h3 className="toolbar muted small">Edits, starts and stops</h3>
         <Loaded query={audit} what="the audit list">
-          {(entries) => (
-            <DataTable
-              label="Audit list"
-              columns={ENTRIES}
-              rows={entries.toReversed()}
-              keyOf={(entry) => String(entries.indexOf(entry))}
-              onOpen={() => undefined}
-              quietHead
-            />
-          )}
+          {(entries) =>
+            entries.length > 0 ? (
+              <DataTable
+                label="Audit list"
+                columns={ENTRIES}
+                rows={entries.toReversed()}
+                keyOf={(entry) => String(entries.indexOf(entry))}
+                onOpen={() => undefined}
+                quietHead
+              />
+            ) : (
+              <EmptyState title="None yet">Edit or start the flow, and who did so is listed here.</EmptyState>
+            )
+          }
         </Loaded>
       </div>
     </div>

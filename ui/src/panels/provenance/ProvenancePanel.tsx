@@ -124,6 +124,12 @@ export function ProvenancePanel() {
               />
             ) : page.isSearching ? (
               <EmptyState title="Searching…" />
+            ) : older ? (
+              <EmptyState title="The search was stopped before any match">
+                <Button small onClick={() => pause({ cursors: [...cursors, older] })}>
+                  Search on
+                </Button>
+              </EmptyState>
             ) : query ? (
               <EmptyState title="No event matches">
                 <Button small onClick={() => search('')}>
