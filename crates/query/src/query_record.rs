@@ -15,6 +15,10 @@ const TABLE: &str = "FLOWFILE";
 /// Each dynamic property is a query of the table `FLOWFILE`, in SQLite's dialect, and a relationship
 /// for its result. A nested field is `address.city`, or `RPATH(address, '/city')`. The result of an
 /// expression is always one value, as in `WHERE region = '${region}'`, and never a part of the SQL.
+///
+/// A column that is mostly numbers sorts by value, also where they are text such as `007`. Text that
+/// is no number, such as `n/a` or `1,5`, fails a calculation, and the MIN or MAX of such a column.
+/// Write `CAST(x AS TEXT)` where it is meant as text.
 #[derive(Deserialize, JsonSchema)]
 pub struct QueryRecord {
     #[serde(flatten)]

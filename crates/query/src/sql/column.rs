@@ -6,7 +6,8 @@ use compact_str::CompactString;
 use leat_record::{Conformer, Decimal, Type, Value, json};
 use rusqlite::types::{Assign, ToSql, ValueRef};
 
-use super::functions::{BY_NUMBER, BY_TIME};
+use super::functions::{BY_NUMBER, BY_NUMERAL, BY_TIME};
+use super::numerals::Numerals;
 
 /// Bounds the memory for numbers that are spelled unlike the rest of their column.
 const MAX_SPELLINGS: usize = 50_000;
@@ -39,6 +40,7 @@ pub struct Column {
     /// Only the first records have been seen.
     pub is_sampled: bool,
     class: Class,
+    numerals: Numerals,
     has_long_integer: bool,
     /// The fewest digits after the point, of the numbers that did not come as doubles.
     least_scale: Option<usize>,
@@ -53,6 +55,11 @@ impl Column {
 
     pub fn class(&self) -> Class {
         if self.class == Class::Real && self.has_long_integer { Class::Exact } else { self.class }
+    }
+
+    /// For a column that is mostly numbers, although SQLite gets some or all of them as text.
+    pub fn numerals(&self) -> Option<Numerals> {
+        Some(self.numerals).filter(|numerals| matches!(self.class, Class::Text | Class::Mixed) && numerals.prevail())
     }
 
     pub fn observe(&mut self, value: &Value) {
@@ -75,6 +82,7 @@ impl Column {
             Value::Date(_) | Value::Time(_) | Value::Timestamp(_) | Value::LocalTimestamp(_) => Class::Time,
             Value::Array(_) | Value::Record(_) => Class::Nested,
         };
+        self.numerals.observe(value);
         self.class = match (self.class, class) {
             (Class::Empty, _) => class,
             (known, _) if known == class => class,
@@ -104,6 +112,7 @@ impl Column {
             Class::Real => format!("REAL{tag}"),
             Class::Exact => format!("TEXT{tag} COLLATE {BY_NUMBER}"),
             Class::Time => format!("TEXT{tag} COLLATE {BY_TIME}"),
+            Class::Text if self.numerals().is_some() => format!("TEXT{tag} COLLATE {BY_NUMERAL}"),
             Class::Text | Class::Nested => format!("TEXT{tag}"),
             Class::Empty | Class::Bytes | Class::Mixed => format!("BLOB{tag}"),
         }

@@ -1,5 +1,7 @@
 //! The functions and orders that Leat adds to SQLite's.
 
+use std::cmp::Ordering;
+
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use leat_expr::Regex;
@@ -10,6 +12,8 @@ use rusqlite::functions::{Context, FunctionFlags};
 use super::column::{Class, Sql, from_sql};
 
 pub const BY_NUMBER: &str = "leat_number";
+/// Likewise, but `01` and `1` stay apart.
+pub const BY_NUMERAL: &str = "leat_numeral";
 pub const BY_TIME: &str = "leat_time";
 
 /// Its argument as a number, or an error.
@@ -52,13 +56,17 @@ pub fn add_to(connection: &Connection) -> rusqlite::Result<()> {
             Err(error) => Err(rusqlite::Error::UserFunctionError(error.to_string().into())),
         })?;
     }
-    connection.create_collation(BY_NUMBER, |left, right| {
-        match (Value::lenient_number(left), Value::lenient_number(right)) {
-            (Some(left), Some(right)) => left.compare_numbers(&right).unwrap_or(std::cmp::Ordering::Equal),
-            (first, second) => (first.is_none(), left).cmp(&(second.is_none(), right)),
-        }
-    })?;
+    connection.create_collation(BY_NUMBER, by_number)?;
+    connection.create_collation(BY_NUMERAL, |left, right| by_number(left, right).then_with(|| left.cmp(right)))?;
     connection.create_collation(BY_TIME, |left, right| time_key(left).cmp(&time_key(right)))
+}
+
+/// Text that is no number comes last.
+fn by_number(left: &str, right: &str) -> Ordering {
+    match (Value::lenient_number(left), Value::lenient_number(right)) {
+        (Some(left), Some(right)) => left.compare_numbers(&right).unwrap_or(Ordering::Equal),
+        (first, second) => (first.is_none(), left).cmp(&(second.is_none(), right)),
+    }
 }
 
 /// Text with no zone counts as UTC, and a date as its midnight.

@@ -7,6 +7,7 @@
 mod column;
 mod database;
 mod functions;
+mod numerals;
 mod outline;
 mod results;
 mod rewrite;

@@ -86,6 +86,16 @@ pub fn is_condition(value: &[Token]) -> bool {
     }
 }
 
+/// Whether the next token would stand in an ORDER BY, and not in parentheses within it.
+pub fn ends_in_order_by(tokens: &[Token]) -> bool {
+    let mut depth = 0;
+    let mut backwards = tokens.iter().rev().map_while(|token| {
+        depth += i32::from(token.is(")")) - i32::from(token.is("("));
+        (depth >= 0).then_some(depth == 0 && token.is("ORDER"))
+    });
+    backwards.any(|is_order| is_order)
+}
+
 pub fn is_compound(tokens: &[Token]) -> bool {
     outermost(tokens).any(|(_, token)| token.is("UNION INTERSECT EXCEPT"))
 }

@@ -4,6 +4,7 @@ use leat_record::{Error, Result};
 
 use super::column::{Class, Column};
 use super::functions::{NUMBER, RPATH, RPATH_STRING};
+use super::outline::ends_in_order_by;
 use super::token::Token;
 
 const ORDERING: &str = "< <= > >=";
@@ -93,7 +94,8 @@ fn reference(rest: &[Token], columns: &[&Column], out: &mut Vec<Token>) -> Optio
         is_numeric = false;
     }
     let unsure = !is_numeric || named(owner).iter().any(|column| column.is_sampled);
-    out.extend(if unsure && is_used_as_number(out, after) { call(NUMBER, value) } else { value });
+    let is_ranked = owner + 1 == names.len() && named(owner).iter().any(|column| ranks_wrongly(column, out, after));
+    out.extend(if is_ranked || (unsure && is_used_as_number(out, after)) { call(NUMBER, value) } else { value });
     Some(chain.len())
 }
 
@@ -109,4 +111,25 @@ fn is_used_as_number(before: &[Token], after: &[Token]) -> bool {
         ([.., function, open], [close, ..]) => function.is(NUMERIC_FUNCTIONS) && open.is("(") && close.is(") ,"),
         _ => false,
     }
+}
+
+/// SQLite would take "n/a" for the greatest of some numbers, and put "9,5" after "10,5".
+fn ranks_wrongly(column: &Column, before: &[Token], after: &[Token]) -> bool {
+    let Some(numerals) = column.numerals() else { return false };
+    match (before, after) {
+        ([.., function, open], [close, ..]) if function.is("min max") && open.is("(") && close.is(")") => {
+            !numerals.are_all_plain() || column.class() == Class::Mixed
+        }
+        _ => numerals.have_commas() && is_sort_key(column, before, after),
+    }
+}
+
+fn is_sort_key(column: &Column, before: &[Token], after: &[Token]) -> bool {
+    let is_whole_term = before.last().is_some_and(|last| last.is("BY ,"))
+        && after.first().is_none_or(|next| next.is(", ) ; ASC DESC NULLS LIMIT"));
+    // The name then stands for that result, and not for the column.
+    let is_alias = |pair: &[Token]| {
+        pair[0].is("AS") && pair[1].name().is_some_and(|name| column.sql_name.eq_ignore_ascii_case(name))
+    };
+    is_whole_term && ends_in_order_by(before) && !before.windows(2).any(is_alias)
 }

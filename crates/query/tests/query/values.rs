@@ -46,6 +46,34 @@ fn codes_stay_text_and_still_compare_with_a_number() {
 }
 
 #[test]
+fn numbers_that_came_as_text_are_ranked_by_value_and_keep_their_spelling() {
+    let csv = "n\n020\n+3\n100\n20\n007\n";
+    for sql in ["SELECT n FROM FLOWFILE ORDER BY n", "SELECT DISTINCT n FROM FLOWFILE ORDER BY 1"] {
+        assert_eq!(on_csv(sql, csv), "n\n+3\n007\n020\n20\n100\n", "{sql}");
+    }
+    assert_eq!(on_csv("SELECT MIN(n) AS a, MAX(n) AS b FROM FLOWFILE", csv), "a,b\n+3,100\n");
+    assert_eq!(on_csv("SELECT n FROM FLOWFILE ORDER BY n", "n\nn/a\n10\n9\n"), "n\n9\n10\nn/a\n");
+    assert_eq!(on_csv("SELECT MAX(n) AS n FROM FLOWFILE", "n\nrye\n10\noat\n"), "n\nrye\n");
+    assert_eq!(on_json("SELECT MAX(n) AS n FROM FLOWFILE", r#"[{"n":10},{"n":"9"}]"#), r#"[{"n":10}]"#);
+}
+
+#[test]
+fn numbers_that_cannot_be_ranked_are_refused_by_name() {
+    let (commas, gap) = ("item;kg\na;10,5\nb;9,5\n", "item,kg\na,9\nb,10\nc,n/a\n");
+    for (sql, csv) in [
+        ("SELECT MAX(kg) FROM FLOWFILE", commas),
+        ("SELECT MAX(kg) FROM FLOWFILE", gap),
+        ("SELECT item FROM FLOWFILE ORDER BY length(item), kg DESC", commas),
+    ] {
+        assert!(on_csv(sql, csv).contains("is used as a number, and is not one"), "{sql}");
+    }
+    assert_eq!(on_csv("SELECT MAX(kg) AS kg FROM FLOWFILE WHERE kg <> 'n/a'", gap), "kg\n10\n");
+    let mended = "SELECT CAST(replace(kg, ',', '.') AS REAL) AS kg FROM FLOWFILE ORDER BY kg";
+    assert_eq!(on_csv(mended, commas), "kg\n9.5\n10.5\n");
+    assert_eq!(on_csv("SELECT COUNT(*) AS n FROM FLOWFILE GROUP BY item, kg ORDER BY item", commas), "n\n1\n1\n");
+}
+
+#[test]
 fn text_that_is_no_number_is_never_counted_as_one() {
     let csv = "item;price\na;100\nb;1,5\n";
     for sql in
