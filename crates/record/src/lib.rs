@@ -16,6 +16,7 @@ mod record;
 mod schema;
 mod stream;
 mod value;
+pub mod written_date;
 
 pub use charset::encode;
 pub use dates::DateFormats;

@@ -1,6 +1,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use leat_record::written_date::{AMBIGUOUS, First, Written, to_iso};
 use leat_record::{Names, Record, RecordReader, Schema, Type, Value};
 use leat_sdk::{
     Category, Component, ConfigError, Error, EventProcessor, Example, Expr, FlowFile, Processor, Result, ServiceRef,
@@ -21,6 +22,8 @@ const BYTES_PER_STATEMENT: usize = 1 << 20;
 ///
 /// Fields find their columns whatever the letter case, spaces and underscores. After a crash a FlowFile can be
 /// written a second time, which `upsert` makes harmless.
+///
+/// A column of dates takes `31.01.2026` and `31 Jan 2026` too. One like `03/04/2026` needs the reader's `date_format`.
 #[derive(Deserialize, JsonSchema)]
 pub struct PutDatabaseRecord {
     /// The database.
@@ -123,7 +126,7 @@ impl EventProcessor for Putter {
                 batch.keys.extend((!key.is_empty()).then_some(key));
                 for (field, column) in &batch.places {
                     batch.bytes += record.values()[*field].to_text().len();
-                    batch.values.push(fit(&record.values()[*field], &table.columns.fields()[*column].kind));
+                    batch.values.push(fit(&record.values()[*field], &table.columns.fields()[*column].kind)?);
                 }
             }
             self.flush(&table, &mut batch, connection)
@@ -255,17 +258,24 @@ fn column_for(field: &str, columns: &Schema) -> Option<usize> {
     columns.names().position(field).or_else(|| alike.next().filter(|_| alike.next().is_none()).map(|(at, _)| at))
 }
 
-fn fit(value: &Value, column: &Type) -> Value {
-    match (value, column.single()) {
+fn fit(value: &Value, column: &Type) -> Result<Value> {
+    Ok(match (value, column.single()) {
         // MySQL would compare a column of text as numbers, and find rows that are not meant.
         (Value::Int(_) | Value::Bool(_), Some(Type::String)) => Value::text(value.to_text()),
         (Value::Text(text), Some(kind)) if text.is_empty() && !matches!(kind, Type::String | Type::Bytes) => {
             Value::Null
+        }
+        // PostgreSQL would take `03.04.2026` for a day in March.
+        (Value::Text(text), Some(Type::Date | Type::Timestamp(_) | Type::LocalTimestamp(_)))
+            if let Some(written) = Written::read(text) =>
+        {
+            let meaning = written.meaning(First::Unknown);
+            Value::text(to_iso(meaning.ok_or_else(|| Error::data(format!("The date {text} {AMBIGUOUS}.")))?, text))
         }
         // The databases would drop the offset, or refuse it.
         (Value::Text(text), Some(Type::Timestamp(_) | Type::LocalTimestamp(_))) => {
             text.parse().map_or(value.clone(), Value::Timestamp)
         }
         _ => value.clone(),
-    }
+    })
 }

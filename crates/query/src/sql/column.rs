@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 
 use compact_str::CompactString;
+use leat_record::written_date::First;
 use leat_record::{Conformer, Decimal, Type, Value, json};
 use rusqlite::types::{Assign, ToSql, ValueRef};
 
-use super::functions::{BY_NUMBER, BY_NUMERAL, BY_TIME};
+use super::dates::{Dates, sql_name};
+use super::functions::{BY_NUMBER, BY_NUMERAL};
 use super::numerals::Numerals;
 
 /// Bounds the memory for numbers that are spelled unlike the rest of their column.
@@ -41,6 +43,7 @@ pub struct Column {
     pub is_sampled: bool,
     class: Class,
     numerals: Numerals,
+    dates: Dates,
     has_long_integer: bool,
     /// The fewest digits after the point, of the numbers that did not come as doubles.
     least_scale: Option<usize>,
@@ -60,6 +63,11 @@ impl Column {
     /// For a column that is mostly numbers, although SQLite gets some or all of them as text.
     pub fn numerals(&self) -> Option<Numerals> {
         Some(self.numerals).filter(|numerals| matches!(self.class, Class::Text | Class::Mixed) && numerals.prevail())
+    }
+
+    /// For a column of text that is mostly dates, in another spelling than ISO 8601.
+    pub fn dates(&self) -> Option<Dates> {
+        Some(self.dates).filter(|dates| self.class == Class::Text && dates.prevail())
     }
 
     pub fn observe(&mut self, value: &Value) {
@@ -83,6 +91,7 @@ impl Column {
             Value::Array(_) | Value::Record(_) => Class::Nested,
         };
         self.numerals.observe(value);
+        self.dates.observe(value);
         self.class = match (self.class, class) {
             (Class::Empty, _) => class,
             (known, _) if known == class => class,
@@ -106,12 +115,15 @@ impl Column {
 
     /// The column's type in SQL. `tag` comes back with each result column that is this column.
     pub fn sql_type(&self, tag: &str) -> String {
+        if let Some(dates) = self.dates() {
+            return format!("TEXT{tag} COLLATE {}", sql_name(dates.first()));
+        }
         // SQLite takes the affinity from a word in the type's name.
         match self.class() {
             Class::Boolean | Class::Integer => format!("INTEGER{tag}"),
             Class::Real => format!("REAL{tag}"),
             Class::Exact => format!("TEXT{tag} COLLATE {BY_NUMBER}"),
-            Class::Time => format!("TEXT{tag} COLLATE {BY_TIME}"),
+            Class::Time => format!("TEXT{tag} COLLATE {}", sql_name(First::Unknown)),
             Class::Text if self.numerals().is_some() => format!("TEXT{tag} COLLATE {BY_NUMERAL}"),
             Class::Text | Class::Nested => format!("TEXT{tag}"),
             Class::Empty | Class::Bytes | Class::Mixed => format!("BLOB{tag}"),

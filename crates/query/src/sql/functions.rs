@@ -5,16 +5,17 @@ use std::cmp::Ordering;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use leat_expr::Regex;
+use leat_record::written_date::{AMBIGUOUS, First, Written, to_iso};
 use leat_record::{Error, RecordPath, Result, Value, json};
 use rusqlite::Connection;
 use rusqlite::functions::{Context, FunctionFlags};
 
 use super::column::{Class, Sql, from_sql};
+use super::dates::sql_name;
 
 pub const BY_NUMBER: &str = "leat_number";
 /// Likewise, but `01` and `1` stay apart.
 pub const BY_NUMERAL: &str = "leat_numeral";
-pub const BY_TIME: &str = "leat_time";
 
 /// Its argument as a number, or an error.
 pub const NUMBER: &str = "leat_number";
@@ -51,14 +52,20 @@ const FUNCTIONS: &[(&str, i32, Function)] = &[
 pub fn add_to(connection: &Connection) -> rusqlite::Result<()> {
     let flags = FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DETERMINISTIC;
     for &(name, arguments, function) in FUNCTIONS {
-        connection.create_scalar_function(name, arguments, flags, move |call| match function(call) {
-            Ok(value) => Ok(Sql(value, Class::Empty)),
-            Err(error) => Err(rusqlite::Error::UserFunctionError(error.to_string().into())),
-        })?;
+        connection.create_scalar_function(name, arguments, flags, move |call| to_sql(function(call)))?;
+    }
+    for first in [First::Day, First::Month, First::Unknown] {
+        let name = sql_name(first);
+        connection.create_scalar_function(name, 1, flags, move |call| to_sql(iso_time(argument(call, 0), first)))?;
+        connection.create_collation(name, move |left, right| time_key(left, first).cmp(&time_key(right, first)))?;
     }
     connection.create_collation(BY_NUMBER, by_number)?;
-    connection.create_collation(BY_NUMERAL, |left, right| by_number(left, right).then_with(|| left.cmp(right)))?;
-    connection.create_collation(BY_TIME, |left, right| time_key(left).cmp(&time_key(right)))
+    connection.create_collation(BY_NUMERAL, |left, right| by_number(left, right).then_with(|| left.cmp(right)))
+}
+
+fn to_sql(result: Result<Value>) -> rusqlite::Result<Sql<Value>> {
+    let value = result.map_err(|error| rusqlite::Error::UserFunctionError(error.to_string().into()))?;
+    Ok(Sql(value, Class::Empty))
 }
 
 /// Text that is no number comes last.
@@ -70,9 +77,23 @@ fn by_number(left: &str, right: &str) -> Ordering {
 }
 
 /// Text with no zone counts as UTC, and a date as its midnight.
-fn time_key(text: &str) -> Result<DateTime, &str> {
+fn time_key(text: &str, first: First) -> Result<DateTime, &str> {
     let instant = text.parse::<jiff::Timestamp>().map(|instant| instant.to_zoned_datetime(TimeZone::UTC).datetime());
-    instant.or_else(|_| text.parse()).map_err(|_| text)
+    instant.or_else(|_| text.parse()).or_else(|_| Written::read(text).and_then(|date| date.meaning(first)).ok_or(text))
+}
+
+fn iso_time(value: Value, first: First) -> Result<Value> {
+    let Some(text) = value.as_str().filter(|text| !text.trim().is_empty()) else { return Ok(Value::Null) };
+    match time_key(text, first) {
+        Ok(time) => Ok(Value::text(to_iso(time, text))),
+        Err(_) => {
+            let cause = match Written::read(text) {
+                Some(_) => AMBIGUOUS,
+                None => "is not one; leave it out with WHERE, or set the CSV reader's `null_string`",
+            };
+            Err(Error::data(format!("{} is used as a date, and {cause}", leat_record::excerpt(text))))
+        }
+    }
 }
 
 fn argument(call: &Context, at: usize) -> Value {

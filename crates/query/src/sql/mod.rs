@@ -6,6 +6,7 @@
 
 mod column;
 mod database;
+mod dates;
 mod functions;
 mod numerals;
 mod outline;
@@ -91,7 +92,8 @@ impl<'a> Query<'a> {
             column.is_sampled = true;
             let is_named =
                 || tokens.iter().filter_map(Token::name).any(|name| column.sql_name.eq_ignore_ascii_case(name));
-            if matches!(column.class(), Class::Empty | Class::Exact | Class::Mixed) && is_named() {
+            let is_unsure = matches!(column.class(), Class::Empty | Class::Exact | Class::Mixed);
+            if (is_unsure || column.dates().is_some()) && is_named() {
                 return None;
             }
         }

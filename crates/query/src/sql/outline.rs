@@ -86,14 +86,24 @@ pub fn is_condition(value: &[Token]) -> bool {
     }
 }
 
+/// The place after the last parenthesis that is still open.
+fn level_start(tokens: &[Token]) -> usize {
+    let mut depth = 0;
+    let is_open = |token: &Token| {
+        depth += i32::from(token.is(")")) - i32::from(token.is("("));
+        depth < 0
+    };
+    tokens.iter().rposition(is_open).map_or(0, |open| open + 1)
+}
+
 /// Whether the next token would stand in an ORDER BY, and not in parentheses within it.
 pub fn ends_in_order_by(tokens: &[Token]) -> bool {
-    let mut depth = 0;
-    let mut backwards = tokens.iter().rev().map_while(|token| {
-        depth += i32::from(token.is(")")) - i32::from(token.is("("));
-        (depth >= 0).then_some(depth == 0 && token.is("ORDER"))
-    });
-    backwards.any(|is_order| is_order)
+    outermost(&tokens[level_start(tokens)..]).any(|(_, token)| token.is("ORDER"))
+}
+
+/// The function, or other word, in whose parentheses the next token would stand.
+pub fn enclosing_word(tokens: &[Token]) -> Option<&Token> {
+    tokens.get(level_start(tokens).checked_sub(2)?)
 }
 
 pub fn is_compound(tokens: &[Token]) -> bool {

@@ -1,15 +1,18 @@
 //! Rewrites the places where SQLite would give a wrong answer in silence, or none.
 
+use leat_record::written_date::First;
 use leat_record::{Error, Result};
 
 use super::column::{Class, Column};
+use super::dates::sql_name;
 use super::functions::{NUMBER, RPATH, RPATH_STRING};
-use super::outline::ends_in_order_by;
+use super::outline::{enclosing_word, ends_in_order_by};
 use super::token::Token;
 
 const ORDERING: &str = "< <= > >=";
 const ARITHMETIC: &str = "+ - * / %";
 const NUMERIC_FUNCTIONS: &str = "sum total avg abs round floor ceil ceiling sqrt";
+const DATE_FUNCTIONS: &str = "date time datetime julianday unixepoch strftime timediff";
 
 /// Words that a column may be named after, but that are not that column when they are bare.
 const KEYWORDS: &str =
@@ -89,12 +92,22 @@ fn reference(rest: &[Token], columns: &[&Column], out: &mut Vec<Token>) -> Optio
     if owner + 1 < names.len() {
         let step = |name: &&str| format!("/'{}'", name.replace('\\', "\\\\").replace('\'', "\\'"));
         value.extend([Token::Symbol(","), Token::Text(names[owner + 1..].iter().map(step).collect())]);
-        let equals_text = matches!(after, [operator, other, ..] if operator.is("= <> !=") && other.is_text());
+        let equals_text = matches!(after, [operator, other, ..] if operator.is("= <> !=") && other.text().is_some());
         value = call(if equals_text { RPATH_STRING } else { RPATH }, value);
         is_numeric = false;
     }
     let unsure = !is_numeric || named(owner).iter().any(|column| column.is_sampled);
-    let is_ranked = owner + 1 == names.len() && named(owner).iter().any(|column| ranks_wrongly(column, out, after));
+    let whole = if owner + 1 == names.len() { named(owner) } else { Vec::new() };
+    if let Some(function) = whole.iter().find_map(|column| date_reader(column, out, after)) {
+        out.extend(call(function, value));
+        return Some(chain.len());
+    }
+    // Of two columns, SQLite would take the order of the left one, which need not know these dates.
+    let first = whole.iter().filter_map(|column| Some(column.dates()?.first())).find(|first| *first != First::Unknown);
+    if let Some(first) = first.filter(|_| out.last().is_some_and(|last| last.is(ORDERING) || last.is("= == <> !="))) {
+        value.extend([Token::word("COLLATE"), Token::word(sql_name(first))]);
+    }
+    let is_ranked = whole.iter().any(|column| ranks_wrongly(column, out, after));
     out.extend(if is_ranked || (unsure && is_used_as_number(out, after)) { call(NUMBER, value) } else { value });
     Some(chain.len())
 }
@@ -116,12 +129,34 @@ fn is_used_as_number(before: &[Token], after: &[Token]) -> bool {
 /// SQLite would take "n/a" for the greatest of some numbers, and put "9,5" after "10,5".
 fn ranks_wrongly(column: &Column, before: &[Token], after: &[Token]) -> bool {
     let Some(numerals) = column.numerals() else { return false };
-    match (before, after) {
-        ([.., function, open], [close, ..]) if function.is("min max") && open.is("(") && close.is(")") => {
-            !numerals.are_all_plain() || column.class() == Class::Mixed
-        }
-        _ => numerals.have_commas() && is_sort_key(column, before, after),
+    if is_extreme(before, after) {
+        !numerals.are_all_plain() || column.class() == Class::Mixed
+    } else {
+        numerals.have_commas() && is_sort_key(column, before, after)
     }
+}
+
+/// The function that reads a written date, or says why it cannot, where the column's order is not enough.
+fn date_reader(column: &Column, before: &[Token], after: &[Token]) -> Option<&'static str> {
+    let dates = column.dates()?;
+    let is_argument = before.last()?.is("( ,") && after.first().is_some_and(|next| next.is(") ,"));
+    let is_compared = [before.last(), after.first()].into_iter().flatten().any(|next| next.is(ORDERING))
+        || after.iter().find(|next| !next.is("NOT")).is_some_and(|next| next.is("BETWEEN"));
+    let is_ranked = is_compared || is_extreme(before, after);
+    let is_needed = (is_argument && enclosing_word(before).is_some_and(|function| function.is(DATE_FUNCTIONS)))
+        || (!dates.are_all_dates() && is_extreme(before, after))
+        || (dates.are_ambiguous() && (is_ranked || is_sort_key(column, before, after) || equals_iso_date(after)));
+    is_needed.then(|| sql_name(dates.first()))
+}
+
+fn equals_iso_date(after: &[Token]) -> bool {
+    let mut values = after.iter().skip_while(|next| next.is("= == <> != NOT IN ("));
+    let is_date = |value: &Token| value.text().is_some_and(|text| text.parse::<jiff::civil::Date>().is_ok());
+    values.next().is_some_and(|value| is_date(value) || value.is(DATE_FUNCTIONS))
+}
+
+fn is_extreme(before: &[Token], after: &[Token]) -> bool {
+    matches!((before, after), ([.., name, open], [close, ..]) if name.is("min max") && open.is("(") && close.is(")"))
 }
 
 fn is_sort_key(column: &Column, before: &[Token], after: &[Token]) -> bool {

@@ -52,8 +52,12 @@ impl Token {
         }
     }
 
-    pub fn is_text(&self) -> bool {
-        matches!(self, Self::Text(_) | Self::Bound(Value::Text(_)))
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) => Some(text),
+            Self::Bound(value) => value.as_str(),
+            _ => None,
+        }
     }
 
     /// Whether this is a number that SQLite would round.

@@ -87,6 +87,51 @@ fn text_that_is_no_number_is_never_counted_as_one() {
 }
 
 #[test]
+fn dates_in_any_clear_spelling_give_the_same_answers() {
+    for days in [
+        ["2026-02-03", "2025-12-31", "2026-01-14"],
+        ["03.02.2026", "31.12.2025", "14.1.2026"],
+        ["2/3/2026", "12/31/2025", "1/14/2026"],
+        ["03-02-2026", "31-12-2025", "14-01-2026"],
+        ["2026/02/03", "2025/12/31", "2026/01/14"],
+        ["3 Feb 2026", "31-DEC-2025", "January 14, 2026"],
+        ["2/3/2026 2:05 PM", "12/31/2025 23:59", "1/14/2026 0:00:00"],
+    ] {
+        let csv = format!("id;day\n1;{}\n2;{}\n3;{}\n4;\n", days[0], days[1], days[2]);
+        for (sql, expected) in [
+            ("SELECT id FROM FLOWFILE WHERE day >= '2026-01-15'", "id\n1\n"),
+            ("SELECT id FROM FLOWFILE WHERE day = '2026-01-14'", "id\n3\n"),
+            ("SELECT id FROM FLOWFILE WHERE day BETWEEN '2025-12-01' AND '2026-01-31'", "id\n2\n3\n"),
+            ("SELECT id FROM FLOWFILE ORDER BY day DESC", "id\n1\n3\n2\n4\n"),
+            ("SELECT strftime('%Y-%m', day) AS m FROM FLOWFILE WHERE id < 3", "m\n2026-02\n2025-12\n"),
+            ("SELECT MAX(day) AS day FROM FLOWFILE", &format!("day\n{}\n", days[0])),
+        ] {
+            assert_eq!(on_csv(sql, &csv), expected, "{sql} on {days:?}");
+        }
+    }
+    let two = "due,paid\n2026-02-03,03/02/2026\n2026-03-01,20/02/2026\n";
+    assert_eq!(on_csv("SELECT paid FROM FLOWFILE WHERE due = paid", two), "paid\n03/02/2026\n");
+    let late = format!("day\n{}13/01/2026\n", "01/02/2026\n".repeat(40));
+    assert_eq!(on_csv("SELECT day FROM FLOWFILE WHERE day < '2026-02-01'", &late), "day\n13/01/2026\n");
+}
+
+#[test]
+fn an_ambiguous_date_is_refused_only_where_its_meaning_counts() {
+    for csv in ["day\n03/04/2026\n01/05/2026\n", "day\n03/04/26\n13/05/26\n", "day\n03/04/2026\n13/1/2026\n1/13/2026\n"]
+    {
+        for tail in ["WHERE day > '2026-04-01'", "WHERE day = '2026-04-03'", "ORDER BY day", "WHERE date(day) NOTNULL"]
+        {
+            let answer = on_csv(&format!("SELECT * FROM FLOWFILE {tail}"), csv);
+            assert!(answer.contains("more than one way; set the reader's `date_format`"), "{tail}: {answer}");
+        }
+        assert_eq!(on_csv("SELECT day FROM FLOWFILE WHERE day <> 'never'", csv), csv);
+    }
+    let gap = "day\n31.01.2026\nn/a\n";
+    assert!(on_csv("SELECT MAX(day) FROM FLOWFILE", gap).contains("\"n/a\" is used as a date, and is not one"));
+    assert_eq!(on_csv("SELECT v FROM FLOWFILE ORDER BY v", "v\n1.3.10\n1.2.11\n"), "v\n1.2.11\n1.3.10\n");
+}
+
+#[test]
 fn dates_and_times_sort_as_such_and_stay_what_they_are() {
     let csv = "day,at\n01.02.2024,10:00:00.500 01.01.2024 Z\n02.01.2024,10:00:00.000 01.01.2024 Z\n";
     let query = |sql| run(runner("dated", "to_json", sql).unwrap(), &[], csv);

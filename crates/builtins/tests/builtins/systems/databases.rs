@@ -153,6 +153,7 @@ impl Database {
         self.binds_expressions();
         self.follows_a_table();
         if let Some((proxy, _)) = &self.server {
+            self.reads_written_dates();
             self.rides_out(proxy);
         }
     }
@@ -175,6 +176,14 @@ impl Database {
                 assert!(text.contains(part), "{part} in {text}");
             }
         }
+    }
+
+    fn reads_written_dates(&self) {
+        self.run("CREATE TABLE visits (day DATE)");
+        let put = |day: &str| self.put("visits", "insert", &json!({"day": day}).to_string());
+        ["03.04.2026", "3 April 2026", "2026/04/03"].into_iter().for_each(|day| put(day).unwrap());
+        assert!(put("03/04/2026").unwrap_err().contains("date_format"));
+        assert_eq!(self.rows("SELECT DISTINCT day FROM visits"), json!([{"day": "2026-04-03"}]));
     }
 
     fn writes_all_or_nothing(&self) {
