@@ -17,8 +17,8 @@ const TABLE: &str = "FLOWFILE";
 /// expression is always one value, as in `WHERE region = '${region}'`, and never a part of the SQL.
 ///
 /// A column that is mostly numbers sorts by value, also where they are text such as `007`. Text that
-/// is no number, such as `n/a` or `1,5`, fails a calculation, and the MIN or MAX of such a column.
-/// Write `CAST(x AS TEXT)` where it is meant as text.
+/// is no number, such as `n/a` or `1,5`, fails a calculation, a CAST to a number, and the MIN or MAX
+/// of such a column. Write `CAST(x AS TEXT)` where it is meant as text.
 ///
 /// Dates such as `31.01.2026`, `1/31/2026` and `31 Jan 2026` keep their spelling, and compare as dates.
 /// If no value shows whether the day or the month is first, or the year has two digits, such a query

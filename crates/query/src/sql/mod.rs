@@ -9,11 +9,13 @@ mod database;
 mod dates;
 mod functions;
 mod numerals;
+mod operands;
 mod outline;
 mod results;
 mod rewrite;
 mod table;
 mod token;
+mod usage;
 mod vtab;
 
 use std::sync::Arc;

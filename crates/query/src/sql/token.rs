@@ -6,6 +6,14 @@ use leat_record::{Error, Result, Value};
 /// Stands where an expression did, while the query is split.
 const HOLE: char = '\u{1}';
 
+pub const ORDERING: &str = "< <= > >=";
+pub const EQUALITY: &str = "= == <> !=";
+pub const ARITHMETIC: &str = "+ - * / %";
+
+/// Words that a column may be named after, but that are not that column when they are bare.
+pub const KEYWORDS: &str =
+    "SELECT FROM WHERE GROUP ORDER BY HAVING LIMIT AND OR NOT CASE WHEN THEN ELSE ON IN IS AS ALL DISTINCT BETWEEN";
+
 #[derive(Debug, Clone, PartialEq)]
 pub enum Token {
     Word(String),

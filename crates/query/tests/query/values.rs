@@ -87,6 +87,27 @@ fn text_that_is_no_number_is_never_counted_as_one() {
 }
 
 #[test]
+fn a_decimal_comma_is_not_cut_off_however_the_number_is_reached() {
+    let (commas, points) = ("kg;most\n1000,5;300\n20,25;300\n", "kg;most\n1000.5;300\n20.25;300\n");
+    for (value, tail, expected) in [
+        ("CAST(kg AS DOUBLE)", "LIMIT 1", "1000.5"),
+        ("SUM(DISTINCT kg)", "", "1020.75"),
+        ("SUM(CASE WHEN most > 0 THEN kg ELSE 0 END)", "", "1020.75"),
+        ("ROUND(COALESCE(kg, 0), 1)", "LIMIT 1", "1000.5"),
+        ("(kg) / 2", "LIMIT 1", "500.25"),
+        ("1 + TRIM(kg)", "LIMIT 1", "1001.5"),
+        ("kg", "WHERE kg > most", "1000.5"),
+        ("kg", "WHERE kg = 20.25", "20.25"),
+        ("1 + SUM(kg) OVER (ORDER BY most) * (SELECT COUNT(*) - 1 FROM FLOWFILE)", "LIMIT 1", "1021.75"),
+    ] {
+        let sql = format!("SELECT {value} AS n FROM FLOWFILE {tail}");
+        assert_eq!(on_csv(&sql, points), format!("n\n{expected}\n"), "{sql}");
+        assert!(on_csv(&sql, commas).contains("is used as a number, and is not one"), "{sql}");
+    }
+    assert_eq!(on_csv("SELECT SUM(replace(kg, ',', '.')) AS n FROM FLOWFILE", commas), "n\n1020.75\n");
+}
+
+#[test]
 fn dates_in_any_clear_spelling_give_the_same_answers() {
     for days in [
         ["2026-02-03", "2025-12-31", "2026-01-14"],
