@@ -15,6 +15,8 @@ import { watchThresholds } from './alarms';
 function takeEvent(event: LiveEvent) {
   if (event.type === 'figures') takeFigures(event.figures);
   else if (event.type === 'lost') useSeat.setState({ lost: event.cause });
+  // A server closes its flow only as it ends, and has no start screen.
+  else if (!event.view && isOnServer()) useSeat.setState({ lost: 'It is shutting down.' });
   else {
     useSeat.setState({ lost: undefined });
     showView(event.view);
