@@ -11,6 +11,11 @@ pub trait Attributes {
     fn state(&self) -> Option<&dyn Attributes> {
         None
     }
+
+    /// Where the result replaces data, text that is no number must not become null unnoticed, as it does in NiFi.
+    fn wants_real_numbers(&self) -> bool {
+        false
+    }
 }
 
 impl Attributes for () {

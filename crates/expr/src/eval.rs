@@ -4,10 +4,10 @@ use std::borrow::Cow;
 use std::cell::Cell;
 use std::sync::Arc;
 
-use crate::error::Fault;
+use crate::error::{Fault, excerpt};
 use crate::functions::{Body, Outcome};
 use crate::tree::{Call, Chain, Fold, Node, Part, Subject, Template};
-use crate::value::Value;
+use crate::value::{Type, Value};
 use crate::{Attributes, EvalError, MAX_RESULT_BYTES, MAX_STEPS};
 
 /// How deep `evaluateELString` may call itself.
@@ -18,6 +18,21 @@ pub(crate) fn fits(bytes: usize) -> Result<(), Fault> {
         return Err(format!("the result is over the limit of {} MiB", MAX_RESULT_BYTES >> 20).into());
     }
     Ok(())
+}
+
+/// Unless one of the calls that follow is there for the case that it is none.
+fn require_number(value: &Value, calls: &[Call]) -> Result<(), Fault> {
+    let expects_null =
+        |call: &Call| ["replaceNull", "replaceEmpty", "isNull", "notNull", "isEmpty"].contains(&call.function.name);
+    match value {
+        Value::Text(text)
+            if !text.trim().is_empty() && value.number()?.is_none() && !calls.iter().any(expects_null) =>
+        {
+            let way_out = "set the CSV reader's `null_string` or `decimal_separator`, or add `:replaceNull(…)`";
+            Err(format!("{} is not a number; {way_out}", excerpt(text)).into())
+        }
+        _ => Ok(()),
+    }
 }
 
 pub(crate) struct Scope<'a> {
@@ -111,7 +126,12 @@ impl<'a> Scope<'a> {
     }
 
     fn calls(&self, subject: Value<'a>, calls: &'a [Call]) -> Result<Value<'a>, EvalError> {
-        calls.iter().try_fold(subject, |value, call| self.call(value, call))
+        calls.iter().enumerate().try_fold(subject, |value, (at, call)| {
+            if call.function.subject == Some(Type::Number) && self.attributes.wants_real_numbers() {
+                require_number(&value, &calls[at..]).map_err(|fault| fault.at(call.column, call.function.name))?;
+            }
+            self.call(value, call)
+        })
     }
 
     fn call(&self, subject: Value<'a>, call: &'a Call) -> Result<Value<'a>, EvalError> {

@@ -152,3 +152,8 @@ impl Parts {
         self.digits.len() as i64 + self.exponent
     }
 }
+
+/// Such as `1,5` and `1,000`, whose value depends on the writer's country.
+pub fn is_number_with_comma(text: &str) -> bool {
+    text.contains(',') && text.chars().all(|c| c.is_ascii_digit() || "-., \u{a0}\u{202f}".contains(c))
+}

@@ -20,7 +20,7 @@ pub mod written_date;
 
 pub use charset::encode;
 pub use dates::DateFormats;
-pub use decimal::Decimal;
+pub use decimal::{Decimal, is_number_with_comma};
 pub use error::{Error, Position, Result, excerpt};
 pub use path::{Place, RecordPath, Selected};
 pub use read_ahead::ReadAhead;

@@ -1,4 +1,5 @@
 use std::borrow::Cow;
+use std::cell::Cell;
 
 use leat_expr::Attributes;
 use leat_record::flow::{FormatSettings, Formats, PathSetting, Writing, for_each, writes_records};
@@ -25,6 +26,7 @@ enum Strategy {
 /// Sets fields of each record, or adds them.
 ///
 /// Each dynamic property is named by the RecordPath of the fields to set. They are applied in order.
+/// Calculating with text that is no number, such as `1,5`, fails the FlowFile, where NiFi empties the field.
 #[derive(Deserialize, JsonSchema)]
 pub struct UpdateRecord {
     #[serde(flatten)]
@@ -106,11 +108,17 @@ impl Update {
             for (target, replacement) in &updates {
                 // All are computed before any is set, so that none sees another's result.
                 let change = |field: Selected| {
-                    let value = match replacement {
-                        Replacement::Text(text) => evaluated(text, &FieldScope { flowfile, field: &field, index })?,
-                        Replacement::Path(path) => gathered(path.select_from(record, &field.place)?, &field.place),
+                    let (value, is_derived) = match replacement {
+                        Replacement::Text(text) => {
+                            let scope = FieldScope { flowfile, field: &field, index, is_read: false.into() };
+                            (evaluated(text, &scope)?, scope.is_read.get())
+                        }
+                        Replacement::Path(path) => {
+                            (gathered(path.select_from(record, &field.place)?, &field.place), false)
+                        }
                     };
-                    Ok((field.place, value))
+                    // Only a change of the old value may go to a field in another letter case. Any other would lose it.
+                    Ok((if is_derived { field.place.as_spelled_in(record) } else { field.place }, value))
                 };
                 let changes: Vec<_> = target.select(record)?.into_iter().map(change).collect::<Result<_>>()?;
                 changes.into_iter().try_for_each(|(place, value)| place.set(record, value))?;
@@ -148,13 +156,18 @@ struct FieldScope<'a> {
     flowfile: &'a FlowFile,
     field: &'a Selected<'a>,
     index: u64,
+    /// Whether `field.value` was asked for.
+    is_read: Cell<bool>,
 }
 
 impl Attributes for FieldScope<'_> {
     fn get(&self, name: &str) -> Option<Cow<'_, str>> {
         match name {
             "field.name" => self.field.place.name().map(Cow::from),
-            "field.value" => (!self.field.is_null()).then(|| self.field.value().to_text().into_owned().into()),
+            "field.value" => {
+                self.is_read.set(true);
+                (!self.field.is_null()).then(|| self.field.value().to_text().into_owned().into())
+            }
             "field.type" => Some(type_name(&self.field.value()).into()),
             "record.index" => Some(self.index.to_string().into()),
             _ => self.flowfile.get(name),
@@ -163,6 +176,10 @@ impl Attributes for FieldScope<'_> {
 
     fn for_each(&self, visit: &mut dyn FnMut(&str, &str)) {
         self.flowfile.for_each(visit);
+    }
+
+    fn wants_real_numbers(&self) -> bool {
+        true
     }
 }
 

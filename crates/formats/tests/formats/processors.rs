@@ -54,6 +54,26 @@ fn an_update_that_cannot_be_made_fails_with_the_line() {
 }
 
 #[test]
+fn a_field_is_found_in_another_letter_case_and_never_overwritten_unread() {
+    let own = "dynamic.'/to/name' = '${field.value:toUpper()}'\ndynamic.'/ID' = 'new'";
+    let updated = update(own, JSON_OUT, r#"{"To":{"Name":"rye"},"id":1}"#);
+    assert_eq!(updated.unwrap(), r#"[{"To":{"Name":"RYE"},"id":1,"ID":"new"}]"#);
+    let copied = update(&format!("{PATHS}\ndynamic.'/copy' = '/kg'"), JSON_OUT, r#"[{"KG":1},{"KG":2,"kg":3}]"#);
+    assert_eq!(copied.unwrap(), r#"[{"KG":1,"copy":1},{"KG":2,"kg":3,"copy":3}]"#);
+}
+
+#[test]
+fn text_that_is_no_number_is_not_emptied_or_passed_over() {
+    let record = r#"{"kg":"1000,5"}"#;
+    for own in ["dynamic.'/kg' = '${field.value:multiply(2)}'", "dynamic.'/kg[. > 5]' = 'big'"] {
+        let reason = update(own, JSON_OUT, record).unwrap_err();
+        assert!(reason.contains("1000,5") && reason.contains("`decimal_separator`"), "{reason}");
+    }
+    let expected = update("dynamic.'/kg' = '${field.value:plus(1):replaceNull(0)}'", JSON_OUT, record);
+    assert_eq!(expected.unwrap(), r#"[{"kg":"0"}]"#);
+}
+
+#[test]
 fn all_splits_have_the_same_columns_and_none_is_sent_if_a_record_is_bad() {
     let mut runner = runner("SplitRecord", JSON_IN, CSV_OUT, "properties.records_per_split = '${size}'");
     runner

@@ -1,12 +1,11 @@
 //! Telling a column of numbers that came as text, such as `007` or ` 12`, from one of words.
 
-use leat_record::Value;
+use leat_record::{Value, is_number_with_comma};
 
 /// What the values of a column look like. Blank ones do not count.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Numerals {
     numbers: u64,
-    /// Such as `1,5` and `1,000`, whose value depends on the writer's country.
     with_commas: u64,
     others: u64,
 }
@@ -18,10 +17,9 @@ impl Numerals {
             Value::Int(_) | Value::Float(_) | Value::Decimal(_) => return self.numbers += 1,
             _ => return self.others += 1,
         };
-        let has_only = |signs: &str| text.chars().all(|c| c.is_ascii_digit() || signs.contains(c));
-        if has_only("+-.eE") && Value::lenient_number(text).is_some() {
+        if text.chars().all(|c| c.is_ascii_digit() || "+-.eE".contains(c)) && Value::lenient_number(text).is_some() {
             self.numbers += 1;
-        } else if has_only("-., \u{a0}\u{202f}") && text.contains(',') {
+        } else if is_number_with_comma(text) {
             self.with_commas += 1;
         } else if !text.is_empty() {
             self.others += 1;

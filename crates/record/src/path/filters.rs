@@ -2,7 +2,7 @@ use std::cmp::Ordering;
 
 use super::Filter;
 use super::evaluate::Scope;
-use crate::{Error, Result, Value};
+use crate::{Error, Result, Value, is_number_with_comma};
 
 #[derive(Clone, Copy)]
 pub(super) enum Test {
@@ -61,6 +61,10 @@ impl Filter {
             _ if subject.is_null() || operand.is_null() => false,
             Test::Equal => equal(subject, operand),
             Test::NotEqual => !equal(subject, operand),
+            Test::Order(_) if subject.as_str().is_some_and(is_number_with_comma) => {
+                let cause = "is compared as a number, and is not one; set the CSV reader's `decimal_separator`";
+                return Err(Error::data(format!("{} {cause}", subject.describe())));
+            }
             Test::Order(accepts) => (subject.to_number().zip(operand.to_number()))
                 .and_then(|(left, right)| left.compare_numbers(&right))
                 .is_some_and(accepts),

@@ -36,6 +36,20 @@ impl Place {
         Some(Self(self.0.split_last()?.1.into()))
     }
 
+    /// With the letter case of the fields that are read for it.
+    pub fn as_spelled_in(mut self, record: &Record) -> Self {
+        let mut here = Selected::at(record, Self::default());
+        for turn in &mut self.0 {
+            if let (Turn::Field(name), Some(record)) = (&mut *turn, here.record())
+                && let Some(at) = position_in(record, name)
+            {
+                name.clone_from(&record.names()[at]);
+            }
+            here = here.turn(turn.clone());
+        }
+        self
+    }
+
     /// Puts `value` here, and makes the records on the way that are missing.
     pub fn set(&self, record: &mut Record, value: Value) -> Result<()> {
         match (self.slot(record)?, value) {
@@ -75,6 +89,12 @@ impl Place {
         }
         Ok(Some(slot))
     }
+}
+
+/// In another letter case if need be, since the headers of tables vary in it.
+fn position_in(record: &Record, name: &str) -> Option<usize> {
+    let names = record.names();
+    names.position(name).or_else(|| names.iter().position(|known| known.eq_ignore_ascii_case(name)))
 }
 
 fn as_record<'a>(slot: &'a mut Value, name: &str) -> Result<&'a mut Record> {
@@ -122,7 +142,7 @@ impl<'a> Selected<'a> {
     /// What lies one turn further in: null if there is nothing.
     pub(super) fn turn(&self, turn: Turn) -> Self {
         let value = match &turn {
-            Turn::Field(name) => self.record().and_then(|record| record.get(name)),
+            Turn::Field(name) => self.record().and_then(|record| Some(&record.values()[position_in(record, name)?])),
             Turn::Index(at) => self.items().get(*at),
         };
         let mut place = self.place.clone();
