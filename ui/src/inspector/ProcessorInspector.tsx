@@ -72,7 +72,7 @@ function Pages({ id, processor, spec }: { id: string; processor: Processor; spec
           <>
             <Properties path={['processors', id]} spec={spec} component={processor} processor={id} />
             {spec.has_members && <Members id={id} members={processor.members} />}
-            {spec.verifiable && <Verify id={id} settings={processor} />}
+            {spec.verifiable && <Verify table="processors" id={id} />}
             <Relationships id={id} processor={processor} retries={spec.shape !== 'source'} />
             <Comment of={['processors', id]} />
           </>

@@ -55,7 +55,7 @@ export function ServiceInspector({ id }: { id: string }) {
           <Tabs label="Inspector" tabs={TABS} active={tab} onChange={showTab} />
           <div className="stack" role="tabpanel" aria-label={tab}>
             {tab === 'help' ? <Help spec={spec} /> : <Properties path={path} spec={spec} component={service} />}
-            {tab === 'settings' && spec.verifiable && <Verify id={id} settings={service} />}
+            {tab === 'settings' && spec.verifiable && <Verify table="services" id={id} />}
             {tab === 'settings' && <Comment of={path} />}
           </div>
         </>

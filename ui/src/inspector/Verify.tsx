@@ -4,28 +4,31 @@ import { api } from '../api/client';
 import { attempt, Button, messageOf } from '../controls';
 import { Prose } from '../forms/Prose';
 import { saveSetting } from '../forms/settings';
-import type { VerifyReply } from '../generated';
-import { useEditing } from '../state/edit';
+import type { FlowView, VerifyReply } from '../generated';
+import { editsSaved } from '../state/edit';
+import { flowView, useFlow } from '../state/flow';
 
-/** An answer is shown only while `settings` are those that it was given for. */
-export function Verify({ id, settings }: { id: string; settings: object }) {
-  const now = JSON.stringify(settings);
-  const saving = useEditing(({ unsaved }) => unsaved > 0);
+/** An answer is shown only while the settings are those that it was given for. */
+export function Verify({ table, id }: { table: 'processors' | 'services'; id: string }) {
+  const settingsIn = (view: FlowView) => JSON.stringify(view.flow[table][id]);
+  const now = useFlow(settingsIn);
   const [asked, setAsked] = useState<{ about: string; reply?: VerifyReply }>();
   const current = asked?.about === now ? asked : undefined;
 
   async function verify() {
-    setAsked({ about: now });
+    await editsSaved();
+    const about = settingsIn(flowView());
+    setAsked({ about });
     const reply = await api
       .post<VerifyReply>('verify', { id })
       .catch((error: unknown) => ({ ok: false, message: messageOf(error), offer: null }));
-    setAsked({ about: now, reply });
+    setAsked({ about, reply });
   }
 
   const offer = current?.reply?.offer;
   return (
     <div className="row verify">
-      <Button aria-busy={saving || (current && !current.reply)} onClick={() => void verify()}>
+      <Button aria-busy={current && !current.reply} onClick={() => void verify()}>
         Verify
       </Button>
       <output
@@ -36,9 +39,7 @@ export function Verify({ id, settings }: { id: string; settings: object }) {
         <Prose>{current ? (current.reply?.message ?? 'Trying…') : 'Tries these settings for real.'}</Prose>
       </output>
       {offer && (
-        <Button onClick={() => attempt(saveSetting(['processors', id, ...offer.path], offer.value))}>
-          {offer.label}
-        </Button>
+        <Button onClick={() => attempt(saveSetting([table, id, ...offer.path], offer.value))}>{offer.label}</Button>
       )}
     </div>
   );

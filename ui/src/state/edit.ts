@@ -39,6 +39,9 @@ async function mindingQueues<Reply>(change: () => Promise<Reply>): Promise<Reply
 
 let latest: Promise<unknown> = Promise.resolve();
 
+/** A click on a button also saves the field that it leaves, and should act on what was typed there. */
+export const editsSaved = () => latest;
+
 function inTurn<Reply>(change: () => Promise<Reply>) {
   const count = (step: number) => useEditing.setState(({ unsaved }) => ({ unsaved: unsaved + step }));
   count(1);

@@ -1,7 +1,10 @@
 import { api } from '../api/client';
 import type { ControlAction, ControlRequest } from '../generated';
+import { editsSaved } from './edit';
 
 /** `nodes` are processors and groups. Without them, the whole flow. */
 export async function control(action: ControlAction, nodes?: string[]) {
+  // A stop must not wait, since an edit may itself be waiting for the work in hand.
+  if (action === 'start' || action === 'run-once') await editsSaved();
   await api.post('control', { action, nodes } satisfies ControlRequest);
 }

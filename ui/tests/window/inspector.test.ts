@@ -155,8 +155,11 @@ test('Verify tries the real folder, and clearing the state lists its files again
   const window = await inspect('list', SORTER);
   await window.click(button('Verify'));
   await window.find('.verify [data-tone=danger]');
-  await window.fill(field('Input directory'), board.desk.makeFolder('verified'));
   board.desk.write('verified/a.txt', 'a');
+  await window.click(field('Input directory'));
+  await window.press(Key.CONTROL, 'a');
+  // With no Enter: the click itself saves the text.
+  await window.type(board.desk.path('verified'));
   await window.click(button('Verify'));
   await window.find('.verify [data-tone=ok]');
 

@@ -101,6 +101,12 @@ pub fn ends_in_order_by(tokens: &[Token]) -> bool {
     outermost(&tokens[level_start(tokens)..]).any(|(_, token)| token.is("ORDER"))
 }
 
+/// Whether what stands between these is all of one term of an ORDER BY or a GROUP BY.
+pub fn is_whole_term(before: &[Token], after: &[Token]) -> bool {
+    before.last().is_some_and(|last| last.is("BY ,"))
+        && after.first().is_none_or(|next| next.is(", ) ; ASC DESC NULLS LIMIT"))
+}
+
 /// The function, or other word, in whose parentheses the next token would stand.
 pub fn enclosing_word(tokens: &[Token]) -> Option<&Token> {
     tokens.get(level_start(tokens).checked_sub(2)?)

@@ -1,5 +1,7 @@
 //! Rewrites the places where SQLite would give a wrong answer in silence, or none.
 
+use std::ops::Range;
+
 use leat_record::written_date::First;
 use leat_record::{Error, Result};
 
@@ -7,6 +9,7 @@ use super::column::{Class, Column};
 use super::dates::sql_name;
 use super::functions::{NUMBER, RPATH, RPATH_STRING};
 use super::operands::check_operands;
+use super::outline::{is_compound, is_star, is_whole_term, outermost, select_list};
 use super::token::{EQUALITY, KEYWORDS, ORDERING, Token};
 use super::usage::{date_reader, is_used_as_number, ranks_wrongly};
 
@@ -24,7 +27,8 @@ pub fn refuse_unsupported(tokens: &[Token]) -> Result<()> {
 pub fn rewrite(tokens: &[Token], columns: &[&Column]) -> Vec<Token> {
     let has_exact = columns.iter().any(|column| column.class() == Class::Exact);
     let mut out: Vec<Token> = Vec::new();
-    let mut rest = tokens;
+    let tokens = name_sort_keys(tokens);
+    let mut rest = tokens.as_slice();
     while let Some((token, after)) = rest.split_first() {
         if let Some(length) = reference(rest, columns, &mut out) {
             rest = &rest[length..];
@@ -47,6 +51,33 @@ pub fn rewrite(tokens: &[Token], columns: &[&Column]) -> Vec<Token> {
         }
     }
     check_operands(&out)
+}
+
+/// Writes the column for its number in `ORDER BY 1`, so that it is checked like any other sort key.
+fn name_sort_keys(tokens: &[Token]) -> Vec<Token> {
+    let (mut named, items) = (tokens.to_vec(), select_list(tokens));
+    if is_compound(tokens) || items.iter().any(|item| is_star(&tokens[item.clone()])) {
+        return named;
+    }
+    let column_for = |place: &Token| {
+        let item = items.get(usize::try_from(place.number()?.to_i64()?).ok()?.checked_sub(1)?)?;
+        let [column] = &tokens[item.clone()] else { return None };
+        let name = column.name()?;
+        let is_alias = |item: &Range<usize>| {
+            item.len() > 1 && tokens[item.end - 1].name().is_some_and(|last| last.eq_ignore_ascii_case(name))
+        };
+        (!items.iter().any(is_alias)).then_some(column)
+    };
+    let order = outermost(tokens).skip_while(|(_, token)| !token.is("ORDER"));
+    for (at, token) in order.take_while(|(_, token)| !token.is("LIMIT")) {
+        if matches!(token, Token::Number(_))
+            && is_whole_term(&tokens[..at], &tokens[at + 1..])
+            && let Some(column) = column_for(token)
+        {
+            named[at] = column.clone();
+        }
+    }
+    named
 }
 
 pub fn call(function: &str, arguments: impl IntoIterator<Item = Token>) -> Vec<Token> {

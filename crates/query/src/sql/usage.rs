@@ -2,7 +2,7 @@
 
 use super::column::{Class, Column};
 use super::dates::sql_name;
-use super::outline::{enclosing_word, ends_in_order_by};
+use super::outline::{enclosing_word, ends_in_order_by, is_whole_term};
 use super::token::{ARITHMETIC, EQUALITY, ORDERING, Token};
 
 const NUMERIC_FUNCTIONS: &str = "sum total avg abs round floor ceil ceiling sqrt";
@@ -61,11 +61,9 @@ fn is_extreme(before: &[Token], after: &[Token]) -> bool {
 }
 
 fn is_sort_key(column: &Column, before: &[Token], after: &[Token]) -> bool {
-    let is_whole_term = before.last().is_some_and(|last| last.is("BY ,"))
-        && after.first().is_none_or(|next| next.is(", ) ; ASC DESC NULLS LIMIT"));
     // The name then stands for that result, and not for the column.
     let is_alias = |pair: &[Token]| {
         pair[0].is("AS") && pair[1].name().is_some_and(|name| column.sql_name.eq_ignore_ascii_case(name))
     };
-    is_whole_term && ends_in_order_by(before) && !before.windows(2).any(is_alias)
+    is_whole_term(before, after) && ends_in_order_by(before) && !before.windows(2).any(is_alias)
 }

@@ -63,6 +63,7 @@ fn numbers_that_cannot_be_ranked_are_refused_by_name() {
     for (sql, csv) in [
         ("SELECT MAX(kg) FROM FLOWFILE", commas),
         ("SELECT MAX(kg) FROM FLOWFILE", gap),
+        ("SELECT item, kg FROM FLOWFILE ORDER BY 2 DESC", commas),
         ("SELECT item FROM FLOWFILE ORDER BY length(item), kg DESC", commas),
     ] {
         assert!(on_csv(sql, csv).contains("is used as a number, and is not one"), "{sql}");
