@@ -40,8 +40,7 @@ pub fn ten_times_the_input(yard: &Yard) -> Result<()> {
     let mut runs = Vec::new();
     for lines in [LINES, 10 * LINES] {
         let wanted = write_logs(yard, yard.scaled(lines))?;
-        let rounds = |flow| (0..ROUNDS).map(|_| run_checked(yard, flow, wanted)).collect::<Result<Vec<_>>>();
-        runs.push(FLOWS.iter().map(|(_, flow, _)| rounds(flow)).collect::<Result<Vec<_>>>()?);
+        runs.push(FLOWS.iter().map(|(_, flow, _)| run_rounds(yard, flow, wanted)).collect::<Result<Vec<_>>>()?);
     }
     for (((name, ..), small), large) in FLOWS.iter().zip(&runs[0]).zip(&runs[1]) {
         let times = |runs: &[Finished]| format!("{:.1?} s", runs.iter().map(|run| run.seconds).collect::<Vec<_>>());
@@ -64,8 +63,7 @@ pub fn csv(yard: &Yard) -> Result<()> {
         format!("{time:.3},{level},{service},user{user:05},{message},{latency}")
     });
     write_input(yard, "logs.csv", ["ts,level,service,user,msg,latency_ms".into()].into_iter().chain(rows))?;
-    let runs = (0..ROUNDS).map(|_| run_checked(yard, include_str!("../flows/csv.flow.toml"), wanted));
-    report_runs("csv", lines, &runs.collect::<Result<Vec<_>>>()?);
+    report_runs("csv", lines, &run_rounds(yard, include_str!("../flows/csv.flow.toml"), wanted)?);
     Ok(())
 }
 
@@ -79,6 +77,10 @@ fn write_logs(yard: &Yard, lines: u64) -> Result<Tally> {
     };
     write_input(yard, INPUT, entries(lines).inspect(note).map(|entry| entry.json("")))?;
     Ok(wanted)
+}
+
+fn run_rounds(yard: &Yard, flow: &str, wanted: Tally) -> Result<Vec<Finished>> {
+    (0..ROUNDS).map(|_| run_checked(yard, flow, wanted)).collect()
 }
 
 fn run_checked(yard: &Yard, flow: &str, wanted: Tally) -> Result<Finished> {

@@ -1,8 +1,8 @@
 //! Dates as people write them, such as `31.01.2026`, `1/31/2026 2:05 PM` and `31 Jan 2026`.
 
 use jiff::civil::{Date, DateTime, Time};
+use leat_expr::date::MONTHS;
 
-const MONTHS: &str = "january february march april may june july august september october november december";
 const CLOCKS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
 const LONGEST_BYTES: usize = 40;
 
@@ -81,7 +81,7 @@ impl Written {
 
 fn month_named(word: &str) -> Option<i8> {
     let begins = |month: &str| month.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
-    (1..).zip(MONTHS.split(' ')).find(|(_, month)| word.len() >= 3 && begins(month)).map(|(number, _)| number)
+    (1..).zip(MONTHS).find(|(_, month)| word.len() >= 3 && begins(month)).map(|(number, _)| number)
 }
 
 /// With a time only if the date was `written` with one.

@@ -18,7 +18,7 @@ pub use zone::time_zone;
 #[error("{0}")]
 pub struct DateError(String);
 
-const MONTHS: [&str; 12] = [
+pub const MONTHS: [&str; 12] = [
     "January",
     "February",
     "March",

@@ -5,9 +5,9 @@ use std::ops::Range;
 use super::functions::NUMBER;
 use super::outline::{arguments_of, outermost};
 use super::token::{ARITHMETIC, KEYWORDS, Token};
+use super::usage::NUMERIC_FUNCTIONS;
 
 const NUMBER_TYPES: &str = "INT INTEGER BIGINT SMALLINT TINYINT REAL DOUBLE FLOAT DECIMAL NUMERIC";
-const UNCHECKED_FUNCTIONS: &str = "sum total avg abs round";
 
 pub fn check_operands(tokens: &[Token]) -> Vec<Token> {
     let (mut opens, mut operands) = (Vec::new(), Vec::new());
@@ -42,7 +42,7 @@ fn numeric_argument(tokens: &[Token], open: usize, close: usize) -> Option<Range
         inside.get(length + 1)?.is(NUMBER_TYPES) && inside[0].number().is_none()
     } else {
         // A column alone has been checked already, if its class leaves any doubt.
-        function.is(UNCHECKED_FUNCTIONS) && length > 1
+        function.is(NUMERIC_FUNCTIONS) && length > 1
     };
     let skipped = usize::from(inside.first()?.is("DISTINCT ALL"));
     is_wanted.then_some(open + 1 + skipped..open + 1 + length)

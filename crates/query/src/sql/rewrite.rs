@@ -9,7 +9,7 @@ use super::column::{Class, Column};
 use super::dates::sql_name;
 use super::functions::{NUMBER, RPATH, RPATH_STRING};
 use super::operands::check_operands;
-use super::outline::{is_compound, is_star, is_whole_term, outermost, select_list};
+use super::outline::{is_compound, is_star, is_whole_term, outermost, select_list, without_alias};
 use super::token::{EQUALITY, KEYWORDS, ORDERING, Token};
 use super::usage::{date_reader, is_used_as_number, ranks_wrongly};
 
@@ -64,7 +64,8 @@ fn name_sort_keys(tokens: &[Token]) -> Vec<Token> {
         let [column] = &tokens[item.clone()] else { return None };
         let name = column.name()?;
         let is_alias = |item: &Range<usize>| {
-            item.len() > 1 && tokens[item.end - 1].name().is_some_and(|last| last.eq_ignore_ascii_case(name))
+            without_alias(&tokens[item.clone()]).1
+                && tokens[item.end - 1].name().is_some_and(|alias| alias.eq_ignore_ascii_case(name))
         };
         (!items.iter().any(is_alias)).then_some(column)
     };

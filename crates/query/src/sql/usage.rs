@@ -5,7 +5,7 @@ use super::dates::sql_name;
 use super::outline::{enclosing_word, ends_in_order_by, is_whole_term};
 use super::token::{ARITHMETIC, EQUALITY, ORDERING, Token};
 
-const NUMERIC_FUNCTIONS: &str = "sum total avg abs round floor ceil ceiling sqrt";
+pub const NUMERIC_FUNCTIONS: &str = "sum total avg abs round floor ceil ceiling sqrt";
 const DATE_FUNCTIONS: &str = "date time datetime julianday unixepoch strftime timediff";
 
 /// SQLite would read "n/a" as 0 in a sum, "1,5" as 1, and any text as above every number.
