@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, BufRead, Write};
 
 use clap::Args;
-use leat_expr::Expression;
+use leat_expr::{Expression, InvalidNumber};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -22,10 +22,14 @@ pub struct Arguments {
     /// Answer each line {"expression", "attributes"} of standard input with {"value"} or {"error"}
     #[arg(long, conflicts_with_all = ["expression", "attributes"])]
     jsonl: bool,
+    /// What text that is no number does where one is needed. With null it counts as null, as in NiFi
+    #[arg(long, value_parser = ["fail", "null"], default_value = "fail")]
+    invalid_number: String,
 }
 
 pub fn evaluate(arguments: Arguments) -> Outcome {
-    let Some(source) = arguments.expression else { return answer_lines() };
+    let invalid_number = leat_sdk::invalid_number(Some(&arguments.invalid_number.into()));
+    let Some(source) = arguments.expression else { return answer_lines(invalid_number) };
     let attributes: BTreeMap<_, _> = arguments.attributes.into_iter().collect();
     let pointing = |column: usize, error: String| {
         let before: String = source.chars().take(column.saturating_sub(1)).collect();
@@ -33,6 +37,7 @@ pub fn evaluate(arguments: Arguments) -> Outcome {
         format!("{}\n{indent}^\n{error}", text::one_line(&source))
     };
     let expression = Expression::parse(&source).map_err(|e| Failure::Refused(pointing(e.column, e.to_string())))?;
+    let expression = expression.with_invalid_number(invalid_number);
     let value = expression.evaluate(&attributes).map_err(|e| Failure::Failed(pointing(e.column, e.to_string())))?;
     Ok(writeln!(io::stdout(), "{value}")?)
 }
@@ -51,20 +56,21 @@ enum Answer {
 }
 
 /// Standard output is flushed by line, so a program can ask and wait.
-fn answer_lines() -> Outcome {
+fn answer_lines(invalid_number: InvalidNumber) -> Outcome {
     let mut out = io::stdout().lock();
     for line in io::stdin().lock().split(b'\n') {
         let line = line?;
         let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii();
         if !line.is_empty() {
-            let answer = answer(line).map_or_else(|error| Answer::Error(error.to_string()), Answer::Value);
+            let answer =
+                answer(line, invalid_number).map_or_else(|error| Answer::Error(error.to_string()), Answer::Value);
             text::write_json_line(&mut out, &answer)?;
         }
     }
     Ok(())
 }
 
-fn answer(line: &[u8]) -> Result<String, Box<dyn std::error::Error>> {
+fn answer(line: &[u8], invalid_number: InvalidNumber) -> Result<String, Box<dyn std::error::Error>> {
     let question: Question = serde_json::from_slice(line)?;
     let as_text = |(name, value)| match value {
         Value::Null => None,
@@ -72,5 +78,5 @@ fn answer(line: &[u8]) -> Result<String, Box<dyn std::error::Error>> {
         other => Some((name, other.to_string())),
     };
     let attributes: BTreeMap<_, _> = question.attributes.into_iter().flatten().filter_map(as_text).collect();
-    Ok(Expression::parse(&question.expression)?.evaluate(&attributes)?)
+    Ok(Expression::parse(&question.expression)?.with_invalid_number(invalid_number).evaluate(&attributes)?)
 }

@@ -1,6 +1,10 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+/// The attribute that lists, with commas, the attributes that came from HTTP headers. A header's name
+/// has no letter case, so expressions find these in any.
+pub const HEADER_NAMES: &str = "http.header.names";
+
 /// All that an expression can see. A name that is not here is null: there is no second place to look.
 pub trait Attributes {
     fn get(&self, name: &str) -> Option<Cow<'_, str>>;
@@ -12,10 +16,20 @@ pub trait Attributes {
         None
     }
 
-    /// Where the result replaces data, text that is no number must not become null unnoticed, as it does in NiFi.
-    fn wants_real_numbers(&self) -> bool {
-        false
+    /// The first advice in the error for text that is no number.
+    fn number_advice(&self) -> &'static str {
+        "correct the text first"
     }
+}
+
+/// The attribute of this name, or else the one from an HTTP header that differs from it only in letter case.
+pub(crate) fn look_up<'a>(attributes: &'a dyn Attributes, name: &str) -> Option<Cow<'a, str>> {
+    let exact = attributes.get(name);
+    if exact.is_some() || !name.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        return exact;
+    }
+    let headers = attributes.get(HEADER_NAMES)?;
+    attributes.get(headers.split(',').find(|header| header.eq_ignore_ascii_case(name))?)
 }
 
 impl Attributes for () {

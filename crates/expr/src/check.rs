@@ -4,6 +4,7 @@ use std::sync::Mutex;
 
 use crate::ParseError;
 use crate::functions::{self, Body, Function};
+use crate::invalid_number::mark_handled_nulls;
 use crate::tree::{Argument, Call, Chain, Fold, Node, Subject};
 use crate::value::Type;
 
@@ -48,10 +49,11 @@ pub(crate) fn call(function: &'static Function, column: usize, nodes: Vec<(usize
             .map_err(|message| ParseError { column, message })?;
         arguments.push(Argument { node, compiled, last_compiled: Mutex::new(None) });
     }
-    Ok(Call { column, function, arguments })
+    Ok(Call { column, function, arguments, is_null_handled: false })
 }
 
-pub(crate) fn chain(column: usize, subject: Subject, calls: Vec<Call>) -> Result<Chain, ParseError> {
+pub(crate) fn chain(column: usize, subject: Subject, mut calls: Vec<Call>) -> Result<Chain, ParseError> {
+    mark_handled_nulls(&mut calls);
     let mut current = match &subject {
         Subject::Call(call) => call.function.returns,
         _ => Type::Text,

@@ -4,11 +4,13 @@ use std::borrow::Cow;
 use std::cell::Cell;
 use std::sync::Arc;
 
+use crate::attributes::look_up;
 use crate::error::{Fault, excerpt};
 use crate::functions::{Body, Outcome};
+use crate::number::{Number, format_double};
 use crate::tree::{Call, Chain, Fold, Node, Part, Subject, Template};
 use crate::value::{Type, Value};
-use crate::{Attributes, EvalError, MAX_RESULT_BYTES, MAX_STEPS};
+use crate::{Attributes, EvalError, InvalidNumber, MAX_RESULT_BYTES, MAX_STEPS};
 
 /// How deep `evaluateELString` may call itself.
 const MAX_REEVALUATIONS: usize = 4;
@@ -20,30 +22,16 @@ pub(crate) fn fits(bytes: usize) -> Result<(), Fault> {
     Ok(())
 }
 
-/// Unless one of the calls that follow is there for the case that it is none.
-fn require_number(value: &Value, calls: &[Call]) -> Result<(), Fault> {
-    let expects_null =
-        |call: &Call| ["replaceNull", "replaceEmpty", "isNull", "notNull", "isEmpty"].contains(&call.function.name);
-    match value {
-        Value::Text(text)
-            if !text.trim().is_empty() && value.number()?.is_none() && !calls.iter().any(expects_null) =>
-        {
-            let way_out = "set the CSV reader's `null_string` or `decimal_separator`, or add `:replaceNull(…)`";
-            Err(format!("{} is not a number; {way_out}", excerpt(text)).into())
-        }
-        _ => Ok(()),
-    }
-}
-
 pub(crate) struct Scope<'a> {
     pub attributes: &'a dyn Attributes,
+    invalid_number: InvalidNumber,
     steps: Cell<usize>,
     reevaluations: usize,
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(attributes: &'a dyn Attributes) -> Self {
-        Scope { attributes, steps: Cell::new(0), reevaluations: 0 }
+    pub fn new(attributes: &'a dyn Attributes, invalid_number: InvalidNumber) -> Self {
+        Scope { attributes, invalid_number, steps: Cell::new(0), reevaluations: 0 }
     }
 
     pub fn spend(&self, steps: usize) -> Result<(), Fault> {
@@ -88,8 +76,12 @@ impl<'a> Scope<'a> {
         }
         self.spend(source.len())?;
         let template = crate::parser::parse(source).map_err(|error| format!("in its subject, {error}"))?;
-        let inner =
-            Scope { attributes: self.attributes, steps: self.steps.clone(), reevaluations: self.reevaluations + 1 };
+        let inner = Scope {
+            attributes: self.attributes,
+            invalid_number: self.invalid_number,
+            steps: self.steps.clone(),
+            reevaluations: self.reevaluations + 1,
+        };
         let result = inner.template(&template).map_err(|error| error.message)?;
         self.steps.set(inner.steps.get());
         Ok(result.into_owned())
@@ -111,7 +103,7 @@ impl<'a> Scope<'a> {
     fn chain(&self, chain: &'a Chain) -> Result<Value<'a>, EvalError> {
         let (value, rest) = match &chain.subject {
             Subject::Attribute(name) => {
-                let value = self.node(name)?.text().and_then(|name| self.attributes.get(&name));
+                let value = self.node(name)?.text().and_then(|name| look_up(self.attributes, &name));
                 (value.into(), &chain.calls[..])
             }
             Subject::Call(call) => (self.call(Value::Null, call)?, &chain.calls[..]),
@@ -126,19 +118,19 @@ impl<'a> Scope<'a> {
     }
 
     fn calls(&self, subject: Value<'a>, calls: &'a [Call]) -> Result<Value<'a>, EvalError> {
-        calls.iter().enumerate().try_fold(subject, |value, (at, call)| {
-            if call.function.subject == Some(Type::Number) && self.attributes.wants_real_numbers() {
-                require_number(&value, &calls[at..]).map_err(|fault| fault.at(call.column, call.function.name))?;
-            }
-            self.call(value, call)
-        })
+        calls.iter().try_fold(subject, |value, call| self.call(value, call))
     }
 
     fn call(&self, subject: Value<'a>, call: &'a Call) -> Result<Value<'a>, EvalError> {
         let run = || {
             self.spend(1)?;
             let value = match call.function.body {
-                Body::Plain(run) => run(subject, &Args { call, scope: self })?,
+                Body::Plain(run) => {
+                    let args = Args { call, scope: self };
+                    let wants_number = call.function.subject == Some(Type::Number);
+                    let subject = if wants_number { args.to_number(&subject)?.into() } else { subject };
+                    run(subject, &args)?
+                }
                 Body::Reduce(fold) => self.fold(fold, [Ok(subject)].into_iter(), Some(call))?,
                 Body::Select(..) => unreachable!("the checker makes a selection a Subject::Many"),
             };
@@ -225,8 +217,44 @@ impl<'a> Args<'_, 'a> {
         Ok(self.value(index)?.text())
     }
 
+    pub fn number(&self, index: usize) -> Result<Option<Number>, Fault> {
+        self.to_number(&self.value(index)?)
+    }
+
     pub fn whole(&self, index: usize) -> Result<Option<i64>, Fault> {
-        self.value(index)?.whole()
+        self.to_whole(&self.value(index)?)
+    }
+
+    /// Blank text is null, as a missing value is.
+    fn to_number(&self, value: &Value) -> Result<Option<Number>, Fault> {
+        let number = value.number()?;
+        let Value::Text(text) = value else { return Ok(number) };
+        let is_number = number.is_some_and(|number| !number.as_f64().is_nan());
+        if is_number || self.scope.invalid_number == InvalidNumber::Null {
+            return Ok(number);
+        }
+        if self.call.is_null_handled || text.trim().is_empty() {
+            return Ok(None);
+        }
+        Err(format!(
+            "{} is not a number; {}, give it a value with `:toDecimal():replaceNull(…)`, \
+             or set `invalid_number` to \"null\"",
+            excerpt(text),
+            self.scope.attributes.number_advice()
+        )
+        .into())
+    }
+
+    /// Drops the fraction. Java also makes 0 of NaN, and the largest whole number of any larger one.
+    pub fn to_whole(&self, value: &Value) -> Result<Option<i64>, Fault> {
+        let number = self.to_number(value)?;
+        if let Some(Number::Decimal(decimal)) = number
+            && self.scope.invalid_number == InvalidNumber::Fail
+            && !(i64::MIN as f64..i64::MAX as f64).contains(&decimal)
+        {
+            return Err(format!("{} does not fit in a whole number of 64 bits", format_double(decimal)).into());
+        }
+        Ok(number.map(Number::as_i64))
     }
 
     /// Fetches an argument that the function cannot do without.

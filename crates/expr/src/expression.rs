@@ -4,25 +4,30 @@ use std::sync::Arc;
 
 use crate::eval::Scope;
 use crate::tree::{Part, Template};
-use crate::{Attributes, EvalError, ParseError};
+use crate::{Attributes, EvalError, InvalidNumber, ParseError};
 
 /// Text with `${…}` in it, compiled. Clones share the compiled form.
 #[derive(Clone)]
 pub struct Expression {
     source: Arc<str>,
     template: Arc<Template>,
+    invalid_number: InvalidNumber,
 }
 
 impl Expression {
     pub fn parse(source: &str) -> Result<Expression, ParseError> {
         let template = Arc::new(crate::parser::parse(source)?);
-        Ok(Expression { source: source.into(), template })
+        Ok(Expression { source: source.into(), template, invalid_number: InvalidNumber::Fail })
     }
 
     /// An expression whose value is `text`, whatever that holds.
     pub fn literal(text: &str) -> Expression {
         let template = Arc::new(Template(vec![Part::Plain(text.into())]));
-        Expression { source: text.into(), template }
+        Expression { source: text.into(), template, invalid_number: InvalidNumber::Fail }
+    }
+
+    pub fn with_invalid_number(self, invalid_number: InvalidNumber) -> Expression {
+        Expression { invalid_number, ..self }
     }
 
     pub fn source(&self) -> &str {
@@ -49,7 +54,7 @@ impl Expression {
 
     /// Does not allocate for a literal, a lone attribute, or a test's `true` or `false`.
     pub fn evaluate_cow<'a>(&'a self, attributes: &'a dyn Attributes) -> Result<Cow<'a, str>, EvalError> {
-        Scope::new(attributes).template(&self.template)
+        Scope::new(attributes, self.invalid_number).template(&self.template)
     }
 
     /// Passes the value of each outermost `${…}` through `escape`, and leaves the text around them as it is.
@@ -58,7 +63,7 @@ impl Expression {
         attributes: &dyn Attributes,
         mut escape: impl FnMut(&str) -> String,
     ) -> Result<String, EvalError> {
-        Scope::new(attributes).concatenate(&self.template, |text| escape(&text).into())
+        Scope::new(attributes, self.invalid_number).concatenate(&self.template, |text| escape(&text).into())
     }
 
     /// As [`Self::evaluate_escaped`], where the escape depends on the place. `escape` gets the text so

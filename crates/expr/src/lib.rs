@@ -11,6 +11,7 @@ mod error;
 mod eval;
 mod expression;
 mod functions;
+mod invalid_number;
 pub mod json_path;
 pub mod number;
 mod parser;
@@ -18,10 +19,11 @@ pub mod regex;
 mod tree;
 mod value;
 
-pub use attributes::Attributes;
+pub use attributes::{Attributes, HEADER_NAMES};
 pub use error::{EvalError, ParseError};
 pub use expression::Expression;
 pub use functions::{FunctionDoc, functions};
+pub use invalid_number::InvalidNumber;
 pub use regex::{Captures, Regex, RegexError, Replacement};
 
 /// How deep `${…}` may nest, and the filters of a JsonPath.

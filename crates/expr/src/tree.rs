@@ -53,6 +53,8 @@ pub(crate) struct Call {
     pub column: usize,
     pub function: &'static Function,
     pub arguments: Vec<Argument>,
+    /// Whether a later call is there for the case that this one is given no number.
+    pub is_null_handled: bool,
 }
 
 pub(crate) type Shared = Arc<dyn Any + Send + Sync>;

@@ -3,18 +3,18 @@
 use std::cell::Cell;
 use std::io::{self, BufRead, Read, Write};
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
-use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
+use encoding_rs::{Decoder, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use leat_record::limits::{self, MAX_RECORD_BYTES};
-use leat_record::{Error, Output, Position, Result};
+use leat_record::{Error, InvalidBytes, Output, Position, Result};
 
 const READ_BYTES: usize = 64 << 10;
 const FLUSH_BYTES: usize = 32 << 10;
 
 /// Holds the text from the start of the current record, and no more of it than one record may be.
 pub struct TextInput<R> {
-    decoder: DecodeReaderBytes<R, Vec<u8>>,
-    /// Bytes that are not yet whole characters.
+    input: R,
+    decoder: Decoder,
+    invalid_bytes: InvalidBytes,
     undecoded: Vec<u8>,
     window: String,
     record_start: usize,
@@ -35,15 +35,11 @@ enum State {
 
 impl<R: Read> TextInput<R> {
     /// A byte order mark overrides `encoding`. `size_hint` says what to do about too large a record.
-    pub fn new(input: R, encoding: &'static Encoding, size_hint: &'static str) -> Self {
-        let decoder = DecodeReaderBytesBuilder::new()
-            .encoding(Some(encoding).filter(|encoding| *encoding != UTF_8))
-            .utf8_passthru(encoding == UTF_8)
-            .bom_override(true)
-            .strip_bom(true)
-            .build(input);
+    pub fn new(input: R, encoding: &'static Encoding, invalid_bytes: InvalidBytes, size_hint: &'static str) -> Self {
         Self {
-            decoder,
+            input,
+            decoder: encoding.new_decoder(),
+            invalid_bytes,
             undecoded: Vec::new(),
             window: String::new(),
             record_start: 0,
@@ -80,7 +76,11 @@ impl<R: Read> TextInput<R> {
         match self.state {
             State::Ended => return Ok(false),
             State::Invalid => {
-                let message = "the text is not UTF-8; set `character_set` to the one it is in, such as windows-1252";
+                let message = format!(
+                    "the text is not {}; set `character_set` to the one it is in, such as windows-1252, \
+                     or `invalid_bytes` to \"replace\"",
+                    self.decoder.encoding().name()
+                );
                 return Err(Error::data(message).at(Position::Line(self.line_at(self.window.len()))));
             }
             State::Open => {}
@@ -93,22 +93,22 @@ impl<R: Read> TextInput<R> {
         }
         // Doubling keeps the cost linear for a parser that starts a long record over.
         let wanted = self.window.len().min(MAX_RECORD_BYTES - self.window.len()).max(READ_BYTES);
-        let ended = (&mut self.decoder).take(wanted as u64).read_to_end(&mut self.undecoded)? < wanted;
-        let (valid, broken) = match str::from_utf8(&self.undecoded) {
-            Ok(text) => (text, false),
-            Err(error) => {
-                let valid = str::from_utf8(&self.undecoded[..error.valid_up_to()]);
-                (valid.unwrap_or_default(), ended || error.error_len().is_some())
-            }
-        };
-        self.window.push_str(valid);
-        self.undecoded.drain(..valid.len());
-        self.state = match (broken, ended) {
-            (true, _) => State::Invalid,
-            (_, true) => State::Ended,
-            _ => State::Open,
-        };
+        let goal = self.window.len() + wanted;
+        while self.state == State::Open && self.window.len() < goal {
+            self.decode_piece()?;
+        }
         Ok(true)
+    }
+
+    fn decode_piece(&mut self) -> io::Result<()> {
+        self.undecoded.clear();
+        let is_last = (&mut self.input).take(READ_BYTES as u64).read_to_end(&mut self.undecoded)? < READ_BYTES;
+        if !self.invalid_bytes.decode(&mut self.decoder, &self.undecoded, is_last, &mut self.window) {
+            self.state = State::Invalid;
+        } else if is_last {
+            self.state = State::Ended;
+        }
+        Ok(())
     }
 
     /// Takes the next line, without its line end.

@@ -1,6 +1,7 @@
 //! HTTP processors and listeners.
 
 mod http;
+mod identity;
 mod inbox;
 mod messages;
 mod port;

@@ -14,6 +14,8 @@ use tokio::sync::Mutex;
 use tokio::task::{JoinHandle, JoinSet};
 use tokio_rustls::TlsAcceptor;
 
+use crate::identity::Identity;
+
 const MAX_CONNECTIONS: usize = 256;
 const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
 const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(100);
@@ -38,6 +40,16 @@ impl Security {
 pub trait Stream: AsyncRead + AsyncWrite + Send + Unpin {}
 
 impl<T: AsyncRead + AsyncWrite + Send + Unpin> Stream for T {}
+
+/// The two ends of a connection.
+#[derive(Clone)]
+pub struct Peer {
+    pub address: SocketAddr,
+    /// Ours, which differs from the port's own if that is `0.0.0.0`.
+    pub local: SocketAddr,
+    /// If the client showed a certificate.
+    pub identity: Option<Arc<Identity>>,
+}
 
 pub struct Port {
     pub address: SocketAddr,
@@ -68,14 +80,18 @@ impl Port {
         Ok(port)
     }
 
+    pub fn has_tls(&self) -> bool {
+        self.tls.is_some()
+    }
+
     pub fn uri(&self, plain: &str, secure: &str) -> String {
-        format!("{}://{}", if self.tls.is_some() { secure } else { plain }, self.address)
+        format!("{}://{}", if self.has_tls() { secure } else { plain }, self.address)
     }
 
     /// Does nothing if it is open already. `serve` is handed each connection, or why it came to nothing.
     pub async fn open_tcp<F>(
         &self,
-        serve: impl Fn(Result<Box<dyn Stream>, String>, SocketAddr) -> F + Send + Sync + 'static,
+        serve: impl Fn(Result<Box<dyn Stream>, String>, Peer) -> F + Send + Sync + 'static,
     ) -> Result<()>
     where
         F: Future<Output = ()> + Send,
@@ -86,6 +102,7 @@ impl Port {
         }
         let (acceptor, serve) = (self.acceptor().map_err(Error::Fault)?, Arc::new(serve));
         let listener = TcpListener::bind(self.address).await.map_err(|error| Error::Fault(self.explain(&error)))?;
+        let own = self.address;
         *task = Some(tokio::spawn(async move {
             // Dropped with this task, which ends them all.
             let mut connections = JoinSet::new();
@@ -94,18 +111,23 @@ impl Port {
                 if connections.len() >= MAX_CONNECTIONS {
                     connections.join_next().await;
                 }
-                let Ok((stream, peer)) = listener.accept().await else {
+                let Ok((stream, address)) = listener.accept().await else {
                     tokio::time::sleep(PAUSE_AFTER_ERROR).await;
                     continue;
                 };
                 let (acceptor, serve, _) = (acceptor.clone(), serve.clone(), stream.set_nodelay(true));
                 connections.spawn(async move {
+                    let mut peer = Peer { address, local: stream.local_addr().unwrap_or(own), identity: None };
                     let stream: Result<Box<dyn Stream>, _> = match acceptor {
                         None => Ok(Box::new(stream)),
                         Some(acceptor) => match tokio::time::timeout(HANDSHAKE_TIME, acceptor.accept(stream)).await {
-                            Ok(Ok(stream)) => Ok(Box::new(stream)),
+                            Ok(Ok(stream)) => {
+                                let certificate = stream.get_ref().1.peer_certificates().and_then(<[_]>::first);
+                                peer.identity = certificate.and_then(|der| Identity::of(der)).map(Arc::new);
+                                Ok(Box::new(stream))
+                            }
                             Ok(Err(error)) => {
-                                Err(format!("TLS with {} failed: {}", peer.ip(), leat_tls::explain(&error)))
+                                Err(format!("TLS with {} failed: {}", address.ip(), leat_tls::explain(&error)))
                             }
                             Err(_) => return,
                         },

@@ -18,7 +18,7 @@ mod stream;
 mod value;
 pub mod written_date;
 
-pub use charset::encode;
+pub use charset::{InvalidBytes, encode};
 pub use dates::DateFormats;
 pub use decimal::{Decimal, is_number_with_comma};
 pub use error::{Error, Position, Result, excerpt};

@@ -34,7 +34,7 @@ pub fn split(line: &Expr, delimiter: char) -> Result<Vec<Expression>, String> {
     if is_quoted {
         return Err("A quote is not closed.".into());
     }
-    words.into_iter().chain(word).map(|word| Expression::parse(&word).map_err(|error| error.to_string())).collect()
+    words.into_iter().chain(word).map(|word| Expr::compile(&word).map_err(|error| error.to_string())).collect()
 }
 
 /// Up to the brace that closes it, past those in quotes and in nested expressions.

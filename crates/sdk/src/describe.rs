@@ -18,6 +18,7 @@ pub fn describe<C: JsonSchema>(spec: &mut TypeSpec) {
     let is_required = |key: &str| schema["required"].as_array().is_some_and(|keys| keys.iter().any(|one| one == key));
     let fields = schema["properties"].as_object().into_iter().flatten();
     spec.properties = fields.map(|(key, field)| property(key, &without_null(field), is_required(key))).collect();
+    crate::invalid_number::add_property(spec);
 }
 
 fn property(key: &str, field: &Object, required: bool) -> PropertySpec {

@@ -18,6 +18,7 @@ mod example;
 mod flowfile;
 mod fragment;
 pub mod host;
+mod invalid_number;
 mod processor;
 mod properties;
 mod registry;
@@ -33,6 +34,7 @@ pub use async_trait::async_trait;
 pub use error::{ConfigError, Error, Result};
 pub use example::Example;
 pub use flowfile::FlowFile;
+pub use invalid_number::{INVALID_NUMBER, invalid_number};
 pub use leat_model::{
     Backlog, BacklogReport, Category, DataSize, FlowStatus, Level, Load, MemberHealth, Offer, Precision, PropertyKind,
     Shape, TimeSpan,

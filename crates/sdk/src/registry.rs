@@ -7,6 +7,7 @@ use std::sync::Arc;
 use leat_model::{Catalog, ComponentPlan, TypeSpec};
 
 use crate::describe::describe;
+use crate::invalid_number::Building;
 use crate::properties::read_config;
 use crate::spec::Traits;
 use crate::{Component, ConfigError, ExternalSource, Processor, Service, ServiceKind, Setup, Spec};
@@ -33,8 +34,10 @@ impl Registry {
     pub fn processor<C: Component>(&mut self) -> &mut Self {
         let Spec { mut public, traits } = C::spec();
         describe::<C>(&mut public);
-        let build: Build<Processor> =
-            |spec, plan, setup| read_config::<C>(spec, plan)?.build(setup).map_err(|error| vec![error]);
+        let build: Build<Processor> = |spec, plan, setup| {
+            let _building = Building::begin(plan);
+            read_config::<C>(spec, plan)?.build(setup).map_err(|error| vec![error])
+        };
         self.add(public, Builder::Processor(build, traits))
     }
 
@@ -43,6 +46,7 @@ impl Registry {
         describe::<S>(&mut public);
         public.provides = Some(S::Provides::KIND.into());
         let build: Build<AnyService> = |spec, plan, setup| {
+            let _building = Building::begin(plan);
             let service = read_config::<S>(spec, plan)?.build(setup).map_err(|error| vec![error])?;
             Ok(Arc::new(service))
         };

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use leat_expr::{Expression, Regex};
+use leat_expr::{Expression, ParseError, Regex};
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
@@ -14,6 +14,13 @@ use crate::ServiceKind;
 /// Text in which `${…}` is evaluated.
 #[derive(Clone, Debug)]
 pub struct Expr(pub Expression);
+
+impl Expr {
+    /// For `build`. Unlike [`Expression::parse`], it follows the component's `invalid_number`.
+    pub fn compile(source: &str) -> Result<Expression, ParseError> {
+        Ok(Expression::parse(source)?.with_invalid_number(crate::invalid_number::current()))
+    }
+}
 
 /// A regular expression in Java's syntax.
 #[derive(Clone, Debug)]
@@ -53,7 +60,7 @@ macro_rules! compiled_text {
     };
 }
 
-compiled_text!(Expr, Expression, Expression::parse, { "type": "string", "expression": true });
+compiled_text!(Expr, Expression, Expr::compile, { "type": "string", "expression": true });
 compiled_text!(Pattern, Regex, Regex::new, { "type": "string", "format": "regex" });
 
 impl<'de, S: ?Sized> Deserialize<'de> for ServiceRef<S> {

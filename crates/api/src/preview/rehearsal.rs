@@ -214,11 +214,14 @@ impl<'a> Rehearsal<'a> {
         let (component, attributes) = (&self.previewer.plan.processors[id].component, flowfile.all_attributes());
         let spec = self.previewer.registry.catalog().types.get(&component.type_name);
         let shown = spec.iter().flat_map(|spec| &spec.properties).filter(|property| !property.sensitive);
+        let invalid_number = leat_sdk::invalid_number(component.properties.get(leat_sdk::INVALID_NUMBER));
         let settings = shown.filter_map(|property| {
             let value = component.properties.get(&property.key)?;
             let text = value.as_str().map_or_else(|| value.to_string(), String::from);
-            let evaluated =
-                Expression::parse(&text).ok().filter(|_| property.expression).map(|given| given.evaluate(&attributes));
+            let evaluated = Expression::parse(&text)
+                .ok()
+                .filter(|_| property.expression)
+                .map(|given| given.with_invalid_number(invalid_number).evaluate(&attributes));
             Some((
                 property.key.clone(),
                 evaluated.map_or(text, |result| result.unwrap_or_else(|error| error.to_string())),

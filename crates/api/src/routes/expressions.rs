@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use axum::Json;
 use leat_expr::Expression;
 use leat_model::{FlowFileView, Place, QueueRef};
+use leat_sdk::{INVALID_NUMBER, invalid_number};
 
 use super::Access::{Operate, Watch};
 use super::{Body, Open, Reply, Routes};
@@ -31,11 +32,13 @@ async fn functions() -> Json<Vec<ExpressionFunction>> {
 }
 
 async fn evaluate(Open(open): Open, Body(request): Body<EvaluateRequest>) -> Reply<Evaluation> {
-    let flowfile = match request.processor {
+    let flowfile = match request.processor.clone() {
         Some(processor) => first_waiting(&open.session, processor).await?,
         None => None,
     };
     let (document, bindings) = open.session.without_secrets().await;
+    let processor = request.processor.and_then(|id| document.flow().processors.get(&id));
+    let invalid_number = invalid_number(processor.and_then(|processor| processor.properties.get(INVALID_NUMBER)));
     let filled = document.flow().fill_in(&request.expression, Place { expression: true, sensitive: true }, &bindings);
     let queued = flowfile.iter().flat_map(|flowfile| flowfile.attributes.clone());
     let attributes: BTreeMap<_, _> = queued.chain(request.attributes.unwrap_or_default()).collect();
@@ -44,7 +47,7 @@ async fn evaluate(Open(open): Open, Body(request): Body<EvaluateRequest>) -> Rep
             // Once a parameter is filled in, columns no longer match what was typed.
             let fault = |message, column: usize| (message, (source == request.expression).then_some(column as u32));
             let expression = Expression::parse(&source).map_err(|e| fault(e.message, e.column))?;
-            expression.evaluate(&attributes).map_err(|e| fault(e.message, e.column))
+            expression.with_invalid_number(invalid_number).evaluate(&attributes).map_err(|e| fault(e.message, e.column))
         });
         Ok(Json(match outcome {
             Ok(value) => Evaluation { value: Some(value), error: None, column: None, flowfile },

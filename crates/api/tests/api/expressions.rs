@@ -23,6 +23,15 @@ async fn an_error_has_its_column_and_functions_are_listed_for_completion() {
     assert!(functions.as_array().unwrap().iter().any(|function| function["name"] == "toUpper"));
 }
 
+#[tokio::test]
+async fn an_expression_follows_its_processors_invalid_number() {
+    let host = Host::with_flow(FLOW).await;
+    let sum = "${literal('1,5'):plus(1)}";
+    crate::support::assert_says(&evaluate(&host, sum).await["error"], "'1,5' is not a number");
+    host.set("processors.put.properties.invalid_number", json!("null")).await.unwrap();
+    assert_eq!(evaluate(&host, sum).await["value"], "");
+}
+
 /// The model quotes and the expression crate parses, so this is where the two meet.
 #[tokio::test]
 async fn a_parameter_inside_an_expression_comes_out_as_the_same_text() {

@@ -3,7 +3,9 @@
 mod entities;
 mod escape;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use std::borrow::Cow;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode_byte, utf8_percent_encode};
 use sha2::Digest;
 use uuid::Uuid;
 
@@ -69,6 +71,19 @@ pub fn url_decode(text: &str) -> Result<String, String> {
         return Err(format!("{} has a % without two hexadecimal digits", excerpt(text)));
     }
     utf8(percent_decode_str(&text.replace('+', " ")).collect())
+}
+
+/// For bytes that name no character set, and must become text: each that is not UTF-8 is written as `%FC`.
+pub fn escape_invalid_utf8(bytes: &[u8]) -> Cow<'_, str> {
+    if let Ok(text) = str::from_utf8(bytes) {
+        return text.into();
+    }
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().copied().map(percent_encode_byte));
+    }
+    text.into()
 }
 
 pub(crate) fn utf8(bytes: Vec<u8>) -> Result<String, String> {

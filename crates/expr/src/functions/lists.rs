@@ -2,6 +2,7 @@ use std::collections::HashSet;
 
 use super::{Body, Function, Outcome, Select, method, on_text};
 use crate::Regex;
+use crate::attributes::look_up;
 use crate::error::{Fault, excerpt};
 use crate::eval::Args;
 use crate::tree::Fold;
@@ -40,7 +41,7 @@ pub(super) fn table() -> Vec<Function> {
 }
 
 fn named<'a>(args: &Args<'_, 'a>) -> Result<Vec<Value<'a>>, Fault> {
-    let value = |index| Ok(args.text(index)?.and_then(|name| args.scope.attributes.get(&name)).into());
+    let value = |index| Ok(args.text(index)?.and_then(|name| look_up(args.scope.attributes, &name)).into());
     (0..args.count()).map(value).collect()
 }
 

@@ -18,7 +18,7 @@ pub(super) fn table() -> Vec<Function> {
         method(Text, "equals(value)", Bool, "Whether both read the same. Null equals nothing.", equals),
         method(Text, "equalsIgnoreCase(value)", Bool, "As `equals`, in either case.", equals_ignore_case),
         method(Text, "in(value…)", Bool, "Whether the subject equals one of the values.", is_in),
-        method(Number, "gt(number)", Bool, "Whether the subject is greater. False unless both are numbers.",
+        method(Number, "gt(number)", Bool, "Whether the subject is greater. False if either is null.",
             |subject, args| compare(subject, args, Ordering::is_gt)),
         method(Number, "ge(number)", Bool, "Whether the subject is greater or equal.",
             |subject, args| compare(subject, args, Ordering::is_ge)),
@@ -68,7 +68,7 @@ fn is_in<'a>(subject: Value<'a>, args: &Args<'_, 'a>) -> Outcome<'a> {
 }
 
 fn compare<'a>(subject: Value<'a>, args: &Args<'_, 'a>, test: fn(Ordering) -> bool) -> Outcome<'a> {
-    let pair = subject.number()?.zip(args.value(0)?.number()?);
+    let pair = subject.number()?.zip(args.number(0)?);
     Ok(pair.and_then(|(a, b)| a.compare(b)).is_some_and(test).into())
 }
 

@@ -100,7 +100,7 @@ fn divide(a: i64, b: i64, direction: i64) -> Option<(i64, i64)> {
 }
 
 pub(super) fn with_subject<'a>(subject: Value<'a>, args: &Args<'_, 'a>) -> Outcome<'a> {
-    let second = args.value(1)?.number()?;
+    let second = args.number(1)?;
     let (Some(method), Some(first)) = (args.compiled::<Method>(0)?, subject.number()?) else {
         return Ok(Value::Null);
     };

@@ -11,10 +11,10 @@ pub(super) fn table() -> Vec<Function> {
     vec![
         method(Number, "toNumber()", Number,
             "As a whole number, without any fraction. A date gives milliseconds since 1970.",
-            |subject, _| Ok(subject.whole()?.into())),
+            |subject, args| Ok(args.to_whole(&subject)?.into())),
         method(Number, "toDecimal()", Number, "As a decimal number.",
             |subject, _| Ok(subject.number()?.map(|number| number.as_f64()).into())),
-        method(Number, "plus(number)", Number, "The sum. Null unless both are numbers.",
+        method(Number, "plus(number)", Number, "The sum. Null if either is null.",
             |subject, args| calculate(subject, args, i64::checked_add, |a, b| a + b)),
         method(Number, "minus(number)", Number, "The difference.",
             |subject, args| calculate(subject, args, i64::checked_sub, |a, b| a - b)),
@@ -40,7 +40,7 @@ fn calculate<'a>(
     whole: fn(i64, i64) -> Option<i64>,
     decimal: fn(f64, f64) -> f64,
 ) -> Outcome<'a> {
-    Ok(match subject.number()?.zip(args.value(0)?.number()?) {
+    Ok(match subject.number()?.zip(args.number(0)?) {
         Some((Whole(a), Whole(b))) => whole(a, b).ok_or(NO_WHOLE_RESULT)?.into(),
         Some((a, b)) => decimal(a.as_f64(), b.as_f64()).into(),
         None => Null,
@@ -56,7 +56,7 @@ fn radix(args: &Args) -> Result<Option<u32>, Fault> {
 }
 
 fn to_radix<'a>(subject: Value<'a>, args: &Args<'_, 'a>) -> Outcome<'a> {
-    let Some((number, radix)) = subject.whole()?.zip(radix(args)?) else {
+    let Some((number, radix)) = args.to_whole(&subject)?.zip(radix(args)?) else {
         return Ok(Null);
     };
     let base = u64::from(radix);

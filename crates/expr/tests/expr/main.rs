@@ -1,6 +1,7 @@
 mod dates;
 mod functions;
 mod fuzz;
+mod invalid_number;
 mod json_path;
 mod limits;
 mod manual;

@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use leat_expr::{Attributes, Expression};
+use leat_expr::{Attributes, Expression, InvalidNumber};
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -30,8 +30,8 @@ impl Attributes for Case {
     }
 }
 
-fn run(case: &Case) -> Result<String, Box<dyn std::error::Error>> {
-    Ok(Expression::parse(&case.expression)?.evaluate(case)?)
+fn run(case: &Case, invalid_number: InvalidNumber) -> Result<String, Box<dyn std::error::Error>> {
+    Ok(Expression::parse(&case.expression)?.with_invalid_number(invalid_number).evaluate(case)?)
 }
 
 #[test]
@@ -42,7 +42,12 @@ fn agrees_with_nifi_on_expressions() {
     let (mut agreed, mut all) = (0, 0);
     for line in lines.lines() {
         let case: Case = serde_json::from_str(line).unwrap();
-        let result = run(&case);
+        let result = run(&case, InvalidNumber::Null);
+        // By default a case may be refused, and never give another value.
+        match (run(&case, InvalidNumber::Fail), &result) {
+            (Err(error), Ok(_)) => println!("{}\n  by default: {error}", case.expression),
+            (strict, _) => assert_eq!(strict.ok().as_ref(), result.as_ref().ok(), "{}", case.expression),
+        }
         all += 1;
         if result.as_ref().ok() == case.expected.as_ref() {
             agreed += 1;

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use leat_record::RecordReader;
+use leat_record::{InvalidBytes, RecordReader};
 use leat_sdk::{ConfigError, Service, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -61,6 +61,9 @@ pub struct CsvReader {
     /// Removes white space around each value.
     #[schemars(extend("default" = false, "advanced" = true))]
     trim_fields: bool,
+    /// What happens to bytes that are not valid in the character set.
+    #[schemars(extend("default" = "fail", "advanced" = true))]
+    invalid_bytes: InvalidBytes,
     #[serde(flatten)]
     dates: DateSettings,
 }
@@ -96,6 +99,9 @@ impl Service for CsvReader {
             infer_types: self.schema_access_strategy == Strategy::InferSchema,
             spelling: Spelling { dates, decimal_comma: self.decimal_separator == DecimalSeparator::Comma },
         };
-        Ok(reader(CsvDecoder { dialect: self.dialect.build()?, rules: rules.into() }, schema))
+        Ok(reader(
+            CsvDecoder { dialect: self.dialect.build()?, invalid_bytes: self.invalid_bytes, rules: rules.into() },
+            schema,
+        ))
     }
 }

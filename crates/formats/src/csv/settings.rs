@@ -73,7 +73,8 @@ impl DialectSettings {
         };
         let quote = character("quote_character", Some(&self.quote_character))?;
         let dialect = VaryingDialect {
-            separator: Expression::parse(separator).map_err(|error| ConfigError::property("value_separator", error))?,
+            separator: leat_sdk::Expr::compile(separator)
+                .map_err(|error| ConfigError::property("value_separator", error))?,
             fixed: Dialect {
                 separator: String::new(),
                 quote,

@@ -2,7 +2,7 @@ use std::io::{Read, Seek};
 use std::sync::Arc;
 
 use leat_expr::Attributes;
-use leat_record::{Error, Input, Position, Record, RecordStream, Result, Schema, Type, Value, excerpt};
+use leat_record::{Error, Input, InvalidBytes, Position, Record, RecordStream, Result, Schema, Type, Value, excerpt};
 
 use super::layout;
 use super::rows::{Dialect, Row};
@@ -28,6 +28,7 @@ pub struct Rules {
 
 pub struct CsvDecoder {
     pub dialect: VaryingDialect,
+    pub invalid_bytes: InvalidBytes,
     pub rules: Arc<Rules>,
 }
 
@@ -62,7 +63,8 @@ impl Decoder for CsvDecoder {
 
 impl CsvDecoder {
     fn rows<R: Read>(&self, input: R, dialect: Dialect, given: Option<&Schema>) -> Result<Rows<R>> {
-        let mut text = TextInput::new(input, self.dialect.encoding, "look for a quote that is never closed");
+        let mut text =
+            TextInput::new(input, self.dialect.encoding, self.invalid_bytes, "look for a quote that is never closed");
         let (dialect, header) = layout::read(&mut text, &self.rules, dialect, given)?;
         Ok(Rows { text, dialect, width: header.width(), header, rules: self.rules.clone(), row: Row::default() })
     }

@@ -3,7 +3,7 @@ mod stream;
 
 use std::sync::Arc;
 
-use leat_record::{Names, RecordReader, Schema, Type};
+use leat_record::{InvalidBytes, Names, RecordReader, Schema, Type};
 use leat_sdk::{ConfigError, Service, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -53,6 +53,9 @@ pub struct GrokReader {
     /// The character set of the text. A byte order mark overrides it.
     #[schemars(extend("default" = "UTF-8", "advanced" = true))]
     character_set: String,
+    /// What happens to bytes that are not valid in the character set.
+    #[schemars(extend("default" = "fail", "advanced" = true))]
+    invalid_bytes: InvalidBytes,
     #[serde(flatten)]
     dates: DateSettings,
 }
@@ -94,6 +97,7 @@ impl Service for GrokReader {
             schema: Schema::optional(&names, |at| kinds[at].clone()).into(),
             no_match: self.no_match_behavior,
             encoding: character_set(&self.character_set)?,
+            invalid_bytes: self.invalid_bytes,
         };
         Ok(reader(Arc::new(decoder), self.schema.build(self.schema_access_strategy, self.dates.build()?, setup)?))
     }

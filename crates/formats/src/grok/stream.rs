@@ -4,7 +4,7 @@ use encoding_rs::Encoding;
 use leat_expr::Attributes;
 use leat_record::limits::{self, MAX_RECORD_BYTES};
 use leat_record::{
-    Conformer, Error, Input, Names, Position, Record, RecordStream, Result, Schema, Type, Value, excerpt,
+    Conformer, Error, Input, InvalidBytes, Names, Position, Record, RecordStream, Result, Schema, Type, Value, excerpt,
 };
 
 use super::NoMatch;
@@ -21,6 +21,7 @@ pub struct GrokDecoder {
     pub schema: Arc<Schema>,
     pub no_match: NoMatch,
     pub encoding: &'static Encoding,
+    pub invalid_bytes: InvalidBytes,
 }
 
 impl Decoder for Arc<GrokDecoder> {
@@ -35,7 +36,7 @@ impl Decoder for Arc<GrokDecoder> {
             |name: &str| given.is_none_or(|schema| schema.field(name).is_some() || ![STACK_TRACE, RAW].contains(&name));
         let names = Names::new(self.schema.names().iter().filter(|name| is_kept(name)).cloned().collect());
         Ok(Box::new(GrokStream {
-            text: TextInput::new(input, self.encoding, "a line must end before that"),
+            text: TextInput::new(input, self.encoding, self.invalid_bytes, "a line must end before that"),
             decoder: self.clone(),
             names: names.unwrap_or_default(),
             lines_read: 0,

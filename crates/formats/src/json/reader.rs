@@ -2,7 +2,9 @@ use std::sync::Arc;
 
 use encoding_rs::Encoding;
 use leat_expr::Attributes;
-use leat_record::{DateFormats, Input, Position, Record, RecordReader, RecordStream, Result, Schema, Value};
+use leat_record::{
+    DateFormats, Input, InvalidBytes, Position, Record, RecordReader, RecordStream, Result, Schema, Value,
+};
 use leat_sdk::{ConfigError, Service, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -44,6 +46,9 @@ pub struct JsonTreeReader {
     /// The character set of the text. A byte order mark overrides it.
     #[schemars(extend("default" = "UTF-8", "advanced" = true))]
     character_set: String,
+    /// What happens to bytes that are not valid in the character set.
+    #[schemars(extend("default" = "fail", "advanced" = true))]
+    invalid_bytes: InvalidBytes,
     #[serde(flatten)]
     dates: DateSettings,
 }
@@ -76,6 +81,7 @@ impl Service for JsonTreeReader {
         let decoder = JsonDecoder {
             starting_field,
             encoding: character_set(&self.character_set)?,
+            invalid_bytes: self.invalid_bytes,
             dates: recognizes.then_some(dates),
         };
         Ok(reader(decoder, schema))
@@ -85,12 +91,14 @@ impl Service for JsonTreeReader {
 struct JsonDecoder {
     starting_field: Option<String>,
     encoding: &'static Encoding,
+    invalid_bytes: InvalidBytes,
     dates: Option<DateFormats>,
 }
 
 impl Decoder for JsonDecoder {
     fn decode(&self, input: Box<dyn Input>, _: Option<&Schema>, _: &dyn Attributes) -> Result<Box<dyn RecordStream>> {
-        let stream = JsonStream::new(TextInput::new(input, self.encoding, SIZE_HINT), self.starting_field.clone());
+        let text = TextInput::new(input, self.encoding, self.invalid_bytes, SIZE_HINT);
+        let stream = JsonStream::new(text, self.starting_field.clone());
         Ok(match &self.dates {
             Some(dates) => Box::new(WithDates(stream, dates.clone())),
             None => Box::new(stream),

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 
 use compact_str::CompactString;
 use leat_record::flow::for_each;
-use leat_record::{Error, LookupService, Names, Record, Result, Value, excerpt};
+use leat_record::{Error, InvalidBytes, LookupService, Names, Record, Result, Value, excerpt};
 use leat_sdk::{ConfigError, Service, Setup, Spec};
 use parking_lot::RwLock;
 use schemars::JsonSchema;
@@ -32,6 +32,9 @@ struct FileSettings {
     ignore_duplicates: bool,
     #[serde(flatten)]
     dialect: DialectSettings,
+    /// What happens to bytes that are not valid in the character set.
+    #[schemars(extend("default" = "fail", "advanced" = true))]
+    invalid_bytes: InvalidBytes,
 }
 
 /// Looks up a row of a CSV file, and gives its other columns as a record of text.
@@ -94,7 +97,7 @@ impl Service for SimpleCsvFileLookupService {
 impl FileSettings {
     fn build(self, value_column: Option<String>, setup: &Setup) -> Result<Arc<dyn LookupService>, ConfigError> {
         let rules = Rules { has_header: true, ..Rules::default() }.into();
-        let decoder = CsvDecoder { dialect: self.dialect.build()?, rules };
+        let decoder = CsvDecoder { dialect: self.dialect.build()?, invalid_bytes: self.invalid_bytes, rules };
         Ok(Arc::new(CsvFile {
             path: setup.path(&self.csv_file),
             decoder,

@@ -1,10 +1,12 @@
-use leat_record::flow::{FormatSettings, Formats, Writing, for_each, writes_records};
+use leat_record::flow::{FormatSettings, Formats, Writing, Written, for_each, writes_records};
 use leat_sdk::{
     Category, Component, ConfigError, EventProcessor, Example, FlowFile, Processor, Result, Setup, Shape, Spec,
     Transaction,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+use super::{fail_with_message, writes_error_message};
 
 /// Converts records from one format to another.
 #[derive(Deserialize, JsonSchema)]
@@ -29,7 +31,7 @@ impl Component for ConvertRecord {
             type = "JsonRecordSetWriter""#;
         let spec = Spec::new("ConvertRecord", Category::Transform, Shape::Event)
             .relationship("success", "The converted FlowFiles.");
-        writes_records(spec).example(
+        writes_error_message(writes_records(spec)).example(
             Example::new("Convert CSV to JSON", settings).input(&[], "code,count\n01,7\n").output(
                 "success",
                 &[("record.count", "1")],
@@ -53,12 +55,22 @@ struct Convert {
 
 impl EventProcessor for Convert {
     fn process(&self, flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
-        let (mut records, schema) = self.formats.read_to_copy(&flowfile, tx)?;
-        let mut writing = Writing::start(&*self.formats.writer, schema, &flowfile, tx)?;
+        match self.convert(&flowfile, tx) {
+            Ok(Some(written)) => tx.send(written.replace(flowfile), "success"),
+            Ok(None) => tx.drop_flowfile(flowfile, "It has no records."),
+            Err(error) => fail_with_message(flowfile, error, tx),
+        }
+    }
+}
+
+impl Convert {
+    fn convert(&self, flowfile: &FlowFile, tx: &Transaction) -> leat_record::Result<Option<Written>> {
+        let (mut records, schema) = self.formats.read_to_copy(flowfile, tx)?;
+        let mut writing = Writing::start(&*self.formats.writer, schema, flowfile, tx)?;
         for_each(&mut *records, |record| writing.write(record))?;
         if writing.count() == 0 && !self.keeps_empty {
-            return tx.drop_flowfile(flowfile, "It has no records.");
+            return Ok(None);
         }
-        tx.send(writing.finish()?.replace(flowfile), "success")
+        writing.finish().map(Some)
     }
 }

@@ -7,7 +7,7 @@ mod split;
 mod update;
 mod validate;
 
-use leat_sdk::{Example, FlowFile, Registry, Spec};
+use leat_sdk::{Error, Example, FlowFile, Registry, Result, Spec, Transaction};
 
 pub fn register(registry: &mut Registry) {
     registry
@@ -35,6 +35,20 @@ fn mark_fragment(part: &mut FlowFile, original: &FlowFile, index: u64, count: u6
     part.set("fragment.index", index.to_string());
     part.set("fragment.count", count.to_string());
     part.set("segment.original.filename", original.attribute("filename").unwrap_or_default());
+}
+
+/// Says what [`fail_with_message`] writes.
+fn writes_error_message(spec: Spec) -> Spec {
+    spec.writes("record.error.message", "On a FlowFile that failed, the same as `failure.reason`.")
+}
+
+fn fail_with_message(mut flowfile: FlowFile, error: impl Into<Error>, tx: &mut Transaction) -> Result<()> {
+    let reason = match error.into() {
+        Error::Data(reason) => reason,
+        fault => return Err(fault),
+    };
+    flowfile.set("record.error.message", tx.mask_secrets(&reason));
+    tx.fail(flowfile, reason)
 }
 
 /// An example that reads and writes CSV. `settings` may end in further services.

@@ -2,7 +2,7 @@ use std::borrow::Cow;
 use std::cell::Cell;
 
 use leat_expr::Attributes;
-use leat_record::flow::{FormatSettings, Formats, PathSetting, Writing, for_each, writes_records};
+use leat_record::flow::{FormatSettings, Formats, PathSetting, Writing, Written, for_each, writes_records};
 use leat_record::{Error, Place, Record, RecordPath, Result, Selected, Value};
 use leat_sdk::{
     Category, Component, ConfigError, EventProcessor, Expr, FlowFile, Processor, PropertyKind, Setup, Shape, Spec,
@@ -11,7 +11,7 @@ use leat_sdk::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::csv_example;
+use super::{csv_example, fail_with_message, writes_error_message};
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -26,7 +26,6 @@ enum Strategy {
 /// Sets fields of each record, or adds them.
 ///
 /// Each dynamic property is named by the RecordPath of the fields to set. They are applied in order.
-/// Calculating with text that is no number, such as `1,5`, fails the FlowFile, where NiFi empties the field.
 #[derive(Deserialize, JsonSchema)]
 pub struct UpdateRecord {
     #[serde(flatten)]
@@ -44,7 +43,7 @@ impl Component for UpdateRecord {
         let spec = Spec::new("UpdateRecord", Category::Transform, Shape::Event)
             .dynamic("RecordPath", "The new value of the fields that the name selects.", PropertyKind::Text, true)
             .relationship("success", "The updated FlowFiles.");
-        writes_records(spec).example(
+        writes_error_message(writes_records(spec)).example(
             csv_example("Change one field and add another", settings)
                 .input(&[("filename", "may.csv")], "id,name\n1,tea\n")
                 .output("success", &[], "id,name,source\n1,TEA,may.csv\n"),
@@ -83,16 +82,22 @@ struct Update {
 
 impl EventProcessor for Update {
     fn process(&self, flowfile: FlowFile, tx: &mut Transaction) -> leat_sdk::Result<()> {
-        let (mut records, schema) = self.formats.read_to_change(&flowfile, tx, self.updater(&flowfile)?)?;
-        let mut writing = Writing::start(&*self.formats.writer, schema, &flowfile, tx)?;
-        let mut update = self.updater(&flowfile)?;
-        for_each(&mut *records, |record| update(record).and_then(|()| writing.write(record)))?;
-        drop(update);
-        tx.send(writing.finish()?.replace(flowfile), "success")
+        match self.update(&flowfile, tx) {
+            Ok(written) => tx.send(written.replace(flowfile), "success"),
+            Err(error) => fail_with_message(flowfile, error, tx),
+        }
     }
 }
 
 impl Update {
+    fn update(&self, flowfile: &FlowFile, tx: &Transaction) -> Result<Written> {
+        let (mut records, schema) = self.formats.read_to_change(flowfile, tx, self.updater(flowfile)?)?;
+        let mut writing = Writing::start(&*self.formats.writer, schema, flowfile, tx)?;
+        let mut update = self.updater(flowfile)?;
+        for_each(&mut *records, |record| update(record).and_then(|()| writing.write(record)))?;
+        writing.finish()
+    }
+
     /// Updates the records of one pass over a FlowFile, which it counts.
     fn updater(&self, flowfile: &FlowFile) -> Result<impl FnMut(&mut Record) -> Result<()>> {
         let mut updates = Vec::new();
@@ -178,8 +183,8 @@ impl Attributes for FieldScope<'_> {
         self.flowfile.for_each(visit);
     }
 
-    fn wants_real_numbers(&self) -> bool {
-        true
+    fn number_advice(&self) -> &'static str {
+        "set the CSV reader's `null_string` or `decimal_separator`"
     }
 }
 

@@ -94,7 +94,8 @@ impl SchemaSource {
             }
         }
         let expression = |key, setting: &Option<String>, default| {
-            Expression::parse(setting.as_deref().unwrap_or(default)).map_err(|error| ConfigError::property(key, error))
+            leat_sdk::Expr::compile(setting.as_deref().unwrap_or(default))
+                .map_err(|error| ConfigError::property(key, error))
         };
         let source = match (access, &self.schema_registry) {
             (Access::Own, _) => Source::None,

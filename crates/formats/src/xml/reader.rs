@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8};
 use leat_expr::Attributes;
-use leat_record::{Error, Input, Position, Record, RecordReader, RecordStream, Result, Schema, excerpt};
+use leat_record::{Error, Input, InvalidBytes, Position, Record, RecordReader, RecordStream, Result, Schema, excerpt};
 use leat_sdk::{ConfigError, Expr, Service, Setup, Spec};
 use quick_xml::events::Event;
 use schemars::JsonSchema;
@@ -45,6 +45,9 @@ pub struct XmlReader {
     /// The character set of the text. If not set, the one that the XML declares, or else UTF-8.
     #[schemars(extend("advanced" = true))]
     character_set: Option<String>,
+    /// What happens to bytes that are not valid in the character set.
+    #[schemars(extend("default" = "fail", "advanced" = true))]
+    invalid_bytes: InvalidBytes,
     #[serde(flatten)]
     dates: DateSettings,
 }
@@ -68,6 +71,7 @@ impl Service for XmlReader {
             attribute_prefix: self.parse_xml_attributes.then(|| self.attribute_prefix.unwrap_or_default()),
             content_field: self.field_name_for_content,
             encoding: self.character_set.as_deref().filter(|label| !label.is_empty()).map(character_set).transpose()?,
+            invalid_bytes: self.invalid_bytes,
             spelling: Spelling { dates: dates.clone(), decimal_comma: false },
         };
         if decoder.as_array.as_literal().is_some() {
@@ -82,6 +86,7 @@ struct XmlDecoder {
     attribute_prefix: Option<String>,
     content_field: String,
     encoding: Option<&'static Encoding>,
+    invalid_bytes: InvalidBytes,
     spelling: Spelling,
 }
 
@@ -94,8 +99,8 @@ impl XmlDecoder {
     }
 
     fn elements<R: Read>(&self, input: R, encoding: &'static Encoding, as_array: bool) -> Elements<R> {
-        let text =
-            TextInput::new(input, encoding, "if the root element holds the records, set `expect_records_as_array`");
+        let size_hint = "if the root element holds the records, set `expect_records_as_array`";
+        let text = TextInput::new(input, encoding, self.invalid_bytes, size_hint);
         Elements::new(text, as_array, self.attribute_prefix.clone())
     }
 }

@@ -1,4 +1,5 @@
 mod avro;
+mod charsets;
 mod csv_reading;
 mod csv_writing;
 mod excel;

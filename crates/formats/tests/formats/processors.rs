@@ -151,3 +151,17 @@ fn each_fork_for_enrichment_is_a_group_of_its_own() {
     });
     assert!(originals == copies && originals[0] != originals[1]);
 }
+
+#[test]
+fn a_failure_is_also_in_nifis_attribute() {
+    let sum = "dynamic.'/price' = '${field.value:plus(1)}'";
+    for (processor, own, input, cause) in
+        [("ConvertRecord", "", "price\n\"1", "quote"), ("UpdateRecord", sum, "price\n\"1,5\"\n", "`decimal_separator`")]
+    {
+        let mut runner = runner(processor, CSV_IN, CSV_OUT, own);
+        runner.enqueue(&[], input).run().unwrap();
+        let failed = runner.take("failure").remove(0);
+        assert_eq!(failed.text(), input);
+        assert!(failed.attribute("record.error.message").unwrap().contains(cause), "{failed:?}");
+    }
+}

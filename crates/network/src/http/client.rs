@@ -7,6 +7,7 @@ use std::time::Duration;
 use axum::body::Bytes;
 use futures_util::Stream;
 use leat_expr::Attributes;
+use leat_expr::codec::escape_invalid_utf8;
 use leat_sdk::{ConfigError, ContentReader, Error, Expr, Result, Setup};
 use leat_tls::{Tls, explain};
 use parking_lot::Mutex;
@@ -89,9 +90,9 @@ impl Client {
     pub async fn send(&self, mut request: Request<'_>) -> Result<Response> {
         for _ in 0..=MAX_REDIRECTS {
             let response = self.send_once(&request).await?;
-            let location = response.headers().get(header::LOCATION).and_then(|value| value.to_str().ok());
+            let location = response.headers().get(header::LOCATION).map(|value| escape_invalid_utf8(value.as_bytes()));
             let status = response.status().as_u16();
-            let next = location.and_then(|location| request.url.join(location).ok());
+            let next = location.and_then(|location| request.url.join(&location).ok());
             let Some(next) = next.filter(|next| self.may_follow(status, &request, next)) else { return Ok(response) };
             // Any header may hold a secret, so another host gets none but the type of the body.
             if next.origin() != request.url.origin() {
@@ -160,7 +161,14 @@ impl Client {
             builder.no_proxy().redirect(reqwest::redirect::Policy::none()).connect_timeout(self.connect_timeout);
         let builder = self.proxy.iter().cloned().fold(builder, reqwest::ClientBuilder::proxy);
         Ok(built
-            .insert(builder.cookie_store(self.keeps_cookies).user_agent("Leat").build().map_err(Error::fault)?)
+            .insert(
+                builder
+                    .cookie_store(self.keeps_cookies)
+                    .user_agent("Leat")
+                    .tls_info(true)
+                    .build()
+                    .map_err(Error::fault)?,
+            )
             .clone())
     }
 }

@@ -3,14 +3,16 @@ use std::time::Duration;
 use axum::http::request::Parts;
 use axum::http::{Method, StatusCode};
 use axum::response::IntoResponse;
+use leat_expr::Regex;
 use leat_sdk::{
-    Category, Component, ConfigError, Example, Next, Pattern, Processor, Result, Setup, Shape, Source, Spec,
+    Category, Component, ConfigError, Example, FlowFile, Next, Pattern, Processor, Result, Setup, Shape, Source, Spec,
     Transaction, async_trait,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::server::{Server, ServerSettings};
+use super::headers;
+use super::server::{Arrival, Server, ServerSettings};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -25,8 +27,8 @@ pub struct ListenHttp {
     base_path: String,
     #[serde(flatten)]
     server: ServerSettings,
-    /// Headers with a name that this matches in full, in lower case, become attributes. Those that hold
-    /// credentials never do.
+    /// Headers with a name that this matches in full, in any letter case, become attributes with that name in
+    /// lower case. Those that hold credentials never do.
     #[schemars(title = "Headers to receive as attributes", extend("advanced" = true))]
     http_headers_to_receive_as_attributes_regex: Option<Pattern>,
     /// The status of a successful answer.
@@ -36,19 +38,22 @@ pub struct ListenHttp {
 
 struct Listener {
     server: Server,
-    headers: Option<Pattern>,
+    headers: Option<Regex>,
     status: StatusCode,
 }
 
 impl Component for ListenHttp {
     fn spec() -> Spec {
         let settings = "properties.listening_port = 8081\nproperties.base_path = \"orders\"";
-        Spec::new("ListenHTTP", Category::Source, Shape::Source)
+        headers::writes_names(Spec::new("ListenHTTP", Category::Source, Shape::Source))
             .verifiable()
             .relationship("success", "One FlowFile for each request.")
+            .writes("filename", "The header `filename`, if there is one, without any folders.")
             .writes("mime.type", "The request's `Content-Type`.")
             .writes("restlistener.remote.source.host", "The client's address.")
             .writes("restlistener.request.uri", "The path.")
+            .writes("restlistener.remote.user.dn", "The subject of the client's certificate, or `none`.")
+            .writes("restlistener.remote.issuer.dn", "That certificate's issuer, or `none`.")
             .example(Example::new("Take orders at http://127.0.0.1:8081/orders", settings).needs_server())
     }
 
@@ -66,7 +71,11 @@ impl Component for ListenHttp {
             }
         };
         let server = Server::new(self.server, PATIENCE, Box::new(screen), setup)?;
-        Ok(Processor::source(Listener { server, headers: self.http_headers_to_receive_as_attributes_regex, status }))
+        let names = self.http_headers_to_receive_as_attributes_regex;
+        let headers = names.map(|names| Regex::new(&format!("(?i){}", names.as_str()))).transpose();
+        let headers =
+            headers.map_err(|error| ConfigError::property("http_headers_to_receive_as_attributes_regex", error))?;
+        Ok(Processor::source(Listener { server, headers, status }))
     }
 }
 
@@ -75,13 +84,7 @@ impl Source for Listener {
     async fn produce(&self, tx: &mut Transaction) -> Result<Next> {
         for mut arrival in self.server.arrivals(tx).await? {
             let mut flowfile = self.server.receive(&mut arrival, tx)?;
-            for (name, value) in arrival.head.headers.iter().filter(|(name, _)| !super::is_credential(name.as_str())) {
-                if self.headers.as_ref().map_or(Ok(false), |wanted| wanted.matches(name.as_str()))? {
-                    flowfile.set(name.as_str(), String::from_utf8_lossy(value.as_bytes()));
-                }
-            }
-            flowfile.set("restlistener.remote.source.host", arrival.peer.ip().to_string());
-            flowfile.set("restlistener.request.uri", arrival.head.uri.path());
+            self.describe(&arrival, &mut flowfile)?;
             tx.send(flowfile, "success")?;
             let (reply, status) = (arrival.reply, self.status);
             tx.after_sync(async move {
@@ -96,4 +99,36 @@ impl Source for Listener {
     async fn stopped(&self) {
         self.server.close().await;
     }
+}
+
+impl Listener {
+    fn describe(&self, Arrival { head, peer, .. }: &Arrival, flowfile: &mut FlowFile) -> Result<()> {
+        if let Some(names) = &self.headers {
+            let mut wanted = Vec::new();
+            for (name, value) in headers::without_credentials(&head.headers) {
+                if name != "filename" && names.matches(&name)? {
+                    wanted.push((name, value));
+                }
+            }
+            headers::set_attributes(flowfile, &wanted);
+        }
+        if let Some(name) = headers::text(&head.headers, "filename").as_deref().and_then(last_part) {
+            flowfile.set("filename", name);
+        }
+        let identity = peer.identity.as_deref();
+        flowfile.set("restlistener.remote.source.host", peer.address.ip().to_string());
+        flowfile.set("restlistener.request.uri", head.uri.path());
+        flowfile.set("restlistener.remote.user.dn", identity.map_or("none", |identity| &identity.subject));
+        flowfile.set("restlistener.remote.issuer.dn", identity.map_or("none", |identity| &identity.issuer));
+        Ok(())
+    }
+}
+
+/// A client must not choose the folder, by the rules of any platform.
+fn last_part(path: &str) -> Option<&str> {
+    let without_drive = match path.as_bytes() {
+        [letter, b':', ..] if letter.is_ascii_alphabetic() => &path[2..],
+        _ => path,
+    };
+    without_drive.rsplit(['/', '\\']).next().filter(|name| !matches!(name.trim(), "" | "." | ".."))
 }

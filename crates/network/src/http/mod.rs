@@ -1,9 +1,11 @@
 //! HTTP, as a client and as a server.
 
 mod client;
+mod content_encoding;
 mod context_map;
 mod handle_request;
 mod handle_response;
+mod headers;
 mod invoke;
 mod listen;
 mod report;
@@ -19,11 +21,4 @@ pub fn register(registry: &mut Registry) {
         .processor::<handle_response::HandleHttpResponse>()
         .processor::<report::ReportToHttp>()
         .service::<context_map::StandardHttpContextMap>();
-}
-
-/// Whether a header holds credentials, which must reach neither attributes nor provenance.
-fn is_credential(name: &str) -> bool {
-    ["authorization", "cookie", "token", "secret", "password", "api-key", "apikey"]
-        .iter()
-        .any(|word| name.contains(word))
 }

@@ -2,7 +2,6 @@
 
 use std::convert::Infallible;
 use std::io::{Seek, Write};
-use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -20,8 +19,10 @@ use sha2::{Digest, Sha256};
 use tempfile::SpooledTempFile;
 use tokio::sync::oneshot;
 
+use super::content_encoding::{ContentEncoding, DecodeError, SUPPORTED};
+use super::headers;
 use crate::inbox::Inbox;
-use crate::port::{Port, Security, Stream};
+use crate::port::{Peer, Port, Security, Stream};
 
 /// A larger body waits in a temporary file.
 const MEMORY_BYTES: usize = 256 << 10;
@@ -39,9 +40,13 @@ pub struct ServerSettings {
     /// If set, a request needs the header `Authorization: Bearer` with this, or is answered with 401.
     #[schemars(extend("sensitive" = true))]
     bearer_token: Option<String>,
-    /// A larger body is answered with 413.
+    /// A body that is larger, as it comes or once it is decompressed, is answered with 413.
     #[schemars(extend("default" = "100 MB", "advanced" = true))]
     max_request_size: DataSize,
+    /// Whether a body with a `Content-Encoding` of gzip, deflate, br or zstd is decompressed. Another
+    /// encoding is then answered with 415, and a damaged body with 400.
+    #[schemars(extend("default" = true, "advanced" = true))]
+    decompress: bool,
     /// The web pages that may send requests, such as `https://shop.example`. One from any other page is
     /// answered with 403, since any site that a user visits could send one.
     #[schemars(extend("advanced" = true))]
@@ -55,7 +60,7 @@ pub type Screen = Box<dyn Fn(&Parts) -> Option<Response> + Send + Sync>;
 
 pub struct Arrival {
     pub head: Parts,
-    pub peer: SocketAddr,
+    pub peer: Peer,
     body: SpooledTempFile,
     /// If it is dropped, the client is told to try again.
     pub reply: oneshot::Sender<Response>,
@@ -70,6 +75,7 @@ struct Door {
     inbox: Arc<Inbox<Arrival>>,
     token: Option<String>,
     max_size: DataSize,
+    decompresses: bool,
     origins: Vec<String>,
     /// How long a client waits for the flow.
     patience: Duration,
@@ -87,6 +93,7 @@ impl Server {
             inbox: Inbox::new(setup.waker()),
             token: settings.bearer_token.filter(|token| !token.is_empty()),
             max_size: settings.max_request_size,
+            decompresses: settings.decompress,
             origins: settings.allowed_origins.unwrap_or_default(),
             patience,
             screen,
@@ -113,8 +120,8 @@ impl Server {
             (tx.receive(self.port.uri("http", "https") + arrival.head.uri.path()), tx.writer());
         arrival.body.rewind().and_then(|()| std::io::copy(&mut arrival.body, &mut writer)).map_err(Error::fault)?;
         flowfile.set_content(writer.finish()?);
-        if let Some(kind) = arrival.head.headers.get(header::CONTENT_TYPE) {
-            flowfile.set("mime.type", String::from_utf8_lossy(kind.as_bytes()));
+        if let Some(kind) = headers::media_type(&arrival.head.headers) {
+            flowfile.set("mime.type", kind);
         }
         Ok(flowfile)
     }
@@ -126,13 +133,14 @@ impl Server {
 }
 
 impl Door {
-    async fn serve(self: Arc<Self>, stream: Result<Box<dyn Stream>, String>, peer: SocketAddr) {
+    async fn serve(self: Arc<Self>, stream: Result<Box<dyn Stream>, String>, peer: Peer) {
         let stream = match stream {
             Ok(stream) => TokioIo::new(stream),
             Err(warning) => return self.inbox.warn(warning),
         };
         let answer = |request| {
             let door = self.clone();
+            let peer = peer.clone();
             async move { Ok::<_, Infallible>(door.answer(request, peer).await.unwrap_or_else(|refusal| *refusal)) }
         };
         let mut builder = hyper::server::conn::http1::Builder::new();
@@ -144,10 +152,12 @@ impl Door {
             .await;
     }
 
-    async fn answer(&self, request: Request<Incoming>, peer: SocketAddr) -> Result<Response, Box<Response>> {
+    async fn answer(&self, request: Request<Incoming>, peer: Peer) -> Result<Response, Box<Response>> {
         let (head, body) = request.into_parts();
         self.admit(&head)?;
-        let ((reply, answer), body) = (oneshot::channel(), self.spool(body).await?);
+        let body = self.spool(body).await?;
+        let (head, body) = self.decompress(head, body).await?;
+        let (reply, answer) = oneshot::channel();
         self.inbox.put(Arrival { head, peer, body, reply }, 0).await;
         // Back pressure can set in after a request was let in. Those not yet taken are then turned away.
         let shed = async {
@@ -198,6 +208,43 @@ impl Door {
             spool.write_all(&piece).map_err(|_| busy())?;
         }
         Ok(spool)
+    }
+
+    async fn decompress(
+        &self,
+        mut head: Parts,
+        mut body: SpooledTempFile,
+    ) -> Result<(Parts, SpooledTempFile), Box<Response>> {
+        let is_empty = body.stream_position().map_err(|_| busy())? == 0;
+        if is_empty || !self.decompresses {
+            return Ok((head, body));
+        }
+        let Some(encoding) = ContentEncoding::of(&head.headers).map_err(|error| self.undecodable(error))? else {
+            return Ok((head, body));
+        };
+        body.rewind().map_err(|_| busy())?;
+        let limit = self.max_size.0;
+        let decoding = tokio::task::spawn_blocking(move || {
+            let mut decoded = SpooledTempFile::new(MEMORY_BYTES);
+            encoding.decode(body, &mut decoded, limit, &mut head.headers).map(|()| (head, decoded))
+        });
+        decoding.await.map_err(|_| busy())?.map_err(|error| self.undecodable(error))
+    }
+
+    fn undecodable(&self, error: DecodeError) -> Box<Response> {
+        match error {
+            DecodeError::Unsupported(_) => {
+                let text = format!("The Content-Encoding must be one of {SUPPORTED}.\n");
+                (StatusCode::UNSUPPORTED_MEDIA_TYPE, [(header::ACCEPT_ENCODING, SUPPORTED)], text)
+                    .into_response()
+                    .into()
+            }
+            DecodeError::Damaged(cause) => {
+                refusal(StatusCode::BAD_REQUEST, &format!("The body is not what its Content-Encoding says: {cause}."))
+            }
+            DecodeError::TooLarge => self.too_large(),
+            DecodeError::Write(_) => busy(),
+        }
     }
 
     fn too_large(&self) -> Box<Response> {

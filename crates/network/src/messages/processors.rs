@@ -57,6 +57,11 @@ fn describe(name: &str, prefix: &str, title: &str) -> Spec {
         .example(Example::new(title, "properties.port = 5140").needs_server())
 }
 
+fn writes_client(spec: Spec) -> Spec {
+    spec.writes("client.certificate.subject.dn", "The subject of the client's certificate, if it showed one.")
+        .writes("client.certificate.issuer.dn", "That certificate's issuer.")
+}
+
 /// Receives lines over TCP.
 ///
 /// Under back pressure it stops reading, which holds the sender back. TCP has no acknowledgement that
@@ -75,7 +80,7 @@ pub struct ListenTcp {
 
 impl Component for ListenTcp {
     fn spec() -> Spec {
-        describe("ListenTCP", "tcp", "Receive lines from programs on this machine")
+        writes_client(describe("ListenTCP", "tcp", "Receive lines from programs on this machine"))
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
@@ -96,6 +101,7 @@ pub struct ListenUdp {
 impl Component for ListenUdp {
     fn spec() -> Spec {
         describe("ListenUDP", "udp", "Receive datagrams from programs on this machine")
+            .writes("udp.sender.port", "The sender's port, unless a batch came from several.")
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
@@ -106,7 +112,8 @@ impl Component for ListenUdp {
 /// Receives syslog messages by RFC 5424 or RFC 3164, and puts their headers in attributes.
 ///
 /// Over TCP a message ends with its line, or begins with its length. Syslog has no acknowledgement, so the
-/// limits of ListenTCP and ListenUDP hold.
+/// limits of ListenTCP and ListenUDP hold. The content is the message as it came. In attributes, a byte that is
+/// not UTF-8 is written as `%FC`.
 #[derive(Deserialize, JsonSchema)]
 pub struct ListenSyslog {
     /// How messages arrive.
@@ -133,7 +140,7 @@ enum Protocol {
 
 impl Component for ListenSyslog {
     fn spec() -> Spec {
-        describe("ListenSyslog", "syslog", "Receive this machine's log")
+        writes_client(describe("ListenSyslog", "syslog", "Receive this machine's log"))
             .parks("invalid", "Messages whose header cannot be read.")
             .writes("syslog.priority", "The number in angle brackets.")
             .writes("syslog.severity", "From 0, an emergency, to 7, debugging.")
@@ -143,6 +150,8 @@ impl Component for ListenSyslog {
             .writes("syslog.hostname", "The machine that the message names.")
             .writes("syslog.body", "All that follows.")
             .writes("syslog.valid", "Whether the header could be read.")
+            .writes("syslog.protocol", "`TCP` or `UDP`.")
+            .writes("mime.type", "`text/plain`.")
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {

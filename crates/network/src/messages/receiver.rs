@@ -4,19 +4,22 @@ use std::io::{self, Write};
 use std::net::SocketAddr;
 use std::sync::Arc;
 
-use leat_sdk::{DataSize, Next, Result, Source, Transaction, async_trait};
+use leat_expr::codec::escape_invalid_utf8;
+use leat_sdk::{DataSize, FlowFile, Next, Result, Source, Transaction, async_trait};
 use parking_lot::Mutex;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 
 use super::syslog;
+use crate::identity::Identity;
 use crate::inbox::Inbox;
-use crate::port::{Port, Stream};
+use crate::port::{Peer, Port, Stream};
 
 const MESSAGES_PER_COMMIT: u64 = 5000;
 
 pub struct Message {
     bytes: Vec<u8>,
     sender: SocketAddr,
+    identity: Option<Arc<Identity>>,
 }
 
 #[derive(Clone, Copy)]
@@ -48,8 +51,9 @@ impl Source for Receiver {
         if messages.is_empty() {
             *messages = self.inbox.take(tx.room().saturating_mul(self.batch_size as u64).min(MESSAGES_PER_COMMIT), tx);
         }
-        for batch in
-            messages.chunk_by(|a, b| a.sender.ip() == b.sender.ip()).flat_map(|run| run.chunks(self.batch_size))
+        for batch in messages
+            .chunk_by(|a, b| a.sender.ip() == b.sender.ip() && a.identity == b.identity)
+            .flat_map(|run| run.chunks(self.batch_size))
         {
             self.send(batch, tx)?;
         }
@@ -76,17 +80,17 @@ impl Receiver {
                 let mut buffer = vec![0; 1 << 16];
                 loop {
                     if let Ok((size, sender)) = socket.recv_from(&mut buffer).await {
-                        inbox.put(Message { bytes: buffer[..size].into(), sender }, size).await;
+                        inbox.put(Message { bytes: buffer[..size].into(), sender, identity: None }, size).await;
                     }
                 }
             };
             return self.port.open_udp(receive).await;
         };
-        let serve = move |stream: Result<Box<dyn Stream>, String>, sender: SocketAddr| {
+        let serve = move |stream: Result<Box<dyn Stream>, String>, peer: Peer| {
             let inbox = inbox.clone();
             async move {
                 match stream {
-                    Ok(stream) => read_messages(stream, sender, framing, &inbox).await,
+                    Ok(stream) => read_messages(stream, peer, framing, &inbox).await,
                     Err(warning) => inbox.warn(warning),
                 }
             }
@@ -96,16 +100,16 @@ impl Receiver {
 
     fn send(&self, batch: &[Message], tx: &mut Transaction) -> Result<()> {
         let uri = if self.framing.is_some() { self.port.uri("tcp", "tls") } else { self.port.uri("udp", "udp") };
-        let (mut flowfile, mut writer, prefix) = (tx.receive(uri), tx.writer(), self.prefix);
+        let mut flowfile = tx.receive(uri);
+        let mut writer = tx.writer();
         for (index, message) in batch.iter().enumerate() {
             writer.write_all(if index > 0 { self.delimiter.as_bytes() } else { b"" })?;
             writer.write_all(&message.bytes)?;
         }
         flowfile.set_content(writer.finish()?);
-        flowfile.set(&format!("{prefix}.sender"), batch[0].sender.ip().to_string());
-        flowfile.set(&format!("{prefix}.port"), self.port.address.port().to_string());
+        self.describe(batch, &mut flowfile);
         if self.parses_syslog {
-            let fields = syslog::parse(&String::from_utf8_lossy(&batch[0].bytes));
+            let fields = syslog::parse(&escape_invalid_utf8(&batch[0].bytes));
             flowfile.set("syslog.valid", fields.is_some().to_string());
             let Some(fields) = fields else {
                 return tx.fail_to(flowfile, "invalid", "The message follows neither RFC 5424 nor RFC 3164.");
@@ -114,19 +118,36 @@ impl Receiver {
         }
         tx.send(flowfile, "success")
     }
+
+    fn describe(&self, batch: &[Message], flowfile: &mut FlowFile) {
+        let (prefix, first) = (self.prefix, &batch[0]);
+        flowfile.set(&format!("{prefix}.sender"), first.sender.ip().to_string());
+        flowfile.set(&format!("{prefix}.port"), self.port.address.port().to_string());
+        if let Some(identity) = &first.identity {
+            flowfile.set("client.certificate.subject.dn", &identity.subject);
+            flowfile.set("client.certificate.issuer.dn", &identity.issuer);
+        }
+        if prefix == "udp" && batch.iter().all(|message| message.sender == first.sender) {
+            flowfile.set("udp.sender.port", first.sender.port().to_string());
+        }
+        if prefix == "syslog" {
+            flowfile.set("syslog.protocol", if self.framing.is_some() { "TCP" } else { "UDP" });
+            flowfile.set("mime.type", "text/plain");
+        }
+    }
 }
 
-async fn read_messages(stream: Box<dyn Stream>, sender: SocketAddr, framing: Framing, inbox: &Inbox<Message>) {
+async fn read_messages(stream: Box<dyn Stream>, peer: Peer, framing: Framing, inbox: &Inbox<Message>) {
     let mut stream = BufReader::with_capacity(32 << 10, stream);
     loop {
         match next_message(&mut stream, framing).await {
             Ok(Some(bytes)) if bytes.is_empty() => {}
             Ok(Some(bytes)) => {
                 let size = bytes.len();
-                inbox.put(Message { bytes, sender }, size).await;
+                inbox.put(Message { bytes, sender: peer.address, identity: peer.identity.clone() }, size).await;
             }
             Ok(None) => return,
-            Err(error) => return inbox.warn(format!("The connection from {} was closed: {error}.", sender.ip())),
+            Err(error) => return inbox.warn(format!("The connection from {} was closed: {error}.", peer.address.ip())),
         }
     }
 }

@@ -113,6 +113,7 @@ impl Importer<'_> {
                 special::adjust(self, &mut draft, part, scope);
                 self.fill_gaps(&mut draft, rule, &spec);
                 self.settle_values(&mut draft, rule, &spec, scope, around);
+                self.keep_null_numbers(&mut draft, &spec);
                 if part.short_type() != spec.name {
                     draft.note(Kind::Changed, format!("This was {}.", part.short_type()));
                 }

@@ -1,6 +1,8 @@
 //! NiFi's values, which are all text, as ours.
 
+use leat_expr::InvalidNumber;
 use leat_model::{DataSize, PropertyKind, PropertySpec, TimeSpan, TypeSpec, spelled_alike};
+use leat_sdk::INVALID_NUMBER;
 use serde_json::Value;
 
 use super::Draft;
@@ -34,6 +36,17 @@ impl Importer<'_> {
         }
         let sees_attributes = spec.dynamic.as_ref().is_some_and(|dynamic| dynamic.expression);
         draft.dynamic.values_mut().for_each(|value| *value = scope.with_variables(value, sees_attributes));
+    }
+
+    /// NiFi's flows count on text that is no number being null. Not so in UpdateRecord, where that would empty fields.
+    pub(super) fn keep_null_numbers(&self, draft: &mut Draft, spec: &TypeSpec) {
+        let has_setting = spec.properties.iter().any(|own| own.key == INVALID_NUMBER);
+        let properties = draft.properties.values().filter_map(Value::as_str);
+        let mut texts = properties.chain(draft.dynamic.values().map(String::as_str));
+        let matters = texts.any(|text| InvalidNumber::matters_to(&self.filled_in(text)));
+        if has_setting && matters && spec.name != "UpdateRecord" {
+            draft.properties.insert(INVALID_NUMBER.into(), "null".into());
+        }
     }
 
     fn service_named(&self, draft: &mut Draft, own: &PropertySpec, text: &str, around: &Value) -> Value {

@@ -12,6 +12,14 @@ pub fn client(importer: &mut Importer, draft: &mut Draft) {
     if draft.take("Response FlowFile Naming Strategy").is_some_and(|strategy| strategy == "URL_PATH") {
         draft.set("response_filename", LAST_PART_OF_PATH);
     }
+    if draft.settings.get("response_body_attribute_name").is_some_and(|name| !name.is_empty()) {
+        draft.set("long_attribute", "truncate");
+        draft.settings.entry("response_body_attribute_size".into()).or_insert("256".into());
+    }
+    // NiFi leaves the answer compressed for a flow that asks for compression itself.
+    if draft.dynamic.keys().any(|name| name.eq_ignore_ascii_case("Accept-Encoding")) {
+        draft.set("decompress", "false");
+    }
     let Some(host) = draft.take("Proxy Host") else { return };
     let address = format!("{host}:{}", draft.take("Proxy Port").unwrap_or("80".into()));
     let login = draft

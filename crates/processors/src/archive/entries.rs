@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use leat_expr::codec::escape_invalid_utf8;
 use leat_sdk::{Content, Error, FlowFile, Result, Transaction};
 use tar::EntryType;
 use zip::ZipArchive;
@@ -23,6 +24,11 @@ pub struct Entry {
     pub content: Content,
     pub mode: Option<u32>,
     pub modified: Option<Timestamp>,
+    pub created: Option<Timestamp>,
+    pub accessed: Option<Timestamp>,
+    pub metadata_changed: Option<Timestamp>,
+    /// NiFi's name for the method, in a zip archive.
+    pub encryption: Option<&'static str>,
     pub owner: Option<String>,
     pub group: Option<String>,
 }
@@ -66,6 +72,10 @@ impl<'a> Unpacker<'a> {
                 content: Content::Empty,
                 mode: listed.unix_mode(),
                 modified: listed.last_modified().and_then(local_time),
+                created: None,
+                accessed: None,
+                metadata_changed: None,
+                encryption: Some(if listed.encrypted() { "ZIP_STANDARD" } else { "NONE" }),
                 owner: None,
                 group: None,
             };
@@ -137,6 +147,9 @@ impl<'a> Unpacker<'a> {
             return Err(refused("is a sparse file in the pax format, which is not supported"));
         }
         let path = enclosed(&name)?;
+        let created = pax_time(&mut listed, "LIBARCHIVE.creationtime");
+        let accessed = pax_time(&mut listed, "atime");
+        let metadata_changed = pax_time(&mut listed, "ctime");
         let content = match kind {
             EntryType::Link => {
                 let target = enclosed(&self.tar_name(&listed.link_name_bytes().unwrap_or_default())?)?;
@@ -163,8 +176,12 @@ impl<'a> Unpacker<'a> {
             content,
             mode: header.mode().ok(),
             modified: header.mtime().ok().and_then(|seconds| Timestamp::from_second(seconds.try_into().ok()?).ok()),
-            owner: header.username().ok().flatten().map(String::from),
-            group: header.groupname().ok().flatten().map(String::from),
+            created,
+            accessed,
+            metadata_changed,
+            encryption: None,
+            owner: header.username_bytes().map(|name| escape_invalid_utf8(name).into()),
+            group: header.groupname_bytes().map(|name| escape_invalid_utf8(name).into()),
         }))
     }
 
@@ -211,6 +228,13 @@ fn enclosed(name: &str) -> Result<String> {
         return Err(Error::data(format!("An entry has a name that no file can have: {name:?}.")));
     }
     Ok(parts.join("/"))
+}
+
+/// To the second.
+fn pax_time(listed: &mut tar::Entry<impl Read>, key: &str) -> Option<Timestamp> {
+    let field = listed.pax_extensions().ok()??.flatten().find(|field| field.key_bytes() == key.as_bytes())?;
+    let seconds = field.value().ok()?.split('.').next()?;
+    Timestamp::from_second(seconds.parse().ok()?).ok()
 }
 
 /// A zip archive gives times with no zone.

@@ -71,6 +71,10 @@ impl Component for UnpackContent {
             .writes("mime.type", "`application/octet-stream`.")
             .writes("file.size", "Its size in bytes.")
             .writes("file.lastModifiedTime", "When it was last changed.")
+            .writes("file.creationTime", "When it was made, if a tar archive says, or else last changed.")
+            .writes("file.lastAccessTime", "When it was last read, if a tar archive says.")
+            .writes("file.lastMetadataChange", "When its owner or permissions last changed, if a tar archive says.")
+            .writes("file.encryptionMethod", "In a zip archive, `NONE` or `ZIP_STANDARD`.")
             .writes("file.permissions", "Such as `rw-r--r--`, if the archive says.")
             .writes("file.owner", "Its owner, if the archive says.")
             .writes("file.group", "Its group, if the archive says.")
@@ -78,7 +82,16 @@ impl Component for UnpackContent {
             .example(
                 Example::new("Unpack a zip archive", "properties.packaging_format = \"zip\"")
                     .input(&[("filename", "notes.zip")], archive)
-                    .output("success", &[("filename", "a.txt"), ("path", "in/"), ("fragment.count", "1")], "hi")
+                    .output(
+                        "success",
+                        &[
+                            ("filename", "a.txt"),
+                            ("path", "in/"),
+                            ("file.encryptionMethod", "NONE"),
+                            ("fragment.count", "1"),
+                        ],
+                        "hi",
+                    )
                     .output_attributes("original", &[]),
             )
     }
@@ -145,8 +158,13 @@ fn describe(file: &mut FlowFile, entry: Entry) {
     file.set("path", format!("{folder}/"));
     file.set("mime.type", "application/octet-stream");
     file.set("file.size", entry.content.size().to_string());
+    let written = |time: jiff::Timestamp| format_time(time.as_millisecond());
     let details = [
-        ("file.lastModifiedTime", entry.modified.map(|time| format_time(time.as_millisecond()))),
+        ("file.lastModifiedTime", entry.modified.map(written)),
+        ("file.creationTime", entry.created.or(entry.modified).map(written)),
+        ("file.lastAccessTime", entry.accessed.map(written)),
+        ("file.lastMetadataChange", entry.metadata_changed.map(written)),
+        ("file.encryptionMethod", entry.encryption.map(String::from)),
         ("file.permissions", entry.mode.map(format_permissions)),
         ("file.owner", entry.owner),
         ("file.group", entry.group),

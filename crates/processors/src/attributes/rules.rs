@@ -39,7 +39,7 @@ pub fn parse(text: &str) -> Result<Vec<Rule>, String> {
 }
 
 fn add(statement: &str, rules: &mut Vec<Rule>) -> Result<(), String> {
-    let expression = |text| Expression::parse(text).map_err(|error| error.to_string());
+    let expression = |text| Expr::compile(text).map_err(|error| error.to_string());
     match (statement.split_once(' ').unwrap_or((statement, "")), rules.last_mut()) {
         (("rule", name), _) => rules.push(Rule { name: name.trim().into(), conditions: vec![], actions: vec![] }),
         (("when", condition), Some(rule)) => rule.conditions.push(expression(condition)?),

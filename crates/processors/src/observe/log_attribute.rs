@@ -90,7 +90,7 @@ impl LogAttribute {
         if self.log_payload {
             let mut start = Vec::new();
             tx.read(flowfile).take(MAX_PAYLOAD_BYTES).read_to_end(&mut start)?;
-            fields.push(("content".into(), String::from_utf8_lossy(&start).into()));
+            fields.push(("content".into(), leat_expr::codec::escape_invalid_utf8(&start).into()));
         }
         // Escaped, so that data cannot forge a line of the log or steer a terminal.
         let prefix = self.log_prefix.as_ref().map(|prefix| prefix.evaluate(flowfile)).transpose()?;

@@ -220,3 +220,17 @@ fn a_cut_archive_gives_nothing_and_a_garbled_one_never_panics() {
         assert!(!values(&runner.take("failure"), "failure.reason").iter().any(|reason| reason.contains("panicked")));
     }
 }
+
+#[test]
+fn a_file_has_its_own_times_from_a_tar_archive() {
+    let mut tar = tar::Builder::new(Vec::new());
+    // Each is in the middle of a year: 2001, 2011 and 2021.
+    tar.append_pax_extensions([("atime", &b"1310000000.25"[..]), ("ctime", b"1625000000")]).unwrap();
+    let mut header = tar::Header::new_ustar();
+    header.set_size(0);
+    header.set_mtime(995_000_000);
+    tar.append_data(&mut header, "a.txt", &b""[..]).unwrap();
+    let files = unpack("tar", "", &tar.into_inner().unwrap()).take("success");
+    let names = ["file.creationTime", "file.lastAccessTime", "file.lastMetadataChange"];
+    assert_eq!(names.map(|name| &values(&files, name)[0][..4]), ["2001", "2011", "2021"]);
+}

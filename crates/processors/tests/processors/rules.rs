@@ -38,3 +38,20 @@ fn a_slip_in_the_rules_is_named_by_its_line() {
     assert!(refusal("UpdateAttribute", &RULES.replace("set tier = large", "tier = large")).contains("Line 3"));
     assert!(refusal("UpdateAttribute", "properties.rules = 'rule Empty'").contains("`Empty` needs"));
 }
+
+#[test]
+fn invalid_number_holds_for_properties_and_rules() {
+    let in_property = "dynamic.next = '${x:plus(1)}'";
+    let in_rule = "properties.rules = \"rule Next\\nwhen ${x:gt(1):not()}\\nset next = ${x:plus(1)}\"";
+    for settings in [in_property, in_rule] {
+        let mut lenient = runner("UpdateAttribute", &format!("{settings}\nproperties.invalid_number = 'null'"));
+        lenient.enqueue(&[("x", "1,5")], "").run().unwrap();
+        assert_eq!(lenient.take("success")[0].attribute("next"), Some(""));
+
+        let mut strict = runner("UpdateAttribute", settings);
+        strict.enqueue(&[("x", "1,5")], "kept").run().unwrap();
+        let parked = strict.take_parked();
+        assert_eq!(texts(&parked), ["kept"]);
+        assert!(values(&parked, leat_sdk::FAILURE_REASON)[0].contains("'1,5' is not a number"));
+    }
+}

@@ -1,6 +1,5 @@
 use std::sync::Arc;
 
-use leat_expr::Expression;
 use leat_processors::files::{Conflict, Destination, FetchSettings, Fetcher, Lister, Listing, Putter, Selection};
 use leat_sdk::{
     Category, Component, ConfigError, DataSize, Example, Expr, Pattern, Processor, PropertyKind, Setup, Shape, Spec,
@@ -96,7 +95,7 @@ impl Component for FetchS3Object {
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
-        let path = Expression::parse(&format!("{}/{}", self.bucket.source().trim(), self.object_key.source()));
+        let path = Expr::compile(&format!("{}/{}", self.bucket.source().trim(), self.object_key.source()));
         let path = Expr(path.map_err(|error| ConfigError::property("object_key", error))?);
         Fetcher::build(Arc::new(S3::new(self.endpoint.client(setup)?)), path, self.settings, setup)
     }

@@ -138,3 +138,20 @@ fn contexts_that_share_a_name_stay_apart_and_a_script_is_kept() {
         (&vec!["script".into()], &json!("x = 1\ny = 2"))
     );
 }
+
+#[test]
+fn nifis_lenient_ways_are_asked_for_where_a_flow_may_count_on_them() {
+    let url = "https://shop.internal/";
+    let (_, flow, _) = import(json!({"flowContents": {"processors": [
+        part("sum", "UpdateAttribute", json!({"next": "${page:plus(1)}"})),
+        part("name", "UpdateAttribute", json!({"next": "${page:toUpper()}"})),
+        part("field", "UpdateRecord", json!({"/price": "${field.value:plus(1)}"})),
+        part("short", "InvokeHTTP", json!({"HTTP URL": url, "Response Body Attribute Name": "body"})),
+        part("packed", "InvokeHTTP", json!({"HTTP URL": url, "Accept-Encoding": "gzip"})),
+    ]}}));
+    let setting = |id: &str, key: &str| flow["processors"][id]["properties"][key].clone();
+    assert_eq!(json!(["sum", "name", "field"].map(|id| setting(id, "invalid_number"))), json!(["null", null, null]));
+    let keys = ["long_attribute", "response_body_attribute_size", "decompress"];
+    assert_eq!(json!(keys.map(|key| setting("short", key))), json!(["truncate", 256, null]));
+    assert_eq!(json!(keys.map(|key| setting("packed", key))), json!([null, null, false]));
+}

@@ -8,16 +8,17 @@ use leat_testbed::{Certificates, Direction, Proxy, Rig, free_port};
 use super::listeners::{connect, tls};
 use super::support::*;
 
-fn post(port: u16, path: &str, headers: &str, body: &str) -> String {
+pub fn post(port: u16, path: &str, headers: impl AsRef<[u8]>, body: impl AsRef<[u8]>) -> String {
+    let body = body.as_ref();
     let (mut client, mut answer) = (connect(port), String::new());
     let head =
         format!("POST {path} HTTP/1.1\r\nhost: 127.0.0.1\r\nconnection: close\r\ncontent-length: {}\r\n", body.len());
-    client.write_all(format!("{head}{headers}\r\n{body}").as_bytes()).unwrap();
+    client.write_all(&[head.as_bytes(), headers.as_ref(), b"\r\n", body].concat()).unwrap();
     client.read_to_string(&mut answer).unwrap();
     answer
 }
 
-fn listener(port: u16, more: &str, tail: &str) -> Rig {
+pub fn listener(port: u16, more: &str, tail: &str) -> Rig {
     let get = processor("get", "ListenHTTP", format!("listening_port = {port}\n{more}").trim());
     let rig = rig(&(get + &collect("get", "success") + tail));
     rig.start("get");
@@ -25,7 +26,7 @@ fn listener(port: u16, more: &str, tail: &str) -> Rig {
     rig
 }
 
-fn caller(url: &str, more: &str, tail: &str) -> Rig {
+pub fn caller(url: &str, more: &str, tail: &str) -> Rig {
     let call = processor("call", "InvokeHTTP", format!("http_url = \"{url}\"\nhttp_method = \"POST\"\n{more}").trim());
     let rig = rig(&(feed("call") + &call + tail + &collect("call", "Response")));
     rig.start("call");
@@ -46,7 +47,7 @@ fn echo(_: u16) -> Router {
 fn what_is_answered_with_200_is_kept_and_the_rest_is_refused() {
     let port = free_port();
     let mut rig = listener(port, "bearer_token = \"open\"\nmax_request_size = \"1 KB\"", "max_flowfiles = 1\n");
-    let status = |headers, body: &str| post(port, "/contentListener", headers, body)[9..12].to_owned();
+    let status = |headers: &str, body: &str| post(port, "/contentListener", headers, body)[9..12].to_owned();
     let token = "authorization: Bearer open\r\n";
     assert_eq!(status("", "no token"), "401");
     assert_eq!(status(token, &"x".repeat(2000)), "413");
@@ -120,6 +121,10 @@ fn tls_is_verified_both_ways() {
     let known = caller(&url, with_tls, &tls(Some(&files.ca), Some((&files.client, &files.client_key))));
     offer(&known, "welcome", "welcome");
     assert_eq!(getter.until_queued("get-end", 1).iter().map(|body| body.text()).collect::<Vec<_>>(), ["welcome"]);
+    let request = &getter.queued("get-end")[0].attributes;
+    assert_eq!(request["restlistener.remote.user.dn"], "CN=client");
+    assert_eq!(request["restlistener.remote.issuer.dn"], "CN=Leat test authority");
+    assert_eq!(known.until_queued("call-end", 1)[0].attributes["invokehttp.remote.dn"], "CN=server");
 }
 
 #[test]

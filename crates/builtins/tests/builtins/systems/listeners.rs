@@ -48,6 +48,7 @@ fn a_datagram_is_a_flowfile() {
     let socket = UdpSocket::bind("127.0.0.1:0").unwrap();
     until("a datagram", || socket.send_to(b"ping", ("127.0.0.1", port)).is_ok() && !rig.queued("get-end").is_empty());
     assert_eq!(rig.queued("get-end")[0].text(), "ping");
+    assert_eq!(rig.queued("get-end")[0].attributes["udp.sender.port"], socket.local_addr().unwrap().port().to_string());
 }
 
 #[test]
@@ -59,6 +60,17 @@ fn both_syslog_formats_and_framings_are_read() {
     let field = |name: &str| messages.iter().map(|message| message.attributes[name].as_str()).collect::<Vec<_>>();
     assert_eq!((field("syslog.hostname"), field("syslog.severity")), (vec!["web-1", "web-2"], vec!["2", "5"]));
     until("the invalid one", || rig.parked("get").iter().any(|message| message.text() == "not syslog"));
+}
+
+#[test]
+fn a_syslog_message_in_latin1_loses_no_byte() {
+    let (rig, port) = listen("ListenSyslog", "protocol = \"tcp\"");
+    let message = b"<34>Oct 11 22:14:15 web-1 M\xFCller";
+    connect(port).write_all(message).unwrap();
+    let arrived = rig.until_queued("get-end", 1).remove(0);
+    assert_eq!(arrived.content, message);
+    let fields = ["syslog.body", "syslog.protocol", "mime.type"].map(|name| &arrived.attributes[name]);
+    assert_eq!(fields, ["M%FCller", "TCP", "text/plain"]);
 }
 
 #[test]

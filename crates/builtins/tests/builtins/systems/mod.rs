@@ -5,6 +5,8 @@ mod databases;
 mod hdfs;
 mod hdfs_stand_in;
 mod http;
+mod http_answers;
+mod http_requests;
 mod kafka;
 mod listeners;
 mod mqtt;

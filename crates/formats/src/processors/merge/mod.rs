@@ -15,6 +15,8 @@ use serde::Deserialize;
 use super::csv_example;
 use combine::Piece;
 
+const COMPLETION_REASON: &str = "merge.completion.reason";
+
 /// Merges the records of many FlowFiles into one.
 ///
 /// A bin closes when it is full, when it has its minimum and no more input waits, or at its age.
@@ -53,11 +55,15 @@ pub struct MergeRecord {
 impl Component for MergeRecord {
     fn spec() -> Spec {
         let spec = Binning::describe(Spec::new("MergeRecord", Category::Transform, Shape::Batch));
-        spec.writes("record.count", "The number of records in the content.").example(
+        let spec = spec
+            .writes("record.count", "The number of records in the content.")
+            .writes("mime.type", "The media type of the writer's format.")
+            .writes(COMPLETION_REASON, "`merge.reason` in NiFi's words, such as `Bin is full`.");
+        spec.example(
             csv_example("Merge into files of three records", "properties.maximum_number_of_records = 3")
                 .input(&[], "id\n1\n2\n")
                 .input(&[], "id\n3\n4\n")
-                .output("merged", &[("merge.count", "2")], "id\n1\n2\n3\n")
+                .output("merged", &[("merge.count", "2"), (COMPLETION_REASON, "Bin is full")], "id\n1\n2\n3\n")
                 .output("merged", &[("merge.count", "1")], "id\n4\n")
                 .output("original", &[], "id\n1\n2\n")
                 .output("original", &[], "id\n3\n4\n"),
@@ -109,6 +115,17 @@ impl Merger for Merge {
 
     fn merge(&self, entries: &[FlowFile], tx: &mut Transaction) -> Result<FlowFile> {
         let whole = Piece { members: 0..=entries.len() - 1, records: None, reason: "" };
-        Ok(self.combine(entries, 0, &[whole], tx).map_err(|(_, error)| error)?.remove(0))
+        let mut merged = self.combine(entries, 0, &[whole], tx).map_err(|(_, error)| error)?.remove(0);
+        merged.set(COMPLETION_REASON, completion_reason("MAX_ENTRIES_THRESHOLD_REACHED"));
+        Ok(merged)
+    }
+}
+
+fn completion_reason(merge_reason: &str) -> &'static str {
+    match merge_reason {
+        "MAX_ENTRIES_THRESHOLD_REACHED" | "MAX_BYTES_THRESHOLD_REACHED" => "Bin is full",
+        "TIMEOUT" => "Bin has reached Max Bin Age",
+        "BIN_MANAGER_FULL" => "Maximum number of bins has been exceeded",
+        _ => "Bin is full enough",
     }
 }

@@ -180,6 +180,7 @@ impl Merge {
             flowfile.set("merge.count", parents.len().to_string());
             flowfile.set("merge.bin.age", (tx.now() - parents[0].queued_at()).max(0).to_string());
             flowfile.set("merge.reason", piece.reason);
+            flowfile.set(super::COMPLETION_REASON, super::completion_reason(piece.reason));
             // The pieces of one input would otherwise all have its name.
             if Some(parents.iter().map(record_count).sum()) != piece.records {
                 flowfile.set("filename", flowfile.uuid());

@@ -1,32 +1,40 @@
-use std::io::{Read, Write};
+mod answer;
+mod pause;
+mod url;
+
+use std::io::Write;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use leat_record::InvalidBytes;
 use leat_sdk::{
-    BatchProcessor, Category, Component, ConfigError, Content, DataSize, Error, Example, Expr, FlowFile, Next, Pattern,
+    BatchProcessor, Category, Component, ConfigError, DataSize, Error, Example, Expr, FlowFile, Level, Next, Pattern,
     Processor, PropertyKind, Result, ServiceRef, Setup, Shape, Spec, TimeSpan, Transaction, Verify, async_trait,
 };
 use leat_tls::Tls;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use parking_lot::Mutex;
 use reqwest::header::{self, HeaderMap, HeaderName};
-use reqwest::{Method, Response, Url};
+use reqwest::{Method, Response, StatusCode};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::client::{Client, Headers, Request, header_value, host_of};
+use answer::Answer;
+use pause::{Pause, retry_after};
 
-const ESCAPED_IN_VALUES: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 const TIME_SLICE: Duration = Duration::from_millis(500);
 
 /// Sends an HTTP request for each FlowFile, or on a schedule if nothing leads to it.
 ///
 /// A value in the URL's path or query is escaped, so it stays one piece of text. An expression that ends
-/// in `urlEncode()`, or that gives the start of the URL, is left as it is.
+/// in `urlEncode()`, or that gives the start of the URL, is left as it is. So is a link such as `/list?page=2`
+/// right after the host. A URL that is only such a link goes to the host of the FlowFile's last answer.
 ///
 /// While the server is away, or answers 401, 408, 429 or 5xx, FlowFiles wait and are tried again; one that
 /// fails while others pass is parked at the retry limit. To handle those answers yourself, connect `Retry`.
-/// After a redirect to another host, no header or password is sent there.
+/// A 401 goes to `No Retry` if that is connected. After such an answer with `Retry-After`, no request is sent
+/// for that time, up to an hour. After a redirect to another host, no header or password is sent there.
 #[derive(Deserialize, JsonSchema)]
 pub struct InvokeHttp {
     /// The address.
@@ -53,9 +61,19 @@ pub struct InvokeHttp {
     /// An attribute of the original that gets the answer's body, in place of a new FlowFile.
     #[schemars(extend("advanced" = true))]
     response_body_attribute_name: Option<String>,
-    /// A body in an attribute is cut off after this many bytes.
-    #[schemars(extend("default" = 256, "advanced" = true))]
+    /// How many bytes a body in an attribute may have.
+    #[schemars(extend("default" = 65536, "advanced" = true))]
     response_body_attribute_size: u64,
+    /// What happens if the body of a 2xx answer is too long for its attribute.
+    #[schemars(extend("default" = "fail", "advanced" = true))]
+    long_attribute: LongAttribute,
+    /// What happens if a body for an attribute is not valid in the character set that it declares, or else in UTF-8.
+    #[schemars(extend("default" = "fail", "advanced" = true))]
+    invalid_bytes: InvalidBytes,
+    /// Whether an answer with a `Content-Encoding` of gzip, deflate, br or zstd is decompressed. Another
+    /// encoding is then a failure.
+    #[schemars(extend("default" = true, "advanced" = true))]
+    decompress: bool,
     /// The `filename` of the answer. It sees the `invokehttp` attributes. If unset, that of the request.
     #[schemars(extend("advanced" = true))]
     response_filename: Option<Expr>,
@@ -68,7 +86,7 @@ pub struct InvokeHttp {
     /// Whether redirects are followed. One that would lose the body, or leave TLS, never is.
     #[schemars(extend("default" = true, "advanced" = true))]
     response_redirects_enabled: bool,
-    /// A larger answer is a failure.
+    /// An answer that is larger, as it comes or once it is decompressed, is a failure.
     #[schemars(extend("default" = "10 GB", "advanced" = true))]
     maximum_response_size: DataSize,
     /// How long it may take to connect.
@@ -92,10 +110,20 @@ enum Cookies {
     AcceptAll,
 }
 
+#[derive(PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum LongAttribute {
+    /// The FlowFile goes to `Failure`.
+    Fail,
+    /// As in NiFi: the rest is cut off.
+    Truncate,
+}
+
 struct Invoker {
     config: InvokeHttp,
     headers: Headers,
     client: Client,
+    pause: Mutex<Option<Pause>>,
 }
 
 struct Calls {
@@ -103,37 +131,37 @@ struct Calls {
     has_input: bool,
 }
 
-struct Answer {
-    url: Url,
-    response: Response,
-    body: Content,
-}
-
 impl Component for InvokeHttp {
     fn spec() -> Spec {
         let settings = r#"properties.http_url = "https://shop.internal/orders/${order}"
             properties.http_method = "PUT"
             dynamic.Accept = "application/json""#;
-        Spec::new("InvokeHTTP", Category::Transform, Shape::Batch)
+        super::headers::writes_names(Spec::new("InvokeHTTP", Category::Transform, Shape::Batch))
             .verifiable()
             .delivers()
             .dynamic("Header", "Is sent with the request, unless it comes to nothing.", PropertyKind::Text, true)
             .sensitive_dynamic()
-            .relationship("Response", "The body of a 2xx answer, with its headers as attributes.")
+            .relationship("Response", "The body of a 2xx answer, with its headers as attributes. A repeated header's values are joined with commas.")
             .ends("Original", "The FlowFile that was sent, after a 2xx answer.")
             .parks("Retry", "If connected: the FlowFile, after 401, 408, 429 or 5xx.")
-            .parks("No Retry", "The FlowFile, after any other answer.")
-            .parks("Failure", "FlowFiles of which no request can be made.")
+            .parks("No Retry", "The FlowFile, after any other answer. If connected, also after 401.")
+            .parks("Failure", "FlowFiles of which no request can be made, or whose answer cannot be used.")
             .writes("invokehttp.status.code", "The answer's status.")
             .writes("invokehttp.status.message", "Its usual name.")
             .writes("invokehttp.request.url", "The address, without its query.")
+            .writes(answer::RESPONSE_URL, "The same, after any redirects.")
+            .writes("invokehttp.request.duration", "The milliseconds until the answer began.")
+            .writes("invokehttp.tx.id", "A UUID that the request and its answer share.")
+            .writes("invokehttp.remote.dn", "The subject of the server's certificate.")
+            .writes("invokehttp.java.exception.message", "At `Failure`, the same as `failure.reason`.")
+            .writes("mime.type", "On the answer, its `Content-Type`.")
             .writes("invokehttp.response.body", "The start of an answer other than 2xx.")
             .example(Example::new("Send each order", settings).needs_server())
     }
 
     fn build(mut self, setup: &mut Setup) -> Result<Processor, ConfigError> {
         if let Some(url) = self.http_url.as_literal() {
-            parse_url(url).map_err(|error| ConfigError::property("http_url", error))?;
+            url::parse(url).map_err(|error| ConfigError::property("http_url", error))?;
         }
         self.response_body_attribute_name.take_if(|name| name.is_empty());
         if self.response_body_attribute_name.is_some() {
@@ -153,7 +181,8 @@ impl Component for InvokeHttp {
             keeps_cookies: self.response_cookie_strategy == Cookies::AcceptAll,
             built: Default::default(),
         };
-        let invoker = Arc::new(Invoker { headers: Headers::dynamic(setup)?, config: self, client });
+        let invoker =
+            Arc::new(Invoker { headers: Headers::dynamic(setup)?, config: self, client, pause: Mutex::default() });
         setup.verify_with(invoker.clone());
         Ok(Processor::batch(Calls { invoker, has_input: setup.has_input(TimeSpan::from_secs(60)) }))
     }
@@ -162,31 +191,36 @@ impl Component for InvokeHttp {
 #[async_trait]
 impl BatchProcessor for Calls {
     async fn process(&self, batch: Vec<FlowFile>, tx: &mut Transaction) -> Result<Next> {
+        let invoker = &*self.invoker;
         if batch.is_empty() && !self.has_input {
-            let nothing = tx.create();
-            let answer = self.invoker.request(&nothing, tx).await?;
-            return self.invoker.route(nothing, answer, false, tx).map(|()| Next::Idle);
+            return invoker.poll(tx).await;
         }
-        let (started, mut is_first, mut is_cut_short) = (Instant::now(), true, false);
+        let started = Instant::now();
+        let mut has_sent = false;
+        let mut is_cut_short = false;
         for flowfile in batch {
-            is_cut_short |= tx.is_stopping() || started.elapsed() > TIME_SLICE;
+            is_cut_short |= tx.is_stopping() || started.elapsed() > TIME_SLICE || invoker.pause(tx).is_some();
             if is_cut_short {
                 tx.put_back(flowfile);
                 continue;
             }
-            match self.invoker.request(&flowfile, tx).await {
-                Ok(answer) => self.invoker.route(flowfile, answer, true, tx)?,
-                Err(Error::Data(reason)) => tx.fail_to(flowfile, "Failure", reason)?,
-                Err(fault) if is_first => return Err(fault),
+            match invoker.request(&flowfile, tx).await {
+                Ok(answer) => answer.route(flowfile, true, &invoker.config, tx)?,
+                Err(Error::Data(reason)) => answer::fail(flowfile, &reason, tx)?,
+                Err(fault) if !has_sent && invoker.pause(tx).is_none() => return Err(fault),
                 // A fault would have those before it sent again. The next call meets it.
                 Err(_) => {
                     is_cut_short = true;
                     tx.put_back(flowfile);
+                    continue;
                 }
             }
-            is_first = false;
+            has_sent = true;
         }
-        Ok(Next::Idle)
+        match invoker.pause(tx) {
+            Some(pause) if !has_sent || !pause.is_fault => pause.next(),
+            _ => Ok(Next::Idle),
+        }
     }
 
     fn batch_size(&self) -> u64 {
@@ -195,47 +229,67 @@ impl BatchProcessor for Calls {
 
     async fn stopped(&self) {
         self.invoker.client.built.lock().take();
+        self.invoker.pause.lock().take();
     }
 }
 
 impl Invoker {
+    /// A request with no input.
+    async fn poll(&self, tx: &mut Transaction) -> Result<Next> {
+        if let Some(pause) = self.pause(tx) {
+            return pause.next();
+        }
+        let nothing = tx.create();
+        match self.request(&nothing, tx).await {
+            Ok(answer) => answer.route(nothing, false, &self.config, tx).map(|()| Next::Idle),
+            Err(error) => self.pause(tx).map_or(Err(error), Pause::next),
+        }
+    }
+
+    fn pause(&self, tx: &Transaction) -> Option<Pause> {
+        self.pause.lock().clone().filter(|pause| pause.until > tx.now())
+    }
+
+    fn heed_retry_after(&self, response: &Response, tx: &mut Transaction) {
+        let Some(wait) = retry_after(response.headers(), tx.now()) else { return };
+        let status = response.status();
+        let reason =
+            format!("{} answered {status}, and asks for a wait of {} sec.", host_of(response.url()), wait / 1000);
+        let is_expected = status == StatusCode::TOO_MANY_REQUESTS || tx.is_connected("Retry");
+        let is_fault = tx.is_member() || !is_expected;
+        if !is_fault {
+            tx.bulletin(Level::Warning, &reason);
+        }
+        *self.pause.lock() = Some(Pause { until: tx.now() + wait, reason, is_fault });
+    }
+
     async fn request(&self, flowfile: &FlowFile, tx: &mut Transaction) -> Result<Answer> {
-        let (config, url) = (&self.config, self.url(flowfile)?);
+        let (config, url) = (&self.config, url::evaluate(&self.config.http_url, flowfile)?);
         let method = config.http_method.evaluate(flowfile)?.trim().to_uppercase();
         let method: Method = method.parse().map_err(|_| Error::data(format!("`{method}` is not an HTTP method.")))?;
         let has_body = config.request_body_enabled && matches!(method, Method::POST | Method::PUT | Method::PATCH);
         let (headers, open) = (self.headers(flowfile, has_body)?, tx.opener(flowfile));
         let request = Request { method, url: url.clone(), headers, body: has_body.then_some(&open) };
-        let (mut response, mut writer) = (self.client.send(request).await?, tx.writer());
-        if is_passing(response.status().as_u16()) && !tx.is_connected("Retry") {
-            return Err(Error::fault(format!("{} answered {}.", host_of(&url), response.status())));
+        let started = Instant::now();
+        let mut response = self.client.send(request).await?;
+        let duration = started.elapsed();
+        if is_passing(response.status(), tx) {
+            self.heed_retry_after(&response, tx);
+            if !tx.is_connected("Retry") {
+                return Err(Error::fault(format!("{} answered {}.", host_of(&url), response.status())));
+            }
         }
+        let mut writer = tx.writer();
         while let Some(piece) = self.client.next_piece(&mut response).await? {
             writer.write_all(&piece)?;
             if writer.size() > config.maximum_response_size.0 {
-                return Err(Error::data(format!("The answer is larger than {}.", config.maximum_response_size)));
+                return Err(Error::data(format!(
+                    "The answer is larger than {}. Raise `maximum_response_size`.",
+                    config.maximum_response_size
+                )));
             }
         }
-        Ok(Answer { url, response, body: writer.finish()? })
-    }
-
-    fn url(&self, flowfile: &FlowFile) -> Result<Url> {
-        let template = &self.config.http_url;
-        let text = template.evaluate_in_place(flowfile, |before, function, value| {
-            let is_in_address = before.split_once("://").is_none_or(|(_, rest)| !rest.contains(['/', '?']));
-            match value {
-                _ if before.is_empty() || function == "urlEncode" => Ok(value.into()),
-                "." | ".." if !is_in_address && !before.contains('?') => {
-                    Err(Error::Data(format!("`{value}` would change the URL's path.")))
-                }
-                _ if is_in_address && value.contains(['/', '@', '?', '#', '\\']) => {
-                    Err(Error::Data(format!("`{value}` cannot be part of a host.")))
-                }
-                _ if is_in_address => Ok(value.into()),
-                _ => Ok(utf8_percent_encode(value, ESCAPED_IN_VALUES).to_string()),
-            }
-        });
-        parse_url(&text?)
+        Ok(Answer { url, response, body: writer.finish()?, duration })
     }
 
     fn headers(&self, flowfile: &FlowFile, has_body: bool) -> Result<HeaderMap> {
@@ -268,59 +322,15 @@ impl Invoker {
         let login = BASE64_STANDARD.encode(format!("{user}:{}", request_password.as_deref().unwrap_or_default()));
         Ok(Some((header::AUTHORIZATION, header_value("Authorization", &format!("Basic {login}"))?)))
     }
+}
 
-    fn route(&self, mut flowfile: FlowFile, answer: Answer, is_input: bool, tx: &mut Transaction) -> Result<()> {
-        let (config, Answer { url, response, body }) = (&self.config, answer);
-        let (status, address) =
-            (response.status(), tx.mask_secrets(&format!("{}{}", url.origin().ascii_serialization(), url.path())));
-        flowfile.set("invokehttp.status.code", status.as_str());
-        flowfile.set("invokehttp.status.message", status.canonical_reason().unwrap_or_default());
-        flowfile.set("invokehttp.request.url", &address);
-        let attribute = config.response_body_attribute_name.as_deref();
-        // As a member of a sink group, it has nowhere to send an answer.
-        if attribute.is_none() && !tx.is_member() && (status.is_success() || config.response_generation_required) {
-            let mut result = if is_input { tx.fork(&flowfile, Content::Empty) } else { tx.receive(&address) };
-            for (name, value) in flowfile.attributes().iter().filter(|(name, _)| name.starts_with("invokehttp.")) {
-                result.set(name, value);
-            }
-            // A server must not rename the file.
-            let is_kept = |name: &str| !super::is_credential(name) && !matches!(name, "filename" | "path");
-            for (name, value) in response.headers().iter().filter(|(name, _)| is_kept(name.as_str())) {
-                let value = tx.mask_secrets(&String::from_utf8_lossy(value.as_bytes()));
-                result.set(if name == header::CONTENT_TYPE { "mime.type" } else { name.as_str() }, value);
-            }
-            if let Some(name) = &config.response_filename {
-                result.set("filename", name.evaluate(&flowfile)?);
-            }
-            result.set_content(body.clone());
-            tx.send(result, "Response")?;
-        }
-        if attribute.is_some() || !status.is_success() {
-            let mut start = Vec::new();
-            tx.read_content(&body).take(config.response_body_attribute_size).read_to_end(&mut start)?;
-            flowfile.set(
-                attribute.unwrap_or("invokehttp.response.body"),
-                tx.mask_secrets(&String::from_utf8_lossy(&start)),
-            );
-        }
-        if !status.is_success() {
-            let relationship = if is_passing(status.as_u16()) { "Retry" } else { "No Retry" };
-            flowfile.penalize();
-            return tx.fail_to(flowfile, relationship, format!("{address} answered {status}."));
-        }
-        flowfile.sent_to(address);
-        if is_input || attribute.is_some() { tx.send(flowfile, "Original") } else { Ok(()) }
+/// Whether the same request may well succeed later. Wrong credentials concern every FlowFile, unless
+/// the flow has a way to deal with them.
+fn is_passing(status: StatusCode, tx: &Transaction) -> bool {
+    match status.as_u16() {
+        401 => !tx.is_connected("No Retry"),
+        code => matches!(code, 408 | 429 | 500..),
     }
-}
-
-/// Whether the same request may well succeed later. Wrong credentials concern every FlowFile.
-fn is_passing(status: u16) -> bool {
-    matches!(status, 401 | 408 | 429 | 500..)
-}
-
-fn parse_url(text: &str) -> Result<Url> {
-    let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.ok_or_else(|| Error::data("The URL is not an address such as `https://host/path`."))
 }
 
 #[async_trait]
@@ -328,7 +338,7 @@ impl Verify for Invoker {
     /// With HEAD, which changes nothing.
     async fn verify(&self) -> Result<String, String> {
         let url =
-            parse_url(self.config.http_url.literal_prefix()).map_err(|_| "The address depends on the FlowFile.")?;
+            url::parse(self.config.http_url.literal_prefix()).map_err(|_| "The address depends on the FlowFile.")?;
         let (host, mut headers) = (host_of(&url), self.headers.evaluate(&()).unwrap_or_default());
         headers.extend(self.login().map_err(|error| error.to_string())?);
         let response = self.client.send(Request { method: Method::HEAD, url, headers, body: None }).await;
