@@ -6,17 +6,17 @@ use std::time::SystemTime;
 
 use leat_expr::Expression;
 use leat_sdk::{Error, FlowFile, Result, Setup};
+use leat_worker::{Program, Task};
 use parking_lot::Mutex;
 use serde_json::Value;
 
 use crate::json::{self, Quoting};
 
-type Compile<T> = Box<dyn Fn(&Value) -> Result<T, String> + Send + Sync>;
-
-pub struct Definition<T> {
+/// `T` is compiled from an option, such as a draft, and the JSON.
+pub struct Definition<T, O> {
     origin: Origin,
-    compile: Compile<T>,
-    last: Mutex<Option<(Version, Arc<T>)>>,
+    option: O,
+    last: Mutex<Option<(Version, Arc<Program<T>>)>>,
 }
 
 enum Origin {
@@ -32,14 +32,10 @@ enum Version {
     Text(String),
 }
 
-impl<T> Definition<T> {
+impl<T: Task<Source = (O, String)>, O: Clone> Definition<T, O> {
     /// Plain text that is not a JSON object or array is the path of a file.
-    pub fn new(
-        source: &Expression,
-        setup: &Setup,
-        compile: impl Fn(&Value) -> Result<T, String> + Send + Sync + 'static,
-    ) -> Result<Self, String> {
-        let mut definition = Definition { origin: Origin::Text, compile: Box::new(compile), last: Mutex::new(None) };
+    pub fn new(source: &Expression, setup: &Setup, option: O) -> Result<Self> {
+        let mut definition = Definition { origin: Origin::Text, option, last: Mutex::new(None) };
         match source.as_literal() {
             None => definition.origin = Origin::Attributes(source.clone()),
             Some(text) if without_comments(text).trim_start().starts_with(['{', '[']) => {
@@ -50,14 +46,13 @@ impl<T> Definition<T> {
         Ok(definition)
     }
 
-    fn compiled(&self, text: &str) -> Result<Arc<T>, String> {
-        let value = without_comments(text).parse().map_err(|error| format!("it is not valid JSON: {error}"))?;
-        (self.compile)(&value).map(Arc::new)
+    fn compiled(&self, text: &str) -> Result<Arc<Program<T>>> {
+        Program::new(&(self.option.clone(), text.to_owned())).map(Arc::new)
     }
 
     /// Compiles again only when the file or the attributes have changed. A faulty file is no fault
     /// of the FlowFile, which waits for it to be mended.
-    pub fn get(&self, flowfile: &FlowFile) -> Result<Arc<T>> {
+    pub fn get(&self, flowfile: &FlowFile) -> Result<Arc<Program<T>>> {
         let faulty =
             |path: &PathBuf, cause: String| Error::fault(format!("{} cannot be used: {cause}", path.display()));
         let version = match &self.origin {
@@ -70,19 +65,26 @@ impl<T> Definition<T> {
         let mut last = self.last.lock();
         let compiled = match (&*last, &version, &self.origin) {
             (Some((known, compiled)), ..) if *known == version => return Ok(compiled.clone()),
-            (_, Version::Text(text), _) => self.compiled(text).map_err(|cause| {
-                Error::data(format!("With this FlowFile's attributes, the specification cannot be used: {cause}"))
+            (_, Version::Text(text), _) => self.compiled(text).map_err(|error| match error {
+                Error::Data(cause) => {
+                    Error::data(format!("With this FlowFile's attributes, the specification cannot be used: {cause}"))
+                }
+                fault => fault,
             })?,
             (.., Origin::File(path)) => {
                 let bytes = std::fs::read(path).map_err(|error| faulty(path, error.to_string()))?;
-                let text = json::text(&bytes).map_err(|error| error.to_string());
-                text.and_then(|text| self.compiled(&text)).map_err(|cause| faulty(path, cause))?
+                let compiled = json::text(&bytes).and_then(|text| self.compiled(&text));
+                compiled.map_err(|cause| faulty(path, cause.to_string()))?
             }
             _ => unreachable!("plain text is compiled in `new`"),
         };
         *last = Some((version, compiled.clone()));
         Ok(compiled)
     }
+}
+
+pub fn parse(text: &str) -> Result<Value, String> {
+    without_comments(text).parse().map_err(|error| format!("it is not valid JSON: {error}"))
 }
 
 /// A result that lands inside a JSON string is escaped, so that it cannot end that string.

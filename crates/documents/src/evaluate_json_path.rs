@@ -7,13 +7,11 @@ use leat_sdk::{
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
 
 use crate::destination::Destination;
 use crate::json::{self, NullRepresentation, SizeLimit};
-
-/// Up to this many plain paths, a pass over the text for each is quicker than building the document.
-const MAX_SCANS: usize = 6;
+use crate::json_path::Finder;
+use crate::limits::LimitSettings;
 
 /// Picks values out of JSON content with JsonPath.
 ///
@@ -32,6 +30,8 @@ pub struct EvaluateJsonPath {
     path_not_found_behavior: NotFound,
     null_value_representation: NullRepresentation,
     max_document_size: SizeLimit,
+    #[serde(flatten)]
+    limits: LimitSettings,
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
@@ -74,21 +74,21 @@ impl Component for EvaluateJsonPath {
         Destination::relationships(
             spec,
             "The destination is the content, and the path is not in the document.",
-            "The content is not JSON, or a result is not of the return type.",
+            "The content is not JSON, a path passes a limit, or a result is not of the return type.",
         )
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
         let paths = self.destination.queries(setup, |text| JsonPath::new(text).map_err(|error| error.to_string()))?;
-        let scans = paths.len() <= MAX_SCANS && paths.iter().all(|(_, path)| path.is_plain());
-        Ok(Processor::event(Evaluator { settings: self, paths, scans }))
+        let finder = Finder::new(paths.iter().map(|(_, path)| path.clone()).collect(), self.limits)?;
+        Ok(Processor::event(Evaluator { settings: self, paths, finder }))
     }
 }
 
 struct Evaluator {
     settings: EvaluateJsonPath,
     paths: Vec<(String, JsonPath)>,
-    scans: bool,
+    finder: Finder,
 }
 
 impl EventProcessor for Evaluator {
@@ -96,13 +96,8 @@ impl EventProcessor for Evaluator {
         let EvaluateJsonPath { destination, path_not_found_behavior, .. } = self.settings;
         let bytes = self.settings.max_document_size.read(&flowfile, tx)?;
         let text = json::text(&bytes)?;
-        let document = (!self.scans).then(|| json::parse(&text)).transpose()?;
-        for (name, path) in &self.paths {
-            let result = match &document {
-                Some(document) => path.read(document).map_err(Error::data)?.map(|value| self.render(path, &value)),
-                None => path.scan(&text).map_err(json::invalid)?.map(|raw| self.render_raw(path, raw)),
-            };
-            match result.transpose()? {
+        for ((name, path), found) in self.paths.iter().zip(self.finder.find(&text, tx)?) {
+            match found.as_deref().map(|raw| self.render(path, raw)).transpose()? {
                 Some(result) => destination.put(&mut flowfile, tx, name, &result)?,
                 None if destination == Destination::FlowfileContent => return tx.send(flowfile, "unmatched"),
                 None if path_not_found_behavior == NotFound::Skip => {}
@@ -119,26 +114,31 @@ impl EventProcessor for Evaluator {
 }
 
 impl Evaluator {
-    fn render_raw<'t>(&self, path: &JsonPath, raw: &'t str) -> Result<Cow<'t, str>> {
+    fn render<'t>(&self, path: &JsonPath, raw: &'t str) -> Result<Cow<'t, str>> {
         match raw.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
             Some(plain) if !plain.contains('\\') => Ok(plain.into()),
             None if raw.starts_with(|c: char| c.is_ascii_digit() || c == '-') => Ok(raw.into()),
-            _ => self.render(path, &json::parse(raw)?),
+            None if raw.starts_with(['[', '{']) => self.render_container(path, raw),
+            _ => Ok(self.settings.null_value_representation.render(&json::parse(raw)?).into_owned().into()),
         }
     }
 
-    fn render(&self, path: &JsonPath, value: &Value) -> Result<Cow<'static, str>> {
+    fn render_container<'t>(&self, path: &JsonPath, raw: &'t str) -> Result<Cow<'t, str>> {
         let wants_scalar = match self.settings.return_type {
             ReturnType::AutoDetect => self.settings.destination == Destination::FlowfileAttribute,
             ReturnType::Json => false,
             ReturnType::Scalar => true,
         };
-        if wants_scalar && (value.is_array() || value.is_object()) {
+        if wants_scalar {
             let path = path.as_str();
             return Err(Error::data(format!(
                 "{path} gives an array or an object. Set `return_type` to `json` to take it."
             )));
         }
-        Ok(self.settings.null_value_representation.render(value).into_owned().into())
+        match self.finder {
+            // This is the document's own text, with its white space.
+            Finder::Scan(_) => Ok(json::parse(raw)?.to_string().into()),
+            _ => Ok(raw.into()),
+        }
     }
 }

@@ -2,12 +2,14 @@ use leat_sdk::{
     Category, Component, ConfigError, Error, EventProcessor, Example, FlowFile, Processor, PropertyKind, Result, Setup,
     Shape, Spec, Transaction,
 };
+use leat_worker::{Program, Task};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use xmloxide::xpath::XPathValue;
 
 use crate::destination::Destination;
 use crate::json::SizeLimit;
+use crate::limits::LimitSettings;
 use crate::xpath::{Tree, XPath};
 
 /// Picks values out of XML content with XPath 1.0.
@@ -32,6 +34,8 @@ pub struct EvaluateXPath {
     #[schemars(title = "Allow DTD")]
     allow_dtd: bool,
     max_document_size: SizeLimit,
+    #[serde(flatten)]
+    limits: LimitSettings,
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
@@ -63,37 +67,79 @@ impl Component for EvaluateXPath {
         Destination::relationships(
             spec,
             "A node is wanted, and a path selects none.",
-            "The content is not XML, or one node is wanted and a path selects several.",
+            "The content is not XML, a path passes a limit, or one node is wanted and a path selects several.",
         )
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
-        let paths = self.destination.queries(setup, XPath::new)?;
-        Ok(Processor::event(Evaluator { settings: self, paths }))
+        // Each is first compiled alone, so that a mistake shows at its own property.
+        let check = |path: &str| match Program::<Paths>::new(&vec![path.to_owned()]) {
+            Ok(_) => Ok(path.to_owned()),
+            Err(mistake) => Err(mistake.to_string()),
+        };
+        let (names, paths): (Vec<_>, Vec<_>) = self.destination.queries(setup, check)?.into_iter().unzip();
+        let paths = Program::new(&paths).map_err(ConfigError::general)?;
+        Ok(Processor::event(Evaluator { settings: self, names, paths }))
     }
 }
 
 struct Evaluator {
     settings: EvaluateXPath,
-    paths: Vec<(String, XPath)>,
+    names: Vec<String>,
+    paths: Program<Paths>,
 }
 
 impl EventProcessor for Evaluator {
     fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
-        let EvaluateXPath { destination, return_type, allow_dtd, max_document_size } = self.settings;
-        let tree = Tree::parse(&max_document_size.read(&flowfile, tx)?, allow_dtd)
-            .map_err(|cause| Error::data(format!("The XML cannot be read: {cause}.")))?;
+        let EvaluateXPath { destination, return_type, allow_dtd, max_document_size, limits } = self.settings;
         let wants_text = match return_type {
             ReturnType::AutoDetect => destination == Destination::FlowfileAttribute,
             ReturnType::Nodeset => false,
             ReturnType::String => true,
         };
+        let xml = max_document_size.read(&flowfile, tx)?;
+        let (results, _) = self.paths.run(&Options { allow_dtd, wants_text }, &xml, limits.for_document(&xml), tx)?;
+        let Some(results) = results else { return tx.send(flowfile, "unmatched") };
+        for (name, result) in self.names.iter().zip(results) {
+            destination.put(&mut flowfile, tx, name, &result)?;
+        }
+        tx.send(flowfile, "matched")
+    }
+}
+
+struct Paths(Vec<XPath>);
+
+#[derive(Serialize, Deserialize)]
+struct Options {
+    allow_dtd: bool,
+    wants_text: bool,
+}
+
+leat_worker::entry_point!(Paths);
+
+impl Task for Paths {
+    const NAME: &'static str = "xpath";
+    const SUBJECT: &'static str = "The XPath";
+
+    type Source = Vec<String>;
+    type Input = Options;
+    /// `None` if a node is wanted and a path selects none.
+    type Output = Option<Vec<String>>;
+
+    fn compile(paths: Vec<String>) -> Result<Self, String> {
+        paths.iter().map(|path| XPath::new(path)).collect::<Result<_, _>>().map(Paths)
+    }
+
+    fn run(&self, options: Options, xml: Vec<u8>) -> Result<(Self::Output, Vec<u8>)> {
+        let tree = Tree::parse(&xml, options.allow_dtd)
+            .map_err(|cause| Error::data(format!("The XML cannot be read: {cause}.")))?;
+        leat_worker::start_clock();
         let mut results = Vec::new();
-        for (name, path @ XPath { written, .. }) in &self.paths {
+        for path @ XPath { written, .. } in &self.0 {
             let found = tree.evaluate(path).map_err(|cause| Error::data(format!("{written}: {cause}")))?;
             let markup = match &found {
-                XPathValue::NodeSet(nodes) if !wants_text => match nodes[..] {
-                    [] => return tx.send(flowfile, "unmatched"),
+                XPathValue::NodeSet(nodes) if !options.wants_text => match nodes[..] {
+                    [] => return Ok((None, Vec::new())),
                     [node] => tree.markup(node),
                     _ => {
                         return Err(Error::data(format!(
@@ -104,11 +150,8 @@ impl EventProcessor for Evaluator {
                 },
                 _ => None,
             };
-            results.push((name, markup.unwrap_or_else(|| tree.text(&found))));
+            results.push(markup.unwrap_or_else(|| tree.text(&found)));
         }
-        for (name, result) in results {
-            destination.put(&mut flowfile, tx, name, &result)?;
-        }
-        tx.send(flowfile, "matched")
+        Ok((Some(results), Vec::new()))
     }
 }

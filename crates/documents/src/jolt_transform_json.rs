@@ -1,15 +1,18 @@
+use std::collections::BTreeMap;
+
 use leat_expr::Expression;
 use leat_sdk::{
     Category, Component, ConfigError, Error, EventProcessor, Example, Expr, FlowFile, Processor, Result, Setup, Shape,
     Spec, Transaction,
 };
+use leat_worker::Task;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::definition::Definition;
+use crate::definition::{self, Definition};
 use crate::jolt::Chain;
 use crate::json;
-use crate::rewrite::{JSON, Rewrite};
+use crate::rewrite::{JSON, Job, Rewrite};
 
 /// Reshapes JSON by a Jolt specification.
 ///
@@ -97,24 +100,46 @@ impl Component for JoltTransformJson {
             Some(Expr(source)) => source,
             None => return Err(invalid("Jolt specification is required, except to sort.".into())),
         };
-        let chain = Definition::new(&source, setup, move |spec| Chain::new(operation, spec))
+        let chain = Definition::new(&source, setup, operation.to_owned())
             .map_err(|cause| invalid(format!("The specification cannot be used: {cause}.")))?;
         Ok(Processor::event(Transformer { chain, rewrite: self.rewrite }))
     }
 }
 
 struct Transformer {
-    chain: Definition<Chain>,
+    chain: Definition<Jolt, String>,
     rewrite: Rewrite,
 }
 
 impl EventProcessor for Transformer {
     fn process(&self, flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
         let chain = self.chain.get(&flowfile)?;
-        self.rewrite.run(flowfile, tx, |document| {
+        self.rewrite.run(flowfile, tx, &chain, BTreeMap::new(), None)
+    }
+}
+
+struct Jolt(Chain);
+
+leat_worker::entry_point!(Jolt);
+
+impl Task for Jolt {
+    const NAME: &'static str = "jolt";
+    const SUBJECT: &'static str = "The transform";
+
+    /// The operation and its specification.
+    type Source = (String, String);
+    type Input = Job;
+    type Output = usize;
+
+    fn compile((operation, spec): Self::Source) -> Result<Self, String> {
+        Chain::new(&operation, &definition::parse(&spec)?).map(Jolt)
+    }
+
+    fn run(&self, job: Job, documents: Vec<u8>) -> Result<(usize, Vec<u8>)> {
+        job.apply(&documents, |document| {
             let result =
-                chain.apply(document).map_err(|cause| Error::data(format!("The transform failed: {cause}.")))?;
-            Ok((vec![json::to_string(&result, self.rewrite.is_pretty())], JSON))
+                self.0.apply(document).map_err(|cause| Error::data(format!("The transform failed: {cause}.")))?;
+            Ok(vec![json::to_string(&result, job.is_pretty)])
         })
     }
 }

@@ -1,14 +1,16 @@
-use leat_sdk::{
-    Category, Component, ConfigError, Error, EventProcessor, Example, FlowFile, Processor, Result, Setup, Shape, Spec,
-    TimeSpan, Transaction,
-};
-use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::Value;
+use std::collections::BTreeMap;
 
-use crate::jq::Program;
-use crate::json;
-use crate::rewrite::{JSON, JSON_LINES, Rewrite};
+use leat_sdk::{
+    Category, Component, ConfigError, DataSize, Error, EventProcessor, Example, FlowFile, Processor, Result, Setup,
+    Shape, Spec, Transaction,
+};
+use leat_worker::{Program, Task};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::jq::{self, Filter};
+use crate::json::SizeLimit;
+use crate::rewrite::{JSON, Job, Rewrite};
 
 /// Reshapes JSON with a jq filter.
 ///
@@ -17,8 +19,7 @@ use crate::rewrite::{JSON, JSON_LINES, Rewrite};
 /// cannot reach files, the environment or other FlowFiles.
 ///
 /// A number that is copied keeps every digit. Arithmetic is exact on whole numbers of any size, and
-/// in doubles otherwise. The results for one document may be as large as the document may be. There
-/// is no limit on the memory that a filter uses on the way.
+/// in doubles otherwise. The results for one document may be as large as the document may be.
 #[derive(Deserialize, JsonSchema)]
 pub struct JqTransformJson {
     /// The filter, such as `.items[] | select(.price > 10)`, of up to 16,000 bytes.
@@ -29,9 +30,6 @@ pub struct JqTransformJson {
     raw_output: bool,
     #[serde(flatten)]
     rewrite: Rewrite,
-    /// The longest that the filter may run on one document.
-    #[schemars(extend("default" = "10 sec", "advanced" = true))]
-    time_limit: TimeSpan,
 }
 
 impl Component for JqTransformJson {
@@ -49,45 +47,71 @@ impl Component for JqTransformJson {
 
     fn build(self, _: &mut Setup) -> Result<Processor, ConfigError> {
         self.rewrite.check()?;
-        let program = Program::new(&self.filter)
+        let reads_attributes = self.filter.contains("$attributes");
+        let source = Source { filter: self.filter, raw_output: self.raw_output, max_result: self.rewrite.limit().0 };
+        let program = Program::new(&source)
             .map_err(|cause| ConfigError::property("filter", format!("The filter cannot be used: {cause}.")))?;
-        Ok(Processor::event(Transformer { settings: self, program }))
+        let mime_type = self.raw_output.then_some("text/plain");
+        Ok(Processor::event(Transformer { rewrite: self.rewrite, program, reads_attributes, mime_type }))
     }
 }
 
 struct Transformer {
-    settings: JqTransformJson,
-    program: Program,
+    rewrite: Rewrite,
+    program: Program<Jq>,
+    reads_attributes: bool,
+    mime_type: Option<&'static str>,
 }
 
 impl EventProcessor for Transformer {
     fn process(&self, flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
-        let JqTransformJson { raw_output, ref rewrite, time_limit, .. } = self.settings;
-        let bound = self.program.with_attributes(flowfile.attributes());
-        rewrite.run(flowfile, tx, |document| {
-            let (mut lines, mut bytes) = (Vec::new(), 0);
-            let collect = |result: Value| {
-                let line = match result {
-                    Value::String(text) if raw_output => text,
-                    other => json::to_string(&other, rewrite.is_pretty()),
-                };
+        let attributes = if self.reads_attributes { flowfile.attributes() } else { BTreeMap::new() };
+        self.rewrite.run(flowfile, tx, &self.program, attributes, self.mime_type)
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Source {
+    filter: String,
+    raw_output: bool,
+    max_result: DataSize,
+}
+
+struct Jq {
+    filter: Filter,
+    source: Source,
+}
+
+leat_worker::entry_point!(Jq);
+
+impl Task for Jq {
+    const NAME: &'static str = "jq";
+    const SUBJECT: &'static str = "The filter";
+
+    type Source = Source;
+    type Input = Job;
+    type Output = usize;
+
+    fn compile(source: Source) -> Result<Self, String> {
+        Ok(Jq { filter: Filter::new(&source.filter)?, source })
+    }
+
+    fn run(&self, job: Job, documents: Vec<u8>) -> Result<(usize, Vec<u8>)> {
+        let attributes = jq::object_of(&job.attributes);
+        job.apply(&documents, |document| {
+            let mut lines = Vec::new();
+            let mut bytes = 0;
+            let outcome = self.filter.run(document, &attributes, |result| {
+                let line = jq::to_text(result, self.source.raw_output, job.is_pretty)?;
                 bytes += line.len() as u64 + 1;
                 lines.push(line);
-                if bytes > rewrite.limit().0.0 {
-                    Err(rewrite.limit().exceeded("The result").to_string())
-                } else {
-                    Ok(())
+                if bytes > self.source.max_result.0 {
+                    return Err(SizeLimit(self.source.max_result).exceeded("The result").to_string());
                 }
-            };
-            bound
-                .run(document, time_limit.0, collect)
-                .map_err(|cause| Error::data(format!("The filter failed: {cause}")))?;
-            let mime = match lines.len() {
-                _ if raw_output => "text/plain",
-                1 => JSON,
-                _ => JSON_LINES,
-            };
-            Ok((lines, mime))
+                Ok(())
+            });
+            outcome.map_err(|cause| Error::data(format!("The filter failed: {cause}")))?;
+            Ok(lines)
         })
     }
 }

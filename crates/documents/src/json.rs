@@ -1,7 +1,6 @@
 //! Reading JSON content, within the limits that all these processors share.
 
 use std::borrow::Cow;
-use std::io::{BufRead, BufReader, Read};
 
 use leat_sdk::{DataSize, Error, FlowFile, Result, Transaction};
 use schemars::JsonSchema;
@@ -27,38 +26,6 @@ impl SizeLimit {
             return Err(self.exceeded("The content"));
         }
         tx.read_all(flowfile, self.0)
-    }
-
-    /// Calls `visit` with each line's number and value, holding one line at a time.
-    pub fn for_each_line(
-        self,
-        flowfile: &FlowFile,
-        tx: &Transaction,
-        mut visit: impl FnMut(usize, Value) -> Result<()>,
-    ) -> Result<()> {
-        let decoded = encoding_rs_io::DecodeReaderBytesBuilder::new()
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(tx.read(flowfile));
-        let mut reader = BufReader::new(decoded);
-        let mut line = Vec::new();
-        for number in 1.. {
-            line.clear();
-            if (&mut reader).take(self.0.0.saturating_add(1)).read_until(b'\n', &mut line)? == 0 {
-                break;
-            }
-            if line.len() as u64 > self.0.0 {
-                return Err(self.exceeded(&format!("Line {number}")));
-            }
-            if !line.trim_ascii().is_empty() {
-                let value = text(line.trim_ascii_end()).and_then(|text| parse(&text));
-                value.and_then(|value| visit(number, value)).map_err(|error| match error {
-                    Error::Data(reason) => Error::data(format!("Line {number}: {reason}")),
-                    fault => fault,
-                })?;
-            }
-        }
-        Ok(())
     }
 }
 
@@ -86,7 +53,7 @@ impl Quoting {
     }
 }
 
-pub fn check_nesting(json: &[u8]) -> Result<(), String> {
+fn check_nesting(json: &[u8]) -> Result<(), String> {
     // Counting is many times quicker than following strings, and nearly always enough.
     if json.iter().filter(|&&byte| byte == b'[' || byte == b'{').count() <= MAX_NESTING {
         return Ok(());

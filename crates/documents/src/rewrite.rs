@@ -1,13 +1,17 @@
 //! What JoltTransformJSON and JqTransformJSON have in common: where documents come from and go.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 
 use leat_sdk::{ConfigError, Error, FlowFile, Result, Spec, Transaction};
+use leat_worker::{Program, Task};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::json::{self, SizeLimit};
+use crate::json::SizeLimit;
+use crate::limits::LimitSettings;
+use crate::lines::{self, Layout};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Rewrite {
@@ -20,6 +24,8 @@ pub struct Rewrite {
     #[serde(default)]
     pretty_print: bool,
     max_document_size: SizeLimit,
+    #[serde(flatten)]
+    limits: LimitSettings,
 }
 
 #[derive(PartialEq, Deserialize, JsonSchema)]
@@ -33,11 +39,36 @@ enum Source {
     Attribute,
 }
 
-/// What one document became: lines of text, and the MIME type that they have together.
-pub type Rewritten = (Vec<String>, &'static str);
+/// What a worker is told about the documents that come with it.
+#[derive(Serialize, Deserialize)]
+pub struct Job {
+    layout: Layout,
+    pub is_pretty: bool,
+    pub attributes: BTreeMap<String, String>,
+}
+
+impl Job {
+    /// In a worker: `change` makes lines of each document. Gives how many there are, and their text.
+    pub fn apply(&self, documents: &[u8], change: impl Fn(Value) -> Result<Vec<String>>) -> Result<(usize, Vec<u8>)> {
+        let mut text = Vec::new();
+        let mut count = 0;
+        self.layout.for_each(documents, |_, document| {
+            for line in change(document)? {
+                text.extend_from_slice(line.as_bytes());
+                text.push(b'\n');
+                count += 1;
+            }
+            Ok(())
+        })?;
+        if let Layout::Whole = self.layout {
+            text.pop();
+        }
+        Ok((count, text))
+    }
+}
 
 pub const JSON: &str = "application/json";
-pub const JSON_LINES: &str = "application/jsonl";
+const JSON_LINES: &str = "application/jsonl";
 
 impl Rewrite {
     pub fn describe(spec: Spec) -> Spec {
@@ -57,45 +88,45 @@ impl Rewrite {
         Err(ConfigError::property("json_source_attribute", message))
     }
 
-    pub fn is_pretty(&self) -> bool {
-        self.pretty_print && self.json_source != Source::JsonLines
-    }
-
     pub fn limit(&self) -> SizeLimit {
         self.max_document_size
     }
 
-    pub fn run(
+    /// `attributes` are for the program. `mime_type` is that of its results, if they are not JSON.
+    pub fn run<T: Task<Input = Job, Output = usize>>(
         &self,
         mut flowfile: FlowFile,
         tx: &mut Transaction,
-        change: impl Fn(Value) -> Result<Rewritten>,
+        program: &Program<T>,
+        attributes: BTreeMap<String, String>,
+        mime_type: Option<&str>,
     ) -> Result<()> {
-        let whole =
-            |bytes: &[u8]| change(json::parse(&json::text(bytes)?)?).map(|(lines, mime)| (lines.join("\n"), mime));
+        let is_pretty = self.pretty_print && self.json_source != Source::JsonLines;
+        let mut job = Job { layout: Layout::Whole, is_pretty, attributes };
+        let change = |job: &Job, text: &[u8]| program.run(job, text, self.limits.for_document(text), tx);
         match self.json_source {
             Source::Attribute => {
                 let name = self.json_source_attribute.as_deref().unwrap_or_default();
                 let text = flowfile
                     .attribute(name)
                     .ok_or_else(|| Error::data(format!("The attribute `{name}` is missing.")))?;
-                let (result, _) = whole(text.as_bytes())?;
-                flowfile.set(name, result);
+                let (_, result) = change(&job, text.as_bytes())?;
+                flowfile.set(name, String::from_utf8(result).map_err(Error::data)?);
             }
             Source::FlowFile => {
-                let (result, mime) = whole(&self.max_document_size.read(&flowfile, tx)?)?;
-                flowfile.set_content(tx.write_all(result.as_bytes())?);
-                flowfile.set("mime.type", mime);
+                let (count, result) = change(&job, &self.max_document_size.read(&flowfile, tx)?)?;
+                flowfile.set_content(tx.write_all(&result)?);
+                flowfile.set("mime.type", mime_type.unwrap_or(if count == 1 { JSON } else { JSON_LINES }));
             }
             Source::JsonLines => {
-                let (mut writer, mut mime) = (tx.writer(), JSON_LINES);
-                self.max_document_size.for_each_line(&flowfile, tx, |_, document| {
-                    let (lines, kind) = change(document)?;
-                    mime = if kind == JSON { mime } else { kind };
-                    Ok(lines.iter().try_for_each(|line| writeln!(writer, "{line}"))?)
+                let mut writer = tx.writer();
+                lines::for_each_chunk(&flowfile, tx, self.max_document_size, |layout, text| {
+                    job.layout = layout;
+                    let (_, result) = change(&job, text)?;
+                    Ok(writer.write_all(&result)?)
                 })?;
                 flowfile.set_content(writer.finish()?);
-                flowfile.set("mime.type", mime);
+                flowfile.set("mime.type", mime_type.unwrap_or(JSON_LINES));
             }
         }
         tx.send(flowfile, "success")

@@ -5,10 +5,11 @@ use leat_sdk::{
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::json::{self, NullRepresentation, SizeLimit};
+use crate::json_path::Finder;
+use crate::limits::LimitSettings;
 
 /// Makes a FlowFile of each item of a JSON array.
 ///
@@ -21,6 +22,8 @@ pub struct SplitJson {
     jsonpath_expression: String,
     null_value_representation: NullRepresentation,
     max_document_size: SizeLimit,
+    #[serde(flatten)]
+    limits: LimitSettings,
 }
 
 impl Component for SplitJson {
@@ -33,7 +36,7 @@ impl Component for SplitJson {
         Spec::new("SplitJson", Category::Transform, Shape::Event)
             .relationship("split", "Each item.")
             .ends("original", "The FlowFile that was split.")
-            .parks("failure", "The content is not JSON, or has no array at the path.")
+            .parks("failure", "The content is not JSON, or has no array at the path, or the path passes a limit.")
             .writes("fragment.identifier", "The same for all items of one document.")
             .writes("fragment.index", "The item's place, from 0.")
             .writes("fragment.count", "The number of items.")
@@ -45,45 +48,30 @@ impl Component for SplitJson {
     fn build(self, _: &mut Setup) -> Result<Processor, ConfigError> {
         let path = JsonPath::new(&self.jsonpath_expression)
             .map_err(|error| ConfigError::property("jsonpath_expression", error))?;
-        Ok(Processor::event(Splitter { settings: self, path }))
+        let finder = Finder::new(vec![path], self.limits)?;
+        Ok(Processor::event(Splitter { settings: self, finder }))
     }
 }
 
 struct Splitter {
     settings: SplitJson,
-    path: JsonPath,
+    finder: Finder,
 }
 
 impl EventProcessor for Splitter {
-    fn process(&self, flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
-        let bytes = self.settings.max_document_size.read(&flowfile, tx)?;
+    fn process(&self, mut original: FlowFile, tx: &mut Transaction) -> Result<()> {
+        let bytes = self.settings.max_document_size.read(&original, tx)?;
         let text = json::text(&bytes)?;
-        let no_array = || Error::data(format!("The document has no array at {}.", self.path.as_str()));
-        if self.path.is_plain() {
-            // Only one item at a time is built, which takes a fraction of the memory.
-            let array = self.path.scan(&text).map_err(json::invalid)?.ok_or_else(no_array)?;
-            let items: Vec<&RawValue> = serde_json::from_str(array).map_err(|_| no_array())?;
-            self.send(flowfile, tx, items.iter().map(|item| json::parse(item.get())))
-        } else {
-            let found = self.path.read(&json::parse(&text)?).map_err(Error::data)?.map(|found| found.into_owned());
-            let Some(Value::Array(items)) = found else { return Err(no_array()) };
-            self.send(flowfile, tx, items.into_iter().map(Ok))
-        }
-    }
-}
-
-impl Splitter {
-    fn send(
-        &self,
-        mut original: FlowFile,
-        tx: &mut Transaction,
-        items: impl ExactSizeIterator<Item = Result<Value>>,
-    ) -> Result<()> {
+        let no_array = || Error::data(format!("The document has no array at {}.", self.settings.jsonpath_expression));
+        let array = self.finder.find(&text, tx)?.pop().flatten().ok_or_else(no_array)?;
+        // Only one item at a time is built, which takes a fraction of the memory.
+        let items: Vec<&RawValue> = serde_json::from_str(&array).map_err(|_| no_array())?;
         original.set("fragment.identifier", uuid::Uuid::new_v4().to_string());
         original.set("fragment.count", items.len().to_string());
         let filename = original.attribute("filename").unwrap_or_default().into_owned();
-        for (index, item) in items.enumerate() {
-            let content = tx.write_all(self.settings.null_value_representation.render(&item?).as_bytes())?;
+        for (index, item) in items.iter().enumerate() {
+            let item = json::parse(item.get())?;
+            let content = tx.write_all(self.settings.null_value_representation.render(&item).as_bytes())?;
             let mut split = tx.fork(&original, content);
             split.set("fragment.index", index.to_string());
             split.set("segment.original.filename", &filename);

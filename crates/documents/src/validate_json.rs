@@ -4,12 +4,14 @@ use leat_sdk::{
     Category, Component, ConfigError, EventProcessor, Example, FlowFile, Processor, Result, Setup, Shape, Spec,
     Transaction,
 };
+use leat_worker::Task;
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
 
-use crate::definition::Definition;
-use crate::json::{self, SizeLimit};
+use crate::definition::{self, Definition};
+use crate::json::SizeLimit;
+use crate::limits::LimitSettings;
+use crate::lines::{self, Layout};
 
 const ERRORS: &str = "json.validation.errors";
 const MAX_ERRORS: usize = 20;
@@ -30,9 +32,11 @@ pub struct ValidateJson {
     #[schemars(extend("default" = "flow-file"))]
     input_format: InputFormat,
     max_document_size: SizeLimit,
+    #[serde(flatten)]
+    limits: LimitSettings,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 enum Version {
     #[serde(rename = "draft-4")]
     Four,
@@ -67,26 +71,14 @@ impl Component for ValidateJson {
         Spec::new("ValidateJson", Category::Route, Shape::Event)
             .relationship("valid", "The content fits the schema.")
             .relationship("invalid", "The content is JSON, and does not fit.")
-            .parks("failure", "The content is not JSON.")
+            .parks("failure", "The content is not JSON, or the check passes a limit.")
             .writes(ERRORS, "Where and why it does not fit: the first 20 reasons.")
             .side_effect_free()
             .example(example)
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
-        let draft = match self.json_schema_version {
-            Version::Four => Draft::Draft4,
-            Version::Six => Draft::Draft6,
-            Version::Seven => Draft::Draft7,
-            Version::Of2019 => Draft::Draft201909,
-            Version::Of2020 => Draft::Draft202012,
-        };
-        let compile = move |schema: &Value| {
-            let options = jsonschema::options().offline();
-            let options = if schema.get("$schema").is_some() { options } else { options.with_draft(draft) };
-            options.build(schema).map_err(|error| describe(&error))
-        };
-        let schema = Definition::new(&Expression::literal(&self.json_schema), setup, compile)
+        let schema = Definition::new(&Expression::literal(&self.json_schema), setup, self.json_schema_version)
             .map_err(|cause| ConfigError::property("json_schema", format!("The schema cannot be used: {cause}")))?;
         Ok(Processor::event(Checker { settings: self, schema }))
     }
@@ -94,32 +86,69 @@ impl Component for ValidateJson {
 
 struct Checker {
     settings: ValidateJson,
-    schema: Definition<Validator>,
+    schema: Definition<Schema, Version>,
 }
 
 impl EventProcessor for Checker {
     fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
         let (schema, limit) = (self.schema.get(&flowfile)?, self.settings.max_document_size);
-        let mut reasons = Vec::new();
-        let mut check = |line: Option<usize>, document: Value| {
-            if reasons.len() < MAX_ERRORS && !schema.is_valid(&document) {
-                let place = line.map(|number| format!("Line {number}: ")).unwrap_or_default();
-                let errors = schema.iter_errors(&document).take(MAX_ERRORS - reasons.len());
-                reasons.extend(errors.map(|error| format!("{place}{}", describe(&error))));
-            }
+        let mut reasons: Vec<String> = Vec::new();
+        let mut check = |layout: Layout, text: &[u8]| {
+            let input = (layout, MAX_ERRORS - reasons.len());
+            let (more, _) = schema.run(&input, text, self.settings.limits.for_document(text), tx)?;
+            reasons.extend(more);
             Ok(())
         };
         match self.settings.input_format {
-            InputFormat::FlowFile => check(None, json::parse(&json::text(&limit.read(&flowfile, tx)?)?)?)?,
-            InputFormat::JsonLines => {
-                limit.for_each_line(&flowfile, tx, |line, document| check(Some(line), document))?
-            }
+            InputFormat::FlowFile => check(Layout::Whole, &limit.read(&flowfile, tx)?)?,
+            InputFormat::JsonLines => lines::for_each_chunk(&flowfile, tx, limit, check)?,
         }
         if reasons.is_empty() {
             return tx.send(flowfile, "valid");
         }
         flowfile.set(ERRORS, reasons.join("\n"));
         tx.send(flowfile, "invalid")
+    }
+}
+
+struct Schema(Validator);
+
+leat_worker::entry_point!(Schema);
+
+impl Task for Schema {
+    const NAME: &'static str = "json-schema";
+    const SUBJECT: &'static str = "The check";
+
+    type Source = (Version, String);
+    /// With the most reasons to give.
+    type Input = (Layout, usize);
+    type Output = Vec<String>;
+
+    fn compile((version, text): Self::Source) -> Result<Self, String> {
+        let schema = definition::parse(&text)?;
+        let draft = match version {
+            Version::Four => Draft::Draft4,
+            Version::Six => Draft::Draft6,
+            Version::Seven => Draft::Draft7,
+            Version::Of2019 => Draft::Draft201909,
+            Version::Of2020 => Draft::Draft202012,
+        };
+        let options = jsonschema::options().offline();
+        let options = if schema.get("$schema").is_some() { options } else { options.with_draft(draft) };
+        options.build(&schema).map(Schema).map_err(|error| describe(&error))
+    }
+
+    fn run(&self, (layout, most): Self::Input, documents: Vec<u8>) -> Result<(Vec<String>, Vec<u8>)> {
+        let mut reasons = Vec::new();
+        layout.for_each(&documents, |line, document| {
+            if reasons.len() < most && !self.0.is_valid(&document) {
+                let place = line.map(|number| format!("Line {number}: ")).unwrap_or_default();
+                let errors = self.0.iter_errors(&document).take(most - reasons.len());
+                reasons.extend(errors.map(|error| format!("{place}{}", describe(&error))));
+            }
+            Ok(())
+        })?;
+        Ok((reasons, Vec::new()))
     }
 }
 

@@ -17,8 +17,8 @@ use crate::board::{Board, keep_time};
 use crate::error::Result;
 use crate::node::{Decision, Node};
 use crate::reconcile::Renewal;
-use crate::run::tell_stopped;
 use crate::stage::{Id, Stage};
+use crate::stopping::tell_stopped;
 use crate::watch::Watches;
 use crate::{Checked, Crew, EngineError, Sorter};
 
@@ -210,8 +210,8 @@ impl Engine {
             tokio::time::timeout(PATIENCE, core.until(|board| board.nodes.values().all(|node| node.runs.is_empty())))
                 .await;
         core.board.lock().nodes.values_mut().for_each(Node::terminate_runs);
-        let awake: Vec<_> = core.board.lock().nodes.values_mut().map(|node| node.awake.take()).collect();
-        join_all(awake.into_iter().map(tell_stopped)).await;
+        let told: Vec<_> = core.board.lock().nodes.values_mut().map(|node| tell_stopped(&core, node)).collect();
+        join_all(told).await;
         let closed = blocking(move || {
             core.keeper.lock().take();
             core.store.close()

@@ -26,6 +26,7 @@ mod role;
 mod run;
 mod stage;
 mod status;
+mod stopping;
 mod timetable;
 mod transfer;
 mod watch;

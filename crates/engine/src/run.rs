@@ -15,6 +15,7 @@ use tokio::sync::Notify;
 use crate::engine::{Core, Engine};
 use crate::node::{Node, RunHandle, is_exhausted};
 use crate::stage::{Instance, Stage};
+use crate::stopping::tell_stopped;
 
 /// How far behind a failing FlowFile the engine looks for one that passes.
 const PROBE_DISTANCES: u32 = 10;
@@ -49,11 +50,15 @@ impl Core {
         if !node.runs.is_empty() || node.awake.as_ref().is_none_or(is_in_use) {
             return;
         }
-        let (core, id, instance) = (self.clone(), node.stage.id.to_string(), node.awake.take());
+        let core = self.clone();
+        let stage = node.stage.clone();
+        let told = tell_stopped(self, node);
         node.pauses += 1;
         self.runtime.spawn(async move {
-            tell_stopped(instance).await;
-            core.change(&[id], |node| node.pauses = node.pauses.saturating_sub(1));
+            told.await;
+            // A source may have sent its remainder.
+            core.change(&stage.neighbours().map(String::from).collect::<Vec<_>>(), |_| {});
+            core.change(&[stage.id.to_string()], |node| node.pauses = node.pauses.saturating_sub(1));
         });
     }
 
@@ -104,17 +109,6 @@ impl Core {
         };
         if only_computes { self.cores.run(job) } else { drop(self.runtime.spawn_blocking(job)) }
     }
-}
-
-pub async fn tell_stopped(instance: Option<Arc<Instance>>) {
-    let Some(instance) = instance else { return };
-    let told = crate::backlog::within_time(async move {
-        if let Some(processor) = &instance.processor {
-            processor.stopped().await;
-        }
-        Ok(())
-    });
-    told.await.unwrap_or_else(|error| tracing::warn!("A processor did not stop cleanly: {error}"));
 }
 
 impl Run {

@@ -5,6 +5,7 @@
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
+pub mod worker;
 
 use std::fs::{File, Metadata, TryLockError};
 use std::io;

@@ -10,6 +10,7 @@ use leat_sdk::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::limit::TimeLimit;
 use crate::sql::{self, Query, Source};
 
 const GROUP: &str = "enrichment.group.id";
@@ -56,6 +57,7 @@ pub struct JoinEnrichment {
     /// With more FlowFiles waiting than this, the oldest times out.
     #[schemars(extend("default" = 50_000, "advanced" = true))]
     maximum_number_of_bins: usize,
+    time_limit: TimeLimit,
 }
 
 impl Component for JoinEnrichment {
@@ -188,7 +190,8 @@ impl Join {
         let sources = [Source { name: TABLES[0], open: &original }, Source { name: TABLES[1], open: &enrichment }];
         let (insertion, declared) = match self.settings.join_strategy {
             Strategy::Sql => {
-                let mut query = Query::prepare(&self.settings.sql, joined, &sources)?;
+                let deadline = self.settings.time_limit.start(pair[0].size() + pair[1].size(), tx);
+                let mut query = Query::prepare(&self.settings.sql, joined, &sources, &deadline)?;
                 return crate::write_all(&*self.writer, query.schema(), joined, tx, |emit| query.run(emit));
             }
             Strategy::Wrapper => (None, None),

@@ -1,6 +1,7 @@
 //! SQL over the records of a FlowFile.
 
 mod join_enrichment;
+mod limit;
 mod query_record;
 mod sql;
 

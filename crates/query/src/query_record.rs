@@ -1,14 +1,16 @@
-use leat_record::flow::{FormatSettings, Formats, writes_records};
+use leat_record::flow::{FormatSettings, Formats, Written, writes_records};
 use leat_sdk::{
-    Category, Component, ConfigError, EventProcessor, Example, Expr, FlowFile, Processor, PropertyKind, Result, Setup,
-    Shape, Spec, Transaction,
+    Category, Component, ConfigError, Error, EventProcessor, Example, Expr, FlowFile, Processor, PropertyKind, Result,
+    Setup, Shape, Spec, Transaction,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::limit::TimeLimit;
 use crate::sql::{self, Query, Source};
 
 const TABLE: &str = "FLOWFILE";
+const ROUTE: &str = "QueryRecord.Route";
 
 /// Runs SQL over the records of a FlowFile.
 ///
@@ -30,6 +32,7 @@ pub struct QueryRecord {
     /// If off, a query that selects no records sends nothing.
     #[schemars(extend("default" = true))]
     include_zero_record_flowfiles: bool,
+    time_limit: TimeLimit,
 }
 
 impl Component for QueryRecord {
@@ -54,7 +57,7 @@ impl Component for QueryRecord {
             )
             .route_per_dynamic()
             .ends("original", "The FlowFile that was queried.")
-            .writes("QueryRecord.Route", "The relationship that the FlowFile went to.");
+            .writes(ROUTE, "The relationship that the FlowFile went to.");
         writes_records(spec).example(
             Example::new("Filter and count", settings)
                 .input(&[("limit", "5")], "shop,price\nA,9.50\nB,100.00\nA,2.00\n")
@@ -76,6 +79,7 @@ impl Component for QueryRecord {
         Ok(Processor::event(Queries {
             formats: self.formats.build(setup)?,
             queries,
+            time_limit: self.time_limit,
             keeps_empty: self.include_zero_record_flowfiles,
         }))
     }
@@ -85,27 +89,38 @@ struct Queries {
     formats: Formats,
     queries: Vec<(String, Expr)>,
     keeps_empty: bool,
+    time_limit: TimeLimit,
 }
 
 impl EventProcessor for Queries {
     fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
+        let mut results = Vec::new();
         for (name, text) in &self.queries {
-            let sources = [Source { name: TABLE, open: &|| self.formats.read(&flowfile, tx) }];
-            let written = Query::prepare(text, &flowfile, &sources)
-                .and_then(|mut query| {
-                    crate::write_all(&*self.formats.writer, query.schema(), &flowfile, tx, |emit| query.run(emit))
-                })
-                .map_err(|error| match error.into() {
-                    leat_sdk::Error::Data(reason) => leat_sdk::Error::data(format!("{name}: {reason}")),
-                    fault => fault,
-                })?;
+            match self.run(text, &flowfile, tx).map_err(Error::from) {
+                Ok(written) => results.push((name, written)),
+                Err(Error::Data(reason)) => {
+                    flowfile.set(ROUTE, "failure");
+                    return tx.fail(flowfile, format!("{name}: {reason}"));
+                }
+                Err(fault) => return Err(fault),
+            }
+        }
+        for (name, written) in results {
             if written.count > 0 || self.keeps_empty {
                 let mut result = written.fork(&flowfile, tx);
-                result.set("QueryRecord.Route", name);
+                result.set(ROUTE, name);
                 tx.send(result, name)?;
             }
         }
-        flowfile.set("QueryRecord.Route", "original");
+        flowfile.set(ROUTE, "original");
         tx.send(flowfile, "original")
+    }
+}
+
+impl Queries {
+    fn run(&self, text: &Expr, flowfile: &FlowFile, tx: &Transaction) -> leat_record::Result<Written> {
+        let sources = [Source { name: TABLE, open: &|| self.formats.read(flowfile, tx) }];
+        let mut query = Query::prepare(text, flowfile, &sources, &self.time_limit.start(flowfile.size(), tx))?;
+        crate::write_all(&*self.formats.writer, query.schema(), flowfile, tx, |emit| query.run(emit))
     }
 }

@@ -1,3 +1,4 @@
+use std::future::pending;
 use std::sync::Arc;
 
 use leat_sdk::{
@@ -25,8 +26,8 @@ pub struct ExecuteProcess {
     /// How long it may run. With 0, for ever.
     #[schemars(extend("default" = "5 min"))]
     timeout: TimeSpan,
-    /// For a program that runs on: its lines so far become a FlowFile this often, and it has no time-out. What it
-    /// has printed since is lost in a crash or a stop.
+    /// For a program that runs on: its lines so far become a FlowFile this often, and it has no time-out. A stop
+    /// ends it and keeps what it has printed since; a crash loses that.
     #[schemars(extend("advanced" = true))]
     batch_duration: Option<TimeSpan>,
     /// Where it runs, if not in the flow's folder.
@@ -58,6 +59,8 @@ impl Component for ExecuteProcess {
             .relationship("success", "What the program printed, if it ended with status 0.")
             .parks("failure", "What it printed, if it ended with another status.")
             .writes("command", "The program.")
+            .writes("command.arguments", "Its arguments, if it has any, with secrets masked.")
+            .writes("mime.type", "The output MIME type, if that is set.")
             .writes("execution.status", "Its exit status.")
             .example(Example::new("Run a program", settings).output("success", &[], "all is  well\n"))
     }
@@ -76,23 +79,34 @@ impl Source for Runner {
     async fn produce(&self, tx: &mut Transaction) -> Result<Next> {
         let with_errors = self.config.redirect_error_stream;
         let Some(every) = self.config.batch_duration else {
+            let arguments = self.program.arguments(&())?;
             let mut writer = tx.writer();
-            let ending = self.program.run(&(), None, &mut writer, with_errors).await?;
-            return self.conclude(writer.finish()?, ending, tx);
+            let ending = self.program.run(&(), &arguments, None, &mut writer, with_errors, pending()).await?;
+            return self.conclude(writer.finish()?, &arguments, ending, tx);
         };
-        let mut following = self.following.lock();
-        let (bytes, ending) =
-            following.get_or_insert_with(|| Following::start(self.program.clone(), with_errors)).take();
-        let content = tx.write_all(&bytes)?;
+        let mut slot = self.following.lock();
+        let following = match &mut *slot {
+            Some(following) => following,
+            none => {
+                none.insert(Following::start(self.program.clone(), self.program.arguments(&())?.into(), with_errors))
+            }
+        };
+        let arguments = following.arguments.clone();
+        let (bytes, ending) = following.take();
         if let Some(ending) = ending {
-            *following = None;
-            return self.conclude(content, ending?, tx);
+            *slot = None;
+            return self.conclude(tx.write_all(&bytes)?, &arguments, ending?, tx);
         }
-        if content.size() > 0 {
-            let flowfile = self.flowfile(content, tx);
-            tx.send(flowfile, "success")?;
-        }
+        self.send_lines(&bytes, &arguments, tx)?;
         Ok(Next::Later(tx.now() + every.millis().max(1)))
+    }
+
+    fn send_remainder(&self, tx: &mut Transaction) -> Result<bool> {
+        let Some(following) = self.following.lock().take() else { return Ok(false) };
+        let arguments = following.arguments.clone();
+        let bytes = following.finish();
+        self.send_lines(&bytes, &arguments, tx)?;
+        Ok(!bytes.is_empty())
     }
 
     async fn stopped(&self) {
@@ -101,15 +115,28 @@ impl Source for Runner {
 }
 
 impl Runner {
-    fn flowfile(&self, content: Content, tx: &mut Transaction) -> leat_sdk::FlowFile {
+    fn send_lines(&self, bytes: &[u8], arguments: &[String], tx: &mut Transaction) -> Result<()> {
+        if bytes.is_empty() {
+            return Ok(());
+        }
+        let flowfile = self.flowfile(tx.write_all(bytes)?, arguments, tx);
+        tx.send(flowfile, "success")
+    }
+
+    fn flowfile(&self, content: Content, arguments: &[String], tx: &mut Transaction) -> leat_sdk::FlowFile {
         let mut flowfile = tx.create();
         flowfile.set_content(content);
         flowfile.set("command", self.program.name());
-        self.config.output_mime_type.iter().for_each(|mime_type| flowfile.set("mime.type", mime_type));
+        if !arguments.is_empty() {
+            flowfile.set("command.arguments", tx.mask_secrets(&self.program.line_of(arguments)));
+        }
+        if let Some(mime_type) = &self.config.output_mime_type {
+            flowfile.set("mime.type", mime_type);
+        }
         flowfile
     }
 
-    fn conclude(&self, content: Content, ending: Ending, tx: &mut Transaction) -> Result<Next> {
+    fn conclude(&self, content: Content, arguments: &[String], ending: Ending, tx: &mut Transaction) -> Result<Next> {
         let name = self.program.name();
         let failure =
             (ending.status != 0).then(|| format!("{name} ended with status {}. {}", ending.status, ending.errors));
@@ -119,7 +146,7 @@ impl Runner {
         if content.size() == 0 {
             return failure.map_or(Ok(Next::Idle), |failure| Err(Error::fault(failure)));
         }
-        let mut flowfile = self.flowfile(content, tx);
+        let mut flowfile = self.flowfile(content, arguments, tx);
         flowfile.set("execution.status", ending.status.to_string());
         match failure {
             Some(failure) => tx.fail(flowfile, failure.trim())?,

@@ -1,11 +1,18 @@
+use std::io::Read;
+
 use leat_sdk::{
-    Category, Component, ConfigError, Content, DataSize, Error, EventProcessor, Example, FlowFile, Level, Processor,
+    Category, Component, ConfigError, Content, DataSize, EventProcessor, Example, FlowFile, Level, Processor,
     PropertyKind, Result, Setup, Shape, Spec, TimeSpan, Transaction,
 };
+use leat_worker::{Limits, Program};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::interpreter::{Output, Script};
+use crate::interpreter::{Input, Output, Script};
+
+/// QuickJS counts its own memory. Its worker also holds copies of the content and of the results, and some of its own.
+const COPIES: u64 = 3;
+const WORKER_BYTES: u64 = 64 << 20;
 
 /// Runs JavaScript for each FlowFile.
 ///
@@ -14,8 +21,11 @@ use crate::interpreter::{Output, Script};
 /// makes a child. `console.log` gives a bulletin.
 ///
 /// It cannot reach files or the network, and keeps nothing from one FlowFile to the next. If it throws or
-/// passes a limit, the FlowFile goes to `failure` as it came. `.json` rounds integers past 15 digits, as
-/// JavaScript does. This is not NiFi's session interface; for Python, use ExecuteStreamCommand.
+/// passes a limit, the FlowFile goes to `failure` as it came. This is not NiFi's session interface; for Python,
+/// use ExecuteStreamCommand.
+///
+/// A number in JSON that the script does not change keeps every digit. For that, a whole number past 2^53,
+/// such as a 19-digit id, is a `BigInt`: calculate with it as in `id + 1n`, or round it with `Number(id)`.
 #[derive(Deserialize, JsonSchema)]
 pub struct ExecuteScript {
     /// The script.
@@ -61,33 +71,45 @@ impl Component for ExecuteScript {
             return Err(ConfigError::property("memory_limit", "The interpreter needs at least 1 MB."));
         }
         let properties = setup.dynamic()?.into_iter().collect();
-        let script = Script {
-            body: self.script_body,
-            properties,
-            time_limit: self.time_limit.0,
-            memory_limit: self.memory_limit,
-        };
-        script.check().map_err(|message| ConfigError::property("script_body", message))?;
-        Ok(Processor::event(script))
+        let script = Script { body: self.script_body, properties, memory_limit: self.memory_limit };
+        let script = Program::new(&script).map_err(|mistake| ConfigError::property("script_body", mistake))?;
+        let overhead = self.memory_limit.0.saturating_mul(COPIES).saturating_add(WORKER_BYTES);
+        let limits = Limits { time: self.time_limit, memory: self.memory_limit, overhead };
+        Ok(Processor::event(Runner { script, limits }))
     }
 }
 
-impl EventProcessor for Script {
+struct Runner {
+    script: Program<Script>,
+    limits: Limits,
+}
+
+impl EventProcessor for Runner {
     fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
-        let before = flowfile.attributes();
-        let outcome = self.run(before.clone(), tx.read(&flowfile)).map_err(Error::Data)?;
-        outcome.logs.iter().for_each(|message| tx.log(Level::Info, message));
+        let input = Input { attributes: flowfile.attributes(), size: flowfile.size() };
+        let read = || {
+            let mut content = Vec::new();
+            tx.read(&flowfile).read_to_end(&mut content).map(|_| content)
+        };
+        let (outcome, contents) = self.script.run_on_demand(&input, &read, self.limits, tx)?;
+        let mut contents = contents.as_slice();
+        for message in &outcome.logs {
+            tx.log(Level::Info, message);
+        }
         for child in outcome.children {
             let made = tx.fork(&flowfile, Content::Empty);
-            send(made, child, tx)?;
+            send(made, child, &mut contents, tx)?;
         }
         let is_kept = |name: &String| outcome.own.attributes.iter().any(|pair| pair.first() == Some(name));
-        before.keys().filter(|name| !is_kept(name)).for_each(|name| flowfile.remove(name));
-        send(flowfile, outcome.own, tx)
+        for name in input.attributes.keys().filter(|name| !is_kept(name)) {
+            flowfile.remove(name);
+        }
+        send(flowfile, outcome.own, &mut contents, tx)
     }
 }
 
-fn send(mut flowfile: FlowFile, output: Output, tx: &mut Transaction) -> Result<()> {
+/// Takes its content, if it has a new one, off the front of `contents`.
+fn send(mut flowfile: FlowFile, output: Output, contents: &mut &[u8], tx: &mut Transaction) -> Result<()> {
     for pair in &output.attributes {
         if let [name, value] = &pair[..]
             && flowfile.attribute(name).as_deref() != Some(value)
@@ -95,8 +117,10 @@ fn send(mut flowfile: FlowFile, output: Output, tx: &mut Transaction) -> Result<
             flowfile.set(name, value);
         }
     }
-    if let Some(content) = output.content {
-        flowfile.set_content(tx.write_all(&content)?);
+    if let Some(size) = output.size {
+        let (content, rest) = contents.split_at(size);
+        flowfile.set_content(tx.write_all(content)?);
+        *contents = rest;
     }
     match output.relationship {
         Some(relationship) => tx.send(flowfile, &relationship),

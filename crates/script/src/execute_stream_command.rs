@@ -1,8 +1,9 @@
+use std::future::pending;
 use std::io::Read;
 
 use leat_sdk::{
-    BatchProcessor, Category, Component, ConfigError, Example, Expr, FlowFile, Next, Processor, PropertyKind, Result,
-    Setup, Shape, Spec, TimeSpan, Transaction, async_trait,
+    BatchProcessor, Category, Component, ConfigError, Content, Error, Example, Expr, FlowFile, Next, Processor,
+    PropertyKind, Result, Setup, Shape, Spec, TimeSpan, Transaction, async_trait,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -37,12 +38,24 @@ pub struct ExecuteStreamCommand {
     /// An attribute of the original that gets the output, in place of a new FlowFile.
     #[schemars(extend("advanced" = true))]
     output_destination_attribute: Option<String>,
-    /// Output for that attribute is cut off after this many bytes.
+    /// The most bytes of output that the attribute takes.
     #[schemars(extend("default" = 256, "advanced" = true))]
     max_attribute_length: u64,
+    /// What happens if the output is longer than that.
+    #[schemars(extend("default" = "fail", "advanced" = true))]
+    long_attribute: LongAttribute,
     /// The value of `mime.type` for the output.
     #[schemars(extend("advanced" = true))]
     output_mime_type: Option<String>,
+}
+
+#[derive(PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum LongAttribute {
+    /// The FlowFile goes to `failure`.
+    Fail,
+    /// The rest is left out, as in NiFi.
+    Truncate,
 }
 
 struct Pipe {
@@ -59,10 +72,15 @@ impl Component for ExecuteStreamCommand {
             .relationship("output stream", "What the program printed.")
             .ends("original", "The FlowFile that it was given.")
             .parks("nonzero status", "FlowFiles for which it ended with a status other than 0.")
-            .parks("failure", "FlowFiles for which it ran past its time-out.")
+            .parks(
+                "failure",
+                "FlowFiles for which it ran past its time-out, or whose output does not fit the attribute.",
+            )
             .writes("execution.command", "The program.")
+            .writes("execution.command.args", "Its arguments, with secrets masked.")
             .writes("execution.status", "Its exit status.")
             .writes("execution.error", "The last 4,000 bytes of its standard error.")
+            .writes("mime.type", "On the output, the output MIME type if that is set.")
             .example(
                 Example::new("Keep the lines that hold an attribute's text", settings)
                     .input(&[("word", "a; b")], "a\na; b\nb\n")
@@ -105,8 +123,10 @@ impl Pipe {
     async fn pipe(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
         let (config, mut writer, name) = (&self.config, tx.writer(), self.program.name());
         let input = (!config.ignore_stdin).then(|| tx.read(&flowfile));
-        let ending = self.program.run(&flowfile, input, &mut writer, false).await?;
+        let arguments = self.program.arguments(&flowfile)?;
+        let ending = self.program.run(&flowfile, &arguments, input, &mut writer, false, pending()).await?;
         flowfile.set("execution.command", &name);
+        flowfile.set("execution.command.args", tx.mask_secrets(&self.program.line_of(&arguments)));
         flowfile.set("execution.status", ending.status.to_string());
         flowfile.set("execution.error", tx.mask_secrets(&ending.errors));
         if ending.status != 0 {
@@ -115,14 +135,39 @@ impl Pipe {
         }
         let content = writer.finish()?;
         if let Some(attribute) = &config.output_destination_attribute {
-            let mut start = Vec::new();
-            tx.read_content(&content).take(config.max_attribute_length).read_to_end(&mut start)?;
-            flowfile.set(attribute, tx.mask_secrets(&String::from_utf8_lossy(&start)));
+            flowfile.set(attribute, self.attribute_value(&content, tx)?);
         } else {
             let mut output = tx.fork(&flowfile, content);
             config.output_mime_type.iter().for_each(|mime_type| output.set("mime.type", mime_type));
             tx.send(output, "output stream")?;
         }
         tx.send(flowfile, "original")
+    }
+
+    fn attribute_value(&self, output: &Content, tx: &Transaction) -> Result<String> {
+        let (name, most) = (self.program.name(), self.config.max_attribute_length);
+        let is_long = output.size() > most;
+        if is_long && self.config.long_attribute == LongAttribute::Fail {
+            return Err(Error::data(format!(
+                "{name} printed {} bytes, and the attribute takes {most}. Raise `max_attribute_length`, \
+                 or set `long_attribute` to `truncate`.",
+                output.size()
+            )));
+        }
+        let mut bytes = Vec::new();
+        tx.read_content(output).take(most).read_to_end(&mut bytes)?;
+        // The cut may fall inside a character.
+        if let Err(error) = str::from_utf8(&bytes)
+            && is_long
+            && error.error_len().is_none()
+        {
+            bytes.truncate(error.valid_up_to());
+        }
+        let text = str::from_utf8(&bytes).map_err(|_| {
+            Error::data(format!(
+                "What {name} printed is not UTF-8 text. Remove `output_destination_attribute` to take it as content."
+            ))
+        })?;
+        Ok(tx.mask_secrets(text))
     }
 }

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SyncSender, TryRecvError, sync_channel};
+use std::time::{Duration, Instant};
 
 use leat_sdk::{Error, Result};
 use tokio::sync::oneshot;
@@ -13,6 +14,8 @@ use crate::program::{Ending, Program};
 const PIECES_AHEAD: usize = 256;
 /// A longer line is cut.
 const LONGEST_LINE: usize = 16 << 20;
+/// After the program is killed, only a process that has left its family can keep the pipe open for this long.
+const LAST_OUTPUT_WAIT: Duration = Duration::from_secs(10);
 
 enum Word {
     Printed(Vec<u8>),
@@ -23,8 +26,10 @@ struct Pipe(SyncSender<Word>);
 
 /// Dropping it ends the program.
 pub struct Following {
+    pub arguments: Arc<[String]>,
     words: Receiver<Word>,
     unfinished_line: Vec<u8>,
+    stop: oneshot::Sender<()>,
     _alive: oneshot::Sender<()>,
 }
 
@@ -39,19 +44,38 @@ impl Write for Pipe {
 }
 
 impl Following {
-    pub fn start(program: Arc<Program>, errors_to_output: bool) -> Self {
-        let ((sender, words), (_alive, dropped)) = (sync_channel(PIECES_AHEAD), oneshot::channel::<()>());
+    pub fn start(program: Arc<Program>, arguments: Arc<[String]>, errors_to_output: bool) -> Self {
+        let (sender, words) = sync_channel(PIECES_AHEAD);
+        let (stop, stopped) = oneshot::channel::<()>();
+        let (_alive, dropped) = oneshot::channel::<()>();
         let runtime = tokio::runtime::Handle::current();
+        let given = arguments.clone();
         tokio::task::spawn_blocking(move || {
             let mut pipe = Pipe(sender.clone());
+            let running =
+                program.run(&(), &given, None, &mut pipe, errors_to_output, async { stopped.await.unwrap_or(()) });
             runtime.block_on(async {
                 tokio::select! {
-                    ending = program.run(&(), None, &mut pipe, errors_to_output) => drop(sender.send(Word::Ended(ending))),
+                    ending = running => drop(sender.send(Word::Ended(ending))),
                     _ = dropped => {}
                 }
             });
         });
-        Self { words, unfinished_line: Vec::new(), _alive }
+        Self { arguments, words, unfinished_line: Vec::new(), stop, _alive }
+    }
+
+    /// Ends the program, and gives all that has not been taken.
+    pub fn finish(self) -> Vec<u8> {
+        drop(self.stop);
+        let deadline = Instant::now() + LAST_OUTPUT_WAIT;
+        let mut bytes = self.unfinished_line;
+        while let Some(left) = deadline.checked_duration_since(Instant::now()) {
+            match self.words.recv_timeout(left) {
+                Ok(Word::Printed(piece)) => bytes.extend(piece),
+                Ok(Word::Ended(_)) | Err(_) => break,
+            }
+        }
+        bytes
     }
 
     /// The whole lines so far. Once it has ended, the rest too, and how it ended.

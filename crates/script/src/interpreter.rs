@@ -1,66 +1,96 @@
-//! QuickJS within limits on time and memory. It is given no way to reach files or the network.
+//! QuickJS, in a worker. It is given no way to reach files or the network.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::io::Read;
-use std::rc::Rc;
-use std::time::{Duration, Instant};
 
-use leat_sdk::{ContentReader, DataSize};
+use leat_sdk::{DataSize, Error};
+use leat_worker::Task;
 use rquickjs::context::EvalOptions;
 use rquickjs::{CatchResultExt, Context, Ctx, Exception, FromJs, Function, Object, Runtime, TypedArray, Value};
+use serde::{Deserialize, Serialize};
 
 const STACK_BYTES: usize = 512 << 10;
+const BIGINT_HINT: &str =
+    ". A whole number of JSON past 2^53 is a BigInt: write `id + 1n` to keep every digit, or `Number(id)` to round it.";
 
+#[derive(Serialize, Deserialize)]
 pub struct Script {
     pub body: String,
     pub properties: BTreeMap<String, String>,
-    pub time_limit: Duration,
     pub memory_limit: DataSize,
 }
 
+#[derive(Serialize, Deserialize)]
+pub struct Input {
+    pub attributes: BTreeMap<String, String>,
+    pub size: u64,
+}
+
 /// A FlowFile as the script left it.
+#[derive(Serialize, Deserialize)]
 pub struct Output {
-    /// `None` if it did not change.
-    pub content: Option<Vec<u8>>,
+    /// How many bytes of the reply's body are its content. `None` if that did not change.
+    pub size: Option<usize>,
+    #[serde(skip)]
+    content: Vec<u8>,
     pub attributes: Vec<Vec<String>>,
     /// `None` to drop it.
     pub relationship: Option<String>,
 }
 
+/// The contents come in the reply's body: first the children's, then its own.
+#[derive(Serialize, Deserialize)]
 pub struct Outcome {
     pub own: Output,
     pub children: Vec<Output>,
     pub logs: Vec<String>,
 }
 
-impl Script {
-    /// Finds mistakes of syntax, and runs nothing.
-    pub fn check(&self) -> Result<(), String> {
-        self.in_context(|context| self.compile(context).map(drop))
+leat_worker::entry_point!(Script);
+
+impl Task for Script {
+    const NAME: &'static str = "script";
+    const SUBJECT: &'static str = "The script";
+
+    type Source = Script;
+    type Input = Input;
+    type Output = Outcome;
+
+    /// Finds mistakes of syntax.
+    fn compile(script: Script) -> Result<Self, String> {
+        script.in_context(|context| script.function(context).map(drop))?;
+        Ok(script)
     }
 
     /// Each FlowFile gets a new interpreter, so nothing that one leaves behind can reach the next.
-    pub fn run(&self, attributes: BTreeMap<String, String>, content: ContentReader) -> Result<Outcome, String> {
-        let (size, limit) = (content.size(), self.memory_limit);
-        let content = Rc::new(RefCell::new(content));
+    fn run(&self, Input { attributes, size }: Input, _: Vec<u8>) -> leat_sdk::Result<(Outcome, Vec<u8>)> {
+        let limit = self.memory_limit;
         let read = move |context: &Ctx| {
             if size > limit.0 {
-                return Err(Exception::throw_message(context, "The content is larger than the memory limit."));
+                let message = format!("The content is larger than the memory limit of {limit}. Raise `memory_limit`.");
+                return Err(Exception::throw_message(context, &message));
             }
-            let (mut reader, mut bytes) = (content.borrow_mut(), Vec::new());
-            std::io::Seek::rewind(&mut *reader).and_then(|()| reader.read_to_end(&mut bytes))?;
-            Ok(bytes)
+            Ok(leat_worker::fetch_content()?)
         };
-        self.in_context(|context| {
+        leat_worker::start_clock();
+        let outcome = self.in_context(|context| {
             let prelude: Function = context.eval(include_str!("prelude.js"))?;
-            let call: Function = prelude.call((self.compile(context)?, self.properties.clone()))?;
+            let (has_plain_numbers, load_numbers) = number_functions(context)?;
+            let call: Function =
+                prelude.call((self.function(context)?, self.properties.clone(), has_plain_numbers, load_numbers))?;
             let (read_text, read_bytes) = readers(context, read)?;
             call.call((attributes, size, read_text, read_bytes))
-        })
+        });
+        let mut outcome: Outcome = outcome.map_err(Error::Data)?;
+        let mut contents = Vec::new();
+        for output in outcome.children.iter_mut().chain([&mut outcome.own]) {
+            contents.extend(std::mem::take(&mut output.content));
+        }
+        Ok((outcome, contents))
     }
+}
 
-    fn compile<'js>(&self, context: &Ctx<'js>) -> rquickjs::Result<Function<'js>> {
+impl Script {
+    fn function<'js>(&self, context: &Ctx<'js>) -> rquickjs::Result<Function<'js>> {
         let mut options = EvalOptions::default();
         options.filename = Some("script".into());
         // On one line with the script's first, so that errors give its own line numbers.
@@ -69,26 +99,32 @@ impl Script {
     }
 
     fn in_context<T>(&self, work: impl for<'js> FnOnce(&Ctx<'js>) -> rquickjs::Result<T>) -> Result<T, String> {
-        let (runtime, started, limit) =
-            (Runtime::new().map_err(|error| error.to_string())?, Instant::now(), self.time_limit);
+        let runtime = Runtime::new().map_err(|error| error.to_string())?;
         runtime.set_memory_limit(self.memory_limit.0 as usize);
         runtime.set_max_stack_size(STACK_BYTES);
-        runtime.set_interrupt_handler(Some(Box::new(move || started.elapsed() > limit)));
         let context = Context::full(&runtime).map_err(|error| error.to_string())?;
         let outcome = context.with(|context| work(&context).catch(&context).map_err(|error| error.to_string()));
         outcome.map_err(|error| match error {
-            _ if started.elapsed() > limit => "The script ran past its time limit.".into(),
             // With no memory left for an error, the interpreter throws null.
             _ if error.contains("out of memory") || error.contains("Null") => {
-                "The script ran past its memory limit.".into()
+                leat_worker::past_memory_limit(Self::SUBJECT, self.memory_limit)
             }
             error => {
                 let line = error.split("script:").nth(1).and_then(|rest| rest.split([':', ')', '\n']).next());
                 let message = error.lines().next().unwrap_or_default().trim_start_matches("Error: ");
-                line.map_or(message.into(), |line| format!("Line {line} of the script: {message}"))
+                let hint = if message.to_lowercase().contains("bigint") { BIGINT_HINT } else { "" };
+                let place = line.map(|line| format!("Line {line} of the script: ")).unwrap_or_default();
+                format!("{place}{message}{hint}")
             }
         })
     }
+}
+
+/// What the prelude needs to keep the digits of numbers.
+fn number_functions<'js>(context: &Ctx<'js>) -> rquickjs::Result<(Function<'js>, Function<'js>)> {
+    let are_plain = |json: rquickjs::String<'js>| json.to_string().is_ok_and(|json| crate::numbers::are_plain(&json));
+    let load = |context: Ctx<'js>| context.eval::<Function<'js>, _>(include_str!("numbers.js"));
+    Ok((Function::new(context.clone(), are_plain)?, Function::new(context.clone(), load)?))
 }
 
 fn readers<'js>(
@@ -112,7 +148,12 @@ impl<'js> FromJs<'js> for Output {
             text if text.is_string() => Some(String::from_js(context, text)?.into_bytes()),
             bytes => Some(bytes_of(&TypedArray::from_js(context, bytes)?)),
         };
-        Ok(Self { content, attributes: object.get("attributes")?, relationship: object.get("relationship")? })
+        Ok(Self {
+            size: content.as_ref().map(Vec::len),
+            content: content.unwrap_or_default(),
+            attributes: object.get("attributes")?,
+            relationship: object.get("relationship")?,
+        })
     }
 }
 

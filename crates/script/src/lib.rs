@@ -5,6 +5,7 @@ mod execute_script;
 mod execute_stream_command;
 mod follow;
 mod interpreter;
+mod numbers;
 mod program;
 mod words;
 

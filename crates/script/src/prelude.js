@@ -1,5 +1,25 @@
 // Runs a user's script on one FlowFile. Text and bytes are read only if the script asks for them.
-(script, properties) => (attributes, size, readText, readBytes) => {
+(script, properties, hasPlainNumbers, loadNumbers) => (attributes, size, readText, readBytes) => {
+  // `numbers.js` is slower, and so is loaded only for JSON that needs it.
+  const { parse, stringify } = JSON;
+  let numbers;
+  JSON.parse = (text, reviver) =>
+    hasPlainNumbers(String(text)) ? parse(text, reviver) : (numbers ??= loadNumbers()(parse, stringify)).parse(text, reviver);
+  JSON.stringify = (root, replacer, space) => {
+    if (Array.isArray(replacer)) return stringify(root, replacer, space);
+    const replace =
+      typeof replacer !== 'function'
+        ? undefined
+        : function (key, given) {
+            const value = replacer.call(this, key, typeof this[key] === 'bigint' ? this[key] : given);
+            return typeof value === 'bigint' ? value.toJSON() : value;
+          };
+    return (numbers?.stringify ?? stringify)(root, replace, space);
+  };
+  BigInt.prototype.toJSON = function () {
+    return JSON.rawJSON(String(this));
+  };
+
   const logs = [];
   const log = (...parts) => void logs.push(parts.map((part) => (typeof part === 'string' ? part : JSON.stringify(part))).join(' '));
   let content;
@@ -31,7 +51,8 @@
     const content = bytes ? Uint8Array.from(bytes) : json !== undefined ? JSON.stringify(json) : String(text ?? '');
     children.push({ content, attributes: asText(attributes), relationship });
   };
-  const asText = (values) => Object.entries(values).flatMap(([name, value]) => (value == null ? [] : [[name, String(value)]]));
+  const asText = (values) =>
+    Object.entries(values).flatMap(([name, value]) => (value == null ? [] : [[name, numbers?.spelling(values, name, value) ?? String(value)]]));
 
   script(Object.seal(flowFile), emit, properties, { log, info: log, warn: log, error: log });
   return { own: { content, attributes: asText(flowFile.attributes), relationship: flowFile.relationship }, children, logs };

@@ -15,6 +15,7 @@ const KEPT_ERROR_BYTES: usize = 4000;
 pub struct Program {
     path: PathBuf,
     arguments: Vec<Expression>,
+    delimiter: char,
     environment: Vec<(String, Expression)>,
     base: PathBuf,
     folder: Option<Expr>,
@@ -57,6 +58,7 @@ impl Program {
             // A bare name is looked for on the PATH.
             path: if path.contains(std::path::is_separator) { base.join(path) } else { path.into() },
             arguments: arguments.map_err(|why| ConfigError::property("command_arguments", why))?,
+            delimiter,
             environment: setup.dynamic::<Expr>()?.into_iter().map(|(name, value)| (name, value.0)).collect(),
             base,
             folder,
@@ -68,17 +70,36 @@ impl Program {
         self.path.display().to_string()
     }
 
-    /// A program that cannot be started is a fault. One that takes too long is bad data.
+    pub fn arguments(&self, attributes: &impl Attributes) -> Result<Vec<String>> {
+        self.arguments.iter().map(|argument| Ok(argument.evaluate(attributes)?)).collect()
+    }
+
+    /// The arguments as a setting would spell them, for an attribute.
+    pub fn line_of(&self, arguments: &[String]) -> String {
+        let spell = |text: &String| {
+            if text.contains([self.delimiter, '"']) {
+                format!("\"{}\"", text.replace('"', "\"\""))
+            } else {
+                text.clone()
+            }
+        };
+        arguments.iter().map(spell).collect::<Vec<_>>().join(&self.delimiter.to_string())
+    }
+
+    /// A program that cannot be started is a fault. One that takes too long is bad data. When `stop` is ready the
+    /// program is killed, and what it has printed is still read.
     pub async fn run(
         &self,
         attributes: &(impl Attributes + Sync),
+        arguments: &[String],
         input: Option<ContentReader>,
         output: &mut (impl Write + Send),
         errors_to_output: bool,
+        stop: impl Future<Output = ()> + Send,
     ) -> Result<Ending> {
         let folder = self.folder.as_ref().map(|folder| folder.evaluate(attributes)).transpose()?;
         let (mut command, folder) = (self.command(attributes)?, self.base.join(folder.unwrap_or_default()));
-        command.current_dir(&folder);
+        command.args(arguments).current_dir(&folder);
         command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
         let mut child =
             command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().map_err(|error| match error.kind() {
@@ -96,7 +117,13 @@ impl Program {
             if errors_to_output { output.lock().write_all(piece) } else { Ok(()) }
         };
         let ended = async {
-            let status = child.wait().await;
+            let status = tokio::select! {
+                status = child.wait() => status,
+                () = stop => {
+                    child.start_kill()?;
+                    child.wait().await
+                }
+            };
             // What it left running would keep its pipes open.
             drop(family);
             status
@@ -113,14 +140,11 @@ impl Program {
         let late =
             |_| Error::data(format!("{} ran past its time-out of {}, and was ended.", self.name(), self.timeout));
         let (status, ..) = tokio::time::timeout(limit, all).await.map_err(late)??;
-        Ok(Ending { status: status.code().unwrap_or(-1), errors: String::from_utf8_lossy(&errors).trim().into() })
+        Ok(Ending { status: status.code().unwrap_or(-1), errors: escape_invalid(&errors).trim().into() })
     }
 
     fn command(&self, attributes: &impl Attributes) -> Result<Command> {
         let mut command = Command::new(&self.path);
-        for argument in &self.arguments {
-            command.arg(argument.evaluate(attributes)?);
-        }
         // The flow's secrets reach a program only by its own settings.
         let is_secret = |name: &[u8]| name.starts_with(b"LEAT_SECRET_") || name == b"LEAT_CLUSTER_SECRET";
         for (name, _) in std::env::vars_os().filter(|(name, _)| is_secret(name.as_encoded_bytes())) {
@@ -134,6 +158,18 @@ impl Program {
         command.kill_on_drop(true);
         Ok(command)
     }
+}
+
+/// Writes a byte that is not UTF-8 as `\xE9`, so that a message in another character set can still be made out.
+fn escape_invalid(bytes: &[u8]) -> String {
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        for byte in chunk.invalid() {
+            text.push_str(&format!("\\x{byte:02X}"));
+        }
+    }
+    text
 }
 
 async fn feed(input: Option<ContentReader>, stdin: Option<ChildStdin>) -> std::io::Result<()> {

@@ -120,6 +120,12 @@ pub trait Source: Send + Sync + 'static {
     /// It is being stopped or paused: end what runs on between calls. This must be quick, and may overlap a call.
     fn wind_up(&self) {}
 
+    /// Called just before [`Self::stopped`], to send what it has taken in between calls and could not get again.
+    /// Says whether there is anything to commit.
+    fn send_remainder(&self, _tx: &mut Transaction) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Called when it has stopped or been replaced and its last call has ended: close sockets, leave
     /// groups. If it is started again, the next call comes after this one has returned.
     async fn stopped(&self) {}

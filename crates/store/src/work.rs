@@ -60,6 +60,10 @@ impl Terminator {
         self.session.close();
         self.session.store().ledger().end_lease(self.lease);
     }
+
+    pub fn is_terminated(&self) -> bool {
+        self.session.check_open().is_err()
+    }
 }
 
 impl Store {

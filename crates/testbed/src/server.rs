@@ -45,6 +45,11 @@ impl Server {
         self.port
     }
 
+    /// The id of its process, which must be running.
+    pub fn id(&self) -> u32 {
+        self.running.as_ref().expect("it is not running").server.id()
+    }
+
     /// What it has printed, over all its starts.
     pub fn log(&self) -> String {
         String::from_utf8_lossy(&fs::read(self.log.path()).unwrap()).into()

@@ -19,10 +19,12 @@ fn short_words_are_left_out_and_other_bytes_fail() {
 fn the_custom_leat_runs_it_among_the_built_ins() {
     let flow = r#"
         leat = 1
-        processors.make = { type = "GenerateFlowFile", properties.custom_text = "one two three" }
+        processors.make = { type = "GenerateFlowFile", properties.custom_text = '["one", "two", "three"]' }
+        processors.pick = { type = "JqTransformJSON", properties.filter = ".[]", properties.raw_output = true }
         processors.count = { type = "CountWords" }
         processors.put = { type = "PutFile", properties.directory = "out/${word.count}" }
-        connections.made = { from = "make", on = ["success"], to = "count" }
+        connections.made = { from = "make", on = ["success"], to = "pick" }
+        connections.picked = { from = "pick", on = ["success"], to = "count" }
         connections.counted = { from = "count", on = ["success"], to = "put" }
     "#;
     let folder = tempfile::tempdir().unwrap();

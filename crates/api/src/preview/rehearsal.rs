@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
 use leat_expr::Expression;
-use leat_model::{Load, ProcessorPlan, Relationship, Shape, Unconnected};
+use leat_model::{DataSize, Load, ProcessorPlan, Relationship, Shape, Unconnected};
 use leat_sdk::host::{Assembler, Conditions, Wiring};
 use leat_sdk::{MAX_SAMPLE, Processor, Transaction};
 use leat_store::{Attributes, Options, QueueName, SimDisk, Store, StoredFlowFile, Work};
@@ -17,6 +17,9 @@ use super::{Previewer, refuse};
 use crate::{ApiError, Case, Glimpse, Passage, PreviewStep, Specimen};
 
 const MAX_TIME: Duration = Duration::from_secs(30);
+/// Of all that the steps write, which is held in memory.
+const MAX_WRITTEN: DataSize = DataSize(256 << 20);
+const WATCH_INTERVAL: Duration = Duration::from_millis(20);
 const MAX_FLOWFILES: u64 = 100_000;
 const SHOWN: usize = 5;
 const SHOWN_BYTES: usize = 4 << 10;
@@ -43,6 +46,7 @@ pub struct Rehearsal<'a> {
     previewer: &'a Previewer,
     assembler: Assembler<'a>,
     reach: Reach,
+    disk: SimDisk,
     store: Store,
     actors: IndexMap<String, Actor>,
     deadline: Instant,
@@ -66,13 +70,15 @@ impl From<leat_store::StoreError> for ApiError {
 impl<'a> Rehearsal<'a> {
     /// Its clock stands at `now`, so that no result depends on how quick the machine is.
     pub fn new(previewer: &'a Previewer, reach: Reach, now: i64) -> Outcome<Self> {
-        let options = Options::on(Arc::new(SimDisk::new(0)), "/preview");
+        let disk = SimDisk::new(0);
+        let options = Options::on(Arc::new(disk.clone()), "/preview");
         let store = Store::open(Options { clock: Arc::new(move || now), ..options })?;
         let assembler = Assembler::new(&previewer.registry, &previewer.plan, previewer.folder());
         Ok(Self {
             previewer,
             assembler,
             reach,
+            disk,
             store,
             actors: IndexMap::new(),
             deadline: Instant::now() + MAX_TIME,
@@ -164,17 +170,23 @@ impl<'a> Rehearsal<'a> {
             return Ok(());
         }
         let (terminator, deadline) = (tx.terminator(), self.deadline);
+        let disk = self.disk.clone();
         let alarm = tokio::spawn(async move {
-            tokio::time::sleep_until(deadline.into()).await;
+            while Instant::now() <= deadline && disk.used_bytes() <= MAX_WRITTEN.0 {
+                tokio::time::sleep(WATCH_INTERVAL).await;
+            }
             terminator.terminate();
         });
         let report = Handle::current().block_on(tx.run(processor, input));
         alarm.abort();
-        if tx.is_terminated() || Instant::now() > deadline {
+        if Instant::now() > deadline {
             return Err(refuse(format!(
                 "The preview took more than {} seconds at `{id}`, and was stopped.",
                 MAX_TIME.as_secs()
             )));
+        }
+        if tx.is_terminated() || self.disk.used_bytes() > MAX_WRITTEN.0 {
+            return Err(refuse(format!("The preview wrote more than {MAX_WRITTEN} at `{id}`, and was stopped.")));
         }
         actor.step.error = report.fault;
         self.moved += tx.commit()?.totals.taken.flowfiles;

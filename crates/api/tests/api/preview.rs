@@ -48,6 +48,19 @@ async fn a_preview_shows_what_would_be_done_and_does_none_of_it() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_preview_that_writes_too_much_is_stopped() {
+    let flow = r#"leat = 1
+        [processors.script]
+        type = "ExecuteScript"
+        properties.script_body = "for (let n = 0; n < 300; n++) emit({ text: 'x'.repeat(1e6) })"
+        properties.memory_limit = "1 GB"
+        properties.time_limit = "1 min""#;
+    let host = Host::with_flow(flow).await;
+    let case = json!({"name": "Large", "at": "script", "input": [{"text": ""}]});
+    assert_says(&host.try_post("preview", json!({"case": case})).await.unwrap_err()["message"], "more than 256 MB");
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_peek_takes_nothing() {
     let host = Host::with_flow(FLOW).await;
     fs::create_dir(host.path("in")).unwrap();

@@ -9,6 +9,8 @@ mod manual;
 mod parked;
 mod refusals;
 mod reporting;
+#[cfg(target_os = "linux")]
+mod runaways;
 #[cfg(unix)]
 mod running;
 mod serving;

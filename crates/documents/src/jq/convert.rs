@@ -1,7 +1,10 @@
 //! Between JSON and jaq's values, which can hold more than JSON can.
 
+use std::collections::BTreeMap;
+
 use jaq_json::{Num, Val};
-use serde_json::Value;
+use serde::ser::{Error, Serialize, SerializeMap, Serializer};
+use serde_json::{Number, Value};
 
 use crate::json::MAX_NESTING;
 
@@ -14,7 +17,9 @@ pub fn to_jaq(value: Value) -> Val {
         Value::Bool(truth) => Val::Bool(truth),
         Value::Number(number) => {
             let text = number.as_str();
-            let whole = (text.len() <= MAX_WHOLE_DIGITS).then(|| Num::from_str_radix(text, 10)).flatten();
+            // As a whole number, `-0` would lose its sign.
+            let whole =
+                (text.len() <= MAX_WHOLE_DIGITS && text != "-0").then(|| Num::from_str_radix(text, 10)).flatten();
             Val::Num(whole.unwrap_or_else(|| Num::Dec(text.to_owned().into())))
         }
         Value::String(text) => text.into(),
@@ -25,25 +30,57 @@ pub fn to_jaq(value: Value) -> Val {
     }
 }
 
-pub fn from_jaq(value: &Val, depth: usize) -> Result<Value, String> {
-    if depth > MAX_NESTING {
-        return Err(format!("The result nests more than {MAX_NESTING} deep."));
+pub fn object_of(fields: &BTreeMap<String, String>) -> Val {
+    Val::obj(fields.iter().map(|(name, value)| (name.clone().into(), value.clone().into())).collect())
+}
+
+/// With `is_raw`, a string has no quotes.
+pub fn to_text(value: &Val, is_raw: bool, is_pretty: bool) -> Result<String, String> {
+    let json = Json { value, depth: 0 };
+    let text = match value {
+        Val::TStr(bytes) | Val::BStr(bytes) if is_raw => utf8(bytes).map(String::from),
+        _ if is_pretty => serde_json::to_string_pretty(&json),
+        _ => serde_json::to_string(&json),
+    };
+    text.map_err(|error| error.to_string())
+}
+
+fn utf8<E: Error>(bytes: &[u8]) -> Result<&str, E> {
+    str::from_utf8(bytes).map_err(|_| E::custom("A string in the result is not UTF-8."))
+}
+
+struct Json<'v> {
+    value: &'v Val,
+    depth: usize,
+}
+
+impl Serialize for Json<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.depth > MAX_NESTING {
+            return Err(Error::custom(format!("The result nests more than {MAX_NESTING} deep.")));
+        }
+        let inner = |value| Json { value, depth: self.depth + 1 };
+        match self.value {
+            Val::Null => serializer.serialize_unit(),
+            Val::Bool(truth) => serializer.serialize_bool(*truth),
+            Val::Num(number) => match number.to_string().parse::<Number>() {
+                Ok(number) => number.serialize(serializer),
+                Err(_) => Err(Error::custom(format!("JSON cannot hold the number {number}."))),
+            },
+            Val::TStr(bytes) | Val::BStr(bytes) => serializer.serialize_str(utf8::<S::Error>(bytes)?),
+            Val::Arr(items) => serializer.collect_seq(items.iter().map(inner)),
+            Val::Obj(fields) => {
+                let mut object = serializer.serialize_map(Some(fields.len()))?;
+                for (key, value) in fields.iter() {
+                    if !matches!(key, Val::TStr(_) | Val::BStr(_)) {
+                        return Err(Error::custom(format!(
+                            "The key {key} is not a string. Pass it through `tostring`."
+                        )));
+                    }
+                    object.serialize_entry(&inner(key), &inner(value))?;
+                }
+                object.end()
+            }
+        }
     }
-    let inner = |value| from_jaq(value, depth + 1);
-    Ok(match value {
-        Val::Null => Value::Null,
-        Val::Bool(truth) => Value::Bool(*truth),
-        Val::Num(number) => number.to_string().parse().map_err(|_| format!("JSON cannot hold the number {number}."))?,
-        Val::TStr(bytes) | Val::BStr(bytes) => {
-            str::from_utf8(bytes).map_err(|_| "A string in the result is not UTF-8.")?.into()
-        }
-        Val::Arr(items) => items.iter().map(inner).collect::<Result<_, _>>()?,
-        Val::Obj(fields) => {
-            let field = |(key, value)| match inner(key)? {
-                Value::String(name) => Ok((name, inner(value)?)),
-                other => Err(format!("The key {other} is not a string. Pass it through `tostring`.")),
-            };
-            Value::Object(fields.iter().map(field).collect::<Result<_, String>>()?)
-        }
-    })
 }

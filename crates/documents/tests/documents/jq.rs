@@ -46,10 +46,14 @@ fn a_runaway_filter_costs_one_flowfile() {
     for endless in ["try until(false; .)", "last(range(1e18))"] {
         assert_fails(&mut jq(endless, "properties.time_limit = '20 millis'"), "0", "`time_limit`");
     }
-    assert_fails(&mut jq("def f: 1 + f; f", ""), "0", "recurses too deeply");
+    assert_fails(&mut jq("def f: 1 + f; f", "properties.time_limit = '5 min'"), "0", "recurses too deeply");
     assert_fails(&mut jq("repeat(.)", "properties.max_document_size = '1 KB'"), "0", "The result is larger than");
     assert_fails(&mut jq("reduce range(200) as $i (.; [.])", ""), "0", "nests more than");
-    assert_fails(&mut jq("fromjson", ""), format!("\"{}\"", "[".repeat(100_000)), "nests more than");
+    assert_fails(
+        &mut jq("fromjson", "properties.time_limit = '5 min'"),
+        format!("\"{}\"", "[".repeat(10_000_000)),
+        "too deeply",
+    );
 }
 
 #[test]

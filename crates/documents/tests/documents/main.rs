@@ -5,6 +5,7 @@ mod every_processor;
 mod jolt;
 mod jolt_fuzz;
 mod jq;
+mod limits;
 mod split_json;
 mod support;
 mod validate_json;

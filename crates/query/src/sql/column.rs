@@ -179,7 +179,8 @@ pub fn from_sql(sql: ValueRef) -> Value {
         ValueRef::Null => Value::Null,
         ValueRef::Integer(integer) => Value::Int(integer),
         ValueRef::Real(float) => Value::Float(float),
-        ValueRef::Text(bytes) => Value::text(CompactString::from_utf8_lossy(bytes)),
+        // `CAST(bytes AS TEXT)` checks nothing, so what is not UTF-8 stays bytes.
+        ValueRef::Text(bytes) => str::from_utf8(bytes).map_or_else(|_| Value::Bytes(bytes.into()), Value::text),
         ValueRef::Blob(bytes) => Value::Bytes(bytes.into()),
     }
 }

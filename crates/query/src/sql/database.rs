@@ -1,6 +1,7 @@
 //! A private SQLite database for one query, in which that query can only read its sources.
 
 use leat_record::limits::MAX_RECORD_BYTES;
+use leat_sdk::DataSize;
 use rusqlite::config::DbConfig;
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::limits::Limit;
@@ -8,13 +9,26 @@ use rusqlite::{Connection, Result};
 
 use super::table::{Profile, SharedScan, Source};
 use super::{functions, vtab};
+use crate::limit::Deadline;
+
+/// SQLite has one such limit for the whole process. Tables and sorts spill to a file long before it.
+pub const MAX_HEAP: DataSize = DataSize(1 << 30);
+const STEPS_BETWEEN_CHECKS: i32 = 250;
 
 /// With `copied`, each source is a real table, for SQLite to index and go over as often as it
 /// needs; [`copy`] fills those.
-pub fn open(sources: &[Source], profiles: &[Profile], scans: &[SharedScan], copied: bool) -> Result<Connection> {
+pub fn open(
+    sources: &[Source],
+    profiles: &[Profile],
+    scans: &[SharedScan],
+    copied: bool,
+    deadline: Deadline,
+) -> Result<Connection> {
     // The empty name gives a database that spills to a temporary file when it outgrows the cache.
-    let connection = Connection::open("")?;
+    let mut connection = Connection::open("")?;
     connection.execute_batch("PRAGMA case_sensitive_like = ON")?;
+    connection.pragma_update(None, "hard_heap_limit", MAX_HEAP.0 as i64)?;
+    connection.progress_handler(STEPS_BETWEEN_CHECKS, Some(move || deadline.has_passed()))?;
     // Otherwise a misspelt name in double quotes is taken for text.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
     connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, 2 * MAX_RECORD_BYTES as i32)?;

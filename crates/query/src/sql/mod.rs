@@ -24,6 +24,7 @@ use leat_expr::{Attributes, Expression};
 use leat_record::{Error, Record, Result, Schema, Value};
 use rusqlite::{Connection, ErrorCode};
 
+use crate::limit::Deadline;
 use column::{Class, Sql};
 use results::Layout;
 pub use table::Source;
@@ -42,6 +43,7 @@ pub struct Query<'a> {
     values: Vec<Value>,
     layout: Layout,
     copied: bool,
+    deadline: Deadline,
 }
 
 /// Finds the faults that do not depend on the data.
@@ -51,7 +53,7 @@ pub fn check(query: &Expression, tables: &[&'static str]) -> Result<()> {
     };
     let open = &|| Err(Error::data("a check reads nothing"));
     let sources: Vec<_> = tables.iter().map(|name| Source { name, open }).collect();
-    match Query::compile(&tokens, &sources, vec![Profile::default(); tables.len()], false) {
+    match Query::compile(&tokens, &sources, vec![Profile::default(); tables.len()], false, &Deadline::for_check()) {
         // Which table has a column is for the data to say.
         Err(error) if !error.to_string().contains("column") => Err(error),
         _ => Ok(()),
@@ -59,7 +61,12 @@ pub fn check(query: &Expression, tables: &[&'static str]) -> Result<()> {
 }
 
 impl<'a> Query<'a> {
-    pub fn prepare(query: &Expression, attributes: &dyn Attributes, sources: &'a [Source<'a>]) -> Result<Self> {
+    pub fn prepare(
+        query: &Expression,
+        attributes: &dyn Attributes,
+        sources: &'a [Source<'a>],
+        deadline: &Deadline,
+    ) -> Result<Self> {
         let tokens = token::tokenize(query, attributes)?;
         let mut profiles = Vec::new();
         for source in sources {
@@ -71,7 +78,7 @@ impl<'a> Query<'a> {
                     profile.observe(&record)?;
                     scan.sample.push_back(record.clone());
                 }
-                if let Some(query) = Self::row_by_row(&tokens, sources, profile.clone()) {
+                if let Some(query) = Self::row_by_row(&tokens, sources, profile.clone(), deadline) {
                     *query.scans[0].lock() = scan;
                     return Ok(query);
                 }
@@ -81,7 +88,7 @@ impl<'a> Query<'a> {
             }
             profiles.push(profile);
         }
-        let mut query = Self::compile(&tokens, sources, profiles, false)?;
+        let mut query = Self::compile(&tokens, sources, profiles, false, deadline)?;
         if query.copied {
             query.copy_sources()?;
         }
@@ -89,7 +96,12 @@ impl<'a> Query<'a> {
     }
 
     /// `None` where the sample leaves in doubt what a field that the query names is.
-    fn row_by_row(tokens: &[Token], sources: &'a [Source<'a>], mut sample: Profile) -> Option<Self> {
+    fn row_by_row(
+        tokens: &[Token],
+        sources: &'a [Source<'a>],
+        mut sample: Profile,
+        deadline: &Deadline,
+    ) -> Option<Self> {
         for column in sample.columns.values_mut() {
             column.is_sampled = true;
             let is_named =
@@ -99,7 +111,7 @@ impl<'a> Query<'a> {
                 return None;
             }
         }
-        Self::compile(tokens, sources, vec![sample], true).ok()
+        Self::compile(tokens, sources, vec![sample], true, deadline).ok()
     }
 
     fn compile(
@@ -107,6 +119,7 @@ impl<'a> Query<'a> {
         sources: &'a [Source<'a>],
         mut profiles: Vec<Profile>,
         row_by_row: bool,
+        deadline: &Deadline,
     ) -> Result<Self> {
         rewrite::refuse_unsupported(written)?;
         let copied = !outline::is_single_scan(written);
@@ -116,12 +129,24 @@ impl<'a> Query<'a> {
             let mut tokens = rewrite::rewrite(written, &columns);
             let items = results::annotate(written, &mut tokens, row_by_row);
             let (text, values) = token::render(&tokens);
-            let mut connection = database::open(sources, &profiles, &scans, copied).map_err(fault)?;
+            let mut connection = database::open(sources, &profiles, &scans, copied, deadline.clone()).map_err(fault)?;
             database::restrict(&mut connection).map_err(fault)?;
             let layout =
                 connection.prepare(&text).map(|statement| Layout::new(&statement, &items, &profiles, row_by_row));
             let error = match layout {
-                Ok(layout) => return Ok(Self { sources, scans, connection, text, values, layout, copied }),
+                Ok(layout) => {
+                    return Ok(Self {
+                        sources,
+                        scans,
+                        connection,
+                        text,
+                        values,
+                        layout,
+                        copied,
+                        deadline: deadline.clone(),
+                    });
+                }
+                Err(error) if is_interrupt(&error) => return Err(deadline.error()),
                 Err(error) => fault(error).to_string(),
             };
             let Some(missing) = error.strip_prefix("no such column: ") else {
@@ -161,7 +186,7 @@ impl<'a> Query<'a> {
                 scan.stream = Some((source.open)()?);
             }
         }
-        let mut statement = self.connection.prepare(&self.text).map_err(fault)?;
+        let mut statement = self.connection.prepare(&self.text).map_err(|error| self.cause(error))?;
         let values = self.values.iter().map(|value| Sql(value, Class::Empty));
         let mut rows = statement.query(rusqlite::params_from_iter(values)).map_err(fault)?;
         let mut result = Record::default();
@@ -175,6 +200,9 @@ impl<'a> Query<'a> {
 
     /// The reader's own error, if that is what stopped SQLite.
     fn cause(&self, error: rusqlite::Error) -> Error {
+        if is_interrupt(&error) {
+            return self.deadline.error();
+        }
         self.scans.iter().find_map(|scan| scan.lock().error.take()).unwrap_or_else(|| fault(error))
     }
 }
@@ -191,10 +219,17 @@ fn assume_column(reference: &str, profiles: &mut [Profile]) -> Result<bool> {
     Ok(false)
 }
 
+fn is_interrupt(error: &rusqlite::Error) -> bool {
+    error.sqlite_error_code() == Some(ErrorCode::OperationInterrupted)
+}
+
 fn fault(error: rusqlite::Error) -> Error {
     match (error.sqlite_error_code(), error) {
         (Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure | ErrorCode::CannotOpen), error) => {
             std::io::Error::other(format!("the temporary file of the query: {error}")).into()
+        }
+        (Some(ErrorCode::OutOfMemory), _) => {
+            Error::data(format!("the query ran past the fixed memory limit of {} for all queries", database::MAX_HEAP))
         }
         (_, error) if error.to_string().contains("not authorized") || error.to_string().contains("is prohibited") => {
             Error::data("a query can only select from its FlowFile, and cannot recurse")

@@ -6,6 +6,9 @@ use leat_record::{Error, Result, Value};
 /// Stands where an expression did, while the query is split.
 const HOLE: char = '\u{1}';
 
+/// As deep as SQLite lets an expression be. Rewriting a query takes time that grows with the square of this.
+const MAX_NESTING: usize = 1000;
+
 pub const ORDERING: &str = "< <= > >=";
 pub const EQUALITY: &str = "= == <> !=";
 pub const ARITHMETIC: &str = "+ - * / %";
@@ -100,16 +103,31 @@ pub fn tokenize(query: &Expression, attributes: &dyn Attributes) -> Result<Vec<T
         results.push(result.to_owned());
         HOLE.into()
     });
-    split(&with_holes.map_err(Error::data)?, results)
+    split(&with_holes.map_err(Error::data)?, results).and_then(check_nesting)
 }
 
 /// Finds the faults that a query has whatever its expressions give.
 pub fn tokenize_unevaluated(query: &Expression) -> Result<Option<Vec<Token>>> {
     // With no attributes, an expression may fail that would not with some.
     match query.evaluate_escaped(&(), |_| HOLE.into()) {
-        Ok(with_holes) => split(&with_holes, Vec::new()).map(Some),
+        Ok(with_holes) => split(&with_holes, Vec::new()).and_then(check_nesting).map(Some),
         Err(_) => Ok(None),
     }
+}
+
+fn check_nesting(tokens: Vec<Token>) -> Result<Vec<Token>> {
+    let mut depth = 0_usize;
+    for token in &tokens {
+        match token {
+            Token::Symbol("(") if depth == MAX_NESTING => {
+                return Err(Error::data(format!("the query nests more than {MAX_NESTING} brackets")));
+            }
+            Token::Symbol("(") => depth += 1,
+            Token::Symbol(")") => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    Ok(tokens)
 }
 
 fn split(mut rest: &str, results: Vec<String>) -> Result<Vec<Token>> {

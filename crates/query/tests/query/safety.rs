@@ -1,6 +1,8 @@
 use fastrand::Rng;
+use leat_sdk::FAILURE_REASON;
+use leat_sdk::testing::TestRunner;
 
-use crate::{run, runner};
+use crate::{REGISTRY, SERVICES, run, runner};
 
 const PEOPLE: &str = "name,age\nO'Hara,30\nBo,9\n";
 
@@ -33,6 +35,7 @@ fn a_query_reaches_nothing_but_its_flowfile() {
         ("SELECT * FROM sqlite_schema".into(), "only select from its FlowFile"),
         ("SELECT * FROM pragma_database_list".into(), "only select from its FlowFile"),
         ("WITH r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r) SELECT * FROM r".into(), "cannot recurse"),
+        (format!("SELECT {}1{}", "(".repeat(100_000), ")".repeat(100_000)), "nests more than"),
         ("${query}".into(), "not for the query"),
         ("SELECT \"${column}\" FROM FLOWFILE".into(), "not for a name"),
     ] {
@@ -62,4 +65,24 @@ fn any_query_is_refused_or_runs_without_a_panic() {
         }
     }
     assert!(ran > 50);
+}
+
+#[test]
+fn a_cross_join_fails_at_its_time_limit() {
+    let settings = "properties = { record_reader = 'csv', record_writer = 'to_csv', time_limit = '50 ms' }
+        dynamic.first = 'SELECT 1'
+        dynamic.out = 'SELECT COUNT(*) FROM FLOWFILE a, FLOWFILE b, FLOWFILE c, FLOWFILE d'";
+    let mut runner = TestRunner::new(&REGISTRY, "QueryRecord", &format!("{settings}{SERVICES}")).unwrap();
+    runner.enqueue(&[], format!("n\n{}", "1\n".repeat(2000))).run().unwrap();
+    let failed = runner.take("failure").remove(0);
+    assert!(failed.attributes[FAILURE_REASON].contains("time limit of 50 ms; if it needs longer, raise `time_limit`"));
+    assert_eq!(failed.attribute("QueryRecord.Route"), Some("failure"));
+    assert!(runner.take("first").is_empty());
+}
+
+#[test]
+fn bytes_that_are_cast_to_text_are_not_replaced() {
+    let result =
+        run(runner("csv", "to_csv", "SELECT CAST(unhex('E9') AS TEXT) AS t FROM FLOWFILE").unwrap(), &[], PEOPLE);
+    assert!(result.starts_with("t\n") && !result.contains('\u{FFFD}'), "{result}");
 }

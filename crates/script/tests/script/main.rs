@@ -1,5 +1,7 @@
 //! Scripts and programs as steps.
 
+mod numbers;
+
 use leat_sdk::testing::TestRunner;
 use leat_sdk::{FAILURE_REASON, Registry};
 
@@ -25,6 +27,7 @@ fn a_script_that_throws_or_passes_a_limit_fails_the_flowfile_as_it_came() {
         ("flowFile.text = 'changed'; throw new Error('no customer')", "10 sec", "no customer"),
         ("for (;;) {}", "100 ms", "time limit"),
         ("const all = []; for (;;) all.push('x'.repeat(1e6) + all.length, new Array(1e5).fill(0))", "60 sec", "memory"),
+        ("'a'.repeat(4e6).indexOf('a'.repeat(2e6) + 'b')", "100 ms", "raise `time_limit`"),
         ("const f = () => f() + 1; f()", "10 sec", "stack"),
         ("require('fs')", "10 sec", "require"),
     ] {
@@ -87,4 +90,58 @@ fn a_program_that_runs_on_gives_whole_lines_and_its_last_words() {
     assert_eq!(next(), "one\n");
     std::fs::write(gate, "").unwrap();
     assert_eq!(next(), "two");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_stop_keeps_what_a_program_has_printed() {
+    let folder = tempfile::tempdir().unwrap();
+    let [gate, printed] = ["gate", "printed"].map(|name| folder.path().join(name));
+    let script = format!(
+        "until [ -e {} ]; do sleep 0.01; done; echo one; printf tw; touch {}; sleep 600",
+        gate.display(),
+        printed.display()
+    );
+    let settings =
+        format!("properties = {{ command = 'sh', command_arguments = '-c \"{script}\"', batch_duration = '1 hour' }}");
+    let mut runner = runner("ExecuteProcess", &settings);
+    runner.run_once().unwrap();
+    std::fs::write(gate, "").unwrap();
+    while !printed.exists() {
+        std::thread::yield_now();
+    }
+    runner.stop();
+    let last = runner.take("success").remove(0);
+    assert_eq!(last.text(), "one\ntw");
+    assert_eq!(last.attributes["command.arguments"], format!("-c \"{script}\""));
+}
+
+#[cfg(unix)]
+#[test]
+fn output_that_does_not_fit_an_attribute_fails_unless_it_may_be_cut() {
+    let settings = "[processors.ExecuteStreamCommand.properties]
+        command_path = 'cat'
+        command_arguments = '-u;--'
+        output_destination_attribute = 'answer'
+        max_attribute_length = 4";
+    let mut strict = runner("ExecuteStreamCommand", settings);
+    strict.enqueue(&[], "abcd").enqueue(&[], "abcde").enqueue(&[], b"caf\xE9").run().unwrap();
+    let passed = strict.take("original").remove(0);
+    assert_eq!((passed.attribute("answer"), passed.attribute("execution.command.args")), (Some("abcd"), Some("-u;--")));
+    let failed = strict.take("failure");
+    assert!(failed[0].attributes[FAILURE_REASON].contains("Raise `max_attribute_length`"));
+    assert!(failed[1].attributes[FAILURE_REASON].contains("not UTF-8"));
+
+    let mut lenient = runner("ExecuteStreamCommand", &format!("{settings}\nlong_attribute = 'truncate'"));
+    lenient.enqueue(&[], "café au lait").run().unwrap();
+    assert_eq!(lenient.take("original")[0].attribute("answer"), Some("caf"));
+}
+
+#[cfg(unix)]
+#[test]
+fn an_error_message_in_another_character_set_keeps_its_bytes() {
+    let settings = "properties = { command_path = 'sh', command_arguments = '-c;cat >&2' }";
+    let mut runner = runner("ExecuteStreamCommand", settings);
+    runner.enqueue(&[], b"caf\xE9").run().unwrap();
+    assert_eq!(runner.take("original")[0].attribute("execution.error"), Some("caf\\xE9"));
 }

@@ -7,7 +7,7 @@ pub mod names;
 mod wiring;
 
 pub use assemble::{Assembled, Assembler, Declared, Services};
-pub use drive::{Committed, Report};
+pub use drive::{Committed, Report, panic_message};
 pub(crate) use wiring::Route;
 pub use wiring::{Conditions, Wiring, mask_secrets, millis};
 

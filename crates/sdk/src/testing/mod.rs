@@ -200,6 +200,12 @@ impl TestRunner {
 
     /// Tells the processor that it has stopped.
     pub fn stop(&mut self) {
+        if let Processor::Source(source) = &self.subject.processor {
+            let mut tx = Transaction::begin(&self.store, self.subject.wiring.clone(), self.conditions.clone());
+            if source.send_remainder(&mut tx).expect("could not send the remainder") {
+                tx.commit().expect("could not commit");
+            }
+        }
         self.runtime.block_on(self.subject.processor.stopped());
     }
 

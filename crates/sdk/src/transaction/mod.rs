@@ -99,6 +99,12 @@ impl Transaction {
         self.work.is_terminated()
     }
 
+    /// [`Self::is_terminated`], for a callback that cannot borrow the transaction.
+    pub fn termination_check(&self) -> impl Fn() -> bool + Send + Sync + use<> {
+        let terminator = self.work.terminator();
+        move || terminator.is_terminated()
+    }
+
     /// A FlowFile from nothing, with no content. Its `filename` is its uuid.
     pub fn create(&mut self) -> FlowFile {
         self.fresh(EventKind::Create, Parents::new(), String::new())
