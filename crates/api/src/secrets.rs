@@ -24,14 +24,26 @@ impl SystemKeychain {
     ) -> Result<T, String> {
         match keyring::Entry::new("Leat", account).and_then(action) {
             Err(keyring::Error::NoEntry) => Ok(T::default()),
-            outcome => outcome.map_err(|error| error.to_string()),
+            outcome => outcome.map_err(|error| in_plain_words(&error)),
         }
+    }
+}
+
+/// The system's own words name its internals, so they go to the log.
+fn in_plain_words(error: &keyring::Error) -> String {
+    tracing::debug!("The keychain said: {error}");
+    match error {
+        keyring::Error::NoStorageAccess(_) => "it is locked, or access was refused".into(),
+        keyring::Error::PlatformFailure(_) | keyring::Error::NoDefaultStore => {
+            "it is not running, or does not answer".into()
+        }
+        other => other.to_string(),
     }
 }
 
 impl Keychain for SystemKeychain {
     fn check(&self) -> Result<(), String> {
-        keyring::Entry::store_status().as_ref().map_err(ToString::to_string).copied()
+        keyring::Entry::store_status().as_ref().map_err(in_plain_words).copied()
     }
 
     fn get(&self, account: &str) -> Result<Option<String>, String> {

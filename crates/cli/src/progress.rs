@@ -130,8 +130,10 @@ fn note(processor: &ProcessorFigures) -> String {
 fn summary(figures: &Figures) -> String {
     let totals = figures.processors.values().map(|processor| processor.status.totals);
     let taken_in: u64 = totals.filter(|t| t.taken.flowfiles == 0).map(|t| t.sent.flowfiles).sum();
+    let held = figures.flow.held.flowfiles;
+    let held = if held > 0 { format!(" {held} held;") } else { String::new() };
     format!(
-        "Took in {}; {} queued; {} parked.",
+        "Took in {}; {} queued;{held} {} parked.",
         text::count(taken_in, "FlowFile"),
         text::load(figures.flow.queued),
         figures.flow.parked.flowfiles,

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
-use leat_api::{Previewer, TestResult};
+use leat_api::TestResult;
 use quick_xml::escape::escape;
 
 use crate::failure::{Failure, Outcome};
@@ -23,8 +23,7 @@ pub struct Arguments {
 pub async fn run(arguments: Arguments) -> Outcome {
     let (surroundings, resolved) = arguments.flow.load()?;
     let suite = surroundings.location.name();
-    let previewer =
-        Previewer { registry: surroundings.registry, plan: resolved.plan, flow_file: surroundings.location.file };
+    let previewer = surroundings.previewer(resolved);
     let file = previewer.tests_file();
     let results = tokio::task::spawn_blocking(move || previewer.run_tests()).await.map_err(io::Error::other)??;
     if results.is_empty() {

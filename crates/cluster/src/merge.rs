@@ -32,6 +32,10 @@ pub fn status(own_name: &str, mut own: FlowStatus, others: &[(String, Option<Arc
             let whole = own.listed.entry(group.clone()).or_default();
             *whole = Backlog::checked_add(*whole, *part).unwrap_or(*whole);
         }
+        if let Some(part) = status.listed_in_flow {
+            let whole = own.listed_in_flow.get_or_insert_default();
+            *whole = whole.checked_add(part).unwrap_or(*whole);
+        }
         add_storage(&mut own.storage, name, &status.storage);
     }
     own

@@ -46,7 +46,9 @@ impl BacklogState {
         self.listed += committed.listed;
         let is_behind = self.listed != self.listed_before_report
             || !matches!(&self.report, Some(BacklogReport::Reported(backlog)) if backlog.is_caught_up());
-        self.is_stale |= !is_remote || (committed.caught_up_at.is_some() && is_behind);
+        // A source that works again is not shown as failed until the next routine query.
+        let has_failed = matches!(self.report, Some(BacklogReport::Failed { .. }));
+        self.is_stale |= !is_remote || has_failed || (committed.caught_up_at.is_some() && is_behind);
         self.caught_up_at = self.caught_up_at.max(committed.caught_up_at);
     }
 

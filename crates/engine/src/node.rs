@@ -266,7 +266,7 @@ impl Node {
     }
 
     pub fn post(&mut self, level: Level, message: String, now: i64) {
-        self.bulletins.post(&self.stage.id, level, message, now);
+        self.bulletins.post(&self.stage.id, level, message, now, self.totals.done);
     }
 }
 

@@ -14,14 +14,16 @@ impl Engine {
         let (loads, now) = (self.core.loads(), store.now());
         let load = |queue: QueueRef| loads.get(&queue).copied().unwrap_or_default();
         let processors = board.nodes.iter().map(|(id, node)| {
+            let parked = load(QueueRef::Parked(id.to_string()));
+            let awaits_retry = has_penalized_input(node, store, now);
             let status = ProcessorStatus {
                 state: run_state(node),
                 waiting: if let Decision::Blocked { reason, .. } = node.decide(store, now) { reason } else { None },
                 active_tasks: node.runs.len() as u32,
                 totals: node.totals,
-                parked: load(QueueRef::Parked(id.to_string())),
+                parked,
                 held: load(QueueRef::Held(id.to_string())),
-                bulletins: node.bulletins.0.clone(),
+                bulletins: node.bulletins.list(node.totals.done, parked.flowfiles > 0 || awaits_retry),
                 backlog: node.backlog.report(&node.stage),
                 backlog_at: node.backlog.asked_at,
                 over_threshold: node.backlog.over_threshold,
@@ -45,6 +47,11 @@ impl Engine {
             ..FlowStatus::default()
         }
     }
+}
+
+fn has_penalized_input(node: &Node, store: &Store, now: i64) -> bool {
+    let mut queues = node.stage.inputs.iter().map(|link| &link.queue).chain([&node.stage.again]);
+    queues.any(|queue| store.summary(queue).ready_at.is_some_and(|ready_at| ready_at > now))
 }
 
 fn run_state(node: &Node) -> RunState {

@@ -14,6 +14,8 @@ pub struct FlowStatus {
     pub storage: StorageStatus,
     /// By group: files that are listed and not yet fetched. Left empty by the engine, which knows no groups.
     pub listed: IndexMap<String, crate::Backlog>,
+    /// The same for the whole flow.
+    pub listed_in_flow: Option<crate::Backlog>,
     /// The nodes of the cluster whose figures are not in these.
     pub missing: Vec<String>,
     /// Changes when the totals begin to count other nodes, so that the step is not taken for work.
@@ -90,6 +92,12 @@ pub struct Totals {
     pub taken: Load,
     /// To any relationship, connected or not.
     pub sent: Load,
+    /// FlowFiles that it has finished with and that did not fail: those it was handed, or a source's own.
+    #[serde(default)]
+    pub done: u64,
+    /// Those that went to a failure relationship or were parked. An attempt that is retried is not one.
+    #[serde(default)]
+    pub failed: u64,
     /// FlowFiles that failed, and runs that ended in a fault.
     pub errors: u64,
     /// Summed over its tasks.
@@ -100,6 +108,8 @@ impl std::ops::AddAssign for Totals {
     fn add_assign(&mut self, other: Self) {
         self.taken += other.taken;
         self.sent += other.sent;
+        self.done += other.done;
+        self.failed += other.failed;
         self.errors += other.errors;
         self.busy_micros += other.busy_micros;
     }
@@ -112,6 +122,9 @@ pub struct Bulletin {
     /// How often this message came.
     pub count: u64,
     pub last_at: i64,
+    /// For an error: the processor has succeeded since, and nothing is parked or waits for a retry.
+    #[serde(default)]
+    pub is_resolved: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]

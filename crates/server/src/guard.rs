@@ -1,6 +1,7 @@
 //! What a request must show before it is answered.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::body::Body;
 use axum::extract::{Request, State};
@@ -13,6 +14,9 @@ use leat_api::{ApiError, ErrorCode, MAX_REQUEST_BYTES};
 
 use crate::Tokens;
 use crate::listen::Names;
+
+/// How soon a page that gets no events learns that its token was revoked.
+const RECHECK_PAUSE: Duration = Duration::from_secs(2);
 
 fn text_of(headers: &HeaderMap, name: header::HeaderName) -> Option<&str> {
     headers.get(name).map(|value| value.to_str().unwrap_or_default())
@@ -53,8 +57,15 @@ pub async fn check_token(State(tokens): State<Tokens>, mut request: Request, nex
     if text_of(response.headers(), header::CONTENT_TYPE) != Some("text/event-stream") {
         return response;
     }
+    let revoked = until_revoked(tokens.clone(), token.clone());
     let is_still_known = move |_: &_| std::future::ready(tokens.caller(&token).is_some());
-    response.map(|events| Body::from_stream(events.into_data_stream().take_while(is_still_known)))
+    response.map(|events| Body::from_stream(events.into_data_stream().take_while(is_still_known).take_until(revoked)))
+}
+
+async fn until_revoked(tokens: Tokens, token: String) {
+    while tokens.caller(&token).is_some() {
+        tokio::time::sleep(RECHECK_PAUSE).await;
+    }
 }
 
 pub async fn add_headers(mut response: Response) -> Response {

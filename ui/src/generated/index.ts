@@ -76,7 +76,11 @@ export type Bulletin = { level: Level, message: string,
 /**
  * How often this message came.
  */
-count: number, last_at: number, };
+count: number, last_at: number,
+/**
+ * For an error: the processor has succeeded since, and nothing is parked or waits for a retry.
+ */
+is_resolved: boolean, };
 
 /**
  * A server puts it among the extensions of each request.
@@ -249,6 +253,8 @@ export type Created = { nodes: Array<string>, connections: Array<string>, servic
  * A number of bytes. A KB is 1,024 of them, as in NiFi.
  */
 export type DataSize = string;
+
+export type DeleteTestRequest = { name: string, };
 
 /**
  * Names the two revisions that were compared, so that what is deployed is what was shown.
@@ -497,6 +503,11 @@ parameter_set: string | null,
  */
 parameter_values: { [key in string]: string }, secrets: { [key in string]: SecretView },
 /**
+ * By `processors.ID` or `services.ID`, for those that can be verified. It changes with any value that
+ * reaches the component, and tells nothing of that value.
+ */
+fingerprints: { [key in string]: string },
+/**
  * The label of the step that undo would take back, if there is one.
  */
 undo: string | null, redo: string | null,
@@ -508,6 +519,32 @@ file_error: ApiError | null,
  * Data of components that left the file while it was closed. Each also has a problem.
  */
 strays: Array<QueueLoad>, };
+
+export type FolderEntry = { name: string, path: string, is_folder: boolean, };
+
+export type FolderListing = {
+/**
+ * In full. If what was asked for is no folder, the nearest folder above it.
+ */
+path: string, is_as_asked: boolean, parent: string | null,
+/**
+ * Folders first, then by name. At most 1,000.
+ */
+entries: Array<FolderEntry>,
+/**
+ * Whether it holds more than these.
+ */
+has_more: boolean, };
+
+export type FolderQuery = {
+/**
+ * A relative one starts at the flow's folder.
+ */
+path: string,
+/**
+ * Whether files are listed too.
+ */
+files: boolean, };
 
 export type Glimpse = { size: number, attributes: { [key in string]: string }, settings: { [key in string]: string } | null,
 /**
@@ -939,11 +976,15 @@ running: number, stopped: number, disabled: number, invalid: number,
  */
 queued: Load, parked: Load,
 /**
+ * What its processors keep for later: open bins, FlowFiles that wait for a signal.
+ */
+held: Load,
+/**
  * Connections at their limit.
  */
 full_queues: number,
 /**
- * Processors whose newest bulletin is an error.
+ * Processors whose newest unresolved bulletin is an error.
  */
 failing: number,
 /**
@@ -953,7 +994,11 @@ rate: number,
 /**
  * Unset if nothing in it reports a backlog.
  */
-backlog: BacklogTotal | null, trend: BacklogTrend | null, };
+backlog: BacklogTotal | null,
+/**
+ * The part of `backlog` that is listed and waits in a queue to be fetched.
+ */
+listed: Backlog | null, trend: BacklogTrend | null, };
 
 export type RunState = "running" | "stopping" | "stopped" | "disabled" | "invalid";
 
@@ -1112,6 +1157,14 @@ export type Totals = { taken: Load,
  * To any relationship, connected or not.
  */
 sent: Load,
+/**
+ * FlowFiles that it has finished with and that did not fail: those it was handed, or a source's own.
+ */
+done: number,
+/**
+ * Those that went to a failure relationship or were parked. An attempt that is retried is not one.
+ */
+failed: number,
 /**
  * FlowFiles that failed, and runs that ended in a fault.
  */

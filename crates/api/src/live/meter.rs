@@ -93,7 +93,8 @@ impl Meter {
             missing: status.missing,
             ..Figures::default()
         };
-        (figures.flow, figures.groups) = summary::roll_up(&figures, &status.listed, flow, self.registry.catalog());
+        let listed = |group: Option<&str>| group.map_or(status.listed_in_flow, |id| status.listed.get(id).copied());
+        (figures.flow, figures.groups) = summary::roll_up(&figures, listed, flow, self.registry.catalog());
         self.groups.retain(|id, _| figures.groups.contains_key(id));
         let mut asked_at = HashMap::<&str, Option<i64>>::new();
         for (id, own) in figures.processors.iter().filter(|(_, own)| own.status.backlog_at.is_some()) {

@@ -2,6 +2,7 @@
 
 mod backlog_log;
 mod history;
+mod listed;
 mod meter;
 mod rates;
 mod summary;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use backlog_log::BacklogLog;
+pub(crate) use listed::status_with_listed;
 pub use meter::Meter;
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::broadcast::{Receiver, Sender};

@@ -19,7 +19,7 @@ fn is_structure(flow: &Flow, catalog: &Catalog, id: &str) -> bool {
 /// That of the flow, and that of each group.
 pub(super) fn roll_up<'a>(
     figures: &'a Figures,
-    listed: &IndexMap<String, Backlog>,
+    listed_in: impl Fn(Option<&str>) -> Option<Backlog>,
     flow: &'a Flow,
     catalog: &Catalog,
 ) -> (Rollup, IndexMap<String, Rollup>) {
@@ -45,16 +45,13 @@ pub(super) fn roll_up<'a>(
     }
     let mut finish = |group: Option<&'a str>| {
         let (rollup, reports) = rollups.remove(&group).unwrap_or_default();
-        let listed = group
-            .and_then(|id| listed.get(id))
-            .filter(|listed| !listed.is_caught_up())
-            .copied()
-            .map(BacklogReport::Reported);
-        let reports: Vec<_> = reports.into_iter().chain(&listed).collect();
+        let listed = listed_in(group).filter(|listed| !listed.is_caught_up());
+        let unfetched = listed.map(BacklogReport::Reported);
+        let reports: Vec<_> = reports.into_iter().chain(&unfetched).collect();
         let unheard = figures.missing.iter().map(|_| &BacklogReport::Unknown);
         let backlog =
             (!reports.is_empty()).then(|| BacklogTotal::of(reports.into_iter().chain(unheard)).ok()).flatten();
-        Rollup { backlog, ..rollup }
+        Rollup { backlog, listed, ..rollup }
     };
     (finish(None), flow.groups.keys().map(|id| (id.clone(), finish(Some(id)))).collect())
 }
@@ -69,7 +66,9 @@ impl Rollup {
             RunState::Invalid => &mut self.invalid,
         } += u32::from(is_counted);
         self.parked += status.parked;
-        self.failing += u32::from(status.bulletins.first().is_some_and(|newest| newest.level == Level::Error));
+        self.held += status.held;
+        let newest = status.bulletins.iter().find(|bulletin| !bulletin.is_resolved);
+        self.failing += u32::from(newest.is_some_and(|newest| newest.level == Level::Error));
         self.rate = self.rate.max(processor.rate);
     }
 }

@@ -1,29 +1,19 @@
-//! `NAME.tests.toml`: saving a preview there, and checking the flow against it.
+//! Turning a preview into a test, and checking the flow against a test.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
-use std::{fs, io};
 
+use leat_model::Shape;
 use leat_sdk::{FAILURE_REASON, MAX_SAMPLE};
-use leat_store::{RealDisk, replace_file, system_clock};
-use serde::{Deserialize, Serialize};
+use leat_store::system_clock;
 
+use super::tests_file::TestsFile;
 use super::{Previewer, Reach, Rehearsal, refuse};
 use crate::{ApiError, Case, Expectation, Glimpse, Passage, PreviewStep, Specimen, TestResult};
 
-const VERSION: u32 = 1;
 /// A year, a month, a day and more, so that what depends on the time shows by differing.
 const LATER_MILLIS: i64 = 400 * 86_400_000 + 3_661_001;
-
-#[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct TestsFile {
-    #[serde(skip_serializing)]
-    leat: u32,
-    #[serde(default)]
-    test: Vec<Case>,
-}
 
 impl Previewer {
     pub fn tests_file(&self) -> PathBuf {
@@ -35,15 +25,26 @@ impl Previewer {
             let differences = self.preview(&case).and_then(|steps| self.compare(&case, &steps));
             TestResult { differences: differences.unwrap_or_else(|error| vec![error.message]), case }
         };
-        Ok(self.read_tests()?.1.into_iter().map(check).collect())
+        Ok(TestsFile::read(&self.tests_file())?.cases.into_iter().map(check).collect())
+    }
+
+    pub(crate) fn save_test(&self, case: Case) -> Result<(), ApiError> {
+        let case = self.with_expectations(case)?;
+        TestsFile::change(&self.tests_file(), |file| file.add(case))
+    }
+
+    /// Of the test with this case's name.
+    pub(crate) fn update_test(&self, case: Case) -> Result<(), ApiError> {
+        let case = self.with_expectations(case)?;
+        TestsFile::change(&self.tests_file(), |file| file.replace(&case))
+    }
+
+    pub(crate) fn delete_test(&self, name: &str) -> Result<(), ApiError> {
+        TestsFile::change(&self.tests_file(), |file| file.remove(name))
     }
 
     /// Expects what the case gives now, apart from what differs between two runs, such as a uuid.
-    pub(crate) fn save_test(&self, case: Case) -> Result<(), ApiError> {
-        let (text, known) = self.read_tests()?;
-        if case.name.trim().is_empty() || known.iter().any(|other| other.name == case.name) {
-            return Err(refuse("Give the test a name that no other has."));
-        }
+    fn with_expectations(&self, case: Case) -> Result<Case, ApiError> {
         let (first, second) =
             (self.preview(&case)?, Rehearsal::new(self, Reach::Flow, system_clock() + LATER_MILLIS)?.perform(&case)?);
         if let Some(error) = first.iter().find_map(|step| step.error.as_ref()) {
@@ -51,7 +52,7 @@ impl Previewer {
         }
         let expect = outlets(&first)
             .zip(outlets(&second))
-            .filter(|((step, output), _)| output.is_end || step.is_pretended && step.processor != case.at);
+            .filter(|((step, output), _)| output.is_end || step.is_pretended && !self.is_source(&step.processor));
         let expect = expect.map(|((step, output), (_, again))| {
             let pairs = output.flowfiles.iter().zip(&again.flowfiles).filter(|_| output.relationship != "original");
             let (processor, relationship) = (step.processor.clone(), output.relationship.clone());
@@ -62,29 +63,12 @@ impl Previewer {
                 flowfile: pairs.map(|(one, other)| common(one, other)).collect(),
             }
         });
-        let test = vec![Case { expect: Some(expect.collect()), ..case.clone() }];
-        let added = toml_edit::ser::to_string_pretty(&TestsFile { leat: VERSION, test }).map_err(ApiError::failed)?;
-        let path = self.tests_file();
-        replace_file(&RealDisk, &path, format!("{}\n\n{added}", text.trim_end()).as_bytes())
-            .map_err(|error| ApiError::io("save", &path, error))
+        Ok(Case { expect: Some(expect.collect()), ..case })
     }
 
-    fn read_tests(&self) -> Result<(String, Vec<Case>), ApiError> {
-        let path = self.tests_file();
-        let text = match fs::read_to_string(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => format!("leat = {VERSION}"),
-            text => text.map_err(|error| ApiError::io("read", &path, error))?,
-        };
-        let file: TestsFile =
-            toml_edit::de::from_str(&text).map_err(|error| refuse(format!("{}: {error}", path.display())))?;
-        if file.leat != VERSION {
-            return Err(refuse(format!(
-                "{} has format {}. This Leat reads format {VERSION}.",
-                path.display(),
-                file.leat
-            )));
-        }
-        Ok((text, file.test))
+    fn is_source(&self, id: &str) -> bool {
+        let spec = self.registry.catalog().types.get(&self.plan.processors[id].component.type_name);
+        spec.is_some_and(|spec| spec.shape == Shape::Source)
     }
 
     fn compare(&self, case: &Case, steps: &[PreviewStep]) -> Result<Vec<String>, ApiError> {

@@ -3,8 +3,10 @@
 //! Only steps that cannot be noticed from outside are run, and acknowledgements never are.
 
 mod cases;
+mod pretended;
 mod rehearsal;
 mod specimen;
+mod tests_file;
 
 use std::path::PathBuf;
 
@@ -12,15 +14,18 @@ use leat_model::Plan;
 use leat_sdk::Registry;
 
 pub use cases::unified_diff;
+pub(crate) use pretended::MASK;
 use rehearsal::{Reach, Rehearsal};
 pub(crate) use specimen::read_sample;
 
 use crate::{ApiError, Case, PreviewStep, Specimen};
 
 pub struct Previewer {
-    pub registry: Registry,
-    pub plan: Plan,
-    pub flow_file: PathBuf,
+    pub(crate) registry: Registry,
+    pub(crate) plan: Plan,
+    /// The plan with dots for its secrets, from which settings are shown.
+    pub(crate) masked: Plan,
+    pub(crate) flow_file: PathBuf,
 }
 
 impl Previewer {

@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
-use leat_expr::Expression;
 use leat_model::{DataSize, Load, ProcessorPlan, Relationship, Shape, Unconnected};
 use leat_sdk::host::{Assembler, Conditions, Wiring};
 use leat_sdk::{MAX_SAMPLE, Processor, Transaction};
@@ -142,8 +141,14 @@ impl<'a> Rehearsal<'a> {
             .iter()
             .find(|problem| problem.concerns("processors", id))
             .map(|problem| problem.message.clone());
-        // A step that is not run may lack its password.
-        let error = problem.or(built.processor.as_ref().err().map(|errors| errors[0].to_string())).filter(|_| is_run);
+        let error = if is_run {
+            problem.or(built.processor.as_ref().err().map(|errors| errors[0].to_string()))
+        } else if is_source {
+            // The sample stands in for it.
+            None
+        } else {
+            self.previewer.fault_in_settings(id, &built)
+        };
         // With no retries, a failure shows at once.
         let (settings, relationships) =
             (ProcessorPlan { component: component.clone(), ..ProcessorPlan::default() }, built.declared.relationships);
@@ -213,33 +218,12 @@ impl<'a> Rehearsal<'a> {
         };
         let mut work = self.store.begin("preview".into());
         for flowfile in take_all(&inlet(id), &mut work)? {
-            let settings = self.settings_for(id, &flowfile);
+            let settings = self.previewer.settings_for(id, &flowfile.all_attributes());
             let answer = self.shaped(flowfile, pretence.map_or(&Specimen::default(), |given| &given.answer), &work)?;
             self.pass(id, &relationship, answer, Some(settings), &mut work)?;
         }
         work.commit()?;
         Ok(())
-    }
-
-    /// Those that the flow gives and that can hold no secret.
-    fn settings_for(&self, id: &str, flowfile: &StoredFlowFile) -> BTreeMap<String, String> {
-        let (component, attributes) = (&self.previewer.plan.processors[id].component, flowfile.all_attributes());
-        let spec = self.previewer.registry.catalog().types.get(&component.type_name);
-        let shown = spec.iter().flat_map(|spec| &spec.properties).filter(|property| !property.sensitive);
-        let invalid_number = leat_sdk::invalid_number(component.properties.get(leat_sdk::INVALID_NUMBER));
-        let settings = shown.filter_map(|property| {
-            let value = component.properties.get(&property.key)?;
-            let text = value.as_str().map_or_else(|| value.to_string(), String::from);
-            let evaluated = Expression::parse(&text)
-                .ok()
-                .filter(|_| property.expression)
-                .map(|given| given.with_invalid_number(invalid_number).evaluate(&attributes));
-            Some((
-                property.key.clone(),
-                evaluated.map_or(text, |result| result.unwrap_or_else(|error| error.to_string())),
-            ))
-        });
-        settings.collect()
     }
 
     fn shaped(&self, mut flowfile: StoredFlowFile, specimen: &Specimen, work: &Work) -> Outcome<StoredFlowFile> {

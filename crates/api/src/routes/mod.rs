@@ -5,6 +5,7 @@ mod connectors;
 mod data;
 mod editing;
 mod expressions;
+mod folders;
 mod home;
 mod preview;
 mod provenance;
@@ -38,6 +39,7 @@ fn all() -> Routes {
         home::routes,
         editing::routes,
         expressions::routes,
+        folders::routes,
         running::routes,
         data::routes,
         provenance::routes,

@@ -11,8 +11,8 @@ use super::{Body, Open, Params, Reply, Routes};
 use crate::error::blocking;
 use crate::preview::{read_sample, unified_diff};
 use crate::{
-    ApiError, Case, ContentDiffQuery, ErrorCode, PreviewRequest, PreviewStep, SampleRequest, Specimen, TestResult,
-    Trial, TrialOutput, TrialRequest,
+    ApiError, Case, ContentDiffQuery, DeleteTestRequest, ErrorCode, PreviewRequest, PreviewStep, SampleRequest,
+    Specimen, TestResult, Trial, TrialOutput, TrialRequest,
 };
 
 pub(super) fn routes(routes: Routes) -> Routes {
@@ -21,6 +21,8 @@ pub(super) fn routes(routes: Routes) -> Routes {
         .post("/preview/sample", Operate, sample, "Makes a sample of a file, a FlowFile or a source's next data.")
         .post("/tests/run", Operate, run_tests, "Runs the saved tests.")
         .post("/tests/save", Operate, save_test, "Saves a preview as a test.")
+        .post("/tests/update", Operate, update_test, "Has the test of this name expect what the case gives now.")
+        .post("/tests/delete", Operate, delete_test, "Deletes a test.")
         .post(
             "/try",
             Operate,
@@ -68,6 +70,16 @@ async fn run_tests(Open(open): Open) -> Reply<Vec<TestResult>> {
 async fn save_test(Open(open): Open, Body(case): Body<Case>) -> Reply<()> {
     let previewer = open.session.previewer(None).await?;
     blocking(move || previewer.save_test(case)).await.map(Json)
+}
+
+async fn update_test(Open(open): Open, Body(case): Body<Case>) -> Reply<()> {
+    let previewer = open.session.previewer(None).await?;
+    blocking(move || previewer.update_test(case)).await.map(Json)
+}
+
+async fn delete_test(Open(open): Open, Body(request): Body<DeleteTestRequest>) -> Reply<()> {
+    let previewer = open.session.previewer(None).await?;
+    blocking(move || previewer.delete_test(&request.name)).await.map(Json)
 }
 
 async fn try_setting(Open(open): Open, Body(request): Body<TrialRequest>) -> Reply<Trial> {

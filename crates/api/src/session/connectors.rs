@@ -12,7 +12,7 @@ use leat_sdk::host::{Assembler, mask_secrets};
 use super::{Resolved, Session, no_such};
 use crate::error::blocking;
 use crate::secrets::{account, advice};
-use crate::{ApiError, ConnectorRequest, ErrorCode, FlowView, Previewer, StepVerdict};
+use crate::{ApiError, ConnectorRequest, ErrorCode, FlowView, StepVerdict};
 
 const DRAIN_TIME: Duration = Duration::from_secs(600);
 
@@ -103,7 +103,8 @@ impl Session {
     pub(crate) async fn verify_step(&self, request: &ConnectorRequest) -> Result<StepVerdict, ApiError> {
         let candidate = self.candidate(request, "").await?;
         let (id, verifier) = self.verifier(&candidate, request)?;
-        let (Resolved { document, plan, .. }, asked) = (candidate.resolved, verifier.clone());
+        let Resolved { document, plan, .. } = &candidate.resolved;
+        let asked = verifier.clone();
         let outcome = within_time(async move { asked.verify().await }).await;
         let ok = outcome.is_ok();
         let (Ok(message) | Err(message)) = outcome;
@@ -112,8 +113,7 @@ impl Session {
             Some((offer.label, parameter_at(document.flow(), &path, &candidate.connector)?, offer.value))
         });
         let message = mask_secrets(&plan.secrets, &message);
-        let previewer =
-            Previewer { registry: self.surroundings.registry.clone(), plan, flow_file: self.location().file.clone() };
+        let previewer = self.surroundings.previewer(candidate.resolved);
         let sample = blocking(move || Ok(ok.then(|| previewer.glance(&id)).flatten())).await?;
         Ok(StepVerdict { ok, message, offer, sample })
     }

@@ -140,17 +140,12 @@ impl Session {
             };
             resolved = self.resolve_like(&resolved, edit).await?.0;
         }
-        Ok(Previewer {
-            registry: self.surroundings.registry.clone(),
-            plan: resolved.plan,
-            flow_file: self.location().file.clone(),
-        })
+        Ok(self.surroundings.previewer(resolved))
     }
 
     /// For results that are shown: the document, and its bindings with dots for the secrets.
     pub(crate) async fn without_secrets(&self) -> (Arc<Document>, Bindings) {
-        let Resolved { document, bindings, .. } = &self.state.lock().await.current;
-        let secrets = document.flow().secret_names().map(|name| (name.clone(), "••••".into())).collect();
-        (document.clone(), Bindings { secrets, ..bindings.clone() })
+        let current = &self.state.lock().await.current;
+        (current.document.clone(), current.masked_bindings())
     }
 }

@@ -6,7 +6,9 @@
 mod connectors;
 mod deploying;
 mod editing;
+mod fingerprints;
 mod outside;
+mod previewing;
 mod sharing;
 mod view;
 
@@ -139,24 +141,9 @@ impl Session {
         }
     }
 
-    /// The engine's, with what each group has listed and not yet fetched.
+    /// The engine's, with what is listed and not yet fetched.
     pub fn own_status(&self) -> leat_model::FlowStatus {
-        let (mut status, flow) = (self.engine.status(), &self.view().flow);
-        let registry = &self.surroundings.registry;
-        let fetchers = flow.processors.iter().filter(|(_, processor)| registry.fetches(&processor.type_name));
-        let mut before_a_fetch: indexmap::IndexSet<_> =
-            fetchers.map(|(id, _)| id).filter(|id| flow.parent(id).is_some()).collect();
-        let (mut wires, mut next) = (indexmap::IndexMap::<_, Vec<_>>::new(), 0);
-        while let Some(&id) = before_a_fetch.get_index(next) {
-            for (name, wire) in flow.connections.iter().filter(|(_, wire)| wire.to == *id) {
-                before_a_fetch.insert(&wire.from);
-                let holds_some = status.connections.get(name).is_some_and(|connection| connection.queued.flowfiles > 0);
-                flow.ancestors(id).filter(|_| holds_some).for_each(|group| wires.entry(group).or_default().push(name));
-            }
-            next += 1;
-        }
-        status.listed = wires.iter().map(|(group, wires)| (group.to_string(), self.engine.listed_in(wires))).collect();
-        status
+        crate::live::status_with_listed(&self.engine, &self.view().flow, &self.surroundings.registry)
     }
 
     /// A meter that has taken its first sample.

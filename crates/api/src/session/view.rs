@@ -36,6 +36,7 @@ impl State {
             parameter_set: bindings.set.clone().filter(|set| flow.parameter_sets.contains_key(set)),
             parameter_values: flow.parameters.keys().filter_map(value).collect(),
             secrets: secrets.views(),
+            fingerprints: super::fingerprints::of(&self.current.plan, surroundings.registry.catalog()),
             undo: label(Direction::Undo),
             redo: label(Direction::Redo),
             file_error: self.file_error.clone(),

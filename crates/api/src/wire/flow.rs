@@ -27,6 +27,9 @@ pub struct FlowView {
     /// The value in force of each parameter that is not secret.
     pub parameter_values: IndexMap<String, String>,
     pub secrets: IndexMap<String, SecretView>,
+    /// By `processors.ID` or `services.ID`, for those that can be verified. It changes with any value that
+    /// reaches the component, and tells nothing of that value.
+    pub fingerprints: IndexMap<String, String>,
     /// The label of the step that undo would take back, if there is one.
     pub undo: Option<String>,
     pub redo: Option<String>,

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use leat_model::{BacklogTotal, ConnectionStatus, Load, ProcessorStatus, StorageStatus};
+use leat_model::{Backlog, BacklogTotal, ConnectionStatus, Load, ProcessorStatus, StorageStatus};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -81,14 +81,18 @@ pub struct Rollup {
     /// In the connections that lead to its processors.
     pub queued: Load,
     pub parked: Load,
+    /// What its processors keep for later: open bins, FlowFiles that wait for a signal.
+    pub held: Load,
     /// Connections at their limit.
     pub full_queues: u32,
-    /// Processors whose newest bulletin is an error.
+    /// Processors whose newest unresolved bulletin is an error.
     pub failing: u32,
     /// That of its busiest processor.
     pub rate: f64,
     /// Unset if nothing in it reports a backlog.
     pub backlog: Option<BacklogTotal>,
+    /// The part of `backlog` that is listed and waits in a queue to be fetched.
+    pub listed: Option<Backlog>,
     pub trend: Option<BacklogTrend>,
 }
 

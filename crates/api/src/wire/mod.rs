@@ -3,6 +3,7 @@
 mod connectors;
 mod data;
 mod flow;
+mod folders;
 mod home;
 mod live;
 mod preview;
@@ -12,6 +13,7 @@ mod server;
 pub use connectors::*;
 pub use data::*;
 pub use flow::*;
+pub use folders::*;
 pub use home::*;
 pub use live::*;
 pub use preview::*;

@@ -132,6 +132,11 @@ pub struct TestResult {
 }
 
 #[derive(Debug, Deserialize, TS, JsonSchema)]
+pub struct DeleteTestRequest {
+    pub name: String,
+}
+
+#[derive(Debug, Deserialize, TS, JsonSchema)]
 pub struct ContentDiffQuery {
     pub before: String,
     pub after: String,

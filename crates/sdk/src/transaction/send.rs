@@ -31,6 +31,7 @@ impl Transaction {
             flowfile.set(FAILURE_REASON, format!("It went to `{relationship}`, which is not connected."));
         }
         let not_before = if flowfile.penalized { self.now() + millis(wiring.penalty) } else { 0 };
+        self.tally(&flowfile, outlet.is_failure);
         let is_choice = wiring.is_router || outlet.is_failure;
         let stored = self.settle(flowfile, is_choice.then_some(relationship))?;
         self.totals.sent += Load { flowfiles: 1, bytes: stored.size() };
@@ -63,6 +64,7 @@ impl Transaction {
 
     /// Ends its life here, for a reason that provenance shows.
     pub fn drop_flowfile(&mut self, flowfile: FlowFile, reason: &str) -> Result<()> {
+        self.tally(&flowfile, false);
         let stored = self.settle(flowfile, None)?;
         self.record(EventKind::Drop, stored, reason)
     }
@@ -82,6 +84,7 @@ impl Transaction {
     }
 
     pub(crate) fn park(&mut self, mut flowfile: FlowFile, reason: impl Display) -> Result<()> {
+        self.tally(&flowfile, true);
         self.give_reason(&mut flowfile, reason);
         self.totals.errors += 1;
         let stored = self.settle(flowfile, Some("parked"))?;
@@ -144,6 +147,14 @@ impl Transaction {
         self.work.consume(&taken.queue, taken.entry.ticket);
         if taken.is_input {
             self.totals.taken += taken.entry.load();
+        }
+    }
+
+    /// What is made from an input is not counted beside it.
+    fn tally(&mut self, flowfile: &FlowFile, has_failed: bool) {
+        if flowfile.taken_index().is_some() || self.taken.is_empty() {
+            self.totals.failed += u64::from(has_failed);
+            self.totals.done += u64::from(!has_failed);
         }
     }
 

@@ -342,9 +342,19 @@ impl Verify for Invoker {
         let (host, mut headers) = (host_of(&url), self.headers.evaluate(&()).unwrap_or_default());
         headers.extend(self.login().map_err(|error| error.to_string())?);
         let response = self.client.send(Request { method: Method::HEAD, url, headers, body: None }).await;
-        match response.map_err(|error| error.to_string())?.status() {
-            status if matches!(status.as_u16(), 401 | 403) => Err(format!("{host} refuses the credentials: {status}.")),
-            status => Ok(format!("{host} answers a HEAD request with {status}.")),
+        let status = response.map_err(|error| error.to_string())?.status();
+        // Many servers answer HEAD only where they answer GET.
+        let is_like_the_request = self.config.http_url.as_literal().is_some()
+            && self.config.http_method.as_literal().is_some_and(|method| method.eq_ignore_ascii_case("GET"));
+        let answer = format!("{host} answers a HEAD request with {status}.");
+        let unchecked = format!("{host} is reached. It answers HEAD with {status}, so the path is not checked.");
+        match status.as_u16() {
+            401 | 403 => Err(format!("{host} refuses the credentials: {status}.")),
+            405 | 501 => Ok(unchecked),
+            408 | 429 | 500.. => Err(format!("{answer} Look at the server, and verify again.")),
+            400.. if is_like_the_request => Err(format!("{answer} Check the address.")),
+            400.. => Ok(unchecked),
+            _ => Ok(answer),
         }
     }
 }
