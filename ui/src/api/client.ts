@@ -1,20 +1,22 @@
-import type { ApiError, LiveEvent } from '../generated';
+import type { LiveEvent } from '../generated';
 import { toast } from '../controls';
 import { host, type HostRequest } from '../host';
+import { accepted, ApiFailure, received } from '../host/replies';
+import { useSeat } from '../state/seat';
 
-/** A refusal by the API. Its message is ready to show. */
-export class ApiFailure extends Error {
-  constructor(readonly error: ApiError) {
-    super(error.message);
-  }
-}
+export { ApiFailure };
 
 type Query = Record<string, string | number | boolean | null | undefined>;
 
 async function send(path: string, init?: HostRequest) {
-  const response = await host.fetch(path, init);
-  if (!response.ok) throw new ApiFailure((await response.json()) as ApiError);
-  return response;
+  try {
+    return await accepted(host.fetch(path, init));
+  } catch (error) {
+    // The window's own dialogs try tokens too, and show the answer themselves.
+    const isRevoked = error instanceof ApiFailure && error.error.code === 'unauthorized' && useSeat.getState().seat;
+    if (isRevoked && !path.startsWith('server/')) useSeat.setState({ refusal: error });
+    throw error;
+  }
 }
 
 function withQuery(path: string, query: Query) {
@@ -25,16 +27,16 @@ function withQuery(path: string, query: Query) {
 /** Paths are those of docs/api.md without the first slash, such as `flow/edits`. */
 export const api = {
   async get<Reply>(path: string, query: Query = {}): Promise<Reply> {
-    return (await (await send(withQuery(path, query))).json()) as Reply;
+    return (await received((await send(withQuery(path, query))).json())) as Reply;
   },
 
   async post<Reply = null>(path: string, body: object = {}): Promise<Reply> {
     const init = { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) };
-    return (await (await send(path, init)).json()) as Reply;
+    return (await received((await send(path, init)).json())) as Reply;
   },
 
   async bytes(path: string, query: Query): Promise<ArrayBuffer> {
-    return (await send(withQuery(path, query))).arrayBuffer();
+    return received((await send(withQuery(path, query))).arrayBuffer());
   },
 
   /** Saves what a route gives as a file. */

@@ -4,6 +4,7 @@ import './nodes/nodes.css';
 import './wires/wires.css';
 import { Background, ReactFlow, ReactFlowProvider, useReactFlowStoreApi } from '@xyflow/react';
 import { useLayoutEffect, useMemo } from 'react';
+import { useDisabled } from '../controls';
 import { usePreferences } from '../state/preferences';
 import { useSelectedItem, useSelection } from '../state/selection';
 import { useGesture } from './gesture';
@@ -45,6 +46,7 @@ function Drawing() {
   const selected = useSelection(selectedOf);
   const active = useSelectedItem();
   const snap = usePreferences((preferences) => preferences.snap);
+  const isLocked = useDisabled();
   const area = useArea(useRememberedView());
   const scene = useMemo(() => withBoxes(saved, boxes), [saved, boxes]);
   const { nodes, edges, overview } = useMemo(
@@ -72,6 +74,8 @@ function Drawing() {
           nodeTypes={NODE_TYPES}
           edgeTypes={EDGE_TYPES}
           connectionLineComponent={LooseWire}
+          nodesDraggable={!isLocked}
+          nodesConnectable={!isLocked}
           connectionRadius={0}
           connectOnClick={false}
           edgesReconnectable={false}

@@ -2,6 +2,7 @@
 
 import { flushSync } from 'react-dom';
 import { chooseCommand } from '../commands/registry';
+import { mayRunCommand } from '../state/access';
 import { flowView, groupPath, openGroup, useFlowState } from '../state/flow';
 import { usePreferences } from '../state/preferences';
 import { reveal } from '../state/reveal';
@@ -26,7 +27,7 @@ export function focusInspector(part: 'name' | 'settings') {
 
 export function openItem(item: Item) {
   if (item.table === 'groups') openGroup(item.id);
-  else if (item.table === 'notes') useGesture.setState({ editedNote: item.id });
+  else if (item.table === 'notes' && mayRunCommand('draw.note')) useGesture.setState({ editedNote: item.id });
   else focusInspector('settings');
 }
 

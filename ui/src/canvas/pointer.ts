@@ -4,6 +4,7 @@ import type { FinalConnectionState, ReactFlowProps } from '@xyflow/react';
 import type { MouseEvent as ReactMouseEvent, PointerEvent } from 'react';
 import { attempt } from '../controls';
 import { showQueue } from '../panels/queue/chosen';
+import { mayRunCommand } from '../state/access';
 import { sameItem, select, selection, type Item } from '../state/selection';
 import { openItem, showContextMenu } from './actions';
 import { quickAdd, spliceEdits } from './editing/adding';
@@ -109,7 +110,7 @@ export const flowHandlers: ReactFlowProps<CanvasNode, CanvasEdge> = {
   },
 
   onDoubleClick(event) {
-    if (event.timeStamp - wireEndedAt < SAME_RELEASE_MILLIS) return;
+    if (event.timeStamp - wireEndedAt < SAME_RELEASE_MILLIS || !mayRunCommand('draw.add')) return;
     if (event.target instanceof Element && event.target.matches('.react-flow__pane'))
       attempt(quickAdd(toFlow(pointOf(event))));
   },

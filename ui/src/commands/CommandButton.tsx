@@ -1,5 +1,6 @@
 import type { ComponentProps } from 'react';
 import { Button } from '../controls';
+import { mayRunCommand } from '../state/access';
 import { commandNamed, run, shortcutText } from './registry';
 
 /** Runs a command, and names it and its shortcut in the tooltip. */
@@ -16,6 +17,7 @@ export function CommandButton({
     <Button
       className={children ? className : `icon-button ${className}`}
       data-command={id}
+      viewing={mayRunCommand(id)}
       aria-label={children ? undefined : name}
       title={command.keys ? `${name} (${shortcutText(command)})` : name}
       onClick={() => run(command)}

@@ -2,6 +2,7 @@ import { api } from '../api/client';
 import { choose, toast } from '../controls';
 import type { Home } from '../generated';
 import { host } from '../host';
+import { signOut } from '../server/connection';
 import { openDialog } from '../shell/dialogs';
 import { closeFlow, importPicked, openExample, openFlow, openPicked } from '../start/session';
 import { isOnServer } from '../state/seat';
@@ -62,6 +63,7 @@ export const fileMenu: Menu = {
         enabled: ownFlows.enabled,
         run: closeFlow,
       },
+      { id: 'file.sign-out', title: 'Sign out', enabled: () => host.window === undefined, run: signOut },
       { id: 'file.quit', title: 'Quit', keys: ['Mod+Q'], ...always, ...inWindow, run: () => host.window?.close() },
     ],
   ],

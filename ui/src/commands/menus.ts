@@ -52,6 +52,8 @@ const helpMenu: Menu = {
 
 export const MENUS: Menu[] = [fileMenu, editMenu, drawMenu, viewMenu, flowMenu, helpMenu];
 
+const isInWindow = ({ id }: Command) => id !== 'file.sign-out';
+
 function hostItem(command: Command) {
   // A native accelerator takes its key before the page sees it, so only keys that work everywhere get one.
   const shortcut = command.reach === 'everywhere' ? command.keys?.[0] : undefined;
@@ -66,7 +68,7 @@ export function installCommands() {
 export async function installMenus() {
   const hostMenu = ({ title, sections }: Menu): HostMenu => ({
     title,
-    items: sections.flatMap((section) => ['separator' as const, ...section.map(hostItem)]).slice(1),
+    items: sections.flatMap((section) => ['separator' as const, ...section.filter(isInWindow).map(hostItem)]).slice(1),
   });
   await host.window?.setMenus(MENUS.map(hostMenu));
 }

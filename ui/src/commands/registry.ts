@@ -1,6 +1,7 @@
 /** Every command is declared once. Shortcuts, menus, the palette, the sheet and buttons all read from here. */
 
 import { attempt, choose, type Option } from '../controls';
+import { mayRunCommand } from '../state/access';
 import { useFlowState } from '../state/flow';
 import { describeShortcut, shortcutOf } from './shortcuts';
 
@@ -34,7 +35,8 @@ export function commandNamed(id: string): Command {
   return command;
 }
 
-export function isEnabled({ withoutFlow, enabled }: Command) {
+export function isEnabled({ id, withoutFlow, enabled }: Command) {
+  if (!mayRunCommand(id)) return false;
   return (withoutFlow === true || Boolean(useFlowState.getState().view)) && (enabled?.() ?? true);
 }
 

@@ -6,7 +6,7 @@ import { Prose } from '../forms/Prose';
 import { useQuery } from '../forms/query';
 import { fromFlowFolder } from '../forms/values';
 import type { ConnectorField, ConnectorRequest, Edit, FlowView, StepVerdict } from '../generated';
-import { pathPicker } from '../state/seat';
+import { pickPath } from '../server/pickPath';
 import { edit } from '../state/edit';
 import { showView, useFlow } from '../state/flow';
 import { openWizard } from './library';
@@ -25,7 +25,7 @@ export function Wizard({ group }: { group: string }) {
   const [applying, setApplying] = useState(false);
   const [stepId, step] = steps[index] ?? [];
   const request: ConnectorRequest = { group, values, step: stepId };
-  const about = JSON.stringify(request);
+  const about = JSON.stringify([request, connector?.draft, view.fingerprints[`processors.${step?.verify}`]]);
   const faults = useQuery(values, () => api.post<Partial<Record<string, string>>>('connector/check', request), {
     settleMillis: 150,
   }).latest;
@@ -66,14 +66,13 @@ export function Wizard({ group }: { group: string }) {
       (await api.post<string[]>('connector/choices', request)).map((value) => ({ title: value, value }));
     const value =
       kind === 'folder' || kind === 'file'
-        ? await pathPicker()?.pick(kind, fromFlowFolder(view.path, '.'))
+        ? await pickPath(kind, fromFlowFolder(view.path, '.'))
         : await choose({ label, options: await fetched() });
     if (value) change(parameter, value);
   }
 
   function field([parameter, spec]: [string, ConnectorField]) {
-    const active = view.flow.parameters[parameter];
-    const value = values[parameter] ?? connector?.draft[parameter] ?? (typeof active === 'string' ? active : '');
+    const value = values[parameter] ?? connector?.draft[parameter] ?? view.parameter_values[parameter] ?? '';
     const isStored = isSecret(parameter) && view.secrets[parameter]?.source !== 'missing';
     // An empty field is not scolded before the user has been to it.
     const error = value !== '' || parameter in values ? faults?.[parameter] : undefined;

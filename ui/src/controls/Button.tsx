@@ -1,15 +1,25 @@
 import type { LucideIcon } from 'lucide-react';
 import type { ComponentProps } from 'react';
+import { useDisabled, type Lockable } from './locked';
 
-interface ButtonProps extends ComponentProps<'button'> {
+interface ButtonProps extends ComponentProps<'button'>, Lockable {
   variant?: 'default' | 'primary' | 'danger' | 'quiet';
   small?: boolean;
   icon?: LucideIcon;
 }
 
-export function Button({ variant = 'default', small, icon: Icon, className = '', children, ...rest }: ButtonProps) {
+export function Button(props: ButtonProps) {
+  const { variant = 'default', small, icon: Icon, className = '', viewing, disabled, children, ...rest } = props;
+  const isDisabled = useDisabled({ disabled, viewing });
   return (
-    <button type="button" className={`button ${className}`} data-variant={variant} data-small={small} {...rest}>
+    <button
+      type="button"
+      className={`button ${className}`}
+      data-variant={variant}
+      data-small={small}
+      disabled={isDisabled}
+      {...rest}
+    >
       {Icon && <Icon aria-hidden />}
       {children}
     </button>

@@ -2,6 +2,7 @@ import { useShallow } from 'zustand/react/shallow';
 import type { FlowView } from '../generated';
 import { useFlow } from '../state/flow';
 import { useLive } from '../state/live';
+import { isReadOnly } from '../state/seat';
 import { Errors } from './Field';
 import { useQuery } from './query';
 import type { Placeholders } from './TextField';
@@ -27,7 +28,8 @@ export function useHasQueued(processor: string | undefined): boolean {
 /** What a property comes to, shown where that is not plain from its text. */
 export function LiveResult(props: Placeholders & { text: string; resolved: string; isCode: boolean }) {
   const { text, resolved, isCode, expression, processor } = props;
-  if (expression && text.includes('${')) return <Evaluated text={text} resolved={resolved} processor={processor} />;
+  if (expression && text.includes('${') && !isReadOnly())
+    return <Evaluated text={text} resolved={resolved} processor={processor} />;
   if (isCode || (resolved === text && text.trim() === text)) return null;
   return <Result value={resolved} />;
 }

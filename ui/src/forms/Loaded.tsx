@@ -14,7 +14,7 @@ export function Loaded<T>({
 }) {
   if (query.error !== undefined) {
     const again = (
-      <Button small onClick={query.reload}>
+      <Button viewing small onClick={query.reload}>
         Try again
       </Button>
     );

@@ -5,16 +5,19 @@ import { tryEdit } from '../state/edit';
 import { flowView } from '../state/flow';
 import { Errors, Field } from './Field';
 import { Prose } from './Prose';
+import { secretPart } from './secretPart';
 import { storeSecret, useKeychain } from './secrets';
 import type { Path } from './settings';
 
 /** Makes a secret parameter from a field, so that its value never passes through the flow file. */
-export function NewSecret({ usedAt, literal, onDone }: { usedAt: Path; literal: string; onDone: () => void }) {
+export function NewSecret({ usedAt, text, onDone }: { usedAt: Path; text: string; onDone: () => void }) {
+  const { before, literal, after } = secretPart(usedAt.at(-1) ?? '', text);
   const keychain = useKeychain();
   const [name, setName] = useState(`${usedAt[1]}_${usedAt.at(-1)}`.toLowerCase().replace(/\W+/g, '_'));
   const [value, setValue] = useState(literal);
   const [error, setError] = useState<string>();
   const canStore = keychain?.unavailable === null;
+  const reference = `${before}#{${name}}${after}`;
 
   async function make() {
     const { flow, secrets } = flowView();
@@ -22,8 +25,9 @@ export function NewSecret({ usedAt, literal, onDone }: { usedAt: Path; literal: 
     if (!isSecret && Object.hasOwn(flow.parameters, name))
       throw new Error(`\`${name}\` is a plain parameter. Choose another name.`);
     const declare: Edit = { op: 'set', path: ['parameters', name], value: { secret: true } };
-    await tryEdit([declare, { op: 'set', path: usedAt, value: `#{${name}}` }], { label: 'Make a secret' });
-    if (canStore && value) await storeSecret(name, value);
+    await tryEdit([declare, { op: 'set', path: usedAt, value: reference }], { label: 'Make a secret' });
+    // A token is often pasted together with its `Bearer `.
+    if (canStore && value) await storeSecret(name, value.startsWith(before) ? value.slice(before.length) : value);
     onDone();
   }
 
@@ -36,7 +40,7 @@ export function NewSecret({ usedAt, literal, onDone }: { usedAt: Path; literal: 
         make().catch((failure: unknown) => setError(messageOf(failure)));
       }}
     >
-      <Field label="Name of the secret">
+      <Field label="Name of the secret" help={`The setting becomes \`${reference}\`.`}>
         {(control) => (
           <TextInput {...control} required value={name} onChange={(event) => setName(event.target.value)} />
         )}

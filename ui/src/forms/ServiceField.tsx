@@ -51,7 +51,11 @@ export function ServiceField({
             </optgroup>
           </Select>
           {isKnown && (
-            <Button aria-label={`Configure ${frame.label}`} onClick={() => reveal({ table: 'services', id: value })}>
+            <Button
+              viewing
+              aria-label={`Configure ${frame.label}`}
+              onClick={() => reveal({ table: 'services', id: value })}
+            >
               Configure
             </Button>
           )}

@@ -107,7 +107,7 @@ export function Setting({ path, label, help, kind, hint, required, placeholders,
   return (
     <>
       {field()}
-      {hiding && <NewSecret usedAt={path} literal={needsText ? '' : value} onDone={() => setHiding(false)} />}
+      {hiding && <NewSecret usedAt={path} text={value} onDone={() => setHiding(false)} />}
     </>
   );
 }

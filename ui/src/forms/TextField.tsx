@@ -1,8 +1,8 @@
 import { FileSearch, FolderOpen } from 'lucide-react';
 import { useEffect, useState } from 'react';
-import { attempt, IconButton } from '../controls';
+import { attempt, IconButton, TextArea } from '../controls';
 import type { PropertyKind, TrialRequest } from '../generated';
-import { pathPicker } from '../state/seat';
+import { pickPath } from '../server/pickPath';
 import { flowView, useFlow } from '../state/flow';
 import { usePreview } from '../state/preview';
 import { useDraft } from './draft';
@@ -50,8 +50,7 @@ export function TextField(props: Control & { kind: PropertyKind; placeholders: P
       <Field {...frame} help={help} errors={errors}>
         {(control) =>
           multiline ? (
-            <textarea
-              className="input"
+            <TextArea
               rows={draft.text.length > 120 ? 7 : 4}
               placeholder={hint}
               {...draftBindings(draft)}
@@ -67,7 +66,7 @@ export function TextField(props: Control & { kind: PropertyKind; placeholders: P
 
   async function pick(what: 'folder' | 'file', expression: boolean) {
     const { path } = flowView();
-    const picked = await pathPicker()?.pick(what, fromFlowFolder(path, resolved));
+    const picked = await pickPath(what, fromFlowFolder(path, resolved));
     if (picked) await save(escapePlaceholders(toFlowFolder(path, picked), expression));
   }
 
@@ -98,7 +97,7 @@ export function TextField(props: Control & { kind: PropertyKind; placeholders: P
               {resolved}
             </span>
           )}
-          {(kind.type === 'folder' || kind.type === 'file') && pathPicker() && (
+          {(kind.type === 'folder' || kind.type === 'file') && (
             <IconButton
               small
               variant="quiet"

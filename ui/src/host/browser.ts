@@ -1,13 +1,15 @@
 /** The page as `leat serve` shows it. The token is never a cookie, so no other site can use it. */
 
-import type { ApiError, LiveEvent } from '../generated';
+import type { LiveEvent } from '../generated';
 import type { Host, HostRequest } from './host';
+import { accepted, ApiFailure, received } from './replies';
 
 const TOKEN = 'token';
 const RECONNECT_MILLIS = 1000;
 
 /** For as long as the tab lives. */
 export const keepToken = (token: string) => sessionStorage.setItem(TOKEN, token.trim());
+export const forgetToken = () => sessionStorage.removeItem(TOKEN);
 
 function takeTokenFromLink() {
   const token = new URLSearchParams(location.hash.slice(1)).get(TOKEN);
@@ -23,15 +25,9 @@ function call(path: string, init: HostRequest = {}) {
   return fetch(`api/v1/${path}`, { ...init, headers });
 }
 
-async function accepted(path: string) {
-  const response = await call(path);
-  if (!response.ok) throw new Error(((await response.json()) as ApiError).message);
-  return response;
-}
-
 /** By hand, since `EventSource` cannot send a header. */
 async function readEvents(onMessage: (message: unknown) => void) {
-  const reader = (await accepted('events')).body?.pipeThrough(new TextDecoderStream()).getReader();
+  const reader = (await accepted(call('events'))).body?.pipeThrough(new TextDecoderStream()).getReader();
   let rest = '';
   for (let piece = await reader?.read(); piece && !piece.done; piece = await reader?.read()) {
     const lines = (rest + piece.value).split('\n');
@@ -43,8 +39,10 @@ async function readEvents(onMessage: (message: unknown) => void) {
 async function followEvents(onMessage: (message: unknown) => void) {
   for (;;) {
     const refusal = await readEvents(onMessage).catch((error: unknown) => error);
-    const cause = refusal instanceof Error && !(refusal instanceof TypeError) ? refusal.message : 'It does not answer.';
+    const error = refusal instanceof ApiFailure ? refusal.error : undefined;
+    const cause = error && error.code !== 'unreachable' ? error.message : 'It does not answer.';
     onMessage({ type: 'lost', cause } satisfies LiveEvent);
+    if (error?.code === 'unauthorized') return;
     await new Promise((resolve) => setTimeout(resolve, RECONNECT_MILLIS));
   }
 }
@@ -55,7 +53,7 @@ export const browser: Host = {
   setTitle: (title) => Promise.resolve(void (document.title = title)),
 
   async save(path, name) {
-    const href = URL.createObjectURL(await (await accepted(path)).blob());
+    const href = URL.createObjectURL(await received((await accepted(call(path))).blob()));
     Object.assign(document.createElement('a'), { href, download: name }).click();
     URL.revokeObjectURL(href);
     return null;

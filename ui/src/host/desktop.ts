@@ -1,8 +1,9 @@
 import { Channel, convertFileSrc, invoke } from '@tauri-apps/api/core';
 import { Menu } from '@tauri-apps/api/menu';
 import { getCurrentWindow } from '@tauri-apps/api/window';
-import type { ApiError, SaveRequest } from '../generated';
+import type { SaveRequest } from '../generated';
 import type { Host, HostMenu, HostWindow } from './host';
+import { accepted } from './replies';
 
 function nativeItem(item: HostMenu['items'][number]) {
   if (item === 'separator') return { item: 'Separator' as const };
@@ -43,12 +44,12 @@ export const desktop: Host = {
     const path = await window.pick('save-file', undefined, name);
     if (path === null) return null;
     const body = JSON.stringify({ route, path } satisfies SaveRequest);
-    const reply = await desktop.fetch('save', {
+    const reply = desktop.fetch('save', {
       method: 'POST',
       headers: { 'content-type': 'application/json' },
       body,
     });
-    if (!reply.ok) throw new Error(((await reply.json()) as ApiError).message);
+    await accepted(reply);
     return path;
   },
 };

@@ -3,5 +3,6 @@ import { browser } from './browser';
 import { desktop } from './desktop';
 
 export const host = isTauri() ? desktop : browser;
-export { keepToken } from './browser';
+export { forgetToken, keepToken } from './browser';
+export { clipboard } from './clipboard';
 export type * from './host';

@@ -6,6 +6,7 @@ import { formatLoad } from '../forms/wording';
 import type { QueueRef } from '../generated';
 import { showProvenanceOf } from '../panels/provenance/search';
 import { loadOf, queueName, queuesAt, showQueue } from '../panels/queue/chosen';
+import { mayOpenPanel } from '../state/access';
 import { useFlow } from '../state/flow';
 import { useLive, useProcessorLive } from '../state/live';
 import { Charts, type Series } from './Chart';
@@ -41,6 +42,8 @@ export function Activity({ id, isSource }: { id: string; isSource: boolean }) {
             ['Now', `${formatRate(figures.rate)} · ${formatBytes(figures.byte_rate)}/s`],
             ['Taken', !isSource && formatLoad(figures.totals.taken)],
             ['Sent', formatLoad(figures.totals.sent)],
+            ['Done', formatCount(figures.totals.done)],
+            ['Failed', formatCount(figures.totals.failed)],
             ['Errors', formatCount(figures.totals.errors)],
             ['Time at work', formatDuration(figures.totals.busy_micros / 1000)],
             ['Active tasks', figures.active_tasks],
@@ -64,7 +67,7 @@ function QueueLink({ queue, name }: { queue: QueueRef; name: string }) {
   const count = useLive((live) => loadOf(live, queue)?.flowfiles);
   if (!count) return null;
   return (
-    <button type="button" className="row link" onClick={() => showQueue(queue)}>
+    <button type="button" className="row link" disabled={!mayOpenPanel('queue')} onClick={() => showQueue(queue)}>
       <span className="grow truncate">{name}</span>
       <span className="figure">{formatCount(count)}</span>
     </button>

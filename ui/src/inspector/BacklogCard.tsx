@@ -14,6 +14,7 @@ import { Area, useHistory } from './Chart';
 export function AskBacklog({ id }: { id: string }) {
   return (
     <IconButton
+      viewing
       small
       variant="quiet"
       icon={RefreshCw}

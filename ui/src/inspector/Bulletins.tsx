@@ -8,6 +8,7 @@ import type { Bulletin } from '../generated';
 import { useLive } from '../state/live';
 
 const TONES = { info: 'info', warning: 'warning', error: 'danger' } as const;
+const toneOf = ({ level, is_resolved }: Bulletin) => (is_resolved ? 'neutral' : TONES[level]);
 
 /** The newest message, with the earlier ones folded. */
 export function Bulletins({ id }: { id: string }) {
@@ -24,14 +25,14 @@ export function Bulletins({ id }: { id: string }) {
   );
   return (
     <section className="bulletins" aria-label="Messages">
-      <Notice tone={TONES[newest.level]} actions={clear}>
+      <Notice tone={toneOf(newest)} actions={clear}>
         <Message {...newest} />
       </Notice>
       {earlier.length > 0 && (
         <Disclosure summary={plural(earlier.length, 'earlier message')}>
           <div className="bulletins">
             {earlier.map((bulletin) => (
-              <Notice key={bulletin.level + bulletin.message} tone={TONES[bulletin.level]}>
+              <Notice key={bulletin.level + bulletin.message} tone={toneOf(bulletin)}>
                 <Message {...bulletin} />
               </Notice>
             ))}
@@ -42,7 +43,7 @@ export function Bulletins({ id }: { id: string }) {
   );
 }
 
-function Message({ message, count, last_at }: Bulletin) {
+function Message({ message, count, last_at, is_resolved }: Bulletin) {
   return (
     <>
       <p className="bulletin-text">
@@ -51,6 +52,7 @@ function Message({ message, count, last_at }: Bulletin) {
       {/* A count that ticks would have a screen reader repeat the message. */}
       <p className="small figure" aria-live="off">
         {count > 1 ? `${formatCount(count)} times, last at` : 'At'} {formatMoment(last_at)}
+        {is_resolved && ' · It has worked since.'}
       </p>
     </>
   );

@@ -2,6 +2,7 @@ import { ComponentIcon, Tabs } from '../controls';
 import type { Processor, TypeSpec } from '../generated';
 import { useCatalog, useFlow } from '../state/flow';
 import { useLive } from '../state/live';
+import { isReadOnly } from '../state/seat';
 import { Activity } from './Activity';
 import { BacklogCard } from './BacklogCard';
 import { Bulletins } from './Bulletins';
@@ -57,7 +58,8 @@ function tabsOf({ category, shape }: TypeSpec): { id: InspectorTab; label: strin
   const help = { id: 'help', label: 'Help' } as const;
   if (category === 'structure') return [data, help];
   const schedule = { id: 'schedule', label: shape === 'event' ? 'Running' : 'Schedule' } as const;
-  return [{ id: 'settings', label: 'Settings' }, schedule, data, { id: 'state', label: 'State' }, help];
+  const state = isReadOnly() ? [] : [{ id: 'state', label: 'State' } as const];
+  return [{ id: 'settings', label: 'Settings' }, schedule, data, ...state, help];
 }
 
 function Pages({ id, processor, spec }: { id: string; processor: Processor; spec: TypeSpec }) {

@@ -1,3 +1,4 @@
+import { Tick } from '../controls';
 import { Setting } from '../forms/Setting';
 import { toggled } from '../forms/settings';
 import type { Processor, Relationship } from '../generated';
@@ -39,8 +40,7 @@ export function Relationships({ id, processor, retries }: { id: string; processo
           </p>
         </th>
         <td>
-          <input
-            type="checkbox"
+          <Tick
             aria-label={`End ${name} here`}
             checked={terminated || (isLoose && unconnected === 'ends')}
             disabled={!terminated && (!isLoose || unconnected === 'ends')}
@@ -49,8 +49,7 @@ export function Relationships({ id, processor, retries }: { id: string; processo
         </td>
         {retries && (
           <td>
-            <input
-              type="checkbox"
+            <Tick
               aria-label={`Retry ${name}`}
               checked={retried.includes(name)}
               onChange={(event) => tick(['retry', 'on'], retried, name, event.target.checked)}

@@ -8,9 +8,9 @@ import type { FlowView, VerifyReply } from '../generated';
 import { editsSaved } from '../state/edit';
 import { flowView, useFlow } from '../state/flow';
 
-/** An answer is shown only while the settings are those that it was given for. */
+/** An answer is shown only while all that reaches the component, also by a parameter or a service, is as it was. */
 export function Verify({ table, id }: { table: 'processors' | 'services'; id: string }) {
-  const settingsIn = (view: FlowView) => JSON.stringify(view.flow[table][id]);
+  const settingsIn = (view: FlowView) => view.fingerprints[`${table}.${id}`] ?? '';
   const now = useFlow(settingsIn);
   const [asked, setAsked] = useState<{ about: string; reply?: VerifyReply }>();
   const current = asked?.about === now ? asked : undefined;
@@ -22,9 +22,10 @@ export function Verify({ table, id }: { table: 'processors' | 'services'; id: st
     const reply = await api
       .post<VerifyReply>('verify', { id })
       .catch((error: unknown) => ({ ok: false, message: messageOf(error), offer: null }));
-    setAsked({ about, reply });
+    setAsked((latest) => (latest?.about === about ? { about, reply } : latest));
   }
 
+  const invitation = asked ? 'The settings have changed. Verify them again.' : 'Tries these settings for real.';
   const offer = current?.reply?.offer;
   return (
     <div className="row verify">
@@ -36,7 +37,7 @@ export function Verify({ table, id }: { table: 'processors' | 'services'; id: st
         data-tone={current?.reply ? (current.reply.ok ? 'ok' : 'danger') : 'neutral'}
       >
         {current?.reply && (current.reply.ok ? <Check aria-hidden /> : <CircleAlert aria-hidden />)}
-        <Prose>{current ? (current.reply?.message ?? 'Trying…') : 'Tries these settings for real.'}</Prose>
+        <Prose>{current ? (current.reply?.message ?? 'Trying…') : invitation}</Prose>
       </output>
       {offer && (
         <Button onClick={() => attempt(saveSetting([table, id, ...offer.path], offer.value))}>{offer.label}</Button>

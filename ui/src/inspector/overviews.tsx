@@ -57,7 +57,11 @@ export function GroupInspector({ id }: { id: string }) {
         title={<Name of={['groups', id]} fallback={id} />}
         subtitle={connector ? 'Connector' : 'Group'}
       >
-        {!isOpen && <Button onClick={() => openGroup(id)}>Open</Button>}
+        {!isOpen && (
+          <Button viewing onClick={() => openGroup(id)}>
+            Open
+          </Button>
+        )}
         <StartAndStop nodes={[id]} />
       </Header>
       <OtherProblems path={['groups', id]} inFields={[]} />
@@ -155,7 +159,7 @@ function Bottleneck() {
   const bottleneck = useLive((live) => live.bottleneck);
   if (!bottleneck) return null;
   const show = (
-    <Button small onClick={() => reveal({ table: 'processors', id: bottleneck.processor })}>
+    <Button viewing small onClick={() => reveal({ table: 'processors', id: bottleneck.processor })}>
       Show
     </Button>
   );
@@ -178,8 +182,9 @@ function Summary({ rollup }: { rollup: Rollup | undefined }) {
       className="framed"
       facts={[
         ['Processors', states.map((state) => `${formatCount(rollup[state])} ${state}`).join(' · ') || 'None'],
-        ['At the sources', rollup.backlog && describeBacklogTotal(rollup.backlog, rollup.trend).text],
+        ['Backlog', rollup.backlog && describeBacklogTotal(rollup.backlog, rollup.trend).text],
         ['Queued', formatLoad(rollup.queued)],
+        ['Held', rollup.held.flowfiles > 0 && formatLoad(rollup.held)],
         ['Parked', rollup.parked.flowfiles > 0 && formatLoad(rollup.parked)],
         ['Full queues', rollup.full_queues > 0 && rollup.full_queues],
         ['With errors', rollup.failing > 0 && plural(rollup.failing, 'processor')],

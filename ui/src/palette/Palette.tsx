@@ -1,6 +1,6 @@
 import './palette.css';
 import { ChevronRight } from 'lucide-react';
-import { useMemo, useState, type KeyboardEvent, type PointerEvent } from 'react';
+import { useMemo, useState, type KeyboardEvent, type MouseEvent, type PointerEvent } from 'react';
 import { create } from 'zustand';
 import { addAtCursor, boxAt, dropPart, wireToSplice } from '../canvas/editing/adding';
 import { partsOf, type Part } from '../canvas/editing/parts';
@@ -19,11 +19,17 @@ const DRAG_FROM = 5;
 
 const useCarried = create<{ carried?: { part: Part; at: Point } }>(() => ({}));
 
+/** Whether the latest press became a drag, whose release the page also takes for a click. */
+let dragged = false;
+
+/** A click with no count of presses came from the keyboard. The second of a double click adds nothing more. */
+const adds = ({ detail }: MouseEvent) => detail === 0 || (detail === 1 && !dragged);
+
 /** Pointer events rather than HTML drag and drop, which WebKitGTK does not complete under automation. */
 function carry(down: PointerEvent, part: Part) {
   if (down.button !== 0) return;
   const start = pointOf(down);
-  let dragged = false;
+  dragged = false;
   followPointer(down, {
     move(event) {
       const at = pointOf(event);
@@ -37,8 +43,7 @@ function carry(down: PointerEvent, part: Part) {
     end(event) {
       useCarried.setState({ carried: undefined });
       useGesture.setState({ spliceInto: undefined });
-      if (event && !dragged) attempt(addAtCursor(part));
-      else if (event && isOverCanvas(pointOf(event))) attempt(dropPart(part, toFlow(pointOf(event))));
+      if (event && dragged && isOverCanvas(pointOf(event))) attempt(dropPart(part, toFlow(pointOf(event))));
     },
   });
 }
@@ -64,8 +69,7 @@ function PartButton({ part, explained }: { part: Part; explained?: boolean }) {
       title={`${part.title}: ${part.detail}`}
       data-palette-type={part.title}
       onPointerDown={(event) => carry(event, part)}
-      // A click with no count of presses came from the keyboard or a screen reader.
-      onClick={(event) => attempt(event.detail === 0 ? addAtCursor(part) : undefined)}
+      onClick={(event) => adds(event) && attempt(addAtCursor(part))}
     >
       <PartLabel part={part} explained={explained} />
     </button>

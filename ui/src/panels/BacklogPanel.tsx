@@ -1,6 +1,6 @@
 import { Inbox } from 'lucide-react';
 import { Badge, EmptyState } from '../controls';
-import { describeBacklog } from '../design/backlog';
+import { backlogAmount, describeBacklog } from '../design/backlog';
 import { formatRate } from '../design/format';
 import { Prose } from '../forms/Prose';
 import type { ProcessorFigures } from '../generated';
@@ -20,6 +20,7 @@ function behind({ backlog }: Source): number {
 
 export function BacklogPanel() {
   const flow = useFlow((view) => view.flow);
+  const listed = useLive((live) => live.flow?.listed);
   const sources = [...useLive((live) => live.processors)]
     .filter(([, figures]) => figures.backlog.state !== 'unsupported')
     .map(([id, figures]) => ({ ...figures, id }))
@@ -51,12 +52,17 @@ export function BacklogPanel() {
     { title: 'Ask', width: '52px', className: 'number', cell: ({ id }) => <AskBacklog id={id} /> },
   ];
   return (
-    <DataTable
-      label="Backlog"
-      columns={columns}
-      rows={sources}
-      keyOf={({ id }) => id}
-      onOpen={({ id }) => reveal({ table: 'processors', id })}
-    />
+    <>
+      {listed && (
+        <p className="row toolbar small">Listed, and waiting in the flow to be fetched: {backlogAmount(listed)}</p>
+      )}
+      <DataTable
+        label="Backlog"
+        columns={columns}
+        rows={sources}
+        keyOf={({ id }) => id}
+        onOpen={({ id }) => reveal({ table: 'processors', id })}
+      />
+    </>
   );
 }

@@ -3,11 +3,12 @@ import { useState, type ComponentType } from 'react';
 import { Badge, IconButton, Tabs } from '../controls';
 import '../forms/forms.css';
 import { NodesPanel } from '../server/NodesPanel';
+import { mayOpenPanel } from '../state/access';
 import { useFlow } from '../state/flow';
 import { useImportReport } from '../state/importReport';
 import { useLive } from '../state/live';
 import { openPanel, usePreferences, type PanelTab } from '../state/preferences';
-import { isReadOnly, useSeat } from '../state/seat';
+import { useSeat } from '../state/seat';
 import { BacklogPanel } from './BacklogPanel';
 import { ChangesPanel } from './ChangesPanel';
 import { ImportPanel } from './ImportPanel';
@@ -37,14 +38,13 @@ const PANELS: Record<PanelTab, [title: string, ComponentType]> = {
   import: ['Import', ImportPanel],
 };
 
-const SHOW_DATA: PanelTab[] = ['provenance', 'queue', 'preview', 'tests'];
 const TALL_SHARE_OF_WINDOW = 0.6;
 
 export function BottomPanel() {
   const hasReport = useImportReport(({ report }) => report !== null);
   const inCluster = useSeat(({ seat }) => Boolean(seat?.node));
-  const hidden = [!hasReport && 'import', !inCluster && 'nodes', ...(isReadOnly() ? SHOW_DATA : [])];
-  const offered = (Object.keys(PANELS) as PanelTab[]).filter((id) => !hidden.includes(id));
+  const hidden = [!hasReport && 'import', !inCluster && 'nodes'];
+  const offered = (Object.keys(PANELS) as PanelTab[]).filter((id) => !hidden.includes(id) && mayOpenPanel(id));
   const tab = usePreferences(({ panelTab }) => (offered.includes(panelTab) ? panelTab : 'problems'));
   const path = useFlow((view) => view.path);
   const problems = useFlow((view) => view.problems.length);
@@ -64,6 +64,7 @@ export function BottomPanel() {
       <Tabs label="Panels" tabs={tabs} active={tab} onChange={openPanel}>
         <Enlarge />
         <IconButton
+          viewing
           small
           variant="quiet"
           icon={X}
@@ -85,5 +86,5 @@ function Enlarge() {
     usePreferences.setState({ panelHeight: heightBefore ?? Math.round(innerHeight * TALL_SHARE_OF_WINDOW) });
   }
   const [icon, label] = heightBefore ? [Minimize2, 'Shrink the panel'] : [Maximize2, 'Enlarge the panel'];
-  return <IconButton small variant="quiet" icon={icon} label={label} onClick={toggle} />;
+  return <IconButton viewing small variant="quiet" icon={icon} label={label} onClick={toggle} />;
 }

@@ -9,7 +9,7 @@ import { useQuery } from '../forms/query';
 import { Setting, type SettingProps } from '../forms/Setting';
 import { saveSetting, toggled } from '../forms/settings';
 import type { StorageSettings, StorageStatus } from '../generated';
-import { pathPicker } from '../state/seat';
+import { pickPath } from '../server/pickPath';
 import { useFlow } from '../state/flow';
 import { useTotals } from '../state/live';
 
@@ -100,7 +100,7 @@ function ContentFolders() {
   const path = ['storage', 'content_folders'];
 
   async function add() {
-    const folder = await pathPicker()?.pick('folder');
+    const folder = await pickPath('folder');
     if (folder && !folders.includes(folder)) await saveSetting(path, [...folders, folder]);
   }
 
@@ -126,7 +126,6 @@ function ContentFolders() {
             id={control.id}
             aria-describedby={control['aria-describedby']}
             icon={FolderPlus}
-            disabled={!pathPicker()}
             onClick={() => attempt(add())}
           >
             Add a folder

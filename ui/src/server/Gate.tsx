@@ -4,13 +4,16 @@ import { ApiFailure } from '../api/client';
 import { attempt, Button, Notice, TextInput } from '../controls';
 import { host, keepToken } from '../host';
 import { Logo } from '../shell/Logo';
+import { useSeat } from '../state/seat';
 import { watchServer } from './connection';
 
 const TRIED = 'has tried a token';
+const REVOKED_IN_WINDOW = 'The server no longer knows your token. Go back, and watch it with another.';
 
 /** In place of the designer, where a server has not let the page in. */
 export function Gate({ refusal }: { refusal: Error }) {
   const [token, setToken] = useState('');
+  const wasSignedIn = useSeat((state) => state.seat !== null);
   const needsToken = refusal instanceof ApiFailure && refusal.error.code === 'unauthorized';
 
   function signIn(event: SyntheticEvent) {
@@ -34,14 +37,17 @@ export function Gate({ refusal }: { refusal: Error }) {
           <p className="muted">
             The first is in <code>server/first-token</code> in the data folder. <code>leat token add</code> makes more.
           </p>
-          {history.state === TRIED && <Notice tone="danger">The server does not know that token.</Notice>}
+          {wasSignedIn && <Notice tone="warning">Your token has been revoked. Sign in with another.</Notice>}
+          {!wasSignedIn && history.state === TRIED && (
+            <Notice tone="danger">The server does not know that token.</Notice>
+          )}
           <Button variant="primary" type="submit">
             Sign in
           </Button>
         </form>
       ) : (
         <>
-          <Notice tone="danger">{refusal.message}</Notice>
+          <Notice tone="danger">{needsToken ? REVOKED_IN_WINDOW : refusal.message}</Notice>
           <Button onClick={() => location.reload()}>Try again</Button>
           {host.window && <Button onClick={() => attempt(watchServer(false))}>Back to this computer</Button>}
         </>

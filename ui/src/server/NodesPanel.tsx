@@ -7,7 +7,7 @@ import { useQuery } from '../forms/query';
 import { formatMoment } from '../forms/wording';
 import type { Health, NodeAction, NodeRequest, NodeView } from '../generated';
 import { DataTable, type Column } from '../panels/DataTable';
-import { isReadOnly, useSeat } from '../state/seat';
+import { useSeat } from '../state/seat';
 
 const REFRESH_MILLIS = 1000;
 
@@ -90,7 +90,6 @@ const COLUMNS: Column<NodeView>[] = [
     width: '150px',
     className: 'number',
     cell: (node) =>
-      !isReadOnly() &&
       actionsFor(node).map((action) => (
         <Button
           small

@@ -11,12 +11,12 @@ export function SeatBanner() {
   const missing = useLive((live) => live.missing);
   if (!seat) return null;
   const back = (
-    <Button small onClick={() => attempt(watchServer(false))}>
+    <Button viewing small onClick={() => attempt(watchServer(false))}>
       Back to this computer
     </Button>
   );
   const toNodes = (
-    <Button small onClick={() => openPanel('nodes')}>
+    <Button viewing small onClick={() => openPanel('nodes')}>
       Show the nodes
     </Button>
   );

@@ -4,13 +4,14 @@ import { Canvas } from '../canvas/Canvas';
 import { ShortcutSheet } from '../commands/ShortcutSheet';
 import { useConnectors } from '../connectors/library';
 import { Wizard } from '../connectors/Wizard';
-import { Chooser, ConfirmDialog, Toasts } from '../controls';
+import { Chooser, ConfirmDialog, Locked, Toasts } from '../controls';
 import { Inspector } from '../inspector/Inspector';
 import { Palette } from '../palette/Palette';
 import { BottomPanel } from '../panels/BottomPanel';
 import { ConnectDialog } from '../server/ConnectDialog';
 import { DeployDialog } from '../server/DeployDialog';
 import { Gate } from '../server/Gate';
+import { PathDialog } from '../server/PathDialog';
 import { NewFlowDialog } from '../start/NewFlowDialog';
 import { StartScreen } from '../start/StartScreen';
 import { useEditing } from '../state/edit';
@@ -46,7 +47,7 @@ function Dock({ name, children }: { name: keyof typeof DOCKS; children: ReactNod
 
 function Workspace() {
   return (
-    <div className="shell">
+    <div className="shell" data-locked={isReadOnly()}>
       <TopBar />
       <Banners />
       {!isReadOnly() && (
@@ -83,6 +84,7 @@ function Dialogs() {
       {open === 'deploy' && <DeployDialog />}
       {orphaning && <OrphanDialog orphaning={orphaning} />}
       {wizard !== undefined && <Wizard group={wizard} />}
+      <PathDialog />
       <ConfirmDialog />
       <Chooser />
       <Toasts />
@@ -93,11 +95,15 @@ function Dialogs() {
 export function App() {
   const path = useFlowState(({ view }) => view && view.path);
   const refusal = useSeat((state) => state.refusal);
+  if (refusal) return <Gate refusal={refusal} />;
   return (
     <>
-      {refusal && <Gate refusal={refusal} />}
       {path === null && <StartScreen />}
-      {path && <Workspace key={path} />}
+      {path && (
+        <Locked value={isReadOnly()}>
+          <Workspace key={path} />
+        </Locked>
+      )}
       <Dialogs />
     </>
   );

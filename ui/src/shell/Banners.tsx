@@ -1,5 +1,6 @@
 import { api } from '../api/client';
 import { attempt, Button, Notice } from '../controls';
+import { Prose } from '../forms/Prose';
 import type { FlowView } from '../generated';
 import { SeatBanner } from '../server/SeatBanner';
 import { showView, useFlow } from '../state/flow';
@@ -22,7 +23,7 @@ export function Banners() {
     </Button>
   );
   const toStorage = (
-    <Button small onClick={() => openPanel('storage')}>
+    <Button viewing small onClick={() => openPanel('storage')}>
       Show storage
     </Button>
   );
@@ -33,7 +34,10 @@ export function Banners() {
         <Notice tone="danger" actions={restore}>
           <b>The flow file was changed outside Leat, and cannot be used.</b> The flow runs on as it was. Mend the file
           or restore it to go on editing.
-          <p>{fileError.message}</p>
+          <p>
+            {fileError.line !== null && <b>Line {fileError.line}: </b>}
+            <Prose>{fileError.message}</Prose>
+          </p>
         </Notice>
       )}
       {(failed ?? paused) && (

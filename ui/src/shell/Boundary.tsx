@@ -14,7 +14,9 @@ export class Boundary extends Component<{ children: ReactNode }, { failure?: str
     return (
       <EmptyState title="This part of the window failed">
         <p>The flow itself is not affected. {this.state.failure}</p>
-        <Button onClick={() => this.setState({ failure: undefined })}>Try again</Button>
+        <Button viewing onClick={() => this.setState({ failure: undefined })}>
+          Try again
+        </Button>
       </EmptyState>
     );
   }

@@ -5,41 +5,66 @@ import { CommandButton } from '../commands/CommandButton';
 import type { Tone } from '../controls';
 import { describeBacklogTotal } from '../design/backlog';
 import { formatBytes, formatCount } from '../design/format';
-import type { Rollup, StorageStatus } from '../generated';
+import type { Load, QueueRef, Rollup, StorageStatus } from '../generated';
+import { showFullestQueue } from '../panels/queue/chosen';
+import { mayOpenPanel } from '../state/access';
 import { useLive } from '../state/live';
 import { openPanel, type PanelTab } from '../state/preferences';
 import { reveal } from '../state/reveal';
 
-function Figure({ opens, tone, children }: { opens: PanelTab; tone?: Tone; children: ReactNode }) {
+interface FigureProps {
+  opens: PanelTab;
+  /** The kind of queue that it counts. */
+  counts?: QueueRef['kind'];
+  tone?: Tone;
+  children: ReactNode;
+}
+
+function Figure({ opens, counts, tone, children }: FigureProps) {
+  const isOffered = mayOpenPanel(opens);
   return (
     <button
       type="button"
       className="truncate"
       data-tone={tone}
-      title={`Open the ${opens} panel`}
-      onClick={() => openPanel(opens)}
+      disabled={!isOffered}
+      title={isOffered ? `Open the ${opens} panel` : undefined}
+      onClick={() => (counts ? showFullestQueue(counts) : openPanel(opens))}
     >
       {children}
     </button>
   );
 }
 
+function backlogWords({ backlog, queued, held, parked }: Rollup) {
+  if (!backlog) return undefined;
+  const { text, tone } = describeBacklogTotal(backlog);
+  const isInFlow = [queued, held, parked].some((load) => load.flowfiles > 0);
+  if (tone === 'ok' && isInFlow) return 'Nothing left at the sources';
+  return tone === 'info' ? `Backlog ${text}` : text;
+}
+
 function Totals({ flow }: { flow: Rollup }) {
-  const backlog = flow.backlog && describeBacklogTotal(flow.backlog);
+  const backlog = backlogWords(flow);
   const atLeast = useLive((live) => (live.missing ? '≥ ' : ''));
+  const count = (load: Load) => atLeast + formatCount(load.flowfiles);
   return (
     <>
       <Figure opens="problems">{describeStates(flow) || 'No components'}</Figure>
-      <Figure opens="queue">
-        Queued {atLeast}
-        {formatCount(flow.queued.flowfiles)} · {formatBytes(flow.queued.bytes)}
+      <Figure opens="queue" counts="connection">
+        Queued {count(flow.queued)} · {formatBytes(flow.queued.bytes)}
       </Figure>
-      {flow.parked.flowfiles > 0 && (
-        <Figure opens="queue" tone="danger">
-          Parked {formatCount(flow.parked.flowfiles)}
+      {flow.held.flowfiles > 0 && (
+        <Figure opens="queue" counts="held">
+          Held {count(flow.held)}
         </Figure>
       )}
-      {backlog && <Figure opens="backlog">{backlog.tone === 'info' ? `Backlog ${backlog.text}` : backlog.text}</Figure>}
+      {flow.parked.flowfiles > 0 && (
+        <Figure opens="queue" counts="parked" tone="danger">
+          Parked {count(flow.parked)}
+        </Figure>
+      )}
+      {backlog && <Figure opens="backlog">{backlog}</Figure>}
     </>
   );
 }

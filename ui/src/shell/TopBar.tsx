@@ -1,8 +1,9 @@
-import { ChevronRight, Play, Redo2, Square, Undo2 } from 'lucide-react';
+import { ChevronRight, LogOut, Play, Redo2, Square, Undo2 } from 'lucide-react';
 import { Fragment } from 'react';
 import { CommandButton } from '../commands/CommandButton';
 import { commandNamed, shortcutText } from '../commands/registry';
 import { Badge } from '../controls';
+import { host } from '../host';
 import { useEditing } from '../state/edit';
 import { groupPath, nameOf, openGroup, useFlow, useFlowState } from '../state/flow';
 import { useLive } from '../state/live';
@@ -56,22 +57,23 @@ export function TopBar() {
             {isReadOnly() && ' · read-only'}
           </Badge>
         )}
+        {!host.window && <CommandButton id="file.sign-out" variant="quiet" icon={LogOut} />}
         <CommandButton
           id="edit.undo"
           icon={Undo2}
-          disabled={undo === null || isReadOnly()}
+          disabled={undo === null}
           title={undo === null ? undefined : `Undo: ${undo}`}
         />
         <CommandButton
           id="edit.redo"
           icon={Redo2}
-          disabled={redo === null || isReadOnly()}
+          disabled={redo === null}
           title={redo === null ? undefined : `Redo: ${redo}`}
         />
-        <CommandButton id="flow.stop" className="transport" icon={Square} disabled={!running || isReadOnly()}>
+        <CommandButton id="flow.stop" className="transport" icon={Square} disabled={!running}>
           Stop
         </CommandButton>
-        <CommandButton id="flow.start" className="transport" icon={Play} variant="primary" disabled={isReadOnly()}>
+        <CommandButton id="flow.start" className="transport" icon={Play} variant="primary">
           Start
         </CommandButton>
       </div>

@@ -12,9 +12,15 @@ import { forgetFigures, takeFigures } from '../state/live';
 import { isOnServer, useSeat } from '../state/seat';
 import { watchThresholds } from './alarms';
 
+function noteLoss(cause: string) {
+  useSeat.setState({ lost: cause });
+  // Events also stop when the token is revoked. The answer to any request tells which it is.
+  if (!useSeat.getState().refusal) api.get('seat').catch(() => undefined);
+}
+
 function takeEvent(event: LiveEvent) {
   if (event.type === 'figures') takeFigures(event.figures);
-  else if (event.type === 'lost') useSeat.setState({ lost: event.cause });
+  else if (event.type === 'lost') noteLoss(event.cause);
   // A server closes its flow only as it ends, and has no start screen.
   else if (!event.view && isOnServer()) useSeat.setState({ lost: 'It is shutting down.' });
   else {
@@ -40,7 +46,7 @@ function hideBrowserMenu(event: MouseEvent) {
 async function takeSeat() {
   const home = host.window && (await api.get<Home>('home'));
   attempt(showTheme(home?.theme ?? keptTheme()));
-  if (home?.is_watching && home.server) useSeat.setState({ address: home.server.address });
+  useSeat.setState({ address: home?.is_watching && home.server ? home.server.address : location.origin });
   try {
     const [seat, catalog] = await Promise.all([api.get<Seat | null>('seat'), api.get<Catalog>('catalog')]);
     useSeat.setState({ seat });

@@ -1,5 +1,6 @@
 import { create } from 'zustand';
 import { persist } from 'zustand/middleware';
+import { mayOpenPanel } from './access';
 
 export type PanelTab =
   | 'provenance'
@@ -49,5 +50,5 @@ export const usePreferences = create<Preferences>()(
 );
 
 export function openPanel(panelTab: PanelTab) {
-  usePreferences.setState({ panelOpen: true, panelTab });
+  if (mayOpenPanel(panelTab)) usePreferences.setState({ panelOpen: true, panelTab });
 }

@@ -2,7 +2,6 @@
 
 import { create } from 'zustand';
 import type { Seat } from '../generated';
-import { host } from '../host';
 
 interface SeatState {
   /** Null while the window shows this computer's flow. */
@@ -14,10 +13,7 @@ interface SeatState {
   lost?: string;
 }
 
-export const useSeat = create<SeatState>(() => ({ seat: null, address: location.origin }));
+export const useSeat = create<SeatState>(() => ({ seat: null, address: '' }));
 
 export const isOnServer = () => useSeat.getState().seat !== null;
 export const isReadOnly = () => useSeat.getState().seat?.caller.role === 'read-only';
-
-/** What chooses a path for the flow. The system's dialog knows nothing of a server's files. */
-export const pathPicker = () => (isOnServer() ? undefined : host.window);

@@ -5,17 +5,17 @@ import { MOST_ROWS, toGrid } from '../../src/panels/content/table';
 
 test('JSON is indented as JSON.stringify would do it', () => {
   const value = { a: [1, { b: 'x, "y": {z}\\' }, [], {}], c: null, d: -1.5e-7 };
-  expect(indentJson(JSON.stringify(value))).toBe(JSON.stringify(value, null, 2));
+  expect(indentJson(JSON.stringify(value), true)).toBe(JSON.stringify(value, null, 2));
 });
 
 test('every digit of a number survives in the JSON and table views', () => {
   const text = '[{"id":9223372036854775807,"price":1.10,"more":{"n":1e400}}]';
-  expect(indentJson(text)).toContain('"id": 9223372036854775807,\n    "price": 1.10,');
+  expect(indentJson(text, true)).toContain('"id": 9223372036854775807,\n    "price": 1.10,');
   expect(toGrid(text, true).rows).toEqual([['9223372036854775807', '1.10', '{"n":1e400}']]);
 });
 
 test('the start of a large document is shown without its end', () => {
-  expect(indentJson('{"a":[1,"cut sho')).toBe('{\n  "a": [\n    1,\n    "cut sho');
+  expect(indentJson('{"a":[1,"cut sho', false)).toBe('{\n  "a": [\n    1,\n    "cut sho');
   expect(toGrid('{"a":1}\n{"b":"\\u00e9"}\n{"a":', false)).toMatchObject({
     columns: ['a', 'b'],
     rows: [
@@ -26,12 +26,32 @@ test('the start of a large document is shown without its end', () => {
 });
 
 test('text that is not JSON is not passed off as JSON', () => {
-  expect(indentJson('[INFO] started\n')).toBeUndefined();
-  expect(indentJson('id,name')).toBeUndefined();
+  expect(indentJson('[INFO] started\n', true)).toMatchObject({ found: 'INFO' });
+  expect(indentJson('id,name', true)).toMatchObject({ found: 'id' });
+  expect(indentJson('{\n"a": 1 2 3}', true)).toEqual({ line: 2, column: 8, found: '2' });
+  expect(indentJson('{"a": [1', true)).toMatchObject({ found: '' });
+  expect(toGrid('{"a": 1 2 3}', true).columns).toEqual([]);
+});
+
+test('a damaged document is shown as JSON exactly if JSON.parse takes it, and every start of a sound one is', () => {
+  const sound = '{"a":[1,-2.5e3,{"b":"x\\n\\u00e9"},[]], "c":null,"d":{}}';
+  for (let at = 1; at < sound.length; at++) {
+    expect(typeof indentJson(sound.slice(0, at), false)).toBe('string');
+    for (const put of ['', ' ', '\t', ...Array.from('{}[],:"\\01e-x')]) {
+      for (const cut of [0, 1]) {
+        const text = sound.slice(0, at) + put + sound.slice(at + cut);
+        const shown = indentJson(text, true);
+        if (typeof shown === 'string') expect(JSON.parse(shown), text).toEqual(JSON.parse(text));
+        else expect(() => JSON.parse(text) as unknown, text).toThrow();
+      }
+    }
+  }
 });
 
 test('deep nesting does not blow the output up', () => {
-  expect(indentJson('['.repeat(50_000))?.length).toBeLessThan(50_000 * 70);
+  expect(indentJson('['.repeat(50_000), false)).toSatisfy(
+    (shown) => typeof shown === 'string' && shown.length < 50_000 * 70,
+  );
 });
 
 test('delimited text keeps zeros and quoted line breaks, and drops a row that was cut', () => {

@@ -75,7 +75,14 @@ export function dropPart(part: Part, middle: Point) {
 
 const unblocked = (box: Box) => freeSpot(box, currentScene().nodes.values());
 
-export const addAtCursor = (part: Part, middle = cursor()) => addPart(part, unblocked(boxAt(part, middle)));
+let lastAdded: Promise<unknown> = Promise.resolve();
+
+/** Each waits for the one before, since its id and its place must be free of that one's too. */
+export function addAtCursor(part: Part, middle = cursor()) {
+  const added = lastAdded.then(() => addPart(part, unblocked(boxAt(part, middle))));
+  lastAdded = added.catch(() => undefined);
+  return added;
+}
 
 export function partOptions(fits: (part: Part) => boolean): Option<Part>[] {
   const { catalog, group } = useFlowState.getState();

@@ -3,6 +3,7 @@
 import { api } from '../../api/client';
 import { toast } from '../../controls';
 import type { CopyReply, CopyRequest } from '../../generated';
+import { clipboard } from '../../host';
 import { currentScene, selectedNodes } from '../scene/current';
 import { freeSpot } from '../scene/lookup';
 import { CARD } from '../scene/scene';
@@ -12,13 +13,13 @@ import { draw, selectNew, toPosition } from './draw';
 export async function copy() {
   const nodes = selectedNodes().map(({ id }) => id);
   const { text } = await api.post<CopyReply>('flow/copy', { nodes } satisfies CopyRequest);
-  await navigator.clipboard.writeText(text);
+  await clipboard.write(text);
 }
 
 export async function paste() {
   const { group, nodes } = currentScene();
   const at = toPosition(freeSpot({ ...cursor(), ...CARD }, nodes.values()));
-  const text = await navigator.clipboard.readText();
+  const text = await clipboard.read();
   if (text.trim()) selectNew((await draw('Paste', { op: 'paste', text, group, at }))?.nodes);
   else toast('The clipboard holds no text. Copy some components first.');
 }

@@ -1,7 +1,7 @@
 import { Check, CircleAlert, Hourglass, Info, TriangleAlert, type LucideIcon } from 'lucide-react';
 import { Badge } from '../../controls';
 import { formatCount } from '../../design/format';
-import { showQueue } from '../../panels/queue/chosen';
+import { showFullestQueue } from '../../panels/queue/chosen';
 import { openPanel } from '../../state/preferences';
 import type { SceneNode } from '../scene/scene';
 import type { NodeBadge } from './status';
@@ -16,8 +16,8 @@ function iconOf({ kind, tone }: NodeBadge): LucideIcon | undefined {
 function follow(node: SceneNode, { kind }: NodeBadge) {
   if (kind === 'backlog') openPanel('backlog');
   // After the click has selected the node, which would turn the panel to its first queue.
-  if (node.shape !== 'group' && (kind === 'parked' || kind === 'held'))
-    setTimeout(() => showQueue({ kind, id: node.id }));
+  if (kind === 'parked' || kind === 'held' || kind === 'queued')
+    setTimeout(() => showFullestQueue(kind === 'queued' ? 'connection' : kind, node.id));
 }
 
 export function Badges({ node, badges }: { node: SceneNode; badges: NodeBadge[] }) {

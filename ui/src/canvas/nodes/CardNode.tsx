@@ -1,7 +1,7 @@
 import type { NodeProps } from '@xyflow/react';
 import { Ban, Ellipsis, Play, Square } from 'lucide-react';
 import { memo, type MouseEvent } from 'react';
-import { attempt, ComponentIcon } from '../../controls';
+import { attempt, ComponentIcon, useDisabled } from '../../controls';
 import { formatRate } from '../../design/format';
 import type { RunState } from '../../generated';
 import { flowView, groupPath } from '../../state/flow';
@@ -17,15 +17,17 @@ import { Sockets } from './Sockets';
 import { badgesOf, summaryOf } from './status';
 
 const STATES = {
-  running: { tone: 'ok', Icon: Play, label: 'Running. Click to stop.', action: 'stop' },
+  running: { tone: 'ok', Icon: Play, label: 'Running.', action: 'stop' },
   stopping: { tone: 'warning', Icon: Ellipsis, label: 'Finishing the work in hand.', action: undefined },
-  stopped: { tone: 'neutral', Icon: Square, label: 'Stopped. Click to start.', action: 'start' },
+  stopped: { tone: 'neutral', Icon: Square, label: 'Stopped.', action: 'start' },
   disabled: { tone: 'neutral', Icon: Ban, label: 'Disabled.', action: undefined },
   invalid: { tone: 'warning', Icon: undefined, label: 'Invalid.', action: undefined },
 } as const;
 
 const Heading = memo(function Heading({ node, state }: { node: SceneNode; state: RunState }) {
-  const { tone, Icon, label, action } = STATES[state];
+  const { tone, Icon, label: name, action } = STATES[state];
+  const isLocked = useDisabled();
+  const label = action && !isLocked ? `${name} Click to ${action}.` : name;
   function toggle(event: MouseEvent) {
     if (!action) return;
     event.stopPropagation();
@@ -44,6 +46,7 @@ const Heading = memo(function Heading({ node, state }: { node: SceneNode; state:
         type="button"
         className="node-state nodrag"
         tabIndex={-1}
+        disabled={isLocked}
         data-tone={tone}
         aria-label={label}
         title={[label, ...node.problems].join('\n')}

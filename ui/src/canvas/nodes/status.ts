@@ -3,7 +3,7 @@
 import type { Tone } from '../../controls';
 import { describeBacklog, describeBacklogTotal } from '../../design/backlog';
 import { formatBytes, formatClock, formatCount, formatRate, plural } from '../../design/format';
-import type { Bulletin, ProcessorFigures, Rollup, RunState } from '../../generated';
+import type { Bulletin, Load, ProcessorFigures, Rollup, RunState } from '../../generated';
 import type { SceneNode } from '../scene/scene';
 
 /** A node has the one or the other, and neither until the first figures come. */
@@ -44,17 +44,18 @@ function groupSummary(group: Rollup): Summary {
 export function summaryOf(node: SceneNode, { processor, group }: NodeFigures): Summary {
   if (group) return groupSummary(group);
   const [problem] = node.problems;
-  const { state = problem ? 'invalid' : 'stopped', rate = 0, byte_rate = 0, next_run } = processor ?? {};
+  const { state = problem ? 'invalid' : 'stopped', rate = 0, byte_rate = 0, next_run, totals } = processor ?? {};
   if (state === 'invalid' && problem) return { state, text: problem.replaceAll('`', ''), activity: 0 };
   if (rate > 0)
     return { state, text: formatRate(rate) + (byte_rate > 0 ? ` · ${formatBytes(byte_rate)}/s` : ''), activity: rate };
   if (state !== 'running') return { state, text: STATE_NAMES[state], activity: 0 };
-  const done = Math.max(
-    processor?.totals.taken.flowfiles ?? 0,
-    node.inputs.length > 0 ? 0 : (processor?.totals.sent.flowfiles ?? 0),
-  );
-  const afterward = next_run ? ` · next ${formatClock(next_run)}` : done > 0 ? ` · ${formatCount(done)} done` : '';
-  return { state, text: `0/s${afterward}`, activity: 0 };
+  const { done = 0, failed = 0 } = totals ?? {};
+  const parts = [
+    '0/s',
+    next_run ? `next ${formatClock(next_run)}` : done > 0 && `${formatCount(done)} done`,
+    failed > 0 && `${formatCount(failed)} failed`,
+  ];
+  return { state, text: parts.filter(Boolean).join(' · '), activity: 0 };
 }
 
 const WAITING = {
@@ -67,7 +68,7 @@ const BULLETIN_TONES = { error: 'danger', warning: 'warning', info: 'neutral' } 
 
 function bulletinBadge(bulletins: Bulletin[]): NodeBadge | undefined {
   // The latest rather than the gravest, so that a node stops looking broken once it works again.
-  const [latest] = bulletins;
+  const latest = bulletins.find((bulletin) => !bulletin.is_resolved);
   if (!latest) return undefined;
   const lines = bulletins.map(
     ({ last_at, message, count }) =>
@@ -84,17 +85,20 @@ function bulletinBadge(bulletins: Bulletin[]): NodeBadge | undefined {
 
 type MaybeBadge = NodeBadge | false | null | undefined;
 
+const heldBadge = ({ flowfiles }: Load): MaybeBadge =>
+  flowfiles > 0 && { kind: 'held', tone: 'neutral', text: `${formatCount(flowfiles)} held` };
+
 function processorBadges({ backlog, trend, held, waiting, bulletins }: ProcessorFigures): MaybeBadge[] {
   const behind = describeBacklog(backlog, trend);
   return [
     behind && { kind: 'backlog', ...behind },
-    held.flowfiles > 0 && { kind: 'held', tone: 'neutral', text: `${formatCount(held.flowfiles)} held` },
+    heldBadge(held),
     waiting && { kind: 'pressure', tone: 'warning', ...WAITING[waiting] },
     bulletinBadge(bulletins),
   ];
 }
 
-function groupBadges({ backlog, trend, queued, full_queues, failing }: Rollup): MaybeBadge[] {
+function groupBadges({ backlog, trend, queued, held, full_queues, failing }: Rollup): MaybeBadge[] {
   return [
     backlog && { kind: 'backlog', ...describeBacklogTotal(backlog, trend) },
     queued.flowfiles > 0 && {
@@ -102,6 +106,7 @@ function groupBadges({ backlog, trend, queued, full_queues, failing }: Rollup): 
       tone: 'neutral',
       text: `${formatCount(queued.flowfiles)} queued · ${formatBytes(queued.bytes)}`,
     },
+    heldBadge(held),
     full_queues > 0 && { kind: 'pressure', tone: 'warning', text: `Back pressure in ${plural(full_queues, 'queue')}` },
     failing > 0 && { kind: 'bulletin', tone: 'danger', text: `${formatCount(failing)} with errors` },
   ];

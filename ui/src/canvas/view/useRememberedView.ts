@@ -1,17 +1,13 @@
 import { useReactFlowStoreApi, useViewportStore, type Viewport } from '@xyflow/react';
 import { useEffect, useLayoutEffect, useRef, useState } from 'react';
-import { api } from '../../api/client';
 import { attempt } from '../../controls';
-import type { Viewport as SavedViewport } from '../../generated';
 import { groupPath, flowView, openGroup, useFlowState } from '../../state/flow';
 import { useRevealed } from '../../state/reveal';
-import { isOnServer } from '../../state/seat';
 import { currentScene } from '../scene/current';
 import { centre, contains, overlaps } from '../scene/geometry';
 import { routeOf } from '../scene/lookup';
 import { centreOn, fit, setViewport, viewBox, viewport, ZOOM } from './camera';
-
-const SAVE_AFTER_MILLIS = 400;
+import { keepView, keptView } from './keptView';
 
 function showRevealed() {
   const { item } = useRevealed.getState();
@@ -45,7 +41,7 @@ export function useRememberedView(): boolean {
 
   useEffect(() => {
     async function load() {
-      const saved = !isOnServer() && (await api.get<SavedViewport | null>('flow/viewport'));
+      const saved = await keptView();
       if (!saved) return;
       byGroup.current.set(saved.group ?? undefined, saved);
       openGroup(groupPath(flowView().flow, saved.group ?? undefined).at(-1));
@@ -56,16 +52,18 @@ export function useRememberedView(): boolean {
   useLayoutEffect(() => {
     if (!ready) return;
     let timer: number | undefined;
-    const stopFollowing = viewportStore.subscribe(({ transform }, before) => {
-      if (transform === before.transform) return;
-      const [x, y, zoom] = transform;
+    function remember() {
+      const [x, y, zoom] = viewportStore.getState().transform;
       byGroup.current.set(group, { x, y, zoom });
       clearTimeout(timer);
-      if (isOnServer()) return;
-      const saved: SavedViewport = { group: group ?? null, x, y, zoom };
-      timer = window.setTimeout(() => attempt(api.post('flow/viewport', saved)), SAVE_AFTER_MILLIS);
+      timer = keepView({ group: group ?? null, x, y, zoom });
+    }
+    const stopFollowing = viewportStore.subscribe(({ transform }, before) => {
+      if (transform !== before.transform) remember();
     });
     showFrom(byGroup.current.get(group));
+    // Another group may be opened with no move of the camera.
+    remember();
     return () => {
       stopFollowing();
       clearTimeout(timer);

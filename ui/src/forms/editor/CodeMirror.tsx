@@ -4,6 +4,7 @@ import { bracketMatching } from '@codemirror/language';
 import { Annotation, Compartment, EditorState, Prec, Transaction } from '@codemirror/state';
 import { EditorView, highlightSpecialChars, keymap, placeholder } from '@codemirror/view';
 import { useLayoutEffect, useRef } from 'react';
+import { useDisabled } from '../../controls';
 import { completeFrom } from './completion';
 import type { EditorProps } from './Editor';
 import { colouring } from './languages';
@@ -22,6 +23,7 @@ function show(editor: EditorView, text: string) {
 
 export default function CodeMirror(props: EditorProps) {
   const { draft, id, label, describedBy, invalid, hint, language, multiline, expressions } = props;
+  const disabled = useDisabled();
   const box = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
   const latest = useRef(props);
@@ -48,6 +50,8 @@ export default function CodeMirror(props: EditorProps) {
         // Otherwise a carriage return in a value would be lost by editing it.
         EditorState.lineSeparator.of('\n'),
         EditorView.lineWrapping,
+        EditorView.editable.of(!disabled),
+        EditorState.readOnly.of(disabled),
         EditorState.languageData.of(() => [{ autocomplete }]),
         description.of([]),
         history(),
@@ -71,7 +75,7 @@ export default function CodeMirror(props: EditorProps) {
     });
     view.current = editor;
     return () => editor.destroy();
-  }, [language, multiline, expressions]);
+  }, [language, multiline, expressions, disabled]);
 
   useLayoutEffect(() => {
     const attributes = EditorView.contentAttributes.of({
@@ -82,7 +86,7 @@ export default function CodeMirror(props: EditorProps) {
       'aria-multiline': String(multiline),
     });
     view.current?.dispatch({ effects: description.reconfigure([attributes, hint ? placeholder(hint) : []]) });
-  }, [id, label, describedBy, invalid, hint, language, multiline, expressions]);
+  }, [id, label, describedBy, invalid, hint, language, multiline, expressions, disabled]);
 
   useLayoutEffect(() => {
     const editor = view.current;

@@ -3,26 +3,21 @@
  * start of a large document can be shown without its end.
  */
 
-const TOKEN = /"(?:[^"\\]|\\.)*"?|[{}[\],:]|[^\s"{}[\],:]+/g;
-const LITERAL = /^(?:true|false|null|-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?)$/;
+import { checkJson, type JsonFault } from './jsonSyntax';
+
 /** Deeper levels are indented no further, which keeps the output in proportion to the input. */
 const DEEPEST_INDENT = 32;
 
 const opens = (token?: string) => token === '{' || token === '[';
 const closes = (token?: string) => token === '}' || token === ']';
 
-/** Undefined if the text has a word that JSON has not. The last token may be cut short. */
-function tokenize(text: string): string[] | undefined {
-  const tokens = text.match(TOKEN) ?? [];
-  const isJson = (token: string) => /^["{}[\],:]/.test(token) || LITERAL.test(token);
-  return opens(tokens[0]) && tokens.slice(0, -1).every(isJson) ? tokens : undefined;
-}
-
-/** Indents one document or a line-by-line series of them. Undefined if the text is not JSON. */
-export function indentJson(text: string): string | undefined {
+/** Indents one document or a series of them. Text that is not `whole` may stop anywhere. */
+export function indentJson(text: string, whole: boolean): string | JsonFault {
+  const checked = checkJson(text, whole);
+  if (!Array.isArray(checked)) return checked;
   let depth = 0;
   const newLine = () => `\n${'  '.repeat(Math.max(0, Math.min(depth, DEEPEST_INDENT)))}`;
-  const pieces = tokenize(text)?.map((token, index, tokens) => {
+  const pieces = checked.map((token, index, tokens) => {
     if (opens(token)) {
       depth += 1;
       return closes(tokens[index + 1]) ? token : token + newLine();
@@ -31,15 +26,18 @@ export function indentJson(text: string): string | undefined {
       depth -= 1;
       return (opens(tokens[index - 1]) ? '' : newLine()) + token + (depth === 0 ? '\n' : '');
     }
+    if (depth === 0) return `${token}\n`;
     return token === ',' ? token + newLine() : token === ':' ? ': ' : token;
   });
-  return pieces?.join('').trimEnd();
+  return pieces.join('').trimEnd();
 }
 
 /** The whole objects of an array or a series, each as the text of its fields. */
-export function jsonRecords(text: string): Map<string, string>[] | undefined {
-  const tokens = tokenize(text);
-  if (!tokens) return undefined;
+export function jsonRecords(text: string, whole: boolean): Map<string, string>[] | undefined {
+  const tokens = checkJson(text, whole);
+  // Broken JSON has no records, and is not to be read as delimited text either.
+  if (!Array.isArray(tokens)) return /^[\s[]*\{\s*"/.test(text) ? [] : undefined;
+  if (!opens(tokens[0])) return undefined;
   const records: Map<string, string>[] = [];
   let record = new Map<string, string>();
   let field: string[] = [];

@@ -13,7 +13,7 @@ export interface Grid {
 
 /** Reads JSON objects or delimited text. If the text is not `whole`, its last row is left out. */
 export function toGrid(text: string, whole: boolean): Grid {
-  const records = jsonRecords(text);
+  const records = jsonRecords(text, whole);
   if (records) {
     const first = records.slice(0, MOST_ROWS + 1);
     const columns = [...new Set(first.flatMap((record) => [...record.keys()]))].slice(0, MOST_COLUMNS + 1);

@@ -69,10 +69,25 @@ function Parsed({ content, size, show }: Viewed & { show: (text: string, whole: 
   );
 }
 
-function showJson(text: string) {
-  const indented = indentJson(text);
-  if (indented !== undefined) return <Text>{indented}</Text>;
-  return <EmptyState title="This is not JSON">Look at it as text or hex.</EmptyState>;
+function showJson(text: string, whole: boolean) {
+  const indented = indentJson(text, whole);
+  if (typeof indented === 'string') return <Text>{indented}</Text>;
+  const { line, column, found } = indented;
+  return (
+    <EmptyState title="This is not JSON">
+      <p>
+        At line {line}, column {column},{' '}
+        {found ? (
+          <>
+            <code>{found}</code> is not expected
+          </>
+        ) : (
+          'it ends too soon'
+        )}
+        . Look at it as text or hex.
+      </p>
+    </EmptyState>
+  );
 }
 
 function showTable(text: string, whole: boolean) {

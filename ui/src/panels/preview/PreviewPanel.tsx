@@ -5,41 +5,60 @@ import { attempt, Badge, Button, EmptyState, Notice, Select, toast } from '../..
 import { formatCount } from '../../design/format';
 import { Prose } from '../../forms/Prose';
 import { useQuery } from '../../forms/query';
-import type { Case, PreviewRequest, PreviewStep } from '../../generated';
-import { pathPicker } from '../../state/seat';
+import type { Case, Flow, PreviewRequest, PreviewStep } from '../../generated';
+import { pickPath } from '../../server/pickPath';
 import { nameOf, useCatalog, useFlow } from '../../state/flow';
 import { useMarking } from '../../state/marks';
 import { previewSample, showPreview, usePreview } from '../../state/preview';
 import { select, useSelectedItem } from '../../state/selection';
 import { DataTable, type Column } from '../DataTable';
 import { NameDialog, SpecimenDialog } from './dialogs';
+import { updateTest } from './savedTests';
 import { StepData } from './StepData';
 
 async function previewFile(at: string) {
-  const path = await pathPicker()?.pick('file');
+  const path = await pickPath('file');
   if (path) await previewSample({ kind: 'file', at, path });
+}
+
+/** A processor and all that leads to it, the nearest first. */
+function upstreamOf(flow: Flow, id: string) {
+  const reached = new Set([id]);
+  for (const to of reached) {
+    for (const wire of Object.values(flow.connections)) if (wire.to === to) reached.add(wire.from);
+  }
+  return [...reached];
 }
 
 export function PreviewPanel() {
   const flow = useFlow((view) => view.flow);
   const { types } = useCatalog();
-  const { sample } = usePreview();
+  const { sample: given } = usePreview();
   const [chosen, setChosen] = useState<string>();
   const [asking, setAsking] = useState<'text' | 'name'>();
   const ids = Object.keys(flow.processors);
   const isSource = (id: string) => types[flow.processors[id]?.type ?? '']?.shape === 'source';
-  const at = [chosen, sample?.at, ids.find(isSource), ids[0]].find((id) => id !== undefined && ids.includes(id));
+  const at = [given?.at, chosen, ids.find(isSource), ids[0]].find((id) => id !== undefined && ids.includes(id));
   if (at === undefined) return <EmptyState icon={FlaskConical} title="Add a processor to try it on a sample" />;
+
+  const sample = given && { ...given, at };
+  const source = upstreamOf(flow, at).find(isSource);
+
+  function startAt(id: string) {
+    setChosen(id);
+    if (sample) showPreview({ ...sample, at: id });
+  }
 
   async function save(name: string) {
     await api.post('tests/save', { ...sample, name });
+    usePreview.setState({ sample: sample && { ...sample, name } });
     toast(`Saved “${name}” beside the flow.`, 'ok');
   }
 
   return (
     <>
       <div className="row toolbar">
-        <Select aria-label="Start the preview at" value={at} onChange={(event) => setChosen(event.target.value)}>
+        <Select aria-label="Start the preview at" value={at} onChange={(event) => startAt(event.target.value)}>
           {ids.map((id) => (
             <option key={id} value={id}>
               Start at {nameOf(flow, { table: 'processors', id })}
@@ -49,13 +68,22 @@ export function PreviewPanel() {
         <Button small onClick={() => setAsking('text')}>
           Paste text…
         </Button>
-        <Button small disabled={!pathPicker()} onClick={() => attempt(previewFile(at))}>
+        <Button small onClick={() => attempt(previewFile(at))}>
           Choose a file…
         </Button>
-        <Button small disabled={!isSource(at)} onClick={() => attempt(previewSample({ kind: 'peek', at }))}>
+        <Button
+          small
+          disabled={source === undefined}
+          onClick={() => source !== undefined && attempt(previewSample({ kind: 'peek', at: source }))}
+        >
           Peek at the source
         </Button>
         <span className="grow" />
+        {sample?.name && (
+          <Button small title={`Update “${sample.name}”`} onClick={() => attempt(updateTest(sample))}>
+            Update the test…
+          </Button>
+        )}
         <Button small disabled={!sample} onClick={() => setAsking('name')}>
           Save as test…
         </Button>
@@ -72,7 +100,9 @@ export function PreviewPanel() {
           title="A sample"
           given={sample?.input[0] ?? { attributes: { filename: 'sample.txt' } }}
           onClose={() => setAsking(undefined)}
-          onDone={(specimen) => showPreview({ name: '', at, input: [specimen], pretend: sample?.pretend })}
+          onDone={(specimen) =>
+            showPreview({ name: sample?.name ?? '', at, input: [specimen], pretend: sample?.pretend })
+          }
         />
       )}
       {asking === 'name' && <NameDialog onDone={save} onClose={() => setAsking(undefined)} />}
@@ -81,9 +111,9 @@ export function PreviewPanel() {
 }
 
 function Steps({ sample }: { sample: Case }) {
-  const { flow, revision } = useFlow((view) => view);
+  const { flow, revision, parameter_set } = useFlow((view) => view);
   const request: PreviewRequest = { case: sample, typed: usePreview(({ typed }) => typed) };
-  const result = useQuery([request, revision], () => api.post<PreviewStep[]>('preview', request), {
+  const result = useQuery([request, revision, parameter_set], () => api.post<PreviewStep[]>('preview', request), {
     settleMillis: 250,
   });
   const steps = result.latest ?? [];

@@ -42,7 +42,9 @@ function Flowfiles({ title, passage, from }: { title: string; passage: Passage; 
     name !== 'uuid' && !from?.flowfiles.every((input) => input.attributes[name] === value);
   const show = ({ size, text, attributes, settings }: Glimpse, index: number) => (
     <div key={index} className="glimpse">
-      {settings && <pre data-tone="info">{`Would run with\n${lines(Object.entries(settings))}`}</pre>}
+      {settings && Object.keys(settings).length > 0 && (
+        <pre data-tone="info">{`Would run with\n${lines(Object.entries(settings))}`}</pre>
+      )}
       {text && <pre>{text}</pre>}
       <pre className="muted">{lines([...Object.entries(attributes).filter(isNew), ['size', formatBytes(size)]])}</pre>
     </div>

@@ -1,6 +1,6 @@
-import { ListChecks } from 'lucide-react';
+import { ListChecks, Trash2 } from 'lucide-react';
 import { api } from '../../api/client';
-import { Badge, Button, EmptyState } from '../../controls';
+import { attempt, Badge, Button, EmptyState, IconButton } from '../../controls';
 import { plural } from '../../design/format';
 import { Loaded } from '../../forms/Loaded';
 import { useQuery } from '../../forms/query';
@@ -8,10 +8,12 @@ import type { TestResult } from '../../generated';
 import { useFlow } from '../../state/flow';
 import { showPreview } from '../../state/preview';
 import { Diff } from '../content/Diff';
+import { deleteTest, updateTest } from './savedTests';
 
 /** Runs again after each edit. */
 export function TestsPanel() {
-  const run = useQuery('tests', () => api.post<TestResult[]>('tests/run'), { pulse: useFlow((view) => view.revision) });
+  const pulse = useFlow((view) => `${view.revision} ${view.parameter_set}`);
+  const run = useQuery('tests', () => api.post<TestResult[]>('tests/run'), { pulse });
   return (
     <Loaded query={run} what="the results">
       {(results) =>
@@ -36,9 +38,21 @@ export function TestsPanel() {
                   <div className="row">
                     {differences.length > 0 ? <Badge tone="danger">Failed</Badge> : <Badge tone="ok">Passed</Badge>}
                     <span className="grow truncate">{sample.name}</span>
+                    {differences.length > 0 && (
+                      <Button small onClick={() => attempt(updateTest(sample).then(run.reload))}>
+                        Accept these results…
+                      </Button>
+                    )}
                     <Button small variant="quiet" onClick={() => showPreview(sample)}>
                       Open in Preview
                     </Button>
+                    <IconButton
+                      small
+                      variant="quiet"
+                      icon={Trash2}
+                      label={`Delete ${sample.name}`}
+                      onClick={() => attempt(deleteTest(sample).then(run.reload))}
+                    />
                   </div>
                   {differences.length > 0 && <Diff text={differences.join('\n')} />}
                 </li>

@@ -2,7 +2,7 @@
 
 import { create } from 'zustand';
 import type { Flow, Load, QueueRef } from '../../generated';
-import { flowView, nameOf, useFlowState } from '../../state/flow';
+import { flowView, groupPath, nameOf, useFlowState } from '../../state/flow';
 import { useLive, type Live } from '../../state/live';
 import { openPanel } from '../../state/preferences';
 import { useSelection } from '../../state/selection';
@@ -44,6 +44,23 @@ export function queuesWithData(live: Live): QueueRef[] {
     ...[...live.connections.keys()].map((id) => ({ kind: 'connection' as const, id })),
   ];
   return all.filter((queue) => loadOf(live, queue)?.flowfiles);
+}
+
+/** For a figure that was clicked: one of the queues that it counts, at a processor, in a group or in the whole flow. */
+export function showFullestQueue(kind: QueueRef['kind'], within?: string) {
+  const { flow } = flowView();
+  const live = useLive.getState();
+  function isCounted(queue: QueueRef) {
+    const at = queue.kind === 'connection' ? (flow.connections[queue.id]?.to ?? '') : queue.id;
+    const around = [at, ...groupPath(flow, flow.processors[at]?.group)];
+    return queue.kind === kind && (within === undefined || around.includes(within));
+  }
+  const count = (queue: QueueRef) => loadOf(live, queue)?.flowfiles ?? 0;
+  const [fullest] = queuesWithData(live)
+    .filter(isCounted)
+    .sort((a, b) => count(b) - count(a));
+  useChosenQueue.setState({ queue: fullest });
+  openPanel('queue');
 }
 
 // The browser follows the selection: a wire's own queue, or the first with data at a processor.

@@ -1,0 +1,19 @@
+/** What a read-only token is offered. As with the controls inside `Locked`, what is not named here is not. */
+
+import type { PanelTab } from './preferences';
+import { isReadOnly } from './seat';
+
+const PANELS: PanelTab[] = ['backlog', 'changes', 'problems', 'services', 'parameters', 'storage', 'nodes', 'import'];
+
+const COMMANDS = [
+  /^help\./,
+  /^file\.(watch|sign-out|quit)$/,
+  /^edit\.(open|select-all)$/,
+  /^view\.(find|bottleneck|leave-group|zoom-in|zoom-out|actual-size|fit|minimap|inspector|panel|theme-.+)$/,
+  new RegExp(`^view\\.panel-(${PANELS.join('|')})$`),
+  /^go\.(Shift\+|Mod\+Shift\+)?[\w-]+$/,
+];
+
+export const mayOpenPanel = (tab: PanelTab) => !isReadOnly() || PANELS.includes(tab);
+
+export const mayRunCommand = (id: string) => !isReadOnly() || COMMANDS.some((allowed) => allowed.test(id));
