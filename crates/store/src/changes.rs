@@ -47,6 +47,16 @@ impl Changes {
         self.journal.len()
     }
 
+    pub fn consumed(&self) -> u64 {
+        self.queues.values().map(|queue| queue.consumed.len() as u64).sum()
+    }
+
+    pub fn put_into(&self, is_chosen: impl Fn(&QueueName) -> bool) -> u64 {
+        let resident = self.queues.iter().map(|(name, queue)| (name, queue.put.len() as u64));
+        let spilled = self.pages.iter().map(|(name, page)| (name, page.load.flowfiles));
+        resident.chain(spilled).filter(|(name, _)| is_chosen(name)).map(|(_, count)| count).sum()
+    }
+
     pub fn expect(&mut self, flowfiles: usize) {
         self.expected += flowfiles;
         self.events.reserve(flowfiles);

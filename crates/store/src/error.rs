@@ -29,6 +29,14 @@ pub enum StoreError {
         "The disk failed to sync ({0}), so nothing more is committed. Check the disk and open the flow again; all that was acknowledged is kept."
     )]
     Failed(String),
+    #[error(
+        "{0} was deleted or moved while the flow ran, so nothing more is taken in. If the data folder was moved, move it back. Then open the flow again."
+    )]
+    Gone(PathBuf),
+    #[error(
+        "The data folder {copy} is a copy of {original}, and both would use the content in {content}. Delete the copy, so that its flow starts with no data."
+    )]
+    Copied { copy: PathBuf, original: PathBuf, content: PathBuf },
     #[error("{0}")]
     Damaged(String),
     #[error("This content is no longer kept. Raise `content_history` in the storage settings to keep more.")]

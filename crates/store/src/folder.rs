@@ -56,14 +56,21 @@ impl Folder {
         let lock = lock(&*disk, root)?;
         if find_id(&*disk, root)?.is_none() {
             disk.create(&root.join(".gitignore")).and_then(|file| file.write_at(b"*\n", 0)).at(root)?;
-            disk.create(&root.join(format!("{MARKER_PREFIX}{FORMAT_VERSION}-{new_id:016x}"))).at(root)?;
+            disk.create(&root.join(marker_name(new_id))).at(root)?;
         }
         disk.sync_dir(root).at(root)?;
         let folder = Self::read(disk, root)?;
         for dir in [folder.log_dir(), folder.provenance_dir(), root.join("content")] {
             create_dirs(&*folder.disk, &dir).at(&dir)?;
         }
+        for dir in &folder.content_dirs()[1..] {
+            folder.take_content_dir(dir)?;
+        }
         Ok((folder, lock))
+    }
+
+    pub fn marker_path(&self) -> PathBuf {
+        self.root.join(marker_name(self.id))
     }
 
     pub fn log_dir(&self) -> PathBuf {
@@ -96,6 +103,7 @@ impl Folder {
     pub fn add_content_dir(&self, shared: &Path) -> Result<PathBuf> {
         let dir = shared.join(format!("leat-{:016x}", self.id));
         create_dirs(&*self.disk, &dir).at(&dir)?;
+        self.take_content_dir(&dir)?;
         let mut known = self.content_dirs.write();
         if !known.contains(&dir) {
             let text: String = known[1..].iter().chain([&dir]).map(|dir| format!("{}\n", dir.display())).collect();
@@ -141,8 +149,12 @@ pub fn lock(disk: &dyn Disk, root: &Path) -> Result<Lock> {
     disk.lock(&root.join("lock")).at(root)?.ok_or_else(|| StoreError::Locked(root.into()))
 }
 
+fn marker_name(id: u64) -> String {
+    format!("{MARKER_PREFIX}{FORMAT_VERSION}-{id:016x}")
+}
+
 /// `None` if there is no store there yet.
-fn find_id(disk: &dyn Disk, root: &Path) -> Result<Option<u64>> {
+pub fn find_id(disk: &dyn Disk, root: &Path) -> Result<Option<u64>> {
     let names = match disk.list(root).at(root) {
         Err(error) if error.is_not_found() => return Ok(None),
         names => names?,
@@ -161,7 +173,7 @@ fn find_id(disk: &dyn Disk, root: &Path) -> Result<Option<u64>> {
     }
 }
 
-fn read_file(disk: &dyn Disk, path: &Path) -> Result<Vec<u8>> {
+pub fn read_file(disk: &dyn Disk, path: &Path) -> Result<Vec<u8>> {
     let file = disk.open(path).at(path)?;
     let mut bytes = vec![0; file.size().at(path)? as usize];
     file.read_at(&mut bytes, 0).at(path)?;

@@ -12,7 +12,7 @@ use crate::folder::Folder;
 use crate::ledger::{Ledger, StateTable};
 use crate::log::{self, Op, Scope};
 use crate::queue::{Entry, Order, Page, Queue, QueueName, QueueSummary};
-use crate::{Disk, Store, StoredFlowFile};
+use crate::{Disk, Lsn, Store, StoredFlowFile};
 
 pub struct QueueSnapshot {
     pub total: Load,
@@ -24,12 +24,13 @@ pub struct QueueSnapshot {
 
 impl Store {
     pub fn summary(&self, queue: &str) -> QueueSummary {
-        self.ledger().queues.get(queue).map(|queue| queue.summary()).unwrap_or_default()
+        self.ledger().queues.get(queue).map(|queue| queue.summary().shifted(-self.clock_offset())).unwrap_or_default()
     }
 
     /// The queues that hold something and whose names begin with `prefix`, by name.
     pub fn summaries(&self, prefix: &str) -> Vec<(QueueName, QueueSummary)> {
-        self.ledger().queues_under(prefix).map(|(name, queue)| (name.clone(), queue.summary())).collect()
+        let shift = -self.clock_offset();
+        self.ledger().queues_under(prefix).map(|(name, queue)| (name.clone(), queue.summary().shifted(shift))).collect()
     }
 
     /// What those queues hold together.
@@ -91,6 +92,9 @@ impl Store {
                 None => listed.push(entry),
             }
         }
+        for entry in &mut listed {
+            entry.shift_times(-self.clock_offset());
+        }
         Ok(listed)
     }
 
@@ -99,8 +103,26 @@ impl Store {
         self.ledger().state.get(scope).cloned().unwrap_or_default()
     }
 
+    /// The scopes that have any state and whose names begin with `prefix`.
+    pub fn states(&self, prefix: &str) -> Vec<(Scope, StateTable)> {
+        self.ledger().states_under(prefix)
+    }
+
+    /// Gives each scope that table for its whole state, in one commit.
+    pub fn replace_states(&self, tables: &[(Scope, StateTable)]) -> Result<Lsn> {
+        let mut ops = Vec::new();
+        for (scope, table) in tables {
+            ops.push(Op::ClearState(scope.clone()));
+            if !table.is_empty() {
+                let values = table.iter().map(|(key, value)| (key.clone(), Some(value.clone())));
+                ops.push(Op::SetState(scope.clone(), values.collect()));
+            }
+        }
+        self.commit(ops, Vec::new(), Vec::new(), |_| Ok(()))
+    }
+
     pub fn clear_state(&self, scope: &Scope) -> Result<()> {
-        self.sync_to(self.commit(vec![Op::ClearState(scope.clone())], Vec::new(), Vec::new(), |_| Ok(()))?)
+        self.sync_to(self.replace_states(&[(scope.clone(), StateTable::default())])?)
     }
 }
 
@@ -124,9 +146,24 @@ impl Glance {
     pub fn load_under(&self, prefix: &str) -> Load {
         self.0.load_under(prefix)
     }
+
+    pub fn states(&self, prefix: &str) -> Vec<(Scope, StateTable)> {
+        self.0.states_under(prefix)
+    }
+
+    /// The queues that hold something.
+    pub fn queues(&self) -> Vec<QueueName> {
+        self.0.queues_under("").map(|(name, _)| name.clone()).collect()
+    }
 }
 
 impl Ledger {
+    fn states_under(&self, prefix: &str) -> Vec<(Scope, StateTable)> {
+        let from = self.state.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
+        let under = from.take_while(|(scope, _)| scope.starts_with(prefix)).filter(|(_, table)| !table.is_empty());
+        under.map(|(scope, table)| (scope.clone(), table.clone())).collect()
+    }
+
     fn queues_under<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = (&'a QueueName, &'a Queue)> {
         let from = self.queues.range::<str, _>((Bound::Included(prefix), Bound::Unbounded));
         from.take_while(move |(name, _)| name.starts_with(prefix)).filter(|(_, queue)| queue.load.flowfiles > 0)

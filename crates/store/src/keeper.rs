@@ -62,7 +62,10 @@ impl Store {
 
     /// One round of budgets, checkpoint and compaction. Says whether another is wanted soon.
     pub fn upkeep(&self) -> Result<bool> {
+        self.check_folder()?;
+        let has_log = self.ensure_log();
         self.manage_room()?;
+        has_log?;
         let short_of_room = self.is_short_of_room();
         if self.is_checkpoint_due(short_of_room) {
             self.making_room(true, || self.checkpoint())?;
@@ -85,7 +88,7 @@ impl Store {
         let alarms = &self.0.alarms;
         while !alarms.stopping.load(SeqCst) {
             let wait = match self.sync() {
-                Ok(()) | Err(StoreError::Failed(_)) => SELDOM,
+                Ok(()) | Err(StoreError::Failed(_) | StoreError::Gone(_)) => SELDOM,
                 Err(_) => SOON,
             };
             alarms.write.wait(wait);

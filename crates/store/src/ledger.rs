@@ -19,6 +19,8 @@ pub struct Ledger {
     pub slabs: Slabs,
     /// The last commit that was applied.
     pub lsn: Lsn,
+    /// The last one that did more than remove entries or swap them in.
+    pub last_addition: Lsn,
     pub next_event: u64,
     /// What each open piece of work has taken, in the order taken.
     pub leases: BTreeMap<u64, Vec<(QueueName, Vec<u64>)>>,
@@ -31,6 +33,10 @@ pub struct Ledger {
 impl Ledger {
     pub fn apply(&mut self, ops: Vec<Op>, lsn: Lsn) {
         self.lsn = lsn;
+        let is_swap_in = matches!(ops[..], [Op::RemovePage(..), Op::Put(..)]);
+        if !is_swap_in && !ops.iter().all(|op| matches!(op, Op::Remove(..))) {
+            self.last_addition = lsn;
+        }
         for op in ops {
             match op {
                 Op::Remove(name, tickets) => self.change_queue(name, |queue, slabs| {

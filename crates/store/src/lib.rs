@@ -3,11 +3,12 @@
 //! Invariants, which docs/storage.md explains and `leat-sim` checks:
 //! - A commit is one frame. It shows in memory at once, and on disk wholly or not at all.
 //! - Commits become durable in order, and only after the content that they claim.
-//! - A slab is deleted only after the commit that released it is durable.
+//! - A slab is deleted only after its release is durable.
 //! - No I/O happens under the ledger's lock.
 
 mod attributes;
 mod changes;
+mod clock;
 mod codec;
 mod compact;
 mod content;
@@ -17,11 +18,13 @@ mod flowfile;
 mod flowfile_codec;
 mod folder;
 mod frame;
+mod in_hand;
 mod inspect;
 mod keeper;
 mod ledger;
 mod log;
 mod options;
+mod presence;
 mod provenance;
 mod queue;
 mod room;
@@ -36,8 +39,10 @@ pub use disk::{Disk, DiskFile, RealDisk, SimDisk, replace_file};
 pub use error::{Result, StoreError};
 pub use flowfile::{FlowFileId, StoredFlowFile};
 pub use folder::{FORMAT_VERSION, SERVER_FOLDER};
+pub use in_hand::InHand;
 pub use inspect::{Glance, QueueSnapshot};
 pub use keeper::Keeper;
+pub use ledger::StateTable;
 pub use log::Scope;
 pub use options::{Clock, Options, Tuning, system_clock};
 pub use provenance::{Cursor, Event, EventKind, History, Parents, Query, RecordedEvent, Search, StepInput};

@@ -15,6 +15,9 @@ use crate::{Store, StoreError};
 /// through steps that write.
 const CONTENT_FLOOR_BYTES: u64 = 64 << 20;
 
+const NO_ROOM_FOR_A_LOG: &str = "The flow is paused because the disk is full. Sinks deliver what is queued just before them, \
+    and the rest goes on when there is room.";
+
 impl Store {
     /// Content folders are absolute paths. One that cannot be used is left out and named in the error.
     pub fn configure(&self, settings: StorageSettings) -> Result<()> {
@@ -47,11 +50,16 @@ impl Store {
         {
             usage = self.measure()?;
         }
-        let paused = shortage(&settings, &usage);
+        let paused = if self.is_without_log() { Some(NO_ROOM_FOR_A_LOG.into()) } else { shortage(&settings, &usage) };
         if paused.is_none() {
             self.restore_reserve();
         }
         let status = &mut *self.0.status.lock();
+        match &paused {
+            Some(reason) if paused != status.paused => tracing::warn!("{reason}"),
+            None if status.paused.is_some() => tracing::info!("There is room again, and sources go on."),
+            _ => {}
+        }
         *status =
             StorageStatus { paused, failed: status.failed.take(), damage: std::mem::take(&mut status.damage), ..usage };
         Ok(())
@@ -65,7 +73,7 @@ impl Store {
                     if self.trim_cache(true)
                         || self.drop_some_content_history(None)
                         || self.drop_oldest_segment()
-                        || (is_log && self.drop_reserve()) => {}
+                        || (is_log && (self.drop_reserve() || self.give_up_finished_slab())) => {}
                 result => return result.inspect_err(|_| self.request_upkeep()),
             }
         }
@@ -77,6 +85,9 @@ impl Store {
         let turn = slab as usize % dirs.len();
         dirs.rotate_left(turn);
         let roomy = dirs.iter().find(|dir| self.free_in(dir) >= settings.min_free.0);
+        if roomy.is_none() {
+            self.request_upkeep();
+        }
         let dir = roomy.or_else(|| dirs.iter().max_by_key(|dir| self.free_in(dir))).unwrap_or(&dirs[0]);
         self.ensure_room_for_content(dir).map(|()| dir.clone())
     }

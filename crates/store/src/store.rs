@@ -7,13 +7,15 @@ use std::sync::{Arc, OnceLock};
 use leat_model::{StorageSettings, StorageStatus};
 use parking_lot::{Mutex, MutexGuard};
 
+use crate::clock::ClockWatch;
 use crate::content::{Cache, Session, SlabFile, Sources};
 use crate::error::Result;
 use crate::folder::{Folder, Lock};
 use crate::frame::{Header, MAX_PAYLOAD_BYTES, Payload};
+use crate::in_hand::Notes;
 use crate::keeper::Alarms;
 use crate::ledger::Ledger;
-use crate::log::{self, Counters, LogWriter, Op, Record};
+use crate::log::{self, Counters, LogWriter, Op, Opening, Record};
 use crate::provenance::{EventBlock, History};
 use crate::queue::{Order, QueueName};
 use crate::{Claim, Clock, ContentReader, FlowFileId, Lsn, Options, StoreError, Tuning};
@@ -29,6 +31,9 @@ pub(crate) struct Shared {
     lock: Mutex<Option<Lock>>,
     tuning: Tuning,
     clock: Clock,
+    pub clock_watch: ClockWatch,
+    pub notes: Notes,
+    pub opening: Opening,
     /// Locked after `log`, never before it.
     ledger: Mutex<Ledger>,
     pub log: Mutex<LogWriter>,
@@ -59,6 +64,9 @@ impl Store {
         let Counters { flowfile, ticket, slab } = recovered.counters;
         let store = Self(Arc::new(Shared {
             settings: Mutex::new((StorageSettings::default(), folder.content_dirs()[..1].to_vec())),
+            notes: Notes::read(&folder, ticket),
+            opening: Opening::default(),
+            clock_watch: ClockWatch::resume(&recovered.ledger),
             folder: Arc::new(folder),
             lock: Mutex::new(Some(lock)),
             tuning: options.tuning,
@@ -78,12 +86,14 @@ impl Store {
             cache: Cache::default(),
         }));
         recovered.damage.into_iter().for_each(|damage| store.report_damage(damage.message));
-        store.first_checkpoint()?;
+        store.open_log()?;
+        store.watch_clock();
         Ok(store)
     }
 
     /// Makes everything durable, refuses further commits and gives up the lock.
     pub fn close(&self) -> Result<()> {
+        self.expect_end();
         // The checkpoint only makes the next start quicker.
         let synced = self.sync().inspect(|()| drop(self.checkpoint()));
         let _ = self.0.halted.set(StoreError::Terminated);
@@ -162,12 +172,17 @@ impl Store {
     /// After a failed sync nobody knows what the disk holds, and a second try would be told
     /// that all is well. Only recovery can go on from there.
     pub(crate) fn halt_on_error<T>(&self, synced: std::io::Result<T>) -> Result<T> {
-        synced.map_err(|cause| {
-            let error = self.0.halted.get_or_init(|| StoreError::Failed(cause.to_string())).clone();
-            self.0.status.lock().failed = Some(error.to_string());
-            self.request_upkeep();
-            error
-        })
+        synced.map_err(|cause| self.halt(StoreError::Failed(cause.to_string())))
+    }
+
+    /// Refuses all further commits. Gives the first cause that there was.
+    pub(crate) fn halt(&self, cause: StoreError) -> StoreError {
+        let error = self.0.halted.get_or_init(|| cause).clone();
+        if self.0.status.lock().failed.replace(error.to_string()).is_none() {
+            tracing::error!("{error}");
+        }
+        self.request_upkeep();
+        error
     }
 
     pub(crate) fn folder(&self) -> &Folder {
@@ -211,7 +226,8 @@ impl Store {
         if payload.bytes.len() > MAX_PAYLOAD_BYTES {
             return Err(StoreError::TooLarge);
         }
-        if self.ledger().pending.bytes > self.tuning().unsynced_bytes {
+        // Without a log, a long queue may have to be delivered to its end before any room is free.
+        if self.ledger().pending.bytes > self.tuning().unsynced_bytes && !self.is_without_log() {
             self.sync()?;
         }
         let mut ledger = self.ledger();

@@ -37,7 +37,8 @@ impl Store {
     }
 
     pub(crate) fn lease_next(&self, lease: u64, name: &QueueName, limit: Load) -> Result<Leased> {
-        let (now, mut got) = (self.now(), Load::default());
+        let now = self.now() + self.clock_offset();
+        let mut got = Load::default();
         let is_full = |got: Load| got.flowfiles >= limit.flowfiles || got.bytes >= limit.bytes;
         self.lease_chosen(lease, name, |queue| {
             let (tickets, page) = queue.next_in_turn(now, |entry| {
@@ -93,6 +94,8 @@ impl Store {
                 tickets.retain(|ticket| queue.lease(*ticket).map(|taken| leased.add(taken)).is_some());
                 held.extend((!tickets.is_empty()).then(|| (name.clone(), tickets)));
                 leased.batches = held.len();
+                // A swap only moves what is durable already, so nobody need wait for it.
+                leased.lsn = leased.lsn.min(ledger.last_addition);
                 page
             };
             if swapped_in {

@@ -10,6 +10,7 @@ use leat_model::Load;
 use crate::changes::{Changes, Spill};
 use crate::content::Session;
 use crate::error::Result;
+use crate::in_hand::{InHand, NoteSlot};
 use crate::log::{Op, Scope};
 use crate::provenance::{Event, EventBlock};
 use crate::queue::{Entry, Page, QueueName};
@@ -26,6 +27,8 @@ pub struct Work {
     session: Session,
     lease: u64,
     component: Arc<str>,
+    clock_offset: i64,
+    note: Option<NoteSlot>,
     /// How many batches it has taken, and the newest commit that put an entry of theirs in its queue.
     taken: usize,
     depends_on: Lsn,
@@ -75,6 +78,8 @@ impl Store {
             session: Session::new(self.clone()),
             lease,
             component,
+            clock_offset: self.watch_clock(),
+            note: None,
             taken: 0,
             depends_on: 0,
             tickets: 0..0,
@@ -121,11 +126,31 @@ impl Work {
     }
 
     fn note_taken(&mut self, taken: Result<Leased>) -> Result<Vec<Entry>> {
-        let taken = taken?;
+        let mut taken = taken?;
+        if self.clock_offset != 0 {
+            for entry in &mut taken.entries {
+                entry.shift_times(-self.clock_offset);
+            }
+        }
         self.taken = self.taken.max(taken.batches);
         self.changes.expect(taken.entries.len().min(self.store().tuning().page_entries));
         self.depends_on = self.depends_on.max(taken.lsn);
         Ok(taken.entries)
+    }
+
+    /// Replaces its note of what it has in hand. See [`Store::in_hand_at_crash`].
+    pub fn note_in_hand(&mut self, in_hand: &InHand) {
+        if self.note.is_none() {
+            self.note = self.store().note_slot(&self.component);
+        }
+        if let Some(slot) = &self.note {
+            slot.write(in_hand);
+        }
+    }
+
+    /// Whether it puts more entries into those queues than it has consumed from all.
+    pub fn multiplies_into(&self, is_chosen: impl Fn(&QueueName) -> bool) -> bool {
+        self.changes.put_into(is_chosen) > self.changes.consumed()
     }
 
     /// Waits until all that was taken is durable, as work must before the outside may see it.
@@ -157,7 +182,8 @@ impl Work {
     }
 
     #[inline]
-    fn put_entry(&mut self, queue: &QueueName, entry: Entry) -> Result<()> {
+    fn put_entry(&mut self, queue: &QueueName, mut entry: Entry) -> Result<()> {
+        entry.shift_times(self.clock_offset);
         self.spillable_weight += entry.weight();
         self.changes.put(queue, entry);
         self.spill_if_large()

@@ -28,6 +28,8 @@ pub trait Disk: Send + Sync + 'static {
     #[track_caller]
     fn sync_dir(&self, dir: &Path) -> io::Result<()>;
     fn free_bytes(&self, dir: &Path) -> io::Result<u64>;
+    /// With links followed, so that one folder has one path.
+    fn real_path(&self, path: &Path) -> io::Result<PathBuf>;
     /// Held until the value is dropped or the process ends. `None` if another holds it.
     fn lock(&self, path: &Path) -> io::Result<Option<Box<dyn Any + Send + Sync>>>;
 }

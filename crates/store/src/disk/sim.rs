@@ -76,6 +76,16 @@ impl SimDisk {
         self.0.lock().power_cut()
     }
 
+    /// What another disk would hold if only the process ended now: all that was written, and no locks.
+    pub fn process_crash(&self) -> SimDisk {
+        let machine = self.0.lock();
+        let copy = |item: &Item| match item {
+            Item::Dir => Item::Dir,
+            Item::File(inode) => Item::holding(inode.lock().cache.clone()),
+        };
+        SimDisk::holding(machine.names.iter().map(|(path, item)| (path.clone(), copy(item))).collect(), 0)
+    }
+
     /// From now on, takes a [`Self::power_cut`] after every change to the disk.
     pub fn cut_power_at_every_write(&self) {
         self.0.lock().power_cuts = Some(Vec::new());
@@ -131,10 +141,7 @@ impl Machine {
             }
             let item = match item {
                 Item::Dir => Item::Dir,
-                Item::File(inode) => {
-                    let platter = inode.lock().after_power_cut(rng, data_odds);
-                    Item::File(Arc::new(Mutex::new(Inode { cache: platter.clone(), platter, unsynced: Vec::new() })))
-                }
+                Item::File(inode) => Item::holding(inode.lock().after_power_cut(rng, data_odds)),
             };
             left.insert(path, item);
         }
@@ -198,6 +205,10 @@ fn overwrite(file: &mut Vec<u8>, offset: usize, bytes: &[u8]) {
 }
 
 impl Item {
+    fn holding(platter: Vec<u8>) -> Self {
+        Item::File(Arc::new(Mutex::new(Inode { cache: platter.clone(), platter, unsynced: Vec::new() })))
+    }
+
     fn size(&self) -> u64 {
         match self {
             Item::Dir => 0,
@@ -285,6 +296,10 @@ impl Disk for SimDisk {
 
     fn free_bytes(&self, _dir: &Path) -> io::Result<u64> {
         Ok(self.0.lock().free_bytes())
+    }
+
+    fn real_path(&self, path: &Path) -> io::Result<PathBuf> {
+        self.0.lock().item(path).map(|_| path.into())
     }
 
     fn lock(&self, path: &Path) -> io::Result<Option<Box<dyn Any + Send + Sync>>> {

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{Counters, Op, Record, Scope};
+use crate::Store;
 use crate::disk::{DRAFT_SUFFIX, Draft};
 use crate::error::{At, Result};
 use crate::folder::{CHECKPOINT_SUFFIX, LOG_SUFFIX};
@@ -11,7 +12,6 @@ use crate::frame::{Header, Payload};
 use crate::ledger::{Ledger, StateTable};
 use crate::provenance::archive;
 use crate::queue::{Entry, Page, QueueName};
-use crate::{Store, StoreError};
 
 /// A slow flow's events still reach segments, where their age is looked at.
 const LONGEST_WAIT_MILLIS: i64 = 3_600_000;
@@ -26,7 +26,7 @@ pub struct Checkpointed {
     pub at: i64,
 }
 
-struct Snapshot {
+pub(super) struct Snapshot {
     header: Header,
     counters: Counters,
     queues: Vec<(QueueName, Vec<Entry>, Vec<Arc<Page>>)>,
@@ -37,6 +37,7 @@ struct Snapshot {
 impl Store {
     /// Commits go on meanwhile, apart from one sync and the start of a new log.
     pub fn checkpoint(&self) -> Result<()> {
+        self.ensure_log()?;
         let mut last = self.0.checkpoint.lock();
         let mut log = self.0.log.lock();
         let (pending, snapshot) = {
@@ -56,21 +57,6 @@ impl Store {
         Ok(())
     }
 
-    /// What recovery read may so far be in the page cache alone. So it is written anew before any
-    /// log begins, and nothing comes to depend on the old files.
-    pub(crate) fn first_checkpoint(&self) -> Result<()> {
-        let mut last = self.0.checkpoint.lock();
-        let mut log = self.0.log.lock();
-        let (generation, snapshot) = (log.generation + 1, self.snapshot(&self.ledger()));
-        let mut published = self.publish(&mut last, generation, &snapshot);
-        // Content history is not given up here: the state on the platter may still claim it.
-        while matches!(published, Err(StoreError::Full(_))) && (self.drop_reserve() || self.drop_oldest_segment()) {
-            published = self.publish(&mut last, generation, &snapshot);
-        }
-        published?;
-        self.start_log(&mut log, generation)
-    }
-
     pub(crate) fn is_checkpoint_due(&self, short_of_room: bool) -> bool {
         let last = *self.0.checkpoint.lock();
         let logged = self.0.log.lock().unarchived_bytes;
@@ -79,7 +65,7 @@ impl Store {
         logged > enough.max(2 * last.bytes) || (logged > 0 && self.now() - last.at > LONGEST_WAIT_MILLIS)
     }
 
-    fn snapshot(&self, ledger: &Ledger) -> Snapshot {
+    pub(super) fn snapshot(&self, ledger: &Ledger) -> Snapshot {
         let queues = ledger.queues.iter().map(|(name, queue)| {
             let entries = queue.resident.values().map(|slot| slot.entry.clone());
             (name.clone(), entries.collect(), queue.pages.values().cloned().collect())
@@ -93,7 +79,7 @@ impl Store {
         }
     }
 
-    fn publish(&self, last: &mut Checkpointed, generation: u64, snapshot: &Snapshot) -> Result<()> {
+    pub(super) fn publish(&self, last: &mut Checkpointed, generation: u64, snapshot: &Snapshot) -> Result<()> {
         let segment = archive(self, last.generation..generation, snapshot.header.first_event)?;
         let path = self.folder().generation_path(generation, CHECKPOINT_SUFFIX);
         // Left there, the segment would pass for history that can be given up to make room.

@@ -5,11 +5,14 @@
 //! provenance segment of the same generation count.
 
 mod checkpoint;
+mod finished;
+mod opening;
 mod record;
 mod recover;
 mod writer;
 
 pub use checkpoint::Checkpointed;
+pub use opening::Opening;
 pub use record::{Counters, Op, Record, Scope};
 pub use recover::{Generation, find_slabs, recover};
 pub use writer::{LogWriter, Pending};

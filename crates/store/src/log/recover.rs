@@ -83,6 +83,7 @@ pub fn recover(folder: &Folder) -> Result<Recovered> {
     for ((_, file), frames) in logs.iter_mut().zip(frames) {
         recovered.replay(folder, file, &frames, synced)?;
     }
+    super::finished::remove_finished_entries(folder, &mut recovered.ledger)?;
     Ok(recovered)
 }
 

@@ -70,6 +70,7 @@ impl Store {
         if self.durable_lsn() >= lsn {
             return Ok(());
         }
+        self.ensure_log()?;
         let mut log = self.0.log.lock();
         let mut written = Ok(());
         if self.durable_lsn() < lsn {
@@ -111,6 +112,9 @@ impl Store {
         }
         self.making_room(true, || file.write_at(&bytes, log.size).at(&path))?;
         self.halt_on_error(file.sync())?;
+        // Nothing is acknowledged into files that no restart would find.
+        self.check_file(&path, log.size + bytes.len() as u64)?;
+        pending.slabs.values().try_for_each(|slab| self.check_slab(slab))?;
         self.0.durable.store(lsn, Ordering::Release);
         log.size += bytes.len() as u64;
         log.unarchived_bytes += bytes.len() as u64 + pending.spilled_bytes;

@@ -81,7 +81,7 @@ fn write_sample(folder: &Path) {
 
 fn assert_holds_sample(folder: &Path) {
     assert_eq!(verify(Arc::new(RealDisk), folder).unwrap().damage, [""; 0]);
-    let store = Store::open(Options::new(folder)).unwrap();
+    let store = Store::open(Options { clock: Arc::new(|| 1_800_000_000_000), ..Options::new(folder) }).unwrap();
     let long = take_all(&store, "long");
     assert_eq!(names(&long), numbers(0..40));
     for (number, entry) in long.iter().enumerate() {
