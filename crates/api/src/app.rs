@@ -118,7 +118,10 @@ impl App {
 
     /// Resumes what this user left running. If the flow cannot be opened, the open one stays.
     pub async fn open(&self, path: &Path) -> Result<Arc<FlowView>, ApiError> {
-        Ok(self.open_at(FlowLocation::find(path)?, Bindings::default()).await?.view())
+        let location = FlowLocation::find(path)?;
+        let (found, profile) = (location.clone(), self.profile());
+        blocking(move || found.find_own_data(&profile)).await?;
+        Ok(self.open_at(location, Bindings::default()).await?.view())
     }
 
     /// The same, with a data folder and parameters of the caller's choice.

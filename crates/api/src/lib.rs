@@ -13,6 +13,7 @@ mod import;
 mod knock;
 mod live;
 mod location;
+mod ownership;
 mod preview;
 mod profile;
 mod redact;

@@ -27,8 +27,7 @@ impl FlowLocation {
             let message = format!("{} is not a file. Name a NAME{FLOW_SUFFIX} file.", path.display());
             return Err(ApiError::new(ErrorCode::BadFlow, message));
         };
-        let data = folder.join(".leat").join(stem(&file));
-        Ok(Self { folder: folder.into(), data, file, in_cluster: false })
+        Ok(Self { folder: folder.into(), data: usual_data_folder(&file), file, in_cluster: false })
     }
 
     /// Makes a flow file where there is none.
@@ -111,6 +110,10 @@ impl FlowLocation {
             _ => Ok(()),
         }
     }
+}
+
+pub(crate) fn usual_data_folder(file: &Path) -> PathBuf {
+    file.with_file_name(".leat").join(stem(file))
 }
 
 pub(crate) fn stem(file: &Path) -> String {

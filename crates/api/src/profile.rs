@@ -28,6 +28,8 @@ pub(crate) struct Settings {
     pub server: Option<crate::ServerChoice>,
     /// By path.
     flows: IndexMap<String, FlowMemory>,
+    /// The flow files whose data folder this user has opened, also from the command line. Newest last.
+    with_data: Vec<String>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -102,6 +104,34 @@ impl Profile {
             self.update(|settings| drop(settings.flows.shift_remove(&key)))
                 .unwrap_or_else(|error| tracing::warn!("{error}"));
         }
+    }
+
+    pub(crate) fn flows_with_data(&self) -> Vec<PathBuf> {
+        self.read().with_data.into_iter().map(PathBuf::from).collect()
+    }
+
+    /// So that its data is found if the file is moved to another folder. A service may have no home to write to.
+    pub(crate) fn note_has_data(&self, file: &Path) {
+        let key = file.display().to_string();
+        if self.read().with_data.contains(&key) {
+            return;
+        }
+        let noted = self.update(|settings| {
+            settings.with_data.push(key);
+            settings.with_data.drain(..settings.with_data.len().saturating_sub(FLOWS_REMEMBERED));
+        });
+        if let Err(error) = noted {
+            tracing::debug!("{error}");
+        }
+    }
+
+    pub(crate) fn rename_flow(&self, from: &Path, to: &Path) -> Result<(), ApiError> {
+        let key = from.display().to_string();
+        let Some(memory) = self.read().flows.shift_remove(&key) else { return Ok(()) };
+        self.update(|settings| {
+            settings.flows.shift_remove(&key);
+            *settings.flow(to) = memory;
+        })
     }
 
     pub(crate) fn update(&self, change: impl FnOnce(&mut Settings)) -> Result<(), ApiError> {

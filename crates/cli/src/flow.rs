@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
-use leat_api::{ApiError, FlowLocation, Resolved, Surroundings, SystemKeychain};
+use leat_api::{ApiError, FlowLocation, Profile, Resolved, Surroundings, SystemKeychain};
 use leat_model::{Bindings, Problem};
 
 use crate::failure::{Failure, Outcome};
@@ -49,6 +49,13 @@ impl FlowArguments {
         let resolved = surroundings.load(bindings.clone());
         let resolved = resolved.map_err(|error| Failure::Refused(self.describe_error(&error)))?;
         resolved.document.flow().check_bindings(&bindings).map_err(Failure::Refused)?;
+        Ok((surroundings, resolved))
+    }
+
+    /// For a command that opens the data folder.
+    pub fn load_with_data(&self) -> Outcome<(Surroundings, Resolved)> {
+        let (surroundings, resolved) = self.load()?;
+        surroundings.location.find_own_data(&Profile::of_user()).map_err(|error| Failure::Refused(error.message))?;
         Ok((surroundings, resolved))
     }
 

@@ -22,7 +22,7 @@ pub struct Arguments {
 }
 
 pub async fn run(Arguments { flow, until_idle }: Arguments) -> Outcome {
-    let (surroundings, resolved) = tokio::task::block_in_place(|| flow.load())?;
+    let (surroundings, resolved) = tokio::task::block_in_place(|| flow.load_with_data())?;
     let is_disabled = |problem: &Problem| {
         (resolved.plan.processors.iter()).any(|(id, plan)| plan.disabled && problem.concerns("processors", id))
     };
@@ -49,6 +49,7 @@ pub async fn run(Arguments { flow, until_idle }: Arguments) -> Outcome {
             say("Stopping after the work in hand. Ctrl-C again ends at once, which also loses nothing.");
             complaints.extend(until_idle.then(|| "It was stopped before it was idle.".into()));
         }
+        () = session.engine().until_halted() => {}
         () = progress::show(&session) => {}
         () = follow_edits(&session, &flow, view, views) => {}
     }

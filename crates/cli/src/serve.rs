@@ -48,7 +48,7 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
 }
 
 pub async fn serve(Arguments { flow, listen, start, tls_cert, tls_key, host, node }: Arguments) -> Outcome {
-    let (given, resolved) = tokio::task::block_in_place(|| flow.load())?;
+    let (given, resolved) = tokio::task::block_in_place(|| flow.load_with_data())?;
     let reach = Reach { address: listen, tls: tls_cert.zip(tls_key), hosts: host };
     let listener = Listener::bind(reach).await.map_err(Failure::Refused)?;
     let (mut signals, own_folder) = (StopSignals::listen()?, given.location.server_folder());

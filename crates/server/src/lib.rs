@@ -32,6 +32,6 @@ pub fn router(listener: &Listener, tokens: Tokens, session: Arc<Session>, api: R
 
 /// Says no more than that, since it needs no token.
 async fn health(State(session): State<Arc<Session>>) -> Result<&'static str, ApiError> {
-    let has_failed = session.engine().status().storage.failed.is_some();
+    let has_failed = leat_api::blocking(move || Ok(session.engine().check_storage()?)).await.is_err();
     if has_failed { Err(ApiError::failed("The data folder cannot be written.")) } else { Ok("ok\n") }
 }

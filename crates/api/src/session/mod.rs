@@ -112,6 +112,7 @@ impl Session {
             peers: OnceLock::new(),
         });
         session.watch_file();
+        session.note_ownership().await;
         Ok(session)
     }
 
@@ -195,7 +196,13 @@ impl Session {
     pub async fn close(&self) {
         drop(self.watcher.lock().take());
         let _no_more_changes = self.state.lock().await;
+        self.note_ownership().await;
         self.engine.shutdown().await;
+    }
+
+    async fn note_ownership(&self) {
+        let location = self.location().clone();
+        let _ = tokio::task::spawn_blocking(move || location.note_ownership()).await;
     }
 
     /// Runs a blocking call of the engine.

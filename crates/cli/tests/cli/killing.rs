@@ -52,6 +52,11 @@ fn survives_kills(flow: &str, seed: u64) {
     }
     assert!(cut_short > 0, "seed {seed}: no kill came in the middle of the work");
 
+    // Two kills in a row may have caught one FlowFile in hand, which is then parked for that reason and no other.
+    folder.leat("run FLOW --until-idle");
+    let parked = folder.leat("parked list FLOW --json").json_lines();
+    assert!(parked.iter().all(|flowfile| flowfile.to_string().contains("twice in a row")), "seed {seed}: {parked:?}");
+    folder.leat("parked retry FLOW");
     folder.leat("run FLOW --until-idle").expect(0, "0 parked");
     let output = folder.files("out");
     assert_eq!(output.keys().collect::<Vec<_>>(), input.keys().collect::<Vec<_>>(), "seed {seed}");

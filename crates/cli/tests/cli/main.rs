@@ -1,4 +1,5 @@
 mod cluster;
+mod data_folder;
 mod examples;
 mod expr;
 mod importing;
@@ -8,6 +9,7 @@ mod killing;
 mod manual;
 mod parked;
 mod refusals;
+mod released;
 mod reporting;
 #[cfg(target_os = "linux")]
 mod runaways;
