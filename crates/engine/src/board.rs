@@ -2,23 +2,24 @@
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Weak};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use indexmap::IndexMap;
-use leat_model::{Plan, Shape};
+use leat_model::{Plan, Shape, Waiting};
 use leat_sdk::host::{Services, names};
 use tokio::sync::Notify;
 
-use crate::Checked;
 use crate::engine::Core;
 use crate::node::{Decision, Node};
+use crate::reconcile::Renewal;
 use crate::role::Role;
 use crate::stage::{Id, Link};
+use crate::state::DeletedState;
+use crate::{Checked, Engine};
 
 /// Timers are times of day, and sleeping counts a clock that stands still while a laptop sleeps.
 /// So no sleep is longer than this.
 const LONGEST_SLEEP: Duration = Duration::from_secs(1);
-const CLOCK_JUMP_MILLIS: i64 = 5000;
 
 #[derive(Default)]
 pub struct Board {
@@ -35,6 +36,8 @@ pub struct Board {
     pub hurry: bool,
     pub closed: bool,
     pub role: Role,
+    /// Oldest first.
+    pub deleted_state: Vec<DeletedState>,
 }
 
 impl Board {
@@ -47,7 +50,9 @@ impl Board {
         if (node.is_on() || node.once) && core.store.check_running().is_ok() {
             node.note_time(now, self.hurry);
             next_time = node.next_time(now);
-            match node.has_free_task().then(|| node.decide(&core.store, now)) {
+            let decision = node.has_free_task().then(|| node.decide(&core.store, now));
+            node.waits_for_disk = matches!(decision, Some(Decision::Blocked { reason: Some(Waiting::DiskSpace), .. }));
+            match decision {
                 Some(Decision::Run { inputs, room }) => {
                     self.next_run += 1;
                     core.launch(node, self.next_run, inputs, room);
@@ -110,22 +115,33 @@ impl Board {
     }
 }
 
+impl Engine {
+    /// The clock was set back, so a wait that was meant to be short would last that much longer. The store has moved its own
+    /// times. Those that processors remember go when they are built anew.
+    async fn forget_times(self) {
+        let _editing = self.core.editing.lock().await;
+        let plan = self.core.board.lock().plan.clone();
+        let renewal = Renewal { afresh: plan.processors.keys().cloned().collect(), ..Renewal::default() };
+        if let Err(error) = self.bring_to(plan, renewal).await {
+            tracing::warn!("The clock was set back, and waits may last that much longer. {error}");
+        }
+    }
+}
+
 /// The engine's only task.
 pub async fn keep_time(core: Weak<Core>, timers_changed: Arc<Notify>) {
-    let mut last: Option<(Instant, i64)> = None;
+    let mut clock_offset = None;
     while let Some(core) = core.upgrade() {
+        let offset = core.store.watch_clock();
+        if clock_offset.replace(offset).is_some_and(|earlier| earlier != offset) {
+            tokio::spawn(Engine { core: core.clone() }.forget_times());
+        }
         let now = core.store.now();
         let next = {
             let mut board = core.board.lock();
             if board.closed {
                 return;
             }
-            // When the clock is set back, waits that were meant to be short would last that much longer.
-            if last.is_some_and(|(then, was)| now - was < then.elapsed().as_millis() as i64 - CLOCK_JUMP_MILLIS) {
-                board.nodes.values_mut().for_each(|node| node.begin_afresh(now));
-                board.consider_all(&core);
-            }
-            last = Some((Instant::now(), now));
             board.fire_timers(&core, now)
         };
         drop(core);

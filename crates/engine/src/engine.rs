@@ -18,6 +18,7 @@ use crate::error::Result;
 use crate::node::{Decision, Node};
 use crate::reconcile::Renewal;
 use crate::stage::{Id, Stage};
+use crate::state::StateOfAdded;
 use crate::stopping::tell_stopped;
 use crate::watch::Watches;
 use crate::{Checked, Crew, EngineError, Sorter};
@@ -56,6 +57,8 @@ pub(crate) struct Core {
     pub flow_dir: PathBuf,
     pub chaining: bool,
     pub in_cluster: bool,
+    /// False if it was opened only for its queues.
+    pub runs_flow: bool,
     /// How many transfers from other nodes are being taken in.
     pub arriving: AtomicUsize,
     pub runtime: Handle,
@@ -68,11 +71,21 @@ pub(crate) struct Core {
     pub timers_changed: Arc<Notify>,
     status_changed: Notify,
     progressed: Notify,
+    storage_news: Notify,
 }
 
 impl Engine {
     /// Recovers the data folder. Nothing is started.
     pub async fn open(options: EngineOptions, registry: Registry, plan: Plan) -> Result<Self> {
+        Self::open_as(true, options, registry, plan).await
+    }
+
+    /// For work on the queues alone. State stays as it is, since the plan may lack the parameters that the flow runs with.
+    pub async fn open_queues(options: EngineOptions, registry: Registry, plan: Plan) -> Result<Self> {
+        Self::open_as(false, options, registry, plan).await
+    }
+
+    async fn open_as(runs_flow: bool, options: EngineOptions, registry: Registry, plan: Plan) -> Result<Self> {
         let EngineOptions { flow_dir, store: store_options, chaining, in_cluster } = options;
         let data_dir = store_options.folder.clone();
         let store = blocking(|| Store::open(store_options)).await?;
@@ -86,6 +99,7 @@ impl Engine {
                 flow_dir,
                 chaining,
                 in_cluster,
+                runs_flow,
                 arriving: 0.into(),
                 runtime: Handle::current(),
                 cores: crate::cores::Cores::new(Handle::current()),
@@ -97,10 +111,12 @@ impl Engine {
                 timers_changed: Arc::default(),
                 status_changed: Notify::new(),
                 progressed: Notify::new(),
+                storage_news: Notify::new(),
             }
         });
         let engine = Self { core: core.clone() };
-        engine.bring_to(plan, Renewal::default()).await?;
+        engine.bring_to(plan, Renewal { state_of_added: StateOfAdded::Stored, ..Renewal::default() }).await?;
+        core.forget_deleted_state()?;
         if !in_cluster {
             let engine = engine.clone();
             blocking(move || Sorter::new(engine).sort(&Crew::default())).await?;
@@ -179,6 +195,18 @@ impl Engine {
         self.core.progressed.notified()
     }
 
+    /// Fails once nothing more can be committed: the disk has failed, or the data folder is gone. It blocks.
+    pub fn check_storage(&self) -> Result<()> {
+        Ok(self.core.store.check_folder()?)
+    }
+
+    /// Resolves when [`Self::check_storage`] would fail.
+    pub async fn until_halted(&self) {
+        while self.core.store.check_running().is_ok() {
+            self.core.storage_news.notified().await;
+        }
+    }
+
     pub fn store_id(&self) -> u64 {
         self.core.store.id()
     }
@@ -200,6 +228,7 @@ impl Engine {
     /// Waits for work in hand, and terminates what takes too long. Then syncs and unlocks the data folder.
     pub async fn shutdown(&self) {
         let core = self.core.clone();
+        core.store.expect_end();
         {
             let mut board = core.board.lock();
             board.closed = true;
@@ -214,6 +243,9 @@ impl Engine {
         join_all(told).await;
         let closed = blocking(move || {
             core.keeper.lock().take();
+            if let Err(error) = core.forget_deleted_state() {
+                tracing::debug!("The state of deleted processors stays until the next start: {error}");
+            }
             core.store.close()
         });
         if let Err(error) = closed.await {
@@ -273,13 +305,11 @@ impl Core {
 
     fn storage_changed(self: &Arc<Self>) {
         let mut board = self.board.lock();
-        let importers: Vec<_> = board
-            .nodes
-            .values()
-            .filter(|node| node.stage.traits.brings_in_data)
-            .map(|node| node.stage.id.clone())
-            .collect();
-        importers.iter().for_each(|id| board.consider(self, id));
+        let waiting = board.nodes.values().filter(|node| node.waits_for_disk);
+        for id in waiting.map(|node| node.stage.id.clone()).collect::<Vec<_>>() {
+            board.consider(self, &id);
+        }
+        self.storage_news.notify_one();
         self.announce();
     }
 }

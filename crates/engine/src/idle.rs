@@ -10,6 +10,8 @@ use crate::node::{Decision, Node};
 
 /// After this many faults in a row, a run that is meant to end stops waiting for a processor.
 const FAULTS_UNTIL_STUCK: u32 = 3;
+/// Likewise if it is a rejection, which takes a few more tries to be put down to one FlowFile.
+const REJECTIONS_UNTIL_STUCK: u32 = 5;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Outcome {
@@ -100,6 +102,9 @@ impl Core {
         let faults =
             board.nodes.iter().filter_map(|(id, node)| Some(format!("`{id}` cannot go on: {}", lasting_fault(node)?)));
         outcome.stuck.extend(faults);
+        for (id, node) in &board.nodes {
+            outcome.stuck.extend(node.left_behind.iter().map(|message| format!("`{id}` left data behind: {message}")));
+        }
         let is_paused = |node: &Node| {
             matches!(
                 node.decide(&self.store, self.store.now()),
@@ -130,7 +135,8 @@ fn lasting_fault(node: &Node) -> Option<String> {
             return members.into_iter().find_map(|member| member.last_error);
         }
     }
-    node.last_fault.clone().filter(|_| node.faults_in_a_row >= FAULTS_UNTIL_STUCK)
+    let limit = if node.was_rejected { REJECTIONS_UNTIL_STUCK } else { FAULTS_UNTIL_STUCK };
+    node.last_fault.clone().filter(|_| node.faults_in_a_row >= limit)
 }
 
 fn why_left(plan: &Plan, queue: &QueueRef) -> String {

@@ -25,6 +25,7 @@ mod replay;
 mod role;
 mod run;
 mod stage;
+mod state;
 mod status;
 mod stopping;
 mod timetable;

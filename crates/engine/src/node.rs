@@ -1,11 +1,11 @@
 //! One processor's state in the scheduler, and the rule for when it runs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use leat_model::{Level, Load, Shape, Totals, Waiting};
-use leat_sdk::host::millis;
+use leat_sdk::host::{Committed, millis};
 use leat_sdk::{Next, Processor};
 use leat_store::{QueueName, Store, Terminator};
 use tokio::sync::Notify;
@@ -15,6 +15,7 @@ use crate::bulletins::Bulletins;
 use crate::stage::{Instance, Link, Stage};
 
 const MAX_YIELD_MILLIS: i64 = 30_000;
+const MAX_LEFT_BEHIND: usize = 20;
 /// With no output that could fill, a source still works in pieces of this size.
 const OPEN_ROOM: Load = Load { flowfiles: 10_000, bytes: 64 << 20 };
 /// An event processor is handed this many at first, and more while it keeps up.
@@ -45,6 +46,12 @@ pub struct Node {
     pub has_run: bool,
     pub faults_in_a_row: u32,
     pub last_fault: Option<String>,
+    pub was_rejected: bool,
+    /// What a source has said that it left behind, since it was last caught up.
+    pub left_behind: BTreeSet<String>,
+    /// Its last run put more FlowFiles into its loop than it took.
+    pub multiplies: bool,
+    pub waits_for_disk: bool,
     pub appetite: u64,
     /// Inputs take turns at being first.
     pub first_input: usize,
@@ -99,6 +106,10 @@ impl Node {
             has_run: false,
             faults_in_a_row: 0,
             last_fault: None,
+            was_rejected: false,
+            left_behind: BTreeSet::new(),
+            multiplies: false,
+            waits_for_disk: false,
             appetite: FIRST_APPETITE,
             first_input: 0,
             draining: false,
@@ -127,6 +138,8 @@ impl Node {
     pub fn begin_afresh(&mut self, now: i64) {
         (self.poked, self.in_turn, self.has_run) = (true, false, false);
         (self.idle_until, self.rest_until, self.faults_in_a_row) = (None, 0, 0);
+        self.sweep_after = if self.sweep_after == i64::MAX { i64::MAX } else { 0 };
+        self.left_behind.clear();
         self.next_tick = self.stage.timetable.as_ref().and_then(|timetable| timetable.first(now));
     }
 
@@ -212,6 +225,10 @@ impl Node {
             }
         }
         let is_called = (self.poked || self.once) && stage.shape != Shape::Event && self.runs.is_empty();
+        // Back pressure does not bound a loop, so a step that overfills one pauses with the sources.
+        let takes_up_room = stage.traits.brings_in_data
+            || (self.multiplies && is_exhausted(entry_room))
+            || (stage.traits.side_effect_free && store.is_without_log());
         let blocked = |until, reason| Decision::Blocked { until, reason };
         match () {
             _ if ready.is_empty() && (lacks_room || (is_called && is_exhausted(room))) => {
@@ -223,7 +240,7 @@ impl Node {
             _ if self.rest_until > now && !self.once => {
                 blocked(Some(self.rest_until), (self.faults_in_a_row > 0).then_some(Waiting::BackingOff))
             }
-            _ if stage.traits.brings_in_data && store.is_short_of_room() => blocked(None, Some(Waiting::DiskSpace)),
+            _ if takes_up_room && store.is_short_of_room() => blocked(None, Some(Waiting::DiskSpace)),
             _ => Decision::Run { inputs: ready, room: room.flowfiles },
         }
     }
@@ -252,6 +269,14 @@ impl Node {
             Next::Now => self.poked = true,
             Next::Later(until) => (self.poked, self.rest_until) = (true, until),
         }
+    }
+
+    pub fn note_left_behind(&mut self, committed: &Committed) {
+        if committed.caught_up_at.is_some() {
+            self.left_behind.clear();
+        }
+        let room = MAX_LEFT_BEHIND.saturating_sub(self.left_behind.len());
+        self.left_behind.extend(committed.left_behind.iter().take(room).cloned());
     }
 
     pub fn note_fault(&mut self, fault: String, now: i64) {

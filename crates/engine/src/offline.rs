@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use indexmap::IndexMap;
-use leat_model::{BacklogReport, Plan};
+use leat_model::{BacklogReport, Plan, QueueRef};
 use leat_sdk::host::names;
 use leat_sdk::{Kept, Registry};
 use leat_store::{Glance, History, RealDisk, StoreError, Verification, system_clock};
@@ -14,6 +14,7 @@ use leat_store::{Glance, History, RealDisk, StoreError, Verification, system_clo
 use crate::engine::blocking;
 use crate::error::Result;
 use crate::stage::{Revision, Stage};
+use crate::state::adopt_unscoped_position;
 use crate::{Archive, EngineOptions, backlog};
 
 /// `None` for a flow that has never run.
@@ -36,7 +37,9 @@ pub async fn backlog(
     };
     let ask = |stage: &'_ Stage| {
         let held = glance.load_under(&names::held_prefix(&stage.id));
-        (Kept { state: glance.state(&stage.wiring.state), held }, glance.state(names::CAUGHT_UP))
+        let adopted = adopt_unscoped_position(stage, |scope| glance.state(scope)).into_iter().next();
+        let state = adopted.map_or_else(|| glance.state(&stage.wiring.state), |(_, table)| table);
+        (Kept { state, held }, glance.state(names::CAUGHT_UP))
     };
     let reports = join_all(revision.stages.iter().map(|stage| backlog::ask(stage, ask(stage), || {}))).await;
     Ok(revision.plan.processors.into_keys().zip(reports).collect())
@@ -44,4 +47,26 @@ pub async fn backlog(
 
 pub fn verify(data_dir: &Path) -> Result<Verification> {
     Ok(leat_store::verify(Arc::new(RealDisk), data_dir)?)
+}
+
+/// What a data folder has that would be missed.
+pub struct Contents {
+    pub flowfiles: u64,
+    /// The connections and processors that have FlowFiles or state.
+    pub owners: Vec<String>,
+}
+
+/// `None` for a flow that has never run.
+pub fn contents(data_dir: &Path) -> Result<Option<Contents>> {
+    let glance = match Glance::at(Arc::new(RealDisk), data_dir) {
+        Err(StoreError::Absent(_)) => return Ok(None),
+        glance => glance?,
+    };
+    let mut owners = Vec::new();
+    for queue in glance.queues().iter().filter_map(|name| names::owner(name)) {
+        let (QueueRef::Connection(id) | QueueRef::Parked(id) | QueueRef::Held(id)) = queue;
+        owners.push(id);
+    }
+    owners.extend(glance.states(names::PROCESSOR_STATE).iter().filter_map(|(scope, _)| names::state_owner(scope)));
+    Ok(Some(Contents { flowfiles: glance.load_under("").flowfiles, owners }))
 }

@@ -16,6 +16,7 @@ use crate::engine::{Core, PATIENCE, blocking};
 use crate::error::Result;
 use crate::node::Node;
 use crate::stage::Revision;
+use crate::state::StateOfAdded;
 use crate::{Engine, EngineError};
 
 /// How a plan is put in force.
@@ -25,6 +26,7 @@ pub struct Renewal {
     pub afresh: Vec<String>,
     /// Data that is left with no queue becomes a stray, where it would have the plan refused.
     pub leaves_strays: bool,
+    pub state_of_added: StateOfAdded,
 }
 
 /// Keeps processors from starting new work until it is dropped.
@@ -61,6 +63,13 @@ impl Engine {
     pub async fn apply(&self, plan: Plan) -> Result<()> {
         let _editing = self.core.editing.lock().await;
         if self.core.board.lock().plan == plan { Ok(()) } else { self.bring_to(plan, Renewal::default()).await }
+    }
+
+    /// For undo and redo: a processor that the plan brings back has the state that it had when it was deleted.
+    pub async fn apply_restoring(&self, plan: Plan) -> Result<()> {
+        let _editing = self.core.editing.lock().await;
+        let renewal = Renewal { state_of_added: StateOfAdded::Restored, ..Renewal::default() };
+        if self.core.board.lock().plan == plan { Ok(()) } else { self.bring_to(plan, renewal).await }
     }
 
     /// For a plan that the rest of a cluster has taken up already. Data that has no place in it is kept as strays.
@@ -100,6 +109,7 @@ impl Engine {
         if !orphans.is_empty() && !renewal.leaves_strays {
             return Err(EngineError::WouldOrphan(orphans));
         }
+        self.core.hand_over_state(&old, &revision, renewal.state_of_added).await?;
         let storage_problem = self.configure_storage(&old, plan).await;
         revision.checked.problems.extend(storage_problem);
         self.core.install(revision, &renewal.afresh);

@@ -108,8 +108,18 @@ impl Leadership {
         Ok(())
     }
 
+    /// Those of these scopes that the keeper has go to it whole with the next write.
+    pub async fn mark_replaced(&self, scopes: impl IntoIterator<Item = Scope>) {
+        let unshared = &mut *self.ledger.lock().await;
+        for scope in scopes {
+            if unshared.known.remove(&scope) {
+                unshared.keys.entry(scope).or_default();
+            }
+        }
+    }
+
     pub async fn share_whole(&self, core: &Core, scope: &Scope) -> Result<(), String> {
-        self.ledger.lock().await.known.remove(scope);
+        self.mark_replaced([scope.clone()]).await;
         self.share(core, scope, Vec::new()).await
     }
 }
@@ -137,12 +147,16 @@ impl Engine {
             (board.plan.clone(), own.map(|node| node.stage.id.to_string()).collect::<Vec<_>>())
         };
         let _pause = Pause::of(&self.core, afresh.clone()).await?;
-        let known = tables.keys().map(|scope| scope.as_str().into()).collect();
+        let known: BTreeSet<Scope> = tables.keys().map(|scope| scope.as_str().into()).collect();
+        let filled = tables.iter().filter(|(_, table)| !table.is_empty());
+        let filled: Vec<Scope> = filled.map(|(scope, _)| scope.as_str().into()).collect();
         blocking(move || tables.into_iter().try_for_each(|(scope, table)| adopt(&core, scope.into(), table))).await?;
         // What they remember of an earlier term is out of date.
         self.bring_to(plan, Renewal { afresh, ..Renewal::default() }).await?;
-        let ledger = Unshared { known, ..Unshared::default() }.into();
-        self.core.change_role(|role| role.leadership = Some(Arc::new(Leadership { keeper, ledger })));
+        let leadership = Leadership { keeper, ledger: Unshared { known, ..Unshared::default() }.into() };
+        // An unscoped position has just been moved, and the next primary must not find it where it was.
+        leadership.mark_replaced(filled.into_iter().filter(|scope| self.core.store.state(scope).is_empty())).await;
+        self.core.change_role(|role| role.leadership = Some(leadership.into()));
         Ok(())
     }
 

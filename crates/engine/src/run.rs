@@ -17,7 +17,9 @@ use crate::node::{Node, RunHandle, is_exhausted};
 use crate::stage::{Instance, Stage};
 use crate::stopping::tell_stopped;
 
-/// How far behind a failing FlowFile the engine looks for one that passes.
+/// A destination that rejects everything for a few seconds is not tried with other FlowFiles.
+const FAULTS_BEFORE_PROBE: u32 = 3;
+/// How far behind a rejected FlowFile the engine looks for one that passes.
 const PROBE_DISTANCES: u32 = 10;
 const LEASE_WAIT_MILLIS: i64 = 200;
 const FULL_DISK_WAIT: Duration = Duration::from_millis(500);
@@ -31,6 +33,7 @@ struct Run {
     faults_before: u32,
     /// What the node learns from it.
     handed: u64,
+    was_rejected: bool,
     totals: Totals,
     bulletins: Vec<(Level, String)>,
 }
@@ -92,6 +95,7 @@ impl Core {
             limit,
             faults_before,
             handed: 0,
+            was_rejected: false,
             totals: Totals::default(),
             bulletins: Vec::new(),
         };
@@ -131,6 +135,8 @@ impl Run {
             return End::Again;
         }
         let written = if leadership.is_some() { tx.written_keys() } else { Vec::new() };
+        let is_in_loop = |queue: &QueueName| stage.loop_links.iter().any(|link| link.entry == *queue);
+        let multiplies = !stage.loop_links.is_empty() && tx.multiplies_into(is_in_loop);
         let events_before = core.store.next_event();
         let (end, committed) = match end.map(|end| (end, tx.commit())) {
             Ok((end, Ok(committed))) => (end, committed),
@@ -139,7 +145,7 @@ impl Run {
             Err(error) => return End::Fault(error.to_string()),
         };
         self.totals = committed.totals;
-        self.pass_on(&committed, core.store.next_event() > events_before);
+        self.pass_on(&committed, multiplies, core.store.next_event() > events_before);
         let mut outcome = self.acknowledge(committed).await;
         if let Some(leadership) = &leadership {
             outcome = outcome.and(leadership.share(&core, &stage.wiring.state, written).await);
@@ -148,28 +154,37 @@ impl Run {
     }
 
     async fn call(&mut self, tx: &mut Transaction, processor: &Processor) -> leat_sdk::Result<End> {
-        let mut input = self.take(tx, self.limit.min(processor.batch_size()))?;
+        let input = self.take(tx, self.limit.min(processor.batch_size()))?;
+        let mut input = tx.guard_against_crashes(processor, self.stage.traits.side_effect_free, input)?;
         let is_suspect = input.first().is_some_and(|first| tx.was_set_back(first));
         if is_suspect {
-            // Alone, so that a fault can be put down to it.
+            // Alone, so that a rejection can be put down to it.
             input.truncate(1);
         }
         self.handed = input.len() as u64;
         self.let_other_tasks_start();
-        let report = tx.run(processor, input).await;
-        let Some(fault) = report.fault else { return Ok(End::Done(report.next)) };
-        if self.handed == 1 && (is_suspect || (self.faults_before > 0 && self.another_passes(tx, processor).await?)) {
-            tx.set_back_first(&fault)?;
-            tx.bulletin(Level::Error, fault);
-            return Ok(End::Done(Next::Now));
+        let mut report = tx.run(processor, input).await;
+        let mut is_to_blame = is_suspect && report.is_rejection;
+        if report.is_rejection && !is_suspect && self.another_passes(tx, processor).await? {
+            // The destination may have come back just now, so the first gets another try.
+            report = tx.run(processor, tx.first_input().into_iter().collect()).await;
+            is_to_blame = report.is_rejection;
         }
-        Ok(End::Fault(fault))
+        let Some(fault) = report.fault else { return Ok(End::Done(report.next)) };
+        if !is_to_blame {
+            self.was_rejected = report.is_rejection;
+            return Ok(End::Fault(fault));
+        }
+        tx.set_back_first(&fault)?;
+        tx.bulletin(Level::Error, fault);
+        Ok(End::Done(Next::Now))
     }
 
-    /// Tells a destination that is down from one that rejects the first FlowFile. Each time it looks
+    /// Tells a destination that rejects everything from one that rejects the first FlowFile. Each time it looks
     /// twice as far back, so that several such FlowFiles in a row hold up the rest only for a while.
     async fn another_passes(&mut self, tx: &mut Transaction, processor: &Processor) -> leat_sdk::Result<bool> {
-        let distance = 1 << ((self.faults_before - 1) % PROBE_DISTANCES);
+        let Some(probes_before) = self.faults_before.checked_sub(FAULTS_BEFORE_PROBE) else { return Ok(false) };
+        let distance = 1 << (probes_before % PROBE_DISTANCES);
         let Some(other) = self.take(tx, distance)?.pop() else { return Ok(false) };
         Ok(tx.run(processor, vec![other]).await.flawless)
     }
@@ -204,11 +219,13 @@ impl Run {
     }
 
     /// The next processors need not wait for this one's sync and acknowledgements.
-    fn pass_on(&self, committed: &Committed, has_events: bool) {
+    fn pass_on(&self, committed: &Committed, multiplies: bool, has_events: bool) {
         let mut board = self.core.board.lock();
         if let Some(node) = board.nodes.get_mut(&self.stage.id) {
             let is_remote = node.stage.instance.declared.backlog.as_ref().is_some_and(|reporter| reporter.is_remote());
             node.backlog.note_run(committed, is_remote);
+            node.note_left_behind(committed);
+            node.multiplies = multiplies;
         }
         // The flow may have been edited meanwhile.
         let stage = board.nodes.get(&self.stage.id).map_or(&self.stage, |node| &node.stage).clone();
@@ -250,6 +267,7 @@ impl Run {
             self.bulletins.into_iter().for_each(|(level, message)| node.post(level, message, now));
             let done = self.totals.taken.flowfiles;
             node.drained &= done == 0;
+            node.was_rejected = self.was_rejected;
             if done >= node.appetite || done < self.handed {
                 node.appetite = if done < self.handed { done + 1 } else { done.saturating_mul(4) };
             }

@@ -130,7 +130,9 @@ impl Revision {
                 traits: built.traits,
                 tasks: own.tasks.or(declared.default_tasks).unwrap_or(1).max(1) as usize,
                 timetable: own.schedule.as_ref().map_or(default_timetable, |schedule| Timetable::new(schedule).ok()),
-                wiring: Wiring::new(id, own, built.category, &declared.relationships, &plan.secrets, connected).into(),
+                wiring: Wiring::new(id, own, built.category, &declared.relationships, &plan.secrets, connected)
+                    .reading(&declared.reads)
+                    .into(),
                 instance: Instance { processor: built.processor.ok(), declared, made_from }.into(),
                 loop_links: loop_of.get(id.as_str()).map(|index| loop_links[*index].clone()).unwrap_or_default(),
                 again: names::again(id),

@@ -165,7 +165,7 @@ impl BatchProcessor for Publisher {
                     tx.send(flowfile, "success")?;
                 }
                 Err(Error::Data(reason)) => tx.fail(flowfile, reason)?,
-                Err(Error::Fault(_)) => tx.put_back(flowfile),
+                Err(Error::Fault(_) | Error::Rejected(_)) => tx.put_back(flowfile),
             }
         }
         Ok(Next::Idle)

@@ -6,7 +6,7 @@ use leat_store::StoreError;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Either way, all that the call did in its transaction is undone.
+/// In each case, all that the call did in its transaction is undone.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
     /// Something about this FlowFile. It goes to `failure` as it came, with the reason.
@@ -15,6 +15,11 @@ pub enum Error {
     /// Something outside, which may pass. The FlowFile keeps its place and the processor backs off.
     #[error("{0}")]
     Fault(String),
+    /// The other side turned this FlowFile down, and it is not known whether it would turn down all, as with HTTP's 500.
+    /// It counts as a fault until the FlowFile fails while another passes. Then it waits behind the others, and is parked
+    /// at the retry limit. A server that is away or busy is a [`Self::Fault`], which keeps the order.
+    #[error("{0}")]
+    Rejected(String),
 }
 
 impl Error {
@@ -24,6 +29,10 @@ impl Error {
 
     pub fn fault(reason: impl Display) -> Self {
         Self::Fault(reason.to_string())
+    }
+
+    pub fn rejected(reason: impl Display) -> Self {
+        Self::Rejected(reason.to_string())
     }
 }
 

@@ -1,5 +1,6 @@
 //! What a component can ask for, and declare, while it is built.
 
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -100,6 +101,13 @@ impl Setup<'_, '_> {
     /// In a cluster, run on the primary node alone: for a source that would give each node the same data.
     pub fn primary_only(&mut self) {
         self.declared.primary_only = true;
+    }
+
+    /// Says what a source reads, as labelled values such as `("table", "orders")`. Its state is a position in that, so other
+    /// values have a state of their own, and going back to these resumes this one. Leave out secrets, and all that does not
+    /// decide which data there is. The labels and their order are part of the data folder's format.
+    pub fn reads<'l>(&mut self, what: impl IntoIterator<Item = (&'l str, impl Display)>) {
+        self.declared.reads.extend(what.into_iter().map(|(label, value)| (label.into(), value.to_string())));
     }
 
     /// The schedule if the user sets none. Without either, only events and [`crate::Next`] count.

@@ -34,6 +34,7 @@ pub fn registry() -> Registry {
         .processor::<Count>()
         .processor::<Step<true>>()
         .processor::<Step<false>>()
+        .processor::<BatchSink>()
         .processor::<Bin>()
         .processor::<Audit>();
     registry
@@ -48,6 +49,7 @@ struct Count {
     size: usize,
     watches: Option<String>,
     listens_to: Option<String>,
+    table: Option<String>,
     #[serde(default)]
     is_remote: bool,
 }
@@ -62,6 +64,7 @@ impl Component for Count {
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
         self.watches.iter().for_each(|folder| setup.watch_directory(setup.path(folder), false));
         self.listens_to.iter().for_each(|signal| setup.on_signal(signal));
+        setup.reads(self.table.iter().map(|table| ("table", table)));
         setup.report_backlog(Arc::new(Left(
             self.to,
             self.watches.as_ref().map(|folder| setup.path(folder)),
@@ -157,6 +160,29 @@ impl EventProcessor for Stepper {
             flowfile.sent_to("test:");
         }
         if relationship == "nowhere" { Ok(()) } else { tx.send(flowfile, relationship) }
+    }
+}
+
+/// A `Sink` that is handed whole batches.
+#[derive(Deserialize, JsonSchema)]
+struct BatchSink {}
+
+struct Batcher(Stepper);
+
+impl Component for BatchSink {
+    fn spec() -> Spec {
+        Spec::new("BatchSink", Category::Sink, Shape::Batch).ends("success", "").parks("failure", "")
+    }
+
+    fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
+        Ok(Processor::batch(Batcher(Stepper { is_sink: true, note: None, world: world(setup) })))
+    }
+}
+
+#[async_trait]
+impl BatchProcessor for Batcher {
+    async fn process(&self, batch: Vec<FlowFile>, tx: &mut Transaction) -> Result<Next> {
+        batch.into_iter().try_for_each(|flowfile| self.0.process(flowfile, tx)).map(|()| Next::Idle)
     }
 }
 

@@ -1,7 +1,7 @@
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
-use leat_model::{Level, QueueRef, Waiting};
+use leat_model::{Level, QueueRef};
 use leat_sdk::{Error, FAILURE_REASON};
 use leat_store::Disk;
 
@@ -70,29 +70,50 @@ async fn parked_flowfiles_survive_a_restart_and_can_be_retried_or_dropped() {
     assert_eq!(rig.story("filename:1"), ["RECEIVE", "ROUTE", "DROP"]);
 }
 
-#[tokio::test]
-async fn during_an_outage_data_waits_in_order_and_nothing_is_parked() {
-    let (down, is_down) = switch(true);
-    // Only the first in line can find it up again, so that the test does not hang on who is asked at that moment.
-    let is_up = std::sync::atomic::AtomicBool::new(false);
-    let rig = Rig::new(&to_sink(30, "retry.limit = 1"), move |_, number, _, _| {
-        is_up.fetch_or(number == 0 && !is_down.load(SeqCst), SeqCst);
-        if is_up.load(SeqCst) { Ok("success") } else { Err(Error::fault("connection refused")) }
+/// Fails that many calls, whatever they are for.
+async fn outage(calls: u64, error: fn(&'static str) -> Error) -> Rig {
+    let failed = AtomicU64::new(0);
+    let rig = Rig::new(&to_sink(30, "retry.limit = 0"), move |_, _, _, _| {
+        if failed.fetch_add(1, SeqCst) < calls { Err(error("not now")) } else { Ok("success") }
     })
     .await;
     rig.start_all();
-    rig.until(|status| {
-        status.processors["out"].totals.errors >= 5 && status.processors["out"].waiting == Some(Waiting::BackingOff)
+    rig.until_taken("out", 30).await;
+    rig
+}
+
+#[tokio::test]
+async fn during_an_outage_data_waits_in_order_and_nothing_is_parked() {
+    for calls in 1..8 {
+        let rig = outage(calls, Error::fault).await;
+        assert_eq!(rig.delivered("out"), numbers(0..30));
+        rig.until(|status| status.processors["out"].bulletins.len() == 2).await;
+        let bulletins = rig.processor("out").bulletins;
+        assert_eq!((bulletins[0].level, bulletins[1].message.as_str()), (Level::Info, "not now"));
+    }
+}
+
+#[tokio::test]
+async fn a_destination_that_rejects_everything_for_a_while_has_no_flowfile_blamed() {
+    for calls in 1..10 {
+        let rig = outage(calls, Error::rejected).await;
+        assert_eq!((rig.delivered("out").len(), rig.processor("out").parked.flowfiles), (30, 0), "{calls}");
+    }
+}
+
+#[tokio::test]
+async fn an_outage_does_not_use_up_the_retries_of_a_flowfile_that_was_tried_before() {
+    let calls = AtomicU64::new(0);
+    let flow = to_sink(1, "retry = { on = [\"failure\"], limit = 2 }");
+    let rig = Rig::new(&flow, move |_, _, _, _| match calls.fetch_add(1, SeqCst) {
+        0 => Ok("failure"),
+        1..6 => Err(Error::fault("connection refused")),
+        _ => Ok("success"),
     })
     .await;
-    down.store(false, SeqCst);
-    rig.until_taken("out", 30).await;
-    assert_eq!(rig.delivered("out"), numbers(0..30));
-    let bulletins = rig.processor("out").bulletins;
-    assert_eq!(
-        (bulletins[0].level, bulletins[1].message.as_str(), bulletins.len()),
-        (Level::Info, "connection refused", 2)
-    );
+    rig.start_all();
+    rig.until_taken("out", 1).await;
+    assert_eq!(rig.delivered("out"), [0]);
 }
 
 #[tokio::test]
@@ -108,7 +129,7 @@ async fn a_run_that_should_end_gives_up_on_a_lasting_fault_and_names_it() {
 #[tokio::test]
 async fn messages_that_a_destination_always_rejects_are_parked_at_the_limit_and_the_others_pass() {
     let rig = Rig::new(&to_sink(20, "retry.limit = 3"), |_, number, _, _| match number {
-        5 | 6 => Err(Error::fault("rejected")),
+        5 | 6 => Err(Error::rejected("rejected")),
         _ => Ok("success"),
     })
     .await;

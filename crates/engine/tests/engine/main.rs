@@ -2,6 +2,7 @@
 
 mod chaining;
 mod components;
+mod crashes;
 mod editing;
 mod events;
 mod failures;
@@ -9,4 +10,6 @@ mod queues;
 mod rig;
 mod running;
 mod schedules;
+mod state;
+mod storage;
 mod validation;

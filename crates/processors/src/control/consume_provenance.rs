@@ -57,6 +57,7 @@ impl Component for ConsumeProvenance {
         let query = ProvenanceQuery::parse(self.query.as_deref().unwrap_or_default());
         let query = query.map_err(|message| ConfigError::property("query", message))?;
         setup.on_provenance();
+        setup.reads([("search", self.query.as_deref().unwrap_or_default().trim())]);
         Ok(Processor::source(Consumer { query, config: self }))
     }
 }

@@ -102,6 +102,7 @@ impl Group {
         // One that has failed while others passed is the likelier cause of a fault than the sink.
         let is_suspect = matches!(&batch[..], [only] if tx.was_set_back(only));
         let (handed, mut faults) = (batch.len(), Vec::new());
+        let mut is_rejected = false;
         let mut candidates = self.roster.lock().candidates(tx.now());
         while let Some(turn) = self.next_turn(&mut candidates) {
             let (index, member, before) = (turn.1, &self.members[turn.1], tx.succeeded());
@@ -117,7 +118,9 @@ impl Group {
                     return Ok(roster.next_wake().map_or(Next::Idle, Next::IdleUntil));
                 }
                 Err(Undelivered { error, rest }) => {
-                    if !is_suspect {
+                    let is_rejection = matches!(error, Error::Rejected(_));
+                    is_rejected |= is_rejection;
+                    if !(is_suspect && is_rejection) {
                         roster.note_failure(index, error.to_string(), tx.now());
                     }
                     faults.push(format!("{}: {error}", member.id));
@@ -126,7 +129,8 @@ impl Group {
             }
         }
         if batch.len() == handed {
-            return Err(Error::fault(format!("No sink can deliver. {}", faults.join(" "))));
+            let reason = format!("No sink can deliver. {}", faults.join(" "));
+            return Err(if is_rejected { Error::Rejected(reason) } else { Error::Fault(reason) });
         }
         // A fault would undo the deliveries that were made. The next call meets it.
         batch.into_iter().for_each(|flowfile| tx.put_back(flowfile));

@@ -33,6 +33,18 @@ fn fragments_are_joined_in_order_and_a_missing_one_is_named() {
 }
 
 #[test]
+fn a_bin_closes_at_its_age_although_the_clock_was_set_back() {
+    let mut merger = runner("MergeContent", "properties = { minimum_number_of_entries = 9, max_bin_age = \"4 min\" }");
+    merger.enqueue(&[], "x").run().unwrap();
+    merger.set_clock_back(Duration::from_secs(3600));
+    merger.run().unwrap();
+    assert_eq!(merger.held(), 1);
+    merger.advance(Duration::from_secs(241));
+    merger.run().unwrap();
+    assert_eq!(texts(&merger.take("merged")), ["x"]);
+}
+
+#[test]
 fn each_split_has_the_header() {
     let mut splitter = runner("SplitText", "properties = { line_split_count = 2, header_line_count = 1 }");
     splitter.enqueue(&[], "id\r\n1\r\n2\r\n3").run().unwrap();

@@ -20,6 +20,8 @@ pub struct Declared {
     /// Each with whether its subfolders count.
     pub directories: Vec<(PathBuf, bool)>,
     pub signals: Vec<String>,
+    /// What its state is a position in. See [`Setup::reads`].
+    pub reads: Vec<(String, String)>,
     pub reads_provenance: bool,
     pub waker: Waker,
     pub primary_only: bool,

@@ -16,7 +16,7 @@ use futures_util::FutureExt;
 use leat_model::{FlowStatus, Level, Load, Totals};
 use leat_store::{EventKind, Lsn, Mark, QueueName, Scope, Store, StoreError, Terminator};
 
-use super::{Conditions, Wiring, names};
+use super::{Conditions, CrashGuard, Wiring, names};
 use crate::transaction::Acknowledgement;
 use crate::{
     BatchProcessor, Content, Error, EventProcessor, FlowFile, Member, Next, Processor, Result, Transaction, Undelivered,
@@ -32,6 +32,8 @@ pub struct Report {
     pub next: Next,
     /// What was done before it can still be committed.
     pub fault: Option<String>,
+    /// Whether the fault was an [`Error::Rejected`].
+    pub is_rejection: bool,
     /// Whether it dealt with all its input with no error of any kind.
     pub flawless: bool,
 }
@@ -42,6 +44,8 @@ pub struct Committed {
     pub signals: Vec<String>,
     pub caught_up_at: Option<i64>,
     pub listed: Load,
+    /// See [`Transaction::note_left_behind`].
+    pub left_behind: Vec<String>,
     /// To be run, in order, once `lsn` is durable.
     pub acknowledgements: Vec<Acknowledgement>,
 }
@@ -83,6 +87,9 @@ impl Transaction {
             status: None,
             current: None,
             member: None,
+            left_behind: Vec::new(),
+            was_rejected: false,
+            crash_guard: CrashGuard::default(),
         }
     }
 
@@ -115,6 +122,16 @@ impl Transaction {
         flowfile.taken_index().is_some_and(|index| self.taken[index].entry.attempts > 0)
     }
 
+    /// The first FlowFile that was taken, as it came, unless it has been dealt with.
+    pub fn first_input(&self) -> Option<FlowFile> {
+        self.taken.first().filter(|first| !first.is_settled).map(|_| self.as_it_came(0))
+    }
+
+    /// Whether it puts more FlowFiles into those queues than it has taken from all.
+    pub fn multiplies_into(&self, is_chosen: impl Fn(&QueueName) -> bool) -> bool {
+        self.work.multiplies_into(is_chosen)
+    }
+
     /// For when the first FlowFile that was taken faults while others pass: it waits behind them,
     /// and is parked at the processor's retry limit.
     pub fn set_back_first(&mut self, fault: &str) -> Result<()> {
@@ -141,13 +158,15 @@ impl Transaction {
 
     pub async fn run(&mut self, processor: &Processor, input: Vec<FlowFile>) -> Report {
         let expected = self.totals.taken.flowfiles + input.len() as u64;
+        let errors_before = self.totals.errors;
         let outcome = self.call(processor, input, true).await;
-        let flawless = outcome.is_ok() && self.totals.errors == 0 && self.totals.taken.flowfiles == expected;
+        let flawless =
+            outcome.is_ok() && self.totals.errors == errors_before && self.totals.taken.flowfiles == expected;
         let (next, fault) = match outcome {
             Ok(next) => (next, None),
             Err(fault) => (Next::Now, Some(self.wiring.mask_secrets(&fault))),
         };
-        Report { next, fault, flawless }
+        Report { next, is_rejection: fault.is_some() && self.was_rejected, fault, flawless }
     }
 
     /// Has a member of a sink group deliver these. Its relationships become the group's `success`
@@ -165,7 +184,11 @@ impl Transaction {
                 rest.into_iter().for_each(|flowfile| self.put_back(flowfile));
                 Ok(next)
             }
-            Err(fault) => Err(Undelivered { error: Error::Fault(self.wiring.mask_secrets(&fault)), rest }),
+            Err(fault) => {
+                let fault = self.wiring.mask_secrets(&fault);
+                let error = if self.was_rejected { Error::Rejected(fault) } else { Error::Fault(fault) };
+                Err(Undelivered { error, rest })
+            }
         }
     }
 
@@ -178,8 +201,8 @@ impl Transaction {
                 self.work.set_state(&names::CAUGHT_UP.into(), &self.wiring.id, Some(&now.to_string()));
             }
         }
-        let Self { work, totals, signals, listed, acknowledgements, .. } = self;
-        Ok(Committed { lsn: work.commit()?, totals, signals, caught_up_at, listed, acknowledgements })
+        let Self { work, totals, signals, listed, left_behind, acknowledgements, .. } = self;
+        Ok(Committed { lsn: work.commit()?, totals, signals, caught_up_at, listed, left_behind, acknowledgements })
     }
 
     /// The error is a fault.
@@ -213,6 +236,7 @@ impl Transaction {
         for flowfile in input {
             let Some(index) = flowfile.taken_index() else { continue };
             let savepoint = self.savepoint();
+            self.note_call(index);
             self.current = Some((index, false));
             let mut outcome = catch_unwind(AssertUnwindSafe(|| processor.process(flowfile, self)));
             if self.current.take().is_some_and(|(_, again)| again) && matches!(outcome, Ok(Ok(()))) {
@@ -273,7 +297,9 @@ impl Transaction {
         outcome: std::thread::Result<Result<T>>,
     ) -> Result<T, Undone> {
         let mut handed = input.iter().copied().chain(savepoint.taken..self.taken.len());
-        let undone = match (self.work.take_trouble(), outcome) {
+        let trouble = self.work.take_trouble();
+        self.was_rejected = trouble.is_none() && matches!(outcome, Ok(Err(Error::Rejected(_))));
+        let undone = match (trouble, outcome) {
             (Some((error @ (StoreError::Damaged(_) | StoreError::Evicted), Some(content))), _) => {
                 return Err(self
                     .park_damaged(&savepoint, input, &content, &error)
@@ -284,7 +310,7 @@ impl Transaction {
             (None, Ok(Ok(value))) if handed.all(|index| self.taken[index].is_settled) => return Ok(value),
             (None, Ok(Ok(_))) => Undone::BadData("The processor did not say where a FlowFile should go.".into()),
             (None, Ok(Err(Error::Data(reason)))) => Undone::BadData(reason),
-            (None, Ok(Err(Error::Fault(fault)))) => Undone::Fault(fault),
+            (None, Ok(Err(Error::Fault(fault) | Error::Rejected(fault)))) => Undone::Fault(fault),
             (None, Err(panic)) => Undone::BadData(format!("The processor panicked: {}", panic_message(&*panic))),
         };
         self.undo(&savepoint);

@@ -3,6 +3,9 @@
 use leat_model::QueueRef;
 use leat_store::{QueueName, Scope};
 
+/// All processors' scopes begin with it.
+pub const PROCESSOR_STATE: &str = "processor/";
+
 /// When each source last saw nothing left, by its id.
 pub const CAUGHT_UP: &str = "caught-up";
 
@@ -32,7 +35,27 @@ pub fn held_prefix(processor: &str) -> String {
 
 /// With the type, so that a processor of another type never finds state that it cannot read.
 pub fn state(processor: &str, type_name: &str) -> Scope {
-    format!("processor/{}/{type_name}", escape(processor)).into()
+    format!("{}{type_name}", state_prefix(processor)).into()
+}
+
+/// All of one processor's scopes begin with it.
+pub fn state_prefix(processor: &str) -> String {
+    format!("{PROCESSOR_STATE}{}/", escape(processor))
+}
+
+/// A source's state is one of its own for each thing that it reads.
+pub fn position(state: &Scope, reads: &[(String, String)]) -> Scope {
+    if reads.is_empty() {
+        return state.clone();
+    }
+    let text: String = reads.iter().map(|(label, value)| format!("{label} {} {value}\n", value.len())).collect();
+    let digest = leat_expr::codec::hash("SHA-256", text.as_bytes()).expect("SHA-256 is a known algorithm");
+    format!("{state}@{}", &digest[..32]).into()
+}
+
+/// The id of the processor whose scope that is.
+pub fn state_owner(scope: &str) -> Option<String> {
+    scope.strip_prefix(PROCESSOR_STATE)?.split('/').next().map(unescape)
 }
 
 pub fn member_state(group: &Scope, member: &str) -> Scope {
@@ -53,7 +76,7 @@ pub const IN_TRANSIT: [&str; 3] = [UNSORTED, WAITING, SENDING];
 /// What users know a queue as.
 pub fn owner(queue: &str) -> Option<QueueRef> {
     let mut parts = IN_TRANSIT.iter().find_map(|stage| queue.strip_prefix(stage)).unwrap_or(queue).split('/');
-    let (kind, id) = (parts.next()?, parts.next()?.replace("%2F", "/").replace("%25", "%"));
+    let (kind, id) = (parts.next()?, unescape(parts.next()?));
     match kind {
         "connection" => Some(QueueRef::Connection(id)),
         "parked" => Some(QueueRef::Parked(id)),
@@ -64,4 +87,8 @@ pub fn owner(queue: &str) -> Option<QueueRef> {
 
 fn escape(id: &str) -> String {
     id.replace('%', "%25").replace('/', "%2F")
+}
+
+fn unescape(id: &str) -> String {
+    id.replace("%2F", "/").replace("%25", "%")
 }

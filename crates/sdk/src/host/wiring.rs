@@ -92,6 +92,12 @@ impl Wiring {
         }
     }
 
+    /// With the state that belongs to what the processor reads.
+    pub fn reading(mut self, reads: &[(String, String)]) -> Self {
+        self.state = names::position(&self.state, reads);
+        self
+    }
+
     pub fn mask_secrets(&self, message: &str) -> String {
         mask_secrets(&self.secrets, message)
     }

@@ -198,6 +198,10 @@ impl TestRunner {
         self.skew_millis.fetch_add(millis(by), Relaxed);
     }
 
+    pub fn set_clock_back(&mut self, by: Duration) {
+        self.skew_millis.fetch_sub(millis(by), Relaxed);
+    }
+
     /// Tells the processor that it has stopped.
     pub fn stop(&mut self) {
         if let Processor::Source(source) = &self.subject.processor {
@@ -272,7 +276,11 @@ impl TestRunner {
                 self.runtime.block_on(acknowledgement)?;
             }
         }
-        report.fault.map_or(Ok(report.next), |fault| Err(Error::Fault(fault)))
+        match report.fault {
+            Some(fault) if report.is_rejection => Err(Error::Rejected(fault)),
+            Some(fault) => Err(Error::Fault(fault)),
+            None => Ok(report.next),
+        }
     }
 
     fn empty(&self, queue: &QueueName) -> Vec<Output> {

@@ -19,7 +19,7 @@ pub use send::{FAILURE_REASON, MAX_ATTRIBUTE_BYTES};
 pub const MAX_SAMPLE: DataSize = DataSize(4 << 20);
 
 use crate::flowfile::Origin;
-use crate::host::{Conditions, Wiring};
+use crate::host::{Conditions, CrashGuard, Wiring};
 use crate::{Content, ContentReader, ContentWriter, Error, FlowFile, Result};
 
 /// A run that fails for every FlowFile need not say so a thousand times.
@@ -48,6 +48,10 @@ pub struct Transaction {
     pub(crate) current: Option<(usize, bool)>,
     /// The relationships of the member that is delivering, if one is.
     pub(crate) member: Option<Arc<[Relationship]>>,
+    pub(crate) left_behind: Vec<String>,
+    /// Whether the last call ended in [`Error::Rejected`].
+    pub(crate) was_rejected: bool,
+    pub(crate) crash_guard: CrashGuard,
 }
 
 pub(crate) struct Taken {
@@ -207,6 +211,15 @@ impl Transaction {
     /// A source has just seen that nothing is left. This becomes its "last caught up".
     pub fn note_caught_up(&mut self) {
         self.caught_up = true;
+    }
+
+    /// A source goes on without something that it should have taken, such as a file that it cannot read. This shows as a
+    /// bulletin, and a run that is meant to end fails with it unless the source has caught up since.
+    pub fn note_left_behind(&mut self, message: impl std::fmt::Display) {
+        if self.left_behind.len() < MAX_BULLETINS {
+            self.left_behind.push(self.wiring.mask_secrets(&message.to_string()));
+        }
+        self.bulletin(Level::Error, message);
     }
 
     /// A file of this size has left the source's backlog. One that is seldom asked for its backlog
