@@ -42,7 +42,7 @@ export function NewSecret({ usedAt, text, onDone }: { usedAt: Path; text: string
     >
       <Field label="Name of the secret" help={`The setting becomes \`${reference}\`.`}>
         {(control) => (
-          <TextInput {...control} required value={name} onChange={(event) => setName(event.target.value)} />
+          <TextInput {...control} required autoFocus value={name} onChange={(event) => setName(event.target.value)} />
         )}
       </Field>
       {canStore && (

@@ -1,5 +1,5 @@
 import { ArrowUp, File, Folder } from 'lucide-react';
-import { useState } from 'react';
+import { useState, type KeyboardEvent } from 'react';
 import { api } from '../api/client';
 import { Button, Dialog, IconButton, Notice, TextInput } from '../controls';
 import { useQuery } from '../forms/query';
@@ -23,6 +23,13 @@ function Browser({ kind, start, answer }: PathQuestion) {
   const choose = () => isChoice && answer(data?.is_as_asked ? data.path : path);
   const open = (entry: FolderEntry) => (entry.is_folder ? setWanted(entry.path) : answer(entry.path));
 
+  function chooseOnEnter(event: KeyboardEvent) {
+    if (event.key !== 'Enter') return;
+    // Or the key would go on to press the button that opened the dialog, which gets the focus back.
+    event.preventDefault();
+    choose();
+  }
+
   const actions = (
     <>
       <Button onClick={() => answer(null)}>Cancel</Button>
@@ -39,7 +46,7 @@ function Browser({ kind, start, answer }: PathQuestion) {
           aria-label="Path"
           value={path}
           onChange={(event) => setWanted(event.target.value)}
-          onKeyDown={(event) => event.key === 'Enter' && choose()}
+          onKeyDown={chooseOnEnter}
         />
         <IconButton
           icon={ArrowUp}

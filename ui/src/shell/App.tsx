@@ -95,7 +95,14 @@ function Dialogs() {
 export function App() {
   const path = useFlowState(({ view }) => view && view.path);
   const refusal = useSeat((state) => state.refusal);
-  if (refusal) return <Gate refusal={refusal} />;
+  // Closing the window may still ask about this computer's own flow.
+  if (refusal)
+    return (
+      <>
+        <Gate refusal={refusal} />
+        <ConfirmDialog />
+      </>
+    );
   return (
     <>
       {path === null && <StartScreen />}

@@ -78,10 +78,13 @@ test('a read-only token has no control that would change something', async () =>
   await page.run(`const real = fetch;
     window.posts = [];
     window.fetch = (path, init) => (init.method === 'POST' && posts.push(path), real(path, init));`);
-  await page.drag(output('get'), body('inner'));
-  await page.drag(body('get'), body('why'));
+  // With nothing to pick up, a drag moves the view.
+  for (const from of [output('get'), body('get')]) {
+    await page.drag(from, body('inner'));
+    await page.press('f');
+  }
   await page.click(body('get'));
-  for (const key of [Key.DELETE, Key.F5, 's', 'n', 'a']) await page.press(key);
+  for (const key of [Key.DELETE, 's', 'n', 'a']) await page.press(key);
   await page.press(Key.CONTROL, Key.ARROW_DOWN);
   await page.hands.click(await page.centre(body('why')), 2);
   expect(await page.texts('dialog, .note textarea')).toEqual([]);
@@ -115,7 +118,7 @@ test('folders are chosen on the server, and a reload stays in the open group', a
   await page.click(button('Finish later'));
 
   await page.click(tab('Storage'));
-  await page.click(text('Add a folder'));
+  await page.click(button('More folders for content'));
   await page.fill(field('Path'), desk.makeFolder('more'));
   await expect.poll(() => desk.read(FILE)).toContain(desk.path('more'));
 

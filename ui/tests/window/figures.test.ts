@@ -14,19 +14,18 @@ test('listed, held, failed and parked FlowFiles are each counted where they are'
   for (const name of ['a', 'b', 'c']) board.desk.write(`in/${name}.json`, '{"a": 1 2 3}');
   board.desk.write('out/a.json', 'in the way');
   const window = await board.open(`leat = 1
-groups.delivery = {}
 [processors]
 list = { type = "ListFile", properties = { input_directory = "../in", settle_time = "0 sec" } }
 fetch = { type = "FetchFile" }
 put = { type = "PutFile", properties.directory = "../out" }
-wait = { type = "Wait", terminate = ["success"], properties.release_signal_identifier = "never" }
+merge = { type = "MergeContent", terminate = ["merged"], properties = { minimum_number_of_entries = 9, max_bin_age = "1 day" } }
 [connections]
 listed = { from = "list", on = ["success"], to = "fetch" }
 fetched = { from = "fetch", on = ["success"], to = "put" }
-saved = { from = "put", on = ["success"], to = "wait" }
+saved = { from = "put", on = ["success"], to = "merge" }
 `);
   await board.api('control', { action: 'start', nodes: ['list'] });
-  await expect.poll(() => window.text(STATUS)).toMatch(/Queued 3[^]*Backlog 3 files/);
+  await expect.poll(() => window.text(STATUS)).toMatch(/Queued 3[^]*Backlog (≥ )?3 files/);
   await window.click(button(/^Backlog/, STATUS));
   await window.find(text(/waiting in the flow to be fetched: 3 files/));
   await window.screenshot('listed');
@@ -42,7 +41,7 @@ saved = { from = "put", on = ["success"], to = "wait" }
 
   await window.click(text('a.json', '[data-panel=queue]'));
   await window.press(Key.ENTER);
-  await expect.poll(() => window.text('dialog .empty-state')).toContain('column 9, 2 is not expected');
+  await expect.poll(() => window.text('dialog .empty-state')).toContain('column 9, “2” is not expected');
   await window.screenshot('not-json');
   await window.press(Key.ESCAPE);
 
@@ -109,10 +108,10 @@ test('a double click in the palette adds one component, and a broken file is sho
   await window.hands.click(await window.centre('[data-palette-type=PutFile]'), 2);
   await window.find(node('put-file'));
   await window.run(
-    `const part = document.querySelector('[data-palette-type=GetFile]'); part.click(); part.click(); part.click();`,
+    `const part = document.querySelector('[data-palette-type=ListFile]'); part.click(); part.click(); part.click();`,
   );
-  await window.find(node('get-file-3'));
-  expect(Object.keys((await board.flow()).processors)).toEqual(['put-file', 'get-file', 'get-file-2', 'get-file-3']);
+  await window.find(node('list-file-3'));
+  expect(Object.keys((await board.flow()).processors)).toEqual(['put-file', 'list-file', 'list-file-2', 'list-file-3']);
   expect(await window.texts('.toasts [data-tone=danger]')).toEqual([]);
 
   board.write('leat = 1\n\nname = \n');

@@ -21,6 +21,14 @@ function show(editor: EditorView, text: string) {
   });
 }
 
+/** Chromium gives what is typed over coloured text a style attribute, which the content security policy forbids. */
+function clearSelection(event: Event, editor: EditorView) {
+  const { state } = editor;
+  const isTyping = !(event instanceof InputEvent) || event.inputType === 'insertText';
+  if (!isTyping || state.selection.main.empty || state.readOnly) return;
+  editor.dispatch(state.replaceSelection(''), { userEvent: 'input.type' });
+}
+
 export default function CodeMirror(props: EditorProps) {
   const { draft, id, label, describedBy, invalid, hint, language, multiline, expressions } = props;
   const disabled = useDisabled();
@@ -66,7 +74,11 @@ export default function CodeMirror(props: EditorProps) {
           ...historyKeymap,
           ...defaultKeymap,
         ]),
-        EditorView.domEventHandlers({ blur: () => void commit() }),
+        EditorView.domEventHandlers({
+          blur: () => void commit(),
+          beforeinput: clearSelection,
+          compositionstart: clearSelection,
+        }),
         EditorView.updateListener.of(({ docChanged, transactions, state }) => {
           const typed = docChanged && !transactions.some((change) => change.annotation(fromOutside));
           if (typed) latest.current.draft.change(state.doc.toString());

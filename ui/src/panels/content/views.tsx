@@ -79,7 +79,7 @@ function showJson(text: string, whole: boolean) {
         At line {line}, column {column},{' '}
         {found ? (
           <>
-            <code>{found}</code> is not expected
+            “<code>{found}</code>” is not expected
           </>
         ) : (
           'it ends too soon'
