@@ -24,7 +24,7 @@ pub(crate) fn fits(bytes: usize) -> Result<(), Fault> {
 
 pub(crate) struct Scope<'a> {
     pub attributes: &'a dyn Attributes,
-    invalid_number: InvalidNumber,
+    pub invalid_number: InvalidNumber,
     steps: Cell<usize>,
     reevaluations: usize,
 }

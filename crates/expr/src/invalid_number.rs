@@ -6,8 +6,8 @@ use crate::value::Type;
 
 /// The functions that test for null, or replace it.
 const NULL_HANDLERS: [&str; 5] = ["replaceNull", "replaceEmpty", "isNull", "notNull", "isEmpty"];
-/// Those that take text, and whose result also depends on [`InvalidNumber`].
-const OTHER_READERS: [&str; 3] = ["padLeft", "padRight", "evaluateELString"];
+/// Functions of text, and of JsonPath, whose result also depends on [`InvalidNumber`].
+const OTHER_READERS: [&str; 8] = ["padLeft", "padRight", "evaluateELString", "sum", "avg", "stddev", "min", "max"];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum InvalidNumber {
@@ -21,10 +21,8 @@ impl InvalidNumber {
     /// Whether the choice can bear on this text. It need not compile, as when it still holds parameters.
     pub fn matters_to(source: &str) -> bool {
         let is_called = |name: &str| source.split(name).skip(1).any(|after| after.trim_start().starts_with('('));
-        let mut readers = functions::all()
-            .iter()
-            .filter(|function| function.subject == Some(Type::Number) || OTHER_READERS.contains(&function.name));
-        source.contains("${") && readers.any(|function| is_called(function.name))
+        let of_numbers = functions::all().iter().filter(|function| function.subject == Some(Type::Number));
+        source.contains("${") && of_numbers.map(|function| function.name).chain(OTHER_READERS).any(is_called)
     }
 }
 

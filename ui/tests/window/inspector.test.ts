@@ -210,3 +210,12 @@ test('help shows a worked example', async () => {
   const window = await inspect('tag', THREE_STEPS, 'Help');
   await expect.poll(() => window.text('[aria-label=Example]')).toContain('Sends to success');
 });
+
+test("NiFi's way with text that is no number is shown, and can be switched off", async () => {
+  const lenient = 'properties.invalid_number = "null"\n';
+  const window = await inspect('put', SORTER.replace('"PutFile"\n', `"PutFile"\n${lenient}`));
+  await window.click(button(/^Advanced .* 1 set/, INSPECTOR));
+  await window.choose(field('Invalid number'), 'Fail');
+  await expect.poll(() => board.text()).not.toContain(lenient);
+  await window.screenshot('invalid-number');
+});

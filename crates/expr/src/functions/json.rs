@@ -43,7 +43,7 @@ fn json(value: Value) -> Json {
 
 fn read<'a>(subject: Value<'a>, args: &Args<'_, 'a>) -> Outcome<'a> {
     let document = document(subject)?;
-    let found = args.required(0, Args::compiled::<JsonPath>)?.read(&document)?;
+    let found = args.required(0, Args::compiled::<JsonPath>)?.read_with(&document, args.scope.invalid_number)?;
     Ok(found.map(|found| to_text(&found).into_owned()).unwrap_or_default().into())
 }
 

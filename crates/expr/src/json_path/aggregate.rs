@@ -40,6 +40,14 @@ impl Function {
         })
     }
 
+    /// The first text, other than a blank one, that a calculation passes over.
+    pub fn skipped_text(self, value: &Value) -> Option<&str> {
+        if matches!(self, Function::Length | Function::Keys | Function::Index(_)) {
+            return None;
+        }
+        value.as_array()?.iter().filter_map(Value::as_str).find(|text| !text.trim().is_empty())
+    }
+
     /// Unless the path is `definite`, `value` lists its matches: `length` and `keys` then describe
     /// each match, and the others work on the list.
     pub fn apply(self, value: &Value, definite: bool) -> Option<Value> {

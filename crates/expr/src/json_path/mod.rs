@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use crate::InvalidNumber;
 pub use edit::Edit;
 pub use filter::exact_number;
 
@@ -73,7 +74,16 @@ impl JsonPath {
 
     /// `None` if the path, as far as it is definite, is not in the document.
     pub fn read<'v>(&self, document: &'v Value) -> Result<Option<Cow<'v, Value>>, JsonPathError> {
-        select::Search::new(document).read(&self.path, document)
+        self.read_with(document, InvalidNumber::Null)
+    }
+
+    /// `invalid_number` says whether `sum()` and its kin may pass over text.
+    pub(crate) fn read_with<'v>(
+        &self,
+        document: &'v Value,
+        invalid_number: InvalidNumber,
+    ) -> Result<Option<Cow<'v, Value>>, JsonPathError> {
+        select::Search::new(document).with_invalid_number(invalid_number).read(&self.path, document)
     }
 }
 

@@ -6,6 +6,8 @@ use std::cell::Cell;
 use serde_json::Value;
 
 use super::{JsonPathError, Path, Step};
+use crate::InvalidNumber;
+use crate::error::excerpt;
 
 /// Bounds a path such as `$..*..*..*`, whose matches multiply.
 const MAX_VISITS: usize = 50_000_000;
@@ -15,6 +17,7 @@ type Found<'v> = Result<Vec<&'v Value>, JsonPathError>;
 pub(super) struct Search<'v> {
     root: &'v Value,
     visits: Cell<usize>,
+    invalid_number: InvalidNumber,
 }
 
 fn children(value: &Value) -> impl DoubleEndedIterator<Item = &Value> {
@@ -33,7 +36,11 @@ pub(super) fn position(index: i64, length: usize) -> Option<usize> {
 
 impl<'v> Search<'v> {
     pub fn new(root: &'v Value) -> Self {
-        Search { root, visits: Cell::new(0) }
+        Search { root, visits: Cell::new(0), invalid_number: InvalidNumber::Null }
+    }
+
+    pub fn with_invalid_number(self, invalid_number: InvalidNumber) -> Self {
+        Search { invalid_number, ..self }
     }
 
     fn visit(&self, count: usize) -> Result<(), JsonPathError> {
@@ -75,10 +82,18 @@ impl<'v> Search<'v> {
             [] => matches.pop(),
             _ => Some(Cow::Owned(matches.into_iter().map(Cow::into_owned).collect())),
         };
-        Ok(match path.function {
-            Some(function) => result.and_then(|value| function.apply(&value, rest.is_empty())).map(Cow::Owned),
-            None => result,
-        })
+        let Some(function) = path.function else { return Ok(result) };
+        let Some(value) = result else { return Ok(None) };
+        if self.invalid_number == InvalidNumber::Fail
+            && let Some(text) = function.skipped_text(&value)
+        {
+            return Err(JsonPathError(format!(
+                "{} is text in the JSON, and would be left out of the result; make it a number, \
+                 or set `invalid_number` to \"null\"",
+                excerpt(text)
+            )));
+        }
+        Ok(function.apply(&value, rest.is_empty()).map(Cow::Owned))
     }
 
     pub fn select(&self, steps: &[Step], start: &'v Value) -> Found<'v> {

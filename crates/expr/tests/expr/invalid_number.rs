@@ -61,3 +61,14 @@ fn no_whole_number_or_date_is_made_up() {
         ],
     );
 }
+
+#[test]
+fn a_sum_in_json_passes_over_text_only_if_null_is_asked_for() {
+    let pairs = [("prices", r#"[2, "1,5", null]"#)];
+    let sum = "${prices:jsonPath('$.sum()')}";
+    assert_errors(&pairs, &[(sum, "'1,5' is text")]);
+    assert_values(&pairs, &[("${prices:jsonPath('$.length()')}", "3")]);
+    let lenient = Expression::parse(sum).unwrap().with_invalid_number(InvalidNumber::Null);
+    assert_eq!(lenient.evaluate(&attributes(&pairs)).unwrap(), "2");
+    assert!(InvalidNumber::matters_to(sum));
+}
