@@ -1,3 +1,5 @@
+mod datums;
+mod framing;
 mod reader;
 mod values;
 mod writer;

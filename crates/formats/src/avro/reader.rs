@@ -1,7 +1,6 @@
-use std::io::{BufRead, Read, Seek};
+use std::io::{BufRead, Seek};
 use std::sync::Arc;
 
-use apache_avro::reader::datum::GenericDatumReader;
 use apache_avro::types::Value as Avro;
 use apache_avro::util::{max_allocation_bytes, max_decode_recursion_depth};
 use leat_expr::Attributes;
@@ -13,6 +12,8 @@ use leat_sdk::{ConfigError, Service, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::datums::{self, Header, SINGLE_OBJECT_BYTES, damaged};
+use super::framing::{self, Framing};
 use super::values::decode;
 use crate::binary::guarded;
 use crate::service::{Decoder, SchemaSettings, example, reader, strategies};
@@ -25,7 +26,7 @@ strategies!(Strategy {
 /// Reads Avro files, plain or compressed with deflate or Snappy.
 ///
 /// With a given schema, a file's records are converted to it, and content that is no Avro file is
-/// read as bare records of that schema.
+/// read as records of that schema: bare, or each behind the header that `framing` names.
 #[derive(Deserialize, JsonSchema)]
 pub struct AvroReader {
     /// Where the names and types of the fields come from.
@@ -33,6 +34,12 @@ pub struct AvroReader {
     schema_access_strategy: Strategy,
     #[serde(flatten)]
     schema: SchemaSettings,
+    /// What stands before each record, in content that is no Avro file.
+    #[schemars(extend("default" = "auto"))]
+    framing: Framing,
+    /// The given schema's id in the registry, for `confluent`. If set, a record with another id is refused.
+    #[schemars(title = "Confluent schema id", extend("advanced" = true))]
+    confluent_schema_id: Option<u32>,
 }
 
 impl Service for AvroReader {
@@ -51,11 +58,18 @@ impl Service for AvroReader {
     }
 
     fn build(self, setup: &mut Setup) -> Result<Arc<dyn RecordReader>, ConfigError> {
-        Ok(reader(AvroDecoder, self.schema.build(self.schema_access_strategy, DateFormats::default(), setup)?))
+        if self.confluent_schema_id.is_some() && self.framing != Framing::Confluent {
+            return Err(ConfigError::property("confluent_schema_id", "An id goes with the framing `confluent`."));
+        }
+        let decoder = AvroDecoder { framing: self.framing, confluent_id: self.confluent_schema_id };
+        Ok(reader(decoder, self.schema.build(self.schema_access_strategy, DateFormats::default(), setup)?))
     }
 }
 
-struct AvroDecoder;
+struct AvroDecoder {
+    framing: Framing,
+    confluent_id: Option<u32>,
+}
 
 type Datums = Box<dyn Iterator<Item = Result<Avro>> + Send>;
 
@@ -64,27 +78,50 @@ impl Decoder for AvroDecoder {
         &self,
         mut input: Box<dyn Input>,
         given: Option<&Schema>,
-        _: &dyn Attributes,
+        attributes: &dyn Attributes,
     ) -> Result<Box<dyn RecordStream>> {
         // The library keeps the first limits that it is told. A block may hold several records,
         // and each level of a record may be inside a choice.
         max_allocation_bytes(2 * MAX_RECORD_BYTES);
         max_decode_recursion_depth(2 * MAX_DEPTH + 2);
-        let mut magic = Vec::new();
-        input.by_ref().take(4).read_to_end(&mut magic)?;
+        let start = datums::take(&mut input, SINGLE_OBJECT_BYTES)?;
         input.rewind()?;
         let (schema, datums) = guarded("Avro", || match given {
-            _ if magic == b"Obj\x01" => container(input),
-            Some(schema) => Ok((schema.clone(), bare(input, schema)?)),
-            None => Err(Error::data("this is not an Avro file; if it is bare Avro records, give their schema")),
+            _ if start.starts_with(b"Obj\x01") => container(input),
+            Some(schema) => Ok((schema.clone(), self.records(&start, input, schema, attributes)?)),
+            None => Err(framing::needs_schema(&start)),
         })?;
         let schema = Arc::new(schema);
         Ok(Box::new(AvroStream { datums, kind: Type::Record(schema.clone()), schema, count: 0 }))
     }
 }
 
-fn damaged(error: apache_avro::Error) -> Error {
-    Error::data(format!("the Avro cannot be read: {error}"))
+impl AvroDecoder {
+    fn records(
+        &self,
+        start: &[u8],
+        mut input: Box<dyn Input>,
+        schema: &Schema,
+        attributes: &dyn Attributes,
+    ) -> Result<Datums> {
+        let schema = super::writer::library_schema(schema)?;
+        let header = match self.framing {
+            Framing::Auto => framing::detect(start, &mut input, &schema, attributes)?,
+            Framing::None => Header::None,
+            Framing::Confluent => Header::Confluent(self.confluent_id),
+            Framing::SingleObject => Header::SingleObject(datums::fingerprint(&schema)?),
+        };
+        let is_one_record =
+            self.framing == Framing::Auto && matches!(header, Header::None) && framing::is_one_message(attributes);
+        let mut next = move || {
+            let datum = datums::read(&mut input, header, &schema)?;
+            if is_one_record && !input.fill_buf()?.is_empty() {
+                return Err(framing::left_over());
+            }
+            Ok(datum)
+        };
+        Ok(Box::new(std::iter::from_fn(move || next().transpose())))
+    }
 }
 
 fn container(input: Box<dyn Input>) -> Result<(Schema, Datums)> {
@@ -92,27 +129,6 @@ fn container(input: Box<dyn Input>) -> Result<(Schema, Datums)> {
     // Printed directly, a fixed decimal would have some keys twice.
     let schema = Schema::parse(&serde_json::to_value(file.writer_schema()).map_err(Error::data)?.to_string())?;
     Ok((schema, Box::new(file.map(|datum| datum.map_err(damaged)))))
-}
-
-fn bare(mut input: Box<dyn Input>, schema: &Schema) -> Result<Datums> {
-    let avro = super::writer::library_schema(schema)?;
-    let mut next = move || {
-        if input.fill_buf()?.is_empty() {
-            return Ok(None);
-        }
-        // One byte more than the content tells a record that is cut short from one that ends with it.
-        let mut rest = input.by_ref().chain(&[0][..]).take(MAX_RECORD_BYTES as u64);
-        let datum = GenericDatumReader::builder(&avro).build().and_then(|reader| reader.read_value(&mut rest));
-        match (rest.get_ref().get_ref().1.is_empty(), rest.limit()) {
-            (true, _) => Err(Error::data("the Avro is cut short, or is not of the given schema")),
-            (_, 0) => Err(leat_record::limits::too_large("check that the schema is the right one")),
-            (_, left) if left == MAX_RECORD_BYTES as u64 => {
-                Err(Error::data("records of the given schema take no bytes"))
-            }
-            _ => datum.map(Some).map_err(damaged),
-        }
-    };
-    Ok(Box::new(std::iter::from_fn(move || next().transpose())))
 }
 
 struct AvroStream {
