@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use leat_sdk::{ConfigError, DataSize, Error, Result, ServiceRef, Setup, TimeSpan, Verify, async_trait};
 use leat_tls::Tls;
-use rumqttc::{AsyncClient, ConnectionError, EventLoop, MqttOptions, TlsConfiguration, Transport};
+use rumqttc::{TlsConfiguration, Transport};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub const IN_FLIGHT: u16 = 100;
+use crate::connection::{Connection, Failure, Options, Version};
 
 // To be flattened into the settings of both processors.
 #[derive(Deserialize, JsonSchema)]
@@ -27,14 +27,33 @@ pub struct Settings {
     /// How long the broker may stay silent.
     #[schemars(extend("default" = "30 sec", "advanced" = true))]
     connection_timeout: TimeSpan,
-    /// The largest message. Each is held in memory.
+    /// A larger message goes to `failure`.
     #[schemars(extend("default" = "16 MB", "advanced" = true))]
     max_message_size: DataSize,
+    /// The version of MQTT.
+    #[schemars(extend("default" = "auto", "advanced" = true))]
+    protocol_version: Protocol,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+enum Protocol {
+    /// 5, or 3.1.1 if the broker does not speak 5.
+    #[serde(rename = "auto")]
+    Auto,
+    /// Only 5.
+    #[serde(rename = "v5")]
+    V5,
+    /// Only 3.1.1.
+    #[serde(rename = "v3.1.1")]
+    V3,
 }
 
 pub struct Broker {
+    /// As the user gave it.
+    pub address: String,
     pub timeout: Duration,
     pub max_size: DataSize,
+    protocol: Protocol,
     host: String,
     port: u16,
     tls: Option<Arc<Tls>>,
@@ -61,7 +80,16 @@ impl Settings {
         }
         let login = self.username.filter(|user| !user.is_empty()).map(|user| (user, self.password.unwrap_or_default()));
         let timeout = self.connection_timeout.0.max(Duration::from_secs(1));
-        let broker = Arc::new(Broker { timeout, max_size: self.max_message_size, host: host.into(), port, tls, login });
+        let broker = Arc::new(Broker {
+            address: self.broker_uri.trim().into(),
+            protocol: self.protocol_version,
+            timeout,
+            max_size: self.max_message_size,
+            host: host.into(),
+            port,
+            tls,
+            login,
+        });
         setup.verify_with(broker.clone());
         Ok(broker)
     }
@@ -73,37 +101,54 @@ impl Broker {
     }
 
     /// With an id, the broker keeps the session, and its messages, while Leat is away.
-    pub async fn connect(&self, lasting_id: Option<&str>) -> Result<(AsyncClient, EventLoop)> {
-        let mut options = MqttOptions::new(lasting_id.map_or_else(new_id, String::from), &self.host, self.port);
-        let packet = self.max_size.0 as usize + (64 << 10);
-        options.set_clean_session(lasting_id.is_none()).set_manual_acks(true).set_inflight(IN_FLIGHT);
-        options.set_keep_alive(Duration::from_secs(self.timeout.as_secs())).set_max_packet_size(packet, packet);
-        if let Some((user, password)) = &self.login {
-            options.set_credentials(user, password);
-        }
-        if let Some(tls) = &self.tls {
-            options.set_transport(Transport::Tls(TlsConfiguration::Rustls(tls.client().map_err(Error::Fault)?.into())));
-        }
-        let (client, mut events) = AsyncClient::new(options, 2 * usize::from(IN_FLIGHT));
-        events.network_options.set_connection_timeout(self.timeout.as_secs());
-        events.network_options.set_tcp_nodelay(true);
-        events.poll().await.map_err(|error| self.explain(&error))?;
-        Ok((client, events))
+    pub async fn connect(&self, lasting_id: Option<&str>) -> Result<Connection> {
+        let transport = match &self.tls {
+            Some(tls) => Transport::Tls(TlsConfiguration::Rustls(tls.client().map_err(Error::Fault)?.into())),
+            None => Transport::Tcp,
+        };
+        let options = Options {
+            host: &self.host,
+            port: self.port,
+            transport,
+            login: self.login.as_ref(),
+            client_id: lasting_id.map_or_else(new_id, String::from),
+            is_lasting: lasting_id.is_some(),
+            timeout: self.timeout,
+        };
+        let opened = match self.protocol {
+            Protocol::Auto => open_newest(&options).await,
+            Protocol::V5 => Connection::open(Version::V5, &options).await,
+            Protocol::V3 => Connection::open(Version::V3, &options).await,
+        };
+        opened.map_err(|failure| self.explain(failure))
     }
 
-    pub fn explain(&self, error: &ConnectionError) -> Error {
+    pub fn explain(&self, failure: Failure) -> Error {
         let address = format!("{}:{}", self.host, self.port);
-        Error::Fault(match error {
-            ConnectionError::ConnectionRefused(code) => {
-                format!("{address} refused the login ({code:?}). Check the user and the password.")
+        match failure {
+            Failure::Refused(code) => {
+                Error::fault(format!("{address} refused the login ({code}). Check the user and the password."))
             }
-            ConnectionError::NetworkTimeout | ConnectionError::FlushTimeout => return self.late(),
-            other => format!("The connection to {address} failed: {}", leat_tls::explain(other)),
-        })
+            Failure::TooLarge => Error::data(format!("The message is larger than {address} allows.")),
+            Failure::Late => {
+                Error::fault(format!("{address} did not answer within {} seconds.", self.timeout.as_secs()))
+            }
+            Failure::NotUnderstood(cause) | Failure::Broken(cause) => {
+                Error::fault(format!("The connection to {address} failed: {cause}"))
+            }
+        }
     }
+}
 
-    pub fn late(&self) -> Error {
-        Error::fault(format!("{}:{} did not answer within {} seconds.", self.host, self.port, self.timeout.as_secs()))
+async fn open_newest(options: &Options<'_>) -> Result<Connection, Failure> {
+    let older = match Connection::open(Version::V5, options).await {
+        Err(Failure::NotUnderstood(_)) => Connection::open(Version::V3, options).await?,
+        newest => return newest,
+    };
+    // A broker that was only restarting hangs up too, and 3.1.1 would hide its denials. Now it is known to be up.
+    match Connection::open(Version::V5, options).await {
+        Err(Failure::NotUnderstood(_)) => Ok(older),
+        newest => newest,
     }
 }
 
@@ -115,9 +160,10 @@ pub fn new_id() -> String {
 #[async_trait]
 impl Verify for Broker {
     async fn verify(&self) -> Result<String, String> {
-        self.connect(None)
-            .await
-            .map(|_| format!("{}:{} takes the login.", self.host, self.port))
-            .map_err(|error| error.to_string())
+        let version = match self.connect(None).await.map_err(|error| error.to_string())?.version() {
+            Version::V5 => "MQTT 5",
+            Version::V3 => "MQTT 3.1.1, in which a broker cannot say that it denies a message",
+        };
+        Ok(format!("{}:{} takes the login, with {version}.", self.host, self.port))
     }
 }

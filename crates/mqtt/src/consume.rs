@@ -1,24 +1,33 @@
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use leat_sdk::{
-    Category, Component, ConfigError, Error, Example, Next, Processor, Result, Setup, Shape, Source, Spec, Transaction,
-    Waker, async_trait,
+    Category, Component, ConfigError, DataSize, Example, FlowFile, Next, Processor, Result, Setup, Shape, Source, Spec,
+    Transaction, Waker, async_trait,
 };
-use rumqttc::{AsyncClient, Event, EventLoop, Packet, Publish, QoS, SubscribeReasonCode};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tokio::sync::{Mutex, mpsc};
-use tokio::task::JoinHandle;
+use tokio::sync::Mutex;
 
-use crate::broker::{Broker, IN_FLIGHT, Settings, new_id};
+use crate::broker::{Broker, Settings, new_id};
+use crate::connection::Message;
+use crate::filter::Filter;
+use crate::session::Session;
 
 const CLIENT_ID: &str = "client id";
+/// The start of a key in the state. Each filter that was ever subscribed to has one, as any broker may still have it.
+const FILTER: &str = "filter ";
+const MESSAGES_PER_COMMIT: usize = 10_000;
+const BYTES_PER_COMMIT: usize = 16 << 20;
 
 /// Makes a FlowFile of each message on an MQTT topic.
 ///
-/// It subscribes at QoS 1, and acknowledges a message only once it is safe on disk. The broker keeps the
-/// session, so what is published while Leat is stopped comes later. After a crash a message can come twice.
+/// It subscribes at QoS 1, and acknowledges a message only once it is safe on disk. After a crash a message can
+/// come twice. While Leat is stopped, the broker keeps as many messages as its queue holds, and drops the rest
+/// with no word: Mosquitto keeps 1,000, unless its `max_queued_messages` is raised.
+///
+/// After an edit of the filter, the old one is unsubscribed. What the broker had already queued for it goes to
+/// `failure`.
 #[derive(Deserialize, JsonSchema)]
 pub struct ConsumeMqtt {
     #[serde(flatten)]
@@ -35,24 +44,10 @@ pub struct ConsumeMqtt {
 
 struct Consumer {
     broker: Arc<Broker>,
-    filter: String,
+    filter: Filter,
     client_id: Option<String>,
     waker: Waker,
     session: Mutex<Option<Session>>,
-}
-
-struct Session {
-    client: AsyncClient,
-    messages: mpsc::Receiver<Result<Publish>>,
-    task: JoinHandle<()>,
-    /// Messages were taken and never acknowledged. Only a new connection gets them again.
-    is_in_doubt: Arc<AtomicBool>,
-}
-
-impl Drop for Session {
-    fn drop(&mut self) {
-        self.task.abort();
-    }
 }
 
 impl Component for ConsumeMqtt {
@@ -62,7 +57,10 @@ impl Component for ConsumeMqtt {
         Spec::new("ConsumeMQTT", Category::Source, Shape::Source)
             .verifiable()
             .relationship("Message", "One FlowFile for each message.")
+            .parks("failure", "Messages that are too large, or that came through an earlier filter, each whole.")
+            .writes("mqtt.broker", "The broker's URI.")
             .writes("mqtt.topic", "Its topic.")
+            .writes("mqtt.topic.segment.N", "Each level of the topic, counted from 0.")
             .writes("mqtt.qos", "The QoS at which it came.")
             .writes("mqtt.isDuplicate", "Whether the broker has sent it before.")
             .writes("mqtt.isRetained", "Whether it is the topic's retained message.")
@@ -80,7 +78,7 @@ impl Component for ConsumeMqtt {
         }
         Ok(Processor::source(Consumer {
             broker: self.broker.build(setup)?,
-            filter: share.unwrap_or_default() + &self.topic_filter,
+            filter: Filter { text: share.unwrap_or_default() + &self.topic_filter },
             client_id: self.client_id.filter(|id| !id.is_empty()),
             waker: setup.waker(),
             session: Mutex::default(),
@@ -91,91 +89,128 @@ impl Component for ConsumeMqtt {
 #[async_trait]
 impl Source for Consumer {
     async fn produce(&self, tx: &mut Transaction) -> Result<Next> {
-        let Some(id) = self.client_id.clone().or_else(|| tx.state(CLIENT_ID)) else {
-            // It must be on disk before the broker keeps anything under it.
-            tx.set_state(CLIENT_ID, Some(&new_id()));
+        let Some(id) = self.recorded_id(tx) else {
+            // Both must be on disk before the broker keeps anything under them.
             tx.after_sync(async { Ok(()) });
             return Ok(Next::Now);
         };
         let mut slot = self.session.lock().await;
         let mut session = match slot.take().filter(|session| !session.is_in_doubt.load(Relaxed)) {
             Some(session) => session,
-            None => self.subscribe(&id).await?,
+            None => self.subscribe(&id, tx).await?,
         };
-        let mut taken = Vec::new();
+        let mut packet_ids = Vec::new();
+        let mut count = 0;
+        let mut bytes = 0;
         while tx.room() > 0
-            && taken.len() < IN_FLIGHT.into()
-            && let Ok(message) = session.messages.try_recv()
+            && count < MESSAGES_PER_COMMIT
+            && bytes < BYTES_PER_COMMIT
+            && let Some(arrival) = session.take()
         {
-            match message {
-                Ok(message) => taken.push(self.send(message, tx)?),
+            let message = match arrival {
+                Ok(message) => message,
                 // Those at QoS 0 will not come again, so what has been taken is kept.
-                Err(_) if !taken.is_empty() => return Ok(Next::Now),
+                Err(_) if count > 0 => return Ok(Next::Now),
                 Err(lost) => return Err(lost),
+            };
+            self.send(&message, &mut session, tx)?;
+            count += 1;
+            bytes += message.payload.len();
+            if message.qos > 0 {
+                packet_ids.push(message.packet_id);
             }
         }
-        let (client, is_in_doubt) = (session.client.clone(), session.is_in_doubt.clone());
+        let client = session.client.clone();
+        let is_in_doubt = session.is_in_doubt.clone();
         *slot = Some(session);
-        if taken.is_empty() {
+        if count == 0 {
             return Ok(Next::Idle);
         }
         is_in_doubt.store(true, Relaxed);
         tx.after_sync(async move {
-            let all_sent = taken.iter().all(|message| client.try_ack(message).is_ok());
-            is_in_doubt.store(!all_sent, Relaxed);
+            // If the connection has ended, the session says so after the messages that it still holds.
+            let _ = packet_ids.into_iter().try_for_each(|packet_id| client.acknowledge(packet_id));
+            is_in_doubt.store(false, Relaxed);
             Ok(())
         });
         Ok(Next::Now)
     }
 
     async fn stopped(&self) {
-        if let Some(mut session) = self.session.lock().await.take() {
-            // After the acknowledgements that are on their way.
-            let _ = session.client.try_disconnect();
-            let _ =
-                tokio::time::timeout(self.broker.timeout, async { while session.messages.recv().await.is_some() {} })
-                    .await;
+        if let Some(session) = self.session.lock().await.take() {
+            session.close(self.broker.timeout).await;
         }
     }
 }
 
 impl Consumer {
-    async fn subscribe(&self, id: &str) -> Result<Session> {
-        let (client, events) = self.broker.connect(Some(id)).await?;
-        client.subscribe(&self.filter, QoS::AtLeastOnce).await.map_err(Error::fault)?;
-        let (sender, messages) = mpsc::channel(2 * usize::from(IN_FLIGHT));
-        let task = tokio::spawn(listen(events, self.broker.clone(), sender, self.waker.clone()));
-        Ok(Session { client, messages, task, is_in_doubt: Arc::default() })
-    }
-
-    fn send(&self, mut message: Publish, tx: &mut Transaction) -> Result<Publish> {
-        let mut flowfile = tx.receive(self.broker.uri(&message.topic));
-        flowfile.set_content(tx.write_all(&std::mem::take(&mut message.payload))?);
-        flowfile.set("mqtt.topic", &message.topic);
-        flowfile.set("mqtt.qos", (message.qos as u8).to_string());
-        flowfile.set("mqtt.isDuplicate", message.dup.to_string());
-        flowfile.set("mqtt.isRetained", message.retain.to_string());
-        tx.send(flowfile, "Message").map(|()| message)
-    }
-}
-
-/// Ends with the connection, whose fault is the last thing that it passes on.
-async fn listen(mut events: EventLoop, broker: Arc<Broker>, messages: mpsc::Sender<Result<Publish>>, waker: Waker) {
-    loop {
-        let news = match events.poll().await {
-            Ok(Event::Incoming(Packet::Publish(message))) => Ok(message),
-            Ok(Event::Incoming(Packet::SubAck(ack))) if ack.return_codes.contains(&SubscribeReasonCode::Failure) => {
-                Err(Error::fault("The broker refused the subscription. Check what the user may read."))
-            }
-            Ok(Event::Outgoing(rumqttc::Outgoing::Disconnect)) => return,
-            Ok(_) => continue,
-            Err(error) => Err(broker.explain(&error)),
-        };
-        let is_last = news.is_err();
-        let is_heard = messages.send(news).await.is_ok();
-        waker.wake();
-        if is_last || !is_heard {
-            return;
+    /// The client id, if it and the filter are in the state. If not, puts them there.
+    fn recorded_id(&self, tx: &mut Transaction) -> Option<String> {
+        let id = self.client_id.clone().or_else(|| tx.state(CLIENT_ID));
+        if id.is_none() {
+            tx.set_state(CLIENT_ID, Some(&new_id()));
         }
+        let key = format!("{FILTER}{}", self.filter.text);
+        if tx.state(&key).is_none() {
+            tx.set_state(&key, Some("used"));
+            return None;
+        }
+        id
+    }
+
+    fn earlier_filters(&self, tx: &Transaction) -> Vec<Filter> {
+        let state = tx.committed_state();
+        let all = state.keys().filter_map(|key| key.strip_prefix(FILTER));
+        all.filter(|text| *text != self.filter.text).map(|text| Filter { text: text.into() }).collect()
+    }
+
+    async fn subscribe(&self, id: &str, tx: &mut Transaction) -> Result<Session> {
+        let mut session = Session::open(&self.broker, id, self.waker.clone()).await?;
+        // In this order, a topic that both filters admit is never without a subscription.
+        // If this fails, the connection has ended, and the session says why.
+        let _ = session.client.subscribe(&self.filter.text);
+        for filter in self.earlier_filters(tx) {
+            session.unsubscribe(&filter.text);
+        }
+        Ok(session)
+    }
+
+    fn send(&self, message: &Message, session: &mut Session, tx: &mut Transaction) -> Result<()> {
+        let Ok(topic) = str::from_utf8(&message.topic) else {
+            let flowfile = self.receive(message, &message.topic.escape_ascii().to_string(), tx)?;
+            return tx.fail(flowfile, "The topic is not UTF-8, so `mqtt.topic` has its bytes as escapes.");
+        };
+        let flowfile = self.receive(message, topic, tx)?;
+        if !self.filter.admits(topic) {
+            // The session is older than the state, or another program has used its client id.
+            if !self.earlier_filters(tx).iter().any(|filter| filter.admits(topic)) {
+                for filter in self.filter.others_matching(topic) {
+                    session.unsubscribe(&filter);
+                }
+            }
+            let filter = &self.filter.text;
+            let reason = format!("`{topic}` is outside `{filter}`. The broker kept it for an earlier filter.");
+            return tx.fail(flowfile, reason);
+        }
+        if flowfile.size() > self.broker.max_size.0 {
+            let size = DataSize(flowfile.size()).approximate();
+            let reason = format!("A message on `{topic}` is {size}. Raise Max message size to let such through.");
+            return tx.fail(flowfile, reason);
+        }
+        tx.send(flowfile, "Message")
+    }
+
+    fn receive(&self, message: &Message, topic: &str, tx: &mut Transaction) -> Result<FlowFile> {
+        let mut flowfile = tx.receive(self.broker.uri(topic));
+        flowfile.set_content(tx.write_all(&message.payload)?);
+        flowfile.set("mqtt.broker", &self.broker.address);
+        flowfile.set("mqtt.topic", topic);
+        for (index, level) in topic.split('/').enumerate() {
+            flowfile.set(&format!("mqtt.topic.segment.{index}"), level);
+        }
+        flowfile.set("mqtt.qos", message.qos.to_string());
+        flowfile.set("mqtt.isDuplicate", message.is_duplicate.to_string());
+        flowfile.set("mqtt.isRetained", message.is_retained.to_string());
+        Ok(flowfile)
     }
 }

@@ -1,8 +1,11 @@
-//! MQTT 3.1.1.
+//! MQTT 5, and 3.1.1 for brokers that speak nothing newer.
 
 mod broker;
+mod connection;
 mod consume;
+mod filter;
 mod publish;
+mod session;
 
 use leat_sdk::Registry;
 
