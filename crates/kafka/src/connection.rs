@@ -14,6 +14,8 @@ use rdkafka::{ClientConfig, ClientContext};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::subscription::Selector;
+
 pub const EXAMPLE: &str = r#"properties.kafka_connection_service = "kafka"
     [services.kafka]
     type = "Kafka3ConnectionService"
@@ -136,13 +138,14 @@ impl Service for Kafka3ConnectionService {
 }
 
 impl Cluster {
-    pub fn client<C>(&self, settings: &[(&str, &str)], trouble: &Trouble) -> Result<C, String>
+    pub fn client<C, X>(&self, settings: &[(&str, &str)], context: X) -> Result<C, String>
     where
-        C: FromClientConfigAndContext<Trouble>,
+        C: FromClientConfigAndContext<X>,
+        X: ClientContext,
     {
         let mut config = self.config.clone();
         settings.iter().for_each(|(name, value)| _ = config.set(*name, *value));
-        config.create_with_context(trouble.clone()).map_err(|error| format!("The Kafka client cannot start: {error}"))
+        config.create_with_context(context).map_err(|error| format!("The Kafka client cannot start: {error}"))
     }
 
     pub fn uri(&self, topic: &str) -> String {
@@ -158,7 +161,7 @@ impl Cluster {
     pub fn look(&self, group: &str) -> Result<(BaseConsumer<Trouble>, Metadata), String> {
         let trouble = Trouble::default();
         let consumer: BaseConsumer<_> =
-            self.client(&[("group.id", group), ("enable.auto.commit", "false")], &trouble)?;
+            self.client(&[("group.id", group), ("enable.auto.commit", "false")], trouble.clone())?;
         let metadata = consumer.fetch_metadata(None, self.timeout).map_err(|error| {
             // Causes arrive only by polling.
             while consumer.poll(Duration::from_millis(10)).is_some() {}
@@ -175,7 +178,8 @@ pub struct Topics(pub Arc<Cluster>, pub Vec<String>);
 impl Verify for Topics {
     async fn verify(&self) -> Result<String, String> {
         let known = self.choices().await?;
-        match self.1.iter().find(|topic| !topic.starts_with('^') && !known.contains(topic)) {
+        let exists = |text: &str| Selector::new(text).is_ok_and(|own| known.iter().any(|topic| own.covers(topic)));
+        match self.1.iter().find(|text| !exists(text)) {
             Some(missing) => Err(format!("Kafka at {} answers, and has no topic `{missing}`.", self.0.servers)),
             None => Ok(format!("Kafka at {} answers, with {} topics.", self.0.servers, known.len())),
         }

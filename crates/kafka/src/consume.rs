@@ -1,35 +1,32 @@
-use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::{Duration, Instant};
 
 use leat_record::flow::Formats;
 use leat_record::{RecordReader, RecordWriter};
 use leat_sdk::{
-    Category, Component, ConfigError, Error, Example, Kept, Next, Pattern, Processor, ReportsBacklog, Result,
-    ServiceRef, Setup, Shape, Source, Spec, Transaction, Waker, async_trait,
+    Category, Component, ConfigError, Error, Example, Next, Pattern, Processor, Result, ServiceRef, Setup, Shape,
+    Source, Spec, Transaction, Waker, async_trait,
 };
 use parking_lot::Mutex;
-use rdkafka::consumer::{BaseConsumer, CommitMode, Consumer};
-use rdkafka::error::KafkaError;
-use rdkafka::message::OwnedMessage;
 use rdkafka::{Message, Offset, TopicPartitionList};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::backlog::Subscription;
-use crate::connection::{Cluster, EXAMPLE, Topics, Trouble};
+use crate::backlog::Survey;
+use crate::connection::{Cluster, EXAMPLE, Topics};
+use crate::member::{Member, TOPIC_SEARCH_MILLIS};
 use crate::messages::{Packer, Packing};
+use crate::subscription::{Selector, Subscription};
 
-const BYTES_PER_COMMIT: usize = 16 << 20;
 /// A member that does not poll for five minutes loses its partitions.
 const SIGN_OF_LIFE_MILLIS: i64 = 60_000;
-const POLL: Duration = Duration::from_millis(5);
 
 /// Makes FlowFiles of the messages of Kafka topics, as a member of a consumer group.
 ///
 /// Offsets are committed only once the data is safe on disk, so after a crash or a rebalance a message can
 /// come twice, and none is lost. A new group starts at the earliest message; NiFi's skips to the latest.
+///
+/// If Kafka has deleted messages before they were read, a warning gives their number, and reading goes on at
+/// the oldest that is left.
 ///
 /// The backlog is each partition's end less the group's offset. On a compacted or transactional topic,
 /// not every offset is a message.
@@ -37,7 +34,8 @@ const POLL: Duration = Duration::from_millis(5);
 pub struct ConsumeKafka {
     /// The cluster.
     kafka_connection_service: ServiceRef<Cluster>,
-    /// The topics, between commas. One that begins with `^` is a regular expression.
+    /// The topics, between commas. One that begins with `^` is a regular expression, which also finds topics
+    /// that are made later. End it with `$` to match whole names.
     topics: Vec<String>,
     /// The consumer group.
     group_id: String,
@@ -51,10 +49,11 @@ pub struct ConsumeKafka {
     /// What stands between messages, for `demarcator`.
     #[schemars(extend("default" = "\n", "format" = "multiline", "advanced" = true))]
     message_demarcator: String,
-    /// Where a group with no offset starts.
+    /// Where a new group starts.
     #[schemars(extend("default" = "earliest", "advanced" = true))]
     auto_offset_reset: Start,
-    /// Headers with a name that this matches in full become attributes, for `flow-file`.
+    /// Headers with a name that this matches in full become attributes, for `flow-file`. A value that is not
+    /// UTF-8 is in hexadecimal.
     #[schemars(extend("advanced" = true))]
     header_name_pattern: Option<Pattern>,
     /// How the key is put in its attribute. One that is not UTF-8 is always in hexadecimal.
@@ -79,7 +78,9 @@ enum Strategy {
 #[derive(PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 enum Start {
+    /// At the oldest message.
     Earliest,
+    /// At what is published after its first start. Topics and partitions that are made later are read whole.
     Latest,
 }
 
@@ -99,15 +100,6 @@ struct Reader {
     member: Mutex<Option<Arc<Member>>>,
 }
 
-struct Member {
-    consumer: BaseConsumer<Trouble>,
-    trouble: Trouble,
-    /// Messages were polled whose offsets are not committed. Only a new member gets them again.
-    is_in_doubt: AtomicBool,
-    /// Until it has had all that was waiting when it began, an empty poll does not mean that it is idle.
-    owed: Mutex<u64>,
-}
-
 impl Component for ConsumeKafka {
     fn spec() -> Spec {
         let settings = format!("properties.topics = [\"orders\"]\nproperties.group_id = \"archive\"\n{EXAMPLE}");
@@ -116,15 +108,22 @@ impl Component for ConsumeKafka {
             .verifiable()
             .peekable()
             .relationship("success", "The messages.")
-            .parks("parse failure", "Messages that cannot be read as records, each as it came.")
+            .parks("parse failure", "Messages whose records or headers cannot be read, each as it came.")
             .writes("kafka.topic", "The topic.")
             .writes("kafka.partition", "The partition.")
             .writes("kafka.offset", "The first message's offset.")
-            .writes("kafka.timestamp", "Its time, in milliseconds since 1970.")
+            .writes("kafka.max.offset", "The last message's offset.")
+            .writes("kafka.timestamp", "The earliest message's time, in milliseconds since 1970.")
+            .writes("kafka.consumer.id", "The consumer group.")
+            .writes("kafka.consumer.offsets.committed", "Always `true`: no later step has to commit them.")
             .writes("kafka.count", "How many messages there are.")
             .writes("kafka.key", "A single message's key.")
             .writes("kafka.key.encoding", "`hex`, if the key is.")
             .writes("kafka.tombstone", "`true` for a message with no value.")
+            .writes("kafka.header.count", "How many headers a single message has.")
+            .writes("kafka.header.encoding.NAME", "`hex`, if the header of that name is.")
+            .writes("record.count", "How many records there are, for `record`.")
+            .writes("mime.type", "The record writer's, for `record`.")
             .example(Example::new("One FlowFile for each order", &settings).needs_server())
     }
 
@@ -143,13 +142,16 @@ impl Component for ConsumeKafka {
         if self.topics.is_empty() || self.topics.iter().any(String::is_empty) {
             return Err(ConfigError::property("topics", "Name one topic or more."));
         }
-        let (cluster, from_earliest) =
-            (setup.service(&self.kafka_connection_service)?, self.auto_offset_reset == Start::Earliest);
+        let topics: Result<_, _> = self.topics.iter().map(|text| Selector::new(text)).collect();
+        let topics = topics.map_err(|error| ConfigError::property("topics", error))?;
+        let cluster = setup.service(&self.kafka_connection_service)?;
+        let from_earliest = self.auto_offset_reset == Start::Earliest;
         setup.verify_with(Arc::new(Topics(cluster.clone(), self.topics.clone())));
-        let subscription = Arc::new(Subscription { cluster, group: self.group_id, topics: self.topics, from_earliest });
+        let subscription = Arc::new(Subscription { cluster, group: self.group_id, topics, from_earliest });
         setup.report_backlog(subscription.clone());
         let packer = Packer {
             packing,
+            group: subscription.group.clone(),
             headers: self.header_name_pattern,
             hex_keys: self.key_attribute_encoding == KeyEncoding::Hex,
         };
@@ -167,31 +169,33 @@ impl Component for ConsumeKafka {
 #[async_trait]
 impl Source for Reader {
     async fn produce(&self, tx: &mut Transaction) -> Result<Next> {
-        let known = self.member.lock().take().filter(|member| !member.is_in_doubt.load(Relaxed));
+        let known = self.member.lock().take().filter(|member| !member.must_be_replaced());
         let member = match known {
             Some(member) => member,
-            None => self.join(tx.is_preview()).await.map_err(Error::Fault)?,
+            None => match self.join(tx)? {
+                Some(member) => Arc::new(member),
+                None => return Ok(Next::Now),
+            },
         };
         *self.member.lock() = Some(member.clone());
-        let (cluster, mut offsets) = (self.subscription.cluster.clone(), TopicPartitionList::new());
-        for ((topic, partition), messages) in self.poll(&member, tx)? {
+        member.follow_topics()?;
+        let room = if matches!(self.packer.packing, Packing::Single) { tx.room() } else { u64::MAX };
+        let mut offsets = TopicPartitionList::new();
+        for ((topic, partition), messages) in member.poll(room.min(self.max_messages), tx)? {
             let next = messages.last().map_or(0, |last| last.offset() + 1);
             offsets.add_partition_offset(&topic, partition, Offset::Offset(next)).map_err(Error::fault)?;
-            self.packer.send(&cluster, &messages, tx)?;
+            self.packer.send(&self.subscription.cluster, &messages, tx)?;
         }
-        if offsets.count() == 0 {
-            tx.note_caught_up();
-            return Ok(Next::IdleUntil(tx.now() + SIGN_OF_LIFE_MILLIS));
+        if offsets.count() > 0 {
+            tx.after_sync(async move { member.commit(&offsets) });
+            return Ok(Next::Now);
         }
-        tx.after_sync(async move {
-            let committed = member.consumer.commit(&offsets, CommitMode::Sync);
-            committed.map_err(|error| {
-                Error::fault(format!("Some messages will come again. {}", cluster.explain(&error, &member.trouble)))
-            })?;
-            member.is_in_doubt.store(false, Relaxed);
-            Ok(())
-        });
-        Ok(Next::Now)
+        if member.must_be_replaced() {
+            return Ok(Next::Now);
+        }
+        tx.note_caught_up();
+        let rest = if self.subscription.has_pattern() { TOPIC_SEARCH_MILLIS } else { SIGN_OF_LIFE_MILLIS };
+        Ok(Next::IdleUntil(tx.now() + rest))
     }
 
     async fn stopped(&self) {
@@ -201,58 +205,17 @@ impl Source for Reader {
 }
 
 impl Reader {
-    async fn join(&self, is_preview: bool) -> Result<Arc<Member>, String> {
-        let Subscription { cluster, group, topics, from_earliest } = &*self.subscription;
+    /// `None` if this transaction must be durable first.
+    fn join(&self, tx: &mut Transaction) -> Result<Option<Member>> {
         // This also finds a cluster that is away, or refuses the login.
-        let owed = self.subscription.backlog(Kept::default()).await?.and_then(|backlog| backlog.records).unwrap_or(0);
-        // A preview must not take partitions from the real group.
-        let group = if is_preview { format!("{group}-preview-{}", uuid::Uuid::new_v4()) } else { group.clone() };
-        let settings = [
-            ("group.id", group.as_str()),
-            ("enable.auto.commit", "false"),
-            ("auto.offset.reset", if *from_earliest || is_preview { "earliest" } else { "latest" }),
-            ("session.timeout.ms", "10000"),
-            ("queued.max.messages.kbytes", "16384"),
-            ("fetch.queue.backoff.ms", "20"),
-        ];
-        let (trouble, waker) = (Trouble::default(), self.waker.clone());
-        let mut consumer: BaseConsumer<_> = cluster.client(&settings, &trouble)?;
-        // On another thread, since the library holds a lock of its own while it calls this.
-        let runtime = tokio::runtime::Handle::current();
-        consumer.set_nonempty_callback(move || {
-            let waker = waker.clone();
-            runtime.spawn(async move { waker.wake() });
-        });
-        let topics: Vec<_> = topics.iter().map(String::as_str).collect();
-        consumer.subscribe(&topics).map_err(|error| cluster.explain(&error, &trouble))?;
-        Ok(Member { consumer, trouble, is_in_doubt: false.into(), owed: owed.max(is_preview.into()).into() }.into())
-    }
-
-    /// By partition.
-    fn poll(&self, member: &Member, tx: &Transaction) -> Result<BTreeMap<(String, i32), Vec<OwnedMessage>>> {
-        let (cluster, mut owed) = (&self.subscription.cluster, member.owed.lock());
-        let limit = if matches!(self.packer.packing, Packing::Single) {
-            tx.room().min(self.max_messages)
-        } else {
-            self.max_messages
-        };
-        let (mut polled, mut count, mut bytes, started) = (BTreeMap::<_, Vec<_>>::new(), 0, 0, Instant::now());
-        while count < limit && bytes < BYTES_PER_COMMIT {
-            match member.consumer.poll(POLL) {
-                Some(Ok(message)) => {
-                    member.is_in_doubt.store(true, Relaxed);
-                    (count, bytes, *owed) = (count + 1, bytes + message.payload_len(), owed.saturating_sub(1));
-                    polled.entry((message.topic().to_owned(), message.partition())).or_default().push(message.detach());
-                }
-                Some(Err(KafkaError::PartitionEOF(_))) => {}
-                Some(Err(_)) | None if count > 0 => break,
-                Some(Err(error)) => return Err(Error::Fault(cluster.explain(&error, &member.trouble))),
-                None if *owed == 0 || tx.is_stopping() => break,
-                // Other members may have taken them.
-                None if started.elapsed() > cluster.timeout => *owed = 0,
-                None => {}
-            }
+        let survey = Survey::take(&self.subscription, &tx.committed_state()).map_err(Error::Fault)?;
+        if !tx.is_preview() && self.subscription.record_starts(&survey.positions, tx) {
+            tx.after_sync(async { Ok(()) });
+            return Ok(None);
         }
-        Ok(polled)
+        if survey.positions.is_empty() {
+            return Err(Error::Fault(self.subscription.nothing_to_read()));
+        }
+        Member::join(&self.subscription, survey, self.waker.clone(), tx).map(Some)
     }
 }

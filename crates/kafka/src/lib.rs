@@ -1,10 +1,14 @@
 //! Kafka, through librdkafka.
 
+mod assignment;
 mod backlog;
 mod connection;
 mod consume;
+mod headers;
+mod member;
 mod messages;
 mod publish;
+mod subscription;
 
 use leat_sdk::Registry;
 

@@ -9,6 +9,9 @@ use rdkafka::Message;
 use rdkafka::message::{Headers, OwnedMessage};
 
 use crate::connection::Cluster;
+use crate::headers;
+
+const UNREADABLE_HEADER: &str = "The name of a header is not UTF-8, so that header is not among the attributes.";
 
 pub enum Packing {
     Single,
@@ -18,6 +21,7 @@ pub enum Packing {
 
 pub struct Packer {
     pub packing: Packing,
+    pub group: String,
     pub headers: Option<Pattern>,
     pub hex_keys: bool,
 }
@@ -26,9 +30,9 @@ impl Packer {
     /// The messages are of one partition, in order.
     pub fn send(&self, cluster: &Cluster, messages: &[OwnedMessage], tx: &mut Transaction) -> Result<()> {
         match &self.packing {
-            Packing::Single => messages.iter().try_for_each(|message| {
-                let flowfile = self.single(cluster, message, tx)?;
-                tx.send(flowfile, "success")
+            Packing::Single => messages.iter().try_for_each(|message| match self.single(cluster, message, tx)? {
+                (flowfile, true) => tx.send(flowfile, "success"),
+                (flowfile, false) => tx.fail_to(flowfile, "parse failure", UNREADABLE_HEADER),
             }),
             Packing::Demarcated(demarcator) => {
                 let (mut flowfile, mut writer) = (self.describe(cluster, messages, tx), tx.writer());
@@ -52,10 +56,12 @@ impl Packer {
     ) -> Result<()> {
         let (flowfile, mut records, mut declared) = (self.describe(cluster, messages, tx), Vec::<Record>::new(), None);
         let mut readable = Vec::new();
+        // The reader is to know that it has one message at a time.
+        let one = self.describe(cluster, &messages[..1], tx);
         for message in messages {
             let before = records.len();
             let bytes = Cursor::new(message.payload().unwrap_or_default().to_vec());
-            let read = formats.reader.open(Box::new(bytes), &flowfile).and_then(|mut stream| {
+            let read = formats.reader.open(Box::new(bytes), &one).and_then(|mut stream| {
                 declared = stream.schema();
                 for_each(&mut *stream, |record| {
                     records.push(record.clone());
@@ -89,11 +95,12 @@ impl Packer {
     }
 
     fn fail(&self, cluster: &Cluster, message: &OwnedMessage, reason: &str, tx: &mut Transaction) -> Result<()> {
-        let flowfile = self.single(cluster, message, tx)?;
+        let (flowfile, _) = self.single(cluster, message, tx)?;
         tx.fail_to(flowfile, "parse failure", reason)
     }
 
-    fn single(&self, cluster: &Cluster, message: &OwnedMessage, tx: &mut Transaction) -> Result<FlowFile> {
+    /// With whether all its headers could be read.
+    fn single(&self, cluster: &Cluster, message: &OwnedMessage, tx: &mut Transaction) -> Result<(FlowFile, bool)> {
         let mut flowfile = self.describe(cluster, std::slice::from_ref(message), tx);
         flowfile.set_content(tx.write_all(message.payload().unwrap_or_default())?);
         if message.payload().is_none() {
@@ -107,12 +114,12 @@ impl Packer {
             }
             None => {}
         }
-        for header in message.headers().iter().flat_map(|headers| headers.iter()) {
-            if self.headers.as_ref().is_some_and(|wanted| wanted.matches(header.key).unwrap_or(false)) {
-                flowfile.set(header.key, String::from_utf8_lossy(header.value.unwrap_or_default()));
-            }
-        }
-        Ok(flowfile)
+        flowfile.set("kafka.header.count", message.headers().map_or(0, Headers::count).to_string());
+        let is_complete = match (message.headers(), &self.headers) {
+            (Some(all), Some(wanted)) => headers::to_attributes(all, wanted, &mut flowfile),
+            _ => true,
+        };
+        Ok((flowfile, is_complete))
     }
 
     fn describe(&self, cluster: &Cluster, messages: &[OwnedMessage], tx: &mut Transaction) -> FlowFile {
@@ -122,7 +129,12 @@ impl Packer {
         flowfile.set("kafka.partition", first.partition().to_string());
         flowfile.set("kafka.offset", first.offset().to_string());
         flowfile.set("kafka.count", messages.len().to_string());
-        first.timestamp().to_millis().into_iter().for_each(|time| flowfile.set("kafka.timestamp", time.to_string()));
+        flowfile.set("kafka.max.offset", messages[messages.len() - 1].offset().to_string());
+        flowfile.set("kafka.consumer.id", &self.group);
+        flowfile.set("kafka.consumer.offsets.committed", "true");
+        if let Some(time) = messages.iter().filter_map(|message| message.timestamp().to_millis()).min() {
+            flowfile.set("kafka.timestamp", time.to_string());
+        }
         flowfile
     }
 }

@@ -10,12 +10,13 @@ use leat_sdk::{
 };
 use parking_lot::Mutex;
 use rdkafka::error::{KafkaError, RDKafkaErrorCode};
-use rdkafka::message::{Header, OwnedHeaders};
+use rdkafka::message::OwnedHeaders;
 use rdkafka::producer::{DeliveryFuture, FutureProducer, FutureRecord};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::connection::{Cluster, EXAMPLE, Topics, Trouble};
+use crate::headers;
 
 const MESSAGES_IN_FLIGHT: usize = 10_000;
 const BYTES_IN_FLIGHT: usize = 16 << 20;
@@ -44,7 +45,8 @@ pub struct PublishKafka {
     /// If set, the content is cut into messages at this text.
     #[schemars(extend("format" = "multiline", "advanced" = true))]
     message_demarcator: Option<String>,
-    /// Attributes with a name that this matches in full are sent as headers.
+    /// Attributes with a name that this matches in full are sent as headers. One is read as hexadecimal if
+    /// `kafka.header.encoding.NAME` is `hex`.
     #[schemars(title = "FlowFile attribute header pattern", extend("advanced" = true))]
     flowfile_attribute_header_pattern: Option<Pattern>,
     /// The partition, if the key is not to choose it.
@@ -82,7 +84,8 @@ struct Flight<'a> {
     producer: FutureProducer<Trouble>,
     pending: VecDeque<(usize, usize, DeliveryFuture)>,
     bytes: usize,
-    outcomes: Vec<Result<()>>,
+    /// For each FlowFile, how many of its messages are confirmed.
+    outcomes: Vec<Result<u64>>,
 }
 
 struct Envelope {
@@ -100,6 +103,7 @@ impl Component for PublishKafka {
             .verifiable()
             .ends("success", "FlowFiles that the cluster has confirmed.")
             .parks("failure", "FlowFiles that are too large, or cannot be read as records.")
+            .writes("msg.count", "How many messages it became, on `success`.")
             .example(Example::new("Keep each customer's orders in order", &settings).needs_server())
     }
 
@@ -146,9 +150,9 @@ impl BatchProcessor for Publisher {
             outcomes: Vec::new(),
         };
         for (place, flowfile) in batch.iter().enumerate() {
-            flight.outcomes.push(Ok(()));
+            flight.outcomes.push(Ok(0));
             let sent = flight.fault().map_or_else(|| self.publish(flowfile, tx, &mut flight), Err);
-            flight.note(place, sent);
+            flight.note(place, sent.map(|()| 0));
         }
         while flight.land_one() {}
         if let Some(fault) = flight.fault() {
@@ -160,7 +164,8 @@ impl BatchProcessor for Publisher {
         }
         for (mut flowfile, outcome) in batch.into_iter().zip(flight.outcomes) {
             match outcome {
-                Ok(()) => {
+                Ok(count) => {
+                    flowfile.set("msg.count", count.to_string());
                     flowfile.sent_to(self.cluster.uri(&self.config.topic_name.evaluate(&flowfile)?));
                     tx.send(flowfile, "success")?;
                 }
@@ -193,7 +198,7 @@ impl Publisher {
             ("message.max.bytes", &size),
             ("compression.type", ["none", "gzip", "snappy", "lz4", "zstd"][self.config.compression_type as usize]),
         ];
-        Ok(producer.insert(self.cluster.client(&settings, &self.trouble).map_err(Error::Fault)?).clone())
+        Ok(producer.insert(self.cluster.client(&settings, self.trouble.clone()).map_err(Error::Fault)?).clone())
     }
 
     fn publish(&self, flowfile: &FlowFile, tx: &Transaction, flight: &mut Flight) -> Result<()> {
@@ -252,12 +257,7 @@ impl Publisher {
         let partition = partition
             .map(|text| text.parse().map_err(|_| Error::data(format!("`{text}` is not a partition."))))
             .transpose()?;
-        let mut headers = OwnedHeaders::new();
-        for (key, value) in config.flowfile_attribute_header_pattern.iter().flat_map(|_| flowfile.attributes()) {
-            if config.flowfile_attribute_header_pattern.as_ref().map_or(Ok(false), |names| names.matches(&key))? {
-                headers = headers.insert(Header { key: &key, value: Some(&value) });
-            }
-        }
+        let headers = headers::from_attributes(flowfile, config.flowfile_attribute_header_pattern.as_ref())?;
         Ok(Envelope { topic, key, partition, headers })
     }
 
@@ -296,16 +296,17 @@ impl Flight<'_> {
         let Some((place, size, delivery)) = self.pending.pop_front() else { return false };
         self.bytes -= size;
         let outcome = match leat_sdk::wait(delivery) {
-            Ok(landed) => landed.map(drop).map_err(|(error, _)| self.publisher.judge(&error)),
+            Ok(landed) => landed.map(|_| 1).map_err(|(error, _)| self.publisher.judge(&error)),
             Err(_) => Err(Error::fault("The Kafka client has stopped.")),
         };
         self.note(place, outcome);
         true
     }
 
-    fn note(&mut self, place: usize, outcome: Result<()>) {
-        if self.outcomes[place].is_ok() {
-            self.outcomes[place] = outcome;
+    /// The first error stands.
+    fn note(&mut self, place: usize, confirmed: Result<u64>) {
+        if let Ok(count) = self.outcomes[place] {
+            self.outcomes[place] = confirmed.map(|more| count + more);
         }
     }
 

@@ -2,13 +2,19 @@
 
 use std::io::{Read, Write};
 use std::net::TcpListener;
+use std::time::Duration;
 
 use leat_sdk::testing::TestRunner;
 use leat_testbed::{Certificates, Rig, free_port, until};
+use rdkafka::consumer::{BaseConsumer, Consumer};
+use rdkafka::message::{Header, Headers, OwnedHeaders};
 use rdkafka::mocking::MockCluster;
+use rdkafka::producer::{BaseProducer, BaseRecord, Producer};
+use rdkafka::{ClientConfig, Message, Offset, TopicPartitionList};
 
 use super::support::*;
 
+const PATIENCE: Duration = Duration::from_secs(30);
 const CLUSTER: &str = "kafka_connection_service = \"kafka\"";
 
 fn service(servers: &str, more: &str) -> String {
@@ -26,9 +32,51 @@ pub fn publisher(service: &str, more: &str) -> Rig {
 }
 
 fn consumer(service: &str, more: &str) -> Rig {
-    let get =
-        processor("get", "ConsumeKafka", format!("{CLUSTER}\ntopics = [\"orders\"]\ngroup_id = \"g\"\n{more}").trim());
-    rig(&(get + &collect("get", "success") + service))
+    consumer_of("orders", service, more)
+}
+
+fn consumer_of(topic: &str, service: &str, more: &str) -> Rig {
+    let settings = format!("{CLUSTER}\ntopics = ['{topic}']\ngroup_id = \"g\"\n{more}");
+    rig(&(processor("get", "ConsumeKafka", settings.trim()) + &collect("get", "success") + service))
+}
+
+/// Another program's view of the cluster.
+struct Outsider {
+    producer: BaseProducer,
+    consumer: BaseConsumer,
+}
+
+impl Outsider {
+    fn at(servers: &str) -> Self {
+        let mut config = ClientConfig::new();
+        config.set("bootstrap.servers", servers);
+        Self { producer: config.create().unwrap(), consumer: config.set("group.id", "g").create().unwrap() }
+    }
+
+    fn send(&self, topic: &str, value: impl AsRef<[u8]>) {
+        self.send_record(BaseRecord::to(topic).payload(value.as_ref()));
+    }
+
+    fn send_record(&self, record: BaseRecord<[u8], [u8]>) {
+        self.producer.send(record.partition(0)).map_err(|(error, _)| error).unwrap();
+        self.producer.flush(PATIENCE).unwrap();
+    }
+
+    /// Of each partition of `orders`.
+    fn committed(&self, partitions: i32) -> Vec<Offset> {
+        let mut list = TopicPartitionList::new();
+        list.add_partition_range("orders", 0, partitions - 1);
+        self.consumer.committed_offsets(list, PATIENCE).unwrap().elements().iter().map(|at| at.offset()).collect()
+    }
+
+    /// Of the first partition of `orders`.
+    fn first_and_end(&self) -> (i64, i64) {
+        self.consumer.fetch_watermarks("orders", 0, PATIENCE).unwrap()
+    }
+}
+
+fn texts(messages: Vec<leat_testbed::Arrived>) -> Vec<String> {
+    messages.iter().map(|message| message.text()).collect()
 }
 
 pub fn cluster(partitions: i32) -> (MockCluster<'static, rdkafka::producer::DefaultProducerContext>, String) {
@@ -53,6 +101,157 @@ fn keys_and_headers_arrive_and_the_backlog_falls() {
         assert_eq!((&message.attributes["kafka.key"], &message.attributes["filename"]), (&key, &key));
     }
     until("the offsets", || backlog(&getter, "get").records == Some(0));
+}
+
+#[test]
+fn latest_commits_its_start_and_so_gets_what_is_sent_during_a_stop() {
+    let (cluster, service) = cluster(2);
+    let outsider = Outsider::at(&cluster.bootstrap_servers());
+    outsider.send("orders", "before");
+    let mut getter = consumer(&service, "auto_offset_reset = \"latest\"");
+    getter.start("get");
+    until("the starting offsets", || outsider.committed(2) == [Offset::Offset(1), Offset::Offset(0)]);
+    getter.reopen();
+    outsider.send("orders", "during the stop");
+    getter.start("get");
+    assert_eq!(texts(getter.until_queued("get-end", 1)), ["during the stop"]);
+}
+
+#[test]
+fn a_pattern_finds_topics_that_are_made_later_and_reads_them_whole() {
+    let (cluster, service) = cluster(1);
+    let outsider = Outsider::at(&cluster.bootstrap_servers());
+    for topic in ["orders-1", "orders-d"] {
+        cluster.create_topic(topic, 1, 1).unwrap();
+        outsider.send(topic, "before");
+    }
+    let getter = consumer_of(r"^orders-\d+", &service, "auto_offset_reset = \"latest\"");
+    getter.verify("get").unwrap();
+    getter.start("get");
+    until("the first start", || {
+        outsider.send("orders-1", "after");
+        backlog(&getter, "get").records != Some(0) || !getter.queued("get-end").is_empty()
+    });
+    getter.until_queued("get-end", 1);
+    cluster.create_topic("orders-22", 1, 1).unwrap();
+    outsider.send("orders-d", "unwanted");
+    outsider.send("orders-22", "later");
+    until("the new topic", || texts(getter.queued("get-end")).contains(&"later".into()));
+    assert!(texts(getter.queued("get-end")).iter().all(|text| text == "after" || text == "later"));
+}
+
+#[test]
+fn a_pattern_that_is_wrong_or_matches_nothing_is_named() {
+    let (_cluster, service) = cluster(1);
+    let settings = format!("properties.{CLUSTER}\nproperties.topics = ['^(']\nproperties.group_id = 'g'\n{service}");
+    let refusal = TestRunner::new(&leat_builtins::registry(), "ConsumeKafka", &settings).err().unwrap();
+    assert_eq!(refusal.path, ["properties", "topics"]);
+    assert!(consumer_of("^bills", &service, "").verify("get").unwrap_err().contains("no topic `^bills`"));
+}
+
+/// The mock keeps 5 MB of a partition. Gives the first offset that is left, and the end.
+fn outrun_retention(outsider: &Outsider) -> (i64, i64) {
+    for _ in 0..10 {
+        outsider.send("orders", vec![b'x'; 900_000]);
+    }
+    outsider.first_and_end()
+}
+
+#[test]
+fn messages_deleted_during_a_stop_are_counted_and_the_rest_are_read() {
+    let (cluster, service) = cluster(1);
+    let outsider = Outsider::at(&cluster.bootstrap_servers());
+    let mut getter = consumer(&service, "auto_offset_reset = \"latest\"");
+    getter.start("get");
+    until("the starting offset", || outsider.committed(1) == [Offset::Offset(0)]);
+    getter.reopen();
+    let (first, end) = outrun_retention(&outsider);
+    getter.start("get");
+    getter.until_bulletin("get", &format!("{first} messages were lost"));
+    assert_eq!(getter.until_queued("get-end", (end - first) as u64)[0].attributes["kafka.offset"], first.to_string());
+}
+
+#[test]
+fn messages_deleted_under_a_running_consumer_are_counted() {
+    let (cluster, service) = cluster(1);
+    let outsider = Outsider::at(&cluster.bootstrap_servers());
+    let settings =
+        format!("properties.{CLUSTER}\nproperties.topics = ['orders']\nproperties.group_id = 'g'\n{service}");
+    let mut runner = TestRunner::new(&leat_builtins::registry(), "ConsumeKafka", &settings).unwrap();
+    until("the starting offset", || runner.run().is_ok() && outsider.committed(1) == [Offset::Offset(0)]);
+    // More than the client fetches ahead while it is not polled.
+    for _ in 0..4 {
+        outrun_retention(&outsider);
+    }
+    until("the end", || runner.run().is_ok() && outsider.committed(1) == [Offset::Offset(40)]);
+    let warnings = runner.bulletins().iter().filter(|(_, text)| text.contains("lost"));
+    let lost: usize = warnings.map(|(_, text)| text.split(' ').next().unwrap().parse::<usize>().unwrap()).sum();
+    assert!(lost > 0);
+    assert_eq!(lost + runner.take("success").len(), 40);
+}
+
+#[test]
+fn keys_and_headers_that_are_not_text_are_published_as_they_came() {
+    let (cluster, service) = cluster(1);
+    cluster.create_topic("copies", 1, 1).unwrap();
+    let outsider = Outsider::at(&cluster.bootstrap_servers());
+    let bytes = &b"\xff\0\xe9"[..];
+    let headers = OwnedHeaders::new().insert(Header { key: "trace", value: Some(bytes) });
+    outsider.send_record(BaseRecord::to("orders").key(bytes).payload(bytes).headers(headers));
+    let get = format!("{CLUSTER}\ntopics = ['orders']\ngroup_id = 'copy'\nheader_name_pattern = '.*'");
+    let put = format!("{CLUSTER}\ntopic_name = 'copies'\nflowfile_attribute_header_pattern = '.*trace'");
+    let flow = processor("get", "ConsumeKafka", &get) + &processor("put", "PublishKafka", &put);
+    let rig = rig(&(flow + &wire("get", "success", "put") + &collect("put", "success") + &service));
+    rig.start("get put");
+    let attributes = &rig.until_queued("put-end", 1)[0].attributes;
+    let names = ["trace", "kafka.header.encoding.trace", "kafka.header.count", "kafka.consumer.id", "msg.count"];
+    assert_eq!(names.map(|name| &attributes[name]), ["ff00e9", "hex", "1", "copy", "1"]);
+
+    let mut copies = TopicPartitionList::new();
+    copies.add_partition_offset("copies", 0, Offset::Beginning).unwrap();
+    outsider.consumer.assign(&copies).unwrap();
+    let copy = outsider.consumer.poll(PATIENCE).unwrap().unwrap();
+    let headers: Vec<_> = copy.headers().unwrap().iter().map(|header| (header.key, header.value)).collect();
+    assert_eq!((copy.key(), headers), (Some(bytes), vec![("trace", Some(bytes))]));
+}
+
+#[test]
+fn avro_messages_that_would_be_misread_are_kept_as_they_came() {
+    let (cluster, service) = cluster(1);
+    let outsider = Outsider::at(&cluster.bootstrap_servers());
+    let messages: [&[u8]; 3] = [&[2], &[0, 0, 0, 0, 7, 4], &[6, 8]];
+    for message in messages {
+        outsider.send("orders", message);
+    }
+    let formats = r#"
+        [services.out]
+        type = "JsonRecordSetWriter"
+        [services.in]
+        type = "AvroReader"
+        properties.schema_access_strategy = "schema-text-property"
+        properties.schema_text = '{"type":"record","name":"R","fields":[{"name":"n","type":"long"}]}'"#;
+    let settings = "processing_strategy = 'record'\nrecord_reader = 'in'\nrecord_writer = 'out'";
+    let getter = consumer(&(service + formats), settings);
+    getter.start("get");
+    until("the offsets", || outsider.committed(1) == [Offset::Offset(3)]);
+    assert_eq!(texts(getter.queued("get-end")), [r#"[{"n":1}]"#]);
+    let parked = getter.parked("get");
+    assert_eq!([&parked[0].content, &parked[1].content], messages[1..]);
+    assert!(parked[0].attributes["failure.reason"].contains("Confluent"));
+    assert!(parked[1].attributes["failure.reason"].contains("bytes left"));
+}
+
+#[test]
+fn a_flowfile_of_many_messages_has_their_count_and_offsets() {
+    let (_cluster, service) = cluster(1);
+    let putter = publisher(&service, "message_demarcator = ','");
+    offer(&putter, "three", "a,b,c");
+    assert_eq!(putter.until_queued("put-end", 1)[0].attributes["msg.count"], "3");
+    let getter = consumer(&service, "processing_strategy = 'demarcator'");
+    getter.start("get");
+    until("the offsets", || backlog(&getter, "get").records == Some(0));
+    let last = getter.queued("get-end").pop().unwrap().attributes;
+    assert_eq!([&last["kafka.max.offset"], &last["kafka.consumer.offsets.committed"]], ["2", "true"]);
 }
 
 #[test]
@@ -105,10 +304,10 @@ fn a_broker_that_is_away_or_hangs_loses_nothing() {
     getter.until_queued("get-end", 1);
 
     putter.engine.clear_bulletins("put");
-    cluster.broker_round_trip_time(1, std::time::Duration::from_secs(5)).unwrap();
+    cluster.broker_round_trip_time(1, Duration::from_secs(5)).unwrap();
     offer(&putter, "two", "2");
     putter.until_bulletin("put", "");
-    cluster.broker_round_trip_time(1, std::time::Duration::ZERO).unwrap();
+    cluster.broker_round_trip_time(1, Duration::ZERO).unwrap();
     putter.until_queued("put-end", 2);
     until("the second", || getter.queued("get-end").iter().any(|message| message.text() == "2"));
 }
