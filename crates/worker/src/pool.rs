@@ -2,7 +2,7 @@
 
 use std::io::{self, BufReader, BufWriter};
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use leat_platform::worker::{self as platform, Crash};
 use parking_lot::Mutex;
@@ -20,6 +20,14 @@ const SLOTS: usize = 256;
 
 /// The last to have worked comes last.
 static IDLE: Mutex<Vec<Worker>> = Mutex::new(Vec::new());
+
+/// They would end by themselves, but stay in the list of processes where nothing collects orphans, as in a container.
+extern "C" fn end_idle_workers() {
+    // On Windows a thread that held the lock may be gone by now.
+    if let Some(mut idle) = IDLE.try_lock() {
+        idle.clear();
+    }
+}
 
 /// Dropping it kills the process.
 pub struct Worker {
@@ -69,6 +77,8 @@ impl Worker {
     }
 
     fn start(task: &'static str) -> io::Result<Self> {
+        static AT_EXIT: Once = Once::new();
+        AT_EXIT.call_once(|| platform::at_exit(end_idle_workers));
         let mut command = platform::command()?;
         // The argument shows in a list of processes. Should `main` ever be reached, it is refused there.
         command.env(TASK_VARIABLE, task).arg(format!("--worker={task}"));
