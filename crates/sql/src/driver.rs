@@ -1,10 +1,11 @@
 //! What all databases have in common. These calls block.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use leat_record::{Field, Record, Schema, Type, Value};
 use leat_sdk::{Error, Result};
+
+use crate::watch::{Refusal, Termination};
 
 pub type Visit<'a> = &'a mut dyn FnMut(&Arc<Schema>, &Record) -> Result<()>;
 
@@ -14,6 +15,15 @@ pub trait Connection: Send {
 
     /// Streams the rows. Gives their schema, which has no fields if the statement has no result.
     fn query(&mut self, sql: &str, values: &[Value], visit: Visit) -> Result<Arc<Schema>>;
+
+    /// Has the database check a statement, and does not run it.
+    fn rehearse(&mut self, sql: &str) -> Result<()>;
+
+    /// From now on, statements end with that call.
+    fn end_with(&mut self, termination: Termination) -> Result<()>;
+
+    /// The codes of the last error.
+    fn refusal(&self) -> Refusal;
 }
 
 impl dyn Connection + '_ {
@@ -28,6 +38,16 @@ impl dyn Connection + '_ {
             Ok(())
         })?;
         Ok(column)
+    }
+
+    pub fn texts(&mut self, sql: &str, values: &[Value]) -> Result<Vec<String>> {
+        Ok(self.first_column(sql, values)?.iter().map(|value| value.to_text().into()).collect())
+    }
+
+    /// For a `SELECT COUNT(*)`.
+    pub fn count(&mut self, sql: &str, values: &[Value]) -> Result<u64> {
+        let count = self.first_column(sql, values)?.first().and_then(Value::to_i64);
+        Ok(count.ok_or_else(|| Error::fault("The database gave no count."))?.unsigned_abs())
     }
 }
 
@@ -64,16 +84,28 @@ pub fn schema_of<'a>(columns: impl Iterator<Item = (&'a str, Type)>) -> Result<A
 
 /// Whether an SQLSTATE speaks of the server or the connection, and not of the statement or its values.
 pub fn is_passing(state: &str) -> bool {
-    ["08", "25", "28", "3D", "40", "53", "55", "57", "58", "70", "XX", "42501"]
-        .iter()
-        .any(|class| state.starts_with(class))
-}
-
-pub async fn in_time<T>(limit: Duration, call: impl Future<Output = T>) -> Result<T> {
-    let silent = |_| Error::fault(format!("The database did not answer in {} seconds.", limit.as_secs_f64()));
-    tokio::time::timeout(limit, call).await.map_err(silent)
+    ["08", "25", "28", "3D", "40", "53", "55", "57", "58", "70", "XX"].iter().any(|class| state.starts_with(class))
 }
 
 pub fn unreadable(column: &str, cause: impl std::fmt::Display) -> Error {
     Error::data(format!("A value in `{column}` cannot be read: {cause}. Cast the column to text."))
+}
+
+pub fn primary_key(table: &str, dialect: Dialect, connection: &mut dyn Connection) -> Result<Vec<String>> {
+    let (schema, name) = table.rsplit_once('.').map_or((Value::Null, table), |(schema, name)| (schema.into(), name));
+    let (sql, values) = match dialect {
+        Dialect::Postgres => (
+            "SELECT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid \
+             AND attnum = ANY((indkey::int2[])[0 : indnkeyatts - 1]) \
+             WHERE indisprimary AND indrelid = $1::text::regclass",
+            vec![Value::text(dialect.quote_path(table))],
+        ),
+        Dialect::MySql => (
+            "SELECT column_name FROM information_schema.key_column_usage \
+             WHERE constraint_name = 'PRIMARY' AND table_schema = COALESCE(?, DATABASE()) AND table_name = ?",
+            vec![schema, name.into()],
+        ),
+        Dialect::Sqlite => ("SELECT name FROM pragma_table_info(?) WHERE pk > 0", vec![name.into()]),
+    };
+    connection.texts(sql, &values)
 }

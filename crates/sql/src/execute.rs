@@ -1,9 +1,11 @@
 //! The processors that run a statement of the user's.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use leat_expr::Expression;
 use leat_record::RecordWriter;
+use leat_record::flow::Written;
 use leat_sdk::{
     BatchProcessor, Category, Component, ConfigError, DataSize, Error, EventProcessor, Example, Expr, FlowFile, Next,
     Processor, Result, ServiceRef, Setup, Shape, Spec, TimeSpan, Transaction, async_trait,
@@ -11,16 +13,24 @@ use leat_sdk::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::output::Pieces;
+use crate::driver::Connection;
+use crate::failure::fail_with;
+use crate::output::{Pieces, number_fragment, writes_rows};
 use crate::pool::{EXAMPLE, Pool};
+use crate::sqlite::Sqlite;
 use crate::statement::Statement;
+use crate::verify::{StatementCheck, verify_with};
+use crate::watch::{Refusal, Termination};
 
 const MAX_STATEMENT: DataSize = DataSize(16 << 20);
 
 /// Runs a query for each FlowFile, or on a schedule if nothing is connected to it, and writes the rows as Avro.
 ///
 /// An expression in the query is bound as a value. In double quotes, as part of a name, or after FROM, JOIN,
-/// INTO, UPDATE, TABLE or BY, it is quoted as a name. Each `?` takes the attribute `sql.args.N.value`.
+/// INTO, UPDATE, TABLE or BY, it is quoted as a name. It also works in a typed literal, such as `DATE '${day}'`.
+///
+/// Each `?` takes the attribute `sql.args.N.value`, as the JDBC type whose number is in `sql.args.N.type`.
+/// `sql.args.N.format` is the pattern of a date or time, or `ascii`, `hex` or `base64` for bytes.
 #[derive(Deserialize, JsonSchema)]
 pub struct ExecuteSql {
     /// The database.
@@ -28,7 +38,7 @@ pub struct ExecuteSql {
     /// If unset, the FlowFile's content.
     #[schemars(title = "SQL query", extend("format" = "sql"))]
     sql_query: Option<Expr>,
-    /// 0 puts all rows in one.
+    /// 0 puts all rows in one, and leaves `fragment.*` as it came.
     #[schemars(title = "Max rows per FlowFile", extend("default" = 0, "advanced" = true))]
     max_rows_per_flow_file: u64,
     /// Whether all but letters and digits in a column's name becomes `_`.
@@ -73,14 +83,20 @@ struct Query {
 fn query_spec(name: &str, settings: &str) -> Spec {
     let settings =
         format!("properties.sql_query = \"SELECT * FROM orders WHERE customer = ${{customer}}\"\n{settings}");
-    Spec::new(name, Category::Transform, Shape::Batch)
+    let spec = Spec::new(name, Category::Transform, Shape::Batch)
         .verifiable()
         .brings_in_data()
         .relationship("success", "The rows.")
         .parks("failure", "FlowFiles whose query the database refused.")
         .writes("executesql.row.count", "How many rows it holds.")
-        .writes("mime.type", "The media type of the format.")
-        .example(Example::new("A customer's orders", &settings).needs_server())
+        .writes("executesql.query.executiontime", "The milliseconds until the first row.")
+        .writes("executesql.query.fetchtime", "The milliseconds from the first row to the last.")
+        .writes("executesql.query.duration", "The sum of the two.")
+        .writes("executesql.resultset.index", "Always 0.")
+        .writes("executesql.error.message", "On `failure`, the cause.")
+        .writes("input.flowfile.uuid", "The `uuid` of the FlowFile that the query was run for.")
+        .example(Example::new("A customer's orders", &settings).needs_server());
+    writes_rows(spec)
 }
 
 /// The end of an example that writes JSON.
@@ -133,6 +149,9 @@ impl Component for PutSql {
             .dormant("retry")
             .ends("success", "FlowFiles whose statement is committed.")
             .parks("failure", "FlowFiles whose statement the database refused.")
+            .writes("error.message", "On `failure`, the cause.")
+            .writes("error.sql.state", "On `failure`, the SQLSTATE from PostgreSQL or MySQL.")
+            .writes("error.code", "On `failure`, the number of MySQL's error.")
             .example(Example::new("Note each name", &settings).needs_server())
     }
 
@@ -144,7 +163,7 @@ impl Component for PutSql {
 impl Sql {
     fn new(service: &ServiceRef<Pool>, text: Option<Expr>, setup: &mut Setup) -> Result<Self, ConfigError> {
         let pool = setup.service(service)?;
-        setup.verify_with(pool.clone());
+        verify_with(StatementCheck { template: text.as_deref().cloned() }, &pool, setup);
         Ok(Self { pool, text })
     }
 
@@ -156,14 +175,40 @@ impl Sql {
         let text = text.map_err(|_| Error::data("The content is not SQL in UTF-8."))?;
         Statement::of(&Expression::literal(text.trim_start_matches('\u{feff}')), flowfile, self.pool.dialect)
     }
+
+    /// Runs `work` with the FlowFile's statement, in a transaction.
+    fn run<T>(
+        &self,
+        flowfile: &FlowFile,
+        tx: &Transaction,
+        work: impl FnOnce(&mut dyn Connection, &Statement) -> Result<T>,
+    ) -> Result<T> {
+        let statement = self.statement(flowfile, tx)?;
+        if let Some(file) = self.pool.file_started_by(&statement.sql)? {
+            Sqlite::create(file)?;
+        }
+        self.pool.transaction(&Termination::of(tx), |connection| work(connection, &statement))
+    }
 }
 
 impl EventProcessor for Sql {
     fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
-        let Statement { sql, values } = self.statement(&flowfile, tx)?;
-        self.pool.transaction(|connection| connection.execute(&sql, &values))?;
-        flowfile.sent_to(&self.pool.uri);
-        tx.send(flowfile, "success")
+        let mut refusal = Refusal::default();
+        let outcome = self.run(&flowfile, tx, |connection, Statement { sql, values }| {
+            connection.execute(sql, values).inspect_err(|_| refusal = connection.refusal())
+        });
+        let Err(error) = outcome else {
+            flowfile.sent_to(&self.pool.uri);
+            return tx.send(flowfile, "success");
+        };
+        let code = refusal.vendor_code.map(|code| code.to_string());
+        for (name, value) in [("error.sql.state", refusal.sql_state), ("error.code", code)] {
+            match value {
+                Some(value) => flowfile.set(name, value),
+                None => flowfile.remove(name),
+            }
+        }
+        fail_with("error.message", error, flowfile, tx)
     }
 }
 
@@ -171,9 +216,16 @@ impl EventProcessor for Sql {
 impl BatchProcessor for Query {
     async fn process(&self, batch: Vec<FlowFile>, tx: &mut Transaction) -> Result<Next> {
         if batch.is_empty() && !self.has_input {
-            self.run(tx.receive(&self.sql.pool.uri), tx).map_err(Error::fault)?;
+            let flowfile = tx.receive(&self.sql.pool.uri);
+            let answer = self.ask(&flowfile, tx).map_err(Error::fault)?;
+            self.send(answer, flowfile, tx)?;
         }
-        batch.into_iter().try_for_each(|flowfile| self.run(flowfile, tx))?;
+        for flowfile in batch {
+            match self.ask(&flowfile, tx) {
+                Ok(answer) => self.send(answer, flowfile, tx)?,
+                Err(error) => fail_with("executesql.error.message", error, flowfile, tx)?,
+            }
+        }
         Ok(Next::Idle)
     }
 
@@ -182,23 +234,48 @@ impl BatchProcessor for Query {
     }
 }
 
+struct Answer {
+    pieces: Vec<Written>,
+    until_first_row: Duration,
+    until_last_row: Duration,
+}
+
 impl Query {
-    fn run(&self, flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
-        let Statement { sql, values } = self.sql.statement(&flowfile, tx)?;
-        let pieces = self.sql.pool.transaction(|connection| {
-            let mut pieces = Pieces::new(&*self.writer, Some(&flowfile), self.rows_each, self.normalizes);
-            let schema = connection.query(&sql, &values, &mut |schema, row| pieces.write(schema, row, tx))?;
-            pieces.finish(Some(&schema), tx)
-        })?;
-        let mut whole = flowfile;
-        whole.begin_fragments(pieces.len() as u64);
-        for (index, piece) in (1..).zip(pieces) {
-            let mut part = tx.fragment(&whole, index, leat_sdk::Content::Empty);
-            part.set("executesql.row.count", piece.count.to_string());
-            part = piece.replace(part);
+    fn ask(&self, flowfile: &FlowFile, tx: &Transaction) -> Result<Answer> {
+        self.sql.run(flowfile, tx, |connection, Statement { sql, values }| {
+            let mut pieces = Pieces::new(&*self.writer, Some(flowfile), self.rows_each, self.normalizes);
+            let started = Instant::now();
+            let mut until_first_row = None;
+            let schema = connection.query(sql, values, &mut |schema, row| {
+                until_first_row.get_or_insert_with(|| started.elapsed());
+                pieces.write(schema, row, tx)
+            })?;
+            let until_last_row = started.elapsed();
+            let until_first_row = until_first_row.unwrap_or(until_last_row);
+            Ok(Answer { pieces: pieces.finish(Some(&schema), tx)?, until_first_row, until_last_row })
+        })
+    }
+
+    fn send(&self, answer: Answer, input: FlowFile, tx: &mut Transaction) -> Result<()> {
+        let (execution, duration) = (answer.until_first_row.as_millis(), answer.until_last_row.as_millis());
+        let (uuid, count) = (input.uuid(), answer.pieces.len());
+        for (index, piece) in answer.pieces.into_iter().enumerate() {
+            let rows = piece.count;
+            let mut part = piece.fork(&input, tx);
+            part.set("executesql.row.count", rows.to_string());
+            part.set("executesql.query.executiontime", execution.to_string());
+            part.set("executesql.query.fetchtime", (duration - execution).to_string());
+            part.set("executesql.query.duration", duration.to_string());
+            part.set("executesql.resultset.index", "0");
+            if self.has_input {
+                part.set("input.flowfile.uuid", &uuid);
+            }
+            if self.rows_each > 0 {
+                number_fragment(&mut part, &uuid, index, count);
+            }
             part.fetched_from(&self.sql.pool.uri);
             tx.send(part, "success")?;
         }
-        tx.drop_flowfile(whole, "Replaced by its rows")
+        tx.drop_flowfile(input, "Replaced by its rows")
     }
 }

@@ -1,7 +1,10 @@
 //! Processors for PostgreSQL, MySQL, MariaDB and SQLite.
 
+mod arguments;
 mod driver;
 mod execute;
+mod failure;
+mod literal;
 mod mysql;
 mod output;
 mod pool;
@@ -10,6 +13,8 @@ mod put_records;
 mod query_table;
 mod sqlite;
 mod statement;
+mod verify;
+mod watch;
 
 use leat_sdk::Registry;
 

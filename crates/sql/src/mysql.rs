@@ -1,7 +1,6 @@
 //! MySQL and MariaDB.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
@@ -11,11 +10,14 @@ use mysql_async::consts::{ColumnFlags, ColumnType::*};
 use mysql_async::prelude::Queryable;
 use mysql_async::{Column, Conn, Opts, Value as Cell};
 
-use crate::driver::{Connection, Visit, in_time, is_passing, schema_of, unreadable};
+use crate::driver::{Connection, Visit, is_passing, schema_of, unreadable};
+use crate::watch::{Refusal, Termination, Watch};
 
 const BINARY_CHARSET: u16 = 63;
 /// A full disk, too many connections, denied access, a lock wait, a read-only server.
-const PASSING_CODES: [u16; 8] = [1021, 1040, 1044, 1114, 1142, 1203, 1205, 1290];
+const PASSING_CODES: [u16; 7] = [1021, 1040, 1044, 1114, 1203, 1205, 1290];
+/// No right to a table, and the time limits of MariaDB and MySQL. They may meet only the statement of one FlowFile.
+const REJECTIONS: [u16; 3] = [1142, 1969, 3024];
 /// Without strict mode, the server cuts a value short to make it fit.
 const SESSION: &str =
     "SET NAMES utf8mb4, time_zone = '+00:00', sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES')";
@@ -23,63 +25,118 @@ const SESSION: &str =
 pub struct MySql {
     /// Taken only to be dropped, which needs a runtime.
     connection: Option<Conn>,
-    timeout: Duration,
+    watch: Watch,
 }
 
 impl MySql {
-    pub fn connect(options: Opts, timeout: Duration) -> Result<Self> {
-        let connection = wait(call(timeout, Conn::new(options))).map_err(Error::fault)?;
-        let mut mysql = Self { connection: Some(connection), timeout };
+    pub fn connect(options: Opts, mut watch: Watch) -> Result<Self> {
+        let connection = wait(call(&mut watch, Conn::new(options))).map_err(Error::fault)?;
+        let mut mysql = Self { connection: Some(connection), watch };
         mysql.command(SESSION)?;
         Ok(mysql)
     }
 
-    fn open(&mut self) -> &mut Conn {
-        self.connection.as_mut().expect("it is there until it is dropped")
+    fn parts(&mut self) -> (&mut Conn, &mut Watch) {
+        (self.connection.as_mut().expect("it is there until it is dropped"), &mut self.watch)
     }
 }
 
 impl Drop for MySql {
     fn drop(&mut self) {
-        wait(async { drop(self.connection.take()) });
+        let Some(connection) = self.connection.take() else { return };
+        wait(async {
+            if self.watch.is_running {
+                let kill = kill(connection.opts().clone(), connection.id());
+                tokio::spawn(tokio::time::timeout(self.watch.timeout, kill));
+            }
+            drop(connection);
+        });
     }
+}
+
+/// Every user may end their own connections.
+async fn kill(options: Opts, id: u32) -> mysql_async::Result<()> {
+    let mut other = Conn::new(options).await?;
+    other.query_drop(format!("KILL {id}")).await?;
+    other.disconnect().await
 }
 
 impl Connection for MySql {
     fn command(&mut self, sql: &str) -> Result<()> {
-        wait(call(self.timeout, self.open().query_drop(sql)))
+        let (connection, watch) = self.parts();
+        watch.is_running = true;
+        wait(call(watch, connection.query_drop(sql)))?;
+        watch.is_running = false;
+        Ok(())
     }
 
     fn query(&mut self, sql: &str, values: &[Value], visit: Visit) -> Result<Arc<Schema>> {
-        let (timeout, cells) = (self.timeout, values.iter().map(cell_of).collect::<Vec<_>>());
+        let cells: Vec<_> = values.iter().map(cell_of).collect();
+        let (connection, watch) = self.parts();
+        watch.is_running = true;
         wait(async {
-            let mut rows = call(timeout, self.open().exec_iter(sql, cells)).await?;
-            let columns: Vec<_> =
-                rows.columns_ref().iter().map(|column| (column.name_str().into_owned(), type_of(column))).collect();
+            let mut rows = call(watch, connection.exec_iter(sql, cells)).await?;
+            let columns = rows.columns_ref().iter().map(describe).collect::<Result<Vec<_>>>()?;
             let schema = schema_of(columns.iter().map(|(name, kind)| (name.as_str(), kind.clone())))?;
-            while let Some(row) = call(timeout, rows.next()).await? {
+            while let Some(row) = call(watch, rows.next()).await? {
                 let read = |(cell, (name, kind)): (Cell, &(String, Type))| {
                     value_of(cell, kind).map_err(|cause| unreadable(name, cause))
                 };
                 let values = row.unwrap().into_iter().zip(&columns).map(read).collect::<Result<_>>()?;
                 visit(&schema, &Record::new(schema.names().clone(), values))?;
             }
-            call(timeout, rows.drop_result()).await?;
+            call(watch, rows.drop_result()).await?;
+            watch.is_running = false;
             Ok(schema)
         })
     }
+
+    fn rehearse(&mut self, sql: &str) -> Result<()> {
+        let (connection, watch) = self.parts();
+        wait(async {
+            // A statement that is left in the cache would pass again after its table has gone.
+            let statement = call(watch, connection.prep(sql)).await?;
+            call(watch, connection.close(statement)).await
+        })
+    }
+
+    fn end_with(&mut self, termination: Termination) -> Result<()> {
+        self.watch.termination = termination;
+        Ok(())
+    }
+
+    fn refusal(&self) -> Refusal {
+        self.watch.refusal.clone()
+    }
 }
 
-async fn call<T>(timeout: Duration, call: impl Future<Output = mysql_async::Result<T>>) -> Result<T> {
+async fn call<T>(watch: &mut Watch, call: impl Future<Output = mysql_async::Result<T>>) -> Result<T> {
+    watch.answer(call).await?.map_err(|error| {
+        watch.is_running = false;
+        if let mysql_async::Error::Server(refusal) = &error {
+            watch.refusal = Refusal { sql_state: Some(refusal.state.clone()), vendor_code: Some(refusal.code.into()) };
+        }
+        explain(error)
+    })
+}
+
+fn explain(error: mysql_async::Error) -> Error {
     use mysql_async::{DriverError, Error::*};
-    in_time(timeout, call).await?.map_err(|error| match error {
+    match error {
+        Server(refusal) if REJECTIONS.contains(&refusal.code) => Error::rejected(format!("MySQL: {}", refusal.message)),
         Server(refusal) if is_passing(&refusal.state) || PASSING_CODES.contains(&refusal.code) => {
             Error::fault(format!("MySQL: {}", refusal.message))
         }
         Server(refusal) => Error::data(format!("MySQL: {}", refusal.message)),
         Driver(cause @ (DriverError::StmtParamsMismatch { .. } | DriverError::PacketTooLarge)) => Error::data(cause),
         other => Error::fault(format!("MySQL: {other}")),
-    })
+    }
+}
+
+fn describe(column: &Column) -> Result<(String, Type)> {
+    let name = str::from_utf8(column.name_ref())
+        .map_err(|_| Error::data("The name of a column is not UTF-8. Give it another with AS."))?;
+    Ok((name.into(), type_of(column)))
 }
 
 fn type_of(column: &Column) -> Type {
@@ -135,7 +192,12 @@ fn value_of(cell: Cell, kind: &Type) -> Result<Value, Box<dyn std::error::Error>
                 _ => Value::LocalTimestamp(local),
             }
         }
-        (span @ Cell::Time(..), _) => Value::text(span.as_sql(true).trim_matches('\'')),
+        (Cell::Time(is_negative, days, hours, minutes, seconds, micros), _) => {
+            let sign = if is_negative { "-" } else { "" };
+            let hours = days * 24 + u32::from(hours);
+            let fraction = if micros > 0 { format!(".{micros:06}") } else { String::new() };
+            Value::text(format!("{sign}{hours:02}:{minutes:02}:{seconds:02}{fraction}"))
+        }
     })
 }
 

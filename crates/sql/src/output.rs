@@ -4,7 +4,22 @@ use std::sync::Arc;
 
 use leat_record::flow::{Writing, Written};
 use leat_record::{Field, Record, RecordWriter, Schema, valid_name};
-use leat_sdk::{FlowFile, Result, Transaction};
+use leat_sdk::{FlowFile, Result, Spec, Transaction};
+
+pub fn writes_rows(spec: Spec) -> Spec {
+    spec.writes("record.count", "How many rows it holds.")
+        .writes("mime.type", "The media type of the format.")
+        .writes("fragment.identifier", "With a limit on rows, the same for all FlowFiles of one result.")
+        .writes("fragment.index", "With a limit on rows, the FlowFile's number in the result, from 0.")
+        .writes("fragment.count", "With a limit on rows, how many FlowFiles the result has.")
+}
+
+/// NiFi's database processors count from 0, unlike most of those that split.
+pub fn number_fragment(flowfile: &mut FlowFile, identifier: &str, index: usize, count: usize) {
+    flowfile.set("fragment.identifier", identifier);
+    flowfile.set("fragment.index", index.to_string());
+    flowfile.set("fragment.count", count.to_string());
+}
 
 pub struct Pieces<'a> {
     writer: &'a dyn RecordWriter,

@@ -1,6 +1,6 @@
 //! The service that knows a database and keeps connections to it.
 
-use std::path::PathBuf;
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -13,13 +13,14 @@ use parking_lot::Mutex;
 use percent_encoding::percent_decode_str;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use tokio_postgres::config::SslMode;
+use tokio_postgres::config::{Host as PostgresHost, SslMode};
 use url::{Host, Url};
 
 use crate::driver::{Connection, Dialect};
 use crate::mysql::MySql;
 use crate::postgres::Postgres;
 use crate::sqlite::Sqlite;
+use crate::watch::{Termination, Watch};
 
 const IDLE_CONNECTIONS: usize = 8;
 /// Firewalls forget quiet connections without a word.
@@ -35,7 +36,7 @@ pub const EXAMPLE: &str = r#"properties.database_connection_pooling_service = "s
 /// Connects to PostgreSQL, MySQL, MariaDB or SQLite. There is no driver to install.
 ///
 /// A server on another machine is reached through verified TLS, unless `encryption` says otherwise.
-/// Sessions are in UTC.
+/// Sessions are in UTC. A missing SQLite file is made only by a statement that fills it, such as `CREATE TABLE`.
 #[derive(Deserialize, JsonSchema)]
 pub struct DbcpConnectionPool {
     /// Such as `postgresql://host:5432/shop`, `mysql://host/shop` or `sqlite:shop.db`. `jdbc:` may come first.
@@ -72,10 +73,37 @@ enum Address {
     Sqlite(PathBuf),
 }
 
+impl Address {
+    fn names(&self, flow_dir: &Path) -> (String, String) {
+        match self {
+            Self::Postgres(config) => {
+                let host = match config.get_hosts() {
+                    [PostgresHost::Tcp(host)] => host.to_lowercase(),
+                    _ => String::new(),
+                };
+                (format!("{host}:{}", config.get_ports()[0]), config.get_dbname().unwrap_or_default().into())
+            }
+            Self::MySql(options) => {
+                let server = format!("{}:{}", options.ip_or_hostname().to_lowercase(), options.tcp_port());
+                (server, options.db_name().unwrap_or_default().into())
+            }
+            Self::Sqlite(path) => {
+                // A file beside the flow stays the same database when their folder is moved.
+                let parts = path.strip_prefix(flow_dir).unwrap_or(path).components();
+                let file: PathBuf = parts.filter(|part| *part != Component::CurDir).collect();
+                ("SQLite".into(), file.display().to_string())
+            }
+        }
+    }
+}
+
 pub struct Pool {
     pub dialect: Dialect,
     /// Without credentials.
     pub uri: String,
+    /// The host and port, and the database or file: the same however the URL spells them.
+    pub server: String,
+    pub database: String,
     address: Address,
     tls: Arc<Tls>,
     timeout: Duration,
@@ -104,7 +132,9 @@ impl Service for DbcpConnectionPool {
             }
             None => self.server(text, &tls).map_err(|why| ConfigError::property(URL, why))?,
         };
-        Ok(Pool { dialect, uri, address, tls, timeout: self.max_wait_time.0, idle: Mutex::default() }.into())
+        let (server, database) = address.names(setup.flow_dir());
+        let timeout = self.max_wait_time.0;
+        Ok(Pool { dialect, uri, server, database, address, tls, timeout, idle: Mutex::default() }.into())
     }
 }
 
@@ -124,14 +154,19 @@ impl DbcpConnectionPool {
             Encryption::UnlessLocal => !is_local || self.ssl_context_service.is_some(),
             _ => self.encryption == Encryption::Always,
         };
-        let database = percent_decode_str(url.path().trim_start_matches('/')).decode_utf8_lossy();
+        let database = percent_decode_str(url.path().trim_start_matches('/')).decode_utf8();
+        let database = database.map_err(|_| "The name of the database is not UTF-8. Check its `%` escapes.")?;
         match url.scheme() {
             "postgresql" | "postgres" => {
                 let mut config = tokio_postgres::Config::new();
                 config.host(host).port(url.port().unwrap_or(5432)).dbname(database).application_name("Leat");
                 config.ssl_mode(if has_tls { SslMode::Require } else { SslMode::Disable });
-                self.database_user.iter().for_each(|user| _ = config.user(user));
-                self.password.iter().for_each(|password| _ = config.password(password));
+                if let Some(user) = &self.database_user {
+                    config.user(user);
+                }
+                if let Some(password) = &self.password {
+                    config.password(password);
+                }
                 Ok((Dialect::Postgres, Address::Postgres(config.into()), url.into()))
             }
             "mysql" | "mariadb" => {
@@ -160,11 +195,18 @@ impl DbcpConnectionPool {
 }
 
 impl Pool {
-    /// Commits if `work` succeeds. Otherwise the connection is closed, which rolls it back.
-    pub fn transaction<T>(&self, work: impl FnOnce(&mut dyn Connection) -> Result<T>) -> Result<T> {
-        let mut connection = self.begin().map_err(|error| Error::fault(format!("Cannot use {}. {error}", self.uri)))?;
+    /// Commits if `work` succeeds. Otherwise the connection is closed, which rolls it back and cancels its statement.
+    pub fn transaction<T>(
+        &self,
+        termination: &Termination,
+        work: impl FnOnce(&mut dyn Connection) -> Result<T>,
+    ) -> Result<T> {
+        let unusable = |error| Error::fault(format!("Cannot use {}. {error}", self.uri));
+        let mut connection = self.begin(termination).map_err(unusable)?;
         let result = work(&mut *connection)?;
+        termination.check()?;
         connection.command("COMMIT")?;
+        connection.end_with(Termination::default())?;
         let mut idle = self.idle.lock();
         if idle.len() < IDLE_CONNECTIONS {
             idle.push((connection, Instant::now()));
@@ -172,18 +214,33 @@ impl Pool {
         Ok(result)
     }
 
-    fn begin(&self) -> Result<Box<dyn Connection>> {
+    /// For Verify and backlogs, which are no call of the processor.
+    pub fn inspect<T>(&self, work: impl FnOnce(&mut dyn Connection) -> Result<T>) -> Result<T, String> {
+        self.transaction(&Termination::default(), work).map_err(|error| error.to_string())
+    }
+
+    /// The SQLite file that this statement would be the first to fill.
+    pub fn file_started_by(&self, sql: &str) -> Result<Option<&Path>> {
+        match &self.address {
+            Address::Sqlite(path) if !path.exists() && Sqlite::starts_a_database(sql)? => Ok(Some(path)),
+            _ => Ok(None),
+        }
+    }
+
+    fn begin(&self, termination: &Termination) -> Result<Box<dyn Connection>> {
         let kept = self.idle.lock().pop();
         if let Some((mut connection, since)) = kept
             && since.elapsed() < IDLE_TIME
+            && connection.end_with(termination.clone()).is_ok()
             && connection.command("BEGIN").is_ok()
         {
             return Ok(connection);
         }
+        let watch = Watch::new(self.timeout, termination.clone());
         let mut connection: Box<dyn Connection> = match &self.address {
-            Address::Postgres(config) => Box::new(Postgres::connect(config, &self.tls, self.timeout)?),
-            Address::MySql(options) => Box::new(MySql::connect(options.clone(), self.timeout)?),
-            Address::Sqlite(path) => Box::new(Sqlite::open(path, self.timeout)?),
+            Address::Postgres(config) => Box::new(Postgres::connect(config, &self.tls, watch)?),
+            Address::MySql(options) => Box::new(MySql::connect(options.clone(), watch)?),
+            Address::Sqlite(path) => Box::new(Sqlite::open(path, watch)?),
         };
         connection.command("BEGIN")?;
         Ok(connection)
@@ -206,8 +263,6 @@ impl Verify for Pool {
             }
             Dialect::Sqlite => "SELECT name FROM sqlite_schema WHERE type IN ('table', 'view') ORDER BY 1",
         };
-        let names =
-            self.transaction(|connection| connection.first_column(sql, &[])).map_err(|error| error.to_string())?;
-        Ok(names.iter().map(|name| name.to_text().into()).collect())
+        self.inspect(|connection| connection.texts(sql, &[]))
     }
 }

@@ -1,7 +1,6 @@
 //! PostgreSQL. Values go in as text, which the server reads as whatever type the place needs.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use bytes::BytesMut;
 use futures_util::TryStreamExt;
@@ -11,51 +10,103 @@ use jiff::tz::TimeZone;
 use leat_record::{Record, Schema, Type, Unit, Value};
 use leat_sdk::{Error, Result, wait};
 use leat_tls::Tls;
+use tokio_postgres::error::SqlState;
 use tokio_postgres::types::{self, Format, FromSql, IsNull, ToSql, Type as Pg, to_sql_checked};
 use tokio_postgres::{Client, Column, Config};
+use tokio_postgres_rustls::MakeRustlsConnect;
 
-use crate::driver::{Connection, Visit, in_time, is_passing, schema_of, unreadable};
+use crate::driver::{Connection, Visit, is_passing, schema_of, unreadable};
+use crate::watch::{Refusal, Termination, Watch};
 
 type Failure = Box<dyn std::error::Error + Sync + Send>;
 
 const EPOCH: DateTime = date(2000, 1, 1).at(0, 0, 0, 0);
+/// These may meet every statement, or only that of one FlowFile.
+const REJECTIONS: [SqlState; 2] = [SqlState::INSUFFICIENT_PRIVILEGE, SqlState::QUERY_CANCELED];
+/// The statements that `EXPLAIN` takes.
+const EXPLAINABLE: [&str; 8] = ["SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "WITH", "VALUES", "TABLE"];
 
 pub struct Postgres {
     client: Client,
-    timeout: Duration,
+    tls: MakeRustlsConnect,
+    watch: Watch,
 }
 
 impl Postgres {
-    pub fn connect(config: &Config, tls: &Tls, timeout: Duration) -> Result<Self> {
-        let tls = tokio_postgres_rustls::MakeRustlsConnect::new(tls.client().map_err(Error::Fault)?);
+    pub fn connect(config: &Config, tls: &Tls, watch: Watch) -> Result<Self> {
+        let tls = MakeRustlsConnect::new(tls.client().map_err(Error::Fault)?);
         let client = wait(async {
-            let connected = in_time(timeout, config.connect(tls)).await?;
+            let connected = watch.answer(config.connect(tls.clone())).await?;
             let (client, connection) = connected.map_err(|error| Error::fault(explain(error)))?;
             tokio::spawn(connection);
             Ok::<_, Error>(client)
         })?;
-        let mut postgres = Self { client, timeout };
+        let mut postgres = Self { client, tls, watch };
         postgres.command("SET TIME ZONE 'UTC'; SET standard_conforming_strings = on")?;
         Ok(postgres)
     }
+}
 
-    async fn call<T>(&self, call: impl Future<Output = Result<T, tokio_postgres::Error>>) -> Result<T> {
-        in_time(self.timeout, call).await?.map_err(explain)
+impl Drop for Postgres {
+    fn drop(&mut self) {
+        if self.watch.is_running {
+            let (token, tls, timeout) = (self.client.cancel_token(), self.tls.clone(), self.watch.timeout);
+            let cancel = async move { tokio::time::timeout(timeout, token.cancel_query(tls)).await };
+            wait(async { drop(tokio::spawn(cancel)) });
+        }
     }
+}
+
+async fn call<T>(watch: &mut Watch, call: impl Future<Output = Result<T, tokio_postgres::Error>>) -> Result<T> {
+    watch.answer(call).await?.map_err(|error| {
+        watch.is_running = false;
+        watch.refusal = Refusal { sql_state: error.code().map(|state| state.code().into()), vendor_code: None };
+        explain(error)
+    })
 }
 
 impl Connection for Postgres {
     fn command(&mut self, sql: &str) -> Result<()> {
-        wait(self.call(self.client.batch_execute(sql)))
+        self.watch.is_running = true;
+        wait(call(&mut self.watch, self.client.batch_execute(sql)))?;
+        self.watch.is_running = false;
+        Ok(())
+    }
+
+    fn rehearse(&mut self, sql: &str) -> Result<()> {
+        let statement = wait(call(&mut self.watch, self.client.prepare(sql)))?;
+        let verb = sql.trim_start().split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
+        if !EXPLAINABLE.contains(&verb.to_uppercase().as_str()) {
+            return Ok(());
+        }
+        // Privileges and `ON CONFLICT` are checked only with the plan.
+        let nulls = vec![Value::Null; statement.params().len()];
+        let planned = self.query(&format!("EXPLAIN {sql}"), &nulls, &mut |_, _| Ok(()));
+        // A domain may refuse the NULL that stands in for a value.
+        let is_about_nulls = self.watch.refusal.sql_state.as_ref().is_some_and(|state| state.starts_with("23"));
+        match planned {
+            Err(error) if !is_about_nulls => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    fn end_with(&mut self, termination: Termination) -> Result<()> {
+        self.watch.termination = termination;
+        Ok(())
+    }
+
+    fn refusal(&self) -> Refusal {
+        self.watch.refusal.clone()
     }
 
     fn query(&mut self, sql: &str, values: &[Value], visit: Visit) -> Result<Arc<Schema>> {
+        self.watch.is_running = true;
         wait(async {
-            let mut statement = self.call(self.client.prepare(sql)).await?;
+            let mut statement = call(&mut self.watch, self.client.prepare(sql)).await?;
             let schema = schema_of(statement.columns().iter().map(|column| (column.name(), type_of(column))))?;
             let is_number: Vec<_> = statement.columns().iter().map(|column| *column.type_() == Pg::NUMERIC).collect();
             if let Some(sql) = with_casts(sql, statement.columns()) {
-                statement = self.call(self.client.prepare(&sql)).await?;
+                statement = call(&mut self.watch, self.client.prepare(&sql)).await?;
             }
             if statement.params().len() != values.len() {
                 return Err(Error::data(format!(
@@ -64,9 +115,10 @@ impl Connection for Postgres {
                     values.len()
                 )));
             }
-            let mut rows = Box::pin(self.call(self.client.query_raw(&statement, values.iter().map(AsText))).await?);
+            let mut rows =
+                Box::pin(call(&mut self.watch, self.client.query_raw(&statement, values.iter().map(AsText))).await?);
             let mut record = Record::default();
-            while let Some(row) = self.call(rows.try_next()).await? {
+            while let Some(row) = call(&mut self.watch, rows.try_next()).await? {
                 for (index, slot) in record.reshape(schema.names()).iter_mut().enumerate() {
                     let field = &schema.fields()[index];
                     let cell: Option<Cell> =
@@ -80,6 +132,7 @@ impl Connection for Postgres {
                 }
                 visit(&schema, &record)?;
             }
+            self.watch.is_running = false;
             Ok(schema)
         })
     }
@@ -87,6 +140,9 @@ impl Connection for Postgres {
 
 fn explain(error: tokio_postgres::Error) -> Error {
     match (error.as_db_error(), std::error::Error::source(&error)) {
+        (Some(refusal), _) if REJECTIONS.contains(refusal.code()) => {
+            Error::rejected(format!("PostgreSQL: {}", refusal.message()))
+        }
         (Some(refusal), _) if is_passing(refusal.code().code()) => {
             Error::fault(format!("PostgreSQL: {}", refusal.message()))
         }

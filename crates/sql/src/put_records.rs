@@ -5,13 +5,16 @@ use leat_record::written_date::{AMBIGUOUS, First, Written, to_iso};
 use leat_record::{Names, Record, RecordReader, Schema, Type, Value};
 use leat_sdk::{
     Category, Component, ConfigError, Error, EventProcessor, Example, Expr, FlowFile, Processor, Result, ServiceRef,
-    Setup, Shape, Spec, Transaction,
+    Setup, Shape, Spec, Transaction, Verify, async_trait,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::driver::{Connection, Dialect};
+use crate::driver::{Connection, Dialect, primary_key};
+use crate::failure::fail_with;
 use crate::pool::{EXAMPLE, Pool};
+use crate::verify::{Check, verify_with};
+use crate::watch::Termination;
 
 /// SQLite takes 32,766 values in one statement, and the others 65,535.
 const VALUES_PER_STATEMENT: usize = 4000;
@@ -54,8 +57,9 @@ enum Action {
     UseStatementTypeAttribute,
 }
 
+#[derive(Clone)]
 struct Putter {
-    config: PutDatabaseRecord,
+    config: Arc<PutDatabaseRecord>,
     pool: Arc<Pool>,
     reader: Arc<dyn RecordReader>,
 }
@@ -88,24 +92,85 @@ impl Component for PutDatabaseRecord {
             .dormant("retry")
             .ends("success", "FlowFiles whose records are committed.")
             .parks("failure", "FlowFiles with a record that could not be read, or was refused. None of it is written.")
+            .writes("putdatabaserecord.error", "On `failure`, the cause.")
             .example(Example::new("Load CSV files", &settings).needs_server())
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
         let (pool, reader) =
             (setup.service(&self.database_connection_pooling_service)?, setup.service(&self.record_reader)?);
-        setup.verify_with(pool.clone());
-        Ok(Processor::event(Putter { config: self, pool, reader }))
+        let putter = Putter { config: self.into(), pool, reader };
+        verify_with(putter.clone(), &putter.pool, setup);
+        Ok(Processor::event(putter))
     }
 }
 
 impl EventProcessor for Putter {
     fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
-        let name = self.config.table_name.evaluate(&flowfile)?;
-        let (action, keys) = (self.action(&flowfile)?, self.config.update_keys.as_ref());
-        let keys = keys.map(|keys| keys.evaluate(&flowfile)).transpose()?.unwrap_or_default();
-        let mut records = self.reader.open(Box::new(tx.read(&flowfile)), &flowfile)?;
-        self.pool.transaction(|connection| {
+        match self.write(&flowfile, tx) {
+            Ok(table) => {
+                flowfile.sent_to(format!("{}/{table}", self.pool.uri));
+                tx.send(flowfile, "success")
+            }
+            Err(error) => fail_with("putdatabaserecord.error", error, flowfile, tx),
+        }
+    }
+}
+
+#[async_trait]
+impl Check for Putter {
+    async fn check(&self, pool: &Pool) -> Result<String, String> {
+        let Some(name) = self.config.table_name.as_literal() else {
+            return Ok(format!("{} The table depends on the FlowFile, and was not tried.", pool.verify().await?));
+        };
+        let keys = self.config.update_keys.as_ref().map_or(Some(""), |keys| keys.as_literal());
+        let action = Some(self.config.statement_type).filter(|action| *action != Action::UseStatementTypeAttribute);
+        pool.inspect(|connection| {
+            let found = format!("Connected to {}, which has the table `{name}`.", pool.uri);
+            let Some((action, keys)) = action.zip(keys) else {
+                self.describe(name, Action::Insert, "", connection)?;
+                return Ok(format!("{found} The statement depends on the FlowFile, and was not tried."));
+            };
+            let table = self.describe(name, action, keys, connection)?;
+            connection.rehearse(&table.trial_statement(pool.dialect))?;
+            Ok(format!("{found} This user may write to it."))
+        })
+    }
+}
+
+impl Table {
+    /// Needs the privileges and keys that the real statements do, whatever fields the records have.
+    fn trial_statement(&self, dialect: Dialect) -> String {
+        let table = &self.quoted;
+        let keys: Vec<_> = self.keys.iter().map(|key| dialect.quote(&self.columns.fields()[*key].name)).collect();
+        let key = keys.first().map_or("", String::as_str);
+        // PostgreSQL takes nothing else for an identity column.
+        let set = format!("{key} = {}", if dialect == Dialect::Postgres { "DEFAULT" } else { key });
+        let keys = keys.join(", ");
+        match (self.action, dialect) {
+            (Action::Update, _) => format!("UPDATE {table} SET {set} WHERE 1 = 0"),
+            (Action::Delete, _) => format!("DELETE FROM {table} WHERE 1 = 0"),
+            (Action::Upsert, Dialect::MySql) => format!("INSERT INTO {table} VALUES () ON DUPLICATE KEY UPDATE {set}"),
+            (Action::Upsert, Dialect::Postgres) => {
+                format!("INSERT INTO {table} DEFAULT VALUES ON CONFLICT ({keys}) DO UPDATE SET {set}")
+            }
+            (Action::Upsert, Dialect::Sqlite) => {
+                format!("INSERT INTO {table} ({key}) VALUES (NULL) ON CONFLICT ({keys}) DO NOTHING")
+            }
+            (_, Dialect::MySql) => format!("INSERT INTO {table} VALUES ()"),
+            _ => format!("INSERT INTO {table} DEFAULT VALUES"),
+        }
+    }
+}
+
+impl Putter {
+    /// Gives the name of the table.
+    fn write(&self, flowfile: &FlowFile, tx: &Transaction) -> Result<String> {
+        let name = self.config.table_name.evaluate(flowfile)?;
+        let (action, keys) = (self.action(flowfile)?, self.config.update_keys.as_ref());
+        let keys = keys.map(|keys| keys.evaluate(flowfile)).transpose()?.unwrap_or_default();
+        let mut records = self.reader.open(Box::new(tx.read(flowfile)), flowfile)?;
+        self.pool.transaction(&Termination::of(tx), |connection| {
             let (table, mut batch, mut record) =
                 (self.describe(&name, action, &keys, connection)?, Batch::default(), Record::default());
             while records.read(&mut record)? {
@@ -131,12 +196,9 @@ impl EventProcessor for Putter {
             }
             self.flush(&table, &mut batch, connection)
         })?;
-        flowfile.sent_to(format!("{}/{name}", self.pool.uri));
-        tx.send(flowfile, "success")
+        Ok(name)
     }
-}
 
-impl Putter {
     fn action(&self, flowfile: &FlowFile) -> Result<Action> {
         if self.config.statement_type != Action::UseStatementTypeAttribute {
             return Ok(self.config.statement_type);
@@ -232,24 +294,6 @@ impl Putter {
         (batch.bytes, batch.keys) = Default::default();
         Ok(())
     }
-}
-
-fn primary_key(table: &str, dialect: Dialect, connection: &mut dyn Connection) -> Result<Vec<String>> {
-    let (schema, name) = table.rsplit_once('.').map_or((Value::Null, table), |(schema, name)| (schema.into(), name));
-    let (sql, values) = match dialect {
-        Dialect::Postgres => (
-            "SELECT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY(indkey) \
-             WHERE indisprimary AND indrelid = $1::text::regclass",
-            vec![Value::text(dialect.quote_path(table))],
-        ),
-        Dialect::MySql => (
-            "SELECT column_name FROM information_schema.key_column_usage \
-             WHERE constraint_name = 'PRIMARY' AND table_schema = COALESCE(?, DATABASE()) AND table_name = ?",
-            vec![schema, name.into()],
-        ),
-        Dialect::Sqlite => ("SELECT name FROM pragma_table_info(?) WHERE pk > 0", vec![name.into()]),
-    };
-    Ok(connection.first_column(sql, &values)?.iter().map(|name| name.to_text().into()).collect())
 }
 
 fn column_for(field: &str, columns: &Schema) -> Option<usize> {

@@ -1,40 +1,105 @@
 //! SQLite, whose columns have no fixed type: the schema comes from the values.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use leat_record::{Inference, Record, Schema, Type, Value};
 use leat_sdk::{Error, Result};
+use rusqlite::functions::{Context, FunctionFlags};
 use rusqlite::limits::Limit;
 use rusqlite::types::{Value as Cell, ValueRef};
-use rusqlite::{ErrorCode, Statement, params_from_iter};
+use rusqlite::{ErrorCode, OpenFlags, Statement, params_from_iter};
 
 use crate::driver::{Connection, Visit, schema_of, unreadable};
+use crate::watch::{Refusal, Termination, Watch};
 
-pub struct Sqlite(rusqlite::Connection);
+/// A function that gives 32 bits for any number of values. SQLite has none of its own.
+pub const HASH: &str = "leat_hash";
+const STEPS_BETWEEN_CHECKS: i32 = 10_000;
+const LOCK_RETRY: Duration = Duration::from_millis(5);
+
+pub struct Sqlite {
+    connection: rusqlite::Connection,
+    timeout: Duration,
+}
 
 impl Sqlite {
-    pub fn open(path: &Path, timeout: Duration) -> Result<Self> {
-        let open = || {
-            let connection = rusqlite::Connection::open(path)?;
-            connection.busy_timeout(timeout)?;
-            // A statement must not reach other files.
-            connection.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0)?;
-            connection.execute_batch("PRAGMA synchronous = EXTRA")?;
-            Ok(Self(connection))
-        };
-        open().map_err(|error: rusqlite::Error| Error::fault(format!("SQLite: {error}")))
+    /// Never makes the file.
+    pub fn open(path: &Path, watch: Watch) -> Result<Self> {
+        if !path.exists() {
+            return Err(Error::fault("There is no such file. Check the path, or make it with a `CREATE TABLE`."));
+        }
+        let flags = OpenFlags::default() - OpenFlags::SQLITE_OPEN_CREATE;
+        let mut sqlite = Self::limited(rusqlite::Connection::open_with_flags(path, flags), watch.timeout)?;
+        sqlite.end_with(watch.termination)?;
+        sqlite.command("PRAGMA synchronous = EXTRA")?;
+        Ok(sqlite)
     }
+
+    /// Whether the statement is one that fills a new database, as `CREATE TABLE` does.
+    pub fn starts_a_database(sql: &str) -> Result<bool> {
+        let empty = Self::limited(rusqlite::Connection::open_in_memory(), Duration::ZERO)?;
+        Ok(empty.connection.prepare(sql).is_ok_and(|statement| !statement.readonly()))
+    }
+
+    pub fn create(path: &Path) -> Result<()> {
+        rusqlite::Connection::open(path).map(drop).map_err(explain)
+    }
+
+    fn limited(connection: rusqlite::Result<rusqlite::Connection>, timeout: Duration) -> Result<Self> {
+        let connection = connection.map_err(explain)?;
+        // A statement must not reach other files.
+        connection.set_limit(Limit::SQLITE_LIMIT_ATTACHED, 0).map_err(explain)?;
+        connection
+            .create_scalar_function(HASH, -1, FunctionFlags::SQLITE_UTF8, |call| Ok(hash(call)))
+            .map_err(explain)?;
+        Ok(Self { connection, timeout })
+    }
+}
+
+fn hash(call: &Context) -> u32 {
+    let mut hasher = DefaultHasher::new();
+    for index in 0..call.len() {
+        match call.get_raw(index) {
+            ValueRef::Null => 0.hash(&mut hasher),
+            ValueRef::Integer(number) => number.hash(&mut hasher),
+            ValueRef::Real(number) => number.to_bits().hash(&mut hasher),
+            ValueRef::Text(bytes) | ValueRef::Blob(bytes) => bytes.hash(&mut hasher),
+        }
+    }
+    hasher.finish() as u32
 }
 
 impl Connection for Sqlite {
     fn command(&mut self, sql: &str) -> Result<()> {
-        self.0.execute_batch(sql).map_err(explain)
+        self.connection.execute_batch(sql).map_err(explain)
+    }
+
+    fn rehearse(&mut self, sql: &str) -> Result<()> {
+        // Preparing alone would go by the tables as this connection last saw them.
+        self.command("SELECT COUNT(*) FROM sqlite_schema")?;
+        self.connection.prepare(sql).map(drop).map_err(explain)
+    }
+
+    fn end_with(&mut self, termination: Termination) -> Result<()> {
+        let (waiting, timeout) = (termination.clone(), self.timeout);
+        let keeps_waiting = move |tries: i32| {
+            std::thread::sleep(LOCK_RETRY);
+            waiting.check().is_ok() && LOCK_RETRY * tries.unsigned_abs() < timeout
+        };
+        self.connection.busy_handler(Some(keeps_waiting)).map_err(explain)?;
+        let interrupts = move || termination.check().is_err();
+        self.connection.progress_handler(STEPS_BETWEEN_CHECKS, Some(interrupts)).map_err(explain)
+    }
+
+    fn refusal(&self) -> Refusal {
+        Refusal::default()
     }
 
     fn query(&mut self, sql: &str, values: &[Value], visit: Visit) -> Result<Arc<Schema>> {
-        let mut statement = self.0.prepare(sql).map_err(explain)?;
+        let mut statement = self.connection.prepare(sql).map_err(explain)?;
 
         let declared = schema_of(
             statement.columns().collect::<Vec<_>>().iter().map(|column| (column.name(), affinity(column.decl_type()))),
@@ -107,9 +172,10 @@ fn cell_of(value: &Value) -> Cell {
 fn explain(error: rusqlite::Error) -> Error {
     use ErrorCode::*;
     match error.sqlite_error_code() {
-        Some(DatabaseBusy | DatabaseLocked | DiskFull | CannotOpen | SystemIoFailure | ReadOnly | OutOfMemory) => {
-            Error::fault(format!("SQLite: {error}"))
-        }
+        Some(
+            DatabaseBusy | DatabaseLocked | DiskFull | CannotOpen | SystemIoFailure | ReadOnly | OutOfMemory
+            | OperationInterrupted,
+        ) => Error::fault(format!("SQLite: {error}")),
         _ => Error::data(format!("SQLite: {error}")),
     }
 }

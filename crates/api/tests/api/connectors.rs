@@ -86,6 +86,7 @@ async fn each_copy_of_a_connector_has_its_own_settings_choices_and_sample() {
     let step = &view["flow"]["groups"]["table-to-parquet-2"]["connector"]["steps"]["table"];
     assert_eq!(step["verify"], "table-to-parquet-get-2");
 
+    fs::write(host.path("shop.db"), "").unwrap();
     let values = json!({"table-to-parquet-url-2": "sqlite:shop.db"});
     let mut request = json!({"group": "table-to-parquet-2", "step": "table", "values": values});
     assert_says(&host.post("connector/check", request.clone()).await["table-to-parquet-table-2"], "required");

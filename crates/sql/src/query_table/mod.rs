@@ -1,0 +1,151 @@
+//! The sources that follow a table.
+
+mod follower;
+mod open_transactions;
+mod position;
+mod recent;
+mod table;
+
+use std::sync::Arc;
+
+use leat_record::RecordWriter;
+use leat_sdk::{Category, Component, ConfigError, Example, Processor, ServiceRef, Setup, Shape, Spec, TimeSpan};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use self::follower::{Column, Follower};
+use crate::execute::with_json_writer;
+use crate::output::writes_rows;
+use crate::pool::{EXAMPLE, Pool};
+use crate::verify::verify_with;
+
+/// Reads the rows of a table that are new since it last looked, and writes them as Avro.
+///
+/// It remembers the highest value of one column, and the rows that it has read lately. So a row that comes later
+/// with the same value, or that a slow transaction commits with a lower one, is still read once. At most 1,000,000
+/// rows may share a value. Rows with no value are read on the first run only.
+#[derive(Deserialize, JsonSchema)]
+pub struct QueryDatabaseTable {
+    /// The database.
+    database_connection_pooling_service: ServiceRef<Pool>,
+    /// `table` or `schema.table`, in the letter case that the database has.
+    table_name: String,
+    /// A column that only grows, such as an id or a time of change. If unset, each run reads the whole table.
+    maximum_value_column: Option<String>,
+    /// If unset, all.
+    #[schemars(extend("advanced" = true))]
+    columns_to_return: Option<Vec<String>>,
+    /// A condition that the rows must also meet.
+    #[schemars(title = "Additional WHERE clause", extend("format" = "sql", "advanced" = true))]
+    additional_where_clause: Option<String>,
+    /// A query to read in place of the table, whose name then only labels the result.
+    #[schemars(extend("format" = "sql", "advanced" = true))]
+    custom_query: Option<String>,
+    /// Whether the rows that are there before the first run are read.
+    #[schemars(extend("default" = "start-at-beginning", "advanced" = true))]
+    initial_load_strategy: InitialLoad,
+    /// Also about how many rows one transaction takes.
+    #[schemars(title = "Max rows per FlowFile", extend("default" = 50_000, "advanced" = true))]
+    max_rows_per_flow_file: u64,
+    /// Whether all but letters and digits in a column's name becomes `_`.
+    #[schemars(extend("default" = false, "advanced" = true))]
+    normalize_table_and_column_names: bool,
+}
+
+#[derive(PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum InitialLoad {
+    StartAtBeginning,
+    StartAtCurrentMaximumValues,
+}
+
+/// Reads a table as QueryDatabaseTable does, and writes the rows in any record format.
+#[derive(Deserialize, JsonSchema)]
+pub struct QueryDatabaseTableRecord {
+    #[serde(flatten)]
+    table: QueryDatabaseTable,
+    /// The service that writes the rows.
+    record_writer: ServiceRef<dyn RecordWriter>,
+}
+
+fn table_spec(name: &str, settings: &str) -> Spec {
+    let settings = format!("properties.table_name = \"orders\"\nproperties.maximum_value_column = \"id\"\n{settings}");
+    let spec = Spec::new(name, Category::Source, Shape::Source)
+        .verifiable()
+        .reports_backlog()
+        .peekable()
+        .relationship("success", "The new rows.")
+        .writes("tablename", "The table.")
+        .writes("querydbtable.row.count", "How many rows it holds.")
+        .writes("maxvalue.COLUMN", "The highest value read so far. The column's name is in lower case.")
+        .example(Example::new("Follow the orders", &settings).needs_server());
+    writes_rows(spec)
+}
+
+impl Component for QueryDatabaseTable {
+    fn spec() -> Spec {
+        table_spec("QueryDatabaseTable", EXAMPLE)
+    }
+
+    fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
+        self.writing_with(leat_formats::avro_writer(), setup)
+    }
+}
+
+impl Component for QueryDatabaseTableRecord {
+    fn spec() -> Spec {
+        table_spec("QueryDatabaseTableRecord", &with_json_writer())
+    }
+
+    fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
+        self.table.writing_with(setup.service(&self.record_writer)?, setup)
+    }
+}
+
+impl QueryDatabaseTable {
+    fn writing_with(self, writer: Arc<dyn RecordWriter>, setup: &mut Setup) -> Result<Processor, ConfigError> {
+        let pool = setup.service(&self.database_connection_pooling_service)?;
+        let quote = |name: &String| pool.dialect.quote(name.trim());
+        let given = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
+        let condition = given(self.additional_where_clause);
+        let column = given(self.maximum_value_column);
+        let query = given(self.custom_query.map(|sql| sql.trim().trim_end_matches(';').into()));
+        let table = match &query {
+            None => pool.dialect.quote_path(&self.table_name),
+            Some(sql) => format!("({sql}\n) AS {}", quote(&self.table_name)),
+        };
+        let skips_the_old = self.initial_load_strategy == InitialLoad::StartAtCurrentMaximumValues;
+        if skips_the_old && column.is_none() {
+            return Err(ConfigError::property("initial_load_strategy", "This needs a maximum value column."));
+        }
+        setup.reads([
+            ("server", pool.server.as_str()),
+            ("database", &pool.database),
+            ("table", if query.is_none() { self.table_name.trim() } else { "" }),
+            ("query", query.as_deref().unwrap_or_default()),
+            ("column", column.as_deref().unwrap_or_default().trim()),
+            ("filter", condition.as_deref().unwrap_or_default().trim()),
+        ]);
+        let returned = self.columns_to_return;
+        let follower = Follower {
+            pool: pool.clone(),
+            writer,
+            table_name: self.table_name,
+            is_table: query.is_none(),
+            columns: returned
+                .as_ref()
+                .map_or("*".into(), |names| names.iter().map(quote).collect::<Vec<_>>().join(", ")),
+            from: format!("FROM {table} WHERE ({}\n)", condition.as_deref().unwrap_or("1 = 1")),
+            returned,
+            column: column.map(|name| Column { quoted: quote(&name), name }),
+            page: self.max_rows_per_flow_file.max(1),
+            skips_the_old,
+            normalizes: self.normalize_table_and_column_names,
+        };
+        setup.default_interval(TimeSpan::from_secs(10));
+        verify_with(follower.clone(), &pool, setup);
+        setup.primary_only();
+        setup.report_backlog(Arc::new(follower.clone()));
+        Ok(Processor::source(follower))
+    }
+}
