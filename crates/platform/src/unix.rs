@@ -3,12 +3,13 @@
 
 use std::collections::BTreeMap;
 use std::env;
-use std::ffi::{CStr, c_char, c_int};
+use std::ffi::{CStr, OsString, c_char, c_int};
 use std::fs::{File, Metadata, OpenOptions, Permissions};
 use std::io;
 use std::mem::MaybeUninit;
+use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 use tokio::process::Command;
@@ -67,6 +68,16 @@ pub(crate) fn file_number(metadata: &Metadata) -> Option<u64> {
 /// Tells a folder from another that has taken its place.
 pub fn folder_id(folder: &Metadata) -> String {
     format!("{:x}-{:x}", folder.dev(), folder.ino())
+}
+
+/// The same for all folders of one file system, for as long as that stays mounted.
+pub fn device_of(folder: &Metadata) -> Option<u64> {
+    Some(folder.dev())
+}
+
+/// `None` if no path can be made of these bytes.
+pub fn path_from_bytes(bytes: Vec<u8>) -> Option<PathBuf> {
+    Some(OsString::from_vec(bytes).into())
 }
 
 pub fn set_mode(file: &File, mode: u32) -> io::Result<()> {

@@ -2,7 +2,7 @@
 
 use std::fs::{File, Metadata, OpenOptions};
 use std::io::{self, Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tokio::process::Command;
 use tokio::signal::windows::{CtrlC, CtrlClose, ctrl_c, ctrl_close};
@@ -49,6 +49,15 @@ pub fn folder_id(folder: &Metadata) -> String {
 
 pub(crate) fn file_number(_: &Metadata) -> Option<u64> {
     None
+}
+
+/// A drive or a share that is away leaves no folder behind, so nothing is written in its place.
+pub fn device_of(_: &Metadata) -> Option<u64> {
+    None
+}
+
+pub fn path_from_bytes(bytes: Vec<u8>) -> Option<PathBuf> {
+    String::from_utf8(bytes).ok().map(PathBuf::from)
 }
 
 pub fn set_mode(_: &File, _: u32) -> io::Result<()> {

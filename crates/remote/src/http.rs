@@ -9,7 +9,6 @@ use leat_processors::files::unreachable;
 use leat_sdk::wait;
 use leat_tls::{Tls, explain};
 use parking_lot::Mutex;
-use reqwest::header::HeaderMap;
 use reqwest::{Client, Method, Response, StatusCode, Url};
 
 /// An upload is given a second more for each of these.
@@ -27,6 +26,7 @@ pub struct Reply {
     piece: Bytes,
     timeout: Duration,
     host: String,
+    has_broken_off: bool,
 }
 
 impl Http {
@@ -50,7 +50,7 @@ impl Http {
             request = request.header("content-length", body.len()).body(body);
         }
         let response = within(limit, &host, || request.send())?;
-        Ok(Reply { response, piece: Bytes::new(), timeout: self.timeout, host })
+        Ok(Reply { response, piece: Bytes::new(), timeout: self.timeout, host, has_broken_off: false })
     }
 
     fn client(&self) -> io::Result<Client> {
@@ -69,12 +69,22 @@ impl Reply {
         self.response.status()
     }
 
-    pub fn headers(&self) -> &HeaderMap {
-        self.response.headers()
+    /// With names in lower case. A value that is not UTF-8 is in Latin-1, as HTTP once had it.
+    pub fn headers(&self) -> Vec<(String, String)> {
+        let text = |bytes: &[u8]| match str::from_utf8(bytes) {
+            Ok(text) => text.to_owned(),
+            Err(_) => bytes.iter().copied().map(char::from).collect(),
+        };
+        self.response.headers().iter().map(|(name, value)| (name.to_string(), text(value.as_bytes()))).collect()
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers().get(name)?.to_str().ok()
+        self.response.headers().get(name)?.to_str().ok()
+    }
+
+    /// Whether a read has failed because the connection ended, and not for its time-out.
+    pub fn has_broken_off(&self) -> bool {
+        self.has_broken_off
     }
 
     pub fn text(self) -> io::Result<String> {
@@ -85,7 +95,8 @@ impl Reply {
 impl Read for Reply {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.piece.is_empty() {
-            let Some(piece) = within(self.timeout, &self.host, || self.response.chunk())? else { return Ok(0) };
+            let chunk = async { self.response.chunk().await.inspect_err(|_| self.has_broken_off = true) };
+            let Some(piece) = within(self.timeout, &self.host, || chunk)? else { return Ok(0) };
             self.piece = piece;
         }
         self.piece.split_to(buffer.len().min(self.piece.len())).as_ref().read(buffer)

@@ -3,19 +3,36 @@
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use leat_processors::files::{FileStore, Reach, Stat, Visitor, is_temporary_name, is_unreachable};
+use leat_processors::files::{Attributes, FileStore, Reach, Stat, Visitor, is_temporary_name, is_unreachable};
 use leat_sdk::FlowFile;
 
 /// Bounds a server that makes folders up.
 const MAX_DEPTH: usize = 64;
 const ABANDONED_AFTER_MILLIS: i64 = 24 * 3_600_000;
 
-/// A name, and for a file what it is like. Without that it is a folder.
-pub type Entry = (String, Option<Stat>);
+pub type Entry = (String, Kind);
+
+pub enum Kind {
+    File(Stat),
+    Folder,
+    /// It cannot be taken, for this reason.
+    Unreachable(String),
+}
+
+/// The attributes that have a value.
+pub fn present<const N: usize>(all: [(&str, Option<impl Into<String>>); N]) -> Attributes {
+    all.into_iter().filter_map(|(name, value)| Some((name.into(), value?.into()))).collect()
+}
+
+pub fn set_all(attributes: &Attributes, flowfile: &mut FlowFile) {
+    for (name, value) in attributes {
+        flowfile.set(name, value);
+    }
+}
 
 /// The server's clock may differ from ours, so a file has settled only when two scans find it the same.
-pub fn stat(size: u64, modified_at: i64) -> Stat {
-    Stat { size, modified_at, touched_at: i64::MAX, version: format!("{size:x}-{modified_at:x}") }
+pub fn stat(size: u64, modified_at: i64, attributes: Attributes) -> Stat {
+    Stat { size, modified_at, touched_at: i64::MAX, version: format!("{size:x}-{modified_at:x}"), attributes }
 }
 
 pub fn text(path: &Path) -> String {
@@ -37,23 +54,28 @@ pub fn walk(
             Err(error) if folder.is_empty() || is_unreachable(&error) => return Err(error),
             Err(error) if error.kind() == ErrorKind::NotFound => continue,
             Err(error) => {
-                visitor
-                    .unreadable(format!("{} cannot be read, and is passed over: {error}.", text(&root.join(folder))));
+                visitor.unreadable(&folder, passed_over(&root.join(&folder), &error));
                 continue;
             }
         };
-        for (name, stat) in entries {
+        for (name, kind) in entries {
             // A server's word for a name must not lead elsewhere.
             if matches!(name.as_str(), "" | "." | "..") || name.contains('/') || !visitor.wants(&name) {
                 continue;
             }
             let path = if folder.is_empty() { name.clone() } else { format!("{folder}/{name}") };
-            match stat {
-                Some(stat) if visitor.wants_file(&folder, &name) => visitor.file(path, stat),
-                None if reach.subfolders && path.matches('/').count() >= MAX_DEPTH => {
-                    visitor.unreadable(format!("{path} is more than {MAX_DEPTH} folders deep, and is passed over."));
+            match kind {
+                Kind::File(stat) if visitor.wants_file(&folder, &name) => visitor.file(path, stat),
+                Kind::Unreachable(why) if visitor.wants_file(&folder, &name) => {
+                    visitor.unreadable(&path, passed_over(&root.join(&path), &why));
                 }
-                None if reach.subfolders => folders.push(path),
+                Kind::Folder if reach.subfolders && path.matches('/').count() >= MAX_DEPTH => {
+                    visitor.unreadable(
+                        &path,
+                        format!("{path} is more than {MAX_DEPTH} folders deep, and is passed over."),
+                    );
+                }
+                Kind::Folder if reach.subfolders => folders.push(path),
                 _ => {}
             }
         }
@@ -62,11 +84,18 @@ pub fn walk(
     Ok(())
 }
 
+fn passed_over(path: &Path, why: &dyn std::fmt::Display) -> String {
+    format!("{} cannot be read, and is passed over: {why}.", text(path))
+}
+
 /// There are no locks, so a temporary file counts as abandoned when it is a day old.
 pub fn remove_abandoned(store: &dyn FileStore, folder: &Path, entries: io::Result<Vec<Entry>>) {
     let cutoff = jiff::Timestamp::now().as_millisecond() - ABANDONED_AFTER_MILLIS;
-    for (name, stat) in entries.unwrap_or_default() {
-        if is_temporary_name(&name) && !name.contains('/') && stat.is_some_and(|stat| stat.modified_at < cutoff) {
+    for (name, kind) in entries.unwrap_or_default() {
+        if is_temporary_name(&name)
+            && !name.contains('/')
+            && matches!(kind, Kind::File(stat) if stat.modified_at < cutoff)
+        {
             // One that cannot be removed does no harm, and the next start tries again.
             let _ = store.remove(&folder.join(name));
         }

@@ -6,6 +6,8 @@ mod importing;
 mod inspecting;
 #[cfg(unix)]
 mod killing;
+#[cfg(target_os = "linux")]
+mod local_sources;
 mod manual;
 mod parked;
 mod refusals;

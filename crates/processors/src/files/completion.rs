@@ -83,7 +83,7 @@ impl Completion {
     }
 
     /// Where it goes to, then where it comes from.
-    fn folders(&self) -> impl Iterator<Item = &Path> {
+    pub fn folders(&self) -> impl Iterator<Item = &Path> {
         self.move_to.iter().map(|target| &target.path).chain([&self.path]).filter_map(|path| path.parent())
     }
 

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::fetching::{FetchSettings, Fetcher};
-use super::local::Local;
+use super::local::{Local, MountSettings};
 
 /// Reads a file into the FlowFile that names it, usually one from ListFile.
 ///
@@ -13,7 +13,8 @@ use super::local::Local;
 /// when it has settled.
 ///
 /// The file is deleted or moved only when its data is safe on disk, and only if it is still as it
-/// was read. If that fails, or a crash comes first, it is tried again later.
+/// was read. If that fails, or a crash comes first, it is tried again later. While a share that it has
+/// used is not mounted, FlowFiles wait.
 #[derive(Deserialize, JsonSchema)]
 pub struct FetchFile {
     /// The file's path. If it begins with a folder that is written out, attributes cannot lead out of
@@ -22,6 +23,8 @@ pub struct FetchFile {
     file_to_fetch: Expr,
     #[serde(flatten)]
     settings: FetchSettings,
+    #[serde(flatten)]
+    mount: MountSettings,
 }
 
 impl Component for FetchFile {
@@ -39,6 +42,6 @@ impl Component for FetchFile {
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
-        Fetcher::build(Arc::new(Local), self.file_to_fetch, self.settings, setup)
+        Fetcher::on_mounts(Arc::new(Local), self.file_to_fetch, self.settings, self.mount.mounts(setup), setup)
     }
 }

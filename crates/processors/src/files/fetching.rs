@@ -15,10 +15,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::completion::{Completion, Move, MoveConflict, complete_all};
+use super::local::Mounts;
 use super::names::{Confined, base_of};
 use super::putting::Destination;
-use super::reading::{BYTES_PER_COMMIT, Referred, read};
-use super::store::{FileStore, is_unreachable};
+use super::reading::{BYTES_PER_COMMIT, Referred, read, try_reading};
+use super::store::{FileStore, REJECTED, is_unreachable};
 
 const FILES_PER_COMMIT: u64 = 250;
 const COMPLETION_RETRY_MILLIS: i64 = 10_000;
@@ -71,6 +72,7 @@ pub struct Fetcher {
     base: PathBuf,
     confined: Option<Confined>,
     move_to: Option<Destination>,
+    mounts: Arc<Mounts>,
     progress: Arc<Mutex<Progress>>,
 }
 
@@ -82,6 +84,13 @@ struct Progress {
     /// The keys that have failed since `retry_at` was set.
     failed: HashSet<String>,
     retry_at: i64,
+}
+
+impl Progress {
+    fn fail(&mut self, key: String, now: i64) {
+        self.failed.insert(key);
+        self.retry_at = now + COMPLETION_RETRY_MILLIS;
+    }
 }
 
 /// A relationship and a reason.
@@ -106,29 +115,43 @@ impl Fetcher {
         config: FetchSettings,
         setup: &mut Setup,
     ) -> Result<Processor, ConfigError> {
+        Self::on_mounts(store, path, config, Arc::default(), setup)
+    }
+
+    pub(super) fn on_mounts(
+        store: Arc<dyn FileStore>,
+        path: Expr,
+        config: FetchSettings,
+        mounts: Arc<Mounts>,
+        setup: &mut Setup,
+    ) -> Result<Processor, ConfigError> {
         let move_to = match (&config.completion_strategy, config.move_destination_directory.clone()) {
             (CompletionStrategy::MoveFile, None) => {
                 return Err(ConfigError::property("move_destination_directory", "Choose the folder to move files to."));
             }
-            (CompletionStrategy::MoveFile, Some(folder)) => Some(Destination::new(store.clone(), folder, true, setup)),
+            (CompletionStrategy::MoveFile, Some(folder)) => {
+                Some(Destination::new(store.clone(), folder, true, setup).on(mounts.clone()))
+            }
             _ => None,
         };
         let base = base_of(&*store, setup);
         let names_folder = path.as_literal().is_none() && path.literal_prefix().contains(std::path::is_separator);
         let confined = (names_folder && !store.has_keys()).then(|| Confined::new(path.clone(), &base));
         // Also with `copy`, since references from before a change of mode may still be queued.
-        setup.serve_references(Arc::new(Referred(store.clone())));
+        setup.serve_references(Arc::new(Referred { store: store.clone(), mounts: mounts.clone() }));
         setup.on_signal(REFERENCE_ENDED);
         if store.is_remote() {
             setup.verify_with(Arc::new(Connection(store.clone())));
         }
-        Ok(Processor::batch(Self { store, path, config, base, confined, move_to, progress: Arc::default() }))
+        Ok(Processor::batch(Self { store, path, config, base, confined, move_to, mounts, progress: Arc::default() }))
     }
 }
 
 #[async_trait]
 impl BatchProcessor for Fetcher {
     async fn process(&self, batch: Vec<FlowFile>, tx: &mut Transaction) -> Result<Next> {
+        self.mounts.load(&tx.committed_state());
+        let mut folders = HashSet::new();
         let (mut completions, retry_at) = self.unfinished(tx);
         let (mut bytes, mut is_cut_short) = (0, false);
         for mut flowfile in batch {
@@ -137,7 +160,7 @@ impl BatchProcessor for Fetcher {
                 tx.put_back(flowfile);
                 continue;
             }
-            match self.fetch(&mut flowfile, tx) {
+            match self.fetch(&mut flowfile, &mut folders, tx) {
                 Ok(Ok(completion)) => {
                     bytes += flowfile.size();
                     if let Some(completion) = completion {
@@ -162,6 +185,7 @@ impl BatchProcessor for Fetcher {
                 Err(fault) => return Err(fault),
             }
         }
+        self.mounts.save(tx);
         if completions.is_empty() && !is_cut_short {
             return Ok(retry_at.map_or(Next::Idle, Next::IdleUntil));
         }
@@ -179,16 +203,27 @@ impl BatchProcessor for Fetcher {
 }
 
 impl Fetcher {
-    fn fetch(&self, flowfile: &mut FlowFile, tx: &Transaction) -> Result<Result<Option<Completion>, Refusal>> {
+    /// `folders` are those that this batch has found mounted.
+    fn fetch(
+        &self,
+        flowfile: &mut FlowFile,
+        folders: &mut HashSet<PathBuf>,
+        tx: &Transaction,
+    ) -> Result<Result<Option<Completion>, Refusal>> {
         let path: PathBuf = match &self.confined {
             Some(confined) => confined.root.join(confined.below_root(flowfile)?),
             None if self.store.has_keys() => self.path.evaluate(flowfile)?.into(),
             None => self.base.join(self.path.evaluate(flowfile)?).components().collect(),
         };
+        if let Some(folder) = path.parent().filter(|folder| !folders.contains(*folder)) {
+            self.mounts.check(folder).map_err(Error::Fault)?;
+            self.mounts.note(folder);
+            folders.insert(folder.into());
+        }
         let store = &*self.store;
         let stat = match store.stat(&path) {
             Ok(stat) => stat,
-            Err(error) => return refusal(&path, &error).map(Err),
+            Err(error) => return self.refusal(&path, &error, flowfile).map(Err),
         };
         let move_to = self.move_to.as_ref().filter(|_| !tx.is_preview());
         let move_to = move_to.map(|folder| self.plan_move(&path, folder, flowfile)).transpose()?;
@@ -196,9 +231,8 @@ impl Fetcher {
             tx.now().saturating_sub(stat.touched_at) < ACTIVE_WRITER_MILLIS && store.is_being_written(&path);
         let content = match self.config.content_mode {
             _ if is_unfinished => Ok(None),
-            ContentMode::Reference if !tx.is_preview() => {
-                Ok(Some(tx.refer(store.uri(&path), stat.version.clone(), stat.size)))
-            }
+            ContentMode::Reference if !tx.is_preview() => try_reading(store, &path, &stat)
+                .map(|()| Some(tx.refer(store.uri(&path), stat.version.clone(), stat.size))),
             _ => read(store, &path, &stat, tx),
         };
         match content {
@@ -206,12 +240,25 @@ impl Fetcher {
             Ok(None) => {
                 return Ok(Err(("failure", format!("{} is still being written. Retry later.", path.display()))));
             }
-            Err(error) => return refusal(&path, &error).map(Err),
+            Err(error) => return self.refusal(&path, &error, flowfile).map(Err),
         }
+        store.describe_fetched(&path, &stat, flowfile);
         flowfile.fetched_from(store.uri(&path));
         let reference = flowfile.content().external().map(|range| range.reference.number);
         let completes = self.config.completion_strategy != CompletionStrategy::None;
         Ok(Ok(completes.then_some(Completion { path, version: stat.version, move_to, reference })))
+    }
+
+    fn refusal(&self, path: &Path, error: &io::Error, flowfile: &mut FlowFile) -> Result<Refusal> {
+        let (relationship, reason) = match error.kind() {
+            _ if is_unreachable(error) => return Err(Error::fault(format!("{error}."))),
+            REJECTED => return Err(Error::Rejected(format!("{} cannot be read: {error}.", path.display()))),
+            ErrorKind::NotFound => ("not.found", format!("There is no file {}.", path.display())),
+            ErrorKind::PermissionDenied => ("permission.denied", format!("{} may not be read.", path.display())),
+            _ => ("failure", format!("{} cannot be read: {error}.", path.display())),
+        };
+        self.store.describe_unfetched(path, relationship, error, flowfile);
+        Ok((relationship, reason))
     }
 
     fn plan_move(&self, path: &Path, destination: &Destination, flowfile: &FlowFile) -> Result<Move> {
@@ -238,9 +285,21 @@ impl Fetcher {
         let done: HashSet<_> = done.iter().collect();
         let left = state.iter().filter(|(key, _)| !done.contains(key) && !progress.failed.contains(*key));
         let left = left.filter_map(|(key, text)| Some((key.clone(), serde_json::from_str::<Completion>(text).ok()?)));
-        let due: Vec<_> = left
+        let mut due: Vec<_> = left
             .filter(|(_, completion)| !completion.reference.is_some_and(|number| tx.is_referred_to(number)))
             .collect();
+        due.retain(|(key, completion)| {
+            let mut folders = completion.folders().chain(self.move_to.as_ref().map(Destination::root));
+            let Err(message) = folders.try_for_each(|folder| self.mounts.check(folder)) else {
+                return true;
+            };
+            tx.bulletin(
+                Level::Warning,
+                format!("{} was read, and stays for now. {message}", completion.path.display()),
+            );
+            progress.fail(key.clone(), tx.now());
+            false
+        });
         // Written again, so that the commit that ended a reference is durable before its file goes.
         due.iter().for_each(|(key, _)| tx.set_state(key, Some(&state[key])));
         (due, (!progress.failed.is_empty()).then_some(progress.retry_at))
@@ -260,23 +319,13 @@ impl Fetcher {
                     Ok(()) => progress.done.push(key),
                     Err(message) => {
                         progress.failures.push(message);
-                        progress.failed.insert(key);
-                        progress.retry_at = now + COMPLETION_RETRY_MILLIS;
+                        progress.fail(key, now);
                     }
                 }
             }
             Ok(())
         });
     }
-}
-
-fn refusal(path: &Path, error: &io::Error) -> Result<Refusal> {
-    Ok(match error.kind() {
-        _ if is_unreachable(error) => return Err(Error::fault(format!("{error}."))),
-        ErrorKind::NotFound => ("not.found", format!("There is no file {}.", path.display())),
-        ErrorKind::PermissionDenied => ("permission.denied", format!("{} may not be read.", path.display())),
-        _ => ("failure", format!("{} cannot be read: {error}.", path.display())),
-    })
 }
 
 #[async_trait]

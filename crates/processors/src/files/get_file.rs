@@ -13,7 +13,7 @@ use serde::Deserialize;
 
 use super::completion::{Completion, complete_all};
 use super::listing::{Listing, Taker};
-use super::local::Local;
+use super::local::{Local, MountSettings};
 use super::reading::{BYTES_PER_COMMIT, read};
 use super::selection::Selection;
 use super::store::{FileStore, Stat};
@@ -39,6 +39,8 @@ pub struct GetFile {
     /// How many files one transaction takes at most.
     #[schemars(extend("default" = 1000, "advanced" = true))]
     batch_size: u64,
+    #[serde(flatten)]
+    mount: MountSettings,
 }
 
 struct Getter {
@@ -76,8 +78,9 @@ impl Component for GetFile {
         if self.batch_size == 0 {
             return Err(ConfigError::property("batch_size", "Batch size must be at least 1."));
         }
+        let (root, mounts) = (&self.input_directory, self.mount.mounts(setup));
         Ok(Processor::source(Getter {
-            listing: Listing::new(Arc::new(Local), &self.input_directory, self.selection, self.keep_source_file, setup),
+            listing: Listing::on_mounts(Arc::new(Local), root, self.selection, self.keep_source_file, mounts, setup),
             deletes: !self.keep_source_file,
             batch_size: self.batch_size,
             undeleted: Arc::default(),

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::listing::{Lister, Listing};
-use super::local::Local;
+use super::local::{Local, MountSettings};
 use super::selection::Selection;
 
 /// Watches a folder, and makes an empty FlowFile for each new or changed file. FetchFile reads it.
@@ -16,11 +16,10 @@ use super::selection::Selection;
 /// seconds, for shares that send no word of changes.
 ///
 /// Each file is remembered by itself, so one that arrives with an old modification time is listed
-/// too, which NiFi's default misses. A file that is deleted is forgotten. If its whole folder goes
-/// away, as a share does, it is remembered for a day.
+/// too, which NiFi's default misses, and a change of filter lists no file twice. A file that is deleted
+/// is forgotten. While a share is not mounted, the listing waits and forgets nothing.
 ///
-/// A file with a name that is not UTF-8 stays in the backlog, with a warning. Links are followed,
-/// but no folder is listed twice.
+/// Links are followed, but no folder is listed twice.
 #[derive(Deserialize, JsonSchema)]
 pub struct ListFile {
     /// The folder to watch.
@@ -31,6 +30,8 @@ pub struct ListFile {
     /// Whether to look up the owner, group, permissions, and times of creation and last access.
     #[schemars(extend("default" = true, "advanced" = true))]
     include_file_attributes: bool,
+    #[serde(flatten)]
+    mount: MountSettings,
 }
 
 impl Component for ListFile {
@@ -48,7 +49,8 @@ impl Component for ListFile {
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
-        let listing = Listing::new(Arc::new(Local), &self.input_directory, self.selection, true, setup);
+        let mounts = self.mount.mounts(setup);
+        let listing = Listing::on_mounts(Arc::new(Local), &self.input_directory, self.selection, true, mounts, setup);
         Ok(Processor::source(Lister { listing, describes: self.include_file_attributes }))
     }
 }

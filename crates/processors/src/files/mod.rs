@@ -21,22 +21,26 @@ mod reading;
 mod selection;
 mod store;
 
+use std::sync::Arc;
+
 use leat_sdk::Registry;
 
 pub use fetching::{FetchSettings, Fetcher};
 pub use listing::{Lister, Listing};
 pub use local::Local;
+pub(crate) use local::{MountSettings, Mounts, as_text, on_disk};
+pub(crate) use names::as_written;
 pub use names::{format_permissions, format_time, numbered, parse_permissions, parse_time};
-pub use putting::{Conflict, Destination, Putter};
+pub use putting::{Conflict, Destination, Putter, Target};
 pub use selection::Selection;
 pub use store::{
-    ESCAPED_IN_URI, FileStore, Reach, Staged, Stat, Visitor, is_temporary_name, is_unreachable, temporary_name,
-    unreachable,
+    Attributes, ESCAPED_IN_URI, FileStore, REJECTED, Reach, Staged, Stat, Visitor, is_temporary_name, is_unreachable,
+    temporary_name, unreachable,
 };
 
 pub fn register(registry: &mut Registry) {
     registry
-        .local_files(std::sync::Arc::new(reading::Referred(std::sync::Arc::new(Local))))
+        .local_files(Arc::new(reading::Referred { store: Arc::new(Local), mounts: Arc::default() }))
         .processor::<list_file::ListFile>()
         .processor::<fetch_file::FetchFile>()
         .processor::<get_file::GetFile>()

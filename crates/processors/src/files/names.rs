@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use leat_sdk::{Error, Expr, FlowFile, Result, Setup};
 
+use super::local::as_text;
 use super::store::{FileStore, OWN_PREFIX};
 
 /// A path in which attributes have a say, but only below the part that is written out.
@@ -63,7 +64,13 @@ impl Confined {
 /// Where a store's relative paths start.
 pub fn base_of(store: &dyn FileStore, setup: &Setup) -> PathBuf {
     let flow_dir = || std::path::absolute(setup.flow_dir()).unwrap_or_else(|_| setup.flow_dir().into());
-    if store.is_remote() { PathBuf::new() } else { flow_dir() }
+    if store.is_remote() { PathBuf::new() } else { as_text(flow_dir().as_os_str()).into_owned().into() }
+}
+
+/// One text for `in`, `./in` and `in/`. A relative path stays so, since it moves with the flow.
+pub fn as_written(path: &Path) -> String {
+    let plain: PathBuf = path.components().filter(|part| *part != Component::CurDir).collect();
+    if plain.as_os_str().is_empty() { ".".into() } else { plain.to_string_lossy().into() }
 }
 
 /// `a.txt` as `a-2.txt`.

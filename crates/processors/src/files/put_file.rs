@@ -4,7 +4,7 @@ use leat_sdk::{Component, ConfigError, Example, Expr, Processor, Result, Setup, 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::local::Local;
+use super::local::{Local, MountSettings};
 use super::names::parse_time;
 use super::putting::{Conflict, Destination, Putter, mode};
 
@@ -14,8 +14,8 @@ use super::putting::{Conflict, Destination, Putter, mode};
 /// part of one. A file that is there already with the same bytes counts as delivered, so writing
 /// again after a crash causes no conflict.
 ///
-/// While the folder is missing, full or not writable, FlowFiles wait in their queue. NiFi sends
-/// them to `failure`.
+/// While the folder is full, not writable or on a share that is no longer mounted, FlowFiles wait in
+/// their queue. NiFi sends them to `failure`, or writes to the disk beneath the share.
 #[derive(Deserialize, JsonSchema)]
 pub struct PutFile {
     /// The folder. Nothing is written outside the part that comes before any expression: with
@@ -26,8 +26,7 @@ pub struct PutFile {
     /// What to do if a file of that name exists with other content.
     #[schemars(extend("default" = "fail"))]
     conflict_resolution_strategy: Conflict,
-    /// Whether folders are created as they are needed. Switch it off for a share, so that data waits
-    /// while that is not mounted.
+    /// Whether folders are created as they are needed.
     #[schemars(extend("default" = true))]
     create_missing_directories: bool,
     /// The file's modification time, such as `${file.lastModifiedTime}`.
@@ -36,6 +35,8 @@ pub struct PutFile {
     /// The file's permissions, such as `rw-r-----` or `640`.
     #[schemars(extend("advanced" = true))]
     permissions: Option<Expr>,
+    #[serde(flatten)]
+    mount: MountSettings,
 }
 
 impl Component for PutFile {
@@ -54,7 +55,8 @@ impl Component for PutFile {
         mode(&literal(&self.permissions)).map_err(|error| ConfigError::property("permissions", error))?;
         parse_time(&literal(&self.last_modified_time))
             .map_err(|error| ConfigError::property("last_modified_time", error))?;
-        let destination = Destination::new(Arc::new(Local), self.directory, self.create_missing_directories, setup);
+        let destination = Destination::new(Arc::new(Local), self.directory, self.create_missing_directories, setup)
+            .on(self.mount.mounts(setup));
         let mut putter = Putter::new(destination, self.conflict_resolution_strategy, setup);
         (putter.modified, putter.permissions) = (self.last_modified_time, self.permissions);
         Ok(Processor::batch(putter))

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use leat_sdk::{Content, ExternalSource, Reference, Transaction};
 
-use super::store::{FileStore, Stat, is_unreachable};
+use super::local::Mounts;
+use super::store::{FileStore, Stat, is_unreachable, unreachable};
 
 /// A transaction that has read this much commits, so that the next step can start.
 pub const BYTES_PER_COMMIT: u64 = 32 << 20;
@@ -25,6 +26,11 @@ pub fn read(store: &dyn FileStore, path: &Path, stat: &Stat, tx: &Transaction) -
     crate::streams::copy(file, &mut writer)?;
     let is_whole = writer.size() == stat.size && store.stat(path)?.version == stat.version;
     is_whole.then(|| writer.finish().map_err(io::Error::other)).transpose()
+}
+
+/// A reference to a file that cannot be read would hold up each step that needs its bytes.
+pub fn try_reading(store: &dyn FileStore, path: &Path, stat: &Stat) -> io::Result<()> {
+    io::copy(&mut store.open(path, 0..stat.size.min(1))?.take(1), &mut io::sink()).map(drop)
 }
 
 /// Whether the file has exactly these bytes.
@@ -46,26 +52,32 @@ pub fn has_content(store: &dyn FileStore, path: &Path, content: &Content, tx: &T
 }
 
 /// Reads what references to a store's files point at.
-pub struct Referred(pub Arc<dyn FileStore>);
+pub struct Referred {
+    pub store: Arc<dyn FileStore>,
+    pub mounts: Arc<Mounts>,
+}
 
 impl ExternalSource for Referred {
     fn serves(&self, uri: &str) -> bool {
-        self.0.path_of(uri).is_some()
+        self.store.path_of(uri).is_some()
     }
 
     fn is_remote(&self) -> bool {
-        self.0.is_remote()
+        self.store.is_remote()
     }
 
     fn read_at(&self, reference: &Reference, offset: u64, buffer: &mut [u8]) -> io::Result<()> {
-        let path = self.0.path_of(&reference.uri).ok_or(io::ErrorKind::NotFound)?;
+        let path = self.store.path_of(&reference.uri).ok_or(io::ErrorKind::NotFound)?;
         let read =
-            self.0.open(&path, offset..offset + buffer.len() as u64).and_then(|mut file| file.read_exact(buffer));
+            self.store.open(&path, offset..offset + buffer.len() as u64).and_then(|mut file| file.read_exact(buffer));
         if read.as_ref().is_err_and(is_unreachable) {
             return read;
         }
+        if read.is_err() {
+            self.mounts.check(&path).map_err(unreachable)?;
+        }
         // Asked afterwards, so that it covers a change during the read too.
-        match self.0.stat(&path)?.version == reference.version {
+        match self.store.stat(&path)?.version == reference.version {
             true => read.map_err(io::Error::other),
             false => Err(io::ErrorKind::InvalidData.into()),
         }

@@ -8,6 +8,8 @@ use jiff::Timestamp;
 use leat_sdk::{ExternalRange, FlowFile, Offer};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
 
+use super::putting::Target;
+
 pub const ESCAPED_IN_URI: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 /// Stands in a URI before a path that starts at the user's home.
@@ -15,6 +17,9 @@ const RELATIVE: &str = "/~/";
 
 /// Leat's data folder and its temporary files have names that begin with this.
 pub const OWN_PREFIX: &str = ".leat";
+
+/// Names and values for a FlowFile.
+pub type Attributes = Vec<(String, String)>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Stat {
@@ -24,6 +29,8 @@ pub struct Stat {
     pub touched_at: i64,
     /// Differs if it has other content or is another file. It holds no space.
     pub version: String,
+    /// What else the store learnt with the same request, for its own `describe` methods.
+    pub attributes: Attributes,
 }
 
 /// Paths are from the root of the walk, with `/`.
@@ -39,10 +46,14 @@ pub trait Visitor {
     /// takes its place, as when a share is unmounted.
     fn folder(&mut self, path: String, identity: String);
 
+    /// This folder is the first that the walk has met on its file system.
+    fn entered_file_system(&mut self, folder: &str);
+
     /// `size` is given for a file that is there and cannot be taken.
     fn skipped(&mut self, message: String, size: Option<u64>);
 
-    fn unreadable(&mut self, message: String);
+    /// Nothing is known of this file, or of what is in this folder.
+    fn unreadable(&mut self, path: &str, message: String);
 
     /// A slow store asks between requests, and ends the walk early if so.
     fn has_had_enough(&mut self) -> bool;
@@ -64,15 +75,21 @@ pub trait Staged: Write + Send {
     /// Makes the content durable.
     fn finish(&mut self, modified: Option<Timestamp>, mode: Option<u32>) -> io::Result<()>;
 
-    /// In one step. Without `replace`, a name that is taken gives `AlreadyExists`.
-    fn publish(self: Box<Self>, path: &Path, replace: bool) -> io::Result<()>;
+    /// In one step. Without `replace`, a name that is taken gives `AlreadyExists`. Gives the store's receipt.
+    fn publish(self: Box<Self>, path: &Path, replace: bool) -> io::Result<Attributes>;
 }
 
 /// Every call blocks. Trouble with the store as a whole, such as a lost connection or wrong
-/// credentials, is an error from [`unreachable`]: it makes data wait, where any other fails a FlowFile.
+/// credentials, is an error from [`unreachable`]: it makes data wait. Any other fails a FlowFile, but
+/// for one of the kind [`REJECTED`].
 pub trait FileStore: Send + Sync + 'static {
     /// What comes before the path in a URI, such as `sftp://user@host:22`. It holds no secret.
     fn origin(&self) -> String;
+
+    /// With labels, what decides which files a path leads to. A listing's position belongs to it.
+    fn identity(&self) -> Vec<(&'static str, String)> {
+        vec![("server", self.origin())]
+    }
 
     /// A remote store has no word of changes, and each question to it costs a request.
     fn is_remote(&self) -> bool {
@@ -92,11 +109,33 @@ pub trait FileStore: Send + Sync + 'static {
     /// The error is about the root, or the store as a whole. The visitor hears of trouble below the root.
     fn walk(&self, root: &Path, reach: Reach, visitor: &mut dyn Visitor) -> io::Result<()>;
 
+    /// Whether a walk would come to a file with this path from the root.
+    fn reaches(&self, path: &str, reach: Reach) -> bool {
+        reach.subfolders || !path.contains('/')
+    }
+
     /// An error for anything but a plain file.
     fn stat(&self, path: &Path) -> io::Result<Stat>;
 
-    /// Sets the attributes that are particular to this store.
+    /// Sets this store's own attributes of a file that is listed.
     fn describe(&self, path: &Path, stat: &Stat, flowfile: &mut FlowFile);
+
+    /// Likewise, of a file that has been fetched.
+    fn describe_fetched(&self, _path: &Path, _stat: &Stat, _flowfile: &mut FlowFile) {}
+
+    /// Likewise, of a file that could not be fetched.
+    fn describe_unfetched(&self, _path: &Path, _relationship: &str, _error: &io::Error, _flowfile: &mut FlowFile) {}
+
+    /// Likewise, of a file that has been put.
+    fn describe_stored(&self, _target: &Target, _flowfile: &mut FlowFile) {}
+
+    /// Likewise, of a file that could not be put.
+    fn describe_unstored(&self, _error: &io::Error, _flowfile: &mut FlowFile) {}
+
+    /// As [`Staged::publish`] gives, for a file that was there already.
+    fn receipt(&self, _path: &Path) -> io::Result<Attributes> {
+        Ok(Attributes::new())
+    }
 
     /// Whether it is known that a program has it open for writing.
     fn is_being_written(&self, _path: &Path) -> bool {
@@ -142,16 +181,24 @@ pub trait FileStore: Send + Sync + 'static {
     fn disconnect(&self) {}
 
     fn uri(&self, path: &Path) -> String {
-        let path = percent_encode(path.as_os_str().as_encoded_bytes(), ESCAPED_IN_URI).to_string();
-        let relative = if path.starts_with('/') { "" } else { RELATIVE };
-        format!("{}{relative}{path}", self.origin())
+        uri_of(&self.origin(), path)
     }
 
     /// `None` for a URI of another store.
     fn path_of(&self, uri: &str) -> Option<PathBuf> {
-        let path = uri.strip_prefix(&self.origin()).filter(|path| path.starts_with('/'))?;
-        Some(percent_decode_str(path.strip_prefix(RELATIVE).unwrap_or(path)).decode_utf8().ok()?.as_ref().into())
+        Some(percent_decode_str(escaped_path_in(uri, &self.origin())?).decode_utf8().ok()?.as_ref().into())
     }
+}
+
+pub fn uri_of(origin: &str, path: &Path) -> String {
+    let path = percent_encode(path.as_os_str().as_encoded_bytes(), ESCAPED_IN_URI).to_string();
+    let relative = if path.starts_with('/') { "" } else { RELATIVE };
+    format!("{origin}{relative}{path}")
+}
+
+pub fn escaped_path_in<'a>(uri: &'a str, origin: &str) -> Option<&'a str> {
+    let path = uri.strip_prefix(origin).filter(|path| path.starts_with('/'))?;
+    Some(path.strip_prefix(RELATIVE).unwrap_or(path))
 }
 
 pub fn unreachable(cause: impl std::fmt::Display) -> io::Error {
@@ -161,6 +208,9 @@ pub fn unreachable(cause: impl std::fmt::Display) -> io::Error {
 pub fn is_unreachable(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::NotConnected
 }
+
+/// A refusal that may be about one file or about all. It becomes [`leat_sdk::Error::Rejected`].
+pub const REJECTED: io::ErrorKind = io::ErrorKind::ConnectionRefused;
 
 /// The name under which a file is written.
 pub fn temporary_name(id: &str) -> String {

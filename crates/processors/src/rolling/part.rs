@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use leat_sdk::{Content, Level, Transaction};
 use serde::{Deserialize, Serialize};
 
-use crate::files::{FileStore, Local, numbered};
+use crate::files::{FileStore, Local, numbered, on_disk};
 use crate::streams::copy;
 use leat_platform::file_id;
 
@@ -52,7 +52,7 @@ impl Drop for Written {
         // If this fails too, the next write cuts the file back.
         let _ = match &self.0 {
             Some(Change::Appended(file, size)) => file.set_len(*size),
-            Some(Change::Created(path)) => fs::remove_file(path),
+            Some(Change::Created(path)) => fs::remove_file(on_disk(path)),
             None => Ok(()),
         };
     }
@@ -74,7 +74,7 @@ impl Part {
         publish(&path, |file| write(records, file, tx))?;
         let written = Written(Some(Change::Created(path.clone())));
         Local.sync(folder_of(&path))?;
-        let (size, id) = (records.iter().map(Record::size).sum(), file_id(&path.symlink_metadata()?));
+        let (size, id) = (records.iter().map(Record::size).sum(), file_id(&on_disk(&path).symlink_metadata()?));
         Ok((Self { number, size, opened_at: tx.now(), id }, written))
     }
 
@@ -86,7 +86,7 @@ impl Part {
         if !look(&path)?.is_some_and(|metadata| is_own(&metadata) && !metadata.permissions().readonly()) {
             return Ok(None);
         }
-        let mut file = File::options().read(true).write(true).open(&path)?;
+        let mut file = File::options().read(true).write(true).open(on_disk(&path))?;
         // A terminated run may still be at work on it.
         if matches!(file.try_lock(), Err(TryLockError::WouldBlock)) || tx.is_terminated() {
             return Err(io::Error::other(format!("{} is in use", path.display())));
@@ -133,7 +133,7 @@ fn folder_of(path: &Path) -> &Path {
 
 /// Does not follow a link.
 fn look(path: &Path) -> io::Result<Option<fs::Metadata>> {
-    match path.symlink_metadata() {
+    match on_disk(path).symlink_metadata() {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
         found => found.map(Some),
     }
@@ -143,7 +143,7 @@ fn publish(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> 
     let mut staged = Local.stage(path, &format!("{:016x}", fastrand::u64(..)), None)?;
     fill(&mut staged)?;
     staged.finish(None, None)?;
-    staged.publish(path, false)
+    staged.publish(path, false).map(drop)
 }
 
 fn write(records: &[Record], file: &mut dyn Write, tx: &Transaction) -> io::Result<()> {

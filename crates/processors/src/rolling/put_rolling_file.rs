@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::part::{Part, Record, Written};
-use crate::files::{Destination, FileStore, Local};
+use crate::files::{Destination, FileStore, Local, MountSettings};
 
 /// Each stays open until the batch is done.
 const SERIES_PER_BATCH: usize = 64;
@@ -42,9 +42,11 @@ pub struct PutRollingFile {
     /// Written after each FlowFile that does not already end in it. It may be empty.
     #[schemars(extend("default" = "\n", "format" = "multiline"))]
     demarcator: String,
-    /// Switch this off for a share, so that data waits while that is not mounted.
+    /// Whether folders are created as they are needed.
     #[schemars(extend("default" = true))]
     create_missing_directories: bool,
+    #[serde(flatten)]
+    mount: MountSettings,
 }
 
 impl Component for PutRollingFile {
@@ -70,7 +72,7 @@ impl Component for PutRollingFile {
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
         let destination =
             Destination::new(Arc::new(Local), self.directory.clone(), self.create_missing_directories, setup);
-        let destination = Arc::new(destination);
+        let destination = Arc::new(destination.on(self.mount.mounts(setup)));
         setup.verify_with(destination.clone());
         Ok(Processor::batch(Roller { config: self, destination, has_mended: AtomicBool::new(false) }))
     }
@@ -86,7 +88,11 @@ struct Roller {
 #[async_trait]
 impl BatchProcessor for Roller {
     async fn process(&self, batch: Vec<FlowFile>, tx: &mut Transaction) -> Result<Next> {
+        let mounts = &self.destination.mounts;
+        mounts.load(&tx.committed_state());
         if batch.is_empty() && tx.committed_state().is_empty() {
+            mounts.note(self.destination.root());
+            mounts.save(tx);
             return Ok(Next::Idle);
         }
         let mut destination = self.destination.open()?;
@@ -110,6 +116,7 @@ impl BatchProcessor for Roller {
                 Err(fault) => return Err(fault),
             }
         }
+        mounts.save(tx);
         let mut written = Vec::new();
         for (series, flowfiles) in by_series {
             match self.write(&series, &flowfiles, tx).map_err(|error| destination.blame(&series, &error)) {

@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 
 use super::log_file::{LogFile, Role};
 use crate::archive::Codec;
+use crate::files::{as_text, on_disk};
 
 pub const STEM: &str = "${filename}";
 /// Each has a cursor of about 3 KB in the state.
@@ -28,6 +29,12 @@ pub struct Selection {
     pub rolling_pattern: Option<String>,
 }
 
+pub struct Found {
+    pub files: Vec<LogFile>,
+    /// The subfolders that may not be read, from the base.
+    pub closed: Vec<String>,
+}
+
 pub enum Logs {
     One(String),
     Matching { regex: leat_expr::Regex, recursive: bool },
@@ -35,8 +42,9 @@ pub enum Logs {
 
 impl Selection {
     /// `known` are the logs that were read before, whose rotated files count even while the log itself is missing.
-    pub fn list(&self, known: &BTreeSet<String>) -> io::Result<Vec<LogFile>> {
-        let paths = self.walk()?;
+    pub fn list(&self, known: &BTreeSet<String>) -> io::Result<Found> {
+        let mut closed = Vec::new();
+        let paths = self.walk(&mut closed)?;
         let mut logs: Vec<&str> = match &self.logs {
             Logs::One(name) => vec![name],
             Logs::Matching { .. } => {
@@ -80,7 +88,16 @@ impl Selection {
         let mut seen = HashSet::new();
         files.sort_by_key(LogFile::is_rotated);
         files.retain(|file| !leat_platform::HAS_FILE_NUMBERS || seen.insert(file.id.clone()));
-        Ok(files)
+        Ok(Found { files, closed })
+    }
+
+    /// Whether a log of this name would be found.
+    pub fn covers(&self, log: &str) -> bool {
+        self.names(log) && (self.is_recursive() || !log.contains('/'))
+    }
+
+    pub fn is_recursive(&self) -> bool {
+        matches!(self.logs, Logs::Matching { recursive: true, .. })
     }
 
     fn names(&self, name: &str) -> bool {
@@ -93,26 +110,24 @@ impl Selection {
         }
     }
 
-    fn walk(&self) -> io::Result<BTreeMap<String, PathBuf>> {
-        let depth = if let Logs::Matching { recursive: true, .. } = self.logs { usize::MAX } else { 1 };
+    fn walk(&self, closed: &mut Vec<String>) -> io::Result<BTreeMap<String, PathBuf>> {
+        let base = on_disk(&self.base);
+        let name_of =
+            |path: &Path| path.strip_prefix(&base).unwrap_or(path).iter().map(as_text).collect::<Vec<_>>().join("/");
         let mut paths = BTreeMap::new();
-        for entry in WalkDir::new(&self.base).min_depth(1).max_depth(depth) {
-            let entry = match entry {
-                Ok(entry) => entry,
-                // Log folders often hold a private subfolder or two.
-                Err(error) if error.depth() > 0 && error.io_error().is_some_and(is_closed_or_gone) => continue,
-                Err(error) => return Err(error.into_io_error().unwrap_or(io::ErrorKind::Other.into())),
-            };
-            let parts = entry.path().strip_prefix(&self.base).unwrap_or(entry.path()).iter();
-            let name = parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
-            paths.insert(name, entry.into_path());
+        for entry in WalkDir::new(&base).min_depth(1).max_depth(if self.is_recursive() { usize::MAX } else { 1 }) {
+            match entry {
+                Ok(entry) => drop(paths.insert(name_of(entry.path()), entry.into_path())),
+                Err(error) => match error.io_error().filter(|_| error.depth() > 0).map(io::Error::kind) {
+                    Some(io::ErrorKind::NotFound) => {}
+                    // Log folders often hold a private subfolder or two, which must not hold up the rest.
+                    Some(io::ErrorKind::PermissionDenied) => closed.extend(error.path().map(name_of)),
+                    _ => return Err(error.into_io_error().unwrap_or(io::ErrorKind::Other.into())),
+                },
+            }
         }
         Ok(paths)
     }
-}
-
-fn is_closed_or_gone(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::PermissionDenied | io::ErrorKind::NotFound)
 }
 
 fn describe(path: &Path, name: &str, log: &str, role: Role) -> io::Result<Option<LogFile>> {

@@ -10,12 +10,13 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::io;
+use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 
 use super::cursor::{Cursor, WINDOW_BYTES};
 use super::log_file::{LogFile, Role};
-use super::selection::{Selection, is_named_after};
+use super::selection::{Found, Selection, is_named_after};
 use super::tail_file::StartPosition;
 
 /// How far back the start of the last line is looked for.
@@ -28,8 +29,10 @@ pub type Lengths = Mutex<HashMap<String, Result<u64, String>>>;
 pub struct Survey {
     /// The parts of a log come oldest first.
     pub tracked: Vec<Tracked>,
-    /// Cursors whose files are missing. They may come back, as when a share does.
+    /// Cursors whose files are missing. They may come back.
     pub gone: Vec<Cursor>,
+    /// Cursors whose files were not looked for, because of the filter or a folder that is closed or not mounted.
+    pub unseen: Vec<Cursor>,
     /// Cursors whose files hold something else now.
     pub overwritten: Vec<Cursor>,
     pub problems: Vec<String>,
@@ -48,15 +51,22 @@ struct Stranger {
     length: u64,
 }
 
-/// `start` is given on the first look with these settings. `None` if files moved meanwhile, so that it must look again.
+/// `start` is given on the first look. `unmounted` are subfolders, from the base.
+/// `None` if files moved meanwhile, so that it must look again.
 pub fn survey(
     selection: &Selection,
     cursors: Vec<Cursor>,
     start: Option<StartPosition>,
+    unmounted: &[PathBuf],
     lengths: &Lengths,
 ) -> io::Result<Option<Survey>> {
     let known: BTreeSet<_> = cursors.iter().map(|cursor| cursor.log.clone()).collect();
-    let files = selection.list(&known)?;
+    let list = || {
+        let mut found = selection.list(&known)?;
+        found.files.retain(|file| !unmounted.iter().any(|folder| Path::new(&file.name).starts_with(folder)));
+        io::Result::Ok(found)
+    };
+    let Found { files, closed } = list()?;
     let identities =
         |files: &[LogFile]| files.iter().map(|file| (file.name.clone(), file.id.clone())).collect::<BTreeSet<_>>();
     let listed = identities(&files);
@@ -69,10 +79,18 @@ pub fn survey(
         assigned => assigned?,
     }
     // The file that a lost cursor belongs to may have come just after the listing.
-    if surveyor.has_lost_any && identities(&selection.list(&known)?) != listed {
+    if surveyor.has_lost_any && identities(&list()?.files) != listed {
         return Ok(None);
     }
     let mut survey = surveyor.survey;
+    let hidden: Vec<&Path> = closed.iter().map(Path::new).chain(unmounted.iter().map(PathBuf::as_path)).collect();
+    let is_unseen = |cursor: &mut Cursor| {
+        !selection.covers(&cursor.log) || hidden.iter().any(|folder| Path::new(&cursor.name).starts_with(folder))
+    };
+    survey.unseen = survey.gone.extract_if(.., is_unseen).collect();
+    for folder in closed {
+        survey.problems.push(format!("The folder {} may not be read.", selection.base.join(folder).display()));
+    }
     survey.tracked.sort_by(|one, other| age_order(&one.file, &other.file));
     Ok(Some(survey))
 }

@@ -1,13 +1,13 @@
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use leat_expr::Regex;
 use leat_sdk::{
-    Backlog, Category, Component, ConfigError, DataSize, Error, Example, Kept, Level, Next, Pattern, Precision,
-    Processor, ReportsBacklog, Result, Setup, Shape, Source, Spec, State, TimeSpan, Transaction, Verify, async_trait,
+    Backlog, Category, Component, ConfigError, DataSize, Error, Example, Kept, Next, Pattern, Precision, Processor,
+    ReportsBacklog, Result, Setup, Shape, Source, Spec, State, TimeSpan, Transaction, Verify, async_trait,
 };
 use parking_lot::Mutex;
 use schemars::JsonSchema;
@@ -17,8 +17,9 @@ use super::cursor::Cursor;
 use super::follow::{Follower, Left, ORIGINAL_PATH};
 use super::selection::{Logs, STEM, Selection};
 use super::survey::{Lengths, Survey, Tracked, survey};
+use crate::files::{MountSettings, Mounts, as_written};
 
-/// The key of the settings with which the first look was taken.
+/// This key is in the state once the first look has been taken. Its value is not read.
 const STARTED: &str = "started with";
 /// A program may still finish its line after the file has been renamed.
 const ROTATED_IDLE_TIME: Duration = Duration::from_secs(1);
@@ -35,7 +36,8 @@ const BYTES_PER_CALL: u64 = 64 << 20;
 ///
 /// A file is known by the first and the last kilobyte that were read of it. So a log that is replaced, between two
 /// looks, by one that begins with those very bytes counts as having grown. Unlike in NiFi, rotated files are found
-/// with no pattern, and no file is passed over for its age. Up to 5,000 files can be followed.
+/// with no pattern, and no file is passed over for its age. Up to 5,000 files can be followed. While a share
+/// is not mounted, it waits and keeps its place.
 #[derive(Deserialize, JsonSchema)]
 pub struct TailFile {
     /// The log's path. For `multiple-files`, a regular expression for the whole name, such as `.*\.log`.
@@ -53,7 +55,8 @@ pub struct TailFile {
     /// The names of rotated files, with `*`, `?`, and `${filename}` for the log's name without its extension. If this
     /// is not set, they are names like `app.log.1`, `app.log-20270101`, `app.1.log` and `app-2027-01-01.log`.
     rolling_filename_pattern: Option<String>,
-    /// Where to begin in the files that are there at the first start. Later files are read in full.
+    /// Where to begin in the files that are there at the first start. Later files are read in full, as are
+    /// those that a change of pattern adds.
     #[schemars(extend("default" = "beginning-of-file"))]
     initial_start_position: StartPosition,
     /// A last line with no line end comes out when the file has not grown for this long, or for a second once it is
@@ -63,6 +66,8 @@ pub struct TailFile {
     /// Matches the start of a message's first line. A message of several lines then stays in one FlowFile, and the
     /// last waits for the idle time.
     line_start_pattern: Option<Pattern>,
+    #[serde(flatten)]
+    mount: MountSettings,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -102,13 +107,22 @@ impl Component for TailFile {
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
         let selection = self.selection(setup)?;
-        setup.watch_directory(selection.base.clone(), matches!(selection.logs, Logs::Matching { recursive: true, .. }));
+        setup.watch_directory(selection.base.clone(), selection.is_recursive());
         setup.default_interval(TimeSpan::from_secs(1));
-        let (base, rolling) =
-            (self.base_directory.as_deref().unwrap_or_default(), selection.rolling_pattern.as_deref());
-        let settings = [base, &self.files_to_tail, rolling.unwrap_or_default()].join(" ").trim().into();
-        let tail =
-            Arc::new(Tail { config: self, selection, settings, lengths: Lengths::default(), memory: Mutex::default() });
+        // Each log has its own cursor, so no pattern belongs here.
+        let base = Path::new(self.base_directory.as_deref().unwrap_or_default());
+        setup.reads([match self.tailing_mode {
+            Mode::SingleFile => ("file", as_written(&base.join(&self.files_to_tail))),
+            Mode::MultipleFiles => ("folder", as_written(base)),
+        }]);
+        let tail = Arc::new(Tail {
+            folder: std::path::absolute(&selection.base).map_err(ConfigError::general)?.components().collect(),
+            mounts: self.mount.mounts(setup),
+            config: self,
+            selection,
+            lengths: Lengths::default(),
+            memory: Mutex::default(),
+        });
         setup.report_backlog(tail.clone());
         setup.verify_with(tail.clone());
         Ok(Processor::source(Tailing(tail)))
@@ -160,7 +174,9 @@ impl TailFile {
 struct Tail {
     config: TailFile,
     selection: Selection,
-    settings: String,
+    /// The selection's base, as an absolute path.
+    folder: PathBuf,
+    mounts: Arc<Mounts>,
     lengths: Lengths,
     memory: Mutex<Memory>,
 }
@@ -186,7 +202,7 @@ impl Source for Tailing {
         let left = tail.read(&mut survey, tx)?;
         let mut memory = tail.memory.lock();
         for problem in survey.problems.iter().filter(|problem| !memory.reported.contains(problem)) {
-            tx.bulletin(Level::Error, problem);
+            tx.note_left_behind(problem);
         }
         memory.reported = std::mem::take(&mut survey.problems);
         tail.save(survey, &state, tx)?;
@@ -203,12 +219,21 @@ impl Source for Tailing {
 
 impl Tail {
     fn survey(&self, state: &State) -> Result<Option<Survey>, String> {
-        let saved = state.iter().filter(|(key, _)| *key != STARTED);
+        self.mounts.load(state);
+        self.mounts.check(&self.folder)?;
+        let absences =
+            if self.selection.is_recursive() { self.mounts.absences_below(&self.folder) } else { Vec::new() };
+        let unmounted: Vec<_> = absences.iter().map(|absence| absence.entrance.clone()).collect();
+        let saved = state.iter().filter(|(key, _)| *key != STARTED && !Mounts::is_own_key(key));
         let cursors = saved.map(|(_, value)| serde_json::from_str(value)).collect::<Result<_, _>>();
         let cursors = cursors.map_err(|error| format!("The state is not a TailFile's ({error}). Clear it."))?;
-        let start = (state.get(STARTED) != Some(&self.settings)).then_some(self.config.initial_start_position);
-        survey(&self.selection, cursors, start, &self.lengths)
-            .map_err(|error| format!("The logs in {} cannot be read: {error}.", self.selection.base.display()))
+        let start = (!state.contains_key(STARTED)).then_some(self.config.initial_start_position);
+        let mut survey = survey(&self.selection, cursors, start, &unmounted, &self.lengths)
+            .map_err(|error| format!("The logs in {} cannot be read: {error}.", self.selection.base.display()))?;
+        if let Some(survey) = &mut survey {
+            survey.problems.extend(absences.into_iter().map(|absence| absence.message));
+        }
+        Ok(survey)
     }
 
     fn read(&self, survey: &mut Survey, tx: &mut Transaction) -> Result<Left> {
@@ -270,16 +295,37 @@ impl Tail {
         let mut gone = survey.gone;
         gone.retain_mut(|cursor| now - *cursor.gone_at.get_or_insert(now) < GONE_KEPT_MILLIS);
         gone.sort_by_key(|cursor| std::cmp::Reverse(cursor.gone_at));
-        let gone =
-            gone.into_iter().take(MAX_GONE).map(|cursor| (format!("gone {} {}", cursor.name, cursor.id), cursor));
+        let gone = survey
+            .unseen
+            .into_iter()
+            .chain(gone)
+            .take(MAX_GONE)
+            .map(|cursor| (format!("gone {} {}", cursor.name, cursor.id), cursor));
+        let is_active = |tracked: &&Tracked| {
+            tracked.cursor.checked.is_none() || !before.contains_key(&format!("file {}", tracked.file.name))
+        };
+        let folders: BTreeSet<_> = survey
+            .tracked
+            .iter()
+            .filter(is_active)
+            .filter_map(|tracked| Path::new(&tracked.file.name).parent())
+            .collect();
+        self.mounts.note(&self.folder);
+        for folder in folders.into_iter().filter(|folder| *folder != "") {
+            self.mounts.note(&self.folder.join(folder));
+        }
+        self.mounts.save(tx);
         let present = survey.tracked.into_iter().map(|tracked| (format!("file {}", tracked.file.name), tracked.cursor));
-        let mut after = BTreeMap::from([(STARTED.to_owned(), self.settings.clone())]);
+        let mut after = BTreeMap::from([(STARTED.to_owned(), "a first look".to_owned())]);
         for (key, cursor) in
             present.chain(gone).filter(|(_, cursor): &(_, Cursor)| cursor.offset > 0 || !cursor.unfinished.is_empty())
         {
             after.insert(key, serde_json::to_string(&cursor).map_err(Error::fault)?);
         }
-        before.keys().filter(|key| !after.contains_key(*key)).for_each(|key| tx.set_state(key, None));
+        before
+            .keys()
+            .filter(|key| !after.contains_key(*key) && !Mounts::is_own_key(key))
+            .for_each(|key| tx.set_state(key, None));
         after
             .iter()
             .filter(|(key, value)| before.get(*key) != Some(value))
@@ -304,9 +350,13 @@ impl ReportsBacklog for Tail {
 #[async_trait]
 impl Verify for Tail {
     async fn verify(&self) -> Result<String, String> {
+        self.mounts.check(&self.folder)?;
         let folder = self.selection.base.display();
-        let files =
-            self.selection.list(&Default::default()).map_err(|error| format!("{folder} cannot be read: {error}."))?;
+        let files = self
+            .selection
+            .list(&Default::default())
+            .map_err(|error| format!("{folder} cannot be read: {error}."))?
+            .files;
         let logs: Vec<_> = files.iter().filter(|file| !file.is_rotated()).collect();
         for log in &logs {
             log.bytes_at(0, 1).map_err(|error| format!("{} cannot be read: {error}.", log.path.display()))?;

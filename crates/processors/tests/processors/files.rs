@@ -88,3 +88,28 @@ fn a_file_is_deleted_only_once_it_is_durable_and_is_taken_once() {
     assert_eq!(texts(&getter.take("success")), ["text"]);
     assert!(names_in(folder.path()).is_empty());
 }
+
+#[test]
+fn a_change_of_filter_lists_nothing_twice_and_misses_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir(folder.path().join("sub")).unwrap();
+    for name in ["a.csv", "b.txt", "sub/c.csv", ".d.csv"] {
+        write_old(&folder.path().join(name), name);
+    }
+    let mut lister = runner_in(folder.path(), "ListFile", "properties.input_directory = '.'");
+    let steps = [
+        ("file_filter = '.*csv', ignore_hidden_files = false", &[".d.csv", "a.csv", "c.csv"][..]),
+        ("file_filter = '.*txt'", &["b.txt"]),
+        ("recurse_subdirectories = false", &[]),
+        ("ignore_hidden_files = false", &[]),
+    ];
+    for (filter, expected) in steps {
+        let settings = format!("properties = {{ input_directory = '.', settle_time = '0 sec', {filter} }}");
+        lister.switch_to("ListFile", &settings).unwrap();
+        for _ in 0..2 {
+            lister.advance(Duration::from_secs(48 * 3600));
+            lister.run().unwrap();
+        }
+        assert_eq!(values(&lister.take("success"), "filename"), expected, "{filter}");
+    }
+}

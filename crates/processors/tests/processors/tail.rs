@@ -288,6 +288,20 @@ fn the_start_position_applies_only_to_what_is_there_at_first() {
 }
 
 #[test]
+fn a_change_of_pattern_repeats_no_line_and_misses_none() {
+    let settings =
+        |pattern| BOTH_NAMES.replace("app.*", pattern) + "\nproperties.initial_start_position = 'current-time'";
+    let mut logs = Logs::new(&settings("app.log"));
+    logs.append("app.log", "before the start\n");
+    assert_eq!(logs.read(), "");
+    logs.runner.switch_to("TailFile", &settings("web.log")).unwrap();
+    logs.append("app.log", "meanwhile\n");
+    assert_eq!(logs.read() + &logs.read_after(48 * 3600), "");
+    logs.runner.switch_to("TailFile", &settings(".*log")).unwrap();
+    assert_eq!(logs.read(), "meanwhile\n");
+}
+
+#[test]
 fn logs_that_begin_alike_are_each_read() {
     let mut logs =
         Logs::new(&format!("{}\nproperties.recursive_lookup = true", BOTH_NAMES.replace("app.*", r".*\.log")));

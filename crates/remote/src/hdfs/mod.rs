@@ -1,6 +1,8 @@
 //! HDFS, through its REST interface, WebHDFS.
 
+mod download;
 mod processors;
+mod status;
 mod store;
 
 use leat_sdk::Registry;

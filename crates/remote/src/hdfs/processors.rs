@@ -11,6 +11,8 @@ use serde::Deserialize;
 use super::store::Hdfs;
 use crate::http::{Http, service_url};
 
+const URL: &str = "Such as `webhdfs://namenode:9870/orders/may.csv`.";
+
 // To be flattened into the settings of each HDFS processor.
 #[derive(Deserialize, JsonSchema)]
 struct Cluster {
@@ -47,7 +49,8 @@ fn example(title: &str, settings: &str) -> Example {
 
 /// Makes an empty FlowFile for each new or changed file in HDFS. FetchHDFS reads it.
 ///
-/// A file is listed once two scans have found it unchanged. Names that begin with a dot are left alone.
+/// A file is listed once two scans have found it unchanged. Names that begin with a dot are left alone,
+/// as are files that end in `._COPYING_` and folders named `_temporary`, which Hadoop is still writing.
 /// The folder is scanned every 30 seconds, unless a schedule says otherwise.
 #[derive(Deserialize, JsonSchema)]
 pub struct ListHdfs {
@@ -76,6 +79,10 @@ impl Component for ListHdfs {
             .writes("path", "Its folder, from the root.")
             .writes("hdfs.length", "Its size in bytes.")
             .writes("hdfs.lastModified", "When it was written, in milliseconds since 1970.")
+            .writes("hdfs.owner", "Its owner.")
+            .writes("hdfs.group", "Its group.")
+            .writes("hdfs.permissions", "Such as `rw-r--r--`.")
+            .writes("hdfs.replication", "How many copies HDFS keeps.")
             .example(example("Watch a landing folder", r#"properties.directory = "/landing""#))
     }
 
@@ -88,14 +95,14 @@ impl Component for ListHdfs {
             minimum_file_age: self.minimum_file_age,
             ..Selection::default()
         };
-        let listing = Listing::new(self.cluster.store(setup)?, self.directory.as_ref(), selection, false, setup);
+        let listing = Listing::new(self.cluster.store(setup)?, self.directory.as_ref(), selection, setup);
         Ok(Processor::source(Lister { listing, describes: true }))
     }
 }
 
 /// Reads a file in HDFS into the FlowFile that names it, usually one from ListHDFS.
 ///
-/// While the cluster is away, FlowFiles wait.
+/// While the cluster is away, FlowFiles wait. A file that has lost a block goes to `failure`.
 #[derive(Deserialize, JsonSchema)]
 pub struct FetchHdfs {
     #[serde(flatten)]
@@ -109,7 +116,11 @@ pub struct FetchHdfs {
 
 impl Component for FetchHdfs {
     fn spec() -> Spec {
-        Fetcher::describe("FetchHDFS").verifiable().example(example("Read each listed file", ""))
+        Fetcher::describe("FetchHDFS")
+            .writes("hadoop.file.url", URL)
+            .writes("hdfs.failure.reason", "If it was not fetched, why.")
+            .verifiable()
+            .example(example("Read each listed file", ""))
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
@@ -134,6 +145,10 @@ pub struct PutHdfs {
 impl Component for PutHdfs {
     fn spec() -> Spec {
         Putter::describe("PutHDFS")
+            .writes("filename", "The file's name, without any folder.")
+            .writes("absolute.hdfs.path", "Its folder, from the root.")
+            .writes("hadoop.file.url", URL)
+            .writes("target.dir.created", "Whether the folder was created for it: `true` or `false`.")
             .example(example("A folder for each day", r#"properties.directory = "/orders/${day}""#))
     }
 

@@ -1,19 +1,35 @@
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bytes::Bytes;
 use leat_processors::files::{
-    ESCAPED_IN_URI, FileStore, Reach, Staged, Stat, Visitor, is_unreachable, temporary_name, unreachable,
+    Attributes, ESCAPED_IN_URI, FileStore, REJECTED, Reach, Staged, Stat, Target, Visitor, is_unreachable,
+    temporary_name, unreachable,
 };
 use leat_sdk::FlowFile;
 use reqwest::{Method, Url};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::download::Download;
+use super::status::{Listed, Status, Statuses};
 use crate::http::{Http, Reply};
 use crate::tree::{self, Entry, text};
 
+/// How a NameNode or a DataNode says that a file has a block that cannot be read.
+const LOST_BLOCK: [&str; 3] =
+    ["No active nodes contain this block", "Could not obtain block", "Cannot obtain block length"];
+/// The exceptions, and the words, with which a cluster refuses every file.
+const AWAY: [&str; 6] = [
+    "StandbyException",
+    "SafeModeException",
+    "RetriableException",
+    "InvalidToken",
+    "SecurityException",
+    "find datanode",
+];
 /// A file is created with this much, and grows by as much with each append.
 const PIECE_BYTES: usize = 16 << 20;
 
@@ -26,8 +42,7 @@ pub struct Hdfs {
 }
 
 impl Hdfs {
-    /// The NameNode hands on to a DataNode whatever carries data. Only that one is sent the body.
-    fn send(&self, method: Method, path: &Path, query: &[(&str, &str)], body: Option<Bytes>) -> io::Result<Reply> {
+    fn url(&self, path: &Path, query: &[(&str, &str)]) -> io::Result<Url> {
         let path = text(path);
         if path.split('/').any(|part| part == "..") {
             return Err(io::Error::new(ErrorKind::InvalidInput, "HDFS has no `..`"));
@@ -36,6 +51,12 @@ impl Hdfs {
         let escaped = percent_encoding::utf8_percent_encode(path.trim_start_matches('/'), ESCAPED_IN_URI);
         url.set_path(&format!("{}/webhdfs/v1/{escaped}", self.namenode.path().trim_end_matches('/')));
         url.query_pairs_mut().extend_pairs(query).extend_pairs(&self.identity);
+        Ok(url)
+    }
+
+    /// The NameNode hands on to a DataNode whatever carries data. Only that one is sent the body.
+    pub fn send(&self, method: Method, path: &Path, query: &[(&str, &str)], body: Option<Bytes>) -> io::Result<Reply> {
+        let url = self.url(path, query)?;
         let headers = [("content-type".to_owned(), "application/octet-stream".to_owned())];
         let mut reply = self.http.send(method.clone(), url, &headers, Bytes::new())?;
         if reply.status() == 307 {
@@ -49,10 +70,28 @@ impl Hdfs {
         if reply.status().is_success() { Ok(reply) } else { Err(self.refusal(reply)) }
     }
 
+    /// Asks where a file would be written, and does not go there.
+    pub fn find_datanode(&self, path: &Path) -> io::Result<()> {
+        let reply = self.http.send(Method::PUT, self.url(path, &[("op", "CREATE")])?, &[], Bytes::new())?;
+        if reply.status() == 307 { Ok(()) } else { Err(self.refusal(reply)) }
+    }
+
     fn ask(&self, method: Method, path: &Path, query: &[(&str, &str)]) -> io::Result<Value> {
         let text = self.send(method, path, query, None)?.text()?;
-        let foreign = |_| unreachable(format!("{} does not answer as WebHDFS does", self.namenode.authority()));
-        if text.is_empty() { Ok(Value::Null) } else { serde_json::from_str(&text).map_err(foreign) }
+        if text.is_empty() { Ok(Value::Null) } else { serde_json::from_str(&text).map_err(|error| self.foreign(error)) }
+    }
+
+    /// Read as it comes, since a large folder makes a large answer.
+    fn get<T: DeserializeOwned>(&self, path: &Path, operation: &str) -> io::Result<T> {
+        let reply = self.send(Method::GET, path, &[("op", operation)], None)?;
+        serde_json::from_reader(BufReader::new(reply)).map_err(|error| self.foreign(error))
+    }
+
+    fn foreign(&self, error: serde_json::Error) -> io::Error {
+        if error.is_io() {
+            return error.into();
+        }
+        unreachable(format!("{} does not answer as WebHDFS does", self.namenode.authority()))
     }
 
     fn refusal(&self, reply: Reply) -> io::Error {
@@ -66,40 +105,41 @@ impl Hdfs {
             "AccessControlException" => ErrorKind::PermissionDenied,
             "ParentNotDirectoryException" => ErrorKind::NotADirectory,
             "InvalidPathException" | "PathComponentTooLongException" => ErrorKind::InvalidInput,
+            _ if LOST_BLOCK.iter().any(|words| field("message").contains(words)) => ErrorKind::UnexpectedEof,
+            _ if field("message").ends_with("must both be directories") => ErrorKind::IsADirectory,
+            // A DataNode passes the NameNode's refusal on without its type.
+            _ if field("message").starts_with("Invalid path name") => ErrorKind::InvalidInput,
             _ if status == 401 => {
                 return unreachable(format!("{host} refused the user or the token. {}", field("message")).trim());
             }
-            _ => return unreachable(format!("{host} answered {status}. {}", field("message")).trim()),
+            exception => {
+                let cause = format!("{host} answered {status}. {}", field("message"));
+                let is_away =
+                    exception.is_empty() || AWAY.iter().any(|words| cause.contains(words) || exception == *words);
+                let kind = if is_away { ErrorKind::NotConnected } else { REJECTED };
+                return io::Error::new(kind, cause.trim().trim_end_matches('.'));
+            }
         };
         io::Error::new(kind, field("message"))
     }
 
     fn status(&self, path: &Path) -> io::Result<Option<Stat>> {
-        Ok(stat_of(&self.ask(Method::GET, path, &[("op", "GETFILESTATUS")])?["FileStatus"]))
+        Ok(self.get::<Statuses<Status>>(path, "GETFILESTATUS")?.file_status.stat())
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<Entry>> {
-        let mut entries = Vec::<Entry>::new();
-        loop {
-            let after = entries.last().map(|(name, _)| ("startAfter", name.as_str()));
-            let query: Vec<_> = [("op", "LISTSTATUS_BATCH")].into_iter().chain(after).collect();
-            let listing = self.ask(Method::GET, folder, &query)?["DirectoryListing"].take();
-            let page =
-                listing["partialListing"]["FileStatuses"]["FileStatus"].as_array().map_or(&[][..], Vec::as_slice);
-            entries.extend(
-                page.iter().map(|status| (status["pathSuffix"].as_str().unwrap_or("").into(), stat_of(status))),
-            );
-            if page.is_empty() || listing["remainingEntries"].as_u64().unwrap_or(0) == 0 {
-                return Ok(entries);
-            }
-        }
+        let statuses = self.get::<Listed>(folder, "LISTSTATUS")?.file_statuses.file_status;
+        Ok(statuses.into_iter().filter_map(Status::into_entry).collect())
+    }
+
+    fn describe_url(&self, path: &Path, flowfile: &mut FlowFile) {
+        let scheme = if self.namenode.scheme() == "https" { "s" } else { "" };
+        flowfile.set("hadoop.file.url", format!("{scheme}{}{}", self.origin(), from_root(path)));
     }
 }
 
-/// `None` for a folder.
-fn stat_of(status: &Value) -> Option<Stat> {
-    let (size, modified_at) = (status["length"].as_u64()?, status["modificationTime"].as_i64()?);
-    (status["type"] == "FILE").then(|| tree::stat(size, modified_at))
+fn from_root(path: &Path) -> String {
+    format!("/{}", text(path).trim_start_matches('/'))
 }
 
 impl FileStore for Hdfs {
@@ -119,17 +159,26 @@ impl FileStore for Hdfs {
         tree::set_name(path, flowfile);
         flowfile.set("hdfs.length", stat.size.to_string());
         flowfile.set("hdfs.lastModified", stat.modified_at.to_string());
+        tree::set_all(&stat.attributes, flowfile);
+    }
+
+    fn describe_fetched(&self, path: &Path, _: &Stat, flowfile: &mut FlowFile) {
+        self.describe_url(path, flowfile);
+    }
+
+    fn describe_unfetched(&self, _: &Path, _: &str, error: &io::Error, flowfile: &mut FlowFile) {
+        flowfile.set("hdfs.failure.reason", error.to_string());
+    }
+
+    fn describe_stored(&self, target: &Target, flowfile: &mut FlowFile) {
+        self.describe_url(&target.path, flowfile);
+        flowfile.set("filename", target.path.file_name().unwrap_or_default().to_string_lossy());
+        flowfile.set("absolute.hdfs.path", from_root(&target.folder));
+        flowfile.set("target.dir.created", target.is_in_new_folder.to_string());
     }
 
     fn open(&self, path: &Path, range: Range<u64>) -> io::Result<Box<dyn Read>> {
-        let (offset, length) = (range.start.to_string(), (range.end - range.start).to_string());
-        match self.send(Method::GET, path, &[("op", "OPEN"), ("offset", &offset), ("length", &length)], None) {
-            // A range past the end is refused as any other fault is.
-            Err(_) if range.start > 0 && self.stat(path).is_ok_and(|stat| stat.size < range.end) => {
-                Err(ErrorKind::InvalidData.into())
-            }
-            reply => Ok(Box::new(reply?)),
-        }
+        Ok(Box::new(Download::open(self, path, range)?))
     }
 
     fn remove(&self, path: &Path) -> io::Result<()> {
@@ -138,8 +187,7 @@ impl FileStore for Hdfs {
 
     fn rename(&self, from: &Path, to: &Path, replace: bool) -> io::Result<()> {
         // With options, a rename says why it fails, and never moves the file into a folder of that name.
-        let (to, options) =
-            (format!("/{}", text(to).trim_start_matches('/')), if replace { "OVERWRITE" } else { "NONE" });
+        let (to, options) = (from_root(to), if replace { "OVERWRITE" } else { "NONE" });
         match self.ask(Method::PUT, from, &[("op", "RENAME"), ("destination", &to), ("renameoptions", options)])? {
             // HttpFS knows no options.
             reply if reply["boolean"] == false && replace => Err(io::Error::other("this server cannot replace a file")),
@@ -203,10 +251,10 @@ impl Staged for Upload {
         self.flush()
     }
 
-    fn publish(mut self: Box<Self>, path: &Path, replace: bool) -> io::Result<()> {
+    fn publish(mut self: Box<Self>, path: &Path, replace: bool) -> io::Result<Attributes> {
         let renamed = self.store.rename(&self.temporary, path, replace);
         self.is_created = renamed.as_ref().is_err_and(|error| !is_unreachable(error));
-        renamed
+        renamed.map(|()| Attributes::new())
     }
 }
 

@@ -3,16 +3,19 @@
 use std::io::{self, ErrorKind};
 use std::sync::Arc;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
 use leat_processors::files::{ESCAPED_IN_URI, unreachable};
 use leat_sdk::{ConfigError, Example, Service, ServiceKind, ServiceRef, Setup, Spec, TimeSpan};
 use leat_tls::Tls;
+use md5::{Digest, Md5};
 use percent_encoding::utf8_percent_encode;
 use reqwest::Url;
 use rusty_s3::Method;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::refusal::Refusal;
 use crate::http::{Http, Reply, service_url};
 
 const SIGNATURE_SECONDS: u64 = 900;
@@ -79,8 +82,8 @@ pub struct Endpoint {
 pub struct Client {
     pub http: Http,
     pub endpoint: Url,
-    is_amazon: bool,
-    region: String,
+    pub is_amazon: bool,
+    pub region: String,
     keys: Option<Arc<AwsCredentials>>,
 }
 
@@ -121,6 +124,10 @@ impl Client {
     /// Anything but success is an error.
     pub fn send(&self, Request { method, path, mut query, mut headers, body }: Request) -> io::Result<Reply> {
         query.sort();
+        if !body.is_empty() {
+            // The server refuses a body that was damaged on its way. The signature does not cover it.
+            headers.push(("content-md5".into(), BASE64_STANDARD.encode(Md5::digest(&body))));
+        }
         headers.sort();
         let mut url = self.url(path)?;
         match &self.keys {
@@ -150,15 +157,18 @@ impl Client {
 
     /// For the requests that can fail after their status has been sent.
     pub fn send_for_text(&self, request: Request) -> io::Result<String> {
-        let text = self.send(request)?.text()?;
-        let has_failed = elements(&text, "Error").next().is_some();
-        match has_failed {
-            true => Err(unreachable(format!("{} failed: {}", self.endpoint.authority(), describe(&text)))),
-            false => Ok(text),
-        }
+        self.body_of(self.send(request)?)
     }
 
-    fn url(&self, path: &str) -> io::Result<Url> {
+    pub fn body_of(&self, reply: Reply) -> io::Result<String> {
+        let text = reply.text()?;
+        if elements(&text, "Error").next().is_some() {
+            return Err(unreachable(format!("{} failed: {}", self.endpoint.authority(), Refusal::new(200, &text))));
+        }
+        Ok(text)
+    }
+
+    pub fn url(&self, path: &str) -> io::Result<Url> {
         let invalid = |why: &str| io::Error::new(ErrorKind::InvalidInput, why);
         let (bucket, key) = path.split_once('/').unwrap_or((path, ""));
         if !bucket.chars().all(|letter| letter.is_ascii_alphanumeric() || "-._".contains(letter)) {
@@ -183,28 +193,17 @@ impl Client {
     fn refusal(&self, path: &str, reply: Reply) -> io::Error {
         let (status, host) = (reply.status(), self.endpoint.authority());
         let region = reply.header("x-amz-bucket-region").filter(|region| *region != self.region).map(String::from);
-        let text = reply.text().unwrap_or_default();
-        let (code, cause) = (elements(&text, "Code").next().unwrap_or_default(), describe(&text));
-        let bucket = path.split('/').next().unwrap_or_default();
-        match (status.as_u16(), code.as_str(), region) {
-            (_, "NoSuchBucket", _) => unreachable(format!("{host} has no bucket `{bucket}`")),
-            (301 | 307 | 400, _, Some(region)) => unreachable(format!("`{bucket}` is in {region}. Set that region")),
-            (404, "" | "NoSuchKey", _) => ErrorKind::NotFound.into(),
-            (412, ..) => ErrorKind::AlreadyExists.into(),
-            (416, ..) => ErrorKind::InvalidData.into(),
-            (400, "KeyTooLongError" | "MetadataTooLarge" | "EntityTooLarge" | "XMinioInvalidObjectName", _) => {
-                io::Error::new(ErrorKind::InvalidInput, cause)
+        match (status.as_u16(), region) {
+            (301 | 307 | 400, Some(region)) => {
+                unreachable(format!("`{}` is in {region}. Set that region", bucket_of(path)))
             }
-            (401 | 403, ..) => unreachable(
-                format!("{host} refused access to `{bucket}`. Check the keys and what they may do. {cause}").trim(),
-            ),
-            _ => unreachable(format!("{host} answered {status}. {cause}").trim()),
+            (status, _) => Refusal::new(status, &reply.text().unwrap_or_default()).into_error(host, bucket_of(path)),
         }
     }
 }
 
-fn describe(error: &str) -> String {
-    elements(error, "Message").chain(elements(error, "Code")).next().unwrap_or_default()
+pub fn bucket_of(path: &str) -> &str {
+    path.split('/').next().unwrap_or_default()
 }
 
 /// The text that each element of that name begins with.

@@ -1,7 +1,9 @@
 //! Amazon S3, and servers that speak its protocol. A path is a bucket, a slash and a key.
 
 mod client;
+mod headers;
 mod processors;
+mod refusal;
 mod store;
 mod upload;
 

@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::client::{EXAMPLE_KEYS, Endpoint};
+use super::headers::METADATA;
 use super::store::S3;
 
 /// Makes an empty FlowFile for each new or changed object in a bucket. FetchS3Object reads it.
@@ -46,6 +47,10 @@ impl Component for ListS3 {
             .writes("s3.etag", "The object's ETag.")
             .writes("s3.length", "Its size in bytes.")
             .writes("s3.lastModified", "When it was written, in milliseconds since 1970.")
+            .writes("s3.region", "The region.")
+            .writes("s3.storeClass", "Its storage class, such as `STANDARD`.")
+            .writes("s3.owner", "The id of its owner.")
+            .writes("s3.isLatest", "`true`.")
             .example(Example::new("List one year's orders", &settings).needs_server())
     }
 
@@ -63,15 +68,35 @@ impl Component for ListS3 {
             ..Selection::default()
         };
         let store = S3 { prefix: self.prefix.unwrap_or_default(), ..S3::new(self.endpoint.client(setup)?) };
-        let listing = Listing::new(Arc::new(store), self.bucket.trim().as_ref(), selection, false, setup);
+        let listing = Listing::new(Arc::new(store), self.bucket.trim().as_ref(), selection, setup);
         Ok(Processor::source(Lister { listing, describes: true }))
     }
 }
 
+fn describe_object(spec: Spec) -> Spec {
+    spec.writes("s3.bucket", "The bucket.")
+        .writes("s3.url", "The object's address.")
+        .writes("s3.etag", "Its ETag.")
+        .writes("s3.version", "Its version, in a bucket that keeps versions.")
+        .writes("s3.sseAlgorithm", "How the server has encrypted it: `AES256` or `aws:kms`.")
+        .writes("s3.encryptionStrategy", "Likewise: `SSE_S3` or `SSE_KMS`.")
+        .writes("s3.expirationTime", "When a lifecycle rule will delete it, in milliseconds since 1970.")
+        .writes("s3.expirationTimeRuleId", "That rule.")
+        .writes("s3.statusCode", "If the server refused this object, the HTTP status.")
+        .writes("s3.errorCode", "The server's code for that, such as `AccessDenied`.")
+        .writes("s3.errorMessage", "The server's words.")
+}
+
 /// Reads an object into the FlowFile that names it, usually one from ListS3.
 ///
-/// While the server is away or refuses the keys, FlowFiles wait. The folder to move an object to is a
-/// bucket, which a slash and a prefix may follow.
+/// While the server is away or does not accept the keys, FlowFiles wait. An object that the keys may
+/// not read goes to `permission.denied`, and one that is archived to `failure`.
+///
+/// Each piece of the object's user metadata becomes an attribute of that name, except for `filename`
+/// and `path`.
+///
+/// The folder to move an object to is a bucket, which a slash and a prefix may follow. The object keeps
+/// its content type, metadata, tags, storage class and encryption.
 #[derive(Deserialize, JsonSchema)]
 pub struct FetchS3Object {
     /// The bucket.
@@ -89,7 +114,10 @@ pub struct FetchS3Object {
 impl Component for FetchS3Object {
     fn spec() -> Spec {
         let settings = format!("properties.content_mode = \"reference\"{EXAMPLE_KEYS}");
-        Fetcher::describe("FetchS3Object")
+        describe_object(Fetcher::describe("FetchS3Object"))
+            .writes("mime.type", "Its content type.")
+            .writes("hash.algorithm", "If a checksum is stored with it, the kind, such as `CRC32`.")
+            .writes("hash.value", "That checksum, in Base64.")
             .verifiable()
             .example(Example::new("Point at each object, and download nothing yet", &settings).needs_server())
     }
@@ -103,7 +131,8 @@ impl Component for FetchS3Object {
 
 /// Writes each FlowFile as an object.
 ///
-/// Large content goes up in parts, and appears only when it is whole. An object that is there already
+/// Large content goes up in parts, and appears only when it is whole. The server checks each part
+/// against its MD5. An object that is there already
 /// with the same bytes counts as delivered. Content that is a reference to an object on the same server
 /// is copied by the server. While the server is away or refuses the keys, FlowFiles wait.
 ///
@@ -138,7 +167,13 @@ impl Component for PutS3Object {
     fn spec() -> Spec {
         let settings =
             format!("properties.bucket = \"archive\"\nproperties.object_key = \"orders/${{filename}}\"{EXAMPLE_KEYS}");
-        Putter::describe("PutS3Object")
+        describe_object(Putter::describe("PutS3Object"))
+            .writes("s3.key", "Its key.")
+            .writes("s3.contenttype", "Its content type.")
+            .writes("s3.storeClass", "Its storage class.")
+            .writes("s3.usermetadata", "Its metadata, as lines of `name=value`.")
+            .writes("s3.apimethod", "`putobject` or `multipartupload`.")
+            .writes("s3.uploadId", "The id of a multipart upload.")
             .dynamic("Metadata", "Is stored with the object, as `x-amz-meta-NAME`.", PropertyKind::Text, true)
             .example(Example::new("Archive under a prefix", &settings).needs_server())
     }
@@ -154,7 +189,7 @@ impl Component for PutS3Object {
         ];
         let mut headers: Vec<_> = fixed.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect();
         for (name, value) in setup.dynamic::<Expr>()? {
-            let header = reqwest::header::HeaderName::try_from(format!("x-amz-meta-{name}"));
+            let header = reqwest::header::HeaderName::try_from(format!("{METADATA}{name}"));
             let header = header.map_err(|_| ConfigError::dynamic(&name, "A name has letters, digits and dashes."))?;
             headers.push((header.as_str().into(), value));
         }

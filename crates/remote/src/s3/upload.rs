@@ -6,11 +6,13 @@ use std::ops::Range;
 use std::path::Path;
 
 use bytes::Bytes;
-use leat_processors::files::{ESCAPED_IN_URI, FileStore, Staged, unreachable};
+use leat_processors::files::{Attributes, ESCAPED_IN_URI, FileStore, Staged, temporary_name, unreachable};
 use leat_sdk::ExternalRange;
 use rusty_s3::Method;
 
-use super::client::{Request, elements};
+use super::client::{Request, bucket_of, elements};
+use super::headers::{self, Headers};
+use super::refusal::Refusal;
 use super::store::{S3, etag_in};
 use crate::tree::text;
 
@@ -21,7 +23,7 @@ const COPIED_PART_BYTES: u64 = 256 << 20;
 pub struct Upload {
     store: S3,
     path: String,
-    headers: Vec<(String, String)>,
+    headers: Headers,
     part_bytes: usize,
     buffer: Vec<u8>,
     /// Set from the first part until the upload is completed.
@@ -30,7 +32,7 @@ pub struct Upload {
 }
 
 impl Upload {
-    pub fn new(store: S3, path: String, headers: Vec<(String, String)>, size: u64) -> Self {
+    pub fn new(store: S3, path: String, headers: Headers, size: u64) -> Self {
         let part_bytes = store.part_bytes.max(size.div_ceil(MAX_PARTS)) as usize;
         Self { store, path, headers, part_bytes, buffer: Vec::new(), id: None, etags: Vec::new() }
     }
@@ -67,7 +69,7 @@ impl Upload {
         Ok(self.id.insert(id).clone())
     }
 
-    fn send_part(&mut self, headers: Vec<(String, String)>, body: Bytes) -> io::Result<()> {
+    fn send_part(&mut self, headers: Headers, body: Bytes) -> io::Result<()> {
         let (id, number, is_copy) = (self.begin()?, (self.etags.len() + 1).to_string(), !headers.is_empty());
         let query = vec![("partNumber", number.as_str()), ("uploadId", &id)];
         let request = Request { query, headers, body, ..Request::new(Method::Put, &self.path) };
@@ -83,12 +85,57 @@ impl Upload {
         let body = std::mem::take(&mut self.buffer);
         self.send_part(Vec::new(), body.into())
     }
+
+    fn put_whole(&mut self, condition: Headers) -> io::Result<Attributes> {
+        let (headers, body) = ([self.headers.clone(), condition].concat(), std::mem::take(&mut self.buffer).into());
+        let reply = self.store.client.send(Request { headers, body, ..Request::new(Method::Put, &self.path) })?;
+        let mut receipt = headers::receipt(&reply.headers());
+        receipt.push(("s3.apimethod".into(), "putobject".into()));
+        Ok(receipt)
+    }
+
+    fn complete(&mut self, condition: Headers) -> io::Result<Attributes> {
+        if !self.buffer.is_empty() {
+            self.send_buffer()?;
+        }
+        let parts = self.etags.iter().zip(1..).map(|(etag, number)| {
+            format!("<Part><PartNumber>{number}</PartNumber><ETag>{}</ETag></Part>", quick_xml::escape::escape(etag))
+        });
+        let body = format!("<CompleteMultipartUpload>{}</CompleteMultipartUpload>", parts.collect::<String>()).into();
+        let id = self.begin()?;
+        let request = Request {
+            query: vec![("uploadId", &id)],
+            headers: condition,
+            body,
+            ..Request::new(Method::Post, &self.path)
+        };
+        let reply = self.store.client.send(request)?;
+        let mut answer = reply.headers();
+        answer.extend(elements(&self.store.client.body_of(reply)?, "ETag").map(|etag| ("etag".into(), etag)));
+        self.id = None;
+        let mut receipt = headers::receipt(&answer);
+        receipt.extend([("s3.apimethod".into(), "multipartupload".into()), ("s3.uploadId".into(), id)]);
+        Ok(receipt)
+    }
+
+    /// A denial is this object's own only if the keys may write another. Otherwise all would fail, and so they wait.
+    fn blame(&self, error: io::Error) -> io::Error {
+        let Some(refusal) = Refusal::of(&error).filter(|_| error.kind() == ErrorKind::PermissionDenied) else {
+            return error;
+        };
+        let (bucket, last_written) = (bucket_of(&self.path), self.store.last_written.lock().clone());
+        let other = last_written.unwrap_or_else(|| format!("{bucket}/{}", temporary_name("trial")));
+        match Self::new(self.store.clone(), other, self.headers.clone(), 0).begin() {
+            Ok(_) => io::Error::new(ErrorKind::InvalidInput, refusal.clone()),
+            Err(_) => refusal.clone().of_the_keys(self.store.client.endpoint.authority(), bucket),
+        }
+    }
 }
 
 impl Write for Upload {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         if self.buffer.len() == self.part_bytes {
-            self.send_buffer()?;
+            self.send_buffer().map_err(|error| self.blame(error))?;
         }
         let count = bytes.len().min(self.part_bytes - self.buffer.len());
         self.buffer.extend_from_slice(&bytes[..count]);
@@ -116,33 +163,12 @@ impl Staged for Upload {
         Ok(())
     }
 
-    fn publish(mut self: Box<Self>, _: &Path, replace: bool) -> io::Result<()> {
+    fn publish(mut self: Box<Self>, _: &Path, replace: bool) -> io::Result<Attributes> {
         let condition = Vec::from_iter((!replace).then(|| ("if-none-match".to_owned(), "*".to_owned())));
-        if self.etags.is_empty() {
-            let (headers, body) = ([self.headers.clone(), condition].concat(), std::mem::take(&mut self.buffer).into());
-            return self
-                .store
-                .client
-                .send(Request { headers, body, ..Request::new(Method::Put, &self.path) })
-                .map(drop);
-        }
-        if !self.buffer.is_empty() {
-            self.send_buffer()?;
-        }
-        let parts = self.etags.iter().zip(1..).map(|(etag, number)| {
-            format!("<Part><PartNumber>{number}</PartNumber><ETag>{}</ETag></Part>", quick_xml::escape::escape(etag))
-        });
-        let body = format!("<CompleteMultipartUpload>{}</CompleteMultipartUpload>", parts.collect::<String>()).into();
-        let id = self.begin()?;
-        let request = Request {
-            query: vec![("uploadId", &id)],
-            headers: condition,
-            body,
-            ..Request::new(Method::Post, &self.path)
-        };
-        self.store.client.send_for_text(request)?;
-        self.id = None;
-        Ok(())
+        let sent = if self.etags.is_empty() { self.put_whole(condition) } else { self.complete(condition) };
+        let receipt = sent.map_err(|error| self.blame(error))?;
+        *self.store.last_written.lock() = Some(self.path.clone());
+        Ok([headers::as_written(&self.headers), receipt].concat())
     }
 }
 

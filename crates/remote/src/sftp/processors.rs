@@ -22,7 +22,8 @@ fn example(title: &str, settings: &str) -> Example {
 /// Makes an empty FlowFile for each new or changed file on an SFTP server. FetchSFTP reads it.
 ///
 /// A file is listed once two scans have found it unchanged. The folder is scanned every 30 seconds,
-/// unless a schedule says otherwise. Links to folders are not followed.
+/// unless a schedule says otherwise. Links to folders are not followed. A file with a name that is not
+/// UTF-8 is left there, with an error.
 #[derive(Deserialize, JsonSchema)]
 pub struct ListSftp {
     #[serde(flatten)]
@@ -56,6 +57,10 @@ impl Component for ListSftp {
             .writes("path", "Its folder on the server.")
             .writes("sftp.remote.host", "The server.")
             .writes("sftp.remote.port", "Its port.")
+            .writes("sftp.listing.user", "The user.")
+            .writes("file.owner", "The number of the file's owner.")
+            .writes("file.group", "The number of its group.")
+            .writes("file.permissions", "Such as `rw-r--r--`.")
             .example(example("Watch a partner's outbox", r#"properties.remote_path = "outbox""#))
     }
 
@@ -69,7 +74,7 @@ impl Component for ListSftp {
             minimum_file_age: self.minimum_file_age,
             ..Selection::default()
         };
-        let listing = Listing::new(store(self.login, setup)?, self.remote_path.as_ref(), selection, false, setup);
+        let listing = Listing::new(store(self.login, setup)?, self.remote_path.as_ref(), selection, setup);
         Ok(Processor::source(Lister { listing, describes: true }))
     }
 }
@@ -95,6 +100,12 @@ impl Component for FetchSftp {
     fn spec() -> Spec {
         Fetcher::describe("FetchSFTP")
             .dormant("comms.failure")
+            .writes("filename", "The file's name.")
+            .writes("path", "Its folder on the server.")
+            .writes("sftp.remote.host", "The server.")
+            .writes("sftp.remote.port", "Its port.")
+            .writes("sftp.remote.filename", "The path that was asked for.")
+            .writes("fetch.failure.reason", "If it was not fetched, the name of its relationship.")
             .verifiable()
             .example(example("Take each file away", r#"properties.completion_strategy = "delete-file""#))
     }

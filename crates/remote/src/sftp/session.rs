@@ -131,6 +131,8 @@ impl Server {
             SftpError::Status(status) => match status.status_code {
                 StatusCode::NoSuchFile => ErrorKind::NotFound.into(),
                 StatusCode::PermissionDenied => ErrorKind::PermissionDenied.into(),
+                // OpenSSH's word for a name that is too long or not allowed.
+                StatusCode::BadMessage => io::Error::new(ErrorKind::InvalidInput, "the server takes no such name"),
                 _ => io::Error::other(format!("the server says: {}", status.error_message)),
             },
             lost => {

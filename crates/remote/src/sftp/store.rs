@@ -3,20 +3,27 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use leat_processors::files::{FileStore, Reach, Staged, Stat, Visitor, is_unreachable, temporary_name};
+use leat_processors::files::{
+    FileStore, Reach, Staged, Stat, Visitor, format_permissions, is_unreachable, temporary_name,
+};
 use leat_sdk::{FlowFile, Offer};
 use russh_sftp::client::error::Error as SftpError;
 use russh_sftp::protocol::{FileAttributes, Packet, StatusCode};
 
 use super::session::Server;
 use super::transfer::{Download, Upload};
-use crate::tree::{self, Entry, text};
+use crate::tree::{self, Entry, Kind, present, text};
 
 #[derive(Clone)]
 pub struct Sftp(pub Arc<Server>);
 
 fn stat_of(attributes: &FileAttributes) -> Stat {
-    tree::stat(attributes.size.unwrap_or(0), i64::from(attributes.mtime.unwrap_or(0)) * 1000)
+    let ownership = present([
+        ("file.owner", attributes.uid.map(|id| id.to_string())),
+        ("file.group", attributes.gid.map(|id| id.to_string())),
+        ("file.permissions", attributes.permissions.map(format_permissions)),
+    ]);
+    tree::stat(attributes.size.unwrap_or(0), i64::from(attributes.mtime.unwrap_or(0)) * 1000, ownership)
 }
 
 impl Sftp {
@@ -41,15 +48,36 @@ impl Sftp {
         })?;
         let mut entries = Vec::new();
         for file in files {
-            let kind = file.attrs.file_type();
-            let stat = match kind.is_symlink().then(|| self.stat(&folder.join(&file.filename))) {
-                Some(Err(error)) if is_unreachable(&error) => return Err(error),
-                Some(target) => target.ok(),
-                None => kind.is_file().then(|| stat_of(&file.attrs)),
-            };
-            entries.extend((stat.is_some() || kind.is_dir()).then_some((file.filename, stat)));
+            entries.extend(self.kind_of(&folder.join(&file.filename), &file.attrs)?.map(|kind| (file.filename, kind)));
         }
         Ok(entries)
+    }
+
+    fn kind_of(&self, path: &Path, listed: &FileAttributes) -> io::Result<Option<Kind>> {
+        let kind = listed.file_type();
+        // The library puts this in place of bytes that are not UTF-8, and the server knows no such name.
+        let is_mangled =
+            path.file_name().is_some_and(|name| name.to_string_lossy().contains(char::REPLACEMENT_CHARACTER));
+        if is_mangled && !self.exists(path)? {
+            return Ok(Some(Kind::Unreachable("its name is not UTF-8. Rename it on the server".into())));
+        }
+        if kind.is_dir() {
+            return Ok(Some(Kind::Folder));
+        }
+        if !kind.is_symlink() {
+            return Ok(kind.is_file().then(|| Kind::File(stat_of(listed))));
+        }
+        match self.stat(path) {
+            Ok(stat) => Ok(Some(Kind::File(stat))),
+            Err(error) if is_unreachable(&error) => Err(error),
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => Ok(Some(Kind::Unreachable(error.to_string()))),
+            Err(_) => Ok(None),
+        }
+    }
+
+    fn describe_server(&self, flowfile: &mut FlowFile) {
+        flowfile.set("sftp.remote.host", &self.0.login.hostname);
+        flowfile.set("sftp.remote.port", self.0.login.port.to_string());
     }
 
     fn exists(&self, path: &Path) -> io::Result<bool> {
@@ -75,6 +103,11 @@ impl FileStore for Sftp {
         format!("sftp://{}:{}", login.hostname.trim(), login.port)
     }
 
+    fn identity(&self) -> Vec<(&'static str, String)> {
+        // Each user has a home, and often a root, of their own.
+        vec![("server", self.origin()), ("user", self.0.login.username.clone())]
+    }
+
     fn check(&self) -> io::Result<()> {
         self.locate_folder(Path::new("")).map(drop)
     }
@@ -92,10 +125,24 @@ impl FileStore for Sftp {
         }
     }
 
-    fn describe(&self, path: &Path, _: &Stat, flowfile: &mut FlowFile) {
+    fn describe(&self, path: &Path, stat: &Stat, flowfile: &mut FlowFile) {
         tree::set_name(path, flowfile);
-        flowfile.set("sftp.remote.host", &self.0.login.hostname);
-        flowfile.set("sftp.remote.port", self.0.login.port.to_string());
+        tree::set_all(&stat.attributes, flowfile);
+        self.describe_server(flowfile);
+        flowfile.set("sftp.listing.user", &self.0.login.username);
+    }
+
+    fn describe_fetched(&self, path: &Path, _: &Stat, flowfile: &mut FlowFile) {
+        self.describe_server(flowfile);
+        flowfile.set("sftp.remote.filename", text(path));
+        tree::set_name(path, flowfile);
+    }
+
+    fn describe_unfetched(&self, path: &Path, relationship: &str, _: &io::Error, flowfile: &mut FlowFile) {
+        // Not the name, from which the path may be made again when the FlowFile is retried.
+        self.describe_server(flowfile);
+        flowfile.set("sftp.remote.filename", text(path));
+        flowfile.set("fetch.failure.reason", relationship);
     }
 
     fn open(&self, path: &Path, range: Range<u64>) -> io::Result<Box<dyn Read>> {
@@ -108,18 +155,25 @@ impl FileStore for Sftp {
 
     fn rename(&self, from: &Path, to: &Path, replace: bool) -> io::Result<()> {
         let (session, names) = (self.0.session()?, [text(from), text(to)]);
+        let is_taken_by_folder = || self.attributes(to).is_ok_and(|there| there.file_type().is_dir());
         if replace && session.can_replace {
             let data = names.iter().flat_map(|name| (name.len() as u32).to_be_bytes().into_iter().chain(name.bytes()));
-            return self.0.run(async {
+            let renamed = self.0.run(async {
                 match session.sftp.extended("posix-rename@openssh.com", data.collect()).await? {
                     Packet::Status(status) if status.status_code == StatusCode::Ok => Ok(()),
                     Packet::Status(status) => Err(SftpError::Status(status)),
                     _ => Err(SftpError::UnexpectedPacket),
                 }
             });
+            return match renamed {
+                // The server says no more than it does of a full disk.
+                Err(error) if !is_unreachable(&error) && is_taken_by_folder() => Err(ErrorKind::IsADirectory.into()),
+                renamed => renamed,
+            };
         }
         // Asked first, since some servers replace a file where the protocol says that they must not.
         match (self.exists(to)?, replace) {
+            (true, true) if is_taken_by_folder() => Err(ErrorKind::IsADirectory.into()),
             (true, true) => self.replace_in_steps(from, to),
             (true, false) => Err(ErrorKind::AlreadyExists.into()),
             (false, _) => self.0.run(session.sftp.rename(&names[0], &names[1])).map(drop),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use futures_util::future::try_join_all;
-use leat_processors::files::{FileStore, Staged, is_unreachable};
+use leat_processors::files::{Attributes, FileStore, Staged, is_unreachable};
 use russh_sftp::client::error::Error as SftpError;
 use russh_sftp::protocol::{FileAttributes, OpenFlags, StatusCode};
 
@@ -153,10 +153,10 @@ impl Staged for Upload {
         self.file.close()
     }
 
-    fn publish(mut self: Box<Self>, path: &Path, replace: bool) -> io::Result<()> {
+    fn publish(mut self: Box<Self>, path: &Path, replace: bool) -> io::Result<Attributes> {
         let renamed = self.store.rename(self.temporary.as_ref().ok_or(io::ErrorKind::NotConnected)?, path, replace);
         self.temporary.take_if(|_| renamed.as_ref().err().is_none_or(is_unreachable));
-        renamed
+        renamed.map(|()| Attributes::new())
     }
 }
 

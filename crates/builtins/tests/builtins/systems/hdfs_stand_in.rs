@@ -12,7 +12,8 @@ use parking_lot::Mutex;
 use percent_encoding::percent_decode_str;
 use serde_json::{Value, json};
 
-const PAGE: usize = 2;
+/// A file with this content has lost its block.
+pub const LOST: &str = "the only copy";
 
 /// A folder has no content.
 type Files = BTreeMap<String, Option<Vec<u8>>>;
@@ -22,12 +23,17 @@ pub fn router() -> axum::Router {
 }
 
 fn refuse(status: StatusCode, exception: &str) -> Response {
-    (status, Json(json!({ "RemoteException": { "exception": exception, "message": exception } }))).into_response()
+    refuse_with(status, exception, exception)
+}
+
+fn refuse_with(status: StatusCode, exception: &str, message: &str) -> Response {
+    (status, Json(json!({ "RemoteException": { "exception": exception, "message": message } }))).into_response()
 }
 
 fn status(name: &str, content: &Option<Vec<u8>>) -> Value {
     let (kind, length) = content.as_ref().map_or(("DIRECTORY", 0), |content| ("FILE", content.len()));
-    json!({ "pathSuffix": name, "type": kind, "length": length, "modificationTime": 1_700_000_000_000_u64 })
+    json!({ "pathSuffix": name, "type": kind, "length": length, "modificationTime": 1_700_000_000_000_u64,
+        "owner": "leat", "group": "supergroup", "permission": "755", "replication": 1 })
 }
 
 async fn answer(
@@ -44,6 +50,9 @@ async fn answer(
         .into();
     let (mut files, done) = (files.lock(), Json(json!({ "boolean": true })).into_response());
     match query["op"].as_str() {
+        "OPEN" if files.get(&path) == Some(&Some(LOST.into())) => {
+            refuse_with(StatusCode::FORBIDDEN, "IOException", "No active nodes contain this block")
+        }
         "CREATE" | "APPEND" | "OPEN" if !query.contains_key("datanode") => {
             assert!(body.is_empty(), "data goes to the DataNode");
             Redirect::temporary(&format!("http://{}{uri}&datanode=1", headers["host"].to_str().unwrap()))
@@ -67,14 +76,15 @@ async fn answer(
             files[&path].iter().flatten().copied().skip(offset).take(length).collect::<Vec<_>>().into_response()
         }
         "GETFILESTATUS" => Json(json!({ "FileStatus": status("", &files[&path]) })).into_response(),
-        "LISTSTATUS_BATCH" => {
-            let after = query.get("startAfter").map_or("", String::as_str);
+        "LISTSTATUS" => {
             let inside =
                 files.iter().filter_map(|(name, content)| Some((name.strip_prefix(&format!("{path}/"))?, content)));
-            let mut rest = inside.filter(|(name, _)| *name > after && !name.contains('/'));
-            let page: Vec<_> = rest.by_ref().take(PAGE).map(|(name, content)| status(name, content)).collect();
-            let listing = json!({ "partialListing": { "FileStatuses": { "FileStatus": page } }, "remainingEntries": rest.count() });
-            Json(json!({ "DirectoryListing": listing })).into_response()
+            let all: Vec<_> =
+                inside.filter(|(name, _)| !name.contains('/')).map(|(name, content)| status(name, content)).collect();
+            Json(json!({ "FileStatuses": { "FileStatus": all } })).into_response()
+        }
+        "RENAME" if files.get(&query["destination"]) == Some(&None) => {
+            refuse_with(StatusCode::FORBIDDEN, "IOException", "Source and destination must both be directories")
         }
         "RENAME" if files.contains_key(&query["destination"]) && query["renameoptions"] != "OVERWRITE" => {
             refuse(StatusCode::FORBIDDEN, "FileAlreadyExistsException")

@@ -2,6 +2,7 @@
 
 mod connectors;
 mod databases;
+mod hadoop;
 mod hdfs;
 mod hdfs_stand_in;
 mod http;
@@ -10,7 +11,10 @@ mod http_requests;
 mod kafka;
 mod listeners;
 mod mqtt;
+mod positions;
+mod raw_http;
 mod s3;
+mod s3_objects;
 mod s3_stand_in;
 mod sftp;
 mod sftp_password;

@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 use std::process::Command;
 
 use leat_testbed::{Direction, Proxy, Server, free_port, until};
+use rusty_s3::Method;
 use tempfile::TempDir;
 
+use super::raw_http::{Answer, request};
 use super::stores::Store;
 use super::support::*;
 
@@ -14,9 +16,13 @@ pub struct S3 {
     _minio: Option<(Server, TempDir)>,
 }
 
+pub fn start_stand_in() -> S3 {
+    S3 { proxy: Proxy::to(serve(|_| super::s3_stand_in::router())), _minio: None }
+}
+
 pub fn start() -> S3 {
     let Some(program) = std::env::var_os("LEAT_MINIO") else {
-        return S3 { proxy: Proxy::to(serve(|_| super::s3_stand_in::router())), _minio: None };
+        return start_stand_in();
     };
     let (folder, port, mut command) = (tempfile::tempdir().unwrap(), free_port(), Command::new(program));
     std::fs::create_dir_all(folder.path().join("data/files")).unwrap();
@@ -32,11 +38,27 @@ pub fn start() -> S3 {
 }
 
 impl S3 {
+    /// A request that must succeed. `target` is a key and perhaps `?word`, and the headers are in order.
+    #[track_caller]
+    pub fn call(&self, method: &str, target: &str, headers: &[(&str, &str)], body: impl AsRef<[u8]>) -> Answer {
+        let (key, word) = target.split_once('?').map_or((target, None), |(key, word)| (key, Some((word, ""))));
+        let url = format!("http://127.0.0.1:{}/files/{key}", self.proxy.port()).parse().unwrap();
+        let verb = [Method::Get, Method::Head, Method::Put].into_iter().find(|verb| verb.to_str() == method).unwrap();
+        let (now, query, signed) = (jiff::Timestamp::now(), word.into_iter(), headers.iter().copied());
+        let url = rusty_s3::signing::sign(&now, verb, url, "leat", "secret-key", None, "us-east-1", 60, query, signed);
+        let answer = request(method, url.as_str(), headers, body.as_ref());
+        assert!(answer.status < 300, "{method} {target}: {} {}", answer.status, answer.body);
+        answer
+    }
+
     pub fn store(&self, key: &str) -> Store {
+        self.store_at(self.proxy.port(), key)
+    }
+
+    pub fn store_at(&self, port: u16, key: &str) -> Store {
         let common = format!(
-            "bucket = \"files\"\nendpoint_override_url = \"http://127.0.0.1:{}\"\ncommunications_timeout = \"3 sec\"\n\
-             aws_credentials_provider_service = \"keys\"",
-            self.proxy.port()
+            "bucket = \"files\"\nendpoint_override_url = \"http://127.0.0.1:{port}\"\ncommunications_timeout = \"3 sec\"\n\
+             aws_credentials_provider_service = \"keys\""
         );
         let keys = format!(
             "[services.keys]\ntype = \"AWSCredentialsProviderControllerService\"\n\
@@ -54,7 +76,7 @@ impl S3 {
 #[test]
 fn objects_go_up_and_come_back() {
     let s3 = start();
-    s3.store("leat").round_trip();
+    s3.store("leat").round_trip(AWKWARD_NAME);
 }
 
 #[test]

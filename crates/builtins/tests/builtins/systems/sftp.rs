@@ -73,7 +73,7 @@ impl Sftp {
 #[test]
 fn files_go_up_and_come_back() {
     let sftp = start();
-    sftp.trusted("user").round_trip();
+    sftp.trusted("user").round_trip(AWKWARD_NAME);
 }
 
 #[test]
@@ -116,12 +116,7 @@ fn a_delete_that_the_connection_misses_is_made_later() {
     let sftp = start();
     let store = sftp.trusted("user");
     fs::write(sftp.file("order"), "text").unwrap();
-    let flow = store.fetching("completion_strategy = \"delete-file\"") + &collect("fetch", "success");
-    let mut fetcher = leat_sdk::testing::TestRunner::new(&leat_builtins::registry(), "FetchSFTP", &{
-        let table = flow.split("[processors.fetch]\ntype = \"FetchSFTP\"\n").nth(1).unwrap();
-        table.split("[processors.end]").next().unwrap().to_owned()
-    })
-    .unwrap();
+    let mut fetcher = store.runner(&(store.fetch.0, format!("{}\ncompletion_strategy = 'delete-file'", store.fetch.1)));
     fetcher.enqueue(&[("path", sftp.file("").to_str().unwrap()), ("filename", "order")], "");
     fetcher.crash_before_acknowledging().unwrap();
     sftp.proxy.cut();
@@ -148,4 +143,46 @@ fn a_password_logs_in_and_a_wrong_one_is_named() {
     with("guess").refuses_login("refused the login");
     with("open sesame").fill(&[("report".into(), b"text".into())]);
     assert_eq!(fs::read(sftp.file("report")).unwrap(), b"text");
+}
+
+#[test]
+fn a_name_that_a_folder_has_or_that_is_too_long_fails_alone() {
+    let sftp = start();
+    fs::create_dir(sftp.file("taken")).unwrap();
+    sftp.trusted("user").fails_alone("conflict_resolution = 'replace'", &["taken", &"x".repeat(300)]);
+}
+
+#[test]
+fn a_listing_and_a_fetch_write_nifis_attributes() {
+    let sftp = start();
+    let (store, path) = (sftp.trusted("user"), sftp.file("report"));
+    fs::write(&path, "text").unwrap();
+    let owned = Command::new("stat").args(["-c", "%u %g %A"]).arg(&path).output().unwrap().stdout;
+    let mut lister = store.runner(&store.list);
+    lister.run().unwrap();
+    let listed = lister.take("success").remove(0);
+    let [owner, group, permissions] = attributes(&listed, ["file.owner", "file.group", "file.permissions"]);
+    assert_eq!(format!("{owner} {group} -{permissions}\n").as_bytes(), owned);
+
+    let mut fetcher = store.runner(&(store.fetch.0, format!("{}\nremote_file = '${{wanted}}'", store.fetch.1)));
+    let (folder, path) = (path.parent().unwrap().to_str().unwrap(), path.to_str().unwrap());
+    fetcher.enqueue(&[("wanted", path)], "").enqueue(&[("wanted", &format!("{path}-2"))], "").run().unwrap();
+    let names = ["filename", "path", "sftp.remote.filename", "sftp.remote.host"];
+    assert_eq!(attributes(&fetcher.take("success")[0], names), ["report", folder, path, "127.0.0.1"]);
+    assert_eq!(attributes(&fetcher.take("not.found")[0], ["fetch.failure.reason"]), ["not.found"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_name_that_is_not_utf_8_is_reported_and_not_listed_under_another() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let sftp = start();
+    let store = sftp.trusted("user");
+    fs::write(sftp.file("").join(std::ffi::OsStr::from_bytes(b"M\xFCller.csv")), "text").unwrap();
+    fs::write(sftp.file("good"), "text").unwrap();
+    let mut lister = store.runner(&store.list);
+    lister.run().unwrap();
+    assert_eq!(lister.take("success").len(), 1);
+    assert!(lister.bulletins()[0].1.contains("not UTF-8"));
 }

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use leat_sdk::testing::TestRunner;
 use leat_testbed::{Direction, Proxy, Rig, until};
 
 use super::support::*;
@@ -15,6 +16,10 @@ pub struct Store {
 }
 
 impl Store {
+    pub fn runner(&self, (type_name, lines): &(&str, String)) -> TestRunner {
+        test_runner(type_name, &(properties(lines.trim()) + &self.services))
+    }
+
     pub fn putter(&self) -> Rig {
         let rig = rig(&(feed("put")
             + &processor("put", self.put.0, &self.put.1)
@@ -38,8 +43,8 @@ impl Store {
             + &fetch
     }
 
-    pub fn round_trip(&self) {
-        let files = [("a b+c%20&é.txt", 10), ("empty", 0), ("large", 11 << 20)]
+    pub fn round_trip(&self, awkward_name: &str) {
+        let files = [(awkward_name, 10), ("empty", 0), ("large", 11 << 20)]
             .map(|(name, size)| (name.to_owned(), payload(size)));
         self.fill(&files);
         let mut rig = rig(&(self.fetching("") + &collect("fetch", "success")));
@@ -101,6 +106,16 @@ impl Store {
         assert!(downloaded() < 3 << 20, "{}", downloaded());
         let fresh = super::support::rig(&(self.fetching("") + &collect("fetch", "success")));
         until("the deletion", || backlog(&fresh, "list").flowfiles == Some(0));
+    }
+
+    /// FlowFiles with these names go to `failure`, and the one behind them is stored.
+    pub fn fails_alone(&self, settings: &str, names: &[&str]) {
+        let mut putter = self.runner(&(self.put.0, format!("{}\n{settings}", self.put.1)));
+        for name in names.iter().chain(&["good"]) {
+            putter.enqueue(&[("filename", name)], "text");
+        }
+        putter.run().unwrap();
+        assert_eq!((putter.take("failure").len(), putter.take("success").len()), (names.len(), 1));
     }
 
     pub fn refuses_login(&self, words: &str) {

@@ -2,7 +2,10 @@ use std::fs;
 use std::net::TcpListener;
 
 use leat_model::{Backlog, BacklogReport};
+use leat_sdk::testing::{Output, TestRunner};
 use leat_testbed::{Direction, Proxy, Rig};
+
+pub const AWKWARD_NAME: &str = "a b+c%20&é.txt";
 
 pub fn rig(flow: &str) -> Rig {
     Rig::new(leat_builtins::registry, flow)
@@ -10,8 +13,21 @@ pub fn rig(flow: &str) -> Rig {
 
 /// `lines` are its properties, without the prefix.
 pub fn processor(id: &str, type_name: &str, lines: &str) -> String {
-    let properties: String = lines.lines().map(|line| format!("properties.{}\n", line.trim())).collect();
+    let properties = properties(lines);
     format!("[processors.{id}]\ntype = \"{type_name}\"\nyield = \"50 ms\"\npenalty = \"50 ms\"\n{properties}")
+}
+
+pub fn properties(lines: &str) -> String {
+    lines.lines().map(|line| format!("properties.{}\n", line.trim())).collect()
+}
+
+pub fn test_runner(type_name: &str, settings: &str) -> TestRunner {
+    TestRunner::new(&leat_builtins::registry(), type_name, settings).unwrap()
+}
+
+/// Empty where one is missing.
+pub fn attributes<'a, const N: usize>(output: &'a Output, names: [&str; N]) -> [&'a str; N] {
+    names.map(|name| output.attribute(name).unwrap_or_default())
 }
 
 pub fn wire(from: &str, on: &str, to: &str) -> String {

@@ -17,12 +17,15 @@ use leat_sdk::{
 };
 use parking_lot::Mutex;
 
-use super::names::{base_of, format_time};
+use super::local::Mounts;
+use super::names::{as_written, base_of, format_time};
 use super::selection::Selection;
 use super::store::{FileStore, Reach, Stat, is_unreachable};
 pub use lister::Lister;
 use scan::Scan;
 
+/// In the state, where a root that moves with the flow was last. No local file's path begins like this.
+const ROOT_KEY: &str = "//root";
 /// A count of the backlog that takes longer ends as "at least".
 const COUNTING_TIME: Duration = Duration::from_secs(15);
 /// For shares that send no word of changes.
@@ -56,6 +59,8 @@ pub trait Taker {
 pub struct Listing {
     store: Arc<dyn FileStore>,
     root: PathBuf,
+    moves_with_flow: bool,
+    mounts: Arc<Mounts>,
     selection: Selection,
     reach: Reach,
     progress: Mutex<Progress>,
@@ -84,6 +89,13 @@ impl Progress {
         self.warnings.insert(message);
     }
 
+    fn leave_behind(&mut self, message: String, tx: &mut Transaction) {
+        if !self.earlier_warnings.contains(&message) {
+            tx.note_left_behind(&message);
+        }
+        self.warnings.insert(message);
+    }
+
     fn look_again_by(&mut self, time: i64) {
         self.next_due = Some(self.next_due.map_or(time, |due| due.min(time)));
     }
@@ -99,20 +111,34 @@ impl Listing {
             .writes("file.lastModifiedTime", "Such as `2026-03-01T09:30:00+0100`.")
     }
 
-    pub fn new(
+    pub fn new(store: Arc<dyn FileStore>, root: &Path, selection: Selection, setup: &mut Setup) -> Arc<Self> {
+        Self::on_mounts(store, root, selection, false, Arc::default(), setup)
+    }
+
+    pub(super) fn on_mounts(
         store: Arc<dyn FileStore>,
         root: &Path,
         selection: Selection,
         linked_folders: bool,
+        mounts: Arc<Mounts>,
         setup: &mut Setup,
     ) -> Arc<Self> {
-        let root: PathBuf = base_of(&*store, setup).join(root).components().collect();
-        let reach = Reach { subfolders: selection.recurse_subdirectories, linked_folders };
-        let listing = Arc::new(Self { store, root, selection, reach, progress: Mutex::default() });
+        // Each file is remembered by its path, so no filter belongs here.
+        let label = if store.has_keys() { "bucket" } else { "folder" };
+        setup.reads(store.identity().into_iter().chain([(label, as_written(root))]));
+        let listing = Arc::new(Self {
+            root: base_of(&*store, setup).join(root).components().collect(),
+            moves_with_flow: !store.is_remote() && root.is_relative(),
+            reach: Reach { subfolders: selection.recurse_subdirectories, linked_folders },
+            store,
+            mounts,
+            selection,
+            progress: Mutex::default(),
+        });
         if listing.store.is_remote() {
             setup.primary_only();
         } else {
-            setup.watch_directory(listing.root.clone(), reach.subfolders);
+            setup.watch_directory(listing.root.clone(), listing.reach.subfolders);
         }
         setup.default_interval(RESCAN);
         setup.report_backlog(listing.clone());
@@ -156,7 +182,12 @@ impl Listing {
         now: i64,
         patience: Duration,
     ) -> Result<Scan<'a>, String> {
-        let mut scan = Scan::new(&self.selection, state, now, patience);
+        self.mounts.load(state);
+        self.mounts.check(&self.root)?;
+        let mut scan = Scan::new(self, state, now, patience);
+        if self.reach.subfolders {
+            self.mounts.absences_below(&self.root).into_iter().for_each(|absence| scan.leave_out(absence));
+        }
         let root = self.root.display();
         self.store.walk(&self.root, self.reach, &mut scan).map(|()| scan).map_err(|error| match error.kind() {
             _ if is_unreachable(&error) => format!("{error}."),
@@ -176,6 +207,11 @@ impl Listing {
             }
         }
         scan.state_changes().for_each(|(path, value)| tx.set_state(path, value.as_deref()));
+        self.mounts.save(tx);
+        let root = self.root.to_string_lossy();
+        if self.moves_with_flow && state.get(ROOT_KEY).is_none_or(|known| *known != root) {
+            tx.set_state(ROOT_KEY, Some(&root));
+        }
         if scan.untaken.is_empty() && scan.stuck.flowfiles == 0 && scan.is_complete {
             tx.note_caught_up();
         }
@@ -185,6 +221,7 @@ impl Listing {
         progress.rest_until = if took > SLOW_SCAN_MILLIS { tx.now() + took * REST_FACTOR } else { 0 };
         progress.folders = scan.folders;
         scan.warnings.into_iter().for_each(|message| progress.warn(message, tx));
+        scan.left_behind.into_iter().for_each(|message| progress.leave_behind(message, tx));
         for (path, stat) in scan.untaken {
             // Watching for changes also serves where the times come from another machine's clock.
             let settles_at = match earlier.unsettled.get(&path) {
@@ -225,7 +262,10 @@ impl Listing {
             if now - stat.touched_at < SILENT_WRITER_MILLIS {
                 progress.look_again_by(now + WRITER_CHECK_MILLIS);
             } else {
-                progress.warn(format!("{} waits until the program that is writing it closes it.", path.display()), tx);
+                progress.leave_behind(
+                    format!("{} waits until the program that is writing it closes it.", path.display()),
+                    tx,
+                );
             }
             return Ok(false);
         }
@@ -236,7 +276,7 @@ impl Listing {
                 return Ok(false);
             }
             Err(Error::Data(message)) => {
-                progress.warn(message, tx);
+                progress.leave_behind(message, tx);
                 return Ok(false);
             }
             Err(fault) => return Err(fault),

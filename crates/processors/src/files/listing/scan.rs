@@ -1,14 +1,16 @@
 //! One look at a folder, set against what has been taken from it.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use leat_sdk::Load;
 
-use crate::files::selection::Selection;
+use super::{Listing, ROOT_KEY};
+use crate::files::local::{Absence, Mounts, is_copy_of};
 use crate::files::store::{Stat, Visitor};
 
-/// How long a file is remembered when its folder is away, or another folder stands in its place.
+/// How long a file is remembered when its folder is gone, or another folder stands in its place.
 const ABSENCE_MILLIS: i64 = 24 * 3_600_000;
 
 /// The state has an entry for each file that was taken, by its path: its version, a space, and
@@ -22,61 +24,98 @@ pub fn folder_of(path: &str) -> &str {
 }
 
 pub struct Scan<'a> {
-    selection: &'a Selection,
+    listing: &'a Listing,
     state: &'a BTreeMap<String, String>,
     now: i64,
     deadline: Option<Instant>,
+    /// Whether the root has moved with the flow, perhaps by a copy to another disk.
+    has_moved: bool,
     /// Files that are new or have changed.
     pub untaken: Vec<(String, Stat)>,
     /// The identity of each folder that was read.
     pub folders: HashMap<String, String>,
-    /// The paths in the state that are still there, and whether each is as it was taken.
-    present: HashMap<&'a str, bool>,
+    /// The paths in the state that are still there.
+    present: HashMap<&'a str, Presence>,
+    /// What could not be looked at, so that nothing is known of the files in it.
+    unseen: Vec<PathBuf>,
+    /// Where shares that are not mounted belong.
+    unmounted: Vec<PathBuf>,
     /// Files that are there and cannot be taken.
     pub stuck: Load,
     pub is_complete: bool,
-    pub warnings: HashSet<String>,
+    pub warnings: BTreeSet<String>,
+    /// The warnings that tell of data that should have been taken.
+    pub left_behind: BTreeSet<String>,
+}
+
+enum Presence {
+    Unchanged,
+    Changed,
+    /// It is what was taken, under this new version.
+    Copied(String),
 }
 
 impl<'a> Scan<'a> {
-    pub fn new(selection: &'a Selection, state: &'a BTreeMap<String, String>, now: i64, patience: Duration) -> Self {
-        let (untaken, folders, present, stuck, warnings) = Default::default();
+    pub fn new(listing: &'a Listing, state: &'a BTreeMap<String, String>, now: i64, patience: Duration) -> Self {
         Self {
-            selection,
+            listing,
             state,
             now,
             deadline: Instant::now().checked_add(patience),
-            untaken,
-            folders,
-            present,
-            stuck,
+            has_moved: listing.moves_with_flow
+                && state.get(ROOT_KEY).is_some_and(|root| listing.root != Path::new(root)),
+            untaken: Vec::new(),
+            folders: HashMap::new(),
+            present: HashMap::new(),
+            unseen: Vec::new(),
+            unmounted: Vec::new(),
+            stuck: Load::default(),
             is_complete: true,
-            warnings,
+            warnings: BTreeSet::new(),
+            left_behind: BTreeSet::new(),
         }
+    }
+
+    pub fn leave_out(&mut self, Absence { entrance, message }: Absence) {
+        self.unreadable(&entrance.to_string_lossy(), message);
+        self.unmounted.push(entrance);
     }
 
     /// The path and version of each file that was taken and is still there.
     pub fn taken(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
-        let unchanged = self.present.iter().filter(|(_, is_unchanged)| **is_unchanged);
+        let unchanged = self.present.iter().filter(|(_, presence)| matches!(presence, Presence::Unchanged));
         unchanged.map(|(path, _)| (*path, parts(&self.state[*path]).0))
     }
 
     /// What the state should now say, where that differs. A file is forgotten at once only if the
-    /// very folder that it was in has been read without it.
+    /// very folder that it was in has been read without it, and never if it was not looked for.
     pub fn state_changes(&self) -> impl Iterator<Item = (&'a str, Option<String>)> {
         self.state.iter().filter_map(|(path, value)| {
             let (version, folder_then) = parts(value);
             let folder_now = self.folders.get(folder_of(path)).map(String::as_str);
             let away_since = folder_then.strip_prefix('~').and_then(|time| time.parse::<i64>().ok());
-            let new_value = match (self.present.contains_key(path.as_str()), away_since) {
-                (true, _) => Some(entry(version, folder_now.filter(|folder| *folder != folder_then)?)),
-                (false, _) if folder_now == Some(folder_then) => None,
-                (false, None) => Some(entry(version, &format!("~{}", self.now))),
-                (false, Some(since)) if self.now - since >= ABSENCE_MILLIS => None,
-                (false, Some(_)) => return None,
+            let new_value = match (self.present.get(path.as_str()), away_since) {
+                (Some(Presence::Copied(version)), _) => Some(entry(version, folder_now.unwrap_or_default())),
+                (Some(_), _) => Some(entry(version, folder_now.filter(|folder| *folder != folder_then)?)),
+                (None, _) if !self.has_looked_for(path) => return None,
+                (None, _) if folder_now == Some(folder_then) => None,
+                (None, None) => Some(entry(version, &format!("~{}", self.now))),
+                (None, Some(since)) if self.now - since >= ABSENCE_MILLIS => None,
+                (None, Some(_)) => return None,
             };
             Some((path.as_str(), new_value))
         })
+    }
+
+    fn has_looked_for(&self, key: &str) -> bool {
+        let Listing { store, selection, reach, .. } = self.listing;
+        let (folder, name) = key.rsplit_once('/').unwrap_or(("", key));
+        key != ROOT_KEY
+            && !Mounts::is_own_key(key)
+            && store.reaches(key, *reach)
+            && key.split('/').all(|part| selection.is_visible(part))
+            && selection.matches(folder, name) == Ok(true)
+            && !self.unseen.iter().any(|unseen| Path::new(key).starts_with(unseen))
     }
 }
 
@@ -86,21 +125,34 @@ fn parts(value: &str) -> (&str, &str) {
 
 impl Visitor for Scan<'_> {
     fn wants(&self, name: &str) -> bool {
-        self.selection.is_visible(name)
+        self.listing.selection.is_visible(name)
     }
 
     fn wants_file(&mut self, folder: &str, name: &str) -> bool {
-        self.selection.matches(folder, name).unwrap_or_else(|error| {
-            self.unreadable(format!("The filters cannot be tried on {name}: {error}"));
+        if self.unmounted.iter().any(|entrance| Path::new(folder).starts_with(entrance)) {
+            return false;
+        }
+        self.listing.selection.matches(folder, name).unwrap_or_else(|error| {
+            let path = Path::new(folder).join(name);
+            self.unreadable(&path.to_string_lossy(), format!("The filters cannot be tried on {name}: {error}"));
             false
         })
     }
 
     fn file(&mut self, path: String, stat: Stat) {
-        let known = self.state.get_key_value(&path);
-        let is_taken = known.is_some_and(|(_, value)| parts(value).0 == stat.version);
-        self.present.extend(known.map(|(path, _)| (path.as_str(), is_taken)));
-        if !is_taken && self.selection.admits(&stat, self.now) {
+        if let Some((known, value)) = self.state.get_key_value(&path) {
+            let presence = match parts(value).0 {
+                taken if taken == stat.version => Presence::Unchanged,
+                taken if self.has_moved && is_copy_of(&stat.version, taken) => Presence::Copied(stat.version.clone()),
+                _ => Presence::Changed,
+            };
+            let is_taken = !matches!(presence, Presence::Changed);
+            self.present.insert(known, presence);
+            if is_taken {
+                return;
+            }
+        }
+        if self.listing.selection.admits(&stat, self.now) {
             self.untaken.push((path, stat));
         }
     }
@@ -109,9 +161,19 @@ impl Visitor for Scan<'_> {
         self.folders.insert(path, identity);
     }
 
+    fn entered_file_system(&mut self, folder: &str) {
+        if !self.unmounted.iter().any(|entrance| Path::new(folder).starts_with(entrance)) {
+            self.listing.mounts.note(&self.listing.root.join(folder).components().collect::<PathBuf>());
+        }
+    }
+
     fn skipped(&mut self, message: String, size: Option<u64>) {
-        size.into_iter().for_each(|bytes| self.stuck += Load { flowfiles: 1, bytes });
-        self.warnings.insert(message);
+        if let Some(bytes) = size {
+            self.stuck += Load { flowfiles: 1, bytes };
+            self.left_behind.insert(message);
+        } else {
+            self.warnings.insert(message);
+        }
     }
 
     fn has_had_enough(&mut self) -> bool {
@@ -120,8 +182,9 @@ impl Visitor for Scan<'_> {
         is_late
     }
 
-    fn unreadable(&mut self, message: String) {
+    fn unreadable(&mut self, path: &str, message: String) {
         self.is_complete = false;
-        self.warnings.insert(message);
+        self.unseen.push(path.into());
+        self.left_behind.insert(message);
     }
 }

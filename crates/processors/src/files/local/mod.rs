@@ -1,5 +1,7 @@
 //! This machine's file system as a store.
 
+mod mounts;
+mod raw_names;
 mod staged;
 mod walk;
 
@@ -11,9 +13,12 @@ use std::time::SystemTime;
 
 use jiff::Timestamp;
 use leat_sdk::{FlowFile, Spec};
+use percent_encoding::percent_decode_str;
 
 use super::names::{format_permissions, format_time};
-use super::store::{FileStore, Reach, Staged, Stat, Visitor};
+use super::store::{FileStore, Reach, Staged, Stat, Visitor, escaped_path_in, uri_of};
+pub use mounts::{Absence, MountSettings, Mounts};
+pub use raw_names::{as_text, on_disk};
 
 pub struct Local;
 
@@ -34,21 +39,25 @@ impl FileStore for Local {
         "file://".into()
     }
 
+    fn identity(&self) -> Vec<(&'static str, String)> {
+        Vec::new()
+    }
+
     fn is_remote(&self) -> bool {
         false
     }
 
     fn walk(&self, root: &Path, reach: Reach, visitor: &mut dyn Visitor) -> io::Result<()> {
-        walk::walk(root, reach, visitor)
+        walk::walk(&on_disk(root), reach, visitor)
     }
 
     fn stat(&self, path: &Path) -> io::Result<Stat> {
-        let metadata = fs::metadata(path)?;
+        let metadata = fs::metadata(on_disk(path))?;
         if metadata.is_file() { Ok(stat_of(&metadata)) } else { Err(io::Error::other("it is not a plain file")) }
     }
 
     fn describe(&self, path: &Path, _: &Stat, flowfile: &mut FlowFile) {
-        let Ok(metadata) = fs::metadata(path) else { return };
+        let Ok(metadata) = fs::metadata(on_disk(path)) else { return };
         for (name, time) in [("file.creationTime", metadata.created()), ("file.lastAccessTime", metadata.accessed())] {
             if time.is_ok() {
                 flowfile.set(name, format_time(timestamp(time).as_millisecond()));
@@ -62,11 +71,11 @@ impl FileStore for Local {
     }
 
     fn is_being_written(&self, path: &Path) -> bool {
-        leat_platform::is_being_written(path)
+        leat_platform::is_being_written(&on_disk(path))
     }
 
     fn open(&self, path: &Path, range: Range<u64>) -> io::Result<Box<dyn Read>> {
-        let mut file = File::open(path)?;
+        let mut file = File::open(on_disk(path))?;
         if range.start > 0 {
             file.seek(SeekFrom::Start(range.start))?;
         }
@@ -74,10 +83,11 @@ impl FileStore for Local {
     }
 
     fn remove(&self, path: &Path) -> io::Result<()> {
-        fs::remove_file(path)
+        fs::remove_file(on_disk(path))
     }
 
     fn rename(&self, from: &Path, to: &Path, replace: bool) -> io::Result<()> {
+        let (from, to) = (&*on_disk(from), &*on_disk(to));
         match staged::rename(from, to, replace) {
             Err(error) if error.kind() == ErrorKind::CrossesDevices => staged::move_by_copy(from, to, replace),
             outcome => outcome,
@@ -85,27 +95,40 @@ impl FileStore for Local {
     }
 
     fn locate_folder(&self, path: &Path) -> io::Result<PathBuf> {
-        let real = fs::canonicalize(Path::new(".").join(path))?;
-        if real.is_dir() { Ok(real) } else { Err(ErrorKind::NotADirectory.into()) }
+        let real = fs::canonicalize(Path::new(".").join(on_disk(path)))?;
+        if real.is_dir() {
+            Ok(as_text(real.as_os_str()).into_owned().into())
+        } else {
+            Err(ErrorKind::NotADirectory.into())
+        }
     }
 
     fn create_folder(&self, path: &Path) -> io::Result<()> {
-        match fs::create_dir(path) {
+        match fs::create_dir(on_disk(path)) {
             Err(error) if error.kind() != ErrorKind::AlreadyExists => Err(error),
             _ => self.sync(&Path::new(".").join(path.parent().unwrap_or(path))),
         }
     }
 
     fn stage(&self, path: &Path, id: &str, _: Option<&FlowFile>) -> io::Result<Box<dyn Staged>> {
-        Ok(Box::new(staged::StagedFile::create(path.parent().unwrap_or(path), id)?))
+        Ok(Box::new(staged::StagedFile::create(&on_disk(path.parent().unwrap_or(path)), id)?))
     }
 
     fn remove_abandoned(&self, folder: &Path) {
-        staged::remove_abandoned(folder);
+        staged::remove_abandoned(&on_disk(folder));
     }
 
     fn sync(&self, path: &Path) -> io::Result<()> {
-        sync(path)
+        sync(&on_disk(path))
+    }
+
+    fn uri(&self, path: &Path) -> String {
+        uri_of(&self.origin(), &on_disk(path))
+    }
+
+    fn path_of(&self, uri: &str) -> Option<PathBuf> {
+        let bytes = percent_decode_str(escaped_path_in(uri, &self.origin())?).collect();
+        Some(as_text(leat_platform::path_from_bytes(bytes)?.as_os_str()).into_owned().into())
     }
 }
 
@@ -118,7 +141,13 @@ fn stat_of(metadata: &Metadata) -> Stat {
         modified_at: modified.as_millisecond(),
         touched_at: leat_platform::touched_at(metadata),
         version: format!("{size:x}-{:x}-{:x}", modified.as_nanosecond(), created.as_nanosecond()),
+        attributes: Vec::new(),
     }
+}
+
+/// Whether two versions differ at most in the time of creation, which a move to another disk cannot keep.
+pub fn is_copy_of(version: &str, original: &str) -> bool {
+    version.split('-').take(2).eq(original.split('-').take(2))
 }
 
 /// Some shares cannot sync a folder, and a drop box cannot be opened. No more can be done there.

@@ -10,8 +10,8 @@ use jiff::Timestamp;
 use leat_sdk::ExternalRange;
 use tempfile::TempPath;
 
-use super::Local;
-use crate::files::store::{FileStore, Staged, is_temporary_name, temporary_name};
+use super::{Local, on_disk};
+use crate::files::store::{Attributes, FileStore, Staged, is_temporary_name, temporary_name};
 
 /// Where there are no locks, a temporary file that nobody has written for this long is abandoned.
 const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 3600);
@@ -33,6 +33,12 @@ impl StagedFile {
         let _ = file.try_lock();
         Ok(Self { file, path: TempPath::try_from_path(path)? })
     }
+
+    fn close_as(self, path: &Path, replace: bool) -> io::Result<()> {
+        // Closed first, so that no reader finds the finished file open for writing.
+        drop(self.file);
+        persist(self.path, path, replace)
+    }
 }
 
 impl Write for StagedFile {
@@ -48,7 +54,9 @@ impl Write for StagedFile {
 impl Staged for StagedFile {
     fn copy_from(&mut self, ExternalRange { reference, offset, size }: &ExternalRange) -> io::Result<bool> {
         // Whatever is wrong with the source is found, and named, by the ordinary read.
-        let Some(Ok(mut source)) = Local.path_of(&reference.uri).map(File::open) else { return Ok(false) };
+        let Some(Ok(mut source)) = Local.path_of(&reference.uri).map(|path| File::open(on_disk(&path))) else {
+            return Ok(false);
+        };
         source.seek(SeekFrom::Start(*offset))?;
         // Between two files the standard library has the system copy, on Linux with `copy_file_range`.
         let is_whole = io::copy(&mut (&source).take(*size), &mut self.file)? == *size
@@ -66,11 +74,8 @@ impl Staged for StagedFile {
         self.file.sync_all()
     }
 
-    fn publish(self: Box<Self>, path: &Path, replace: bool) -> io::Result<()> {
-        // Closed first, so that no reader finds the finished file open for writing.
-        let Self { file, path: temporary } = *self;
-        drop(file);
-        persist(temporary, path, replace)
+    fn publish(self: Box<Self>, path: &Path, replace: bool) -> io::Result<Attributes> {
+        self.close_as(&on_disk(path), replace).map(|()| Attributes::new())
     }
 }
 
@@ -90,7 +95,7 @@ pub fn move_by_copy(from: &Path, to: &Path, replace: bool) -> io::Result<()> {
     if super::stat_of(&fs::metadata(from)?).version != super::stat_of(&metadata).version {
         return Err(io::Error::other("it changed while it was copied"));
     }
-    Box::new(copy).publish(to, replace)?;
+    copy.close_as(to, replace)?;
     super::sync(folder)?;
     fs::remove_file(from)
 }

@@ -5,7 +5,7 @@ use std::fs::{self, DirEntry};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::stat_of;
+use super::{as_text, on_disk, stat_of};
 use crate::files::store::{Reach, Visitor};
 
 struct Walk<'a> {
@@ -17,12 +17,13 @@ struct Walk<'a> {
     /// They come last and in order, so that a folder with two names has the same one in every scan.
     links: BTreeMap<String, PathBuf>,
     visited: HashSet<PathBuf>,
+    devices: HashSet<Option<u64>>,
 }
 
 pub fn walk(root: &Path, reach: Reach, visitor: &mut dyn Visitor) -> io::Result<()> {
     let real_root = fs::canonicalize(root)?;
     let (folders, links, visited) = (Vec::new(), BTreeMap::new(), HashSet::from([real_root.clone()]));
-    let mut walk = Walk { root, reach, visitor, folders, links, visited };
+    let mut walk = Walk { root, reach, visitor, folders, links, visited, devices: HashSet::new() };
     walk.read("", &real_root)?;
     while let Some((folder, real)) = walk.folders.pop().or_else(|| walk.links.pop_first()) {
         if real_root.starts_with(&real) || !walk.visited.insert(real.clone()) {
@@ -30,7 +31,7 @@ pub fn walk(root: &Path, reach: Reach, visitor: &mut dyn Visitor) -> io::Result<
             let message = format!("{} is passed over: a link leads it back to {real}.", link.display());
             walk.visitor.skipped(message, None);
         } else if let Err(error) = walk.read(&folder, &real) {
-            walk.report(&root.join(&folder), &error);
+            walk.report(&folder, &error);
         }
     }
     Ok(())
@@ -38,24 +39,27 @@ pub fn walk(root: &Path, reach: Reach, visitor: &mut dyn Visitor) -> io::Result<
 
 impl Walk<'_> {
     fn read(&mut self, folder: &str, real: &Path) -> io::Result<()> {
-        let identity = leat_platform::folder_id(&fs::metadata(real)?);
+        let metadata = fs::metadata(real)?;
+        if self.devices.insert(leat_platform::device_of(&metadata)) {
+            self.visitor.entered_file_system(folder);
+        }
         let mut is_whole = true;
         for entry in fs::read_dir(real)? {
             let entry = entry?;
             if let Err(error) = self.visit(folder, &entry) {
                 is_whole &= error.kind() == ErrorKind::NotFound;
-                self.report(&self.root.join(folder).join(entry.file_name()), &error);
+                self.report(&path_in(folder, &as_text(&entry.file_name())), &error);
             }
         }
         if is_whole {
-            self.visitor.folder(folder.into(), identity);
+            self.visitor.folder(folder.into(), leat_platform::folder_id(&metadata));
         }
         Ok(())
     }
 
     fn visit(&mut self, folder: &str, entry: &DirEntry) -> io::Result<()> {
         let raw_name = entry.file_name();
-        let name = raw_name.to_string_lossy();
+        let name = as_text(&raw_name);
         if !self.visitor.wants(&name) {
             return Ok(());
         }
@@ -64,15 +68,17 @@ impl Walk<'_> {
         let kind = match is_link.then(|| fs::metadata(entry.path())) {
             None => entry.file_type()?,
             Some(Ok(metadata)) => metadata.file_type(),
+            Some(Err(_)) if !self.visitor.wants_file(folder, &name) => return Ok(()),
+            Some(Err(error)) if error.kind() == ErrorKind::PermissionDenied => return Err(error),
             Some(Err(error)) => {
-                if self.visitor.wants_file(folder, &name) {
-                    self.visitor.skipped(format!("The link {} leads nowhere: {error}.", shown()), None);
-                }
+                self.visitor.skipped(format!("The link {} leads nowhere: {error}.", shown()), None);
                 return Ok(());
             }
         };
-        let path = if folder.is_empty() { name.to_string() } else { format!("{folder}/{name}") };
-        let misnamed = raw_name.to_str().is_none().then(|| format!("The name of {} is not UTF-8. Rename it.", shown()));
+        let path = path_in(folder, &name);
+        // Only on Windows, where a name can hold half a character.
+        let is_misnamed = on_disk(Path::new(&*name)).as_os_str() != raw_name;
+        let misnamed = is_misnamed.then(|| format!("The name of {} is not Unicode. Rename it.", shown()));
         if kind.is_file() && self.visitor.wants_file(folder, &name) {
             let metadata = if is_link { fs::metadata(entry.path()) } else { entry.metadata() }?;
             match misnamed {
@@ -81,7 +87,7 @@ impl Walk<'_> {
             }
         } else if kind.is_dir() && self.reach.subfolders {
             match misnamed {
-                Some(message) => self.visitor.unreadable(message),
+                Some(message) => self.visitor.unreadable(&path, message),
                 None if !is_link => self.folders.push((path, entry.path())),
                 None if self.reach.linked_folders => drop(self.links.insert(path, fs::canonicalize(entry.path())?)),
                 None => self.visitor.skipped(format!("{} is a link to a folder, and is left alone.", shown()), None),
@@ -91,9 +97,14 @@ impl Walk<'_> {
     }
 
     /// What has gone since its folder was read is no trouble.
-    fn report(&mut self, path: &Path, error: &io::Error) {
+    fn report(&mut self, path: &str, error: &io::Error) {
         if error.kind() != ErrorKind::NotFound {
-            self.visitor.unreadable(format!("{} cannot be read, and is passed over: {error}.", path.display()));
+            let message = format!("{} cannot be read, and is passed over: {error}.", self.root.join(path).display());
+            self.visitor.unreadable(path, message);
         }
     }
+}
+
+fn path_in(folder: &str, name: &str) -> String {
+    if folder.is_empty() { name.into() } else { format!("{folder}/{name}") }
 }

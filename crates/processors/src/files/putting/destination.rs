@@ -7,13 +7,15 @@ use std::sync::Arc;
 
 use leat_sdk::{Error, Expr, FlowFile, Offer, Result, Setup, Verify, async_trait};
 
+use crate::files::local::Mounts;
 use crate::files::names::{Confined, base_of};
-use crate::files::store::{FileStore, is_unreachable};
+use crate::files::store::{FileStore, REJECTED, is_unreachable};
 
 pub struct Destination {
     pub store: Arc<dyn FileStore>,
     folder: Confined,
     creates_folders: bool,
+    pub(crate) mounts: Arc<Mounts>,
 }
 
 /// A destination whose root has been found, for one batch.
@@ -23,36 +25,49 @@ pub struct OpenDestination<'a> {
     pub root: PathBuf,
     /// Folders that are known to exist and to be no links.
     checked: HashSet<PathBuf>,
+    /// Whether the root was made for this batch, and no file has been told so.
+    is_new: bool,
 }
 
 /// Where one file goes. Its folder exists and is within the root.
 pub struct Target {
     pub path: PathBuf,
     pub folder: PathBuf,
+    /// Whether the folder was made for this file.
+    pub is_in_new_folder: bool,
 }
 
 impl Destination {
     pub fn new(store: Arc<dyn FileStore>, folder: Expr, creates_folders: bool, setup: &Setup) -> Self {
-        Self { folder: Confined::new(folder, &base_of(&*store, setup)), store, creates_folders }
+        Self { folder: Confined::new(folder, &base_of(&*store, setup)), store, creates_folders, mounts: Arc::default() }
+    }
+
+    pub(crate) fn on(self, mounts: Arc<Mounts>) -> Self {
+        Self { mounts, ..self }
     }
 
     pub fn open(&self) -> Result<OpenDestination<'_>> {
-        let root = self.locate_or_create(&self.folder.root).map_err(|error| Error::Fault(self.explain(&error)))?;
-        Ok(OpenDestination { destination: self, root, checked: HashSet::new() })
+        self.mounts.check(self.root()).map_err(Error::Fault)?;
+        let (root, is_new) = self.locate_or_create(self.root()).map_err(|error| Error::Fault(self.explain(&error)))?;
+        self.mounts.note(self.root());
+        // A move that is still to be done has its path with links followed.
+        self.mounts.note(&root);
+        Ok(OpenDestination { destination: self, root, checked: HashSet::new(), is_new })
     }
 
     pub fn root(&self) -> &Path {
         &self.folder.root
     }
 
-    fn locate_or_create(&self, folder: &Path) -> io::Result<PathBuf> {
+    /// With whether it was created.
+    fn locate_or_create(&self, folder: &Path) -> io::Result<(PathBuf, bool)> {
         match (self.store.locate_folder(folder), folder.parent()) {
             (Err(error), Some(parent)) if error.kind() == ErrorKind::NotFound && self.creates_folders => {
                 self.locate_or_create(parent)?;
                 self.store.create_folder(folder)?;
-                self.store.locate_folder(folder)
+                Ok((self.store.locate_folder(folder)?, true))
             }
-            (located, _) => located,
+            (located, _) => Ok((located?, false)),
         }
     }
 
@@ -71,17 +86,20 @@ impl Destination {
 
 impl OpenDestination<'_> {
     pub fn prepare(&mut self, name: &Path, flowfile: &FlowFile) -> Result<Target> {
-        let Destination { store, folder: confined, creates_folders } = self.destination;
+        let Destination { store, folder: confined, creates_folders, mounts } = self.destination;
         let name = confined.inside(name)?;
         let Some(last) = name.file_name() else { return Err(Error::data("It has no name. Set `filename`.")) };
         let mut folder = self.root.clone();
+        let mut is_in_new_folder = std::mem::take(&mut self.is_new);
         for part in confined.below_root(flowfile)?.iter().chain(name.parent().into_iter().flatten()) {
             folder.push(part);
             if self.checked.contains(&folder) {
                 continue;
             }
+            mounts.check(&folder).map_err(Error::Fault)?;
             let located = match store.locate_folder(&folder) {
                 Err(error) if error.kind() == ErrorKind::NotFound && *creates_folders => {
+                    is_in_new_folder = true;
                     store.create_folder(&folder).and_then(|()| store.locate_folder(&folder))
                 }
                 located => located,
@@ -94,10 +112,11 @@ impl OpenDestination<'_> {
                 let (link, root) = (folder.display(), self.root.display());
                 return Err(Error::data(format!("{link} is a link that leads outside {root}.")));
             }
+            mounts.note(&real);
             self.checked.insert(real.clone());
             folder = real;
         }
-        Ok(Target { path: folder.join(last), folder })
+        Ok(Target { path: folder.join(last), folder, is_in_new_folder })
     }
 
     /// Trouble that another FlowFile would have too is a fault, so that data waits.
@@ -108,9 +127,12 @@ impl OpenDestination<'_> {
             PermissionDenied | NotFound => path.parent() != Some(&self.root),
             _ => false,
         };
-        match is_its_own {
-            true => Error::data(format!("{} cannot be written: {error}.", path.display())),
-            false => Error::Fault(self.destination.explain(error)),
+        let reason = format!("{} cannot be written: {error}.", path.display());
+        match error.kind() {
+            _ if is_its_own => Error::Data(reason),
+            // SFTP has one word for all that goes wrong.
+            REJECTED | Other if self.destination.store.is_remote() => Error::Rejected(reason),
+            _ => Error::Fault(self.destination.explain(error)),
         }
     }
 }
@@ -119,6 +141,7 @@ impl OpenDestination<'_> {
 impl Verify for Destination {
     async fn verify(&self) -> Result<String, String> {
         let root = self.root();
+        self.mounts.check(root)?;
         let is_missing =
             |folder: &Path| self.store.locate_folder(folder).is_err_and(|e| e.kind() == ErrorKind::NotFound);
         let tried = root.ancestors().find(|folder| !self.creates_folders || !is_missing(folder)).unwrap_or(root);

@@ -19,12 +19,12 @@ use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-pub use destination::Destination;
-use destination::{OpenDestination, Target};
+use destination::OpenDestination;
+pub use destination::{Destination, Target};
 
 use super::names::{parse_permissions, parse_time};
 use super::reading::{BYTES_PER_COMMIT, has_content};
-use super::store::{FileStore, Staged, is_unreachable};
+use super::store::{FileStore, REJECTED, Staged, is_unreachable};
 
 /// Each is an open file until the batch ends.
 const FILES_PER_COMMIT: u64 = 128;
@@ -64,18 +64,25 @@ struct Written {
 #[async_trait]
 impl BatchProcessor for Putter {
     async fn process(&self, batch: Vec<FlowFile>, tx: &mut Transaction) -> Result<Next> {
+        let Destination { store, mounts, .. } = &*self.destination;
+        mounts.load(&tx.committed_state());
         if batch.is_empty() {
-            let Destination { store, .. } = &*self.destination;
-            if !store.is_remote() {
-                store.locate_folder(self.destination.root()).iter().for_each(|root| self.sweep(root));
+            let root = self.destination.root();
+            if !store.is_remote()
+                && mounts.check(root).is_ok()
+                && let Ok(real) = store.locate_folder(root)
+            {
+                mounts.note(root);
+                self.sweep(&real);
             }
+            mounts.save(tx);
             return Ok(Next::Idle);
         }
         let mut destination = self.destination.open()?;
         let (mut flowfiles, mut files, mut bytes, mut is_cut_short) = (Vec::new(), Vec::new(), 0, false);
-        for flowfile in batch {
+        for mut flowfile in batch {
             is_cut_short |= bytes >= BYTES_PER_COMMIT || tx.is_stopping();
-            match (!is_cut_short).then(|| self.write(&flowfile, &mut destination, tx)) {
+            match (!is_cut_short).then(|| self.write(&mut flowfile, &mut destination, tx)) {
                 Some(Ok(written)) => {
                     bytes += flowfile.size();
                     flowfiles.push(flowfile);
@@ -90,6 +97,7 @@ impl BatchProcessor for Putter {
                 }
             }
         }
+        mounts.save(tx);
         sync_all(&mut files);
         if tx.is_terminated() {
             return Err(Error::fault("It was terminated."));
@@ -121,22 +129,26 @@ impl Putter {
         Self { destination, conflict, name: None, modified: None, permissions: None, swept: Mutex::default() }
     }
 
-    fn write(&self, flowfile: &FlowFile, destination: &mut OpenDestination, tx: &Transaction) -> Result<Written> {
-        let text = |value: &Option<Expr>| value.as_ref().map_or(Ok(String::new()), |value| value.evaluate(flowfile));
+    fn write(&self, flowfile: &mut FlowFile, destination: &mut OpenDestination, tx: &Transaction) -> Result<Written> {
+        let text = |value: &Option<Expr>| value.as_ref().map_or(Ok(String::new()), |value| value.evaluate(&*flowfile));
         let (modified, mode) = (parse_time(&text(&self.modified)?)?, mode(&text(&self.permissions)?)?);
         let name = match &self.name {
-            Some(name) => name.evaluate_cow(flowfile)?,
+            Some(name) => name.evaluate_cow(&*flowfile)?,
             None => flowfile.attribute("filename").unwrap_or_default(),
         };
         let target = destination.prepare(Path::new(&*name), flowfile)?;
         self.sweep(&target.folder);
-        let file = self.destination.store.stage(&target.path, &flowfile.uuid(), Some(flowfile)).and_then(|mut file| {
-            if !flowfile.content().external().map_or(Ok(false), |range| file.copy_from(range))? {
-                crate::streams::copy(tx.read(flowfile), &mut *file)?;
-            }
-            Ok(file)
-        });
-        let file = file.map_err(|error| destination.blame(&target.path, &error))?;
+        let file =
+            self.destination.store.stage(&target.path, &flowfile.uuid(), Some(&*flowfile)).and_then(|mut file| {
+                if !flowfile.content().external().map_or(Ok(false), |range| file.copy_from(range))? {
+                    crate::streams::copy(tx.read(flowfile), &mut *file)?;
+                }
+                Ok(file)
+            });
+        let file = file.map_err(|error| {
+            self.destination.store.describe_unstored(&error, flowfile);
+            destination.blame(&target.path, &error)
+        })?;
         Ok(Written { target, file, modified, mode, synced: Ok(()) })
     }
 
@@ -172,18 +184,23 @@ impl Putter {
         let (store, path) = (&*self.destination.store, &written.target.path);
         let blame = |error| destination.blame(path, &error);
         written.synced.map_err(blame)?;
-        match written.file.publish(path, self.conflict == Conflict::Replace) {
-            Ok(()) => {}
+        let receipt = match written.file.publish(path, self.conflict == Conflict::Replace) {
+            Ok(receipt) => receipt,
             Err(error) if error.kind() == ErrorKind::PermissionDenied => {
                 return Err(Error::data(format!("{} may not be replaced.", path.display())));
             }
-            Err(error) if error.kind() != ErrorKind::AlreadyExists => return Err(blame(error)),
+            Err(error) if error.kind() != ErrorKind::AlreadyExists => {
+                store.describe_unstored(&error, flowfile);
+                return Err(blame(error));
+            }
             // As after a crash between the naming and the commit.
             Err(_) if is_delivered(store, path, flowfile, tx).map_err(blame)? => {
                 store.sync(path).map_err(blame)?;
+                store.receipt(path).map_err(blame)?
             }
             Err(_) if self.conflict == Conflict::Ignore => {
                 tx.bulletin(Level::Info, format!("{} exists, and is left as it is.", path.display()));
+                store.describe_stored(&written.target, flowfile);
                 return Ok(());
             }
             Err(_) => {
@@ -192,7 +209,11 @@ impl Putter {
                     path.display()
                 )));
             }
+        };
+        for (name, value) in receipt {
+            flowfile.set(&name, value);
         }
+        store.describe_stored(&written.target, flowfile);
         flowfile.sent_to(store.uri(path));
         Ok(())
     }
@@ -218,7 +239,7 @@ pub fn mode(text: &str) -> Result<Option<u32>> {
 
 fn is_delivered(store: &dyn FileStore, path: &Path, flowfile: &FlowFile, tx: &Transaction) -> io::Result<bool> {
     has_content(store, path, flowfile.content(), tx)
-        .or_else(|error| if is_unreachable(&error) { Err(error) } else { Ok(false) })
+        .or_else(|error| if is_unreachable(&error) || error.kind() == REJECTED { Err(error) } else { Ok(false) })
 }
 
 fn fail(mut flowfile: FlowFile, reason: String, tx: &mut Transaction) -> Result<()> {
