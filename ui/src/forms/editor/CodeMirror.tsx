@@ -21,12 +21,11 @@ function show(editor: EditorView, text: string) {
   });
 }
 
-/** Chromium gives what is typed over coloured text a style attribute, which the content security policy forbids. */
-function clearSelection(event: Event, editor: EditorView) {
-  const { state } = editor;
-  const isTyping = !(event instanceof InputEvent) || event.inputType === 'insertText';
-  if (!isTyping || state.selection.main.empty || state.readOnly) return;
-  editor.dispatch(state.replaceSelection(''), { userEvent: 'input.type' });
+/** Left to itself, Chromium gives what is typed over coloured text a style attribute, which the page's policy forbids. */
+function typeOverSelection({ inputType, data }: InputEvent, editor: EditorView) {
+  if (inputType !== 'insertText' || data === null || editor.state.selection.main.empty) return false;
+  editor.dispatch(editor.state.replaceSelection(data), { userEvent: 'input.type', scrollIntoView: true });
+  return true;
 }
 
 export default function CodeMirror(props: EditorProps) {
@@ -74,11 +73,7 @@ export default function CodeMirror(props: EditorProps) {
           ...historyKeymap,
           ...defaultKeymap,
         ]),
-        EditorView.domEventHandlers({
-          blur: () => void commit(),
-          beforeinput: clearSelection,
-          compositionstart: clearSelection,
-        }),
+        EditorView.domEventHandlers({ blur: () => void commit(), beforeinput: typeOverSelection }),
         EditorView.updateListener.of(({ docChanged, transactions, state }) => {
           const typed = docChanged && !transactions.some((change) => change.annotation(fromOutside));
           if (typed) latest.current.draft.change(state.doc.toString());

@@ -33,6 +33,7 @@ export class LeatWindow {
   );
   pid = 0;
   log = '';
+  private isBrowsing = false;
   private server: ChildProcess | undefined;
   private readonly desk: Desk;
   private readonly notes: string;
@@ -88,6 +89,7 @@ export class LeatWindow {
       .usingServer(url)
       .withCapabilities(capabilities)
       .build();
+    this.isBrowsing = true;
     await this.driver.get(page);
   }
 
@@ -209,6 +211,9 @@ export class LeatWindow {
     const { server } = this;
     this.server = undefined;
     try {
+      // Chromium writes to its profile until it has quit, and the desk could not be cleared.
+      if (this.isBrowsing) await this.driver.quit();
+      this.isBrowsing = false;
       if (!server || !this.pid) return undefined;
       if (!existsSync(join(this.notes, 'status'))) process.kill(this.pid, signal);
       return await this.ended();
