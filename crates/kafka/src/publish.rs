@@ -270,6 +270,10 @@ impl Publisher {
             Some(InvalidRecord | InvalidTimestamp | UnknownPartition) => {
                 Error::data(format!("Kafka refused it: {error}."))
             }
+            // Another FlowFile may be for another topic.
+            Some(UnknownTopic | UnknownTopicOrPartition | InvalidTopic | TopicAuthorizationFailed) => {
+                Error::Rejected(self.cluster.explain(error, &self.trouble))
+            }
             _ => Error::Fault(self.cluster.explain(error, &self.trouble)),
         }
     }
@@ -314,7 +318,7 @@ impl Flight<'_> {
         self.outcomes
             .iter()
             .filter_map(|outcome| outcome.as_ref().err())
-            .find(|error| matches!(error, Error::Fault(_)))
+            .find(|error| matches!(error, Error::Fault(_) | Error::Rejected(_)))
             .cloned()
     }
 }

@@ -106,7 +106,8 @@ impl Program {
                 std::io::ErrorKind::InvalidInput | std::io::ErrorKind::ArgumentListTooLong => {
                     Error::data(format!("An argument cannot be passed to {}: {error}.", self.name()))
                 }
-                _ => Error::fault(format!("{} cannot be started in {}: {error}.", self.name(), folder.display())),
+                // Another FlowFile may name another folder.
+                _ => Error::rejected(format!("{} cannot be started in {}: {error}.", self.name(), folder.display())),
             })?;
         let (family, stdin, stdout, stderr) =
             (Family(child.id()), child.stdin.take(), child.stdout.take(), child.stderr.take());

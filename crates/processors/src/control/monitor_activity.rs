@@ -90,7 +90,8 @@ impl BatchProcessor for Monitor {
         let last = match told_at.unwrap_or(self.active_at.load(Relaxed)) {
             NEVER => return Ok(Next::Idle),
             _ if told_at.is_some() && !config.continually_send_messages => return Ok(Next::Idle),
-            last if now < last + threshold => return Ok(Next::IdleUntil(last + threshold)),
+            // A time in the future means that the clock was set back, and is not waited for.
+            last if (last..last + threshold).contains(&now) => return Ok(Next::IdleUntil(last + threshold)),
             last => last,
         };
         let since = silent_since.unwrap_or(last);
@@ -107,7 +108,7 @@ impl BatchProcessor for Monitor {
 
 fn tell(mut message: FlowFile, text: &Expr, since: i64, relationship: &str, tx: &mut Transaction) -> Result<()> {
     message.set("inactivityStartMillis", since.to_string());
-    message.set("inactivityDurationMillis", (tx.now() - since).to_string());
+    message.set("inactivityDurationMillis", (tx.now() - since).max(0).to_string());
     message.set_content(tx.write_all(text.evaluate(&message)?.as_bytes())?);
     tx.send(message, relationship)
 }

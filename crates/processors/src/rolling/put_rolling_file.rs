@@ -159,7 +159,8 @@ impl Roller {
             && self
                 .config
                 .maximum_file_age
-                .is_none_or(|age| i128::from(tx.now() - part.opened_at) < age.0.as_millis() as i128)
+                // One from the future is of unknown age, since the clock was set back.
+                .is_none_or(|age| (0..age.millis()).contains(&(tx.now() - part.opened_at)))
             && let count @ 1.. = self.how_many_fit(&records, part.size)
         {
             written.push(part.append(file, &records[..count], tx)?);

@@ -7,6 +7,7 @@ mod hdfs;
 mod hdfs_stand_in;
 mod http;
 mod http_answers;
+mod http_order;
 mod http_requests;
 mod kafka;
 mod listeners;

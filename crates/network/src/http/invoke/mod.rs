@@ -263,6 +263,16 @@ impl Invoker {
         *self.pause.lock() = Some(Pause { until: tx.now() + wait, reason, is_fault });
     }
 
+    /// Where each FlowFile names its own server, one that is away must not hold up the others.
+    fn blame(&self, error: Error) -> Error {
+        let address = &self.config.http_url;
+        let has_one_server = address.as_literal().is_some() || address.literal_prefix().matches(['/', '?']).count() > 2;
+        match error {
+            Error::Fault(reason) if !has_one_server => Error::Rejected(reason),
+            other => other,
+        }
+    }
+
     async fn request(&self, flowfile: &FlowFile, tx: &mut Transaction) -> Result<Answer> {
         let (config, url) = (&self.config, url::evaluate(&self.config.http_url, flowfile)?);
         let method = config.http_method.evaluate(flowfile)?.trim().to_uppercase();
@@ -271,12 +281,14 @@ impl Invoker {
         let (headers, open) = (self.headers(flowfile, has_body)?, tx.opener(flowfile));
         let request = Request { method, url: url.clone(), headers, body: has_body.then_some(&open) };
         let started = Instant::now();
-        let mut response = self.client.send(request).await?;
+        let mut response = self.client.send(request).await.map_err(|error| self.blame(error))?;
         let duration = started.elapsed();
         if is_passing(response.status(), tx) {
             self.heed_retry_after(&response, tx);
             if !tx.is_connected("Retry") {
-                return Err(Error::fault(format!("{} answered {}.", host_of(&url), response.status())));
+                let reason = format!("{} answered {}.", host_of(&url), response.status());
+                let error = if is_outage(response.status()) { Error::Fault(reason) } else { Error::Rejected(reason) };
+                return Err(self.blame(error));
             }
         }
         let mut writer = tx.writer();
@@ -331,6 +343,11 @@ fn is_passing(status: StatusCode, tx: &Transaction) -> bool {
         401 => !tx.is_connected("No Retry"),
         code => matches!(code, 408 | 429 | 500..),
     }
+}
+
+/// Whether it says that the server takes no request just now, and not that it could not handle this one.
+fn is_outage(status: StatusCode) -> bool {
+    matches!(status.as_u16(), ..500 | 502..=504)
 }
 
 #[async_trait]
