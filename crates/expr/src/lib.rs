@@ -24,7 +24,7 @@ pub use error::{EvalError, ParseError};
 pub use expression::Expression;
 pub use functions::{FunctionDoc, functions};
 pub use invalid_number::InvalidNumber;
-pub use regex::{Captures, Regex, RegexError, Replacement};
+pub use regex::{Captures, Interruptible, Regex, RegexError, Replacement};
 
 /// How deep `${…}` may nest, and the filters of a JsonPath.
 pub const MAX_NESTING: usize = 32;

@@ -6,6 +6,7 @@
 mod classes;
 mod replacement;
 mod translate;
+mod watch;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -14,6 +15,8 @@ use std::sync::{Arc, OnceLock};
 
 pub use replacement::{Replacement, quote_replacement};
 use translate::translate;
+pub use watch::Interruptible;
+use watch::Watched;
 
 /// The backtracking steps that a search of up to `BASE_BYTES` may take. Each start position costs
 /// a step, so a longer text gets more: four times the steps for four times the length.
@@ -32,6 +35,13 @@ pub enum RegexError {
          avoid a repeat inside a repeat, or make it possessive, as in (a+)++"
     )]
     Backtracking,
+    #[error(
+        "the regular expression takes more than {seconds} seconds on this text; \
+         anchor it, or split the text first"
+    )]
+    TooSlow { seconds: u64 },
+    #[error("the search was terminated")]
+    Interrupted,
 }
 
 #[derive(Clone)]
@@ -99,12 +109,18 @@ impl Regex {
 
     /// Whether it matches anywhere in `text`.
     pub fn is_match(&self, text: &str) -> Result<bool, RegexError> {
-        self.engine(text, false)?.is_match(text).map_err(gave_up)
+        self.has_match(text, false)
     }
 
     /// Whether it matches all of `text`.
     pub fn matches(&self, text: &str) -> Result<bool, RegexError> {
-        self.engine(text, true)?.is_match(text).map_err(gave_up)
+        self.has_match(text, true)
+    }
+
+    fn has_match(&self, text: &str, whole: bool) -> Result<bool, RegexError> {
+        let engine = self.engine(text, whole)?;
+        let watched = Watched::new(text);
+        if watched.is_long() { Ok(watched.find(engine, 0)?.is_some()) } else { engine.is_match(text).map_err(gave_up) }
     }
 
     pub fn find(&self, text: &str) -> Result<Option<Range<usize>>, RegexError> {
@@ -112,33 +128,40 @@ impl Regex {
     }
 
     pub fn find_iter<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Result<Range<usize>, RegexError>> + 'a {
-        successive(text, Range::clone, move |from| {
-            let found = self.engine(text, false)?.find_from_pos(text, from).map_err(gave_up)?;
-            Ok(found.map(|found| found.range()))
-        })
+        let watched = Watched::new(text);
+        successive(text, Range::clone, move |from| watched.find(self.engine(text, false)?, from))
     }
 
     /// The groups of the first match.
     pub fn captures<'a>(&'a self, text: &'a str) -> Result<Option<Captures<'a>>, RegexError> {
-        self.captures_from(text, false, 0)
+        self.captures_from(&Watched::new(text), false, 0)
     }
 
     /// The groups of a match of all of `text`.
     pub fn captures_whole<'a>(&'a self, text: &'a str) -> Result<Option<Captures<'a>>, RegexError> {
-        self.captures_from(text, true, 0)
+        self.captures_from(&Watched::new(text), true, 0)
     }
 
     pub fn captures_iter<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Result<Captures<'a>, RegexError>> + 'a {
-        successive(text, Captures::whole, move |from| self.captures_from(text, false, from))
+        let watched = Watched::new(text);
+        successive(text, Captures::whole, move |from| self.captures_from(&watched, false, from))
     }
 
     fn captures_from<'a>(
         &'a self,
-        text: &'a str,
+        watched: &Watched<'a>,
         whole: bool,
-        from: usize,
+        mut from: usize,
     ) -> Result<Option<Captures<'a>>, RegexError> {
-        let groups = self.engine(text, whole)?.captures_from_pos(text, from).map_err(gave_up)?;
+        let engine = self.engine(watched.text, whole)?;
+        if watched.is_long() {
+            // The watched search finds the place, and so shows that the groups can be found in time.
+            let Some(found) = watched.find(engine, from)? else { return Ok(None) };
+            if !self.0.source.contains(r"\G") {
+                from = found.start;
+            }
+        }
+        let groups = engine.captures_from_pos(watched.text, from).map_err(gave_up)?;
         Ok(groups.map(|groups| Captures { regex: self, groups }))
     }
 

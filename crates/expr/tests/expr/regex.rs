@@ -82,3 +82,23 @@ fn look_around_works_on_a_text_longer_than_the_base_bound() {
     let text = "a".repeat(1_100_000) + "ba";
     assert_eq!(Regex::new("(?<=b)a").unwrap().find(&text), Ok(Some(1_100_001..1_100_002)));
 }
+
+#[test]
+fn a_search_that_reads_a_long_text_from_each_position_can_be_interrupted() {
+    let text = "a".repeat(900_000);
+    let _searches = leat_expr::Interruptible::by(std::sync::Arc::new(|| true));
+    let looks_ahead = Regex::new("(?=a*x)a").unwrap();
+    assert_eq!(looks_ahead.is_match(&text), Err(RegexError::Interrupted));
+    assert_eq!(looks_ahead.captures(&text).err(), Some(RegexError::Interrupted));
+    assert_eq!(Regex::new("a*x|a").unwrap().split(&text), Err(RegexError::Interrupted));
+}
+
+#[test]
+fn a_long_text_gives_the_same_groups_as_a_short_one() {
+    let regex = Regex::new(r"(?<=é)(\d+)(?=;)").unwrap();
+    for padding in [1, 20_000] {
+        let text = format!("{}é12;x3;é45;", "-".repeat(padding));
+        let groups: Vec<_> = regex.captures_iter(&text).map(|found| found.unwrap().get(1).unwrap()).collect();
+        assert_eq!(groups, ["12", "45"]);
+    }
+}

@@ -133,3 +133,13 @@ fn more_names_than_can_be_open_at_once_are_all_written() {
     runner.run().unwrap();
     assert_eq!(contents(folder.path(), false).len(), 70);
 }
+
+#[test]
+fn a_file_does_not_stay_open_for_longer_when_the_clock_is_set_back() {
+    let (folder, mut runner) = sink("properties.maximum_file_age = '1 min'");
+    put(&mut runner, &["1"]);
+    runner.set_clock_back(Duration::from_secs(3600));
+    runner.advance(Duration::from_secs(61));
+    put(&mut runner, &["2"]);
+    assert_eq!(contents(folder.path(), false), ["1\n", "2\n"]);
+}

@@ -8,11 +8,14 @@
 //! | a fault | it is undone, the input keeps its place, and the run ends |
 
 use std::any::Any;
+use std::future::poll_fn;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
+use leat_expr::Interruptible;
 use leat_model::{FlowStatus, Level, Load, Totals};
 use leat_store::{EventKind, Lsn, Mark, QueueName, Scope, Store, StoreError, Terminator};
 
@@ -159,7 +162,15 @@ impl Transaction {
     pub async fn run(&mut self, processor: &Processor, input: Vec<FlowFile>) -> Report {
         let expected = self.totals.taken.flowfiles + input.len() as u64;
         let errors_before = self.totals.errors;
-        let outcome = self.call(processor, input, true).await;
+        let is_terminated: Arc<dyn Fn() -> bool + Send + Sync> = Arc::new(self.termination_check());
+        let outcome = {
+            let mut call = pin!(self.call(processor, input, true));
+            poll_fn(|context| {
+                let _searches = Interruptible::by(is_terminated.clone());
+                call.as_mut().poll(context)
+            })
+            .await
+        };
         let flawless =
             outcome.is_ok() && self.totals.errors == errors_before && self.totals.taken.flowfiles == expected;
         let (next, fault) = match outcome {
