@@ -117,6 +117,7 @@ impl From<EngineError> for ApiError {
                 ..Self::new(ErrorCode::WouldOrphan, message)
             },
             EngineError::BadRequest(_) => Self::new(ErrorCode::BadRequest, message),
+            EngineError::ReplayChanged => Self::new(ErrorCode::Stale, message),
             EngineError::Busy(_) => Self::new(ErrorCode::Busy, message),
             EngineError::Store(StoreError::Evicted) => Self::new(ErrorCode::NotFound, message),
             EngineError::Store(StoreError::Locked(_)) => Self::new(ErrorCode::InUse, message),

@@ -36,7 +36,9 @@ pub struct Arguments {
 }
 
 pub fn list(arguments: &Arguments) -> Outcome {
-    let (data, query) = (arguments.flow.location()?.data, arguments.query.join(" "));
+    // The flow file says which attributes are sensitive.
+    let (surroundings, resolved) = arguments.flow.load()?;
+    let (data, query) = (surroundings.location.data, arguments.query.join(" "));
     let format = arguments.csv.then_some(ExportFormat::Csv).or(arguments.json.then_some(ExportFormat::Jsonl));
     let (mut out, mut cursor) = (BufWriter::new(io::stdout().lock()), Cursor::default());
     format.map_or(Ok(()), |format| format.begin(&mut out))?;
@@ -49,7 +51,7 @@ pub fn list(arguments: &Arguments) -> Outcome {
             };
             written.is_ok()
         };
-        match (offline::archive(&data)?, &arguments.lineage) {
+        match (offline::archive(&data)?.map(|archive| archive.of_flow(&resolved.plan)), &arguments.lineage) {
             (Some(archive), Some(uuid)) => {
                 archive.lineage(uuid)?.flowfiles.into_iter().flat_map(|node| node.events).all(print);
             }
@@ -68,7 +70,7 @@ fn describe(event: &EventView) -> String {
     format!(
         "{}  {:19}  {:16}  {}  {}  {}",
         text::local_time(event.time),
-        event.kind,
+        if event.is_finished { "FINISHED" } else { &event.kind },
         event.component,
         event.attributes.get("filename").unwrap_or(&event.flowfile),
         DataSize(event.size).approximate(),

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use leat_model::EventView;
-use leat_store::{Cursor, History, Query};
+use leat_model::{EventView, Labels, Plan, Secrets};
+use leat_store::{Cursor, History, Query, RecordedEvent, Search};
 
 use crate::error::Result;
 use crate::{Engine, EngineError};
@@ -14,6 +14,8 @@ const PAGE_TIME: Duration = Duration::from_millis(250);
 pub struct Archive {
     pub(crate) history: History,
     pub(crate) now: i64,
+    pub(crate) secrets: Secrets,
+    labels: Labels,
 }
 
 #[derive(Debug, Default)]
@@ -29,21 +31,35 @@ impl Engine {
     pub fn archive(&self) -> Archive {
         let store = &self.core.store;
         let _ = store.sync();
-        Archive { history: store.history(), now: store.now() }
+        Archive::new(store.history(), store.now()).of_flow(&self.core.board.lock().plan)
+    }
+
+    /// What the flow masks.
+    pub fn secrets(&self) -> Secrets {
+        self.core.board.lock().plan.secrets.clone()
     }
 }
 
 impl Archive {
+    pub(crate) fn new(history: History, now: i64) -> Self {
+        Self { history, now, secrets: Secrets::default(), labels: Labels::default() }
+    }
+
+    /// Has it mask what this flow marks, besides the usual names, and know the flow's labels.
+    pub fn of_flow(self, plan: &Plan) -> Self {
+        Self { secrets: plan.secrets.clone(), labels: plan.labels.clone(), ..self }
+    }
+
     /// Up to `limit` matches before the event with id `before`. It may give fewer although there are more.
     pub fn page(&self, query: &str, before: Option<u64>, limit: usize) -> Result<EventPage> {
         let (query, started, mut page) = (parse(query)?, Instant::now(), EventPage::default());
-        let search = query.search(self.history.store_id(), self.now);
+        let search = self.search(&query);
         self.history.search_backward(&search, before.unwrap_or(u64::MAX), |event, is_match| {
             if is_match && page.events.len() == limit {
                 page.next = Some(event.id + 1);
                 return false;
             }
-            page.events.extend(is_match.then(|| event.view()));
+            page.events.extend(is_match.then(|| event.view_with(&self.secrets)));
             page.next = Some(event.id).filter(|id| id % 256 == 0 && started.elapsed() > PAGE_TIME);
             page.next.is_none()
         })?;
@@ -53,8 +69,24 @@ impl Archive {
     /// The matches from the cursor on, oldest first, until `visit` says to stop.
     pub fn each(&self, query: &str, cursor: &mut Cursor, mut visit: impl FnMut(EventView) -> bool) -> Result<()> {
         let query = parse(query)?;
-        let search = query.search(self.history.store_id(), self.now);
-        Ok(self.history.search_forward(&search, cursor, |event, is_match| !is_match || visit(event.view()))?)
+        let search = self.search(&query);
+        Ok(self
+            .history
+            .search_forward(&search, cursor, |event, is_match| !is_match || visit(event.view_with(&self.secrets)))?)
+    }
+
+    pub(crate) fn search<'a>(&'a self, query: &'a Query) -> Search<'a> {
+        query.search(self.history.store_id(), self.now).in_flow(&self.secrets, &self.labels)
+    }
+
+    /// All of them, oldest first.
+    pub(crate) fn matches(&self, search: &Search, mut visit: impl FnMut(RecordedEvent)) -> Result<()> {
+        Ok(self.history.search_forward(search, &mut Cursor::default(), |event, is_match| {
+            if is_match {
+                visit(event);
+            }
+            true
+        })?)
     }
 }
 

@@ -14,6 +14,8 @@ pub enum EngineError {
     BadRequest(String),
     #[error("`{0}` is still finishing its work. Wait for it, or terminate it, and try again.")]
     Busy(String),
+    #[error("What this replay would do has changed since it was shown, so nothing was replayed. Ask for it again.")]
+    ReplayChanged,
     #[error(transparent)]
     Store(#[from] StoreError),
     #[error("Leat could not start a thread: {0}")]

@@ -21,7 +21,7 @@ use crate::{Archive, EngineOptions, backlog};
 pub fn archive(data_dir: &Path) -> Result<Option<Archive>> {
     match History::open(Arc::new(RealDisk), data_dir) {
         Err(StoreError::Absent(_)) => Ok(None),
-        history => Ok(Some(Archive { history: history?, now: system_clock() })),
+        history => Ok(Some(Archive::new(history?, system_clock()))),
     }
 }
 

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use leat_model::{FlowFileView, Load, QueueListing, QueueRef, QueuedView, Shape};
+use leat_model::{FlowFileView, Load, QueueListing, QueueRef, QueuedView, Secrets, Shape};
 use leat_sdk::FAILURE_REASON;
 use leat_sdk::host::names;
-use leat_store::{Entry, Event, EventKind, QueueName, StoreError, StoredFlowFile, Work};
+use leat_store::{Entry, Event, EventKind, Handle, Holder, QueueName, StoreError, StoredFlowFile, Work};
 
 use crate::engine::Core;
 use crate::error::Result;
@@ -19,13 +19,18 @@ const SWEEP_PAUSE_MILLIS: i64 = 100;
 impl Engine {
     pub fn list_queue(&self, queue: &QueueRef, mut offset: u64, limit: usize) -> Result<QueueListing> {
         let mut listing = QueueListing { total: Load::default(), items: Vec::new() };
+        let secrets = self.secrets();
         for name in self.core.parts_of(queue) {
             let load = self.core.store.summary(&name).load;
             listing.total += load;
             if offset < load.flowfiles && listing.items.len() < limit {
-                listing
-                    .items
-                    .extend(self.core.store.list(&name, offset, limit - listing.items.len())?.iter().map(view));
+                listing.items.extend(
+                    self.core
+                        .store
+                        .list(&name, offset, limit - listing.items.len())?
+                        .iter()
+                        .map(|entry| view(entry, &secrets)),
+                );
             }
             offset = offset.saturating_sub(load.flowfiles);
         }
@@ -176,17 +181,17 @@ pub fn record(work: &mut Work, kind: EventKind, flowfile: StoredFlowFile, detail
     work.record(Event::new(kind, work.store().now(), flowfile, detail))
 }
 
-fn view(entry: &Entry) -> QueuedView {
-    let flowfile = &entry.flowfile;
+fn view(entry: &Entry, secrets: &Secrets) -> QueuedView {
+    let (flowfile, mask) = (&entry.flowfile, entry.flowfile.mask(secrets));
     QueuedView {
         ticket: entry.ticket.to_string(),
         flowfile: FlowFileView {
             id: flowfile.id.uuid(),
             size: flowfile.size(),
             entered_at: flowfile.entered_at,
-            attributes: flowfile.all_attributes().into_iter().collect(),
-            content: flowfile.claim.to_handle(),
-            reference: flowfile.claim.external().map(|range| range.reference.uri.clone()),
+            attributes: flowfile.masked_attributes(&mask),
+            content: Handle::new(&flowfile.claim, &mask, Holder::FlowFile(flowfile.id.number)).to_string(),
+            reference: flowfile.claim.external().map(|range| mask.text(&range.reference.uri)),
         },
         penalized_until: Some(entry.not_before).filter(|until| *until > 0),
         attempts: entry.attempts,

@@ -1,8 +1,4 @@
-//! Reading what the store has kept: content and processor state. These calls block.
-
-use std::io::{BufRead, Seek, SeekFrom};
-
-use leat_store::{Claim, ContentReader, StoreError};
+//! Reading what the store has kept: processor state. These calls block.
 
 use crate::engine::blocking;
 use crate::error::Result;
@@ -10,19 +6,6 @@ use crate::reconcile::{Pause, Renewal};
 use crate::{Engine, EngineError};
 
 impl Engine {
-    /// Content that is no longer kept is an error here already, not at the first read.
-    pub fn content(&self, handle: &str, offset: u64) -> Result<ContentReader> {
-        let claim = Claim::from_handle(handle)
-            .ok_or_else(|| EngineError::BadRequest("That is no handle on content.".into()))?;
-        let mut reader = self.core.store.read(&claim);
-        match reader.seek(SeekFrom::Start(offset)).and_then(|_| reader.fill_buf().map(drop)) {
-            Ok(()) => Ok(reader),
-            Err(error) => Err(error
-                .downcast::<StoreError>()
-                .map_or_else(|other| EngineError::BadRequest(other.to_string()), Into::into)),
-        }
-    }
-
     /// How many keys a processor's state has, and a stretch of them with their values.
     pub fn state(&self, id: &str, offset: u64, limit: usize) -> (u64, Vec<(String, String)>) {
         let Ok(stage) = self.core.stage(id) else { return (0, Vec::new()) };

@@ -132,6 +132,7 @@ impl Revision {
                 timetable: own.schedule.as_ref().map_or(default_timetable, |schedule| Timetable::new(schedule).ok()),
                 wiring: Wiring::new(id, own, built.category, &declared.relationships, &plan.secrets, connected)
                     .reading(&declared.reads)
+                    .with_labels(&plan.labels)
                     .into(),
                 instance: Instance { processor: built.processor.ok(), declared, made_from }.into(),
                 loop_links: loop_of.get(id.as_str()).map(|index| loop_links[*index].clone()).unwrap_or_default(),

@@ -54,6 +54,9 @@ struct Label {
     entered_at: i64,
     not_before: i64,
     from_provenance: bool,
+    /// Earlier values that attributes were copied from, by which copies of a secret are masked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    origins: Vec<(String, String)>,
 }
 
 /// Dropping it keeps the batch for another try.
@@ -193,9 +196,11 @@ impl Manifest {
 fn read_flowfile(work: &Work, id: FlowFileId, stream: &mut dyn BufRead) -> io::Result<(StoredFlowFile, String, i64)> {
     let mut line = Vec::new();
     stream.take(MAX_LABEL_BYTES).read_until(b'\n', &mut line)?;
-    let Label { attributes: mut named, size, entered_at, not_before, from_provenance } = serde_json::from_slice(&line)?;
+    let Label { attributes: mut named, size, entered_at, not_before, from_provenance, origins } =
+        serde_json::from_slice(&line)?;
     let (origin, mut attributes, mut writer) = (named.remove("uuid"), Attributes::default(), work.writer());
     named.iter().for_each(|(name, value)| attributes.set(name, value));
+    let attributes = attributes.with_origins(origins.iter().map(|(name, value)| (name.as_str(), value.as_str())));
     if io::copy(&mut stream.take(size), &mut writer)? < size {
         return Err(io::ErrorKind::UnexpectedEof.into());
     }
@@ -209,7 +214,12 @@ impl Shipment {
         for Entry { flowfile, not_before, .. } in &self.entries {
             let StoredFlowFile { entered_at, from_provenance, .. } = *flowfile;
             let (attributes, size, not_before) = (flowfile.all_attributes(), flowfile.size(), *not_before);
-            serde_json::to_writer(&mut *out, &Label { attributes, size, entered_at, not_before, from_provenance })?;
+            let flat = flowfile.attributes.flattened();
+            let origins = flat.outgrown().map(|(name, value)| (name.into(), value.into())).collect();
+            serde_json::to_writer(
+                &mut *out,
+                &Label { attributes, size, entered_at, not_before, from_provenance, origins },
+            )?;
             out.write_all(b"\n")?;
             io::copy(&mut self.work.reader(&flowfile.claim), out)?;
         }
@@ -249,7 +259,7 @@ impl Shipment {
         };
         flowfile.attributes.set(FAILURE_REASON, &format!("It could not be sent to {}. {error}", self.lane.node));
         self.work.consume(&self.lane.part(SENDING), ticket);
-        record(&mut self.work, EventKind::Route, flowfile.clone(), "parked")?;
+        record(&mut self.work, EventKind::Park, flowfile.clone(), "")?;
         self.work.put(&names::parked(&taker), flowfile, 0)?;
         self.finish()
     }

@@ -23,6 +23,8 @@ pub struct Flow {
     pub leat: u32,
     pub name: String,
     pub description: String,
+    /// Patterns for the names of attributes that are masked, besides the usual ones. `!` makes an exception.
+    pub sensitive_attributes: Vec<String>,
     pub parameters: IndexMap<String, Parameter>,
     pub parameter_sets: IndexMap<String, ParameterSet>,
     pub storage: StorageSettings,
@@ -33,6 +35,20 @@ pub struct Flow {
     pub notes: IndexMap<String, Note>,
     /// By node. A node that is missing here is laid out automatically.
     pub layout: IndexMap<String, Position>,
+}
+
+/// By id, what the designer calls each processor that has a name, and each connection.
+pub type Labels = std::sync::Arc<[(String, String)]>;
+
+impl Flow {
+    pub fn labels(&self) -> Labels {
+        let label = |id: &String| self.processors.get(id).and_then(|own| own.name.clone()).unwrap_or(id.clone());
+        let named = self.processors.iter().filter_map(|(id, own)| Some((id.clone(), own.name.clone()?)));
+        let wires = self.connections.iter();
+        named
+            .chain(wires.map(|(id, wire)| (id.clone(), format!("{} → {}", label(&wire.from), label(&wire.to)))))
+            .collect()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS, JsonSchema)]

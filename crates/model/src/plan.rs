@@ -18,8 +18,10 @@ pub struct Plan {
     pub storage: StorageSettings,
     /// What resolving found. A component with an error here does not start.
     pub problems: Vec<Problem>,
-    /// The values of secret parameters, which the engine masks in messages.
-    pub secrets: Vec<String>,
+    /// What the engine masks.
+    pub secrets: crate::Secrets,
+    /// For searches of provenance.
+    pub labels: crate::Labels,
 }
 
 /// What is needed to build a processor, a service or a member of a sink group.

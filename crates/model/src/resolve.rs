@@ -24,6 +24,7 @@ impl Flow {
         }
         resolver.unresolved();
         resolver.storage();
+        resolver.plan.labels = self.labels();
         resolver.plan
     }
 }
@@ -42,7 +43,8 @@ impl Resolver<'_> {
 
     fn parameters(&mut self) {
         let flow = self.flow;
-        self.plan.secrets = self.bindings.secrets.values().flat_map(|s| spellings(s)).collect();
+        self.plan.secrets.values = self.bindings.secrets.values().flat_map(|s| spellings(s)).collect();
+        self.plan.secrets.names = flow.sensitive_names(self.catalog);
         for (set, values) in &flow.parameter_sets {
             for name in values.0.keys().filter(|name| !flow.parameters.contains_key(*name)) {
                 self.problem(["parameter_sets", set, name], flow.unknown_parameter(name));

@@ -226,6 +226,8 @@ pub struct EventView {
     /// NiFi's name, such as `SEND` or `ATTRIBUTES_MODIFIED`.
     #[serde(rename = "type")]
     pub kind: String,
+    /// Set for a `DROP` that loses nothing, as after a delivery.
+    pub is_finished: bool,
     pub component: String,
     /// The FlowFile's `uuid`.
     pub flowfile: String,
@@ -249,22 +251,4 @@ pub struct EventView {
 pub struct ContentView {
     pub handle: String,
     pub size: u64,
-}
-
-/// Where one FlowFile came from and what became of it. Its siblings are left out.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
-pub struct Lineage {
-    /// Ancestors first.
-    pub flowfiles: Vec<LineageNode>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
-pub struct LineageNode {
-    pub flowfile: String,
-    /// Oldest first. The first names its parents. Empty if they are no longer kept.
-    pub events: Vec<EventView>,
-    /// How many of its events, parents and children the lineage leaves out.
-    pub more_events: u64,
-    pub more_parents: u64,
-    pub more_children: u64,
 }

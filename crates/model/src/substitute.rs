@@ -36,7 +36,7 @@ fn pieces(mut text: &str) -> Vec<Piece<'_>> {
 }
 
 /// The parameters that a text uses.
-pub(crate) fn references(text: &str) -> impl Iterator<Item = &str> {
+pub fn references(text: &str) -> impl Iterator<Item = &str> {
     pieces(text).into_iter().filter_map(|piece| match piece {
         Piece::Reference { name, hashes } if hashes % 2 == 0 => Some(name),
         _ => None,

@@ -328,5 +328,5 @@ fn wiring(index: usize, feeds: &[usize]) -> Arc<Wiring> {
     let connected = |name: &str| {
         feeds.iter().filter(|_| name == "out").map(|target| names::connection(&target.to_string())).collect()
     };
-    Wiring::new(&index.to_string(), &plan, Category::Transform, &relationships, &[], connected).into()
+    Wiring::new(&index.to_string(), &plan, Category::Transform, &relationships, &Default::default(), connected).into()
 }

@@ -5,11 +5,15 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use compact_str::CompactString;
+use leat_model::{MIN_SECRET_BYTES, Mask};
 use smallvec::{SmallVec, smallvec};
 
 /// Bounds a look-up for a FlowFile that goes round a loop.
 pub(crate) const MAX_DEPTH: u8 = 8;
 const ENTRY_OVERHEAD_BYTES: usize = 48;
+/// Bound what is kept of outgrown values.
+const MAX_ORIGINS: usize = 32;
+const MAX_ORIGIN_BYTES: usize = 16 << 10;
 
 #[derive(Clone, Default)]
 pub struct Attributes(pub(crate) Option<Arc<Layer>>);
@@ -79,10 +83,51 @@ impl Attributes {
         self.0.as_ref().map_or(0, |layer| layer.weight)
     }
 
-    /// The same attributes without the values that they have outgrown.
+    /// The same attributes without the values that they have outgrown, apart from their origins.
     pub fn flattened(&self) -> Self {
         let changes = self.to_map().into_iter().map(|(name, value)| (name.into(), Some(value.into())));
-        Self::layered(Self::default(), changes.collect())
+        Self::layered(Self::default(), changes.collect()).with_origins(self.outgrown())
+    }
+
+    /// The values that were removed or replaced, and still lie in the layers below.
+    pub fn outgrown(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.all_values().filter(|(name, value)| self.get(name) != Some(value))
+    }
+
+    /// Every value in every layer, the newest first.
+    pub fn all_values(&self) -> impl Iterator<Item = (&str, &str)> {
+        let changes = self.layers().flat_map(|layer| &layer.changes);
+        changes.filter_map(|(name, value)| Some((name.as_str(), value.as_deref()?)))
+    }
+
+    /// Keeps, out of sight, those of the earlier values that another attribute was copied or cut from.
+    /// A copy of a token is thereby masked even after the token's own attribute has gone.
+    pub fn with_origins<'a>(self, earlier: impl Iterator<Item = (&'a str, &'a str)>) -> Self {
+        let is_origin = |(name, origin): &(&str, &str)| {
+            let others = || self.all_values().filter(|(own, value)| own != name && value.len() >= MIN_SECRET_BYTES);
+            (MIN_SECRET_BYTES..=MAX_ORIGIN_BYTES).contains(&origin.len())
+                && self.get(name) != Some(origin)
+                && others().any(|(_, value)| value.contains(origin) || origin.contains(value))
+        };
+        // Each is compared with every attribute, so only so many are looked at.
+        let mut origins: Vec<_> = earlier.take(8 * MAX_ORIGINS).filter(is_origin).take(MAX_ORIGINS).collect();
+        if origins.is_empty() {
+            return self;
+        }
+        origins.sort_unstable();
+        origins.dedup();
+        let mut top: BTreeMap<_, _> = origins.iter().map(|(name, _)| (*name, None)).collect();
+        top.extend(self.to_map().into_iter().map(|(name, value)| (name, Some(value))));
+        let below = origins.iter().map(|(name, value)| ((*name).into(), Some((*value).into())));
+        let top = top.into_iter().map(|(name, value)| (name.into(), value.map(Into::into)));
+        Self::layered(Self::layered(Self::default(), below.collect()), top.collect())
+    }
+
+    /// Tells the mask of their secrets, the outgrown ones too.
+    pub fn teach(&self, mask: &mut Mask) {
+        for (name, value) in self.all_values() {
+            mask.learn(name, value);
+        }
     }
 
     fn depth(&self) -> u8 {

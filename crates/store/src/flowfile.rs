@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
+use indexmap::IndexMap;
+use leat_model::{Mask, Secrets};
 use uuid::Uuid;
 
 use crate::{Attributes, Claim};
@@ -30,6 +32,20 @@ impl StoredFlowFile {
     pub fn all_attributes(&self) -> BTreeMap<String, String> {
         let stored = self.attributes.to_map().into_iter().map(|(name, value)| (name.into(), value.into()));
         stored.chain([("uuid".into(), self.id.uuid())]).collect()
+    }
+
+    /// Knows the secrets in its attributes.
+    pub fn mask(&self, secrets: &Secrets) -> Mask {
+        let mut mask = secrets.mask();
+        self.attributes.teach(&mut mask);
+        mask
+    }
+
+    /// With `uuid`.
+    pub fn masked_attributes(&self, mask: &Mask) -> IndexMap<String, String> {
+        let mut attributes: IndexMap<_, _> = self.all_attributes().into_iter().collect();
+        mask.attributes(&mut attributes);
+        attributes
     }
 
     pub fn size(&self) -> u64 {

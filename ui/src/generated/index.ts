@@ -21,7 +21,7 @@ export type AttributeSpec = { name: string, help: string, };
 
 export type AuditEntry = { time: number, user: string, action: string,
 /**
- * What it concerned. Never a setting's value, which may be a secret.
+ * What it concerned. Never data, a search or a setting's value: read-only tokens get this list.
  */
 detail: string, };
 
@@ -351,7 +351,11 @@ export type EventView = { id: string, time: number,
 /**
  * NiFi's name, such as `SEND` or `ATTRIBUTES_MODIFIED`.
  */
-type: string, component: string,
+type: string,
+/**
+ * Set for a `DROP` that loses nothing, as after a delivery.
+ */
+is_finished: boolean, component: string,
 /**
  * The FlowFile's `uuid`.
  */
@@ -454,7 +458,11 @@ export type Flow = {
 /**
  * The format version.
  */
-leat: number, name: string, description: string, parameters: { [key in string]: Parameter }, parameter_sets: { [key in string]: ParameterSet }, storage: StorageSettings, services: { [key in string]: Service }, groups: { [key in string]: Group }, processors: { [key in string]: Processor }, connections: { [key in string]: Connection }, notes: { [key in string]: Note },
+leat: number, name: string, description: string,
+/**
+ * Patterns for the names of attributes that are masked, besides the usual ones. `!` makes an exception.
+ */
+sensitive_attributes: Array<string>, parameters: { [key in string]: Parameter }, parameter_sets: { [key in string]: ParameterSet }, storage: StorageSettings, services: { [key in string]: Service }, groups: { [key in string]: Group }, processors: { [key in string]: Processor }, connections: { [key in string]: Connection }, notes: { [key in string]: Note },
 /**
  * By node. A node that is missing here is laid out automatically.
  */
@@ -623,16 +631,17 @@ unavailable: string | null, };
 
 export type Level = "info" | "warning" | "error";
 
-/**
- * Where one FlowFile came from and what became of it. Its siblings are left out.
- */
 export type Lineage = {
 /**
- * Ancestors first.
+ * Ancestors first. Of a large family, only some.
  */
-flowfiles: Array<LineageNode>, };
+flowfiles: Array<LineageNode>, summary: LineageSummary, };
 
 export type LineageNode = { flowfile: string,
+/**
+ * Its file name, and its number if it is a fragment. Unset if its events are no longer kept.
+ */
+name: string | null,
 /**
  * Oldest first. The first names its parents. Empty if they are no longer kept.
  */
@@ -643,6 +652,27 @@ events: Array<EventView>,
 more_events: number, more_parents: number, more_children: number, };
 
 export type LineageQuery = { flowfile: string, };
+
+/**
+ * Covers the whole family, however large it is.
+ */
+export type LineageSummary = {
+/**
+ * Where each ancestor with no parent came into the flow.
+ */
+origins: Tally,
+/**
+ * Changes of content or attributes.
+ */
+changes: Tally,
+/**
+ * The FlowFiles that were made by a split or a merge.
+ */
+splits_and_merges: Tally, deliveries: Tally,
+/**
+ * Some of the family is no longer kept, or is on a node that was not asked.
+ */
+is_partial: boolean, };
 
 export type ListQueueRequest = { queue: QueueRef, offset?: number,
 /**
@@ -680,6 +710,15 @@ active: boolean, delivered: number, failures_in_a_row: number,
  * Set while it cools down.
  */
 retry_at: number | null, last_error: string | null, };
+
+/**
+ * An event in brief.
+ */
+export type Mention = { flowfile: string,
+/**
+ * Its file name, and its number if it is a fragment.
+ */
+name: string, size: number, component: string, time: number, detail: string, };
 
 export type MoveQueueRequest = { queue: QueueRef,
 /**
@@ -934,13 +973,67 @@ opened_at: number, };
 
 export type Relationship = { name: string, help: string, unconnected: Unconnected, };
 
+export type Relative = { flowfile: string,
+/**
+ * As it was when the two met. Unset if that is no longer kept.
+ */
+seen: Mention | null, };
+
+/**
+ * A page of the FlowFiles that one was made from, or that were made from it.
+ */
+export type Relatives = { total: number, items: Array<Relative>, };
+
+export type RelativesQuery = { flowfile: string, side: Side,
+/**
+ * The uuids of those to leave out, with commas between them.
+ */
+except?: string, offset?: number,
+/**
+ * 100 if left out, and 1,000 at most.
+ */
+limit?: number, };
+
+export type ReplayPlan = {
+/**
+ * Pieces of data. What was made from one of them is not counted, as the flow makes it again.
+ */
+count: number,
+/**
+ * How many copies each processor is handed.
+ */
+starts: { [key in string]: number },
+/**
+ * The processors from there on that deliver, or otherwise act outside the flow.
+ */
+destinations: Array<string>,
+/**
+ * Those that match and cannot be replayed.
+ */
+skipped: number,
+/**
+ * Why the first of those cannot.
+ */
+reason: string | null,
+/**
+ * Given back with the replay, it holds that to this plan.
+ */
+shown: string, };
+
 export type ReplayReply = { count: number, skipped: number,
 /**
  * Why the first of those was.
  */
 reason: string | null, };
 
-export type ReplayRequest = { "event": string } | { "query": string };
+/**
+ * Has either `event` or `query`.
+ */
+export type ReplayRequest = { event?: string, query?: string,
+/**
+ * From a plan. The replay then does just what that showed, or is refused as `stale`.
+ */
+shown?: string, };
 
 export type RetryRequest = { processor: string,
 /**
@@ -1061,6 +1154,8 @@ unresolved: { [key in string]: string }, };
 
 export type Shape = "event" | "batch" | "source" | "service";
 
+export type Side = "parents" | "children";
+
 /**
  * A FlowFile, or what is expected of one. Its content is given in one of three ways.
  */
@@ -1139,6 +1234,16 @@ failed: string | null,
  * Damage found since the flow was opened, each by name.
  */
 damage: Array<string>, };
+
+export type Tally = {
+/**
+ * How many such events each component has.
+ */
+counts: { [key in string]: number },
+/**
+ * The earliest five.
+ */
+first: Array<Mention>, };
 
 export type TestResult = { case: Case,
 /**

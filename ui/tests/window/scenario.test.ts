@@ -123,7 +123,7 @@ test('a flow is drawn, started and watched, and loses nothing when the app is ki
     await window.fill(field('Search provenance'), 'filename:order-1234.csv type:SEND');
     await expect.poll(() => window.texts('[aria-label="Provenance events"] tbody tr')).toHaveLength(1);
     await window.click(text('SEND', '[aria-label="Provenance events"]'));
-    await expect.poll(() => window.texts('.story strong')).toEqual(['CREATE', 'FETCH', 'ROUTE', 'SEND', 'DROP']);
+    await expect.poll(() => window.texts('.story strong')).toEqual(['CREATE', 'FETCH', 'ROUTE', 'SEND', 'FINISHED']);
     expect(await window.text('.story-detail')).toContain(desk.path('csv', 'order-1234.csv'));
 
     // The stopped sink makes sure that data is queued at the kill. The other is at work on its share.

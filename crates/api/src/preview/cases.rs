@@ -22,7 +22,10 @@ impl Previewer {
 
     pub fn run_tests(&self) -> Result<Vec<TestResult>, ApiError> {
         let check = |case: Case| {
-            let differences = self.preview(&case).and_then(|steps| self.compare(&case, &steps));
+            let differences = self.run(Reach::Flow, &case).and_then(|steps| {
+                let mask = self.mask_for(&case, &steps);
+                Ok(self.compare(&case, &steps)?.iter().map(|difference| mask.text(difference)).collect())
+            });
             TestResult { differences: differences.unwrap_or_else(|error| vec![error.message]), case }
         };
         Ok(TestsFile::read(&self.tests_file())?.cases.into_iter().map(check).collect())
@@ -44,9 +47,13 @@ impl Previewer {
     }
 
     /// Expects what the case gives now, apart from what differs between two runs, such as a uuid.
-    fn with_expectations(&self, case: Case) -> Result<Case, ApiError> {
-        let (first, second) =
-            (self.preview(&case)?, Rehearsal::new(self, Reach::Flow, system_clock() + LATER_MILLIS)?.perform(&case)?);
+    fn with_expectations(&self, mut case: Case) -> Result<Case, ApiError> {
+        let mask = self.mask_for(&case, &self.run(Reach::Flow, &case)?);
+        case.mask_input(&mask);
+        let (first, second) = (
+            self.run(Reach::Flow, &case)?,
+            Rehearsal::new(self, Reach::Flow, system_clock() + LATER_MILLIS)?.perform(&case)?,
+        );
         if let Some(error) = first.iter().find_map(|step| step.error.as_ref()) {
             return Err(refuse(format!("Mend this first: {error}")));
         }
@@ -63,7 +70,9 @@ impl Previewer {
                 flowfile: pairs.map(|(one, other)| common(one, other)).collect(),
             }
         });
-        Ok(Case { expect: Some(expect.collect()), ..case })
+        case.expect = Some(expect.collect());
+        case.expect_no_secrets(&mask);
+        Ok(case)
     }
 
     fn is_source(&self, id: &str) -> bool {

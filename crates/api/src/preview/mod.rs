@@ -3,6 +3,7 @@
 //! Only steps that cannot be noticed from outside are run, and acknowledgements never are.
 
 mod cases;
+mod masking;
 mod pretended;
 mod rehearsal;
 mod specimen;
@@ -30,18 +31,17 @@ pub struct Previewer {
 
 impl Previewer {
     pub fn preview(&self, case: &Case) -> Result<Vec<PreviewStep>, ApiError> {
-        Rehearsal::new(self, Reach::Flow, leat_store::system_clock())?.perform(case)
+        self.shown_run(Reach::Flow, case)
     }
 
     /// Only the step at which the case begins.
     pub(crate) fn try_one(&self, case: &Case) -> Result<Vec<PreviewStep>, ApiError> {
-        Rehearsal::new(self, Reach::OneStep, leat_store::system_clock())?.perform(case)
+        self.shown_run(Reach::OneStep, case)
     }
 
     /// What a source and the steps that fetch for it would bring in next.
     pub(crate) fn peek(&self, source: &str) -> Result<Case, ApiError> {
-        let steps = Rehearsal::new(self, Reach::Peek, leat_store::system_clock())?
-            .perform(&Case { at: source.into(), ..Case::default() })?;
+        let steps = self.shown_run(Reach::Peek, &Case { at: source.into(), ..Case::default() })?;
         let last = steps.into_iter().next_back().ok_or_else(|| refuse("There is nothing to peek at."))?;
         let (failed, passed): (Vec<_>, Vec<_>) = last.outputs.into_iter().partition(|output| output.is_failure);
         let input: Vec<_> = passed.iter().flat_map(|output| &output.flowfiles).map(Specimen::from).collect();
@@ -54,15 +54,21 @@ impl Previewer {
 
     /// The start of what a source would bring in next, if it can say.
     pub(crate) fn glance(&self, source: &str) -> Option<String> {
-        let steps = Rehearsal::new(self, Reach::Peek, leat_store::system_clock())
-            .ok()?
-            .perform(&Case { at: source.into(), ..Case::default() })
-            .ok()?;
+        let steps = self.shown_run(Reach::Peek, &Case { at: source.into(), ..Case::default() }).ok()?;
         let outputs = steps.iter().rev().flat_map(|step| &step.outputs).find(|output| !output.is_failure)?;
         let first = outputs.flowfiles.first()?;
         let about = first.attributes.iter().filter(|(name, _)| ["filename", "record.count"].contains(&name.as_str()));
         let about: String = about.map(|(name, value)| format!("{name}: {value}\n")).collect();
         Some(about + if first.text.contains('\0') { "" } else { &first.text })
+    }
+
+    /// With the real values, which must not leave as they are.
+    fn run(&self, reach: Reach, case: &Case) -> Result<Vec<PreviewStep>, ApiError> {
+        Rehearsal::new(self, reach, leat_store::system_clock())?.perform(case)
+    }
+
+    fn shown_run(&self, reach: Reach, case: &Case) -> Result<Vec<PreviewStep>, ApiError> {
+        Ok(self.masked_steps(case, self.run(reach, case)?))
     }
 
     fn folder(&self) -> &std::path::Path {

@@ -10,7 +10,7 @@ use url::Url;
 
 use super::Previewer;
 
-pub(crate) const MASK: &str = "••••";
+pub(crate) const MASK: &str = leat_model::DOTS;
 
 type Texts = BTreeMap<String, String>;
 

@@ -49,6 +49,10 @@ fn describe(text: String) -> Option<ConnectorFile> {
 }
 
 async fn list(State(app): State<App>) -> Reply<Vec<ConnectorFile>> {
+    // A saved Connector has its settings as they were typed, and a read-only token cannot add one.
+    if !crate::Caller::sees_content() {
+        return Ok(Json(Vec::new()));
+    }
     blocking(move || {
         let mut own: Vec<_> =
             fs::read_dir(library(&app)).into_iter().flatten().flatten().map(|entry| entry.path()).collect();

@@ -1,7 +1,7 @@
 //! Queues and content.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
 use axum::Json;
@@ -28,8 +28,8 @@ pub(super) fn routes(routes: Routes) -> Routes {
         .post("/queue/drop", Operate, drop_queued, "Drops one FlowFile, or all.")
         .post("/queue/retry", Operate, retry, "Hands parked FlowFiles to their processor again.")
         .post("/queue/move", Operate, move_queued, "Moves a queue's FlowFiles to a connection.")
-        .get("/content", Operate, content, "A stretch of content.")
-        .get("/content/download", Operate, download, "The whole of it. Provenance notes who took it.")
+        .get("/content", Operate, content, "A stretch of content, with its secrets masked.")
+        .get("/content/download", Operate, download, "The whole of it, as it is. Provenance notes who took it.")
         .post("/save", Window, save, "Writes what a `GET` route gives to a file, and says how many bytes.")
 }
 
@@ -77,12 +77,7 @@ async fn content(Open(open): Open, Params(query): Params<ContentQuery>) -> Resul
         let message = format!("Ask for {} MB of content at most at a time.", MAX_CONTENT_BYTES >> 20);
         return Err(ApiError::new(ErrorCode::BadRequest, message));
     }
-    let read = move |engine: &Engine| {
-        let mut bytes = Vec::new();
-        let content = engine.content(&query.handle, query.offset.unwrap_or(0))?;
-        content.take(length).read_to_end(&mut bytes).map_err(ApiError::failed)?;
-        Ok(bytes)
-    };
+    let read = move |engine: &Engine| Ok(engine.masked_content(&query.handle, query.offset.unwrap_or(0), length)?);
     Ok(Bytes(open.session.with_engine(read).await?.into()))
 }
 

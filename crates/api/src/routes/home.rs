@@ -9,9 +9,7 @@ use axum::extract::State;
 use super::Access::{Operate, Watch, Window};
 use super::{Body, Open, Reply, Routes};
 use crate::error::blocking;
-use crate::{
-    App, Caller, FlowView, Home, IdRequest, NewFlowRequest, OpenRequest, ThemeRequest, Viewport, examples, redact,
-};
+use crate::{App, FlowView, Home, IdRequest, NewFlowRequest, OpenRequest, ThemeRequest, Viewport, examples, redact};
 
 pub(super) fn routes(routes: Routes) -> Routes {
     routes
@@ -56,7 +54,7 @@ async fn theme(State(app): State<App>, Body(request): Body<ThemeRequest>) -> Rep
 
 async fn view(State(app): State<App>) -> Json<Option<Arc<FlowView>>> {
     let view = app.current().map(|open| open.session.view());
-    Json(if Caller::sees_content() { view } else { view.map(|view| redact::view(view, app.registry().catalog())) })
+    Json(view.map(|view| redact::for_caller(view, |view| redact::view(view, app.registry().catalog()))))
 }
 
 async fn create(State(app): State<App>, Body(request): Body<NewFlowRequest>) -> Reply<Arc<FlowView>> {
@@ -78,7 +76,8 @@ async fn import(State(app): State<App>, Body(request): Body<OpenRequest>) -> Rep
 }
 
 async fn import_report(Open(open): Open) -> Reply<Option<leat_nifi::ImportReport>> {
-    blocking(move || crate::import::report(open.session.location())).await.map(Json)
+    let report = blocking(move || crate::import::report(open.session.location())).await?;
+    Ok(Json(report.map(|report| redact::for_caller(report, redact::import_report))))
 }
 
 async fn discard_import_report(Open(open): Open) -> Reply<()> {

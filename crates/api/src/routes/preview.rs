@@ -32,6 +32,11 @@ pub(super) fn routes(routes: Routes) -> Routes {
         .get("/content/diff", Operate, content_diff, "A unified diff of two contents.")
 }
 
+/// The content of a queued FlowFile or of a past event.
+fn masked_sample(engine: &Engine, handle: &str) -> Result<Vec<u8>, ApiError> {
+    read_sample(&engine.masked_content(handle, 0, leat_sdk::MAX_SAMPLE.0 + 1)?[..])
+}
+
 async fn preview(Open(open): Open, Body(request): Body<PreviewRequest>) -> Reply<Vec<PreviewStep>> {
     let previewer = open.session.previewer(request.typed).await?;
     blocking(move || previewer.preview(&request.case)).await.map(Json)
@@ -43,7 +48,7 @@ async fn sample(Open(open): Open, Body(request): Body<SampleRequest>) -> Reply<C
         let (at, specimen) = match request {
             SampleRequest::Peek { at } => return previewer.peek(&at),
             SampleRequest::Content { at, handle, attributes } => {
-                (at, Specimen::of(&read_sample(engine.content(&handle, 0)?)?, attributes))
+                (at, Specimen::of(&masked_sample(engine, &handle)?, attributes))
             }
             SampleRequest::File { at, path } => {
                 let path = folder.join(path);
@@ -93,10 +98,7 @@ async fn try_setting(Open(open): Open, Body(request): Body<TrialRequest>) -> Rep
         let attempt = || {
             let mut input = Vec::new();
             if let Some(flowfile) = &flowfile {
-                input.push(Specimen::of(
-                    &read_sample(engine.content(&flowfile.content, 0)?)?,
-                    flowfile.attributes.clone(),
-                ));
+                input.push(Specimen::of(&masked_sample(engine, &flowfile.content)?, flowfile.attributes.clone()));
             }
             previewer.try_one(&Case { at, input, ..Case::default() })
         };
@@ -134,7 +136,7 @@ async fn content_diff(Open(open): Open, Params(query): Params<ContentDiffQuery>)
                 }
                 _ => error,
             };
-            read_sample(engine.content(handle, 0)?).map_err(too_large)
+            masked_sample(engine, handle).map_err(too_large)
         };
         Ok(unified_diff(&read(&query.before)?, &read(&query.after)?))
     };

@@ -3,15 +3,15 @@
 use std::io::Write;
 
 use axum::Json;
-use leat_engine::{Cursor, Engine};
-use leat_model::Lineage;
+use leat_engine::{Cursor, Engine, ReplaySubject};
+use leat_model::{FamilyShare, Lineage, Relatives, ReplayPlan};
 
 use super::Access::{Operate, Watch};
 use super::{Body, Bytes, Open, Params, Reply, Routes, page_size};
 use crate::error::blocking;
 use crate::{
-    ApiError, AuditEntry, ErrorCode, ExportQuery, LineageQuery, ProvenancePage, ProvenanceQuery, ReplayReply,
-    ReplayRequest, read_audit,
+    ApiError, AuditEntry, ErrorCode, ExportQuery, FamilyRequest, LineageQuery, ProvenancePage, ProvenanceQuery,
+    RelativesQuery, ReplayReply, ReplayRequest, read_audit, redact,
 };
 
 const AUDIT_ENTRIES_SHOWN: usize = 1000;
@@ -19,8 +19,16 @@ const AUDIT_ENTRIES_SHOWN: usize = 1000;
 pub(super) fn routes(routes: Routes) -> Routes {
     routes
         .get("/provenance", Operate, search, "A page of events, newest first.")
-        .get("/provenance/lineage", Operate, lineage, "A FlowFile's ancestors and descendants.")
-        .post("/provenance/replay", Operate, replay, "Replays one event, or all results of a search.")
+        .get(
+            "/provenance/lineage",
+            Operate,
+            lineage,
+            "A FlowFile's ancestors and descendants, and a summary of them all.",
+        )
+        .get("/provenance/relatives", Operate, relatives, "A page of its parents or its children.")
+        .post("/provenance/family", Operate, family, "One node's share of that summary. The nodes ask one another.")
+        .post("/provenance/replay/plan", Operate, plan_replay, "What a replay would do.")
+        .post("/provenance/replay", Operate, replay, "Replays one event, or each piece of data that a search finds.")
         .get("/provenance/export", Operate, export, "All results of a search, as JSON Lines or CSV.")
         .get("/audit", Watch, audit, "The last 1,000 things that people did.")
 }
@@ -40,24 +48,45 @@ async fn lineage(Open(open): Open, Params(query): Params<LineageQuery>) -> Reply
     open.session.with_engine(move |engine| Ok(engine.archive().lineage(&query.flowfile)?)).await.map(Json)
 }
 
+async fn relatives(Open(open): Open, Params(query): Params<RelativesQuery>) -> Reply<Relatives> {
+    let list = move |engine: &Engine| {
+        let except: Vec<_> = query.except.iter().flat_map(|uuids| uuids.split(',')).collect();
+        let start = query.offset.unwrap_or(0);
+        let page = start..start.saturating_add(page_size(query.limit) as u64);
+        Ok(engine.archive().relatives(&query.flowfile, query.side, &except, page)?)
+    };
+    open.session.with_engine(list).await.map(Json)
+}
+
+async fn family(Open(open): Open, Body(request): Body<FamilyRequest>) -> Reply<FamilyShare> {
+    let sum_up = move |engine: &Engine| Ok(engine.archive().family_share(&request.flowfile, request.cluster)?);
+    open.session.with_engine(sum_up).await.map(Json)
+}
+
+fn subject_of(request: &ReplayRequest) -> Result<ReplaySubject, ApiError> {
+    match (&request.event, &request.query) {
+        (Some(id), None) => event_id(id).map(ReplaySubject::Event),
+        (None, Some(query)) => Ok(ReplaySubject::Query(query.clone())),
+        _ => Err(ApiError::new(ErrorCode::BadRequest, "Name either an event or a query.")),
+    }
+}
+
+async fn plan_replay(Open(open): Open, Body(request): Body<ReplayRequest>) -> Reply<ReplayPlan> {
+    let subject = subject_of(&request)?;
+    let plan = move |engine: &Engine| Ok(engine.plan_replay(&subject, request.shown.as_deref(), &request.cluster)?);
+    open.session.with_engine(plan).await.map(Json)
+}
+
 async fn replay(Open(open): Open, Body(request): Body<ReplayRequest>) -> Reply<ReplayReply> {
-    let detail = match &request {
-        ReplayRequest::Event(id) => format!("event {id}"),
-        ReplayRequest::Query(query) => format!("the results of `{query}`"),
-    };
-    let replay = move |engine: &Engine| match request {
-        ReplayRequest::Event(id) => {
-            engine.replay_event(event_id(&id)?)?;
-            Ok(ReplayReply { count: 1, skipped: 0, reason: None })
-        }
-        ReplayRequest::Query(query) => {
-            let done = engine.replay_matches(&query)?;
-            Ok(ReplayReply { count: done.count, skipped: done.skipped, reason: done.reason })
-        }
-    };
-    let reply = open.session.with_engine(replay).await?;
-    open.session.audit("Replay", &detail).await;
-    Ok(Json(reply))
+    let subject = subject_of(&request)?;
+    let source = request.event.as_ref().map_or("a search".into(), |id| format!("event {id}"));
+    let replay = move |engine: &Engine| Ok(engine.replay(&subject, request.shown.as_deref(), &request.cluster)?);
+    let ReplayPlan { count, starts, skipped, reason, .. } = open.session.with_engine(replay).await?;
+    if count > 0 {
+        let starts = starts.into_keys().collect::<Vec<_>>().join(", ");
+        open.session.audit("Replay", &format!("{count} from {source}, to {starts}")).await;
+    }
+    Ok(Json(ReplayReply { count, skipped, reason }))
 }
 
 async fn export(
@@ -78,5 +107,6 @@ async fn export(
 
 async fn audit(Open(open): Open) -> Reply<Vec<AuditEntry>> {
     let data = open.session.location().data.clone();
-    blocking(move || read_audit(&data, AUDIT_ENTRIES_SHOWN).map_err(ApiError::failed)).await.map(Json)
+    let entries = blocking(move || read_audit(&data, AUDIT_ENTRIES_SHOWN).map_err(ApiError::failed)).await?;
+    Ok(Json(redact::for_caller(entries, redact::audit)))
 }

@@ -9,7 +9,7 @@ use super::{Body, Open, Params, Reply, Routes, page_size};
 use crate::session::no_such;
 use crate::{
     ApiError, App, ControlRequest, ErrorCode, Figures, History, HistoryQuery, IdRequest, StatePage, StateQuery,
-    VerifyReply, now_ms,
+    VerifyReply, now_ms, redact,
 };
 
 pub(super) fn routes(routes: Routes) -> Routes {
@@ -44,7 +44,7 @@ async fn backlog(Open(open): Open, Body(request): Body<IdRequest>) -> Reply<Back
     match open.session.engine().backlog(id).await {
         _ if !open.session.view().flow.processors.contains_key(id) => Err(no_such("processor", id)),
         BacklogReport::Unsupported => Err(ApiError::new(ErrorCode::Unsupported, format!("`{id}` reports no backlog."))),
-        report => Ok(Json(report)),
+        report => Ok(Json(redact::for_caller(report, redact::backlog))),
     }
 }
 
@@ -55,7 +55,7 @@ async fn clear_bulletins(Open(open): Open, Body(request): Body<IdRequest>) -> Js
 
 async fn figures(Open(open): Open) -> Json<Figures> {
     let figures = open.feed.meter().figures().clone();
-    Json(if crate::Caller::sees_content() { figures } else { crate::redact::figures(figures) })
+    Json(redact::for_caller(figures, redact::figures))
 }
 
 async fn history(Open(open): Open, Params(query): Params<HistoryQuery>) -> Reply<History> {
@@ -73,13 +73,14 @@ async fn backlog_history(Open(open): Open, Params(query): Params<IdRequest>) -> 
 }
 
 async fn storage(Open(open): Open) -> Json<StorageStatus> {
-    Json(open.session.status().storage)
+    Json(redact::for_caller(open.session.status().storage, redact::storage))
 }
 
 async fn state(Open(open): Open, Params(query): Params<StateQuery>) -> Reply<StatePage> {
     let StateQuery { id, offset, limit } = query;
     let read = move |engine: &leat_engine::Engine| Ok(engine.state(&id, offset.unwrap_or(0), page_size(limit)));
-    let (total, entries) = open.session.with_engine(read).await?;
+    let (total, mut entries) = open.session.with_engine(read).await?;
+    open.session.engine().secrets().mask().attributes(entries.iter_mut().map(|(key, value)| (&*key, value)));
     Ok(Json(StatePage { total, entries }))
 }
 

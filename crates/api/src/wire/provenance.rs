@@ -1,6 +1,6 @@
 //! What happened, to FlowFiles and to the flow.
 
-use leat_model::EventView;
+use leat_model::{ClusterContext, EventView, Side};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -29,11 +29,36 @@ pub struct LineageQuery {
     pub flowfile: String,
 }
 
+#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[ts(optional_fields)]
+pub struct RelativesQuery {
+    pub flowfile: String,
+    pub side: Side,
+    /// The uuids of those to leave out, with commas between them.
+    pub except: Option<String>,
+    pub offset: Option<u64>,
+    /// 100 if left out, and 1,000 at most.
+    pub limit: Option<usize>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct FamilyRequest {
+    pub flowfile: String,
+    pub cluster: ClusterContext,
+}
+
+/// Has either `event` or `query`.
 #[derive(Clone, Debug, Deserialize, TS, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum ReplayRequest {
-    Event(String),
-    Query(String),
+#[ts(optional_fields)]
+pub struct ReplayRequest {
+    pub event: Option<String>,
+    pub query: Option<String>,
+    /// From a plan. The replay then does just what that showed, or is refused as `stale`.
+    pub shown: Option<String>,
+    /// Only from another node.
+    #[serde(default)]
+    #[ts(skip)]
+    pub cluster: ClusterContext,
 }
 
 #[derive(Debug, Serialize, Deserialize, TS, JsonSchema)]
@@ -66,6 +91,6 @@ pub struct AuditEntry {
     pub time: i64,
     pub user: String,
     pub action: String,
-    /// What it concerned. Never a setting's value, which may be a secret.
+    /// What it concerned. Never data, a search or a setting's value: read-only tokens get this list.
     pub detail: String,
 }

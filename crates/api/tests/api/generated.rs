@@ -47,6 +47,7 @@ fn typescript() -> String {
         AuditEntry,
         leat_model::Change
     );
+    declare!(RelativesQuery, leat_model::Relatives, leat_model::ReplayPlan);
     declare!(Seat, ConnectRequest, WatchRequest, Comparison, DeployRequest, NodeView, NodeRequest);
     declare!(ConnectorFile, ConnectorRequest, StepVerdict);
     declare!(FolderQuery, FolderListing, DeleteTestRequest);

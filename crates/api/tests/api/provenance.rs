@@ -25,8 +25,17 @@ async fn until_changed(host: &Host, count: u64) {
     host.figures_until(|figures| figures["processors"]["change"]["totals"]["taken"]["flowfiles"] == count).await;
 }
 
-async fn events(host: &Host, query: &str) -> Vec<Value> {
-    serde_json::from_value(host.get(&format!("provenance?query={query}")).await["events"].take()).unwrap()
+pub async fn events(host: &Host, query: &str) -> Vec<Value> {
+    let query: String = url::form_urlencoded::byte_serialize(query.as_bytes()).collect();
+    serde_json::from_value(host.get(&format!("provenance?limit=1000&query={query}")).await["events"].take()).unwrap()
+}
+
+/// Waits until the search has that many results.
+pub async fn until_events(host: &Host, query: &str, count: usize) -> Vec<Value> {
+    let encoded: String = url::form_urlencoded::byte_serialize(query.as_bytes()).collect();
+    let path = format!("provenance?limit=1000&query={encoded}");
+    host.until(&path, |page| page["events"].as_array().unwrap().len() == count).await;
+    events(host, query).await
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -80,4 +89,39 @@ async fn exports_hold_no_formula_and_downloads_and_edits_are_noted() {
         (&audit[0]["action"], &audit[1]["detail"]),
         (&json!("Start"), &json!("processors.change.properties.replacement_value"))
     );
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_words_that_are_shown_can_be_searched_for() {
+    let host = Host::with_flow(
+        r#"leat = 1
+[processors]
+make = { type = "GenerateFlowFile", properties.custom_text = "a\nb\nc", schedule.every = "1 day" }
+split = { type = "SplitText" }
+pick = { type = "RouteOnAttribute", terminate = ["unmatched"], dynamic = { first = "${fragment.index:equals(1)}", second = "${fragment.index:equals(2)}" } }
+change = { type = "ReplaceText", name = "Shout it", properties = { search_value = "a", replacement_value = "A" } }
+put = { type = "PutFile", properties.directory = "out" }
+blocked = { type = "PutFile", properties.directory = "out" }
+[connections]
+made = { from = "make", on = ["success"], to = "split" }
+lines = { from = "split", on = ["splits"], to = "pick" }
+first = { from = "pick", on = ["first"], to = "change" }
+second = { from = "pick", on = ["second"], to = "blocked" }
+changed = { from = "change", on = ["success"], to = "put" }
+"#,
+    )
+    .await;
+    host.control("start", &["make", "split", "pick", "change", "put"]).await;
+    let delivered = until_events(&host, "type:FINISHED component:put", 1).await;
+    assert_eq!((&delivered[0]["type"], &delivered[0]["is_finished"]), (&json!("DROP"), &json!(true)));
+    assert_eq!(until_events(&host, "type:DROPPED", 1).await[0]["detail"], "unmatched");
+    assert_eq!(events(&host, "type:SEND,DROP component:put").await.len(), 2);
+    for query in ["type:CONTENT", r#"component:"Shout it""#, "component:shout*", "component:change"] {
+        assert_eq!(events(&host, query).await[0]["type"], "CONTENT_MODIFIED", "{query}");
+    }
+
+    // The name is taken by now.
+    host.control("start", &["blocked"]).await;
+    let parked = until_events(&host, "type:PARK", 1).await;
+    assert_eq!((&parked[0]["component"], &parked[0]["detail"]), (&json!("blocked"), &json!("failure")));
 }

@@ -10,6 +10,7 @@ mod killing;
 mod local_sources;
 mod manual;
 mod parked;
+mod read_only;
 mod refusals;
 mod released;
 mod reporting;

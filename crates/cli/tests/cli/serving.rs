@@ -15,12 +15,12 @@ pub fn set(path: &str, value: impl Into<Value>, revision: &Value) -> Value {
     json!({"revision": revision, "edits": [{"op": "set", "path": path.split('.').collect::<Vec<_>>(), "value": value.into()}]})
 }
 
-fn events(server: &Served, token: &str) -> impl Iterator<Item = Value> + use<> {
+pub fn events(server: &Served, token: &str) -> impl Iterator<Item = Value> + use<> {
     let stream = server.open("GET /api/v1/events", &[("Authorization", &format!("Bearer {token}"))], "");
     BufReader::new(stream).lines().filter_map(|line| serde_json::from_str(line.unwrap().strip_prefix("data:")?).ok())
 }
 
-fn token(folder: &Folder, words: &str) -> String {
+pub fn token(folder: &Folder, words: &str) -> String {
     folder.leat(&format!("token add FLOW --data data {words}")).expect(0, "").out.trim().into()
 }
 

@@ -4,8 +4,10 @@
 use axum::Json;
 use axum::response::IntoResponse;
 use leat_api::{ApiError, ErrorCode};
-use leat_model::{EventView, Lineage, LineageNode};
+use leat_model::{EventView, FamilyShare, Lineage, LineageNode, LineageSummary, Relatives};
+use serde_json::json;
 
+use super::family::follow;
 use super::provenance::mark_event;
 use super::{Call, Reply};
 
@@ -20,7 +22,7 @@ fn other_side(event: &EventView, kind: &str) -> Option<(String, String)> {
 
 /// Its ancestors on that node, and then itself with its descendants.
 async fn on_node(call: &Call, node: &str, uuid: &str) -> Result<(Vec<LineageNode>, Vec<LineageNode>), ApiError> {
-    let Lineage { mut flowfiles } = call.clone().with("flowfile", uuid).ask(node).await?;
+    let Lineage { mut flowfiles, .. } = call.clone().with("flowfile", uuid).ask(node).await?;
     flowfiles.iter_mut().flat_map(|flowfile| &mut flowfile.events).for_each(|event| mark_event(node, event));
     let later = flowfiles.split_off(flowfiles.iter().position(|own| own.flowfile == uuid).unwrap_or(0));
     Ok((flowfiles, later))
@@ -78,5 +80,33 @@ pub async fn across_nodes(call: Call) -> Reply {
         }
         next += 1;
     }
-    Ok(Json(Lineage { flowfiles: family }).into_response())
+    Ok(Json(Lineage { flowfiles: family, summary: summary(&call, uuid).await }).into_response())
+}
+
+async fn summary(call: &Call, uuid: &str) -> LineageSummary {
+    let body = Some(json!({ "flowfile": uuid }));
+    let share = Call { path: "/provenance/family".into(), query: Default::default(), body, ..call.clone() };
+    let calls = call.nodes().into_iter().map(|node| (node, share.clone())).collect();
+    let Ok(shares) = follow(calls, |share: &mut FamilyShare| &mut share.onward).await else {
+        return LineageSummary { is_partial: true, ..LineageSummary::default() };
+    };
+    let mut whole = LineageSummary::default();
+    for share in shares.into_values() {
+        match share.answer {
+            Ok(part) => whole.absorb(part.summary),
+            Err(_) => whole.is_partial = true,
+        }
+    }
+    whole
+}
+
+/// A FlowFile's parents and children are on its own node, and the other nodes do not know its uuid.
+pub async fn relatives(call: Call) -> Reply {
+    let mut found = Err(ApiError::new(ErrorCode::NotFound, "No node has that FlowFile."));
+    for node in call.nodes() {
+        if found.is_err() {
+            found = call.ask::<Relatives>(&node).await;
+        }
+    }
+    Ok(Json(found?).into_response())
 }

@@ -2,9 +2,11 @@
 //!
 //! Tickets, event ids and content handles mean something on one node only, so here they are `NODE~ID`.
 
+mod family;
 mod lineage;
 mod provenance;
 mod queues;
+mod replay;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -54,8 +56,7 @@ impl Cluster {
             .route("/bulletins/clear", post(everywhere))
             .route("/secrets", post(everywhere).get(here))
             .merge(queues::routes())
-            .merge(provenance::routes())
-            .route("/provenance/lineage", get(lineage::across_nodes));
+            .merge(provenance::routes());
         Router::new().nest("/api/v1", routes).fallback_service(self.local.clone()).with_state(self.clone())
     }
 

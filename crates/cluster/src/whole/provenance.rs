@@ -1,4 +1,4 @@
-//! Searching, exporting and replaying, across nodes.
+//! Searching and exporting, across nodes.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -10,16 +10,19 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use futures_util::future::try_join_all;
 use futures_util::{StreamExt, TryStreamExt, stream};
-use leat_api::{ApiError, ProvenancePage, ReplayReply, accepted, page_size};
+use leat_api::{ApiError, ProvenancePage, accepted, page_size};
 use leat_model::EventView;
 
-use super::{Call, Reply, mark};
+use super::{Call, Reply, lineage, mark, replay};
 use crate::Cluster;
 
 pub fn routes() -> Router<Arc<Cluster>> {
     Router::new()
         .route("/provenance", get(search))
-        .route("/provenance/replay", post(replay))
+        .route("/provenance/lineage", get(lineage::across_nodes))
+        .route("/provenance/relatives", get(lineage::relatives))
+        .route("/provenance/replay/plan", post(replay::plan))
+        .route("/provenance/replay", post(replay::replay))
         .route("/provenance/export", get(export))
 }
 
@@ -66,21 +69,6 @@ async fn search(call: Call) -> Reply {
     };
     let next = shares.iter().filter_map(place).reduce(|all, one| format!("{all},{one}"));
     Ok(Json(ProvenancePage { events, next }).into_response())
-}
-
-async fn replay(call: Call) -> Reply {
-    match call.addressed(&["event"]) {
-        (Some(node), call) => call.send(&node).await,
-        (None, call) if call.field("event").is_some() => super::here(call).await,
-        (None, call) => {
-            let add = |all: ReplayReply, part: ReplayReply| ReplayReply {
-                count: all.count + part.count,
-                skipped: all.skipped + part.skipped,
-                reason: all.reason.or(part.reason),
-            };
-            Ok(Json(call.ask_all().await?.into_iter().map(|(_, part)| part).reduce(add)).into_response())
-        }
-    }
 }
 
 /// One node's events after another's, under one heading.

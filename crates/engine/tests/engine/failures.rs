@@ -67,7 +67,7 @@ async fn parked_flowfiles_survive_a_restart_and_can_be_retried_or_dropped() {
     assert_eq!(rig.engine.retry_parked("out", None), Ok(2));
     assert_eq!(rig.run_until_idle().await, Default::default());
     assert_eq!(rig.delivered("out"), [0, 2]);
-    assert_eq!(rig.story("filename:1"), ["RECEIVE", "ROUTE", "DROP"]);
+    assert_eq!(rig.story("filename:1"), ["RECEIVE", "ROUTE", "PARK", "DROP"]);
 }
 
 /// Fails that many calls, whatever they are for.
@@ -155,7 +155,7 @@ async fn a_retried_relationship_is_tried_up_to_its_limit_and_then_taken() {
     .await;
     assert_eq!(rig.run_until_idle().await.parked, 1);
     assert_eq!((rig.delivered("out"), rig.listed(&parked(), FAILURE_REASON)), (vec![0, 2], vec!["try 5".into()]));
-    assert_eq!(rig.story("filename:1"), ["RECEIVE", "ROUTE"]);
+    assert_eq!(rig.story("filename:1"), ["RECEIVE", "ROUTE", "PARK"]);
 }
 
 #[tokio::test]

@@ -5,6 +5,7 @@ mod groups;
 mod parameters;
 mod reading;
 mod resolving;
+mod secrets;
 mod support;
 mod undo;
 mod units;

@@ -12,6 +12,8 @@ use super::log_level::LogLevel;
 const MAX_PAYLOAD_BYTES: u64 = 16 << 10;
 
 /// Writes each FlowFile's attributes to the log, and shows the latest as bulletins.
+///
+/// Sensitive attributes are masked, and so are their values in other attributes and in the content.
 #[derive(Deserialize, JsonSchema)]
 pub struct LogAttribute {
     /// How much the message matters.
@@ -77,20 +79,21 @@ impl EventProcessor for LogAttribute {
 
 impl LogAttribute {
     fn message(&self, flowfile: &FlowFile, tx: &Transaction) -> Result<String> {
-        let mut fields = Vec::new();
+        let (mut fields, mask) = (Vec::new(), tx.mask_of(flowfile));
         if self.log_flowfile_properties {
             fields.push(("fileSize".into(), flowfile.size().to_string()));
             fields.push(("entryDate".into(), flowfile.entered_at().to_string()));
         }
         for (name, value) in flowfile.attributes() {
             if self.is_logged(&name)? {
-                fields.push((name, value));
+                let shown = mask.attribute(&name, &value);
+                fields.push((name, shown));
             }
         }
         if self.log_payload {
             let mut start = Vec::new();
             tx.read(flowfile).take(MAX_PAYLOAD_BYTES).read_to_end(&mut start)?;
-            fields.push(("content".into(), leat_expr::codec::escape_invalid_utf8(&start).into()));
+            fields.push(("content".into(), mask.text(&leat_expr::codec::escape_invalid_utf8(&start))));
         }
         // Escaped, so that data cannot forge a line of the log or steer a terminal.
         let prefix = self.log_prefix.as_ref().map(|prefix| prefix.evaluate(flowfile)).transpose()?;

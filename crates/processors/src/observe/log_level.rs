@@ -20,8 +20,8 @@ pub enum LogLevel {
 impl LogLevel {
     pub fn log(&self, message: &str, tx: &mut Transaction) {
         match self {
-            Self::Trace => tracing::trace!("{}: {message}", tx.processor_id()),
-            Self::Debug => tracing::debug!("{}: {message}", tx.processor_id()),
+            Self::Trace => tracing::trace!("{}: {}", tx.processor_id(), tx.mask_message(message)),
+            Self::Debug => tracing::debug!("{}: {}", tx.processor_id(), tx.mask_message(message)),
             Self::Info => tx.log(Level::Info, message),
             Self::Warn => tx.log(Level::Warning, message),
             Self::Error => tx.log(Level::Error, message),

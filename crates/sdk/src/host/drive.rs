@@ -175,7 +175,7 @@ impl Transaction {
             outcome.is_ok() && self.totals.errors == errors_before && self.totals.taken.flowfiles == expected;
         let (next, fault) = match outcome {
             Ok(next) => (next, None),
-            Err(fault) => (Next::Now, Some(self.wiring.mask_secrets(&fault))),
+            Err(fault) => (Next::Now, Some(self.mask_message(&fault))),
         };
         Report { next, is_rejection: fault.is_some() && self.was_rejected, fault, flawless }
     }
@@ -196,7 +196,7 @@ impl Transaction {
                 Ok(next)
             }
             Err(fault) => {
-                let fault = self.wiring.mask_secrets(&fault);
+                let fault = self.mask_message(&fault);
                 let error = if self.was_rejected { Error::Rejected(fault) } else { Error::Fault(fault) };
                 Err(Undelivered { error, rest })
             }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use leat_model::{Category, ProcessorPlan, Relationship, Retry, Unconnected};
+use leat_model::{Category, DOTS, Labels, ProcessorPlan, Relationship, Retry, Secrets, Unconnected};
 use leat_store::{Cursor, QueueName, Scope};
 use parking_lot::Mutex;
 
@@ -33,7 +33,8 @@ pub struct Wiring {
     pub(crate) held_prefix: String,
     pub(crate) retry: Retry,
     pub(crate) penalty: Duration,
-    secrets: Vec<String>,
+    pub(crate) secrets: Secrets,
+    pub(crate) labels: Labels,
     /// Saves reading the log from its start each time.
     pub(crate) provenance_cursor: Mutex<Cursor>,
 }
@@ -65,7 +66,7 @@ impl Wiring {
         plan: &ProcessorPlan,
         category: Category,
         relationships: &[Relationship],
-        secrets: &[String],
+        secrets: &Secrets,
         connected: impl Fn(&str) -> Vec<QueueName>,
     ) -> Self {
         let outlet = |Relationship { name, unconnected, .. }: &Relationship| Outlet {
@@ -87,7 +88,8 @@ impl Wiring {
             held_prefix: names::held_prefix(id),
             retry: plan.retry.clone(),
             penalty: plan.penalty.0,
-            secrets: secrets.to_vec(),
+            secrets: secrets.clone(),
+            labels: Labels::default(),
             provenance_cursor: Mutex::default(),
         }
     }
@@ -96,6 +98,11 @@ impl Wiring {
     pub fn reading(mut self, reads: &[(String, String)]) -> Self {
         self.state = names::position(&self.state, reads);
         self
+    }
+
+    /// Lets its searches of provenance name components as the designer does.
+    pub fn with_labels(self, labels: &Labels) -> Self {
+        Self { labels: labels.clone(), ..self }
     }
 
     pub fn mask_secrets(&self, message: &str) -> String {
@@ -115,7 +122,7 @@ pub fn millis(duration: Duration) -> i64 {
 }
 
 /// Libraries and programs quote their input in errors.
-pub fn mask_secrets(secrets: &[String], message: &str) -> String {
-    let secrets = secrets.iter().filter(|secret| !secret.is_empty());
-    secrets.fold(message.to_owned(), |message, secret| message.replace(secret, "••••"))
+pub fn mask_secrets(secrets: &Secrets, message: &str) -> String {
+    let secrets = secrets.values.iter().filter(|secret| !secret.is_empty());
+    secrets.fold(message.to_owned(), |message, secret| message.replace(secret, DOTS))
 }

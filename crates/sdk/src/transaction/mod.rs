@@ -1,6 +1,7 @@
 //! One atomic unit of a processor's work: all of it commits, or none.
 
 mod hold;
+mod mask;
 mod send;
 mod state;
 
@@ -143,6 +144,9 @@ impl Transaction {
             });
         }
         common.into_iter().for_each(|(name, value)| joined.set(name, value));
+        if let Some(first) = stored().next() {
+            joined.stored.attributes = joined.stored.attributes.with_origins(first.attributes.all_values());
+        }
         joined.stored.entered_at = stored().map(|parent| parent.entered_at).min().unwrap_or(joined.stored.entered_at);
         joined.stored.from_provenance |= stored().any(|parent| parent.from_provenance);
         joined.set_content(content);
@@ -231,7 +235,7 @@ impl Transaction {
     /// Shows on the node and in the log, also if the transaction is rolled back.
     pub fn bulletin(&mut self, level: Level, message: impl std::fmt::Display) {
         if self.bulletins.len() < MAX_BULLETINS {
-            self.bulletins.push((level, self.wiring.mask_secrets(&message.to_string())));
+            self.bulletins.push((level, self.mask_message(&message.to_string())));
         }
     }
 
@@ -240,7 +244,7 @@ impl Transaction {
         if self.bulletins.len() < MAX_BULLETINS {
             return self.bulletin(level, message);
         }
-        let (id, message) = (&self.wiring.id, self.wiring.mask_secrets(message));
+        let (id, message) = (&self.wiring.id, self.mask_message(message));
         match level {
             Level::Info => tracing::info!("{id}: {message}"),
             Level::Warning => tracing::warn!("{id}: {message}"),
@@ -248,7 +252,7 @@ impl Transaction {
         }
     }
 
-    /// For text from outside that is to go into an attribute.
+    /// Masks secret parameters in text from outside that is to go into an attribute.
     pub fn mask_secrets(&self, text: &str) -> String {
         self.wiring.mask_secrets(text)
     }

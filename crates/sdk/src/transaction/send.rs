@@ -33,7 +33,12 @@ impl Transaction {
         let not_before = if flowfile.penalized { self.now() + millis(wiring.penalty) } else { 0 };
         self.tally(&flowfile, outlet.is_failure);
         let is_choice = wiring.is_router || outlet.is_failure;
-        let stored = self.settle(flowfile, is_choice.then_some(relationship))?;
+        let choice = is_choice.then_some((EventKind::Route, relationship));
+        let parking = matches!(outlet.route, Route::Park).then_some((EventKind::Park, relationship));
+        let stored = self.settle(flowfile, choice.or(parking))?;
+        if choice.is_some() && parking.is_some() {
+            self.record(EventKind::Park, stored.clone(), relationship)?;
+        }
         self.totals.sent += Load { flowfiles: 1, bytes: stored.size() };
         match &outlet.route {
             Route::To(queues) => self.fan_out(stored, queues, not_before),
@@ -87,7 +92,7 @@ impl Transaction {
         self.tally(&flowfile, true);
         self.give_reason(&mut flowfile, reason);
         self.totals.errors += 1;
-        let stored = self.settle(flowfile, Some("parked"))?;
+        let stored = self.settle(flowfile, Some((EventKind::Park, "")))?;
         Ok(self.work.put(&self.wiring.parked, stored, 0)?)
     }
 
@@ -103,8 +108,9 @@ impl Transaction {
         self.taken[index].entry.attempts < self.wiring.retry.limit
     }
 
-    /// Takes a FlowFile out of its old queue, and records what happened to it in this step.
-    pub(crate) fn settle(&mut self, flowfile: FlowFile, choice: Option<&str>) -> Result<StoredFlowFile> {
+    /// Takes a FlowFile out of its old queue, and records what happened to it in this step, with
+    /// `ending` as the last event.
+    pub(crate) fn settle(&mut self, flowfile: FlowFile, ending: Option<(EventKind, &str)>) -> Result<StoredFlowFile> {
         let FlowFile { mut stored, origin, exchanges, .. } = flowfile;
         if stored.attributes.weight() > MAX_ATTRIBUTE_BYTES {
             stored.attributes = stored.attributes.flattened();
@@ -126,14 +132,14 @@ impl Transaction {
                 // A change needs an event of its own only if no other one shows it.
                 match exchanges.is_empty() {
                     true if new_content => Some(event(EventKind::ContentModified, "")),
-                    true if new_attributes && choice.is_none() => Some(event(EventKind::AttributesModified, "")),
+                    true if new_attributes && ending.is_none() => Some(event(EventKind::AttributesModified, "")),
                     _ => None,
                 }
             }
         };
         let exchanged = exchanges.iter().map(|(kind, uri)| event(*kind, uri));
         for mut event in
-            first.take().into_iter().chain(exchanged).chain(choice.map(|choice| event(EventKind::Route, choice)))
+            first.take().into_iter().chain(exchanged).chain(ending.map(|(kind, detail)| event(kind, detail)))
         {
             event.before = before.take();
             self.work.record(event)?;
@@ -187,7 +193,7 @@ impl Transaction {
     fn fan_out(&mut self, stored: StoredFlowFile, queues: &[QueueName], not_before: i64) -> Result<()> {
         for queue in &queues[1..] {
             let clone = StoredFlowFile { id: self.work.store().new_flowfile_id(), ..stored.clone() };
-            let event = Event::new(EventKind::Clone, self.now(), clone.clone(), "");
+            let event = Event::new(EventKind::Clone, self.now(), clone.clone(), queue);
             self.work.record(Event { parents: Parents::from_slice(&[stored.id.number]), ..event })?;
             self.work.put(queue, clone, not_before)?;
         }
@@ -195,7 +201,7 @@ impl Transaction {
     }
 
     fn give_reason(&mut self, flowfile: &mut FlowFile, reason: impl Display) {
-        let mut reason = self.wiring.mask_secrets(&reason.to_string());
+        let mut reason = self.mask_of(flowfile).text(&self.wiring.mask_secrets(&reason.to_string()));
         reason.truncate(reason.floor_char_boundary(MAX_REASON_BYTES));
         flowfile.set(FAILURE_REASON, &reason);
         self.bulletin(Level::Error, reason);

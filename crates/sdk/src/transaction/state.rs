@@ -72,10 +72,11 @@ impl Transaction {
         if start < end {
             store.sync()?;
             let history = store.history();
-            let search = query.search(history.store_id(), store.now());
+            let (secrets, labels) = (&self.wiring.secrets, &self.wiring.labels);
+            let search = query.search(history.store_id(), store.now()).in_flow(secrets, labels);
             history.search_forward(&search, &mut cursor, |recorded, is_match| {
                 if is_match && !recorded.event.flowfile.from_provenance {
-                    found.push(recorded.view());
+                    found.push(recorded.view_with(secrets));
                 }
                 seen += 1;
                 more = found.len() >= limit || seen >= limit.saturating_mul(SCAN_FACTOR);

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use compact_str::CompactString;
-use leat_model::{ContentView, EventView};
 use smallvec::SmallVec;
 
 use super::{Search, Summary};
@@ -32,10 +31,12 @@ pub enum EventKind {
     Transfer,
     /// Came from one.
     Arrive,
+    /// Waits at its processor for a person.
+    Park,
 }
 
 impl EventKind {
-    pub const ALL: [(Self, &str); 16] = [
+    pub const ALL: [(Self, &str); 17] = [
         (Self::Create, "CREATE"),
         (Self::Receive, "RECEIVE"),
         (Self::Fetch, "FETCH"),
@@ -52,10 +53,17 @@ impl EventKind {
         (Self::Download, "DOWNLOAD"),
         (Self::Transfer, "TRANSFER"),
         (Self::Arrive, "ARRIVE"),
+        (Self::Park, "PARK"),
     ];
 
+    /// Whether a processor made the FlowFile.
     fn is_birth(self) -> bool {
         matches!(self, Self::Create | Self::Receive | Self::Fork | Self::Join | Self::Clone)
+    }
+
+    /// Whether it is the first event of its FlowFile.
+    pub fn begins_flowfile(self) -> bool {
+        self.is_birth() || matches!(self, Self::Replay | Self::Arrive)
     }
 
     pub fn name(self) -> &'static str {
@@ -87,6 +95,28 @@ pub struct RecordedEvent {
     pub component: Arc<str>,
     pub event: Event,
     pub input: StepInput,
+    pub step: Step,
+}
+
+/// What one step did with one FlowFile, which may take several events.
+#[derive(Clone, Debug, Default)]
+pub struct Step {
+    pub first_event: u64,
+    pub has_sent: bool,
+    /// Where it sent the FlowFile, if one of its events says so. Empty if it parked it without a choice.
+    pub relationship: Option<CompactString>,
+}
+
+impl Step {
+    fn of(events: &[RecordedEvent]) -> Self {
+        let ending = events.iter().map(|recorded| &recorded.event).find_map(|event| match event.kind {
+            EventKind::Route | EventKind::Drop => Some(event.detail.clone()),
+            EventKind::Park => Some(CompactString::default()),
+            _ => None,
+        });
+        let has_sent = events.iter().any(|recorded| recorded.event.kind == EventKind::Send);
+        Self { first_event: events[0].id, has_sent, relationship: ending }
+    }
 }
 
 /// What the step was handed that made this event, and perhaps others just before it.
@@ -142,7 +172,7 @@ impl RecordedEvent {
         let summary = Summary::decode(&mut input).filter(|summary| search.may_match(summary))?;
         let component: Arc<str> = summary.components.first()?.as_str().into();
         let (mut ids, mut step) = (first_id.., None::<(FlowFileId, StepInput)>);
-        input.list(|input| {
+        let mut events = input.list(|input| {
             let event = Event {
                 kind: EventKind::ALL.get(input.number()? as usize)?.0,
                 time: time.get(input)?,
@@ -158,30 +188,22 @@ impl RecordedEvent {
                 (None, None) => StepInput::Unchanged,
             };
             step = Some((event.flowfile.id, input.clone()));
-            Some(Self { id: ids.next()?, component: component.clone(), event, input })
-        })
+            Some(Self { id: ids.next()?, component: component.clone(), event, input, step: Step::default() })
+        })?;
+        for of_step in events.chunk_by_mut(|one, next| one.event.flowfile.id == next.event.flowfile.id) {
+            let step = Step::of(of_step);
+            for recorded in of_step {
+                recorded.step = step.clone();
+            }
+        }
+        Some(events)
     }
 
-    pub fn view(&self) -> EventView {
-        let (event, flowfile) = (&self.event, &self.event.flowfile);
-        let changed = event.before.as_ref().filter(|(attributes, _)| !attributes.is_same(&flowfile.attributes));
-        let before =
-            changed.map(|(attributes, _)| StoredFlowFile { attributes: attributes.clone(), ..flowfile.clone() });
-        let earlier = event.before.as_ref().map(|(_, claim)| claim).filter(|claim| **claim != flowfile.claim);
-        EventView {
-            id: self.id.to_string(),
-            time: event.time,
-            kind: event.kind.name().into(),
-            component: self.component.to_string(),
-            flowfile: flowfile.id.uuid(),
-            size: flowfile.size(),
-            attributes: flowfile.all_attributes().into_iter().collect(),
-            attributes_before: before.map(|before| before.all_attributes().into_iter().collect()),
-            content: flowfile.claim.to_handle(),
-            content_before: earlier.map(|claim| ContentView { handle: claim.to_handle(), size: claim.size() }),
-            reference: flowfile.claim.external().map(|range| range.reference.uri.clone()),
-            parents: event.parents.iter().map(|number| FlowFileId { number: *number, ..flowfile.id }.uuid()).collect(),
-            detail: event.detail.to_string(),
+    /// The attributes and content that the step was handed, or else that it made.
+    pub fn handed(&self) -> (&Attributes, &Claim) {
+        match &self.input {
+            StepInput::Was(attributes, claim) => (attributes, claim),
+            _ => (&self.event.flowfile.attributes, &self.event.flowfile.claim),
         }
     }
 }

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::segment::{blocks_in, bytes_of};
-use super::{Index, RecordedEvent, Search, Segment};
+use super::{Index, RecordedEvent, Search, Segment, Summary};
 use crate::Disk;
 use crate::error::Result;
 use crate::folder::Folder;
@@ -76,7 +76,8 @@ impl History {
                 continue;
             };
             let from = if log == Some(cursor.resume.0) { cursor.resume.1 } else { 0 };
-            for frame in frames_for(search, &mut file, log.is_none(), from)? {
+            for place in places_in(&mut file, search, log.is_none(), from)? {
+                let Some(frame) = place.frame_for(search, &mut file)? else { continue };
                 let wanted = cursor.next_event..u64::MAX;
                 let visit = &mut |event: RecordedEvent, is_match| {
                     cursor.next_event = event.id + 1;
@@ -110,8 +111,9 @@ impl History {
             let Some((log, mut file)) = self.open_part(part)? else {
                 continue;
             };
-            for frame in frames_for(search, &mut file, log.is_none(), 0)?.iter().rev() {
-                if self.visit_frame(&mut file, frame, log.is_none(), 0..before, &mut pass)? == Some(false) {
+            for place in places_in(&mut file, search, log.is_none(), 0)?.into_iter().rev() {
+                let Some(frame) = place.frame_for(search, &mut file)? else { continue };
+                if self.visit_frame(&mut file, &frame, log.is_none(), 0..before, &mut pass)? == Some(false) {
                     return Ok(());
                 }
             }
@@ -218,17 +220,33 @@ impl History {
     }
 }
 
-/// Those from `offset` on that may hold a match.
-fn frames_for(search: &Search, file: &mut FrameFile, is_segment: bool, offset: u64) -> Result<Vec<Frame>> {
-    let mut frames = Vec::new();
-    if is_segment && let Some(runs) = Index::read(file, search.filename_hash())? {
-        for (offset, _) in runs.iter().filter(|(_, summary)| search.may_match(summary)) {
-            frames.extend(file.frame_from(*offset)?.filter(|frame| frame.offset == *offset));
+/// Where a file has events.
+enum Place {
+    /// By its offset, as a segment's index describes it.
+    Run(u64, Summary),
+    Frame(Frame),
+}
+
+impl Place {
+    /// `None` if it holds no match. This is asked only when its turn comes, since a search for kin widens as it goes.
+    fn frame_for(self, search: &Search, file: &mut FrameFile) -> Result<Option<Frame>> {
+        match self {
+            Self::Run(_, summary) if !search.may_match(&summary) => Ok(None),
+            Self::Run(offset, _) => Ok(file.frame_from(offset)?.filter(|frame| frame.offset == offset)),
+            Self::Frame(frame) => Ok(Some(frame)),
         }
-        return Ok(frames);
     }
-    while let Some(frame) = file.frame_from(frames.last().map_or(offset, Frame::end))? {
-        frames.push(frame);
+}
+
+/// From `offset` on.
+fn places_in(file: &mut FrameFile, search: &Search, is_segment: bool, mut offset: u64) -> Result<Vec<Place>> {
+    if is_segment && let Some(runs) = Index::read(file, search.filename_hash())? {
+        return Ok(runs.into_iter().map(|(offset, summary)| Place::Run(offset, summary)).collect());
     }
-    Ok(frames)
+    let mut places = Vec::new();
+    while let Some(frame) = file.frame_from(offset)? {
+        offset = frame.end();
+        places.push(Place::Frame(frame));
+    }
+    Ok(places)
 }

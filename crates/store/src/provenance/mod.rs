@@ -6,15 +6,18 @@
 mod event;
 mod history;
 mod index;
+mod kin;
 mod query;
 mod search;
 mod segment;
 mod summary;
+mod view;
 
 pub(crate) use event::EventBlock;
-pub use event::{Event, EventKind, Parents, RecordedEvent, StepInput};
+pub use event::{Event, EventKind, Parents, RecordedEvent, Step, StepInput};
 pub use history::{Cursor, History};
 use index::Index;
+pub use kin::Kin;
 pub use query::Query;
 pub use search::Search;
 pub(crate) use segment::{Segment, archive};

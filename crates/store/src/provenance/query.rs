@@ -6,14 +6,23 @@ use std::cmp::Ordering;
 
 use leat_model::{DataSize, TimeSpan, did_you_mean};
 
-use super::EventKind;
+use super::{EventKind, RecordedEvent};
+
+/// The words that the designer shows in place of a type's name.
+const SHOWN_WORDS: [(Type, &str); 4] = [
+    (Type::Kind(EventKind::ContentModified), "CONTENT"),
+    (Type::Kind(EventKind::AttributesModified), "ATTRIBUTES"),
+    (Type::Drop { is_finished: true }, "FINISHED"),
+    (Type::Drop { is_finished: false }, "DROPPED"),
+];
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Query(pub(super) Vec<Term>);
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Term {
-    Kinds(Vec<EventKind>),
+    Types(Vec<Type>),
+    /// By id or by label.
     Component(String),
     FlowFile(String),
     /// The events that made FlowFiles from this one.
@@ -34,6 +43,32 @@ pub(super) enum Term {
     },
     /// In lower case.
     FilenameContains(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Type {
+    Kind(EventKind),
+    Drop { is_finished: bool },
+}
+
+impl Type {
+    fn named(name: &str) -> Result<Self, String> {
+        let all = || EventKind::ALL.into_iter().map(|(kind, name)| (Self::Kind(kind), name)).chain(SHOWN_WORDS);
+        let found = all().find(|(_, known)| known.eq_ignore_ascii_case(name));
+        let hint = || did_you_mean(name, all().map(|(_, known)| known));
+        found.map(|(found, _)| found).ok_or_else(|| format!("There is no event type `{name}`.{}", hint()))
+    }
+
+    pub fn kind(self) -> EventKind {
+        match self {
+            Self::Kind(kind) => kind,
+            Self::Drop { .. } => EventKind::Drop,
+        }
+    }
+
+    pub fn matches(self, recorded: &RecordedEvent) -> bool {
+        recorded.event.kind == self.kind() && self != Self::Drop { is_finished: !recorded.is_finished() }
+    }
 }
 
 impl Query {
@@ -67,7 +102,7 @@ impl Term {
         Ok(match word.split_once(':') {
             None if word.contains('*') => Self::Attribute { name: "filename".into(), pattern: word.into() },
             None => Self::FilenameContains(word.to_lowercase()),
-            Some(("type", names)) => Self::Kinds(names.split(',').map(kind_named).collect::<Result<_, _>>()?),
+            Some(("type", names)) => Self::Types(names.split(',').map(Type::named).collect::<Result<_, _>>()?),
             Some(("component", pattern)) => Self::Component(pattern.into()),
             Some(("flowfile" | "uuid", uuid)) => Self::FlowFile(uuid.into()),
             Some(("after", time)) => Self::After(moment(time)?),
@@ -88,12 +123,6 @@ fn moment(text: &str) -> Result<i64, String> {
     time.map(|time| time.as_millisecond()).map_err(|_| format!("`{text}` is not a time such as 2026-03-01T09:30."))
 }
 
-fn kind_named(name: &str) -> Result<EventKind, String> {
-    let found = EventKind::ALL.iter().find(|(_, known)| known.eq_ignore_ascii_case(name));
-    let hint = || did_you_mean(name, EventKind::ALL.map(|(_, known)| known));
-    found.map(|(kind, _)| *kind).ok_or_else(|| format!("There is no event type `{name}`.{}", hint()))
-}
-
 /// Double quotes keep spaces within a word, and in them a backslash keeps the next character.
 fn split_words(text: &str) -> Result<Vec<String>, String> {
     let (mut words, mut word, mut quoted) = (Vec::new(), String::new(), false);
@@ -109,14 +138,4 @@ fn split_words(text: &str) -> Result<Vec<String>, String> {
     words.push(word);
     words.retain(|word| !word.is_empty());
     if quoted { Err("A quote in the search is not closed.".into()) } else { Ok(words) }
-}
-
-/// `*` stands for any text; nothing else is special.
-pub(super) fn matches_glob(pattern: &str, text: &str) -> bool {
-    let Some((start, pattern)) = pattern.split_once('*') else {
-        return pattern == text;
-    };
-    let (middle, end) = pattern.rsplit_once('*').unwrap_or(("", pattern));
-    let between = text.strip_prefix(start).and_then(|text| text.strip_suffix(end));
-    between.is_some_and(|text| middle.split('*').try_fold(text, |text, part| Some(text.split_once(part)?.1)).is_some())
 }

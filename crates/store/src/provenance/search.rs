@@ -1,8 +1,10 @@
 //! A query, made ready for the events of one store at one moment.
 
-use super::query::{Term, matches_glob};
+use leat_model::{DOTS, Secrets, matches_glob};
+
+use super::query::Term;
 use super::summary::filename_hash;
-use super::{Query, RecordedEvent, Summary};
+use super::{Kin, Query, RecordedEvent, Summary};
 use crate::FlowFileId;
 
 /// The default matches every event.
@@ -12,7 +14,11 @@ pub struct Search<'a> {
     /// The events of any of these FlowFiles, or those that made FlowFiles from any of `parents`.
     flowfiles: Option<Vec<u64>>,
     parents: Option<Vec<u64>>,
+    kin: Option<&'a Kin>,
     now: i64,
+    secrets: Secrets,
+    /// Each with the id of its component.
+    labels: &'a [(String, String)],
 }
 
 impl Query {
@@ -32,7 +38,16 @@ impl Query {
     }
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    /// Has it see attributes as they are shown, and know components by their labels too.
+    pub fn in_flow(self, secrets: &Secrets, labels: &'a [(String, String)]) -> Self {
+        Self { secrets: secrets.clone(), labels, ..self }
+    }
+
+    pub fn of_kin(kin: &'a Kin) -> Self {
+        Self { kin: Some(kin), ..Self::default() }
+    }
+
     /// The events of any of these FlowFiles.
     pub fn of_flowfiles(numbers: Vec<u64>) -> Self {
         Self { flowfiles: Some(numbers), ..Self::default() }
@@ -46,17 +61,18 @@ impl Search<'_> {
     pub fn matches(&self, recorded: &RecordedEvent) -> bool {
         let (event, flowfile) = (&recorded.event, &recorded.event.flowfile);
         self.has_numbers(|number| number == flowfile.id.number, |number| event.parents.contains(&number))
+            && self.kin.is_none_or(|kin| kin.matches(event))
             && self.terms.iter().all(|term| match term {
-                Term::Kinds(kinds) => kinds.contains(&event.kind),
-                Term::Component(pattern) => matches_glob(pattern, &recorded.component),
+                Term::Types(types) => types.iter().any(|wanted| wanted.matches(recorded)),
+                Term::Component(pattern) => self.is_component(pattern, &recorded.component),
                 Term::Size { bytes, side, or_equal } => {
                     flowfile.size().cmp(bytes) == *side || (*or_equal && flowfile.size() == *bytes)
                 }
                 Term::Attribute { name, pattern } => {
-                    flowfile.attribute(name).is_some_and(|value| matches_glob(pattern, &value))
+                    self.shows(recorded, name, pattern, |value| matches_glob(pattern, value))
                 }
                 Term::FilenameContains(part) => {
-                    flowfile.attributes.get("filename").is_some_and(|name| name.to_lowercase().contains(part))
+                    self.shows(recorded, "filename", part, |name| name.to_lowercase().contains(part))
                 }
                 _ => self.is_in_time(term, (event.time, event.time)),
             })
@@ -65,9 +81,10 @@ impl Search<'_> {
     pub(crate) fn may_match(&self, summary: &Summary) -> bool {
         self.has_numbers(|number| summary.flowfiles.contains(number), |number| summary.parents.contains(number))
             && self.filename_hash().is_none_or(|hash| summary.filenames.contains(&hash))
+            && self.kin.is_none_or(|kin| kin.may_match(summary))
             && self.terms.iter().all(|term| match term {
-                Term::Kinds(kinds) => kinds.iter().any(|kind| summary.kinds >> *kind as u64 & 1 == 1),
-                Term::Component(pattern) => summary.components.iter().any(|id| matches_glob(pattern, id)),
+                Term::Types(types) => types.iter().any(|wanted| summary.kinds >> wanted.kind() as u64 & 1 == 1),
+                Term::Component(pattern) => summary.components.iter().any(|id| self.is_component(pattern, id)),
                 _ => summary.times.is_none_or(|times| self.is_in_time(term, times)),
             })
     }
@@ -75,11 +92,26 @@ impl Search<'_> {
     /// If it asks for one name exactly.
     pub(crate) fn filename_hash(&self) -> Option<u32> {
         self.terms.iter().find_map(|term| match term {
-            Term::Attribute { name, pattern } if name == "filename" && !pattern.contains('*') => {
+            Term::Attribute { name, pattern }
+                if name == "filename" && !pattern.contains('*') && !pattern.contains(DOTS) =>
+            {
                 Some(filename_hash(pattern))
             }
             _ => None,
         })
+    }
+
+    /// Goes by the masked value, or a secret could be found out letter by letter. What fits that also
+    /// fits the real value, unless it asks for the dots, so most events are ruled out with no masking.
+    fn shows(&self, recorded: &RecordedEvent, name: &str, asked: &str, fits: impl Fn(&str) -> bool) -> bool {
+        recorded.event.flowfile.attribute(name).is_some_and(|value| {
+            (fits(&value) || asked.contains('•')) && fits(&recorded.mask(&self.secrets).attribute(name, &value))
+        })
+    }
+
+    fn is_component(&self, pattern: &str, id: &str) -> bool {
+        let label = || self.labels.iter().filter(|(own, _)| own == id).map(|(_, label)| label.to_lowercase());
+        matches_glob(pattern, id) || label().any(|label| matches_glob(&pattern.to_lowercase(), &label))
     }
 
     fn has_numbers(&self, is_own: impl Fn(u64) -> bool, is_parent: impl Fn(u64) -> bool) -> bool {

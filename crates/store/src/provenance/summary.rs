@@ -1,5 +1,6 @@
 //! What a run of events may hold, so that a search can pass over it without decoding it.
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use compact_str::CompactString;
@@ -35,6 +36,10 @@ pub fn filename_hash(name: &str) -> u32 {
 impl Numbers {
     pub fn contains(&self, number: u64) -> bool {
         self.0.iter().any(|range| range.contains(&number))
+    }
+
+    pub fn meets(&self, numbers: &BTreeSet<u64>) -> bool {
+        self.0.iter().any(|range| numbers.range(range.clone()).next().is_some())
     }
 
     /// [`Self::tidy`] must follow.

@@ -111,3 +111,20 @@ fn provenance_is_kept_by_size_and_by_age() {
     store.configure(StorageSettings { provenance_size, ..by_age }).and_then(|()| store.manage_room()).unwrap();
     assert_eq!(found(&store, ""), numbers(3..5));
 }
+
+#[test]
+fn a_copy_of_a_token_stays_masked_however_many_steps_follow_its_removal() {
+    let mut attributes = Attributes::default();
+    attributes.set("token", "Zx81kQ7w");
+    let mut steps = vec![attributes.clone()];
+    attributes.set("header", "Token Zx81kQ7w");
+    attributes.remove("token");
+    for step in 0..40 {
+        steps.push(attributes.clone());
+        attributes.set("step", &step.to_string());
+    }
+    let mut mask = leat_model::Secrets::default().mask();
+    attributes.teach(&mut mask);
+    assert_eq!(mask.attribute("header", attributes.get("header").unwrap()), "Token ••••");
+    assert_eq!(attributes.to_map().into_keys().collect::<Vec<_>>(), ["header", "step"]);
+}

@@ -70,6 +70,7 @@ export function Viewer({ flowfile, before, contentBefore, onClose }: Props) {
           {flowfile.reference && <Notice tone="info">The content is still at {flowfile.reference}</Notice>}
           <h3>Attributes</h3>
           <Attributes now={flowfile.attributes} before={before} />
+          <p className="muted small">Secrets are masked here. Save… writes the real content.</p>
         </div>
       </div>
     </Dialog>

@@ -2,18 +2,18 @@ import { useState } from 'react';
 import { api } from '../../api/client';
 import { Button, Dialog } from '../../controls';
 import { formatDuration, plural } from '../../design/format';
-import { Facts } from '../../forms/Facts';
 import { Loaded } from '../../forms/Loaded';
 import { useQuery } from '../../forms/query';
 import { formatMoment } from '../../forms/wording';
-import type { Lineage, LineageNode } from '../../generated';
-import { flowView, nameOf } from '../../state/flow';
-import { answers, generations, parentsOf } from './family';
+import type { Lineage, LineageNode, Side } from '../../generated';
+import { useFlow } from '../../state/flow';
+import { childrenOf, generations, parentsOf } from './family';
+import { RelativesDialog, type Listing } from './RelativesDialog';
 import { showProvenanceOf } from './search';
+import { Summary } from './Summary';
+import { componentName, eventWord } from './words';
 
 const [WIDTH, GAP, LINE, PADDING] = [290, 44, 18, 42];
-
-const named = (id: string) => nameOf(flowView().flow, { table: 'processors', id });
 
 export const useLineage = (flowfile: string) =>
   useQuery(flowfile, () => api.get<Lineage>('provenance/lineage', { flowfile }));
@@ -38,18 +38,23 @@ function place(lineage: Lineage) {
 export function LineageGraph({ flowfile, onClose }: { flowfile: string; onClose: () => void }) {
   const [subject, setSubject] = useState(flowfile);
   const lineage = useLineage(subject);
-  function list(key: 'parent' | 'flowfile', uuid: string) {
-    showProvenanceOf(key, uuid);
-    onClose();
-  }
+  const flow = useFlow((view) => view.flow);
+  const [listing, setListing] = useState<Listing>();
 
-  function card({ flowfile, events, more_events, more_parents, more_children }: LineageNode) {
-    const fold = (count: number, noun: string, key: 'parent' | 'flowfile') =>
+  function card(lineage: Lineage, node: LineageNode) {
+    const { flowfile, name, events, more_events, more_parents, more_children } = node;
+    const fold = (count: number, noun: string, open: (title: string) => void) =>
       count > 0 && (
-        <button type="button" className="fold" onClick={() => list(key, flowfile)}>
+        <button type="button" className="fold" onClick={() => open(plural(count, noun))}>
           + {plural(count, noun)}
         </button>
       );
+    const listOthers = (side: Side, drawn: string[]) => (title: string) =>
+      setListing({ title, flowfile, side, except: drawn.join(',') });
+    function listEvents() {
+      showProvenanceOf('flowfile', flowfile);
+      onClose();
+    }
     return (
       <>
         <button
@@ -58,27 +63,28 @@ export function LineageGraph({ flowfile, onClose }: { flowfile: string; onClose:
           title="Follow this FlowFile"
           onClick={() => setSubject(flowfile)}
         >
-          {events.at(-1)?.attributes.filename ?? 'No longer kept'}
+          {name ?? 'No longer kept'}
         </button>
-        {fold(more_parents, 'more part', 'flowfile')}
-        {events.map(({ id, type, component, time, detail }, index) => (
-          <div key={id} className="row" title={detail}>
-            <b>{type.replace(/_MODIFIED$/, '')}</b>
-            <span className="grow truncate">{named(component)}</span>
+        {fold(more_parents, 'more part', listOthers('parents', parentsOf(node)))}
+        {events.map((event, index) => (
+          <div key={event.id} className="row" title={event.detail}>
+            <b>{eventWord(event)}</b>
+            <span className="grow truncate">{componentName(flow, event.component)}</span>
             <span className="muted figure">
-              {index === 0 ? formatMoment(time, true) : `+ ${formatDuration(time - (events[index - 1]?.time ?? time))}`}
+              {index === 0
+                ? formatMoment(event.time, true)
+                : `+ ${formatDuration(event.time - (events[index - 1] ?? event).time)}`}
             </span>
           </div>
         ))}
-        {fold(more_events, 'more event', 'flowfile')}
-        {fold(more_children, 'more FlowFile', 'parent')}
+        {fold(more_events, 'more event', listEvents)}
+        {fold(more_children, 'more FlowFile', listOthers('children', childrenOf(lineage, flowfile)))}
       </>
     );
   }
 
   function graph(lineage: Lineage) {
     const boxes = place(lineage);
-    const { origin, changers, deliveries } = answers(lineage, subject);
     const size = {
       width: Math.max(0, ...boxes.map((box) => box.left + box.width)),
       height: Math.max(0, ...boxes.map((box) => box.top + box.height)),
@@ -91,27 +97,16 @@ export function LineageGraph({ flowfile, onClose }: { flowfile: string; onClose:
             `M${left + WIDTH},${top + 16} C${child.left},${top + 16} ${left + WIDTH},${child.top + 16} ${child.left},${child.top + 16}`,
         ),
     );
-    const sent = deliveries[0];
-    const others = deliveries.length > 1 ? ', and more' : '';
     return (
       <>
-        <Facts
-          facts={[
-            [
-              'Came from',
-              origin ? `${origin.detail || named(origin.component)}, ${formatMoment(origin.time)}` : 'No longer kept',
-            ],
-            ['Changed by', changers.map(named).join(', ') || 'Nothing'],
-            ['Delivered', sent ? `${formatMoment(sent.time)} to ${sent.detail}${others}` : 'No delivery is recorded'],
-          ]}
-        />
+        <Summary summary={lineage.summary} onFollow={setSubject} />
         <div className="scroll lineage" tabIndex={0}>
           <svg {...size} aria-hidden>
             <path d={curves.join(' ')} />
           </svg>
           {boxes.map(({ node, ...box }) => (
             <div key={node.flowfile} className="relative" data-chosen={node.flowfile === subject} style={box}>
-              {card(node)}
+              {card(lineage, node)}
             </div>
           ))}
         </div>
@@ -120,10 +115,13 @@ export function LineageGraph({ flowfile, onClose }: { flowfile: string; onClose:
   }
 
   return (
-    <Dialog wide title="Lineage" onClose={onClose} actions={<Button onClick={onClose}>Close</Button>}>
-      <Loaded query={lineage} what="its lineage">
-        {graph}
-      </Loaded>
-    </Dialog>
+    <>
+      <Dialog wide title="Lineage" onClose={onClose} actions={<Button onClick={onClose}>Close</Button>}>
+        <Loaded query={lineage} what="its lineage">
+          {graph}
+        </Loaded>
+      </Dialog>
+      {listing && <RelativesDialog listing={listing} onChoose={setSubject} onClose={() => setListing(undefined)} />}
+    </>
   );
 }

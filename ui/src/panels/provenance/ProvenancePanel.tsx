@@ -1,4 +1,4 @@
-import { ChevronLeft, ChevronRight, Ellipsis, History } from 'lucide-react';
+import { ChevronLeft, ChevronRight, Ellipsis, EyeOff, History } from 'lucide-react';
 import { useState } from 'react';
 import { attempt, Button, Checkbox, EmptyState, IconButton } from '../../controls';
 import { formatBytes } from '../../design/format';
@@ -7,13 +7,16 @@ import { DraftInput } from '../../forms/DraftInput';
 import { Loaded } from '../../forms/Loaded';
 import { formatMoment } from '../../forms/wording';
 import type { EventView } from '../../generated';
-import { nameOf, useFlow } from '../../state/flow';
+import { useFlow } from '../../state/flow';
 import { useTotals } from '../../state/live';
 import { Viewer } from '../content/Viewer';
 import { DataTable, type Column } from '../DataTable';
 import { actOnResults } from './actions';
 import { useEvents, useSearch } from './search';
-import { eventWord, Story } from './Story';
+import { SensitiveAttributes } from './SensitiveAttributes';
+import { Story } from './Story';
+import { componentName, eventWord } from './words';
+import { inOwnZone } from './zone';
 
 const PAGE = 50;
 
@@ -33,12 +36,15 @@ export function ProvenancePanel() {
   const place = lastPlace?.query === query ? lastPlace : { query, cursors: [], following: true };
   const { cursors, following, selected } = place;
   const [viewed, setViewed] = useState<EventView>();
+  const [showsSensitive, setShowsSensitive] = useState(false);
 
   const totals = useTotals();
   const [pulse, setPulse] = useState(totals);
   if (following && pulse !== totals) setPulse(totals);
-  const request = { query, before: cursors.at(-1), limit: PAGE };
-  const page = useEvents(request, pulse);
+  const request = { query: inOwnZone(query), before: cursors.at(-1), limit: PAGE };
+  // What is on screen was masked by the marks as they were.
+  const marks = flow.sensitive_attributes.join('\n');
+  const page = useEvents(request, marks, pulse);
   const older = page.data?.next;
 
   const search = (text: string) => useSearch.setState({ query: text.trim() });
@@ -51,13 +57,13 @@ export function ProvenancePanel() {
     {
       title: 'Event',
       width: '108px',
-      cell: ({ type }) => (
-        <span className="event-type" title={type}>
-          {eventWord(type)}
+      cell: (event) => (
+        <span className="event-type" title={event.type}>
+          {eventWord(event)}
         </span>
       ),
     },
-    { title: 'Component', cell: ({ component }) => nameOf(flow, { table: 'processors', id: component }) },
+    { title: 'Component', cell: ({ component }) => componentName(flow, component) },
     { title: 'File name', className: 'mono', cell: ({ attributes }) => attributes.filename },
     { title: 'Size', width: '70px', className: 'number', cell: ({ size }) => formatBytes(size) },
   ];
@@ -83,6 +89,16 @@ export function ProvenancePanel() {
           >
             Follow
           </Checkbox>
+          <IconButton
+            small
+            variant="quiet"
+            icon={EyeOff}
+            label="Sensitive attributes"
+            onClick={() => {
+              setPlace({ ...place, selected: undefined });
+              setShowsSensitive(true);
+            }}
+          />
           <IconButton
             small
             variant="quiet"
@@ -149,6 +165,7 @@ export function ProvenancePanel() {
       ) : (
         <EmptyState title="What happened to this file?">Choose an event to see its FlowFile’s story.</EmptyState>
       )}
+      {showsSensitive && <SensitiveAttributes onClose={() => setShowsSensitive(false)} />}
       {viewed && (
         <Viewer
           flowfile={viewed}

@@ -1,20 +1,19 @@
 import { useEffect, useRef, useState } from 'react';
-import { attempt, Button, choose } from '../../controls';
+import { attempt, Button } from '../../controls';
 import { formatDuration, plural } from '../../design/format';
 import { Loaded } from '../../forms/Loaded';
 import { formatMoment } from '../../forms/wording';
 import type { EventView, Flow } from '../../generated';
-import { nameOf, useFlow } from '../../state/flow';
+import { useFlow } from '../../state/flow';
 import { useMarking } from '../../state/marks';
 import { previewSample } from '../../state/preview';
 import { changedNames } from '../content/Attributes';
 import { replay } from './actions';
-import { storyOf } from './family';
+import { parentsOf, storyOf } from './family';
 import { LineageGraph, useLineage } from './LineageGraph';
+import { RelativesDialog, type Listing } from './RelativesDialog';
 import { showProvenanceOf } from './search';
-
-/** `ATTRIBUTES_MODIFIED` is too long for a column. */
-export const eventWord = (type: string) => type.replace(/_MODIFIED$/, '');
+import { componentName, eventWord } from './words';
 
 /** The steps that recorded these events, and the wires between them. */
 function pathOf(events: EventView[], { connections }: Flow) {
@@ -27,14 +26,6 @@ function preview({ component, content, content_before, attributes, attributes_be
   // A step that brings data in is not run, so it is given what it brought.
   const handle = type === 'FETCH' ? content : (content_before?.handle ?? content);
   return previewSample({ kind: 'content', at: component, handle, attributes: attributes_before ?? attributes });
-}
-
-async function chooseParent(parents: string[]) {
-  const parent = await choose({
-    label: 'Follow one of its parts',
-    options: parents.map((value) => ({ title: value, value })),
-  });
-  if (parent) showProvenanceOf('flowfile', parent);
 }
 
 /** The steps of the chosen event's FlowFile, from where it came to where it went. */
@@ -50,6 +41,9 @@ export function Story({ chosen, onView }: { chosen: EventView; onView: (event: E
     current.current?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
   }, [lineage.data]);
   const changes = step.attributes_before && changedNames(step.attributes, step.attributes_before).length;
+  const [listing, setListing] = useState<Listing>();
+  const node = lineage.data?.flowfiles.find(({ flowfile }) => flowfile === step.flowfile);
+  const parts = node ? parentsOf(node).length + node.more_parents : 0;
 
   return (
     <section className="detail" aria-label="Story">
@@ -68,8 +62,8 @@ export function Story({ chosen, onView }: { chosen: EventView; onView: (event: E
                     title={event.type}
                     onClick={() => setStep(event)}
                   >
-                    <strong>{eventWord(event.type)}</strong>
-                    <span className="truncate">{nameOf(flow, { table: 'processors', id: event.component })}</span>
+                    <strong>{eventWord(event)}</strong>
+                    <span className="truncate">{componentName(flow, event.component)}</span>
                     <span className="muted figure">
                       {before ? `+ ${formatDuration(Math.max(0, event.time - before.time))}` : formatMoment(event.time)}
                     </span>
@@ -81,16 +75,19 @@ export function Story({ chosen, onView }: { chosen: EventView; onView: (event: E
         )}
       </Loaded>
       <p className="scroll small story-detail">
-        {step.detail}
+        {(step.type === 'PARK' && step.attributes['failure.reason']) || step.detail}
         {step.reference && ' · by reference'}
       </p>
       <div className="row actions">
         <Button small onClick={() => onView(step)}>
           {changes ? `Content and ${plural(changes, 'attribute change')}` : 'Content and attributes'}
         </Button>
-        {step.parents.length > 1 && (
-          <Button small onClick={() => void chooseParent(step.parents)}>
-            {plural(step.parents.length, 'part')}…
+        {parts > 1 && (
+          <Button
+            small
+            onClick={() => setListing({ title: plural(parts, 'part'), flowfile: step.flowfile, side: 'parents' })}
+          >
+            {plural(parts, 'part')}…
           </Button>
         )}
         <Button small onClick={() => setShowsGraph(true)}>
@@ -103,6 +100,13 @@ export function Story({ chosen, onView }: { chosen: EventView; onView: (event: E
           Replay…
         </Button>
       </div>
+      {listing && (
+        <RelativesDialog
+          listing={listing}
+          onChoose={(part) => showProvenanceOf('flowfile', part)}
+          onClose={() => setListing(undefined)}
+        />
+      )}
       {showsGraph && <LineageGraph flowfile={chosen.flowfile} onClose={() => setShowsGraph(false)} />}
     </section>
   );

@@ -1,21 +1,44 @@
 import { api } from '../../api/client';
 import { choose, confirm, toast } from '../../controls';
-import { plural } from '../../design/format';
-import type { ExportFormat, ExportQuery, ReplayReply, ReplayRequest } from '../../generated';
+import { formatCount, plural } from '../../design/format';
+import type { ExportFormat, ExportQuery, ReplayPlan, ReplayReply, ReplayRequest } from '../../generated';
+import { flowView } from '../../state/flow';
+import { componentName } from './words';
+import { inOwnZone } from './zone';
 
+const named = (id: string) => componentName(flowView().flow, id);
+const list = (items: string[]) => new Intl.ListFormat('en').format(items);
+
+function describe({ starts, destinations, skipped, reason }: ReplayPlan) {
+  const copies = Object.entries(starts).map(([id, count]) => `${formatCount(count)} at “${named(id)}”`);
+  const onward =
+    destinations.length > 0
+      ? `From there the data can reach ${list(destinations.map((id) => `“${named(id)}”`))}, and is delivered again.`
+      : 'No step from there on delivers it.';
+  const rest = skipped > 0 ? ` ${formatCount(skipped)} more cannot be replayed. ${reason}` : '';
+  return `Copies enter the flow: ${list(copies)}. ${onward}${rest}`;
+}
+
+/** Shows what it would do, and then does just that. */
 export async function replay(request: ReplayRequest) {
-  const which = 'event' in request ? 'this FlowFile' : 'every FlowFile that the search finds';
-  const message = `A copy of ${which} goes through its step again, and on from there. What is delivered is delivered a second time.`;
-  if (!(await confirm({ title: 'Replay?', message, action: 'Replay' }))) return;
-  const { count, skipped, reason } = await api.post<ReplayReply>('provenance/replay', request);
-  const rest = skipped > 0 ? ` Skipped ${skipped}. ${reason}` : '';
+  const plan = await api.post<ReplayPlan>('provenance/replay/plan', request);
+  if (plan.count === 0) {
+    toast(`There is nothing to replay. ${plan.reason ?? 'No event matches.'}`, 'warning');
+    return;
+  }
+  const title = `Replay ${plural(plan.count, 'FlowFile')}?`;
+  if (!(await confirm({ title, message: describe(plan), action: 'Replay' }))) return;
+  const agreed = { ...request, shown: plan.shown } satisfies ReplayRequest;
+  const { count, skipped, reason } = await api.post<ReplayReply>('provenance/replay', agreed);
+  const rest = skipped > 0 ? ` Skipped ${formatCount(skipped)}. ${reason}` : '';
   toast(`Replayed ${plural(count, 'FlowFile')}.${rest}`, skipped > 0 ? 'warning' : 'ok');
 }
 
 const exportEvents = (query: string, format: ExportFormat) =>
   api.save('provenance/export', { query, format } satisfies ExportQuery, `provenance.${format}`);
 
-export async function actOnResults(query: string) {
+export async function actOnResults(typed: string) {
+  const query = inOwnZone(typed);
   const options = [
     { title: 'Export as CSV…', value: () => exportEvents(query, 'csv') },
     { title: 'Export as JSON Lines…', value: () => exportEvents(query, 'jsonl') },

@@ -36,14 +36,6 @@ export function generations({ flowfiles }: Lineage): LineageNode[][] {
   return columns;
 }
 
-/** Where it came from, who changed it, and when it or what was made of it was delivered. */
-export function answers(lineage: Lineage, uuid: string) {
-  const story = storyOf(lineage, uuid);
-  const ownPlace = lineage.flowfiles.findIndex((node) => node.flowfile === uuid);
-  const later = lineage.flowfiles.slice(ownPlace + 1).flatMap((node) => node.events);
-  return {
-    origin: story.find(({ type }) => type === 'RECEIVE' || type === 'FETCH') ?? story[0],
-    changers: [...new Set(story.filter(({ type }) => type.endsWith('_MODIFIED')).map(({ component }) => component))],
-    deliveries: [...story, ...later].filter(({ type }) => type === 'SEND'),
-  };
-}
+/** The uuids of those that are drawn. */
+export const childrenOf = ({ flowfiles }: Lineage, uuid: string) =>
+  flowfiles.filter((node) => parentsOf(node).includes(uuid)).map((node) => node.flowfile);

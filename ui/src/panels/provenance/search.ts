@@ -9,7 +9,7 @@ import { openPanel } from '../../state/preferences';
 /** The query in force. It outlives the panel, so that others can set it. */
 export const useSearch = create<{ query: string }>(() => ({ query: '' }));
 
-type Subject = 'component' | 'flowfile' | 'parent';
+type Subject = 'component' | 'flowfile';
 
 export const term = (key: Subject, value: string) =>
   `${key}:${/^[\w.-]+$/.test(value) ? value : JSON.stringify(value)}`;
@@ -20,8 +20,8 @@ export function showProvenanceOf(key: Subject, value: string) {
 }
 
 /** Fills one page. The API answers a long search in pieces, which are shown as they come. */
-export function useEvents(request: ProvenanceQuery & { limit: number }, pulse: unknown) {
-  const key = JSON.stringify(request);
+export function useEvents(request: ProvenanceQuery & { limit: number }, marks: string, pulse: unknown) {
+  const key = JSON.stringify([request, marks]);
   const [partial, setPartial] = useState<{ key: string; page: ProvenancePage }>();
   const wanted = useRef<string>(undefined);
   useEffect(() => () => void (wanted.current = undefined), []);

@@ -74,7 +74,17 @@ fn any_node_shows_and_changes_the_whole() {
             .iter()
             .any(|steps| steps.starts_with("CREATE TRANSFER ARRIVE FETCH TRANSFER ARRIVE"))
     );
-    assert_eq!(c.post("provenance/replay", json!({"query": "type:FETCH"}))["count"], 30);
+    for event in &fetches {
+        let summary =
+            c.get(&format!("provenance/lineage?flowfile={}", event["flowfile"].as_str().unwrap()))["summary"].take();
+        let counts = ["origins", "deliveries"].map(|tally| &summary[tally]["counts"]);
+        assert_eq!((counts, &summary["is_partial"]), ([&json!({"list": 1}), &json!({"put": 1})], &json!(false)));
+    }
+    // Each file has matches on up to three nodes.
+    let plan = c.post("provenance/replay/plan", json!({"query": "file"}));
+    assert_eq!((&plan["starts"], &plan["skipped"]), (&json!({"fetch": 30}), &json!(0)));
+    let shown = a.post("provenance/replay/plan", json!({"query": "type:FETCH"}))["shown"].take();
+    assert_eq!(c.post("provenance/replay", json!({"query": "type:FETCH", "shown": shown}))["count"], 30);
     assert_eq!(count(&c.get("audit"), "action", "Start"), 2);
 
     let stale = c.get("flow")["revision"].clone();

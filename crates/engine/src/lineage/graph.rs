@@ -1,0 +1,95 @@
+//! The part of a family that is drawn. The rest is counted at the FlowFiles that it hangs on.
+
+use std::collections::BTreeMap;
+
+use leat_model::{LineageNode, Secrets};
+use leat_store::{Event, FlowFileId, RecordedEvent};
+
+use super::Relation;
+
+/// Of more parents or children than this, the rest are only counted.
+const FAN: usize = 5;
+const MAX_FLOWFILES: usize = 120;
+/// For one that goes round a loop.
+const MAX_EVENTS: usize = 60;
+
+pub struct Graph {
+    subject: FlowFileId,
+    /// By number, which puts ancestors first.
+    nodes: BTreeMap<u64, Node>,
+}
+
+#[derive(Default)]
+struct Node {
+    is_descendant: bool,
+    events: Vec<RecordedEvent>,
+    children: usize,
+    more_events: u64,
+    more_children: u64,
+}
+
+impl Graph {
+    pub fn new(subject: FlowFileId) -> Self {
+        Self { subject, nodes: [(subject.number, Node { is_descendant: true, ..Node::default() })].into() }
+    }
+
+    /// Is given the births of the ancestors, newest first.
+    pub fn show_parents(&mut self, birth: &Event) {
+        if self.nodes.contains_key(&birth.flowfile.id.number) {
+            let room = (MAX_FLOWFILES / 2).saturating_sub(self.nodes.len());
+            for parent in birth.parents.iter().take(FAN.min(room)) {
+                self.nodes.entry(*parent).or_default();
+            }
+        }
+    }
+
+    /// Is given the events of the family, oldest first.
+    pub(super) fn add(&mut self, recorded: RecordedEvent, relation: Relation) {
+        if relation.is_descendant && !relation.is_ancestor {
+            self.show_or_count(&recorded.event);
+        }
+        let Some(node) = self.nodes.get_mut(&recorded.event.flowfile.id.number) else { return };
+        if node.events.len() == MAX_EVENTS {
+            // Its beginning and its end say the most.
+            node.events.remove(MAX_EVENTS / 2);
+            node.more_events += 1;
+        }
+        node.events.push(recorded);
+    }
+
+    fn show_or_count(&mut self, birth: &Event) {
+        let has_room = |parent| self.nodes.get(parent).is_some_and(|node| node.is_descendant && node.children < FAN);
+        let is_shown = self.nodes.len() < MAX_FLOWFILES && birth.parents.iter().any(has_room);
+        for parent in &birth.parents {
+            match self.nodes.get_mut(parent).filter(|node| node.is_descendant) {
+                Some(node) if is_shown => node.children += 1,
+                Some(node) => node.more_children += 1,
+                None => {}
+            }
+        }
+        if is_shown {
+            self.nodes.insert(birth.flowfile.id.number, Node { is_descendant: true, ..Node::default() });
+        }
+    }
+
+    pub fn into_nodes(self, secrets: &Secrets) -> Vec<LineageNode> {
+        let shown: Vec<u64> = self.nodes.keys().copied().collect();
+        let view = |(number, mut node): (u64, Node)| {
+            let mut more_parents = 0;
+            if let Some(birth) = node.events.first_mut() {
+                let all = birth.event.parents.len();
+                birth.event.parents.retain(|parent| shown.binary_search(parent).is_ok());
+                more_parents = (all - birth.event.parents.len()) as u64;
+            }
+            LineageNode {
+                flowfile: FlowFileId { number, ..self.subject }.uuid(),
+                name: node.events.last().map(|last| last.mention(secrets).name),
+                events: node.events.iter().map(|event| event.view_with(secrets)).collect(),
+                more_events: node.more_events,
+                more_parents,
+                more_children: node.more_children,
+            }
+        };
+        self.nodes.into_iter().map(view).collect()
+    }
+}

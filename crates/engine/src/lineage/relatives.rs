@@ -1,0 +1,57 @@
+//! The parents or the children of one FlowFile, by name, a page at a time.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use leat_model::{Relative, Relatives, Side};
+use leat_store::{FlowFileId, RecordedEvent, Search};
+
+use crate::Archive;
+use crate::error::Result;
+
+impl Archive {
+    /// Those with the uuids in `except` are neither listed nor counted.
+    pub fn relatives(&self, uuid: &str, side: Side, except: &[&str], page: Range<u64>) -> Result<Relatives> {
+        let subject = self.flowfile_id(uuid)?;
+        let except = except.iter().filter_map(|uuid| self.flowfile_id(uuid).ok()).map(|id| id.number).collect();
+        match side {
+            Side::Parents => self.parents(subject, &except, page),
+            Side::Children => self.children(subject, &except, page),
+        }
+    }
+
+    fn parents(&self, subject: FlowFileId, except: &HashSet<u64>, page: Range<u64>) -> Result<Relatives> {
+        let mut birth = None;
+        self.matches(&Search::of_flowfiles(vec![subject.number]), |recorded| _ = birth.get_or_insert(recorded))?;
+        let Some(birth) = birth else { return Ok(Relatives::default()) };
+        let all = || birth.event.parents.iter().copied().filter(|parent| !except.contains(parent));
+        let listed: Vec<_> = all().take(page.end as usize).skip(page.start as usize).collect();
+
+        let mut latest = HashMap::<u64, RecordedEvent>::new();
+        self.matches(&Search::of_flowfiles(listed.clone()), |recorded| {
+            if recorded.id < birth.id {
+                latest.insert(recorded.event.flowfile.id.number, recorded);
+            }
+        })?;
+        let describe = |number: u64| Relative {
+            flowfile: FlowFileId { number, ..subject }.uuid(),
+            seen: latest.get(&number).map(|recorded| recorded.mention(&self.secrets)),
+        };
+        Ok(Relatives { total: all().count() as u64, items: listed.into_iter().map(describe).collect() })
+    }
+
+    fn children(&self, subject: FlowFileId, except: &HashSet<u64>, page: Range<u64>) -> Result<Relatives> {
+        let mut children = Relatives::default();
+        self.matches(&Search::of_children(vec![subject.number]), |birth| {
+            let child = birth.event.flowfile.id;
+            if except.contains(&child.number) {
+                return;
+            }
+            if page.contains(&children.total) {
+                children.items.push(Relative { flowfile: child.uuid(), seen: Some(birth.mention(&self.secrets)) });
+            }
+            children.total += 1;
+        })?;
+        Ok(children)
+    }
+}

@@ -1,0 +1,61 @@
+//! Sums up the events of a family.
+
+use leat_model::{ClusterContext, FamilyShare, Secrets};
+use leat_store::{EventKind, RecordedEvent};
+
+use super::{Relation, other_side};
+
+pub struct Summarizer<'a> {
+    secrets: &'a Secrets,
+    cluster: &'a ClusterContext,
+    share: FamilyShare,
+    /// Named origins that were only listed so far: each one's number, and its place among the named.
+    unfetched: Vec<(u64, usize)>,
+}
+
+impl<'a> Summarizer<'a> {
+    pub fn new(secrets: &'a Secrets, cluster: &'a ClusterContext, is_whole: bool) -> Self {
+        let mut share = FamilyShare::default();
+        share.summary.is_partial = !is_whole;
+        Self { secrets, cluster, share, unfetched: Vec::new() }
+    }
+
+    pub(super) fn add(&mut self, recorded: &RecordedEvent, relation: Relation) {
+        let (summary, event, secrets) = (&mut self.share.summary, &recorded.event, self.secrets);
+        let (component, mention) = (&*recorded.component, || recorded.mention(secrets));
+        match event.kind {
+            EventKind::Create | EventKind::Receive if relation.is_ancestor => {
+                let is_named = summary.origins.add(component, mention);
+                if is_named && event.kind == EventKind::Create {
+                    self.unfetched.push((event.flowfile.id.number, summary.origins.first.len() - 1));
+                }
+            }
+            // That says more than the listing of where the data came from.
+            EventKind::Fetch => {
+                if let Some(at) = self.unfetched.iter().position(|(number, _)| *number == event.flowfile.id.number) {
+                    summary.origins.first[self.unfetched.swap_remove(at).1] = mention();
+                }
+            }
+            EventKind::ContentModified | EventKind::AttributesModified => _ = summary.changes.add(component, mention),
+            EventKind::Fork | EventKind::Join => _ = summary.splits_and_merges.add(component, mention),
+            EventKind::Send => _ = summary.deliveries.add(component, mention),
+            EventKind::Arrive if relation.is_ancestor => self.cross(recorded),
+            EventKind::Transfer if relation.is_descendant => self.cross(recorded),
+            _ => {}
+        }
+    }
+
+    pub fn finish(self) -> FamilyShare {
+        self.share
+    }
+
+    fn cross(&mut self, RecordedEvent { event, .. }: &RecordedEvent) {
+        let Some((node, number)) = other_side(&event.detail, self.cluster) else {
+            self.share.summary.is_partial = true;
+            return;
+        };
+        let leads = self.share.onward.entry(node.into()).or_default();
+        let side = if event.kind == EventKind::Arrive { &mut leads.ancestors } else { &mut leads.descendants };
+        side.insert(number);
+    }
+}

@@ -1,0 +1,61 @@
+import { useState } from 'react';
+import { api } from '../../api/client';
+import { Button, Dialog } from '../../controls';
+import { formatBytes } from '../../design/format';
+import { Loaded } from '../../forms/Loaded';
+import { pageCount, Pager } from '../../forms/Pager';
+import { useQuery } from '../../forms/query';
+import { formatMoment } from '../../forms/wording';
+import type { Relative, Relatives, RelativesQuery } from '../../generated';
+import { DataTable, type Column } from '../DataTable';
+
+const PAGE = 100;
+
+const COLUMNS: Column<Relative>[] = [
+  { title: 'Name', className: 'mono', cell: ({ seen }) => seen?.name ?? 'No longer kept' },
+  { title: 'Time', width: '126px', className: 'mono', cell: ({ seen }) => seen && formatMoment(seen.time, true) },
+  { title: 'Size', width: '70px', className: 'number', cell: ({ seen }) => seen && formatBytes(seen.size) },
+];
+
+export interface Listing extends Pick<RelativesQuery, 'flowfile' | 'side' | 'except'> {
+  title: string;
+}
+
+interface Props {
+  listing: Listing;
+  onChoose: (flowfile: string) => void;
+  onClose: () => void;
+}
+
+/** The parts of a merged FlowFile, or the FlowFiles that were made from one. */
+export function RelativesDialog({ listing: { title, ...which }, onChoose, onClose }: Props) {
+  const [page, setPage] = useState(0);
+  const request = { ...which, offset: page * PAGE, limit: PAGE } satisfies RelativesQuery;
+  const relatives = useQuery(request, () => api.get<Relatives>('provenance/relatives', request));
+  const actions = (
+    <>
+      <Pager page={page} pages={pageCount(relatives.latest?.total ?? 0, PAGE)} onChange={setPage} />
+      <Button onClick={onClose}>Close</Button>
+    </>
+  );
+  return (
+    <Dialog title={title} onClose={onClose} actions={actions}>
+      <div className="column relatives">
+        <Loaded query={relatives} what="them">
+          {({ items }) => (
+            <DataTable
+              label={title}
+              columns={COLUMNS}
+              rows={items}
+              keyOf={({ flowfile }) => flowfile}
+              onOpen={({ flowfile }) => {
+                onClose();
+                onChoose(flowfile);
+              }}
+            />
+          )}
+        </Loaded>
+      </div>
+    </Dialog>
+  );
+}
