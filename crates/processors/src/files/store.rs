@@ -156,7 +156,7 @@ pub trait FileStore: Send + Sync + 'static {
     /// Durably, in a folder that exists. It is no error if it is there already.
     fn create_folder(&self, path: &Path) -> io::Result<()>;
 
-    /// The same `id` gives the same temporary name. The FlowFile is there for a store that keeps metadata.
+    /// A retry has the same `id`, for the temporary name. The FlowFile is there for a store that keeps metadata.
     fn stage(&self, path: &Path, id: &str, flowfile: Option<&FlowFile>) -> io::Result<Box<dyn Staged>>;
 
     /// Removes the temporary files that nobody is writing.

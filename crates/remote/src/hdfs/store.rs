@@ -205,8 +205,10 @@ impl FileStore for Hdfs {
     }
 
     fn stage(&self, path: &Path, id: &str, _: Option<&FlowFile>) -> io::Result<Box<dyn Staged>> {
-        let temporary = path.with_file_name(temporary_name(id));
-        Ok(Box::new(Upload { store: self.clone(), temporary, is_created: false, buffer: Vec::new() }))
+        // A request that was given up may still reach its DataNode, and must not meet the next attempt's file.
+        let attempt = jiff::Timestamp::now().as_nanosecond();
+        let temporary = path.with_file_name(temporary_name(&format!("{id}-{attempt:x}")));
+        Ok(Box::new(Upload { store: self.clone(), temporary, is_created: false, size: 0, buffer: Vec::new() }))
     }
 
     fn remove_abandoned(&self, folder: &Path) {
@@ -223,6 +225,7 @@ struct Upload {
     temporary: PathBuf,
     /// Whether there is a temporary file that can be reached.
     is_created: bool,
+    size: u64,
     buffer: Vec<u8>,
 }
 
@@ -232,6 +235,7 @@ impl Write for Upload {
             self.flush()?;
         }
         self.buffer.extend_from_slice(bytes);
+        self.size += bytes.len() as u64;
         Ok(bytes.len())
     }
 
@@ -248,7 +252,13 @@ impl Write for Upload {
 
 impl Staged for Upload {
     fn finish(&mut self, _: Option<jiff::Timestamp>, _: Option<u32>) -> io::Result<()> {
-        self.flush()
+        self.flush()?;
+        // A DataNode's answer is no proof that it could close the file.
+        let stored = self.store.stat(&self.temporary)?.size;
+        if stored != self.size {
+            return Err(unreachable(format!("HDFS stored only {stored} of {} bytes", self.size)));
+        }
+        Ok(())
     }
 
     fn publish(mut self: Box<Self>, path: &Path, replace: bool) -> io::Result<Attributes> {

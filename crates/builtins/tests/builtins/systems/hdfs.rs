@@ -3,7 +3,7 @@
 use leat_testbed::Proxy;
 
 use super::hadoop::Hadoop;
-use super::hdfs_stand_in::{self, LOST};
+use super::hdfs_stand_in::{self, CUT_SHORT, LOST};
 use super::raw_http::{request, tampering_relay};
 use super::stores::Store;
 use super::support::*;
@@ -15,11 +15,13 @@ struct Hdfs {
     hadoop: Option<Hadoop>,
 }
 
+fn start_stand_in() -> Hdfs {
+    let proxy = Proxy::to(serve(|_| hdfs_stand_in::router()));
+    Hdfs { port: proxy.port(), proxy, hadoop: None }
+}
+
 fn start() -> Hdfs {
-    let Some(home) = std::env::var_os("LEAT_HDFS") else {
-        let proxy = Proxy::to(serve(|_| hdfs_stand_in::router()));
-        return Hdfs { port: proxy.port(), proxy, hadoop: None };
-    };
+    let Some(home) = std::env::var_os("LEAT_HDFS") else { return start_stand_in() };
     let hadoop = Hadoop::start(home.as_ref());
     let proxy = Proxy::to(hadoop.datanode.port());
     let [direct, proxied] =
@@ -132,4 +134,15 @@ fn a_name_that_a_folder_has_fails_alone() {
     let hdfs = start();
     hdfs.make_folder("taken");
     hdfs.store("leat").fails_alone("conflict_resolution_strategy = 'replace'", &["taken"]);
+}
+
+#[test]
+fn a_file_that_was_stored_in_part_is_not_published() {
+    let hdfs = start_stand_in();
+    let store = hdfs.store("leat");
+    let mut putter = store.runner(&store.put);
+    let fault = putter.enqueue(&[("filename", "report")], CUT_SHORT).run().unwrap_err().to_string();
+    assert!(fault.contains("stored only 4 of 20 bytes"), "{fault}");
+    assert_eq!(putter.queued(), 1);
+    assert_eq!(store.runner(&store.list).backlog().unwrap().unwrap().flowfiles, Some(0));
 }

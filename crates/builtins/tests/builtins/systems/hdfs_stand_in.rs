@@ -14,6 +14,8 @@ use serde_json::{Value, json};
 
 /// A file with this content has lost its block.
 pub const LOST: &str = "the only copy";
+/// Only the start of this content is stored, and yet the write succeeds.
+pub const CUT_SHORT: &str = "half of this is lost";
 
 /// A folder has no content.
 type Files = BTreeMap<String, Option<Vec<u8>>>;
@@ -59,7 +61,8 @@ async fn answer(
                 .into_response()
         }
         "CREATE" => {
-            files.insert(path, Some(body.into()));
+            let kept = if body == CUT_SHORT { body.slice(..4) } else { body };
+            files.insert(path, Some(kept.into()));
             StatusCode::CREATED.into_response()
         }
         "MKDIRS" => {
