@@ -13,6 +13,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::Question;
+
 /// The body of every reply whose status is not 200.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema, thiserror::Error)]
 #[error("{message}")]
@@ -24,6 +26,8 @@ pub struct ApiError {
     pub line: Option<u32>,
     /// The queues concerned, for `would-orphan`.
     pub queues: Vec<QueueLoad>,
+    /// What to agree to, for `needs-consent`.
+    pub question: Option<Box<Question>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
@@ -41,6 +45,8 @@ pub enum ErrorCode {
     Stale,
     /// Queued data would be left with no queue. Move or drop it, then ask again.
     WouldOrphan,
+    /// The change does more than was agreed. Answer its `question`.
+    NeedsConsent,
     /// The file on disk holds an outside edit that could not be taken up, and is not overwritten.
     FileConflict,
     /// A processor that the change has to wait for is still working.
@@ -70,7 +76,7 @@ pub struct QueueLoad {
 
 impl ApiError {
     pub fn new(code: ErrorCode, message: impl ToString) -> Self {
-        Self { code, message: message.to_string(), line: None, queues: Vec::new() }
+        Self { code, message: message.to_string(), line: None, queues: Vec::new(), question: None }
     }
 
     pub fn failed(message: impl ToString) -> Self {
@@ -140,7 +146,7 @@ impl IntoResponse for ApiError {
             BadRequest => StatusCode::BAD_REQUEST,
             NotFound => StatusCode::NOT_FOUND,
             BadFlow | BadEdit => StatusCode::UNPROCESSABLE_ENTITY,
-            NoFlow | Stale | WouldOrphan | FileConflict | Busy | InUse | OpenElsewhere | Unsupported => {
+            NoFlow | Stale | WouldOrphan | NeedsConsent | FileConflict | Busy | InUse | OpenElsewhere | Unsupported => {
                 StatusCode::CONFLICT
             }
             NoKeychain | Unreachable => StatusCode::SERVICE_UNAVAILABLE,

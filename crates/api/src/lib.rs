@@ -36,6 +36,6 @@ pub use profile::Profile;
 pub use remote::{Remote, accepted, read_reply};
 pub use routes::{MAX_REQUEST_BYTES, describe_all_routes, page_size};
 pub use secrets::{Keychain, SystemKeychain};
-pub use session::{Peers, Resolved, Session, SharedChange, SharedFlow, Surroundings};
+pub use session::{Peers, QueueTask, Resolved, Session, SharedChange, SharedFlow, Surroundings};
 pub use stream::streamed;
 pub use wire::*;

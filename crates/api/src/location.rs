@@ -101,9 +101,16 @@ impl FlowLocation {
         replace_file(&RealDisk, &self.file, text.as_bytes()).map_err(|error| ApiError::io("save", &self.file, error))
     }
 
-    /// Keeps what the file holds now as `NAME.flow.toml.rejected`, before it is overwritten.
+    /// Keeps what the file holds now as `NAME.flow.toml.rejected`, or as `.rejected.2` and so on if that is taken.
     pub(crate) fn set_aside(&self) -> Result<(), ApiError> {
-        match fs::copy(&self.file, self.file.with_added_extension("rejected")) {
+        let first = self.file.with_added_extension("rejected");
+        let mut copy = first.clone();
+        let mut number = 1;
+        while copy.exists() {
+            number += 1;
+            copy = first.with_added_extension(number.to_string());
+        }
+        match fs::copy(&self.file, copy) {
             Err(error) if error.kind() != io::ErrorKind::NotFound => {
                 Err(ApiError::io("keep a copy of", &self.file, error))
             }

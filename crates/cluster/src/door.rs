@@ -33,6 +33,7 @@ impl Cluster {
             .route("/offer", post(offer))
             .route("/transfer", post(transfer))
             .route("/drain", post(drain))
+            .route("/queue-task", post(crate::queue_tasks::perform))
             .route_service("/api/{*route}", self.local.clone());
         Router::new().nest("/node", routes.layer(from_fn_with_state(self.clone(), guard))).with_state(self.clone())
     }

@@ -26,7 +26,8 @@ impl Cluster {
         loop {
             let known = self.flow.borrow().clone();
             let Some(stat) = keeper.0.check_stat(FLOW).await? else {
-                let first = || SharedFlow { text: self.first_text.clone(), running: Default::default() };
+                let first =
+                    || SharedFlow { text: self.first_text.clone(), running: Default::default(), restores: false };
                 let own = known.map_or_else(first, |known| SharedFlow::clone(&known.flow));
                 let (packed, mut transaction) = keeper.pack(&own).await?;
                 transaction.add_create(FLOW, &packed.0, &LASTING)?;
@@ -64,6 +65,7 @@ impl Cluster {
                         return Ok(false);
                     }
                     next.text = after.clone();
+                    next.restores = change.restores;
                 }
                 change.stop.iter().for_each(|id| _ = next.running.remove(id));
                 next.running.extend(change.start.iter().cloned());

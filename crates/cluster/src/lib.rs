@@ -22,6 +22,7 @@ mod membership;
 mod merge;
 mod peer;
 mod primary;
+mod queue_tasks;
 mod roll;
 mod state;
 mod whole;
@@ -33,7 +34,9 @@ use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use axum::Router;
-use leat_api::{ApiError, ErrorCode, NodeAction, NodeView, Peers, Session, SharedChange, SharedFlow};
+use leat_api::{
+    ApiError, ErrorCode, NodeAction, NodeView, Peers, QueueLoad, QueueTask, Session, SharedChange, SharedFlow,
+};
 use leat_model::FlowStatus;
 use leat_sdk::async_trait;
 use parking_lot::Mutex;
@@ -176,6 +179,10 @@ impl Peers for Cluster {
 
     async fn drain(&self, ids: &[String]) -> Result<(), ApiError> {
         self.drain_everywhere(ids).await
+    }
+
+    async fn have_others_perform(&self, task: &QueueTask) -> Result<Vec<QueueLoad>, ApiError> {
+        self.hand_out(task).await
     }
 
     fn nodes(&self) -> Vec<NodeView> {

@@ -203,7 +203,16 @@ impl Node {
         };
         // Inside a loop nothing waits for room, or it would lock up. What enters it waits instead.
         let entry_room = least_room(store, stage.loop_links.iter(), room);
-        let from_links = stage.inputs.iter().map(|link| (&link.queue, if link.in_loop { room } else { entry_room }));
+        let room_for = |link: &Link| {
+            if link.passage.is_open {
+                OPEN_ROOM
+            } else if link.in_loop {
+                room
+            } else {
+                entry_room
+            }
+        };
+        let from_links = stage.inputs.iter().map(|link| (&link.queue, room_for(link)));
         let mut inputs: Vec<_> =
             from_links.chain([(&stage.again, room)]).filter(|_| stage.shape != Shape::Source).collect();
         let turn = self.first_input % inputs.len().max(1);
@@ -241,6 +250,9 @@ impl Node {
                 blocked(Some(self.rest_until), (self.faults_in_a_row > 0).then_some(Waiting::BackingOff))
             }
             _ if takes_up_room && store.is_short_of_room() => blocked(None, Some(Waiting::DiskSpace)),
+            _ if stage.inputs.iter().any(|link| link.passage.is_open) => {
+                Decision::Run { inputs: ready, room: OPEN_ROOM.flowfiles }
+            }
             _ => Decision::Run { inputs: ready, room: room.flowfiles },
         }
     }
@@ -296,7 +308,8 @@ impl Node {
 }
 
 fn least_room<'a>(store: &Store, links: impl Iterator<Item = &'a Arc<Link>>, at_most: Load) -> Load {
-    links.map(|link| link.room(store.summary(&link.entry).load)).fold(at_most, |least, room| Load {
+    let rooms = links.flat_map(|link| link.passage.rooms(store).chain([link.room(store.summary(&link.entry).load)]));
+    rooms.fold(at_most, |least, room| Load {
         flowfiles: least.flowfiles.min(room.flowfiles),
         bytes: least.bytes.min(room.bytes),
     })

@@ -10,7 +10,7 @@ use leat_store::{Entry, Event, EventKind, Handle, Holder, QueueName, StoreError,
 use crate::engine::Core;
 use crate::error::Result;
 use crate::node::Node;
-use crate::{Engine, EngineError};
+use crate::{Engine, EngineError, Selection, Which};
 
 const BATCH: usize = 2000;
 /// FlowFiles that are in a processor's hands cannot be swept, and must not make the sweep spin.
@@ -37,32 +37,34 @@ impl Engine {
         Ok(listing)
     }
 
-    /// One FlowFile, or with no ticket all that no processor has in hand. Says how many.
-    pub fn drop_queued(&self, queue: &QueueRef, ticket: Option<&str>) -> Result<u64> {
-        self.take_out(queue, ticket, |work, flowfile| record(work, EventKind::Drop, flowfile, "dropped by the user"))
+    /// Says how many.
+    pub fn drop_queued(&self, queue: &QueueRef, which: impl Into<Which>) -> Result<u64> {
+        self.take_out(queue, &which.into(), |work, flowfile| {
+            record(work, EventKind::Drop, flowfile, "dropped by the user")
+        })
     }
 
     /// Hands parked FlowFiles to their processor again, with their retries counted afresh.
-    pub fn retry_parked(&self, processor: &str, ticket: Option<&str>) -> Result<u64> {
+    pub fn retry_parked(&self, processor: &str, which: impl Into<Which>) -> Result<u64> {
         let stage = self.core.stage(processor)?;
         if stage.shape == Shape::Source {
             return Err(EngineError::BadRequest(format!(
                 "`{processor}` is a source, and takes no input. Move these to a connection instead."
             )));
         }
-        self.take_out(&QueueRef::Parked(processor.into()), ticket, |work, mut flowfile| {
+        self.take_out(&QueueRef::Parked(processor.into()), &which.into(), |work, mut flowfile| {
             flowfile.attributes.remove(FAILURE_REASON);
             record(work, EventKind::Route, flowfile.clone(), "retried by the user")?;
             work.put(&stage.again, flowfile, 0)
         })
     }
 
-    pub fn move_queued(&self, queue: &QueueRef, to_connection: &str) -> Result<u64> {
+    pub fn move_queued(&self, queue: &QueueRef, which: impl Into<Which>, to_connection: &str) -> Result<u64> {
         let target = self.core.board.lock().links.get(to_connection).map(|link| link.queue.clone());
         let target =
             target.ok_or_else(|| EngineError::BadRequest(format!("There is no connection `{to_connection}`.")))?;
         let detail = format!("moved by the user to {to_connection}");
-        self.take_out(queue, None, |work, flowfile| {
+        self.take_out(queue, &which.into(), |work, flowfile| {
             record(work, EventKind::Route, flowfile.clone(), &detail)?;
             work.put(&target, flowfile, 0)
         })
@@ -71,25 +73,30 @@ impl Engine {
     fn take_out(
         &self,
         queue: &QueueRef,
-        ticket: Option<&str>,
+        which: &Which,
         act: impl Fn(&mut Work, StoredFlowFile) -> Result<(), StoreError>,
     ) -> Result<u64> {
         let (core, store) = (&self.core, &self.core.store);
-        let ticket = ticket
-            .map(|text| text.parse().map_err(|_| EngineError::BadRequest(format!("`{text}` is not a ticket."))))
-            .transpose()?;
         let (QueueRef::Connection(component) | QueueRef::Parked(component) | QueueRef::Held(component)) = queue;
         let count = core.parts_of(queue).iter().try_fold(0, |count, name| {
             // No more than is there now, or a busy source would keep this going for ever.
-            let at_most = if ticket.is_some() { 1 } else { store.summary(name).load.flowfiles };
-            let take = |work: &mut Work, limit: usize| match ticket {
-                Some(ticket) => Ok(work.take_ticket(name, ticket)?.into_iter().collect()),
-                None => take_any(work, name, Load { flowfiles: limit as u64, bytes: u64::MAX }),
+            let present = store.summary(name).load.flowfiles;
+            let taken = match which {
+                Which::All => {
+                    core.consume(component, name, present, |work, limit| take_some(work, name, limit), &act)?
+                }
+                Which::Ticket(text) => {
+                    let ticket =
+                        text.parse().map_err(|_| EngineError::BadRequest(format!("`{text}` is not a ticket.")))?;
+                    let take = |work: &mut Work, _| Ok(work.take_ticket(name, ticket)?.into_iter().collect());
+                    core.consume(component, name, 1, take, &act)?
+                }
+                Which::Among(selection) => core.consume_selected(component, name, selection, &act)?,
             };
-            Ok::<_, StoreError>(count + core.consume(component, name, at_most, take, &act)?)
+            Ok::<_, EngineError>(count + taken)
         });
         self.after_hand_work()?;
-        Ok(count?)
+        count
     }
 }
 
@@ -129,13 +136,43 @@ impl Core {
         None
     }
 
+    /// In the queue's order, which may have later arrivals in front. Those are kept in hand until the end.
+    fn consume_selected(
+        &self,
+        component: &str,
+        queue: &QueueName,
+        selection: &Selection,
+        act: &impl Fn(&mut Work, StoredFlowFile) -> Result<(), StoreError>,
+    ) -> Result<u64, StoreError> {
+        let mut wanted = 0;
+        self.store.survey(queue, |entry| wanted += u64::from(selection.has(entry)))?;
+        let mut in_hand = self.store.begin(component.into());
+        let mut passed_over = Vec::new();
+        let take = |work: &mut Work, limit| {
+            // The last batch has let go of these.
+            for ticket in passed_over.drain(..) {
+                in_hand.take_ticket(queue, ticket)?;
+            }
+            loop {
+                let entries = take_some(work, queue, limit)?;
+                let is_end = entries.is_empty();
+                let (selected, others): (Vec<_>, Vec<_>) = entries.into_iter().partition(|entry| selection.has(entry));
+                passed_over.extend(others.iter().map(|entry| entry.ticket));
+                if is_end || !selected.is_empty() {
+                    return Ok(selected);
+                }
+            }
+        };
+        self.consume(component, queue, wanted, take, act)
+    }
+
     /// Takes FlowFiles out of a queue in batches, each batch one commit.
     fn consume(
         &self,
         component: &str,
         queue: &QueueName,
         at_most: u64,
-        take: impl Fn(&mut Work, usize) -> Result<Vec<Entry>, StoreError>,
+        mut take: impl FnMut(&mut Work, usize) -> Result<Vec<Entry>, StoreError>,
         act: &impl Fn(&mut Work, StoredFlowFile) -> Result<(), StoreError>,
     ) -> Result<u64, StoreError> {
         let mut count = 0;
@@ -167,6 +204,10 @@ impl Core {
         parts.extend(in_transit.filter(|name| names::owner(name).as_ref() == Some(queue)));
         parts
     }
+}
+
+fn take_some(work: &mut Work, queue: &QueueName, count: usize) -> Result<Vec<Entry>, StoreError> {
+    take_any(work, queue, Load { flowfiles: count as u64, bytes: u64::MAX })
 }
 
 /// Those that are due, and if there are none, those that are penalised.

@@ -17,16 +17,36 @@ use crate::error::Result;
 use crate::node::Node;
 use crate::stage::Revision;
 use crate::state::StateOfAdded;
-use crate::{Engine, EngineError};
+use crate::{Engine, EngineError, Selection};
 
 /// How a plan is put in force.
 #[derive(Default)]
 pub struct Renewal {
     /// Processors that are built anew even if their settings are as they were.
     pub afresh: Vec<String>,
-    /// Data that is left with no queue becomes a stray, where it would have the plan refused.
-    pub leaves_strays: bool,
+    pub orphans: Orphans,
     pub state_of_added: StateOfAdded,
+}
+
+/// What the data of the queues that a plan removes means for it. Data that does not have it refused is kept as strays.
+#[derive(Default)]
+pub enum Orphans {
+    #[default]
+    Refuse,
+    /// Only data in these queues counts, and of that only what is not `known`.
+    RefuseBeyond {
+        queues: Vec<QueueRef>,
+        known: Arc<Selection>,
+    },
+    Keep,
+}
+
+/// On which a host offers a plan.
+#[derive(Default)]
+pub struct Terms {
+    pub orphans: Orphans,
+    /// For undo and redo: a processor that the plan brings back has the state that it had when it was deleted.
+    pub restores: bool,
 }
 
 /// Keeps processors from starting new work until it is dropped.
@@ -37,7 +57,7 @@ pub struct Pause {
 
 impl Pause {
     /// Returns when their work in hand is done.
-    pub async fn of(core: &Arc<Core>, ids: Vec<String>) -> Result<Self> {
+    pub(crate) async fn of(core: &Arc<Core>, ids: Vec<String>) -> Result<Self> {
         core.change(&ids, |node| {
             node.pauses += 1;
             node.ask_runs_to_stop();
@@ -61,22 +81,18 @@ impl Drop for Pause {
 impl Engine {
     /// Changes nothing if it fails. Processors that were running go on running.
     pub async fn apply(&self, plan: Plan) -> Result<()> {
-        let _editing = self.core.editing.lock().await;
-        if self.core.board.lock().plan == plan { Ok(()) } else { self.bring_to(plan, Renewal::default()).await }
+        self.apply_on(plan, Terms::default()).await.map(drop)
     }
 
-    /// For undo and redo: a processor that the plan brings back has the state that it had when it was deleted.
-    pub async fn apply_restoring(&self, plan: Plan) -> Result<()> {
+    /// The ends of the connections that it removes stay paused while the caller keeps the result, so that
+    /// new data does not overtake the strays that it moves.
+    pub async fn apply_on(&self, plan: Plan, Terms { orphans, restores }: Terms) -> Result<Pause> {
         let _editing = self.core.editing.lock().await;
-        let renewal = Renewal { state_of_added: StateOfAdded::Restored, ..Renewal::default() };
-        if self.core.board.lock().plan == plan { Ok(()) } else { self.bring_to(plan, renewal).await }
-    }
-
-    /// For a plan that the rest of a cluster has taken up already. Data that has no place in it is kept as strays.
-    pub async fn impose(&self, plan: Plan) -> Result<()> {
-        let _editing = self.core.editing.lock().await;
-        let renewal = Renewal { leaves_strays: true, ..Renewal::default() };
-        if self.core.board.lock().plan == plan { Ok(()) } else { self.bring_to(plan, renewal).await }
+        if self.core.board.lock().plan == plan {
+            return Pause::of(&self.core, Vec::new()).await;
+        }
+        let state_of_added = if restores { StateOfAdded::Restored } else { StateOfAdded::Nothing };
+        self.bring_to(plan, Renewal { afresh: Vec::new(), orphans, state_of_added }).await
     }
 
     /// Data of components that left the flow file while Leat was closed. It comes back with them.
@@ -85,7 +101,7 @@ impl Engine {
         self.core.loads().into_iter().filter(|(queue, _)| !has_place(&board.plan, queue)).collect()
     }
 
-    pub(crate) async fn bring_to(&self, plan: Plan, renewal: Renewal) -> Result<()> {
+    pub(crate) async fn bring_to(&self, plan: Plan, renewal: Renewal) -> Result<Pause> {
         let (core, services) = (self.core.clone(), self.core.board.lock().services.clone());
         let mut revision =
             blocking(move || Revision::build(plan, &core.registry, &core.flow_dir, &services, core.in_cluster)).await;
@@ -97,23 +113,28 @@ impl Engine {
         };
         let cut_off = old.connections.iter().filter(|(id, _)| !plan.connections.contains_key(*id));
         let ends = cut_off.flat_map(|(_, connection)| [&connection.from, &connection.to]);
-        let _pause =
+        let pause =
             Pause::of(&self.core, old.processors.keys().filter(|id| changes_type(id)).chain(ends).cloned().collect())
                 .await?;
 
-        let is_orphaned = |queue: &QueueRef| {
-            has_place(&old, queue)
-                && (!has_place(plan, queue) || matches!(queue, QueueRef::Held(id) if changes_type(id)))
-        };
-        let orphans: Vec<_> = self.core.loads().into_iter().filter(|(queue, _)| is_orphaned(queue)).collect();
-        if !orphans.is_empty() && !renewal.leaves_strays {
-            return Err(EngineError::WouldOrphan(orphans));
-        }
+        self.check_orphans(renewal.orphans, old.queues_lost_to(plan)).await?;
         self.core.hand_over_state(&old, &revision, renewal.state_of_added).await?;
         let storage_problem = self.configure_storage(&old, plan).await;
         revision.checked.problems.extend(storage_problem);
         self.core.install(revision, &renewal.afresh);
-        Ok(())
+        Ok(pause)
+    }
+
+    async fn check_orphans(&self, orphans: Orphans, lost: Vec<QueueRef>) -> Result<()> {
+        let found = match orphans {
+            Orphans::Refuse => self.core.loads().into_iter().filter(|(queue, _)| lost.contains(queue)).collect(),
+            Orphans::RefuseBeyond { queues, known } => {
+                let engine = self.clone();
+                blocking(move || engine.select_beyond(&queues, &known)).await?.loads
+            }
+            Orphans::Keep => Vec::new(),
+        };
+        if found.is_empty() { Ok(()) } else { Err(EngineError::WouldOrphan(found)) }
     }
 
     /// A content folder that cannot be used is a problem to show; the other folders carry on.

@@ -26,6 +26,6 @@ impl Engine {
             leadership.share_whole(&self.core, &stage.wiring.state).await.map_err(EngineError::BadRequest)?;
         }
         // Built anew, since it may remember things of its own that went with the state.
-        self.bring_to(plan, Renewal { afresh: vec![id.into()], ..Renewal::default() }).await
+        self.bring_to(plan, Renewal { afresh: vec![id.into()], ..Renewal::default() }).await.map(drop)
     }
 }

@@ -14,6 +14,7 @@ use leat_store::{Order, QueueName};
 use crate::Timetable;
 use crate::backlog::within_time;
 use crate::check::{Checked, build_all, wires};
+use crate::ports::{Passage, Ports};
 
 pub type Id = Arc<str>;
 
@@ -24,6 +25,7 @@ pub struct Link {
     pub plan: ConnectionPlan,
     /// Whether its two ends feed one another.
     pub in_loop: bool,
+    pub passage: Passage,
 }
 
 /// What survives an edit that leaves the processor's settings and services alone.
@@ -72,20 +74,21 @@ impl Revision {
         let loop_of: HashMap<&str, usize> =
             loops.iter().enumerate().flat_map(|(index, ids)| ids.iter().map(move |id| (id.as_str(), index))).collect();
         let mut loop_links = vec![Vec::new(); loops.len()];
+        let ports = Ports::of(&plan, |id| loop_of.contains_key(id));
+        let entry_of = |id: &str| -> QueueName {
+            let (queue, connection) = (names::connection(id), &plan.connections[id]);
+            let may_leave = connection.load_balance.is_some() || plan.processors[&connection.to].primary_only;
+            if in_cluster && may_leave { format!("{}{queue}", names::UNSORTED).into() } else { queue }
+        };
         let mut links = IndexMap::new();
         for (id, connection) in &plan.connections {
             let shared_loop = loop_of
                 .get(connection.from.as_str())
                 .filter(|index| loop_of.get(connection.to.as_str()) == Some(index));
-            let queue = names::connection(id);
-            let may_leave = connection.load_balance.is_some() || plan.processors[&connection.to].primary_only;
             let link = Arc::new(Link {
-                entry: if in_cluster && may_leave {
-                    format!("{}{queue}", names::UNSORTED).into()
-                } else {
-                    queue.clone()
-                },
-                queue,
+                entry: entry_of(id),
+                queue: names::connection(id),
+                passage: ports.passage(id, entry_of),
                 plan: connection.clone(),
                 in_loop: shared_loop.is_some(),
             });
@@ -178,7 +181,7 @@ impl Stage {
     /// Whose prospects a commit of this processor may change.
     pub fn neighbours(&self) -> impl Iterator<Item = &str> {
         let downstream = self.outputs.iter().chain(&*self.loop_links).map(|link| link.plan.to.as_str());
-        downstream.chain(self.inputs.iter().map(|link| link.plan.from.as_str()))
+        downstream.chain(self.inputs.iter().flat_map(|link| link.feeders()).map(String::as_str))
     }
 }
 
@@ -197,6 +200,11 @@ impl Link {
             flowfiles: self.plan.max_flowfiles.saturating_sub(queued.flowfiles),
             bytes: self.plan.max_bytes.0.saturating_sub(queued.bytes),
         }
+    }
+
+    /// The processors that wait for its room.
+    pub fn feeders(&self) -> impl Iterator<Item = &String> {
+        [&self.plan.from].into_iter().chain(&self.passage.feeders)
     }
 
     pub fn lifetime_millis(&self) -> Option<i64> {

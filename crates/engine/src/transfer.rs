@@ -178,9 +178,9 @@ impl Engine {
 
     /// Lets the processors at both ends of a queue know that it has changed.
     pub(crate) fn after_moving(&self, queue: &str) {
-        let (giver, taker) = (self.rule_for(queue).1.map(|link| link.plan.from.clone()), self.taker_of(queue));
+        let (link, taker) = (self.rule_for(queue).1, self.taker_of(queue));
         let mut board = self.core.board.lock();
-        giver.iter().chain(&taker).for_each(|id| board.consider(&self.core, id));
+        link.iter().flat_map(|link| link.feeders()).chain(&taker).for_each(|id| board.consider(&self.core, id));
         board.wake_subscribers(&self.core, &[], true);
         self.core.announce();
     }

@@ -65,6 +65,16 @@ impl Flow {
         self.groups.iter().filter_map(|(id, group)| Some((id, group.connector.as_ref()?)))
     }
 
+    /// Whether a Connector lets this parameter be left empty.
+    pub fn is_optional(&self, name: &str) -> bool {
+        self.connector_field(name).is_some_and(|field| field.optional)
+    }
+
+    /// The field of a Connector that sets this parameter.
+    pub fn connector_field(&self, name: &str) -> Option<&ConnectorField> {
+        self.connectors().flat_map(|(_, own)| own.steps.values()).find_map(|step| step.fields.get(name))
+    }
+
     /// The name under which a secret is kept just now.
     pub fn secret_entry(&self, name: &str) -> String {
         let is_second =

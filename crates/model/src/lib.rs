@@ -24,6 +24,7 @@ mod status;
 mod storage;
 mod structure;
 mod substitute;
+mod succession;
 mod undo;
 mod units;
 mod values;

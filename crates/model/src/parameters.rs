@@ -82,7 +82,8 @@ impl Flow {
                      content or provenance."
                 ));
             }
-            let value = bindings.secrets.get(name).ok_or_else(|| {
+            let left_empty = || self.is_optional(name).then_some("");
+            let value = bindings.secrets.get(name).map(String::as_str).or_else(left_empty).ok_or_else(|| {
                 format!(
                     "The secret `{name}` has no value. Store it in the keychain from the window, \
                      or set the environment variable {}.",

@@ -112,6 +112,8 @@ pub struct ConnectionPlan {
     pub priority_attribute: String,
     pub load_balance: Option<LoadBalance>,
     pub load_balance_attribute: String,
+    /// It leads into a port and is no queue of its own: the connections behind the port set its limits.
+    pub passes_through: bool,
 }
 
 impl Default for ConnectionPlan {
@@ -127,6 +129,7 @@ impl Default for ConnectionPlan {
             priority_attribute: "priority".into(),
             load_balance: None,
             load_balance_attribute: String::new(),
+            passes_through: false,
         }
     }
 }

@@ -210,6 +210,11 @@ impl Resolver<'_> {
             self.problem(["connections", id, "load_balance_attribute"], "Name the attribute that chooses the node.");
         }
         let defaults = ConnectionPlan::default();
+        let is_a_queue = written.max_flowfiles.is_some()
+            || written.max_bytes.is_some()
+            || written.prioritizer.is_some()
+            || written.load_balance.is_some();
+        let passes_through = flow.processors[&written.to].is_port() && !is_a_queue;
         let written = written.clone();
         let plan = ConnectionPlan {
             from: written.from,
@@ -222,6 +227,7 @@ impl Resolver<'_> {
             priority_attribute: written.priority_attribute.unwrap_or(defaults.priority_attribute),
             load_balance: written.load_balance,
             load_balance_attribute: written.load_balance_attribute.unwrap_or_default(),
+            passes_through,
         };
         self.plan.connections.insert(id.into(), plan);
     }

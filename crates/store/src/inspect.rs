@@ -98,6 +98,20 @@ impl Store {
         Ok(listed)
     }
 
+    /// Shows `see` each entry of a queue, in no order. A page that is swapped in meanwhile may be missed.
+    pub fn survey(&self, queue: &str, mut see: impl FnMut(&Entry)) -> Result<()> {
+        let pages: Vec<_> = {
+            let ledger = self.ledger();
+            let Some(queue) = ledger.queues.get(queue) else { return Ok(()) };
+            queue.resident.values().for_each(|slot| see(&slot.entry));
+            queue.pages.values().cloned().collect()
+        };
+        for page in pages {
+            page.read(self.folder())?.entries.iter().for_each(&mut see);
+        }
+        Ok(())
+    }
+
     /// The committed state of one scope. Cheap, as long as it is not kept across commits.
     pub fn state(&self, scope: &str) -> StateTable {
         self.ledger().state.get(scope).cloned().unwrap_or_default()

@@ -15,7 +15,11 @@ line: number | null,
 /**
  * The queues concerned, for `would-orphan`.
  */
-queues: Array<QueueLoad>, };
+queues: Array<QueueLoad>,
+/**
+ * What to agree to, for `needs-consent`.
+ */
+question: Question | null, };
 
 export type AttributeSpec = { name: string, help: string, };
 
@@ -201,7 +205,11 @@ export type ConnectorRequest = { group: string,
 /**
  * By parameter, laid over the working copy. Secrets reach the keychain only when they are applied.
  */
-values: { [key in string]: string }, step?: string, };
+values: { [key in string]: string }, step?: string,
+/**
+ * For applying.
+ */
+consent?: Consent, };
 
 export type ConnectorStep = { title: string,
 /**
@@ -212,6 +220,21 @@ verify: string | null,
  * By parameter.
  */
 fields: { [key in string]: ConnectorField }, };
+
+/**
+ * Send an empty one to be asked, and then the same request again with the answer.
+ */
+export type Consent = {
+/**
+ * The question, as it was given.
+ */
+agreed?: Question,
+/**
+ * What becomes of its `orphans`.
+ */
+data?: Disposal, };
+
+export type ConsentRequest = { consent: Consent, };
 
 export type ContentDiffQuery = { before: string, after: string, };
 
@@ -263,7 +286,15 @@ export type DeployRequest = { revision: number, server_revision: number,
 /**
  * Whether to start every component afterwards.
  */
-start: boolean, };
+start: boolean, consent?: Consent, };
+
+export type Destination = { connection: string,
+/**
+ * Such as `Fetch → Archive (success)`.
+ */
+label: string, };
+
+export type Disposal = { "action": "move", to: string, } | { "action": "drop" } | { "action": "drop-all" };
 
 export type DownloadQuery = {
 /**
@@ -273,9 +304,13 @@ flowfile: string, handle: string, };
 
 export type DropRequest = { queue: QueueRef,
 /**
- * Left out, all are dropped.
+ * With neither this nor a selection, all are dropped.
  */
-ticket?: string, };
+ticket?: string,
+/**
+ * From `/queue/select`: only the FlowFiles that it counted.
+ */
+selection?: string, };
 
 export type Duty = "working" | "emptying" | "empty";
 
@@ -316,9 +351,9 @@ label?: string,
 /**
  * Requests in a row with the same key make one undo step, as typing in one field does.
  */
-coalesce?: string, };
+coalesce?: string, consent?: Consent, };
 
-export type ErrorCode = "bad-request" | "not-found" | "no-flow" | "bad-flow" | "bad-edit" | "stale" | "would-orphan" | "file-conflict" | "busy" | "in-use" | "open-elsewhere" | "no-keychain" | "unauthorized" | "forbidden" | "too-large" | "unsupported" | "unreachable" | "failed";
+export type ErrorCode = "bad-request" | "not-found" | "no-flow" | "bad-flow" | "bad-edit" | "stale" | "would-orphan" | "needs-consent" | "file-conflict" | "busy" | "in-use" | "open-elsewhere" | "no-keychain" | "unauthorized" | "forbidden" | "too-large" | "unsupported" | "unreachable" | "failed";
 
 export type EvaluateRequest = {
 /**
@@ -554,6 +589,15 @@ path: string,
  */
 files: boolean, };
 
+/**
+ * A source that a change would point at something that it has never read, so that it begins from nothing.
+ */
+export type FreshStart = { processor: string,
+/**
+ * What differs, before and after the change, such as `table orders`.
+ */
+was: string, now: string, };
+
 export type Glimpse = { size: number, attributes: { [key in string]: string }, settings: { [key in string]: string } | null,
 /**
  * The first 4 KB.
@@ -724,7 +768,11 @@ export type MoveQueueRequest = { queue: QueueRef,
 /**
  * A connection.
  */
-to: string, };
+to: string,
+/**
+ * From `/queue/select`: only the FlowFiles that it counted.
+ */
+selection?: string, };
 
 export type NewFlowRequest = {
 /**
@@ -787,7 +835,7 @@ export type ParameterSetRequest = {
 /**
  * `null` goes back to the values of `[parameters]`.
  */
-name: string | null, };
+name: string | null, consent?: Consent, };
 
 export type Passage = {
 /**
@@ -950,6 +998,37 @@ before?: string,
  */
 limit?: number, };
 
+export type PurgeRequest = { group: string,
+/**
+ * From `/queue/select`: only the FlowFiles that it counted.
+ */
+selection?: string, };
+
+/**
+ * What a change would do besides changing the flow. Nothing has happened yet.
+ */
+export type Question = {
+/**
+ * Stands for the change, so that an answer holds for no other.
+ */
+change: string,
+/**
+ * The data whose queues it removes.
+ */
+orphans: Selected | null,
+/**
+ * The connections that the flow has afterwards.
+ */
+destinations: Array<Destination>,
+/**
+ * The sources that would read everything again.
+ */
+fresh_starts: Array<FreshStart>,
+/**
+ * The parameter set in force, if the change removes it.
+ */
+lost_set: string | null, };
+
 export type QueueListing = { total: Load, items: Array<QueuedView>, };
 
 export type QueueLoad = { queue: QueueRef, load: Load, };
@@ -1037,9 +1116,13 @@ shown?: string, };
 
 export type RetryRequest = { processor: string,
 /**
- * Left out, all that is parked there is retried.
+ * With neither this nor a selection, all that is parked there is retried.
  */
-ticket?: string, };
+ticket?: string,
+/**
+ * From `/queue/select`: only the FlowFiles that it counted.
+ */
+selection?: string, };
 
 export type RetrySettings = { on: Array<string>,
 /**
@@ -1051,7 +1134,7 @@ limit?: number,
  */
 max_backoff?: TimeSpan, };
 
-export type RevisionRequest = { revision: number, };
+export type RevisionRequest = { revision: number, consent?: Consent, };
 
 export type Role = "read-only" | "operator";
 
@@ -1135,6 +1218,21 @@ export type SecretView = { source: SecretSource,
  * The environment variable that can supply it.
  */
 variable: string, };
+
+export type SelectRequest = { "queue": QueueRef } | { "group": string };
+
+/**
+ * The FlowFiles that were in some queues at one moment.
+ */
+export type Selected = {
+/**
+ * Names them in a drop, a retry, a move or a purge.
+ */
+selection: string,
+/**
+ * Of those that held any.
+ */
+queues: Array<QueueLoad>, };
 
 export type ServerChoice = {
 /**

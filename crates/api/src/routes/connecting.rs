@@ -52,8 +52,8 @@ async fn compare(State(app): State<App>, Open(open): Open) -> Reply<Comparison> 
 }
 
 async fn deploy(State(app): State<App>, Open(open): Open, Body(request): Body<DeployRequest>) -> Reply<()> {
-    let replacement =
-        json!({ "revision": request.server_revision, "text": open.session.text_at(request.revision).await? });
+    let text = open.session.text_at(request.revision).await?;
+    let replacement = json!({ "revision": request.server_revision, "text": text, "consent": request.consent });
     let server = app.server()?;
     server.call::<serde::de::IgnoredAny>("flow/replace", Some(replacement)).await?;
     if request.start {

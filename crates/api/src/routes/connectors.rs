@@ -13,7 +13,7 @@ use leat_store::{RealDisk, replace_file};
 use super::Access::{Operate, Watch, Window};
 use super::{Body, Open, Reply, Routes};
 use crate::error::blocking;
-use crate::{ApiError, App, ConnectorFile, ConnectorRequest, Count, ErrorCode, FlowView, StepVerdict};
+use crate::{ApiError, App, ConnectorFile, ConnectorRequest, Count, ErrorCode, FlowView, PurgeRequest, StepVerdict};
 
 const SUFFIX: &str = ".connector.toml";
 const SHIPPED: [&str; 4] = [
@@ -32,7 +32,7 @@ pub(super) fn routes(routes: Routes) -> Routes {
         .post("/connector/verify", Operate, verify, "Tries one step against the real system.")
         .post("/connector/apply", Operate, apply, "Puts the working copy in force.")
         .post("/connector/drain", Operate, drain, "Lets all that a group has queued go through, and stops it.")
-        .post("/connector/purge", Operate, purge, "Stops a group, and drops all that it holds.")
+        .post("/connector/purge", Operate, purge, "Stops a group, and drops a selection or all that it holds.")
 }
 
 fn library(app: &App) -> PathBuf {
@@ -111,8 +111,8 @@ async fn drain(State(app): State<App>, Open(open): Open, Body(request): Body<Con
     outcome.map(Json)
 }
 
-async fn purge(State(app): State<App>, Open(open): Open, Body(request): Body<ConnectorRequest>) -> Reply<Count> {
-    let outcome = open.session.purge(&request.group).await;
+async fn purge(State(app): State<App>, Open(open): Open, Body(request): Body<PurgeRequest>) -> Reply<Count> {
+    let outcome = open.session.purge(request).await;
     app.remember_running(&open).await;
     Ok(Json(Count { count: outcome? }))
 }

@@ -16,7 +16,7 @@ use super::Access::{Operate, Window};
 use super::{BASE, Body, Bytes, Open, Params, Reply, Routes, page_size};
 use crate::{
     ApiError, App, Caller, ContentQuery, Count, DownloadQuery, DropRequest, ErrorCode, ListQueueRequest,
-    MoveQueueRequest, RetryRequest, SaveRequest, accepted, blocking, streamed,
+    MoveQueueRequest, RetryRequest, SaveRequest, SelectRequest, Selected, accepted, blocking, streamed,
 };
 
 const USUAL_CONTENT_BYTES: u64 = 64 << 10;
@@ -25,7 +25,8 @@ const MAX_CONTENT_BYTES: u64 = 16 << 20;
 pub(super) fn routes(routes: Routes) -> Routes {
     routes
         .post("/queue/list", Operate, list, "What is in a connection, or parked at or held by a processor.")
-        .post("/queue/drop", Operate, drop_queued, "Drops one FlowFile, or all.")
+        .post("/queue/select", Operate, select, "Counts what a queue or a group holds now, and names that selection.")
+        .post("/queue/drop", Operate, drop_queued, "Drops one FlowFile, a selection, or all.")
         .post("/queue/retry", Operate, retry, "Hands parked FlowFiles to their processor again.")
         .post("/queue/move", Operate, move_queued, "Moves a queue's FlowFiles to a connection.")
         .get("/content", Operate, content, "A stretch of content, with its secrets masked.")
@@ -37,6 +38,10 @@ async fn list(Open(open): Open, Body(request): Body<ListQueueRequest>) -> Reply<
     let ListQueueRequest { queue, offset, limit } = request;
     let list = move |engine: &Engine| Ok(engine.list_queue(&queue, offset.unwrap_or(0), page_size(limit))?);
     open.session.with_engine(list).await.map(Json)
+}
+
+async fn select(Open(open): Open, Body(request): Body<SelectRequest>) -> Reply<Selected> {
+    open.session.select(request).await.map(Json)
 }
 
 /// Taking data out of a queue may clear the way for an outside edit, or clear up a stray.
@@ -52,23 +57,20 @@ async fn take_out(
     Ok(Json(Count { count }))
 }
 
-async fn drop_queued(open: Open, Body(request): Body<DropRequest>) -> Reply<Count> {
-    take_out(open, "Drop", request.queue.to_string(), move |engine| {
-        engine.drop_queued(&request.queue, request.ticket.as_deref())
-    })
-    .await
+async fn drop_queued(open: Open, Body(DropRequest { queue, ticket, selection }): Body<DropRequest>) -> Reply<Count> {
+    let which = open.0.session.which(ticket, selection)?;
+    take_out(open, "Drop", queue.to_string(), move |engine| engine.drop_queued(&queue, which)).await
 }
 
-async fn retry(open: Open, Body(request): Body<RetryRequest>) -> Reply<Count> {
-    take_out(open, "Retry", request.processor.clone(), move |engine| {
-        engine.retry_parked(&request.processor, request.ticket.as_deref())
-    })
-    .await
+async fn retry(open: Open, Body(RetryRequest { processor, ticket, selection }): Body<RetryRequest>) -> Reply<Count> {
+    let which = open.0.session.which(ticket, selection)?;
+    take_out(open, "Retry", processor.clone(), move |engine| engine.retry_parked(&processor, which)).await
 }
 
 async fn move_queued(open: Open, Body(request): Body<MoveQueueRequest>) -> Reply<Count> {
-    take_out(open, "Move", request.queue.to_string(), move |engine| engine.move_queued(&request.queue, &request.to))
-        .await
+    let MoveQueueRequest { queue, to, selection } = request;
+    let which = open.0.session.which(None, selection)?;
+    take_out(open, "Move", queue.to_string(), move |engine| engine.move_queued(&queue, which, &to)).await
 }
 
 async fn content(Open(open): Open, Params(query): Params<ContentQuery>) -> Result<Bytes, ApiError> {

@@ -10,7 +10,7 @@ use super::Access::{Operate, Watch};
 use super::{Body, Open, Reply, Routes};
 use crate::error::blocking;
 use crate::{
-    App, CopyReply, CopyRequest, EditReply, EditRequest, FlowView, KeychainStatus, ParameterSetRequest,
+    App, ConsentRequest, CopyReply, CopyRequest, EditReply, EditRequest, FlowView, KeychainStatus, ParameterSetRequest,
     RevisionRequest, SecretRequest, secrets,
 };
 
@@ -28,6 +28,7 @@ pub(super) fn routes(routes: Routes) -> Routes {
             restore,
             "Writes the running flow over a broken outside edit, which is kept as `.rejected`.",
         )
+        .post("/flow/accept", Operate, accept, "Takes up an outside edit that is held back, with consent.")
         .post("/flow/parameter-set", Operate, choose_parameter_set, "Chooses a parameter set. It is not an undo step.")
         .get("/secrets", Watch, keychain_status, "Whether there is a keychain.")
         .post("/secrets", Operate, store_secret, "Stores a value in the keychain. No route gives one back.")
@@ -42,11 +43,11 @@ async fn edit(Open(open): Open, Body(request): Body<EditRequest>) -> Reply<EditR
 }
 
 async fn undo(Open(open): Open, Body(request): Body<RevisionRequest>) -> Reply<Arc<FlowView>> {
-    open.session.step(Direction::Undo, request.revision).await.map(Json)
+    open.session.step(Direction::Undo, request).await.map(Json)
 }
 
 async fn redo(Open(open): Open, Body(request): Body<RevisionRequest>) -> Reply<Arc<FlowView>> {
-    open.session.step(Direction::Redo, request.revision).await.map(Json)
+    open.session.step(Direction::Redo, request).await.map(Json)
 }
 
 async fn copy(Open(open): Open, Body(request): Body<CopyRequest>) -> Reply<CopyReply> {
@@ -62,13 +63,18 @@ async fn restore(Open(open): Open) -> Reply<Arc<FlowView>> {
     open.session.restore_file().await.map(Json)
 }
 
+async fn accept(Open(open): Open, Body(request): Body<ConsentRequest>) -> Reply<Arc<FlowView>> {
+    open.session.accept_file(request.consent).await.map(Json)
+}
+
 async fn choose_parameter_set(
     State(app): State<App>,
     Open(open): Open,
     Body(request): Body<ParameterSetRequest>,
 ) -> Reply<Arc<FlowView>> {
-    let view = open.session.choose_parameter_set(request.name.clone()).await?;
-    app.remember(&open, |memory| memory.parameter_set = request.name).await?;
+    let name = request.name.clone();
+    let view = open.session.choose_parameter_set(request).await?;
+    app.remember(&open, |memory| memory.parameter_set = name).await?;
     Ok(Json(view))
 }
 

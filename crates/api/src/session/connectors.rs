@@ -5,14 +5,15 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 use leat_engine::within_time;
-use leat_model::{Connector, Edit, FieldKind, Flow, Parameter, secret_variable};
+use leat_model::{Connector, Document, Edit, FieldKind, Flow, Parameter, secret_variable};
 use leat_sdk::Verify;
 use leat_sdk::host::{Assembler, mask_secrets};
 
-use super::{Resolved, Session, no_such};
+use super::change::Origin;
+use super::{QueueTask, Resolved, Session, Surroundings, no_such};
 use crate::error::blocking;
-use crate::secrets::{account, advice};
-use crate::{ApiError, ConnectorRequest, ErrorCode, FlowView, StepVerdict};
+use crate::secrets::{Secrets, account, advice};
+use crate::{ApiError, ConnectorRequest, ErrorCode, FlowView, PurgeRequest, SecretSource, StepVerdict};
 
 const DRAIN_TIME: Duration = Duration::from_secs(600);
 
@@ -120,17 +121,20 @@ impl Session {
 
     /// Saving the flow file is the one step at which the working copy takes over.
     pub(crate) async fn apply_connector(&self, request: &ConnectorRequest) -> Result<Arc<FlowView>, ApiError> {
-        let Candidate { connector, values, resolved } = self.candidate(request, "").await?;
+        let Candidate { connector, mut values, resolved } = self.candidate(request, "").await?;
         if let Some((name, fault)) = self.check_connector(request).await?.first() {
             let label = connector.fields().find(|(field, _)| *field == name).map_or(name, |(_, field)| &field.label);
             return Err(ApiError::new(ErrorCode::BadRequest, format!("{label}: {fault}")));
         }
-        let (active, inside) = (self.state.lock().await.current.bindings.clone(), self.processors_in(&request.group)?);
-        let is_changed = |name: &String| {
-            resolved.document.flow().parameter_value(name, &active).or(active.secrets.get(name)) != values.get(name)
-        };
+        let (active, inside) = (self.state.lock().await.current.clone(), self.processors_in(&request.group)?);
+        self.check_consent(&active, &resolved, request.consent.as_ref()).await?;
+        // The rest is left alone, since someone else may change it during the drain.
+        values.retain(|name, value| {
+            let in_force = active.document.flow().parameter_value(name, &active.bindings);
+            in_force.or(active.bindings.secrets.get(name)).map_or("", String::as_str) != value.as_str()
+        });
         let was_running: Vec<_> = self.engine.wanted_running().into_iter().filter(|id| inside.contains(id)).collect();
-        let must_drain = connector.fields().any(|(name, field)| field.drains && is_changed(name));
+        let must_drain = connector.fields().any(|(name, field)| field.drains && values.contains_key(name));
         let swap = async {
             if must_drain {
                 self.drain(&request.group).await?;
@@ -149,7 +153,7 @@ impl Session {
     ) -> Result<Arc<FlowView>, ApiError> {
         let mut state = self.state_at(self.view().revision).await?;
         let (Resolved { document, bindings, .. }, values) = (state.current.clone(), values.clone());
-        let (before, flow) = (document.text().clone(), document.flow());
+        let flow = document.flow();
         let set = |keys: &[&str], value| Edit::Set { path: keys.iter().map(|key| key.to_string()).collect(), value };
         let mut edits = vec![set(&["groups", group, "connector", "draft"], serde_json::Value::Null)];
         let (secrets, plain): (Vec<_>, Vec<_>) = values.into_iter().partition(|(name, _)| is_secret(flow, name));
@@ -163,29 +167,29 @@ impl Session {
                 None => set(&["parameters", &name], value.into()),
             });
         }
-        let has_new_secrets = secrets.iter().any(|(name, value)| bindings.secrets.get(name) != Some(value));
-        edits.extend(
-            has_new_secrets
-                .then(|| set(&["groups", group, "connector", "second_secrets"], (!connector.second_secrets).into())),
-        );
-        let prepare = move |around: &super::Surroundings| {
+        // Its secrets switch entries together, so those that stay as they are move along.
+        let mut stored = IndexMap::new();
+        if !secrets.is_empty() {
+            let own = connector.fields().filter(|(name, _)| is_secret(flow, name));
+            stored.extend(own.map(|(name, _)| (name.clone(), bindings.secrets.get(name).cloned().unwrap_or_default())));
+            stored.extend(secrets);
+            edits.push(set(&["groups", group, "connector", "second_secrets"], (!connector.second_secrets).into()));
+        }
+        let prepare = move |around: &Surroundings| {
             let next = document.edit(&edits, around.registry.catalog())?.0;
-            for (name, value) in secrets.iter().filter(|_| has_new_secrets) {
-                let stored =
-                    around.keychain.set(&account(&around.location.file, &next.flow().secret_entry(name)), Some(value));
-                stored.map_err(|cause| ApiError::new(ErrorCode::NoKeychain, advice(&cause, &secret_variable(name))))?;
+            for (name, value) in &stored {
+                store(around, next.flow(), name, value)?;
             }
             Ok((next.into(), ()))
         };
         let (next, ()) = self.resolve_like(&state.current, prepare).await?;
-        if *next.document.text() != before {
-            self.commit(&mut state, next, "Apply").await?;
-            state.history.record("Apply the Connector's settings".into(), before, None);
+        if next.document.text() != state.current.document.text() {
+            self.commit(&mut state, next, Origin::edit("Apply the Connector's settings"), None).await?;
         }
         Ok(self.publish(&state))
     }
 
-    fn processors_in(&self, group: &str) -> Result<Vec<String>, ApiError> {
+    pub(super) fn processors_in(&self, group: &str) -> Result<Vec<String>, ApiError> {
         let flow = &self.view().flow;
         flow.groups.get(group).ok_or_else(|| no_such("group", group))?;
         Ok(flow.with_contents(&[group.into()]).into_iter().filter(|id| flow.processors.contains_key(id)).collect())
@@ -208,15 +212,15 @@ impl Session {
         drained.map_err(|_| ApiError::new(ErrorCode::Busy, "It was not empty after ten minutes."))?
     }
 
-    /// Stops, and drops all that is queued, held or parked.
-    pub(crate) async fn purge(&self, group: &str) -> Result<u64, ApiError> {
-        let inside = self.processors_in(group)?;
+    /// Stops, and drops what is queued, held or parked.
+    pub(crate) async fn purge(&self, PurgeRequest { group, selection }: PurgeRequest) -> Result<u64, ApiError> {
+        let inside = self.processors_in(&group)?;
+        // A selection that is no longer known must not leave the group stopped.
+        self.which(None, selection.clone())?;
         self.switch(&[], &inside).await?;
         self.engine.until_stopped(&inside).await;
-        let purge = move |engine: &leat_engine::Engine| {
-            engine.queues_of(&inside).iter().map(|queue| Ok(engine.drop_queued(queue, None)?)).sum()
-        };
-        let count: u64 = self.with_engine(purge).await?;
+        let dropped = self.perform(QueueTask::Drop { queues: self.queues_in(&group)?, selection }).await?;
+        let count = dropped.iter().map(|part| part.load.flowfiles).sum();
         self.audit("Purge", &format!("{count} from {group}")).await;
         Ok(count)
     }
@@ -224,6 +228,37 @@ impl Session {
     pub(crate) async fn connector_text(&self, group: &str) -> Result<String, ApiError> {
         Ok(self.state.lock().await.current.document.as_connector(group, self.surroundings.registry.catalog())?)
     }
+}
+
+/// An empty secret is kept as none.
+fn store(around: &Surroundings, flow: &Flow, name: &str, value: &str) -> Result<(), ApiError> {
+    let account = account(&around.location.file, &flow.secret_entry(name));
+    let stored = around.keychain.set(&account, Some(value).filter(|value| !value.is_empty()));
+    stored.map_err(|cause| ApiError::new(ErrorCode::NoKeychain, advice(&cause, &secret_variable(name))))
+}
+
+/// A secret that outlives its Connector, as on ungrouping, keeps the value that it had.
+pub(super) fn keeping_secrets(
+    before: &Flow,
+    after: Document,
+    secrets: &Secrets,
+    around: &Surroundings,
+) -> Result<Document, ApiError> {
+    let (flow, values) = (after.flow(), secrets.values());
+    let is_released = |name: &String| {
+        is_secret(flow, name) && before.connector_field(name).is_some() && flow.connector_field(name).is_none()
+    };
+    let mut edits = Vec::new();
+    for (name, view) in secrets.views().into_iter().filter(|(name, _)| is_released(name)) {
+        match view.source {
+            SecretSource::Keychain if before.secret_entry(&name) != name => store(around, flow, &name, &values[&name])?,
+            SecretSource::Missing if before.is_optional(&name) => {
+                edits.push(Edit::Set { path: vec!["parameters".into(), name], value: "".into() });
+            }
+            _ => {}
+        }
+    }
+    if edits.is_empty() { Ok(after) } else { Ok(after.edit(&edits, around.registry.catalog())?.0) }
 }
 
 /// The field whose parameter stands in the setting at this path.

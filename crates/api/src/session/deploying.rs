@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use leat_model::Document;
 
+use super::change::Origin;
 use super::{Resolved, Session, Surroundings};
 use crate::{ApiError, Comparison, FlowView, ReplaceRequest};
 
@@ -40,11 +41,9 @@ impl Session {
 
     pub(crate) async fn replace(&self, request: ReplaceRequest) -> Result<Arc<FlowView>, ApiError> {
         let mut state = self.state_at(request.revision).await?;
-        let (before, next) =
-            (state.current.document.text().clone(), self.resolve_text(&state.current, request.text).await?);
-        if *next.document.text() != before {
-            self.commit(&mut state, next, "Deploy").await?;
-            state.history.record("Deploy".into(), before, None);
+        let next = self.resolve_text(&state.current, request.text).await?;
+        if next.document.text() != state.current.document.text() {
+            self.commit(&mut state, next, Origin::edit("Deploy"), request.consent.as_ref()).await?;
         }
         Ok(self.publish(&state))
     }

@@ -5,43 +5,41 @@ use std::sync::Arc;
 use leat_model::{Bindings, Direction, Document, Edit, secret_variable};
 use tokio::sync::MutexGuard;
 
-use super::{Resolved, Session, State, no_such};
+use super::change::Origin;
+use super::{Session, State, connectors, no_such};
 use crate::error::blocking;
 use crate::secrets::{self, Secrets};
-use crate::{ApiError, EditReply, EditRequest, ErrorCode, FlowView, Previewer, SecretRequest, TrialRequest};
-
-const AUDITED_CHANGES: usize = 20;
+use crate::{
+    ApiError, Consent, EditReply, EditRequest, ErrorCode, FlowView, ParameterSetRequest, Previewer, RevisionRequest,
+    SecretRequest, TrialRequest,
+};
 
 type Shown = Result<Arc<FlowView>, ApiError>;
 
 impl Session {
     pub(crate) async fn edit(&self, request: EditRequest) -> Result<EditReply, ApiError> {
-        let EditRequest { revision, edits, label, coalesce } = request;
+        let EditRequest { revision, edits, label, coalesce, consent } = request;
         let mut state = self.state_at(revision).await?;
         let label = label.or_else(|| edits.first().map(Edit::label)).unwrap_or_default();
-        let before = state.current.document.clone();
-        let before_text = before.text().clone();
+        let (before, secrets) = (state.current.document.clone(), state.current.secrets.clone());
         let (next, created) = self
             .resolve_like(&state.current, move |surroundings| {
                 let (document, created) = before.edit(&edits, surroundings.registry.catalog())?;
-                Ok((document.into(), created))
+                Ok((connectors::keeping_secrets(before.flow(), document, &secrets, surroundings)?.into(), created))
             })
             .await?;
-        if *next.document.text() != before_text {
-            self.commit(&mut state, next, &label).await?;
-            state.history.record(label, before_text, coalesce);
+        if next.document.text() != state.current.document.text() {
+            self.commit(&mut state, next, Origin::Edit { label, coalesce }, consent.as_ref()).await?;
         }
         Ok(EditReply { view: self.publish(&state), created })
     }
 
-    pub(crate) async fn step(&self, direction: Direction, revision: u64) -> Shown {
-        let mut state = self.state_at(revision).await?;
+    pub(crate) async fn step(&self, direction: Direction, request: RevisionRequest) -> Shown {
+        let mut state = self.state_at(request.revision).await?;
         let Some(step) = state.history.next(direction).cloned() else { return Ok(self.view()) };
-        let before = state.current.document.text().clone();
         let parse = move |_: &_| Ok((Document::parse(&step.text)?.into(), ()));
         let (next, ()) = self.resolve_like(&state.current, parse).await?;
-        self.commit(&mut state, next, &format!("{direction:?}")).await?;
-        state.history.took(direction, before);
+        self.commit(&mut state, next, Origin::History(direction), request.consent.as_ref()).await?;
         Ok(self.publish(&state))
     }
 
@@ -65,37 +63,13 @@ impl Session {
             return Err(ApiError { code: ErrorCode::FileConflict, message, ..error.clone() });
         }
         if revision != state.revision {
-            let message = "The flow changed in the meantime. Look at it again, and repeat the edit.";
-            return Err(ApiError::new(ErrorCode::Stale, message));
+            return Err(super::stale());
         }
         Ok(state)
     }
 
-    pub(super) async fn commit(&self, state: &mut State, next: Resolved, action: &str) -> Result<(), ApiError> {
-        self.put_in_force(&state.current, &next).await?;
-        let (location, text) = (self.location().clone(), next.document.text().clone());
-        if let Err(unsaved) = blocking(move || location.save(&text)).await {
-            if let Err(error) = self.apply(&next, &state.current).await {
-                tracing::error!("An edit that could not be saved stays in force: {error}");
-                state.current.plan = next.plan;
-            }
-            return Err(unsaved);
-        }
-        self.audit_change(action, &state.current, &next).await;
-        state.advance(next);
-        Ok(())
-    }
-
-    /// Moves are left out.
-    pub(super) async fn audit_change(&self, action: &str, from: &Resolved, to: &Resolved) {
-        let changes = leat_model::diff(from.document.flow(), to.document.flow());
-        if !changes.is_empty() {
-            let places: Vec<_> = changes.iter().take(AUDITED_CHANGES).map(|change| change.path.join(".")).collect();
-            self.audit(action, &places.join(", ")).await;
-        }
-    }
-
-    pub(crate) async fn choose_parameter_set(&self, set: Option<String>) -> Shown {
+    pub(crate) async fn choose_parameter_set(&self, request: ParameterSetRequest) -> Shown {
+        let ParameterSetRequest { name: set, consent } = request;
         if self.peers().is_some() {
             return Err(ApiError::new(ErrorCode::Unsupported, "In a cluster, start each node with `--set NAME`."));
         }
@@ -103,7 +77,7 @@ impl Session {
         if let Some(set) = set.as_ref().filter(|set| !known.contains_key(*set)) {
             return Err(no_such("parameter set", set));
         }
-        self.rebind(|bindings, _| bindings.set = set).await
+        self.rebind(consent.as_ref(), |bindings, _| bindings.set = set).await
     }
 
     pub(crate) async fn store_secret(&self, SecretRequest { name, value }: SecretRequest) -> Shown {
@@ -115,17 +89,18 @@ impl Session {
             stored.map_err(|cause| ApiError::new(ErrorCode::NoKeychain, secrets::advice(&cause, &variable)))
         })
         .await?;
-        self.rebind(|_, secrets| secrets.forget(&name)).await
+        self.rebind(None, |_, secrets| secrets.forget(&name)).await
     }
 
     /// Resolves the same text again, with other values.
-    async fn rebind(&self, change: impl FnOnce(&mut Bindings, &mut Secrets)) -> Shown {
+    async fn rebind(&self, consent: Option<&Consent>, change: impl FnOnce(&mut Bindings, &mut Secrets)) -> Shown {
         let mut state = self.state.lock().await;
         let mut like = state.current.clone();
         change(&mut like.bindings, &mut like.secrets);
         let document = like.document.clone();
         let (next, ()) = self.resolve_like(&like, move |_| Ok((document, ()))).await?;
-        self.apply(&state.current, &next).await?;
+        self.check_consent(&state.current, &next, consent).await?;
+        self.engine.apply(next.plan.clone()).await?;
         state.current = next;
         Ok(self.publish(&state))
     }

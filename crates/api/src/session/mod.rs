@@ -3,12 +3,15 @@
 //! Every change, whatever its origin, is first offered to the engine, which may refuse it. Only
 //! then is it saved and shown.
 
+mod change;
 mod connectors;
+mod consent;
 mod deploying;
 mod editing;
 mod fingerprints;
 mod outside;
 mod previewing;
+mod queues;
 mod sharing;
 mod view;
 
@@ -18,6 +21,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use leat_engine::Engine;
 use leat_model::{Bindings, Document, Plan, UndoHistory};
 use leat_sdk::Registry;
+pub use queues::QueueTask;
 pub use sharing::{Peers, SharedChange, SharedFlow};
 use tokio::sync::{Mutex, watch};
 
@@ -75,6 +79,7 @@ pub struct Session {
     /// Stops watching when dropped.
     watcher: parking_lot::Mutex<Option<notify::RecommendedWatcher>>,
     peers: OnceLock<Arc<dyn Peers>>,
+    selections: queues::Selections,
 }
 
 struct State {
@@ -110,6 +115,7 @@ impl Session {
             view,
             watcher: None.into(),
             peers: OnceLock::new(),
+            selections: queues::Selections::default(),
         });
         session.watch_file();
         session.note_ownership().await;
@@ -229,14 +235,6 @@ impl Session {
         .await
     }
 
-    /// Moving a node changes no plan, and so costs the engine nothing.
-    async fn apply(&self, from: &Resolved, to: &Resolved) -> Result<(), ApiError> {
-        if from.plan != to.plan {
-            self.engine.apply(to.plan.clone()).await?;
-        }
-        Ok(())
-    }
-
     fn publish(&self, state: &State) -> Arc<FlowView> {
         let view = state.view(&self.surroundings, &self.engine);
         self.view.send_if_modified(|shown| {
@@ -251,4 +249,8 @@ impl Session {
 
 pub(crate) fn no_such(what: &str, id: &str) -> ApiError {
     ApiError::new(ErrorCode::NotFound, format!("The flow has no {what} `{id}`."))
+}
+
+fn stale() -> ApiError {
+    ApiError::new(ErrorCode::Stale, "The flow changed in the meantime. Look at it again, and repeat the edit.")
 }

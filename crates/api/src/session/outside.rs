@@ -8,9 +8,10 @@ use leat_model::Document;
 use notify::{RecursiveMode, Watcher};
 use tokio::sync::mpsc;
 
+use super::change::Origin;
 use super::{Resolved, Session, State};
 use crate::error::blocking;
-use crate::{ApiError, ErrorCode, FlowView};
+use crate::{ApiError, Consent, ErrorCode, FlowView};
 
 /// Editors save in several steps, and the first half of a flow can be a flow.
 const QUIET_TIME: Duration = Duration::from_millis(150);
@@ -42,7 +43,7 @@ impl Session {
     }
 
     /// For when data was moved or processors were stopped, either of which can clear the way.
-    pub(crate) async fn retry_outside_edit(&self) {
+    pub async fn retry_outside_edit(&self) {
         let view = self.view();
         if view.file_error.is_some() || !view.strays.is_empty() {
             let mut state = self.state.lock().await;
@@ -54,28 +55,31 @@ impl Session {
     /// Brings the running flow to what the file says, or notes why it stays as it is.
     pub(super) async fn take_up_file(&self, state: &mut State) {
         let revision = state.revision;
-        let error = self.try_taking_up(state).await.err();
+        let error = self.try_taking_up(state, None).await.err();
         if error != state.file_error || revision != state.revision {
             state.file_error = error;
             self.publish(state);
         }
     }
 
-    async fn try_taking_up(&self, state: &mut State) -> Result<(), ApiError> {
+    /// For an outside edit that is held back until someone agrees to what it does.
+    pub(crate) async fn accept_file(&self, consent: Consent) -> Result<Arc<FlowView>, ApiError> {
+        let mut state = self.state.lock().await;
+        let outcome = self.try_taking_up(&mut state, Some(&consent)).await;
+        self.take_up_file(&mut state).await;
+        outcome.map(|()| self.publish(&state))
+    }
+
+    async fn try_taking_up(&self, state: &mut State, consent: Option<&Consent>) -> Result<(), ApiError> {
         let location = self.location().clone();
         let bytes = blocking(move || location.read_bytes()).await?;
-        let before = state.current.document.text().clone();
-        if bytes == before.as_bytes() {
+        if bytes == state.current.document.text().as_bytes() {
             return Ok(());
         }
         let parse = move |_: &_| Ok((Document::from_bytes(&bytes)?.into(), ()));
         let (next, ()) = self.resolve_like(&state.current, parse).await?;
         self.spare_running_processors(&next)?;
-        self.put_in_force(&state.current, &next).await?;
-        self.audit_change("Outside edit", &state.current, &next).await;
-        state.advance(next);
-        state.history.record("Outside edit".into(), before, None);
-        Ok(())
+        self.commit(state, next, Origin::File, consent).await
     }
 
     /// A slip in a text editor must not stop what is running. While nothing runs, or where it

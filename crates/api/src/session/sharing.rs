@@ -1,28 +1,33 @@
 //! Keeping a flow in step with the other nodes of a cluster.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use leat_engine::EngineError;
-use leat_model::{Document, FlowStatus, Plan, QueueRef, RunState};
+use leat_engine::{Orphans, Terms};
+use leat_model::{Document, FlowStatus, RunState, Step};
 use leat_sdk::async_trait;
 use serde::{Deserialize, Serialize};
 
-use super::Session;
+use super::{QueueTask, Session};
 use crate::error::blocking;
-use crate::{ApiError, NodeAction, NodeView};
+use crate::{ApiError, NodeAction, NodeView, QueueLoad};
 
 /// What all nodes agree on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SharedFlow {
     pub text: Arc<str>,
     pub running: BTreeSet<String>,
+    /// The text came by undo or redo, so the processors that it brings back get their state again.
+    #[serde(default)]
+    pub restores: bool,
 }
 
 #[derive(Default)]
 pub struct SharedChange {
     /// The text that it was made on, and the new one.
     pub text: Option<(Arc<str>, Arc<str>)>,
+    /// Goes with `text`.
+    pub restores: bool,
     pub start: Vec<String>,
     pub stop: Vec<String>,
 }
@@ -44,6 +49,9 @@ pub trait Peers: Send + Sync {
 
     /// Ends when nothing waits for these processors on any node.
     async fn drain(&self, ids: &[String]) -> Result<(), ApiError>;
+
+    /// On the other nodes that answer. Before one of them moves or drops anything, it takes up this node's flow.
+    async fn have_others_perform(&self, task: &QueueTask) -> Result<Vec<QueueLoad>, ApiError>;
 
     fn nodes(&self) -> Vec<NodeView>;
 
@@ -71,7 +79,7 @@ impl Session {
             status.processors.get(*id).is_some_and(|own| !matches!(own.state, RunState::Invalid | RunState::Disabled))
         };
         let start = start.iter().filter(can_start).cloned().collect();
-        peers.share(SharedChange { text: None, start, stop: stop.into() }).await?;
+        peers.share(SharedChange { start, stop: stop.into(), ..SharedChange::default() }).await?;
         self.catch_up().await
     }
 
@@ -84,11 +92,15 @@ impl Session {
         if text != before {
             let parse = move |_: &_| Ok((Document::parse(&text)?.into(), ()));
             let (next, ()) = self.resolve_like(&state.current, parse).await?;
-            self.engine.impose(next.plan.clone()).await?;
+            let running = self.engine.wanted_running();
+            self.engine
+                .apply_on(next.plan.clone(), Terms { orphans: Orphans::Keep, restores: shared.restores })
+                .await?;
+            let stopped = self.stopped_by(&state.current, &next, running);
             let (location, text) = (self.location().clone(), shared.text.clone());
             blocking(move || location.save(&text)).await?;
             state.advance(next);
-            state.history.record("Edit on another node".into(), before, None);
+            state.history.record(Step { label: "Edit on another node".into(), text: before, stopped }, None);
             state.file_error = None;
             self.publish(&state);
         }
@@ -97,40 +109,5 @@ impl Session {
         self.engine.stop(&unwanted);
         self.engine.start(&shared.running.iter().cloned().collect::<Vec<_>>());
         Ok(())
-    }
-
-    /// Offers an edit to the engine and then to the cluster. If either refuses, nothing has changed.
-    pub(super) async fn put_in_force(&self, from: &super::Resolved, to: &super::Resolved) -> Result<(), ApiError> {
-        let Some(peers) = self.peers() else { return self.apply(from, to).await };
-        self.spare_data_elsewhere(&*peers, &from.plan, &to.plan).await?;
-        let mut stop = self.engine.wanted_running();
-        self.apply(from, to).await?;
-        let still_running: HashSet<_> = self.engine.wanted_running().into_iter().collect();
-        stop.retain(|id| !still_running.contains(id));
-        let text = Some((from.document.text().clone(), to.document.text().clone()));
-        let shared = peers.share(SharedChange { text, start: Vec::new(), stop: stop.clone() }).await;
-        if shared.is_err() {
-            self.engine.impose(from.plan.clone()).await?;
-            self.engine.start(&stop);
-        }
-        shared
-    }
-
-    async fn spare_data_elsewhere(&self, peers: &dyn Peers, from: &Plan, to: &Plan) -> Result<(), ApiError> {
-        let connections: Vec<_> = from.connections.keys().filter(|id| !to.connections.contains_key(*id)).collect();
-        let processors: Vec<_> = from.processors.keys().filter(|id| !to.processors.contains_key(*id)).collect();
-        if connections.is_empty() && processors.is_empty() {
-            return Ok(());
-        }
-        peers.refresh().await;
-        let (status, mut orphans) = (self.status(), Vec::new());
-        for id in connections {
-            orphans.extend(status.connections.get(id).map(|own| (QueueRef::Connection(id.clone()), own.queued)));
-        }
-        for (id, own) in processors.into_iter().filter_map(|id| Some((id, status.processors.get(id)?))) {
-            orphans.extend([(QueueRef::Parked(id.clone()), own.parked), (QueueRef::Held(id.clone()), own.held)]);
-        }
-        orphans.retain(|(_, load)| load.flowfiles > 0);
-        if orphans.is_empty() { Ok(()) } else { Err(EngineError::WouldOrphan(orphans).into()) }
     }
 }

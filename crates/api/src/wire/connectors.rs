@@ -5,6 +5,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+use crate::Consent;
+
 #[derive(Debug, Serialize, TS, JsonSchema)]
 pub struct ConnectorFile {
     pub name: String,
@@ -23,6 +25,17 @@ pub struct ConnectorRequest {
     #[serde(default)]
     #[ts(optional)]
     pub step: Option<String>,
+    /// For applying.
+    #[ts(optional)]
+    pub consent: Option<Consent>,
+}
+
+#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[ts(optional_fields)]
+pub struct PurgeRequest {
+    pub group: String,
+    /// From `/queue/select`: only the FlowFiles that it counted.
+    pub selection: Option<String>,
 }
 
 #[derive(Debug, Default, Serialize, TS, JsonSchema)]

@@ -18,23 +18,30 @@ pub struct ListQueueRequest {
 #[ts(optional_fields)]
 pub struct DropRequest {
     pub queue: QueueRef,
-    /// Left out, all are dropped.
+    /// With neither this nor a selection, all are dropped.
     pub ticket: Option<String>,
+    /// From `/queue/select`: only the FlowFiles that it counted.
+    pub selection: Option<String>,
 }
 
 #[derive(Debug, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct RetryRequest {
     pub processor: String,
-    /// Left out, all that is parked there is retried.
+    /// With neither this nor a selection, all that is parked there is retried.
     pub ticket: Option<String>,
+    /// From `/queue/select`: only the FlowFiles that it counted.
+    pub selection: Option<String>,
 }
 
 #[derive(Debug, Deserialize, TS, JsonSchema)]
+#[ts(optional_fields)]
 pub struct MoveQueueRequest {
     pub queue: QueueRef,
     /// A connection.
     pub to: String,
+    /// From `/queue/select`: only the FlowFiles that it counted.
+    pub selection: Option<String>,
 }
 
 /// How many FlowFiles, or for saved content how many bytes.

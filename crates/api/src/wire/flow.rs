@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{ApiError, QueueLoad};
+use crate::{ApiError, Consent, QueueLoad};
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS, JsonSchema)]
 pub struct FlowView {
@@ -77,6 +77,7 @@ pub struct EditRequest {
     pub label: Option<String>,
     /// Requests in a row with the same key make one undo step, as typing in one field does.
     pub coalesce: Option<String>,
+    pub consent: Option<Consent>,
 }
 
 #[derive(Debug, Serialize, TS, JsonSchema)]
@@ -86,8 +87,10 @@ pub struct EditReply {
 }
 
 #[derive(Debug, Deserialize, TS, JsonSchema)]
+#[ts(optional_fields)]
 pub struct RevisionRequest {
     pub revision: u64,
+    pub consent: Option<Consent>,
 }
 
 #[derive(Debug, Deserialize, TS, JsonSchema)]
@@ -105,6 +108,8 @@ pub struct CopyReply {
 pub struct ParameterSetRequest {
     /// `null` goes back to the values of `[parameters]`.
     pub name: Option<String>,
+    #[ts(optional)]
+    pub consent: Option<Consent>,
 }
 
 #[derive(Debug, Deserialize, TS, JsonSchema)]

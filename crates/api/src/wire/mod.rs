@@ -1,6 +1,7 @@
 //! Every request, reply and live event. `ui/src/generated` is made from these types.
 
 mod connectors;
+mod consent;
 mod data;
 mod flow;
 mod folders;
@@ -11,6 +12,7 @@ mod provenance;
 mod server;
 
 pub use connectors::*;
+pub use consent::*;
 pub use data::*;
 pub use flow::*;
 pub use folders::*;

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::Caller;
+use crate::{Caller, Consent};
 
 #[derive(Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct Seat {
@@ -54,6 +54,7 @@ pub struct Comparison {
 pub struct ReplaceRequest {
     pub revision: u64,
     pub text: String,
+    pub consent: Option<Consent>,
 }
 
 /// Names the two revisions that were compared, so that what is deployed is what was shown.
@@ -63,6 +64,8 @@ pub struct DeployRequest {
     pub server_revision: u64,
     /// Whether to start every component afterwards.
     pub start: bool,
+    #[ts(optional)]
+    pub consent: Option<Consent>,
 }
 
 #[derive(Debug, Serialize, TS, JsonSchema)]

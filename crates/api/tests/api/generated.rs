@@ -51,6 +51,7 @@ fn typescript() -> String {
     declare!(Seat, ConnectRequest, WatchRequest, Comparison, DeployRequest, NodeView, NodeRequest);
     declare!(ConnectorFile, ConnectorRequest, StepVerdict);
     declare!(FolderQuery, FolderListing, DeleteTestRequest);
+    declare!(ConsentRequest, SelectRequest, PurgeRequest);
     declare!(SampleRequest, PreviewRequest, PreviewStep, TestResult, ContentDiffQuery, Trial);
     let header = "// Generated from the Rust types. Run the API's tests with LEAT_UPDATE=1 to renew it.\n";
     let parts: Vec<String> = [header.into()].into_iter().chain(declarations.by_name.into_values()).collect();

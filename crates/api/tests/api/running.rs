@@ -90,7 +90,7 @@ async fn a_processor_that_an_outside_edit_stopped_does_not_resume() {
     host.control("start", &["put"]).await;
     host.write(&FLOW.replace("type = \"PutFile\"", "type = \"PutFile\"\ndisabled = true"));
     host.figures_until(|figures| figures["flow"]["disabled"] == 1).await;
-    host.step("undo").await.unwrap();
+    host.set("processors.put.disabled", json!(false)).await.unwrap();
     host.restart().await;
     assert_eq!(host.get("figures").await["flow"]["running"], 0);
 }

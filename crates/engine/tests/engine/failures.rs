@@ -63,7 +63,7 @@ async fn parked_flowfiles_survive_a_restart_and_can_be_retried_or_dropped() {
     rig.reopen(rig.disk.clone(), &flow).await;
     broken.store(false, SeqCst);
     let ticket = rig.engine.list_queue(&parked(), 1, 1).unwrap().items.remove(0).ticket;
-    assert_eq!(rig.engine.drop_queued(&parked(), Some(&ticket)), Ok(1));
+    assert_eq!(rig.engine.drop_queued(&parked(), Some(ticket.as_str())), Ok(1));
     assert_eq!(rig.engine.retry_parked("out", None), Ok(2));
     assert_eq!(rig.run_until_idle().await, Default::default());
     assert_eq!(rig.delivered("out"), [0, 2]);

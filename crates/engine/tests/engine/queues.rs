@@ -82,7 +82,7 @@ async fn a_queue_can_be_read_moved_in_order_and_emptied() {
     rig.engine.content(&listed.items[1].flowfile.content, 90).unwrap().read_to_end(&mut bytes).unwrap();
     assert_eq!((listed.total.flowfiles, bytes), (500, vec![251; 10]));
 
-    assert_eq!(rig.engine.move_queued(&connection("in-a"), "idle-b"), Ok(500));
+    assert_eq!(rig.engine.move_queued(&connection("in-a"), None, "idle-b"), Ok(500));
     assert_eq!(
         rig.listed(&connection("idle-b"), "filename"),
         (0..500).map(|number| number.to_string()).collect::<Vec<_>>()

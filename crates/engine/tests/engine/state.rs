@@ -61,8 +61,8 @@ async fn a_deleted_processors_state_comes_back_with_undo_and_otherwise_goes() {
     rig.engine.apply(plan("out Sink")).await.unwrap();
     assert_eq!(after(&rig, &second).await, [0]);
 
-    rig.engine.apply_restoring(plan("out Sink")).await.unwrap();
-    rig.engine.apply_restoring(plan(&first)).await.unwrap();
+    rig.engine.apply_on(plan("out Sink"), leat_engine::Terms { restores: true, ..Default::default() }).await.unwrap();
+    rig.engine.apply_on(plan(&first), leat_engine::Terms { restores: true, ..Default::default() }).await.unwrap();
     assert_eq!(after(&rig, &reading("a", 4)).await, [3]);
 }
 

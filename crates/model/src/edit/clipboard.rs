@@ -1,16 +1,15 @@
 //! Copy, paste and duplicate. What is copied is itself a flow file.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use indexmap::IndexSet;
 
 use super::groups::{corner, shifted};
 use super::tree::Tree;
+use super::uses::{parameters_of, services_of};
 use super::wires::Wire;
 use super::{EditError, Editor, borrowed, refuse, require_nodes};
-use crate::structure::Component;
-use crate::substitute::references;
-use crate::{Catalog, Document, FORMAT_VERSION, Flow, Position};
+use crate::{Catalog, Document, FORMAT_VERSION, Position};
 
 /// How far a duplicate lies from its original, in pixels.
 const DUPLICATE_OFFSET: Position = [40, 40];
@@ -22,11 +21,8 @@ impl Document {
         let flow = self.flow();
         require_nodes(flow, nodes)?;
         let nodes = flow.with_contents(nodes);
-        let services = services_of(flow, &nodes, catalog);
-        let parameters: HashSet<&str> = (flow.components())
-            .filter(|component| is_among(component, &nodes, &services))
-            .flat_map(|component| component.texts().flat_map(references).collect::<Vec<_>>())
-            .collect();
+        let services = services_of(flow, &nodes, IndexSet::new(), catalog);
+        let parameters = parameters_of(flow, &nodes, &services);
 
         let source = Tree(self.editable());
         let mut copy = Tree(Default::default());
@@ -52,26 +48,6 @@ impl Document {
             copy.adopt(&source, "layout", id, id)?;
         }
         Ok(copy.0.to_string())
-    }
-}
-
-fn is_among(component: &Component, nodes: &IndexSet<String>, services: &IndexSet<&str>) -> bool {
-    match component.path[0] {
-        "services" => services.contains(component.path[1]),
-        _ => nodes.contains(component.path[1]),
-    }
-}
-
-/// Services can use services, so this looks until it finds no more.
-fn services_of<'a>(flow: &'a Flow, nodes: &IndexSet<String>, catalog: &Catalog) -> IndexSet<&'a str> {
-    let mut services = IndexSet::new();
-    loop {
-        let users = flow.components().filter(|component| is_among(component, nodes, &services));
-        let found: IndexSet<&str> = users.flat_map(|user| user.services(catalog)).map(|(_, id)| id).collect();
-        if found.len() == services.len() {
-            return services;
-        }
-        services = found;
     }
 }
 

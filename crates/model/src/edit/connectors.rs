@@ -2,9 +2,12 @@
 
 use std::collections::HashMap;
 
-use serde_json::json;
+use indexmap::IndexSet;
+use serde_json::{Value, json};
 
+use super::uses::{parameters_of, services_of};
 use super::{Edit, EditError, Editor, refuse};
+use crate::substitute::references;
 use crate::{Catalog, Document, Flow};
 
 impl Document {
@@ -51,6 +54,32 @@ impl Editor<'_> {
                     processor.as_str(),
                 )?;
             }
+        }
+        Ok(())
+    }
+
+    /// Removes the services and parameters that only the Connectors among the removed nodes had a use for.
+    pub(super) fn remove_belongings(&mut self, flow: &Flow, removed: &IndexSet<String>) -> Result<(), EditError> {
+        let (gone, staying): (Vec<_>, Vec<_>) = flow.connectors().partition(|(group, _)| removed.contains(*group));
+        if gone.is_empty() {
+            return Ok(());
+        }
+        let inside = flow.with_contents(&gone.iter().map(|(group, _)| (*group).clone()).collect::<Vec<_>>());
+        let own_services = services_of(flow, &inside, IndexSet::new(), self.catalog);
+        let rest = flow.processors.keys().filter(|id| !removed.contains(*id)).cloned().collect();
+        let other_services = flow.services.keys().map(String::as_str).filter(|id| !own_services.contains(id));
+        let kept_services = services_of(flow, &rest, other_services.collect(), self.catalog);
+        for id in own_services.difference(&kept_services) {
+            self.tree.unset(&["services", id]);
+        }
+
+        let mut own = parameters_of(flow, &inside, &own_services);
+        own.extend(gone.iter().flat_map(|(_, connector)| connector.fields()).map(|(name, _)| name.as_str()));
+        let mut kept = parameters_of(flow, &rest, &kept_services);
+        kept.extend(staying.iter().flat_map(|(_, connector)| connector.fields()).map(|(name, _)| name.as_str()));
+        kept.extend(flow.storage.content_folders.iter().flat_map(|folder| references(folder)));
+        for name in own.difference(&kept) {
+            self.set(&["parameters", name], &Value::Null)?;
         }
         Ok(())
     }

@@ -7,6 +7,7 @@ mod keys;
 mod nodes;
 mod operation;
 mod tree;
+mod uses;
 mod wires;
 
 use std::borrow::Cow;

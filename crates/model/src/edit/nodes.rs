@@ -139,7 +139,7 @@ impl<'a> Editor<'a> {
             }
         }
         self.erase(&nodes);
-        Ok(())
+        self.remove_belongings(flow, &nodes)
     }
 
     /// Removes exactly these nodes, and their wires.

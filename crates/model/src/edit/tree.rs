@@ -85,7 +85,7 @@ impl Tree {
         self.set(path, Some(items).filter(|items| !items.is_empty()))
     }
 
-    fn put(&mut self, path: &[&str], mut item: Item) -> Result<(), EditError> {
+    pub fn put(&mut self, path: &[&str], mut item: Item) -> Result<(), EditError> {
         let Some((key, parents)) = path.split_last() else {
             return refuse("The path is empty.");
         };

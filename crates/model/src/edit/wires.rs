@@ -6,6 +6,19 @@ use crate::{INPUT_PORT, OUTPUT_PORT, Shape, Unconnected};
 /// The one relationship of a port.
 pub(super) const SUCCESS: &str = "success";
 
+/// The keys of a connection that say how its queue behaves.
+const QUEUE_SETTINGS: [&str; 7] = [
+    "max_flowfiles",
+    "max_bytes",
+    "expire_after",
+    "prioritizer",
+    "priority_attribute",
+    "load_balance",
+    "load_balance_attribute",
+];
+
+type QueueSettings = [Option<toml_edit::Value>; QUEUE_SETTINGS.len()];
+
 #[derive(Clone)]
 pub(super) struct Wire {
     pub id: String,
@@ -152,19 +165,37 @@ impl Editor<'_> {
         };
         outgoing.retain(|wire| wire.on.contains(&main));
 
+        let is_port = matches!(self.tree.text(&["processors", processor, "type"]), Some(INPUT_PORT | OUTPUT_PORT));
+        let settings_in: Vec<_> = incoming.iter().map(|wire| self.queue_settings(&wire.id)).collect();
+        let settings_out: Vec<_> = outgoing.iter().map(|wire| self.queue_settings(&wire.id)).collect();
         for (row, first) in incoming.iter().enumerate() {
             for (column, second) in outgoing.iter().enumerate() {
                 // Each old wire is used once at most; the remaining pairs get new ones.
-                let reused = match (row, column) {
-                    (0, 0) if keep == Keep::Outgoing => second,
-                    (_, 0) => first,
-                    (0, _) => second,
-                    _ => {
-                        self.add_wire(&first.from, &first.on, &second.to)?;
-                        continue;
-                    }
+                let id = match (row, column) {
+                    (0, 0) if keep == Keep::Outgoing => second.id.clone(),
+                    (_, 0) => first.id.clone(),
+                    (0, _) => second.id.clone(),
+                    _ => self.add_wire(&first.from, &first.on, &second.to)?,
                 };
-                self.write_wire(&Wire { id: reused.id.clone(), to: second.to.clone(), ..first.clone() })?;
+                self.write_wire(&Wire { id: id.clone(), to: second.to.clone(), ..first.clone() })?;
+                if is_port {
+                    self.join_settings(&id, &settings_in[row], &settings_out[column])?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn queue_settings(&self, id: &str) -> QueueSettings {
+        QUEUE_SETTINGS.map(|key| self.tree.get(&["connections", id, key])?.as_value().cloned())
+    }
+
+    /// The wires on both sides of a port were one way for the data, so the wire that replaces them
+    /// has the settings of both. The second's win.
+    fn join_settings(&mut self, id: &str, first: &QueueSettings, second: &QueueSettings) -> Result<(), EditError> {
+        for (index, key) in QUEUE_SETTINGS.into_iter().enumerate() {
+            if let Some(value) = second[index].as_ref().or(first[index].as_ref()) {
+                self.tree.put(&["connections", id, key], toml_edit::Item::Value(value.clone()))?;
             }
         }
         Ok(())

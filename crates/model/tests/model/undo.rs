@@ -1,4 +1,4 @@
-use leat_model::{Direction, Document, UndoHistory};
+use leat_model::{Direction, Document, Step, Stopped, UndoHistory};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::{Value, json};
@@ -35,11 +35,15 @@ fn some_edit(document: &Document, kind: u8, picks: [Index; 2]) -> Option<Value> 
     })
 }
 
+fn back_to(text: &str) -> Step {
+    Step { label: "Edit".into(), text: text.into(), stopped: Stopped::default() }
+}
+
 fn step(history: &mut UndoHistory, document: &mut Document, direction: Direction) -> bool {
     let Some(step) = history.next(direction).cloned() else {
         return false;
     };
-    history.took(direction, document.text().clone());
+    history.took(direction, document.text().clone(), Stopped::default());
     *document = Document::parse(&step.text).unwrap();
     true
 }
@@ -68,7 +72,7 @@ proptest! {
                 };
                 // No edit leaves a wire dangling or lets one cross the edge of a group.
                 prop_assert_eq!(plan(&edited).problems, [], "{}", edit);
-                history.record("Edit".into(), document.text().clone(), None);
+                history.record(back_to(document.text()), None);
                 document = edited;
                 place += 1;
                 texts.truncate(place);
@@ -85,12 +89,12 @@ proptest! {
 fn typing_in_one_field_is_one_step_until_something_else_happens() {
     let mut history = UndoHistory::default();
     for (before, key) in [("", "name"), ("a", "name"), ("ab", "folder"), ("abc", "name")] {
-        history.record("Change".into(), before.into(), Some(key.into()));
+        history.record(back_to(before), Some(key.into()));
     }
     let mut texts = Vec::new();
     while let Some(step) = history.next(Direction::Undo) {
         texts.push(step.text.to_string());
-        history.took(Direction::Undo, "".into());
+        history.took(Direction::Undo, "".into(), Stopped::default());
     }
     assert_eq!(texts, ["abc", "ab", ""]);
 }

@@ -1,5 +1,6 @@
 //! Three real processes and a real ZooKeeper.
 
+mod editing;
 mod failing;
 mod transfers;
 mod working;

@@ -1,0 +1,49 @@
+use serde_json::{Value, json};
+
+use super::{FLOW, Three};
+use crate::support::eventually;
+
+#[test]
+fn one_request_moves_or_drops_every_nodes_share_and_undo_resumes_the_source() {
+    let three = Three::start(FLOW, "20s");
+    let [a, b, c] = &three.nodes[..] else { unreachable!() };
+    let until_queued = |id: &str, count: u64| {
+        a.until("figures", |figures| figures["connections"][id]["queued"]["flowfiles"] == count);
+    };
+    let ask = |edit: Value| {
+        let mut request = json!({"revision": b.get("flow")["revision"], "edits": [edit], "consent": {}});
+        request["consent"]["agreed"] = b.try_post("flow/edits", request.clone()).unwrap_err()["question"].take();
+        request
+    };
+    let answer = |mut request: Value, data: Value| {
+        request["consent"]["data"] = data;
+        b.try_post("flow/edits", request)
+    };
+    a.post("control", json!({"action": "start", "nodes": ["list", "fetch", "name"]}));
+    three.add_inputs("early", 9);
+    until_queued("named", 9);
+    let named = json!({"kind": "connection", "id": "named"});
+    let early = c.post("queue/select", json!({"queue": named}));
+    assert_eq!(early["queues"][0]["load"]["flowfiles"], 9);
+    let request = ask(json!({"op": "remove", "nodes": ["name"], "connections": [], "reconnect": true}));
+
+    three.add_inputs("late", 6);
+    until_queued("named", 15);
+    assert_eq!(answer(request.clone(), json!({"action": "drop"})).unwrap_err()["code"], "needs-consent");
+    assert_eq!(a.post("queue/drop", json!({"queue": named, "selection": early["selection"]}))["count"], 9);
+    answer(request, json!({"action": "move", "to": "fetched"})).unwrap();
+    until_queued("fetched", 6);
+
+    let request = ask(json!({"op": "remove", "nodes": ["list", "fetch"], "connections": []}));
+    answer(request, json!({"action": "drop"})).unwrap();
+    for node in &three.nodes {
+        node.until("flow", |view| view["flow"]["processors"]["list"].is_null() && view["strays"] == json!([]));
+    }
+
+    // On a node that did not make the edit. The listing goes on from where it was.
+    c.post("flow/undo", json!({"revision": c.get("flow")["revision"]}));
+    three.add_inputs("last", 3);
+    let fetched = || a.post("queue/list", json!({"queue": {"kind": "connection", "id": "fetched"}}));
+    assert!(eventually(|| fetched().to_string().matches("\"filename\":\"last-").count() == 3));
+    assert_eq!(fetched()["total"]["flowfiles"], 3);
+}
