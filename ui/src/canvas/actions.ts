@@ -2,6 +2,8 @@
 
 import { flushSync } from 'react-dom';
 import { chooseCommand } from '../commands/registry';
+import { focusField, type Path } from '../forms/settings';
+import { showTab } from '../inspector/tab';
 import { mayRunCommand } from '../state/access';
 import { flowView, groupPath, openGroup, useFlowState } from '../state/flow';
 import { usePreferences } from '../state/preferences';
@@ -15,13 +17,20 @@ import { neighbour, routeOf } from './scene/lookup';
 import { keepInView, viewBox } from './view/camera';
 
 export function focusInspector(part: 'name' | 'settings') {
-  flushSync(() => usePreferences.setState({ inspectorOpen: true }));
-  const inspector = document.querySelector('.shell-inspector');
-  const name = inspector?.querySelector<HTMLInputElement>('[data-inspector-name]');
-  const field = inspector?.querySelector<HTMLElement>(
-    ':is(input, select, textarea, [contenteditable]):not([data-inspector-name])',
-  );
-  (part === 'name' ? name : (field ?? name))?.focus();
+  flushSync(() => {
+    usePreferences.setState({ inspectorOpen: true });
+    if (part === 'settings') showTab('settings');
+  });
+  const inspector = document.querySelector<HTMLElement>('.shell-inspector');
+  if (!inspector) return;
+  const name = inspector.querySelector<HTMLInputElement>('[data-inspector-name]');
+  // Off the canvas in any case, where the letters that follow would be commands.
+  inspector.tabIndex = -1;
+  inspector.focus();
+  const fields = [...inspector.querySelectorAll('[data-path]')];
+  const first = fields.find((field) => !field.closest('details:not([open])'))?.getAttribute('data-path');
+  if (part === 'settings' && first) focusField(JSON.parse(first) as Path);
+  else name?.focus();
   if (part === 'name') name?.select();
 }
 

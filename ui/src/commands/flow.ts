@@ -55,13 +55,25 @@ export const flowMenu: Menu = {
   sections: [
     [
       { id: 'flow.start', title: 'Start the flow', keys: ['F5'], reach: 'everywhere', run: startAll },
-      { id: 'flow.stop', title: 'Stop the flow', keys: ['Shift+F5'], reach: 'everywhere', run: () => control('stop') },
+      {
+        id: 'flow.stop',
+        title: 'Stop the flow',
+        keys: ['Shift+F5'],
+        reach: 'everywhere',
+        atOnce: true,
+        run: () => control('stop'),
+      },
     ],
     [
       { id: 'flow.start-selection', title: 'Start', keys: ['S'], ...controlling('start', 'stopped') },
-      { id: 'flow.stop-selection', title: 'Stop', keys: ['Shift+S'], ...controlling('stop', 'running') },
+      { id: 'flow.stop-selection', title: 'Stop', keys: ['Shift+S'], atOnce: true, ...controlling('stop', 'running') },
       { id: 'flow.run-once', title: 'Run once', keys: ['R'], ...controlling('run-once', 'stopped') },
-      { id: 'flow.terminate', title: 'Terminate and roll back', ...controlling('terminate', 'running', 'stopping') },
+      {
+        id: 'flow.terminate',
+        title: 'Terminate and roll back',
+        atOnce: true,
+        ...controlling('terminate', 'running', 'stopping'),
+      },
     ],
     [
       { id: 'flow.disable', title: 'Disable', keys: ['D'], ...disabling(true, 'running', 'stopped', 'invalid') },

@@ -28,6 +28,7 @@ const helpMenu: Menu = {
         title: 'Search or run a command…',
         keys: ['Mod+K', 'Mod+Shift+P'],
         reach: 'everywhere',
+        atOnce: true,
         withoutFlow: true,
         run: showPalette,
       },

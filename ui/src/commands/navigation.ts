@@ -68,6 +68,7 @@ export const navigationCommands: Command[] = [
     title: 'Back to the canvas, deselect, leave the group',
     keys: ['Escape'],
     reach: 'everywhere',
+    atOnce: true,
     run() {
       if (!isOnCanvas()) focusCanvas();
       else if (selection().length > 0) select([]);
@@ -79,6 +80,7 @@ export const navigationCommands: Command[] = [
     title: 'Next part of the window',
     keys: ['F6'],
     reach: 'everywhere',
+    atOnce: true,
     run: () => focusNextArea(1),
   },
   {
@@ -86,6 +88,7 @@ export const navigationCommands: Command[] = [
     title: 'Previous part of the window',
     keys: ['Shift+F6'],
     reach: 'everywhere',
+    atOnce: true,
     run: () => focusNextArea(-1),
   },
 ];

@@ -1,7 +1,9 @@
 /** Every command is declared once. Shortcuts, menus, the palette, the sheet and buttons all read from here. */
 
-import { attempt, choose, type Option } from '../controls';
+import { attempt, choose, toast, type Option } from '../controls';
 import { mayRunCommand } from '../state/access';
+import { hasPendingText } from '../state/drafts';
+import { editsSaved } from '../state/edit';
 import { useFlowState } from '../state/flow';
 import { describeShortcut, shortcutOf } from './shortcuts';
 
@@ -14,6 +16,8 @@ export interface Command {
   reach?: 'outside-text' | 'everywhere';
   /** Whether it also works on the start screen. */
   withoutFlow?: boolean;
+  /** It does not wait until what is typed in a field has been saved. */
+  atOnce?: boolean;
   enabled?: () => boolean;
   run: () => unknown;
 }
@@ -40,8 +44,16 @@ export function isEnabled({ id, withoutFlow, enabled }: Command) {
   return (withoutFlow === true || Boolean(useFlowState.getState().view)) && (enabled?.() ?? true);
 }
 
+/** Text that is still in a field is saved first, so that a command acts on what the user sees. */
+async function settleAndRun(command: Command) {
+  const saved = hasPendingText() && editsSaved();
+  if (saved && !command.atOnce && !(await saved)) {
+    toast(`“${command.title}” was called off, since the edit before it is not in force.`, 'warning');
+  } else if (isEnabled(command)) await command.run();
+}
+
 export function run(command: Command) {
-  if (isEnabled(command)) attempt(new Promise((resolve) => resolve(command.run())));
+  if (isEnabled(command)) attempt(settleAndRun(command));
 }
 
 export const shortcutText = ({ keys: [first] = [] }: Command) => (first ? describeShortcut(first) : '');

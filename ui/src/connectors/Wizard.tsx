@@ -1,18 +1,24 @@
 import { useState } from 'react';
 import { api } from '../api/client';
 import { attempt, Button, choose, Dialog, messageOf, Notice, Tabs, TextInput, toast } from '../controls';
+import { resolveConflict } from '../forms/ConflictDialog';
 import { Field } from '../forms/Field';
 import { Prose } from '../forms/Prose';
 import { useQuery } from '../forms/query';
 import { fromFlowFolder } from '../forms/values';
 import type { ConnectorField, ConnectorRequest, Edit, FlowView, StepVerdict } from '../generated';
 import { pickPath } from '../server/pickPath';
+import { withConsent } from '../state/consent';
 import { edit } from '../state/edit';
-import { showView, useFlow } from '../state/flow';
+import { flowView, showView, useFlow } from '../state/flow';
 import { openWizard } from './library';
 import './wizard.css';
 
 const failure = (error: unknown): StepVerdict => ({ ok: false, message: messageOf(error), offer: null, sample: null });
+
+/** That of the working copy, or else the one in force. A secret's is never known here. */
+const storedValue = ({ flow, parameter_values }: FlowView, group: string, parameter: string) =>
+  flow.groups[group]?.connector?.draft[parameter] ?? parameter_values[parameter] ?? '';
 
 /** Edits a Connector's working copy. Nothing that runs is touched before Apply. */
 export function Wizard({ group }: { group: string }) {
@@ -21,6 +27,7 @@ export function Wizard({ group }: { group: string }) {
   const steps = Object.entries(connector?.steps ?? {});
   const [index, setIndex] = useState(0);
   const [values, setValues] = useState<Record<string, string>>({});
+  const [beganFrom] = useState(() => new Map<string, string>());
   const [verdict, setVerdict] = useState<{ about: string; reply?: StepVerdict }>();
   const [applying, setApplying] = useState(false);
   const [stepId, step] = steps[index] ?? [];
@@ -31,10 +38,29 @@ export function Wizard({ group }: { group: string }) {
   }).latest;
   const reply = verdict?.about === about ? verdict.reply : undefined;
   const isSecret = (parameter: string) => typeof view.flow.parameters[parameter] === 'object';
-  const change = (parameter: string, value: string) => setValues((now) => ({ ...now, [parameter]: value }));
 
-  function close() {
-    const kept = Object.entries(values).filter(([parameter]) => !isSecret(parameter));
+  function change(parameter: string, value: string) {
+    if (!beganFrom.has(parameter)) beganFrom.set(parameter, storedValue(view, group, parameter));
+    setValues((now) => ({ ...now, [parameter]: value }));
+  }
+
+  /** What was typed, once the user has settled each field that someone else has changed meanwhile. */
+  async function settledValues() {
+    const settled: Record<string, string> = {};
+    for (const [parameter, mine] of Object.entries(values)) {
+      const theirs = storedValue(flowView(), group, parameter);
+      const isContested = theirs !== beganFrom.get(parameter) && theirs !== mine;
+      settled[parameter] = isContested
+        ? ((await resolveConflict({ subject: parameter, theirs, mine })) ?? theirs)
+        : mine;
+      beganFrom.set(parameter, theirs);
+    }
+    setValues(settled);
+    return settled;
+  }
+
+  async function close() {
+    const kept = Object.entries(await settledValues()).filter(([parameter]) => !isSecret(parameter));
     const edits = kept.map(([parameter, value]): Edit => ({
       op: 'set',
       path: ['groups', group, 'connector', 'draft', parameter],
@@ -52,9 +78,13 @@ export function Wizard({ group }: { group: string }) {
   async function apply() {
     setApplying(true);
     try {
-      showView(await api.post<FlowView>('connector/apply', request));
-      toast(`The settings of ${name} are in force.`, 'ok');
-      openWizard(undefined);
+      const settled = { ...request, values: await settledValues() };
+      const applied = await withConsent((consent) => api.post<FlowView>('connector/apply', { ...settled, consent }));
+      if (applied) {
+        showView(applied);
+        toast(`The settings of ${name} are in force.`, 'ok');
+        openWizard(undefined);
+      }
     } catch (error) {
       setVerdict({ about, reply: failure(error) });
     }
@@ -72,7 +102,7 @@ export function Wizard({ group }: { group: string }) {
   }
 
   function field([parameter, spec]: [string, ConnectorField]) {
-    const value = values[parameter] ?? connector?.draft[parameter] ?? view.parameter_values[parameter] ?? '';
+    const value = values[parameter] ?? storedValue(view, group, parameter);
     const isStored = isSecret(parameter) && view.secrets[parameter]?.source !== 'missing';
     // An empty field is not scolded before the user has been to it.
     const error = value !== '' || parameter in values ? faults?.[parameter] : undefined;
@@ -107,7 +137,7 @@ export function Wizard({ group }: { group: string }) {
   const offer = reply?.offer;
   const actions = (
     <>
-      <Button onClick={close}>Finish later</Button>
+      <Button onClick={() => attempt(close())}>Finish later</Button>
       {step?.verify && (
         <Button disabled={!isValid} aria-busy={verdict?.about === about && !reply} onClick={() => attempt(verify())}>
           Verify
@@ -123,7 +153,7 @@ export function Wizard({ group }: { group: string }) {
     </>
   );
   return (
-    <Dialog title={name} onClose={close} actions={actions}>
+    <Dialog title={name} onClose={() => attempt(close())} actions={actions}>
       <Tabs
         label="Steps"
         tabs={steps.map(([id, { title }], at) => ({ id, label: `${at + 1}. ${title}` }))}

@@ -1,8 +1,10 @@
 import { create } from 'zustand';
 import { api } from '../api/client';
-import { confirm, toast } from '../controls';
+import { toast } from '../controls';
 import { plural } from '../design/format';
-import type { ConnectorFile, Count } from '../generated';
+import type { ConnectorFile, Count, PurgeRequest } from '../generated';
+import { confirmSelection } from '../panels/queue/actions';
+import { editsSaved } from '../state/edit';
 
 /** The Connectors in the palette, and the group whose wizard is open. */
 export const useConnectors = create<{ files: ConnectorFile[]; wizard?: string }>(() => ({ files: [] }));
@@ -19,13 +21,16 @@ export async function saveAsConnector(group: string) {
 }
 
 export async function drain(group: string) {
+  await editsSaved();
   toast('Draining…');
   await api.post('connector/drain', { group });
   toast('It is empty, and has stopped.', 'ok');
 }
 
 export async function purge(group: string) {
-  const message = 'It stops, and all data that is queued, held or parked in it is dropped for good.';
-  if (!(await confirm({ title: 'Purge?', message, action: 'Purge', danger: true }))) return;
-  toast(`Dropped ${plural((await api.post<Count>('connector/purge', { group })).count, 'FlowFile')}.`);
+  const describe = (load: string) => `It stops, and what is queued, held or parked in it is dropped for good: ${load}.`;
+  const selection = await confirmSelection({ group }, { title: 'Purge?', describe, action: 'Purge', danger: true });
+  if (!selection) return;
+  const { count } = await api.post<Count>('connector/purge', { group, selection } satisfies PurgeRequest);
+  toast(`Dropped ${plural(count, 'FlowFile')}.`);
 }

@@ -25,8 +25,10 @@ export function QuantityField({
   const [pickedUnit, pickUnit] = useState<string>();
   const spelled = writtenUnit ?? pickedUnit ?? fallbackUnit ?? USUAL_UNIT[of];
   const unit = UNITS[of].find((known) => known === `${spelled}s`) ?? spelled;
-  const draft = useDraft(amount ?? value, (text) =>
-    save(/^[\d.]+$/.test(text.trim()) ? `${text.trim()} ${unit}` : text.trim()),
+  const draft = useDraft(
+    amount ?? value,
+    (text) => save(/^[\d.]+$/.test(text.trim()) ? `${text.trim()} ${unit}` : text.trim()),
+    frame.path,
   );
 
   function changeUnit(to: string) {

@@ -27,7 +27,7 @@ const ONE_LINE_LANGUAGES = ['json-path', 'xpath', 'record-path'];
 
 export function TextField(props: Control & { kind: PropertyKind; placeholders: Placeholders | undefined }) {
   const { frame, problems, value, hint, save, kind, placeholders } = props;
-  const draft = useDraft(value, save);
+  const draft = useDraft(value, save, frame.path);
   const resolved = useFlow((view) => withParameters(view, draft.text));
   const errors = draft.dirty ? [draft.error] : problems;
   const typed =

@@ -32,11 +32,9 @@ const FOCUS_WAIT_MILLIS = 10_000;
 
 /** Puts the focus in the field of `path` once it is drawn, which can wait for its editor to load. */
 export function focusField(path: Path, giveUpAt = Date.now() + FOCUS_WAIT_MILLIS) {
-  requestAnimationFrame(() => {
-    const field = document.querySelector(`[data-path="${CSS.escape(JSON.stringify(path))}"]`);
-    for (let fold = field?.closest('details'); fold; fold = fold.parentElement?.closest('details')) fold.open = true;
-    const control = field?.querySelector<HTMLElement>('[aria-describedby]');
-    if (control) control.focus();
-    else if (Date.now() < giveUpAt) focusField(path, giveUpAt);
-  });
+  const field = document.querySelector(`[data-path="${CSS.escape(JSON.stringify(path))}"]`);
+  for (let fold = field?.closest('details'); fold; fold = fold.parentElement?.closest('details')) fold.open = true;
+  const control = field?.querySelector<HTMLElement>('[aria-describedby]');
+  if (control) control.focus();
+  else if (Date.now() < giveUpAt) requestAnimationFrame(() => focusField(path, giveUpAt));
 }

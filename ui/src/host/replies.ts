@@ -9,7 +9,8 @@ export class ApiFailure extends Error {
   }
 }
 
-const unreachable = (message: string) => new ApiFailure({ code: 'unreachable', message, line: null, queues: [] });
+const unreachable = (message: string) =>
+  new ApiFailure({ code: 'unreachable', message, line: null, queues: [], question: null });
 
 /** For a request, or the reading of its reply. */
 export async function received<T>(transfer: Promise<T>): Promise<T> {

@@ -88,6 +88,7 @@ function Fill({ id }: { id: string }) {
 function Settings({ id, connection }: { id: string; connection: Connection }) {
   const offered = useFlow((view) => view.relationships[connection.from]) ?? [];
   const names = [...new Set([...offered.map(({ name }) => name), ...connection.on])];
+  const entersPort = useFlow((view) => /^(In|Out)putPort$/.test(view.flow.processors[connection.to]?.type ?? ''));
   const at = (key: string) => ['connections', id, key];
   return (
     <>
@@ -106,6 +107,12 @@ function Settings({ id, connection }: { id: string; connection: Connection }) {
           </Checkbox>
         ))}
       </div>
+      {entersPort && (
+        <p className="muted small">
+          It leads into a port. Until you give it a limit, an order or a spread, its data passes at once and counts
+          towards the limits behind the port.
+        </p>
+      )}
       <Setting path={at('max_flowfiles')} label="Most FlowFiles" kind={{ type: 'integer' }} fallback={10_000} />
       <Setting
         path={at('max_bytes')}

@@ -32,7 +32,7 @@ export function Header({ icon, title, subtitle, children }: Props) {
 /** The `name` of what `of` leads to, edited in place. */
 export function Name({ of, fallback }: { of: Path; fallback: string }) {
   const path = [...of, 'name'];
-  const draft = useDraft(toText(useSetting(path)) || fallback, (name) => saveSetting(path, name.trim() || null));
+  const draft = useDraft(toText(useSetting(path)) || fallback, (name) => saveSetting(path, name.trim() || null), path);
   return (
     <>
       <DraftInput draft={draft} className="in-place" aria-label="Name" data-inspector-name />

@@ -2,7 +2,7 @@ import './palette.css';
 import { ChevronRight } from 'lucide-react';
 import { useMemo, useState, type KeyboardEvent, type MouseEvent, type PointerEvent } from 'react';
 import { create } from 'zustand';
-import { addAtCursor, boxAt, dropPart, wireToSplice } from '../canvas/editing/adding';
+import { addAndConfigure, addAtCursor, boxAt, dropPart, wireToSplice } from '../canvas/editing/adding';
 import { partsOf, type Part } from '../canvas/editing/parts';
 import { useConnectors } from '../connectors/library';
 import { useGesture } from '../canvas/gesture';
@@ -69,7 +69,7 @@ function PartButton({ part, explained }: { part: Part; explained?: boolean }) {
       title={`${part.title}: ${part.detail}`}
       data-palette-type={part.title}
       onPointerDown={(event) => carry(event, part)}
-      onClick={(event) => adds(event) && attempt(addAtCursor(part))}
+      onClick={(event) => adds(event) && attempt(event.detail === 0 ? addAndConfigure(part) : addAtCursor(part))}
     >
       <PartLabel part={part} explained={explained} />
     </button>
@@ -131,7 +131,7 @@ export function Palette() {
   const found = search(parts, query);
 
   function addBest({ key }: KeyboardEvent) {
-    if (key === 'Enter' && query.trim() && found[0]) attempt(addAtCursor(found[0]));
+    if (key === 'Enter' && query.trim() && found[0]) attempt(addAndConfigure(found[0]));
   }
 
   return (

@@ -1,6 +1,5 @@
 import { Trash2 } from 'lucide-react';
 import { useId } from 'react';
-import { api } from '../api/client';
 import { attempt, EmptyState, IconButton, Select } from '../controls';
 import { AddByName } from '../forms/AddByName';
 import { useDraft } from '../forms/draft';
@@ -9,14 +8,10 @@ import { Errors } from '../forms/Field';
 import { KeyName } from '../forms/KeyName';
 import { focusField, saveSetting, useProblems, useSetting, type Path } from '../forms/settings';
 import { toText } from '../forms/values';
-import type { Edit, FlowView, ParameterSetRequest } from '../generated';
-import { edit } from '../state/edit';
-import { showView, useFlow } from '../state/flow';
+import type { Edit } from '../generated';
+import { edit, putSetInForce } from '../state/edit';
+import { useFlow } from '../state/flow';
 import { SecretValue } from './SecretValue';
-
-async function putInForce(name: string | null) {
-  showView(await api.post<FlowView>('flow/parameter-set', { name } satisfies ParameterSetRequest));
-}
 
 /** A row for each parameter, and a column for each named set of values. */
 export function ParametersPanel() {
@@ -36,9 +31,10 @@ export function ParametersPanel() {
     );
   }
 
-  async function removeSet(set: string) {
-    if (set === parameter_set) await putInForce(null);
-    await saveSetting(['parameter_sets', set], null);
+  async function addSet(set: string) {
+    // A set that was removed while in force stays chosen, for undo. A new one of that name is not.
+    if (parameter_set === null) await putSetInForce(null);
+    await saveSetting(['parameter_sets', set], {});
   }
 
   return (
@@ -51,13 +47,13 @@ export function ParametersPanel() {
           taken={names}
           add={(name) => saveSetting(['parameters', name], { secret: true })}
         />
-        <AddByName small noun="set" taken={sets} add={(name) => saveSetting(['parameter_sets', name], {})} />
+        <AddByName small noun="set" taken={sets} add={addSet} />
         <span className="grow" />
         {sets.length > 0 && (
           <Select
             aria-label="Set in force"
             value={parameter_set ?? ''}
-            onChange={(event) => attempt(putInForce(event.target.value || null))}
+            onChange={(event) => attempt(putSetInForce(event.target.value || null))}
           >
             <option value="">Run with the defaults</option>
             {sets.map((set) => (
@@ -90,7 +86,7 @@ export function ParametersPanel() {
                       variant="quiet"
                       icon={Trash2}
                       label={`Remove the set ${set}`}
-                      onClick={() => attempt(removeSet(set))}
+                      onClick={() => attempt(saveSetting(['parameter_sets', set], null))}
                     />
                   </th>
                 ))}
@@ -144,8 +140,10 @@ export function ParametersPanel() {
 
 /** In a set, an empty field takes the `inherited` value. */
 function Value({ path, label, inherited }: { path: Path; label: string; inherited?: string }) {
-  const draft = useDraft(toText(useSetting(path)), (text) =>
-    saveSetting(path, inherited === undefined ? text : text || null),
+  const draft = useDraft(
+    toText(useSetting(path)),
+    (text) => saveSetting(path, inherited === undefined ? text : text || null),
+    path,
   );
   const problems = useProblems(path).map(({ message }) => message);
   const notes = useId();

@@ -7,6 +7,7 @@ import { useQuery } from '../forms/query';
 import type { Comparison, DeployRequest } from '../generated';
 import { ChangeTable } from '../panels/ChangesPanel';
 import { closeDialog } from '../shell/dialogs';
+import { withConsent } from '../state/consent';
 import { useFlow } from '../state/flow';
 
 /** Shows how the open flow differs from the server's, and deploys just that. */
@@ -17,8 +18,10 @@ export function DeployDialog() {
   const [failure, setFailure] = useState<string>();
 
   function deploy({ revision: server_revision }: Comparison) {
-    api.post('server/deploy', { revision, server_revision, start } satisfies DeployRequest).then(
-      () => {
+    const request: DeployRequest = { revision, server_revision, start };
+    withConsent((consent) => api.post('server/deploy', { ...request, consent })).then(
+      (reply) => {
+        if (reply === undefined) return;
         closeDialog();
         toast('The server has this flow now.', 'ok');
       },

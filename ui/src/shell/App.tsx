@@ -5,6 +5,7 @@ import { ShortcutSheet } from '../commands/ShortcutSheet';
 import { useConnectors } from '../connectors/library';
 import { Wizard } from '../connectors/Wizard';
 import { Chooser, ConfirmDialog, Locked, Toasts } from '../controls';
+import { ConflictDialog } from '../forms/ConflictDialog';
 import { Inspector } from '../inspector/Inspector';
 import { Palette } from '../palette/Palette';
 import { BottomPanel } from '../panels/BottomPanel';
@@ -14,14 +15,13 @@ import { Gate } from '../server/Gate';
 import { PathDialog } from '../server/PathDialog';
 import { NewFlowDialog } from '../start/NewFlowDialog';
 import { StartScreen } from '../start/StartScreen';
-import { useEditing } from '../state/edit';
 import { useFlowState } from '../state/flow';
 import { usePreferences } from '../state/preferences';
 import { isReadOnly, useSeat } from '../state/seat';
 import { Banners } from './Banners';
 import { Boundary } from './Boundary';
+import { ConsentDialog } from './ConsentDialog';
 import { closeDialog, useDialog } from './dialogs';
-import { OrphanDialog } from './OrphanDialog';
 import { Splitter } from './Splitter';
 import { StatusBar } from './StatusBar';
 import { TopBar } from './TopBar';
@@ -74,7 +74,6 @@ function Workspace() {
 function Dialogs() {
   const { open } = useDialog();
   const wizard = useConnectors((state) => state.wizard);
-  const orphaning = useEditing((editing) => editing.orphaning);
   return (
     <>
       {open === 'new-flow' && <NewFlowDialog onClose={closeDialog} />}
@@ -82,9 +81,10 @@ function Dialogs() {
       {open === 'connect-to-watch' && <ConnectDialog purpose="watch" />}
       {open === 'connect-to-deploy' && <ConnectDialog purpose="deploy" />}
       {open === 'deploy' && <DeployDialog />}
-      {orphaning && <OrphanDialog orphaning={orphaning} />}
       {wizard !== undefined && <Wizard group={wizard} />}
       <PathDialog />
+      <ConsentDialog />
+      <ConflictDialog />
       <ConfirmDialog />
       <Chooser />
       <Toasts />

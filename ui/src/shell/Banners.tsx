@@ -3,6 +3,7 @@ import { attempt, Button, Notice } from '../controls';
 import { Prose } from '../forms/Prose';
 import type { FlowView } from '../generated';
 import { SeatBanner } from '../server/SeatBanner';
+import { acceptOutsideEdit } from '../state/edit';
 import { showView, useFlow } from '../state/flow';
 import { useLive } from '../state/live';
 import { openPanel } from '../state/preferences';
@@ -22,6 +23,11 @@ export function Banners() {
       Restore the file
     </Button>
   );
+  const review = (fileError?.code === 'would-orphan' || fileError?.code === 'needs-consent') && (
+    <Button small onClick={() => attempt(acceptOutsideEdit())}>
+      Take it up…
+    </Button>
+  );
   const toStorage = (
     <Button viewing small onClick={() => openPanel('storage')}>
       Show storage
@@ -31,7 +37,15 @@ export function Banners() {
     <div className="shell-banners">
       <SeatBanner />
       {fileError && (
-        <Notice tone="danger" actions={restore}>
+        <Notice
+          tone="danger"
+          actions={
+            <>
+              {review}
+              {restore}
+            </>
+          }
+        >
           <b>The flow file was changed outside Leat, and cannot be used.</b> The flow runs on as it was. Mend the file
           or restore it to go on editing.
           <p>

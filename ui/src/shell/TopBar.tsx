@@ -4,6 +4,7 @@ import { CommandButton } from '../commands/CommandButton';
 import { commandNamed, shortcutText } from '../commands/registry';
 import { Badge } from '../controls';
 import { host } from '../host';
+import { useConsent } from '../state/consent';
 import { useEditing } from '../state/edit';
 import { groupPath, nameOf, openGroup, useFlow, useFlowState } from '../state/flow';
 import { useLive } from '../state/live';
@@ -13,7 +14,8 @@ import { Logo } from './Logo';
 function Breadcrumbs() {
   const { flow, path, file_error } = useFlow((view) => view);
   const shown = useFlowState((state) => state.group);
-  const saving = useEditing(({ unsaved, orphaning }) => unsaved > 0 && !orphaning);
+  const isAsking = useConsent(({ asking }) => asking !== undefined);
+  const saving = useEditing(({ unsaved }) => unsaved > 0) && !isAsking;
   return (
     <nav className="breadcrumbs" aria-label="Groups">
       {[undefined, ...groupPath(flow, shown)].map((id) => (

@@ -5,12 +5,15 @@ import { confirm } from '../controls';
 import { plural } from '../design/format';
 import type { FlowView, NewFlowRequest } from '../generated';
 import { host } from '../host';
+import { hasPendingText } from '../state/drafts';
+import { editsSaved } from '../state/edit';
 import { showView, useFlowState } from '../state/flow';
 import { useLive } from '../state/live';
 import { isOnServer } from '../state/seat';
 import { openPanel } from '../state/preferences';
 
 export async function mayLeave(action: string) {
+  if (hasPendingText() && !(await editsSaved())) return false;
   const running = useFlowState.getState().view ? (useLive.getState().flow?.running ?? 0) : 0;
   if (running === 0 || isOnServer()) return true;
   const message = `${plural(running, 'component')} will stop. Queued data is kept, and the flow goes on when you open it again.`;

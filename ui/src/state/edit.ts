@@ -1,63 +1,65 @@
-/** Every change to the flow goes through here: one at a time, each on the latest revision. */
+/** Every change to the flow goes through here: one at a time, each on the flow as its maker saw it. */
 
 import { create } from 'zustand';
-import { api, ApiFailure } from '../api/client';
+import { api } from '../api/client';
 import { messageOf, toast } from '../controls';
-import type { Created, Edit, EditReply, EditRequest, FlowView, QueueLoad } from '../generated';
+import type {
+  Consent,
+  ConsentRequest,
+  Created,
+  Edit,
+  EditReply,
+  EditRequest,
+  FlowView,
+  ParameterSetRequest,
+  RevisionRequest,
+} from '../generated';
+import { useConsent, withConsent } from './consent';
+import { settleDrafts } from './drafts';
 import { flowView, showView } from './flow';
 
 export type EditOptions = Pick<EditRequest, 'label' | 'coalesce'>;
 
-/** A change that waits for the user to say what becomes of queued data. */
-export interface Orphaning {
-  queues: QueueLoad[];
-  /** Makes the change again. */
-  retry: () => Promise<void>;
-  cancel: () => void;
-}
-
-export const useEditing = create<{ unsaved: number; orphaning?: Orphaning }>(() => ({ unsaved: 0 }));
-
-export const orphanedBy = (error: unknown) =>
-  error instanceof ApiFailure && error.error.code === 'would-orphan' ? error.error.queues : undefined;
-
-/** Resolves to nothing if the change would orphan data and the user calls it off. */
-async function mindingQueues<Reply>(change: () => Promise<Reply>): Promise<Reply | undefined> {
-  try {
-    return await change();
-  } catch (error) {
-    const queues = orphanedBy(error);
-    if (!queues) throw error;
-    const reply = await new Promise<Reply | undefined>((resolve) => {
-      const orphaning = { queues, retry: () => change().then(resolve), cancel: () => resolve(undefined) };
-      useEditing.setState({ orphaning });
-    });
-    useEditing.setState({ orphaning: undefined });
-    return reply;
-  }
-}
+export const useEditing = create<{ unsaved: number }>(() => ({ unsaved: 0 }));
 
 let latest: Promise<unknown> = Promise.resolve();
 
-/** A click on a button also saves the field that it leaves, and should act on what was typed there. */
-export const editsSaved = () => latest;
+/** Saves what is typed, and waits for every edit. Says whether all of that is now in force. */
+export async function editsSaved() {
+  const { timesDeclined } = useConsent.getState();
+  const isSettled = await settleDrafts();
+  await latest;
+  return isSettled && useConsent.getState().timesDeclined === timesDeclined;
+}
 
-function inTurn<Reply>(change: () => Promise<Reply>) {
-  const count = (step: number) => useEditing.setState(({ unsaved }) => ({ unsaved: unsaved + step }));
+/** What this page's changes made of each revision. A change that waits its turn follows these, and no one else's. */
+const ownSuccessors = new Map<number, number>();
+
+function inTurn<Reply extends { view: FlowView }>(send: (revision: number, consent: Consent) => Promise<Reply>) {
+  let { revision } = flowView();
+  async function change() {
+    for (let next = ownSuccessors.get(revision); next; next = ownSuccessors.get(next)) revision = next;
+    const reply = await withConsent((consent) => send(revision, consent));
+    if (reply && reply.view.revision !== revision) ownSuccessors.set(revision, reply.view.revision);
+    if (reply) showView(reply.view);
+    return reply;
+  }
+  function count(step: number) {
+    useEditing.setState(({ unsaved }) => ({ unsaved: unsaved + step }));
+    if (useEditing.getState().unsaved === 0) ownSuccessors.clear();
+  }
   count(1);
-  const done = latest.then(() => mindingQueues(change)).finally(() => count(-1));
+  const done = latest.then(change).finally(() => count(-1));
   latest = done.catch(() => undefined);
   return done;
 }
 
 /** One undo step. Rejects with an `ApiFailure`, for callers that show errors in place. */
-export function tryEdit(edits: Edit | Edit[], options: EditOptions = {}): Promise<Created | undefined> {
-  return inTurn(async () => {
-    const request: EditRequest = { revision: flowView().revision, edits: [edits].flat(), ...options };
-    const { view, created } = await api.post<EditReply>('flow/edits', request);
-    showView(view);
-    return created;
-  });
+export async function tryEdit(edits: Edit | Edit[], options: EditOptions = {}): Promise<Created | undefined> {
+  const reply = await inTurn((revision, consent) =>
+    api.post<EditReply>('flow/edits', { revision, consent, edits: [edits].flat(), ...options } satisfies EditRequest),
+  );
+  return reply?.created;
 }
 
 /** Like `tryEdit`, but shows a failure as a toast and resolves to nothing. */
@@ -70,9 +72,16 @@ export async function edit(edits: Edit | Edit[], options?: EditOptions): Promise
   }
 }
 
-export function stepThroughHistory(direction: 'undo' | 'redo') {
-  return inTurn(async () => {
-    const { revision, [direction]: step } = flowView();
-    if (step !== null) showView(await api.post<FlowView>(`flow/${direction}`, { revision }));
-  });
+const postForView = async (route: string, request: object) => ({ view: await api.post<FlowView>(route, request) });
+
+export const stepThroughHistory = (direction: 'undo' | 'redo') =>
+  inTurn((revision, consent) => postForView(`flow/${direction}`, { revision, consent } satisfies RevisionRequest));
+
+export const putSetInForce = (name: string | null) =>
+  inTurn((_, consent) => postForView('flow/parameter-set', { name, consent } satisfies ParameterSetRequest));
+
+/** For an outside edit that is held back until someone agrees to what it does. */
+export async function acceptOutsideEdit() {
+  const view = await withConsent((consent) => api.post<FlowView>('flow/accept', { consent } satisfies ConsentRequest));
+  if (view) showView(view);
 }

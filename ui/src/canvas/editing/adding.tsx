@@ -5,6 +5,7 @@ import { choose, ComponentIcon, type Option } from '../../controls';
 import type { Edit } from '../../generated';
 import { exists, flowView, nodeItem, useFlowState } from '../../state/flow';
 import { usePreferences } from '../../state/preferences';
+import { focusInspector } from '../actions';
 import { useGesture } from '../gesture';
 import { currentScene } from '../scene/current';
 import { right, toGrid, type Box, type Point } from '../scene/geometry';
@@ -38,9 +39,12 @@ async function addConnector(title: string, text: string, place: Point) {
   openWizard(created.nodes[0]);
 }
 
-/** `wire` gives the edits that join the new node up, in the same undo step. */
+/** `wire` gives the edits that join the new node up, in the same undo step. Resolves to its id, if it is no Connector. */
 export async function addPart(part: Part, place: Point, wire: (id: string) => Edit[] = () => []) {
-  if (part.text !== undefined) return addConnector(part.title, part.text, place);
+  if (part.text !== undefined) {
+    await addConnector(part.title, part.text, place);
+    return undefined;
+  }
   const { flow } = flowView();
   const { id, name } = freshName(part.title, (wanted) => exists(flow, nodeItem(flow, wanted)));
   const where = { id, group: currentScene().group, at: toPosition(place) };
@@ -52,10 +56,11 @@ export async function addPart(part: Part, place: Point, wire: (id: string) => Ed
         ? [{ op: 'add-group', ...where }, named('groups')]
         : [{ op: 'add-processor', type: part.title, ...where }, named('processors')];
 
-  if (!(await draw(`Add ${part.title}`, [...adding, ...wire(id)]))) return;
+  if (!(await draw(`Add ${part.title}`, [...adding, ...wire(id)]))) return undefined;
   selectNew([id]);
   focusCanvas();
   if (part.shape === 'note') useGesture.setState({ editedNote: id });
+  return id;
 }
 
 export const spliceEdits = (wire: SceneWire, node: string, box: Box): Edit[] => [
@@ -82,6 +87,12 @@ export function addAtCursor(part: Part, middle = cursor()) {
   const added = lastAdded.then(() => addPart(part, unblocked(boxAt(part, middle))));
   lastAdded = added.catch(() => undefined);
   return added;
+}
+
+/** For someone who is typing, and will go on with the new component's first setting. */
+export async function addAndConfigure(part: Part) {
+  const id = await addAtCursor(part);
+  if (id !== undefined && part.shape !== 'note') focusInspector('settings');
 }
 
 export function partOptions(fits: (part: Part) => boolean): Option<Part>[] {

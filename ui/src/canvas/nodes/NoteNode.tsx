@@ -1,6 +1,7 @@
 import { NodeResizeControl, type NodeProps, type ResizeParams } from '@xyflow/react';
 import { memo, useCallback, type KeyboardEvent } from 'react';
-import { edit } from '../../state/edit';
+import { useDraft } from '../../forms/draft';
+import { edit, editsSaved, tryEdit } from '../../state/edit';
 import { settle, useGesture } from '../gesture';
 import type { SceneNode } from '../scene/scene';
 import { focusCanvas } from '../view/camera';
@@ -8,8 +9,11 @@ import type { CanvasNode } from '../view/elements';
 import { elementId, useIsSelected } from './identity';
 
 function NoteEditor({ node }: { node: SceneNode }) {
-  async function save(value: string) {
-    if (value !== node.name) await edit({ op: 'set', path: ['notes', node.id, 'text'], value }, { label: 'Edit note' });
+  const path = ['notes', node.id, 'text'];
+  const draft = useDraft(node.name, (value) => tryEdit({ op: 'set', path, value }, { label: 'Edit note' }), path);
+
+  async function close() {
+    await editsSaved();
     if (useGesture.getState().editedNote === node.id) useGesture.setState({ editedNote: undefined });
   }
 
@@ -25,8 +29,9 @@ function NoteEditor({ node }: { node: SceneNode }) {
       className="nodrag nowheel nokey"
       aria-label="Text of the note"
       autoFocus
-      defaultValue={node.name}
-      onBlur={(event) => void save(event.target.value)}
+      value={draft.text}
+      onChange={(event) => draft.change(event.target.value)}
+      onBlur={() => void close()}
       onKeyDown={onKeyDown}
     />
   );

@@ -13,7 +13,7 @@ import { Attributes } from '../content/Attributes';
 import { saveContent, Viewer } from '../content/Viewer';
 import { DataTable, type Column } from '../DataTable';
 import { showProvenanceOf } from '../provenance/search';
-import { drop, move, retry } from './actions';
+import { drop, dropAll, moveAll, retry, retryAll } from './actions';
 
 const PAGE = 100;
 
@@ -83,9 +83,9 @@ export function QueueBrowser({
           {formatLoad(total)}
         </span>
         <Pager page={page} pages={pages} onChange={setPage} />
-        {isParked && action('Retry all', () => retry(queue.id))}
-        {action('Move all…', () => move(queue))}
-        {action('Empty…', () => drop(queue, formatLoad(total), undefined), 'danger')}
+        {isParked && action('Retry all…', () => retryAll(queue))}
+        {action('Move all…', () => moveAll(queue))}
+        {action('Empty…', () => dropAll(queue), 'danger')}
       </div>
       <Loaded query={listing} what="the queue">
         {() =>

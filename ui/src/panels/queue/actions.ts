@@ -1,32 +1,84 @@
-/** What can be done with queued FlowFiles. Without a `ticket`, it is done to the whole queue. */
+/** What can be done with queued FlowFiles. An action on many counts them first, and takes just those. */
 
 import { api } from '../../api/client';
 import { choose, confirm, toast } from '../../controls';
 import { plural } from '../../design/format';
-import type { Count, DropRequest, MoveQueueRequest, QueueRef, RetryRequest } from '../../generated';
+import { formatLoad } from '../../forms/wording';
+import type {
+  Count,
+  DropRequest,
+  MoveQueueRequest,
+  QueueRef,
+  RetryRequest,
+  Selected,
+  SelectRequest,
+} from '../../generated';
 import { flowView } from '../../state/flow';
 import { queueName } from './chosen';
+
+const named = (queue: QueueRef) => queueName(flowView().flow, queue);
 
 async function report(done: string, reply: Promise<Count>) {
   const { count } = await reply;
   toast(count > 0 ? `${done} ${plural(count, 'FlowFile')}.` : 'It had left the queue already.');
 }
 
-/** `what` names the FlowFile, or the whole load, in the question. */
-export async function drop(queue: QueueRef, what: string, ticket?: string) {
-  const message = `This drops ${what} from ${queueName(flowView().flow, queue)} for good. Provenance records it.`;
-  const [title, action] = ticket ? ['Drop this FlowFile?', 'Drop'] : ['Empty the queue?', 'Drop all'];
-  if (!(await confirm({ title, message, action, danger: true }))) return;
-  await report('Dropped', api.post('queue/drop', { queue, ticket } satisfies DropRequest));
+interface Proposal {
+  title: string;
+  /** `load` is the count and the size, in words. */
+  describe: (load: string) => string;
+  action: string;
+  danger?: boolean;
 }
 
-export const retry = (processor: string, ticket?: string) =>
+/** Resolves to the name of the selection if the user agrees. */
+export async function confirmSelection(request: SelectRequest, { describe, ...question }: Proposal) {
+  const { selection, queues } = await api.post<Selected>('queue/select', request);
+  const total = { flowfiles: 0, bytes: 0 };
+  for (const { load } of queues) {
+    total.flowfiles += load.flowfiles;
+    total.bytes += load.bytes;
+  }
+  const message = `${describe(formatLoad(total))} What arrives from now on stays.`;
+  return (await confirm({ ...question, message })) ? selection : undefined;
+}
+
+const dropping = (what: string, queue: QueueRef) =>
+  `This drops ${what} from ${named(queue)} for good. Provenance records it.`;
+
+/** `name` is what the question calls the FlowFile. */
+export async function drop(queue: QueueRef, name: string, ticket: string) {
+  const question = { title: 'Drop this FlowFile?', message: dropping(name, queue), action: 'Drop', danger: true };
+  if (await confirm(question)) await report('Dropped', api.post('queue/drop', { queue, ticket } satisfies DropRequest));
+}
+
+export async function dropAll(queue: QueueRef) {
+  const selection = await confirmSelection(
+    { queue },
+    { title: 'Empty the queue?', describe: (load) => dropping(load, queue), action: 'Drop all', danger: true },
+  );
+  if (selection) await report('Dropped', api.post('queue/drop', { queue, selection } satisfies DropRequest));
+}
+
+export const retry = (processor: string, ticket: string) =>
   report('Retrying', api.post('queue/retry', { processor, ticket } satisfies RetryRequest));
 
-export async function move(queue: QueueRef) {
-  const { flow } = flowView();
-  const others = Object.keys(flow.connections).filter((id) => queue.kind !== 'connection' || id !== queue.id);
-  const options = others.map((id) => ({ title: queueName(flow, { kind: 'connection', id }), value: id }));
+export async function retryAll(queue: QueueRef) {
+  const describe = (load: string) => `This hands ${load} to the processor again.`;
+  const selection = await confirmSelection({ queue }, { title: 'Retry all?', describe, action: 'Retry all' });
+  if (!selection) return;
+  await report('Retrying', api.post('queue/retry', { processor: queue.id, selection } satisfies RetryRequest));
+}
+
+export async function moveAll(queue: QueueRef) {
+  const others = Object.keys(flowView().flow.connections).filter(
+    (id) => queue.kind !== 'connection' || id !== queue.id,
+  );
+  const options = others.map((id) => ({ title: named({ kind: 'connection', id }), value: id }));
   const to = await choose({ label: 'Move all to a connection', options });
-  if (to) await report('Moved', api.post('queue/move', { queue, to } satisfies MoveQueueRequest));
+  if (!to) return;
+  const describe = (load: string) =>
+    `This moves ${load} from ${named(queue)} to ${named({ kind: 'connection', id: to })}.`;
+  const selection = await confirmSelection({ queue }, { title: 'Move all?', describe, action: 'Move all' });
+  if (selection) await report('Moved', api.post('queue/move', { queue, to, selection } satisfies MoveQueueRequest));
 }
