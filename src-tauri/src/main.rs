@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use leat_api::{App, ErrorCode};
+use leat_app::{App, ErrorCode};
 use leat_platform::StopSignals;
 use tauri::async_runtime::{block_on, spawn};
 use tauri::webview::NewWindowResponse;

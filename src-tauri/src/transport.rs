@@ -3,7 +3,7 @@
 use axum::Router;
 use axum::body::{Body, to_bytes};
 use axum::http::{HeaderValue, Method, Request, Response, StatusCode, header};
-use leat_api::App;
+use leat_app::App;
 use leat_platform::PAGE_ORIGIN;
 use tauri::async_runtime::{JoinHandle, Mutex, spawn};
 use tauri::ipc::{Channel, InvokeResponseBody};

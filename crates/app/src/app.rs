@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use leat_model::{Bindings, Document, FLOW_SUFFIX};
+use leat_flow::{Bindings, Document, FLOW_SUFFIX};
 use leat_sdk::Registry;
 use parking_lot::Mutex;
 use tokio::sync::broadcast;

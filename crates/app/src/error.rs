@@ -7,7 +7,7 @@ use axum::Json;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use leat_engine::EngineError;
-use leat_model::{EditError, Load, ParseError, QueueRef};
+use leat_flow::{EditError, Load, ParseError, QueueRef};
 use leat_store::StoreError;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use indexmap::IndexSet;
-use leat_model::{Document, FLOW_SUFFIX};
+use leat_flow::{Document, FLOW_SUFFIX};
 
 use crate::{ApiError, ErrorCode, ExampleFlow};
 

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use leat_model::EventView;
+use leat_flow::EventView;
 
 use crate::ExportFormat;
 

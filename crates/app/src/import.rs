@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use leat_model::Document;
-use leat_nifi::{ImportReport, MAX_IMPORT_BYTES};
+use leat_flow::Document;
+use leat_nifi_import::{ImportReport, MAX_IMPORT_BYTES};
 use leat_sdk::Registry;
 use leat_store::{RealDisk, replace_file};
 use serde::{Deserialize, Serialize};
@@ -34,7 +34,7 @@ impl Imported {
             ApiError::new(ErrorCode::BadRequest, format!("Could not read {}: {error}.", path.display()))
         })?;
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let imported = leat_nifi::import(&bytes, name.split('.').next().unwrap_or_default(), registry);
+        let imported = leat_nifi_import::import(&bytes, name.split('.').next().unwrap_or_default(), registry);
         let (document, report) = imported
             .map_err(|error| ApiError::new(ErrorCode::BadRequest, format!("{name} cannot be imported. {error}")))?;
         Ok(Self { document, report })

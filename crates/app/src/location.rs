@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use leat_engine::EngineOptions;
-use leat_model::{Document, FLOW_SUFFIX, MAX_FLOW_BYTES};
+use leat_flow::{Document, FLOW_SUFFIX, MAX_FLOW_BYTES};
 use leat_store::{RealDisk, replace_file};
 
 use crate::{ApiError, ErrorCode, Profile};

@@ -8,7 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use leat_engine::offline::{self, Contents};
-use leat_model::{FLOW_SUFFIX, Flow};
+use leat_flow::{FLOW_SUFFIX, Flow};
 use leat_store::{RealDisk, replace_file};
 use serde::{Deserialize, Serialize};
 

@@ -5,10 +5,10 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use leat_model::{
+use leat_flow::{
     BacklogReport, Catalog, DOTS, Flow, Mask, Parameter, Secrets, SensitiveNames, StorageStatus, references,
 };
-use leat_nifi::ImportReport;
+use leat_nifi_import::ImportReport;
 use serde_json::Value;
 
 use crate::{AuditEntry, Caller, Figures, FlowView, LiveEvent};

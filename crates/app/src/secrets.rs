@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use indexmap::IndexMap;
-use leat_model::{Flow, secret_variable};
+use leat_flow::{Flow, secret_variable};
 
 use crate::{SecretSource, SecretView};
 

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use clap::Args;
-use leat_model::{BacklogReport, BacklogTotal};
+use leat_flow::{BacklogReport, BacklogTotal};
 
 use crate::failure::{Failure, Outcome};
 use crate::flow::FlowArguments;

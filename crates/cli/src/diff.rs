@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use leat_api::{ApiError, FlowLocation};
+use leat_app::{ApiError, FlowLocation};
 
 use crate::failure::{Failure, Outcome};
 use crate::text;
@@ -24,7 +24,7 @@ pub fn compare(Arguments { flow, other }: &Arguments) -> Outcome {
         Some(other) => (read(flow)?, read(other)?),
         None => (FlowLocation::find(flow)?.read_committed().map_err(|error| refuse(flow, error))?, read(flow)?),
     };
-    let (changes, mut out) = (leat_model::diff(before.flow(), after.flow()), io::stdout().lock());
+    let (changes, mut out) = (leat_flow::diff(before.flow(), after.flow()), io::stdout().lock());
     changes.iter().try_for_each(|change| writeln!(out, "{}", text::one_line(&change.to_string())))?;
     match changes.len() {
         0 => Ok(()),

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use leat_api::ApiError;
+use leat_app::ApiError;
 use leat_engine::EngineError;
 
 pub type Outcome<T = ()> = Result<T, Failure>;
@@ -41,7 +41,7 @@ impl From<io::Error> for Failure {
 impl From<ApiError> for Failure {
     fn from(error: ApiError) -> Self {
         match error.code {
-            leat_api::ErrorCode::BadRequest | leat_api::ErrorCode::NotFound => Self::Refused(error.message),
+            leat_app::ErrorCode::BadRequest | leat_app::ErrorCode::NotFound => Self::Refused(error.message),
             _ => Self::Failed(error.message),
         }
     }

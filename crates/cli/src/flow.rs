@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
-use leat_api::{ApiError, FlowLocation, Profile, Resolved, Surroundings, SystemKeychain};
-use leat_model::{Bindings, Problem};
+use leat_app::{ApiError, FlowLocation, Profile, Resolved, Surroundings, SystemKeychain};
+use leat_flow::{Bindings, Problem};
 
 use crate::failure::{Failure, Outcome};
 use crate::text;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
-use leat_api::{Imported, Profile};
+use leat_app::{Imported, Profile};
 use leat_sdk::Registry;
 
 use crate::failure::Outcome;

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, CommandFactory};
-use leat_api::examples;
+use leat_app::examples;
 
 use crate::Command;
 use crate::failure::Outcome;

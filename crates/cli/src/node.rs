@@ -5,10 +5,10 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use leat_api::{ApiError, Profile, Remote};
+use leat_app::{ApiError, Profile, Remote};
 use leat_cluster::Settings;
-use leat_model::TimeSpan;
-use leat_server::{Listener, new_secret, write_private};
+use leat_flow::TimeSpan;
+use leat_http::{Listener, new_secret, write_private};
 
 use crate::failure::{Failure, Outcome};
 use crate::progress::say;

@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Write};
 
 use clap::{Args, Subcommand};
 use leat_engine::Engine;
-use leat_model::{DataSize, QueueRef, QueuedView, did_you_mean};
+use leat_flow::{DataSize, QueueRef, QueuedView, did_you_mean};
 use tokio::task::block_in_place;
 
 use crate::failure::{Failure, Outcome};

@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use leat_api::{Figures, ProcessorFigures, Session, now_ms};
-use leat_model::{Flow, RunState, Waiting};
+use leat_app::{Figures, ProcessorFigures, Session, now_ms};
+use leat_flow::{Flow, RunState, Waiting};
 use tracing_subscriber::EnvFilter;
 
 use crate::text;

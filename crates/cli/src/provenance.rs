@@ -4,9 +4,9 @@ use std::io::{self, BufWriter, Write};
 use std::time::Duration;
 
 use clap::Args;
-use leat_api::{ExportFormat, read_audit};
+use leat_app::{ExportFormat, read_audit};
 use leat_engine::{Cursor, offline};
-use leat_model::{DataSize, EventView};
+use leat_flow::{DataSize, EventView};
 
 use crate::failure::Outcome;
 use crate::flow::FlowArguments;

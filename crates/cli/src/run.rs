@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use clap::Args;
-use leat_api::{ControlAction, FlowView, Session};
-use leat_model::Problem;
+use leat_app::{ControlAction, FlowView, Session};
+use leat_flow::Problem;
 use leat_platform::StopSignals;
 
 use crate::failure::{Failure, Outcome};

@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use axum::Router;
 use clap::Args;
-use leat_api::{App, ControlAction, Profile, SystemKeychain};
+use leat_app::{App, ControlAction, Profile, SystemKeychain};
 use leat_cluster::{Cluster, Ending};
+use leat_http::{Listener, Reach, Tokens};
 use leat_platform::StopSignals;
-use leat_server::{Listener, Reach, Tokens};
 use tokio::task::JoinSet;
 
 use crate::failure::{Failure, Outcome};
@@ -72,7 +72,7 @@ pub async fn serve(Arguments { flow, listen, start, tls_cert, tls_key, host, nod
     };
     let (api, door) =
         cluster.as_ref().map_or((app.served_router(), Router::new()), |cluster| (cluster.api(), cluster.door()));
-    let (url, router) = (listener.url(), leat_server::router(&listener, tokens, session.clone(), api, door));
+    let (url, router) = (listener.url(), leat_http::router(&listener, tokens, session.clone(), api, door));
     tokio::spawn(listener.serve(router));
 
     // In a task, so that the state of the work in hand can still be shared while the flow closes.

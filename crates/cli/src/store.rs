@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
-use leat_api::FlowLocation;
-use leat_model::DataSize;
+use leat_app::FlowLocation;
+use leat_flow::DataSize;
 
 use crate::failure::{Failure, Outcome};
 use crate::text;

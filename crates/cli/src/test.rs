@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
-use leat_api::TestResult;
+use leat_app::TestResult;
 use quick_xml::escape::escape;
 
 use crate::failure::{Failure, Outcome};

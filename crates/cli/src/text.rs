@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use leat_model::{Backlog, BacklogReport, DataSize, Load, Precision};
+use leat_flow::{Backlog, BacklogReport, DataSize, Load, Precision};
 use serde::Serialize;
 
 /// Such as `1 FlowFile` or `3 FlowFiles`.

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use clap::Subcommand;
-use leat_api::Role;
-use leat_server::Tokens;
+use leat_app::Role;
+use leat_http::Tokens;
 
 use crate::failure::Outcome;
 use crate::flow::FlowArguments;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use axum::http::Method;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use leat_api::{ApiError, blocking, read_reply, streamed};
+use leat_app::{ApiError, blocking, read_reply, streamed};
 use leat_engine::{Answer, Crew, Lane, Manifest, Shipment, Sorter};
 use parking_lot::Mutex;
 
@@ -37,7 +37,7 @@ impl Cluster {
         let (mut busy, mut carriers) = (HashSet::new(), FuturesUnordered::new());
         // Before then, every other node would look as if it had been removed, or did not answer.
         let _ = rolls.wait_for(|roll| !roll.nodes.is_empty()).await;
-        leat_api::Peers::refresh(&*self).await;
+        leat_app::Peers::refresh(&*self).await;
         loop {
             let (progress, crew, sorter) = (engine.progress(), self.crew(), sorter.clone());
             match blocking(move || Ok(sorter.lock().sort(&crew)?)).await {

@@ -12,9 +12,9 @@ use axum::response::Response;
 use axum::routing::post;
 use axum::{Json, Router};
 use futures_util::StreamExt;
-use leat_api::{ApiError, Caller, ErrorCode, blocking};
+use leat_app::{ApiError, Caller, ErrorCode, blocking};
 use leat_engine::{Answer, Manifest};
-use leat_server::{bearer_of, fingerprint};
+use leat_http::{bearer_of, fingerprint};
 use tokio::runtime::Handle;
 
 use crate::Cluster;

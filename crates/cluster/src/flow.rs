@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use leat_api::{ApiError, ErrorCode, SharedChange, SharedFlow};
+use leat_app::{ApiError, ErrorCode, SharedChange, SharedFlow};
 use zookeeper_client::Error;
 
 use crate::keeper::{Keeper, LASTING, Packed, Result, despite};

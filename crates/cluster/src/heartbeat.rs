@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use leat_api::{Duty, Health, NodeView, Peers, now_ms};
-use leat_model::{FlowStatus, Load};
+use leat_app::{Duty, Health, NodeView, Peers, now_ms};
+use leat_flow::{FlowStatus, Load};
 use serde::{Deserialize, Serialize};
 
 use crate::Cluster;

@@ -43,7 +43,7 @@ pub fn despite<T>(harmless: Error, outcome: Result<T>) -> Result<()> {
 
 impl Keeper {
     pub async fn connect(hosts: &str, cluster: &str, secret: &str, timeout: Duration) -> Result<Self> {
-        let credentials = format!("leat:{}", leat_server::fingerprint(secret));
+        let credentials = format!("leat:{}", leat_http::fingerprint(secret));
         let connector = Client::connector().with_session_timeout(timeout).with_auth("digest", credentials.as_bytes());
         let client = connector.connect(hosts).await?;
         client.mkdir("/leat", &CreateMode::Persistent.with_acls(Acls::anyone_all())).await?;

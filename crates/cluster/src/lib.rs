@@ -34,10 +34,10 @@ use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use axum::Router;
-use leat_api::{
+use leat_app::{
     ApiError, ErrorCode, NodeAction, NodeView, Peers, QueueLoad, QueueTask, Session, SharedChange, SharedFlow,
 };
-use leat_model::FlowStatus;
+use leat_flow::FlowStatus;
 use leat_sdk::async_trait;
 use parking_lot::Mutex;
 use tokio::sync::{Notify, watch};
@@ -101,8 +101,8 @@ impl Cluster {
             first_text: session.text().await,
             session,
             local,
-            key: leat_server::new_secret(),
-            proof: leat_server::new_secret(),
+            key: leat_http::new_secret(),
+            proof: leat_http::new_secret(),
             basis: fastrand::u64(..),
             keeper: Mutex::default(),
             lease: Mutex::default(),

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::{Duration, Instant};
 
-use leat_api::{ApiError, Duty, ErrorCode, Health, NodeAction};
+use leat_app::{ApiError, Duty, ErrorCode, Health, NodeAction};
 use zookeeper_client::{AddWatchMode, Error};
 
 use crate::keeper::{FLEETING, Keeper, LASTING, Result, despite, unreadable};

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use leat_model::{Backlog, BacklogReport, BacklogTotal, FlowStatus, ProcessorStatus, RunState, StorageStatus};
+use leat_flow::{Backlog, BacklogReport, BacklogTotal, FlowStatus, ProcessorStatus, RunState, StorageStatus};
 
 use crate::heartbeat::Heartbeat;
 
@@ -63,7 +63,7 @@ fn add_processor(whole: &mut ProcessorStatus, parts: &[(&str, &ProcessorStatus)]
     let named = parts.iter().flat_map(|(name, part)| {
         part.bulletins
             .iter()
-            .map(move |own| leat_model::Bulletin { message: format!("{name}: {}", own.message), ..own.clone() })
+            .map(move |own| leat_flow::Bulletin { message: format!("{name}: {}", own.message), ..own.clone() })
     });
     whole.bulletins = named.collect();
     whole.bulletins.sort_by_key(|bulletin| std::cmp::Reverse(bulletin.last_at));

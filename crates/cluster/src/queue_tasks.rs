@@ -6,7 +6,7 @@ use std::time::Duration;
 use axum::Json;
 use axum::extract::State;
 use futures_util::future::join_all;
-use leat_api::{ApiError, QueueLoad, QueueTask};
+use leat_app::{ApiError, QueueLoad, QueueTask};
 use serde::{Deserialize, Serialize};
 
 use crate::flow::Revision;

@@ -85,7 +85,7 @@ mod tests {
     #[tokio::test(flavor = "multi_thread")]
     async fn state_of_any_size_passes_to_the_next_term_and_the_last_cannot_write() {
         let folder = tempfile::tempdir().unwrap();
-        let server = leat_testbed::zookeeper(folder.path());
+        let server = leat_test_support::zookeeper(folder.path());
         let (hosts, timeout) = (format!("127.0.0.1:{}", server.port()), std::time::Duration::from_secs(15));
         let keeper = Keeper::connect(&hosts, "test", "secret", timeout).await.unwrap();
         keeper.0.create("/flow", b"=", &LASTING).await.unwrap();

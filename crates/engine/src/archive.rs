@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use leat_model::{EventView, Labels, Plan, Secrets};
+use leat_flow::{EventView, Labels, Plan, Secrets};
 use leat_store::{Cursor, History, Query, RecordedEvent, Search};
 
 use crate::error::Result;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use leat_model::{Backlog, BacklogReport, Load, Precision};
+use leat_flow::{Backlog, BacklogReport, Load, Precision};
 use leat_sdk::host::{Committed, names};
 use leat_sdk::{Kept, State};
 use tokio::runtime::Handle;
@@ -133,7 +133,7 @@ impl Core {
         }
         let is_newly_over = node.backlog.over_threshold && !was_over;
         if is_newly_over {
-            node.post(leat_model::Level::Warning, "The backlog is over its threshold.".into(), now);
+            node.post(leat_flow::Level::Warning, "The backlog is over its threshold.".into(), now);
         }
         node.backlog.record(report, listed, now);
         if is_routine {

@@ -6,7 +6,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use leat_model::{ConnectionPlan, Load, LoadBalance, QueueRef};
+use leat_flow::{ConnectionPlan, Load, LoadBalance, QueueRef};
 use leat_sdk::host::names::{self, SENDING, UNSORTED, WAITING};
 use leat_store::{QueueName, StoredFlowFile};
 

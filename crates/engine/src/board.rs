@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use indexmap::IndexMap;
-use leat_model::{Plan, Shape, Waiting};
+use leat_flow::{Plan, Shape, Waiting};
 use leat_sdk::host::{Services, names};
 use tokio::sync::Notify;
 

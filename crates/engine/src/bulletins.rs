@@ -1,6 +1,6 @@
 //! A processor's recent messages, with repeats counted.
 
-use leat_model::{Bulletin, Level};
+use leat_flow::{Bulletin, Level};
 
 const KEPT: usize = 20;
 const MAX_MESSAGE_BYTES: usize = 4000;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use indexmap::IndexMap;
-use leat_model::{ConnectionPlan, Plan, Problem, ProcessorPlan, Relationship, Shape, Unconnected, did_you_mean};
+use leat_flow::{ConnectionPlan, Plan, Problem, ProcessorPlan, Relationship, Shape, Unconnected, did_you_mean};
 use leat_sdk::host::{Assembled, Assembler};
 use leat_sdk::{ConfigError, Registry};
 

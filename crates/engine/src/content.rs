@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, Read, Seek, SeekFrom};
 
-use leat_model::Mask;
+use leat_flow::Mask;
 use leat_store::{
     Claim, ContentReader, Event, EventKind, FlowFileId, Handle, Holder, RecordedEvent, Search, StoreError,
     StoredFlowFile,

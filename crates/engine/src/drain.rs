@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use leat_model::{Backlog, Precision, QueueRef, Shape};
+use leat_flow::{Backlog, Precision, QueueRef, Shape};
 
 use crate::board::Board;
 use crate::error::Result;

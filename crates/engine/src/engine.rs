@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use leat_model::{Offer, Plan, Waiting};
+use leat_flow::{Offer, Plan, Waiting};
 use leat_sdk::Registry;
 use leat_store::{Keeper, Store};
 use parking_lot::Mutex;

@@ -1,6 +1,6 @@
 //! Why the engine refused a request. Each message is ready to show.
 
-use leat_model::{Load, QueueRef};
+use leat_flow::{Load, QueueRef};
 use leat_store::StoreError;
 
 pub type Result<T, E = EngineError> = std::result::Result<T, E>;

@@ -1,6 +1,6 @@
 //! Running until there is nothing left to do.
 
-use leat_model::{Plan, QueueRef, Waiting};
+use leat_flow::{Plan, QueueRef, Waiting};
 use leat_sdk::Processor;
 
 use crate::Engine;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use leat_model::{Level, Load, Shape, Totals, Waiting};
+use leat_flow::{Level, Load, Shape, Totals, Waiting};
 use leat_sdk::host::{Committed, millis};
 use leat_sdk::{Next, Processor};
 use leat_store::{QueueName, Store, Terminator};

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use futures_util::future::join_all;
 use indexmap::IndexMap;
-use leat_model::{BacklogReport, Plan, QueueRef};
+use leat_flow::{BacklogReport, Plan, QueueRef};
 use leat_sdk::host::names;
 use leat_sdk::{Kept, Registry};
 use leat_store::{Glance, History, RealDisk, StoreError, Verification, system_clock};

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use indexmap::IndexSet;
-use leat_model::{ConnectionPlan, Load, Plan};
+use leat_flow::{ConnectionPlan, Load, Plan};
 use leat_store::{QueueName, Store};
 
 /// What the ports at the ends of a connection mean for it.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use leat_model::{FlowFileView, Load, QueueListing, QueueRef, QueuedView, Secrets, Shape};
+use leat_flow::{FlowFileView, Load, QueueListing, QueueRef, QueuedView, Secrets, Shape};
 use leat_sdk::FAILURE_REASON;
 use leat_sdk::host::names;
 use leat_store::{Entry, Event, EventKind, Handle, Holder, QueueName, StoreError, StoredFlowFile, Work};

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use leat_model::{Load, Plan, Problem, QueueRef};
+use leat_flow::{Load, Plan, Problem, QueueRef};
 use leat_sdk::host::names;
 use leat_store::Order;
 

@@ -171,7 +171,7 @@ impl Engine {
     }
 
     /// All that is queued, held or parked here.
-    pub fn holds(&self) -> leat_model::Load {
+    pub fn holds(&self) -> leat_flow::Load {
         self.core.store.load_under("")
     }
 

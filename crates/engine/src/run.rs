@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
-use leat_model::{Level, Load, Shape, Totals};
+use leat_flow::{Level, Load, Shape, Totals};
 use leat_sdk::host::{Committed, Conditions};
 use leat_sdk::{FlowFile, Next, Processor, Transaction};
 use leat_store::{QueueName, StoreError};

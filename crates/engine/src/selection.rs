@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use leat_model::{Load, QueueRef};
+use leat_flow::{Load, QueueRef};
 use leat_store::Entry;
 
 use crate::Engine;

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use leat_model::{Category, ComponentPlan, ConnectionPlan, Load, Plan, Prioritizer, ProcessorPlan, Shape};
+use leat_flow::{Category, ComponentPlan, ConnectionPlan, Load, Plan, Prioritizer, ProcessorPlan, Shape};
 use leat_sdk::host::{Assembler, Declared, Services, Traits, Wiring, millis, names};
 use leat_sdk::{Processor, Registry, Verify};
 use leat_store::{Order, QueueName};

@@ -7,7 +7,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use leat_model::{ComponentPlan, FreshStart, Plan, QueueRef};
+use leat_flow::{ComponentPlan, FreshStart, Plan, QueueRef};
 use leat_sdk::host::{Assembler, mask_secrets, names};
 use leat_store::{Scope, StateTable};
 

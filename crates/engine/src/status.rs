@@ -1,6 +1,6 @@
 //! The live figures of a flow.
 
-use leat_model::{ConnectionStatus, FlowStatus, Load, ProcessorStatus, QueueRef, RunState};
+use leat_flow::{ConnectionStatus, FlowStatus, Load, ProcessorStatus, QueueRef, RunState};
 use leat_sdk::Processor;
 use leat_store::Store;
 

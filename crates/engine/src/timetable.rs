@@ -4,7 +4,7 @@ use croner::Cron;
 use croner::parser::{CronParser, FixedTimeRule};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use leat_model::Schedule;
+use leat_flow::Schedule;
 use leat_sdk::host::millis;
 
 #[derive(Clone, Debug)]

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::io::{self, BufRead, Read, Write};
 use std::sync::atomic::Ordering::SeqCst;
 
-use leat_model::{Load, QueueRef};
+use leat_flow::{Load, QueueRef};
 use leat_sdk::host::names::{self, SENDING, UNSORTED, WAITING};
 use leat_sdk::{FAILURE_REASON, MAX_ATTRIBUTE_BYTES};
 use leat_store::{Attributes, Entry, EventKind, FlowFileId, Scope, StoreError, StoredFlowFile, Work};

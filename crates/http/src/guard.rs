@@ -10,7 +10,7 @@ use axum::http::{HeaderMap, HeaderValue, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
-use leat_api::{ApiError, ErrorCode, MAX_REQUEST_BYTES};
+use leat_app::{ApiError, ErrorCode, MAX_REQUEST_BYTES};
 
 use crate::Tokens;
 use crate::listen::Names;

@@ -12,7 +12,7 @@ use axum::Router;
 use axum::extract::State;
 use axum::middleware::{from_fn_with_state, map_response};
 use axum::routing::get;
-use leat_api::{ApiError, Session};
+use leat_app::{ApiError, Session};
 
 pub use guard::bearer_of;
 pub use listen::{Listener, Reach};
@@ -32,6 +32,6 @@ pub fn router(listener: &Listener, tokens: Tokens, session: Arc<Session>, api: R
 
 /// Says no more than that, since it needs no token.
 async fn health(State(session): State<Arc<Session>>) -> Result<&'static str, ApiError> {
-    let has_failed = leat_api::blocking(move || Ok(session.engine().check_storage()?)).await.is_err();
+    let has_failed = leat_app::blocking(move || Ok(session.engine().check_storage()?)).await.is_err();
     if has_failed { Err(ApiError::failed("The data folder cannot be written.")) } else { Ok("ok\n") }
 }

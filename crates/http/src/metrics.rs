@@ -6,8 +6,8 @@ use std::sync::Arc;
 use axum::extract::State;
 use axum::http::header;
 use axum::response::IntoResponse;
-use leat_api::Session;
-use leat_model::{
+use leat_app::Session;
+use leat_flow::{
     Backlog, BacklogReport, ConnectionStatus, FlowStatus, Precision, ProcessorStatus, RunState, StorageStatus,
 };
 

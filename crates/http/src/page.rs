@@ -2,7 +2,7 @@
 
 use axum::http::{Uri, header};
 use axum::response::{Html, IntoResponse, Response};
-use leat_api::{ApiError, ErrorCode};
+use leat_app::{ApiError, ErrorCode};
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; font-src 'self'; img-src 'self' blob: data:; \
     connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";

@@ -6,7 +6,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use leat_api::{ApiError, Caller, ErrorCode, Role};
+use leat_app::{ApiError, Caller, ErrorCode, Role};
 use leat_store::{RealDisk, replace_file};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};

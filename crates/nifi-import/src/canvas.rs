@@ -1,6 +1,6 @@
 //! What is drawn: groups, ports, funnels, labels, and the places of processors.
 
-use leat_model::{Group, INPUT_PORT, MAX_GROUP_DEPTH, Note, OUTPUT_PORT, Processor};
+use leat_flow::{Group, INPUT_PORT, MAX_GROUP_DEPTH, Note, OUTPUT_PORT, Processor};
 use serde_json::Value;
 
 use crate::fields::Fields;

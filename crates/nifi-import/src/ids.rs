@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use leat_model::Flow;
+use leat_flow::Flow;
 use serde_json::Value;
 
 use crate::fields::Fields;

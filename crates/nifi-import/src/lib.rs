@@ -22,7 +22,7 @@ mod xml;
 
 use std::collections::HashMap;
 
-use leat_model::{Document, Flow};
+use leat_flow::{Document, Flow};
 use leat_sdk::Registry;
 
 pub use read::MAX_IMPORT_BYTES;

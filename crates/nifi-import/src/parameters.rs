@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use indexmap::IndexMap;
-use leat_model::{Parameter, secret_variable};
+use leat_flow::{Parameter, secret_variable};
 use regex::{Captures, Regex};
 use serde_json::Value;
 

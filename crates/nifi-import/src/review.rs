@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use indexmap::IndexMap;
-use leat_model::{Bindings, Category, PropertyKind, Relationship, spelled_alike};
+use leat_flow::{Bindings, Category, PropertyKind, Relationship, spelled_alike};
 use serde_json::Value;
 
 use crate::{ImportNoteKind as Kind, Importer, parameters};

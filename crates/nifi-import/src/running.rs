@@ -1,6 +1,6 @@
 //! When and how a processor runs: its schedule, tasks, penalty and retries.
 
-use leat_model::{Processor, ProcessorPlan, RetrySettings, ScheduleSettings, Shape, TimeSpan};
+use leat_flow::{Processor, ProcessorPlan, RetrySettings, ScheduleSettings, Shape, TimeSpan};
 use serde_json::Value;
 
 use crate::fields::Fields;

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use indexmap::IndexMap;
-use leat_model::{PropertySpec, TypeSpec, spelled_alike};
+use leat_flow::{PropertySpec, TypeSpec, spelled_alike};
 use serde::Deserialize;
 
 #[derive(Clone, Default, Deserialize)]

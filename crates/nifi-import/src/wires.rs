@@ -1,6 +1,6 @@
 //! Connections.
 
-use leat_model::{Connection, ConnectionPlan, DataSize, LoadBalance, Prioritizer, TimeSpan};
+use leat_flow::{Connection, ConnectionPlan, DataSize, LoadBalance, Prioritizer, TimeSpan};
 use serde_json::Value;
 
 use crate::fields::Fields;
@@ -56,8 +56,8 @@ impl Importer<'_> {
         }
         let group = end.text("groupId").and_then(|group| self.ids.of(group)).cloned();
         let (group, type_name) = match (group.filter(|group| self.flow.groups.contains_key(group)), end.text("type")) {
-            (group @ Some(_), Some("INPUT_PORT")) => (group, leat_model::INPUT_PORT),
-            (group @ Some(_), Some("OUTPUT_PORT")) => (group, leat_model::OUTPUT_PORT),
+            (group @ Some(_), Some("INPUT_PORT")) => (group, leat_flow::INPUT_PORT),
+            (group @ Some(_), Some("OUTPUT_PORT")) => (group, leat_flow::OUTPUT_PORT),
             _ => {
                 let name = end.text("name").or(end.text("id")).unwrap_or_default();
                 return Err(ImportError(format!("A connection ends at `{name}`, which is not in the file.")));
@@ -66,7 +66,7 @@ impl Importer<'_> {
         let known = serde_json::json!({ "identifier": end["id"], "name": end["name"] });
         let id = self.ids.assign("nodes", &known, type_name);
         let port =
-            leat_model::Processor { type_name: type_name.into(), name: end.owned("name"), group, ..Default::default() };
+            leat_flow::Processor { type_name: type_name.into(), name: end.owned("name"), group, ..Default::default() };
         self.flow.processors.insert(id.clone(), port);
         Ok(id)
     }

@@ -1,6 +1,6 @@
 //! The flow as the text that the canvas would have saved.
 
-use leat_model::{Catalog, Document, Edit, Flow};
+use leat_flow::{Catalog, Document, Edit, Flow};
 use serde_json::{Value, json};
 
 use crate::ImportError;

@@ -1,6 +1,6 @@
 //! Reads a type's help and properties off the JSON Schema of its configuration.
 
-use leat_model::{Choice, PropertyKind, PropertySpec, TypeSpec};
+use leat_flow::{Choice, PropertyKind, PropertySpec, TypeSpec};
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value};

@@ -1,8 +1,8 @@
 //! A worked example: help for users, and a test through [`crate::testing::run_example`].
 
-use leat_model::{Sample, SampleContent};
+use leat_flow::{Sample, SampleContent};
 
-pub struct Example(pub(crate) leat_model::Example);
+pub struct Example(pub(crate) leat_flow::Example);
 
 type Attributes<'a> = &'a [(&'a str, &'a str)];
 
@@ -11,7 +11,7 @@ impl Example {
     /// A service's example begins with the `type = "…"` of a processor that uses it.
     pub fn new(title: &str, settings: &str) -> Self {
         let lines: Vec<_> = settings.trim().lines().map(str::trim_start).collect();
-        Self(leat_model::Example { title: title.into(), settings: lines.join("\n"), ..Default::default() })
+        Self(leat_flow::Example { title: title.into(), settings: lines.join("\n"), ..Default::default() })
     }
 
     pub fn input(mut self, attributes: Attributes, content: impl AsRef<[u8]>) -> Self {

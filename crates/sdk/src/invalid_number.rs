@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use leat_expr::InvalidNumber;
-use leat_model::{Choice, ComponentPlan, PropertyKind, PropertySpec, TypeSpec, spelled_alike};
+use leat_flow::{Choice, ComponentPlan, PropertyKind, PropertySpec, TypeSpec, spelled_alike};
 use serde_json::Value;
 
 pub const INVALID_NUMBER: &str = "invalid_number";

@@ -35,7 +35,7 @@ pub use error::{ConfigError, Error, Result};
 pub use example::Example;
 pub use flowfile::FlowFile;
 pub use invalid_number::{INVALID_NUMBER, invalid_number};
-pub use leat_model::{
+pub use leat_flow::{
     Backlog, BacklogReport, Category, DataSize, FlowStatus, Level, Load, MemberHealth, Offer, Precision, PropertyKind,
     Shape, TimeSpan,
 };

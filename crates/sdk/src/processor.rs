@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use leat_model::{Backlog, Load, MemberHealth, Offer, Relationship, Shape};
+use leat_flow::{Backlog, Load, MemberHealth, Offer, Relationship, Shape};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 

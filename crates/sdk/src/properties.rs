@@ -1,6 +1,6 @@
 //! From the properties in a flow to a typed configuration, with every mistake named.
 
-use leat_model::{ComponentPlan, PropertyKind, PropertySpec, TypeSpec, did_you_mean};
+use leat_flow::{ComponentPlan, PropertyKind, PropertySpec, TypeSpec, did_you_mean};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
@@ -75,7 +75,7 @@ fn coerce(property: &PropertySpec, value: &Value) -> Result<Value, String> {
         PropertyKind::List => Ok(text.split(',').map(str::trim).collect()),
         PropertyKind::Choice { choices } => {
             let values = choices.iter().map(|choice| choice.value.as_str());
-            let chosen = values.clone().find(|value| leat_model::spelled_alike(value, &text));
+            let chosen = values.clone().find(|value| leat_flow::spelled_alike(value, &text));
             chosen
                 .map(Value::from)
                 .ok_or_else(|| wanted(&format!("one of `{}`", values.collect::<Vec<_>>().join("`, `"))))

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use leat_model::{Catalog, ComponentPlan, TypeSpec};
+use leat_flow::{Catalog, ComponentPlan, TypeSpec};
 
 use crate::describe::describe;
 use crate::invalid_number::Building;

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use leat_model::{ComponentPlan, Relationship, TimeSpan, Unconnected};
+use leat_flow::{ComponentPlan, Relationship, TimeSpan, Unconnected};
 use serde::de::DeserializeOwned;
 use serde::de::value::{Error as ValueError, StrDeserializer};
 

@@ -1,6 +1,6 @@
 //! What a component says of itself beyond its fields.
 
-use leat_model::{AttributeSpec, Category, DynamicSpec, PropertyKind, Relationship, Shape, TypeSpec, Unconnected};
+use leat_flow::{AttributeSpec, Category, DynamicSpec, PropertyKind, Relationship, Shape, TypeSpec, Unconnected};
 
 use crate::Example;
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use leat_model::Mask;
+use leat_flow::Mask;
 
 use crate::Claim;
 

@@ -5,7 +5,7 @@ use std::ops::Bound;
 use std::path::Path;
 use std::sync::Arc;
 
-use leat_model::Load;
+use leat_flow::Load;
 
 use crate::error::Result;
 use crate::folder::Folder;

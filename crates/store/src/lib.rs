@@ -1,6 +1,6 @@
 //! The write-ahead log, and the FlowFile, content and provenance repositories.
 //!
-//! Invariants, which docs/storage.md explains and `leat-sim` checks:
+//! Invariants, which docs/storage.md explains and `leat-simulation` checks:
 //! - A commit is one frame. It shows in memory at once, and on disk wholly or not at all.
 //! - Commits become durable in order, and only after the content that they claim.
 //! - A slab is deleted only after its release is durable.

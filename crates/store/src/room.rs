@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use leat_model::{DataSize, StorageSettings, StorageStatus};
+use leat_flow::{DataSize, StorageSettings, StorageStatus};
 
 use crate::error::{At, Result};
 use crate::provenance::Segment;

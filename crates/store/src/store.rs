@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use leat_model::{StorageSettings, StorageStatus};
+use leat_flow::{StorageSettings, StorageStatus};
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::clock::ClockWatch;

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use leat_model::Load;
+use leat_flow::Load;
 
 use crate::content::Session;
 use crate::error::Result;

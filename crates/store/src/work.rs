@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use leat_model::Load;
+use leat_flow::Load;
 
 use crate::changes::{Changes, Spill};
 use crate::content::Session;

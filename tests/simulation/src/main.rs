@@ -21,7 +21,8 @@ fn main() -> ExitCode {
     let first = arguments.seed.unwrap_or_else(|| fastrand::u64(..1 << 32));
     let (started, mut points, mut seed) = (Instant::now(), 0, first);
     while points < arguments.points {
-        match std::panic::catch_unwind(|| leat_sim::simulate(seed, None)).unwrap_or_else(|_| Err("It panicked.".into()))
+        match std::panic::catch_unwind(|| leat_simulation::simulate(seed, None))
+            .unwrap_or_else(|_| Err("It panicked.".into()))
         {
             Ok(summary) => points += summary.crash_points,
             Err(failure) => {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 use fastrand::Rng;
 use futures_util::FutureExt;
-use leat_model::{Category, DataSize, Load, ProcessorPlan, Relationship, StorageSettings, TimeSpan, Unconnected};
+use leat_flow::{Category, DataSize, Load, ProcessorPlan, Relationship, StorageSettings, TimeSpan, Unconnected};
 use leat_sdk::host::{Conditions, Wiring, names};
 use leat_sdk::{Processor, Transaction};
 use leat_store::{Lsn, Options, Order, SimDisk, Store, StoreError, Tuning};

@@ -5,7 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use leat_engine::{Engine, EngineOptions, Outcome};
-use leat_model::{BacklogReport, Bindings, Document, FlowStatus, Plan, ProcessorStatus, QueueRef};
+use leat_flow::{BacklogReport, Bindings, Document, FlowStatus, Plan, ProcessorStatus, QueueRef};
 use leat_sdk::Registry;
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
@@ -151,7 +151,7 @@ impl Rig {
 
     fn list(&self, queue: QueueRef) -> Vec<Arrived> {
         let items = self.engine.list_queue(&queue, 0, 1_000_000).unwrap().items;
-        let read = |flowfile: leat_model::FlowFileView| {
+        let read = |flowfile: leat_flow::FlowFileView| {
             let mut content = Vec::new();
             self.engine.content(&flowfile.content, 0).unwrap().read_to_end(&mut content).unwrap();
             Arrived { attributes: flowfile.attributes.into_iter().collect(), content }

@@ -4,7 +4,7 @@ use std::fs;
 use std::time::Instant;
 
 use anyhow::Result;
-use leat_testbed::{Served, Server, until, zookeeper};
+use leat_test_support::{Served, Server, until, zookeeper};
 use serde_json::{Value, json};
 
 use crate::report::{at_least, at_most, figure};

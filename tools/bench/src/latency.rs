@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use leat_engine::{Engine, EngineOptions};
-use leat_model::{Bindings, Document};
+use leat_flow::{Bindings, Document};
 use leat_sdk::{
     Category, Component, ConfigError, EventProcessor, FlowFile, Processor, Registry, Setup, Shape, Spec, Transaction,
 };

@@ -45,7 +45,7 @@ fn dispatch(checkout: &Checkout, arguments: &[&str]) -> Result<()> {
         ["bench", names @ ..] => bench(checkout, names),
         ["soak", arguments @ ..] => {
             setup::prepare(checkout, Needs::Engine)?;
-            run(checkout.cargo("run --release -p leat-sim --").args(arguments))
+            run(checkout.cargo("run --release -p leat-simulation --").args(arguments))
         }
         ["docs"] => {
             setup::prepare(checkout, Needs::Engine)?;

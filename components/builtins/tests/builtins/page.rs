@@ -1,8 +1,6 @@
 //! Renders specifications as Markdown.
 
-use leat_model::{
-    Catalog, Category, Example, PropertyKind, PropertySpec, Sample, SampleContent, TypeSpec, Unconnected,
-};
+use leat_flow::{Catalog, Category, Example, PropertyKind, PropertySpec, Sample, SampleContent, TypeSpec, Unconnected};
 
 const GENERATED: &str = "<!-- Generated from the specifications by `cargo xtask docs`. -->";
 const CATEGORIES: [(Category, &str); 6] = [

@@ -80,7 +80,7 @@ fn provenance_becomes_flowfiles_that_feed_no_more() {
         processors.watch = { type = "ConsumeProvenance", properties.start_position = "beginning-of-stream" }
         processors.end = { type = "UpdateAttribute", terminate = ["success"], dynamic.seen = "yes" }
         connections.events = { from = "watch", on = ["success"], to = "end" }"#;
-    let rig = leat_testbed::Rig::new(|| REGISTRY.clone(), flow);
+    let rig = leat_test_support::Rig::new(|| REGISTRY.clone(), flow);
     rig.run_until_idle();
     let count = |query| rig.engine.archive().page(query, None, 1000).unwrap().events.len();
     assert_eq!(count("component:make"), 6);

@@ -1,6 +1,6 @@
 use std::fs;
 
-use leat_testbed::{Rig, until};
+use leat_test_support::{Rig, until};
 
 use crate::support::REGISTRY;
 

@@ -7,7 +7,7 @@ use leat_sdk::{FAILURE_REASON, Registry};
 
 fn runner(type_name: &str, settings: &str) -> TestRunner {
     let mut registry = Registry::default();
-    leat_script::register(&mut registry);
+    leat_scripts::register(&mut registry);
     TestRunner::new(&registry, type_name, settings).unwrap()
 }
 

@@ -11,7 +11,7 @@ use leat_sdk::{ConfigError, FAILURE_REASON, Registry};
 static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
     let mut registry = Registry::default();
     leat_formats::register(&mut registry);
-    leat_query::register(&mut registry);
+    leat_tables::register(&mut registry);
     registry
 });
 

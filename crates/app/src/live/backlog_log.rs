@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use leat_model::BacklogReport;
+use leat_flow::BacklogReport;
 use leat_store::{RealDisk, replace_file};
 
 use crate::Figures;

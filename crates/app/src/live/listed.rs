@@ -2,7 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 use leat_engine::Engine;
-use leat_model::{Flow, FlowStatus};
+use leat_flow::{Flow, FlowStatus};
 use leat_sdk::Registry;
 
 pub(crate) fn status_with_listed(engine: &Engine, flow: &Flow, registry: &Registry) -> FlowStatus {

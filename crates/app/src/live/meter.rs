@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use indexmap::IndexMap;
-use leat_model::{BacklogReport, Flow, FlowStatus, Load, ProcessorStatus, Totals};
+use leat_flow::{BacklogReport, Flow, FlowStatus, Load, ProcessorStatus, Totals};
 use leat_sdk::Registry;
 
 use super::history::Series;

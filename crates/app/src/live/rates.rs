@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use leat_model::{BacklogReport, Load};
+use leat_flow::{BacklogReport, Load};
 
 use crate::BacklogTrend;
 

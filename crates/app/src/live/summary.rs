@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use indexmap::IndexMap;
-use leat_model::{Backlog, BacklogReport, BacklogTotal, Catalog, Category, Flow, Level, RunState, Waiting};
+use leat_flow::{Backlog, BacklogReport, BacklogTotal, Catalog, Category, Flow, Level, RunState, Waiting};
 
 use crate::{Bottleneck, Figures, ProcessorFigures, Rollup};
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use leat_model::Shape;
+use leat_flow::Shape;
 use leat_sdk::{FAILURE_REASON, MAX_SAMPLE};
 use leat_store::system_clock;
 

@@ -1,7 +1,7 @@
 //! Keeps secrets out of what a preview shows and a test saves. The steps themselves get the real values.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use leat_model::Mask;
+use leat_flow::Mask;
 
 use super::Previewer;
 use crate::{Case, Glimpse, PreviewStep, Specimen};

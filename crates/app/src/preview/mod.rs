@@ -11,7 +11,7 @@ mod tests_file;
 
 use std::path::PathBuf;
 
-use leat_model::Plan;
+use leat_flow::Plan;
 use leat_sdk::Registry;
 
 pub use cases::unified_diff;

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use leat_expr::Expression;
-use leat_model::{ComponentPlan, Problem};
+use leat_flow::{ComponentPlan, Problem};
 use leat_sdk::ConfigError;
 use leat_sdk::host::{Assembled, mask_secrets};
 use url::Url;
 
 use super::Previewer;
 
-pub(crate) const MASK: &str = leat_model::DOTS;
+pub(crate) const MASK: &str = leat_flow::DOTS;
 
 type Texts = BTreeMap<String, String>;
 

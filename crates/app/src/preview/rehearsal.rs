@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
-use leat_model::{DataSize, Load, ProcessorPlan, Relationship, Shape, Unconnected};
+use leat_flow::{DataSize, Load, ProcessorPlan, Relationship, Shape, Unconnected};
 use leat_sdk::host::{Assembler, Conditions, Wiring};
 use leat_sdk::{MAX_SAMPLE, Processor, Transaction};
 use leat_store::{Attributes, Options, QueueName, SimDisk, Store, StoredFlowFile, Work};

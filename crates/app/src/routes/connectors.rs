@@ -7,7 +7,7 @@ use std::sync::Arc;
 use axum::Json;
 use axum::extract::State;
 use indexmap::IndexMap;
-use leat_model::Document;
+use leat_flow::Document;
 use leat_store::{RealDisk, replace_file};
 
 use super::Access::{Operate, Watch, Window};

@@ -9,7 +9,7 @@ use axum::extract::State;
 use axum::http::Request;
 use futures_util::StreamExt;
 use leat_engine::{Engine, EngineError};
-use leat_model::QueueListing;
+use leat_flow::QueueListing;
 use tower::ServiceExt;
 
 use super::Access::{Operate, Window};

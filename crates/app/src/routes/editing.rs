@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::State;
-use leat_model::{Catalog, Change, Direction};
+use leat_flow::{Catalog, Change, Direction};
 
 use super::Access::{Operate, Watch};
 use super::{Body, Open, Reply, Routes};
@@ -56,7 +56,7 @@ async fn copy(Open(open): Open, Body(request): Body<CopyRequest>) -> Reply<CopyR
 
 async fn changes(Open(open): Open) -> Reply<Vec<Change>> {
     let (location, view) = (open.session.location().clone(), open.session.view());
-    blocking(move || Ok(leat_model::diff(location.read_committed()?.flow(), &view.flow))).await.map(Json)
+    blocking(move || Ok(leat_flow::diff(location.read_committed()?.flow(), &view.flow))).await.map(Json)
 }
 
 async fn restore(Open(open): Open) -> Reply<Arc<FlowView>> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use axum::Json;
 use leat_expr::Expression;
-use leat_model::{FlowFileView, Place, QueueRef};
+use leat_flow::{FlowFileView, Place, QueueRef};
 use leat_sdk::{INVALID_NUMBER, invalid_number};
 
 use super::Access::{Operate, Watch};

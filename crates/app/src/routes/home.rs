@@ -75,7 +75,7 @@ async fn import(State(app): State<App>, Body(request): Body<OpenRequest>) -> Rep
     app.import(request.path.into()).await.map(Json)
 }
 
-async fn import_report(Open(open): Open) -> Reply<Option<leat_nifi::ImportReport>> {
+async fn import_report(Open(open): Open) -> Reply<Option<leat_nifi_import::ImportReport>> {
     let report = blocking(move || crate::import::report(open.session.location())).await?;
     Ok(Json(report.map(|report| redact::for_caller(report, redact::import_report))))
 }

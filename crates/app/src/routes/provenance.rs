@@ -4,7 +4,7 @@ use std::io::Write;
 
 use axum::Json;
 use leat_engine::{Cursor, Engine, ReplaySubject};
-use leat_model::{FamilyShare, Lineage, Relatives, ReplayPlan};
+use leat_flow::{FamilyShare, Lineage, Relatives, ReplayPlan};
 
 use super::Access::{Operate, Watch};
 use super::{Body, Bytes, Open, Params, Reply, Routes, page_size};

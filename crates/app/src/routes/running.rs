@@ -2,7 +2,7 @@
 
 use axum::Json;
 use axum::extract::State;
-use leat_model::{BacklogReport, StorageStatus};
+use leat_flow::{BacklogReport, StorageStatus};
 
 use super::Access::{Operate, Watch};
 use super::{Body, Open, Params, Reply, Routes, page_size};

@@ -5,7 +5,7 @@
 //! before that, the data is kept, and shows as strays.
 
 use leat_engine::{Orphans, Pause, Terms};
-use leat_model::{Direction, Step, Stopped};
+use leat_flow::{Direction, Step, Stopped};
 
 use super::consent::Clearing;
 use super::{QueueTask, Resolved, Session, SharedChange, State};
@@ -191,7 +191,7 @@ impl Session {
 
     /// Moves are left out.
     async fn audit_change(&self, action: &str, from: &Resolved, to: &Resolved) {
-        let changes = leat_model::diff(from.document.flow(), to.document.flow());
+        let changes = leat_flow::diff(from.document.flow(), to.document.flow());
         if !changes.is_empty() {
             let places: Vec<_> = changes.iter().take(AUDITED_CHANGES).map(|change| change.path.join(".")).collect();
             self.audit(action, &places.join(", ")).await;

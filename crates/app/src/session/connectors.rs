@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use indexmap::IndexMap;
 use leat_engine::within_time;
-use leat_model::{Connector, Document, Edit, FieldKind, Flow, Parameter, secret_variable};
+use leat_flow::{Connector, Document, Edit, FieldKind, Flow, Parameter, secret_variable};
 use leat_sdk::Verify;
 use leat_sdk::host::{Assembler, mask_secrets};
 

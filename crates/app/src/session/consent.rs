@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use leat_model::{FreshStart, QueueRef};
+use leat_flow::{FreshStart, QueueRef};
 
 use super::{Resolved, Session};
 use crate::{ApiError, Consent, Destination, Disposal, ErrorCode, Question, QueueLoad, Selected};

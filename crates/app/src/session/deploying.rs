@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use leat_model::Document;
+use leat_flow::Document;
 
 use super::change::Origin;
 use super::{Resolved, Session, Surroundings};
@@ -32,7 +32,7 @@ impl Session {
             let problems = surroundings.problems(&next).iter().map(ToString::to_string).collect();
             Ok(Comparison {
                 revision,
-                changes: leat_model::diff(current.document.flow(), next.document.flow()),
+                changes: leat_flow::diff(current.document.flow(), next.document.flow()),
                 problems,
             })
         })

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use leat_model::{Bindings, Direction, Document, Edit, secret_variable};
+use leat_flow::{Bindings, Direction, Document, Edit, secret_variable};
 use tokio::sync::MutexGuard;
 
 use super::change::Origin;

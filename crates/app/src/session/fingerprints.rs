@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 use std::sync::LazyLock;
 
 use indexmap::IndexMap;
-use leat_model::{Catalog, ComponentPlan, Plan};
+use leat_flow::{Catalog, ComponentPlan, Plan};
 
 /// A plan holds secrets. With a key that never leaves this process, no guess can be tried against a fingerprint.
 static KEY: LazyLock<RandomState> = LazyLock::new(RandomState::new);

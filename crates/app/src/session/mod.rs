@@ -19,7 +19,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use leat_engine::Engine;
-use leat_model::{Bindings, Document, Plan, UndoHistory};
+use leat_flow::{Bindings, Document, Plan, UndoHistory};
 use leat_sdk::Registry;
 pub use queues::QueueTask;
 pub use sharing::{Peers, SharedChange, SharedFlow};
@@ -64,7 +64,7 @@ impl Surroundings {
     }
 
     /// All that is wrong with a flow, in the order of its lines. Touches no data.
-    pub fn problems(&self, resolved: &Resolved) -> Vec<leat_model::Problem> {
+    pub fn problems(&self, resolved: &Resolved) -> Vec<leat_flow::Problem> {
         let checked = leat_engine::check(&resolved.plan, &self.registry, &self.location.folder);
         resolved.located(checked.problems)
     }
@@ -140,7 +140,7 @@ impl Session {
     }
 
     /// In a cluster, that of all nodes together.
-    pub fn status(&self) -> leat_model::FlowStatus {
+    pub fn status(&self) -> leat_flow::FlowStatus {
         let own = self.own_status();
         match self.peers() {
             Some(peers) => peers.whole(own),
@@ -149,7 +149,7 @@ impl Session {
     }
 
     /// The engine's, with what is listed and not yet fetched.
-    pub fn own_status(&self) -> leat_model::FlowStatus {
+    pub fn own_status(&self) -> leat_flow::FlowStatus {
         crate::live::status_with_listed(&self.engine, &self.view().flow, &self.surroundings.registry)
     }
 

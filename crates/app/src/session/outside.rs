@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use leat_model::Document;
+use leat_flow::Document;
 use notify::{RecursiveMode, Watcher};
 use tokio::sync::mpsc;
 

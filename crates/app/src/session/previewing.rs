@@ -1,6 +1,6 @@
 //! What a preview needs of a flow.
 
-use leat_model::Bindings;
+use leat_flow::Bindings;
 
 use super::{Resolved, Surroundings};
 use crate::Previewer;

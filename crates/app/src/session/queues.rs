@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use leat_engine::{Engine, Selection, Which};
-use leat_model::{Load, QueueRef};
+use leat_flow::{Load, QueueRef};
 use serde::{Deserialize, Serialize};
 
 use super::Session;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use leat_engine::{Orphans, Terms};
-use leat_model::{Document, FlowStatus, RunState, Step};
+use leat_flow::{Document, FlowStatus, RunState, Step};
 use leat_sdk::async_trait;
 use serde::{Deserialize, Serialize};
 

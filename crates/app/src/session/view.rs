@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use leat_engine::Engine;
-use leat_model::{Direction, Problem, QueueRef};
+use leat_flow::{Direction, Problem, QueueRef};
 
 use super::{Resolved, State, Surroundings};
 use crate::{FlowView, QueueLoad};

@@ -1,6 +1,6 @@
 //! What a change asks before it is made, and the answer.
 
-use leat_model::{FreshStart, QueueRef};
+use leat_flow::{FreshStart, QueueRef};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;

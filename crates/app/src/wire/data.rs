@@ -1,6 +1,6 @@
 //! Queues, content, provenance and state.
 
-use leat_model::QueueRef;
+use leat_flow::QueueRef;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use leat_model::{Created, Edit, Flow, FlowFileView, Problem, Relationship};
+use leat_flow::{Created, Edit, Flow, FlowFileView, Problem, Relationship};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
@@ -141,7 +141,7 @@ pub struct VerifyReply {
     pub ok: bool,
     pub message: String,
     /// A setting that would mend what went wrong.
-    pub offer: Option<leat_model::Offer>,
+    pub offer: Option<leat_flow::Offer>,
 }
 
 #[derive(Debug, Serialize, TS, JsonSchema)]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use leat_model::{Backlog, BacklogTotal, ConnectionStatus, Load, ProcessorStatus, StorageStatus};
+use leat_flow::{Backlog, BacklogTotal, ConnectionStatus, Load, ProcessorStatus, StorageStatus};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;

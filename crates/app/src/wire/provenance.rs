@@ -1,6 +1,6 @@
 //! What happened, to FlowFiles and to the flow.
 
-use leat_model::{ClusterContext, EventView, Side};
+use leat_flow::{ClusterContext, EventView, Side};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;

@@ -1,6 +1,6 @@
 //! Servers, deploying to them, and the nodes of a cluster.
 
-use leat_model::{Change, Load};
+use leat_flow::{Change, Load};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use leat_api::*;
-use leat_model::{Catalog, QueueListing};
+use leat_app::*;
+use leat_flow::{Catalog, QueueListing};
 use serde_json::Value;
 use ts_rs::{Config, TS, TypeVisitor};
 
@@ -32,22 +32,14 @@ fn typescript() -> String {
         ($($root:ty),*) => { $(declarations.visit::<$root>();)* };
     }
     declare!(ApiError, Catalog, LiveEvent, History, HistoryQuery);
-    declare!(Home, ThemeRequest, NewFlowRequest, OpenRequest, Viewport, leat_nifi::ImportReport);
+    declare!(Home, ThemeRequest, NewFlowRequest, OpenRequest, Viewport, leat_nifi_import::ImportReport);
     declare!(EditRequest, EditReply, RevisionRequest, CopyRequest, CopyReply, ParameterSetRequest);
     declare!(KeychainStatus, SecretRequest, ExpressionFunction, EvaluateRequest, Evaluation);
     declare!(ControlRequest, IdRequest, VerifyReply, StateQuery, StatePage);
     declare!(ListQueueRequest, QueueListing, DropRequest, RetryRequest, MoveQueueRequest, Count);
     declare!(ContentQuery, DownloadQuery, SaveRequest, ProvenanceQuery, ProvenancePage);
-    declare!(
-        LineageQuery,
-        leat_model::Lineage,
-        ReplayRequest,
-        ReplayReply,
-        ExportQuery,
-        AuditEntry,
-        leat_model::Change
-    );
-    declare!(RelativesQuery, leat_model::Relatives, leat_model::ReplayPlan);
+    declare!(LineageQuery, leat_flow::Lineage, ReplayRequest, ReplayReply, ExportQuery, AuditEntry, leat_flow::Change);
+    declare!(RelativesQuery, leat_flow::Relatives, leat_flow::ReplayPlan);
     declare!(Seat, ConnectRequest, WatchRequest, Comparison, DeployRequest, NodeView, NodeRequest);
     declare!(ConnectorFile, ConnectorRequest, StepVerdict);
     declare!(FolderQuery, FolderListing, DeleteTestRequest);

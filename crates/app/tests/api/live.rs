@@ -1,4 +1,4 @@
-use leat_api::LiveEvent;
+use leat_app::LiveEvent;
 use serde_json::json;
 
 use crate::support::{FLOW, Host, next_event};

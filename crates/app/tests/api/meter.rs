@@ -1,7 +1,7 @@
 //! The figures, on a clock that the test sets.
 
-use leat_api::{BacklogTrend, Figures, Meter};
-use leat_model::*;
+use leat_app::{BacklogTrend, Figures, Meter};
+use leat_flow::*;
 
 /// `a` feeds `b` feeds `c`. `b` is in the group `outer`, and `c` within that in `inner`.
 const CHAIN: &str = "leat = 1

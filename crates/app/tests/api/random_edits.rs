@@ -229,7 +229,7 @@ fn check_edits(first_revision: u64, mut accepted: Vec<Accepted>, saved: &str) {
         }
         assert_eq!(keys(&view["flow"]["notes"]), notes);
     }
-    let saved = leat_model::Document::parse(saved).unwrap();
+    let saved = leat_flow::Document::parse(saved).unwrap();
     assert_eq!(saved.flow().notes.keys().cloned().collect::<Vec<_>>(), notes);
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use axum::body::Body;
 use axum::http::{Request, header};
 use http_body_util::BodyExt;
-use leat_api::{App, Keychain, LiveEvent, Profile, Subscription};
+use leat_app::{App, Keychain, LiveEvent, Profile, Subscription};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tempfile::TempDir;

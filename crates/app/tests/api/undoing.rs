@@ -47,7 +47,7 @@ fn removal() -> Value {
 }
 
 async fn running(host: &Host) -> Vec<String> {
-    let session = host.app.open_at(leat_api::FlowLocation::find(&host.file()).unwrap(), Default::default()).await;
+    let session = host.app.open_at(leat_app::FlowLocation::find(&host.file()).unwrap(), Default::default()).await;
     let mut ids = session.unwrap().engine().wanted_running();
     ids.sort();
     ids

@@ -24,7 +24,7 @@ fn each_pages_commands_run_in_an_empty_folder() {
     assert!(scripts.len() >= 3);
     for script in scripts {
         let (folder, mut shell) = (Folder::empty(), Command::new("bash"));
-        let script = script.replace("8470", &leat_testbed::free_port().to_string());
+        let script = script.replace("8470", &leat_test_support::free_port().to_string());
         shell.args(["-exc", &format!("trap 'kill $(jobs -p) 2>/dev/null || true' EXIT\n{script}")]);
         let (leat, usual) = (folder.command(""), std::env::var("PATH").unwrap());
         let path = format!("{}:{usual}", Path::new(leat.get_program()).parent().unwrap().display());

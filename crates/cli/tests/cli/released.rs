@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use leat_testbed::Served;
+use leat_test_support::Served;
 use serde_json::{Value, json};
 
 use crate::support::{Folder, files_under};
@@ -86,6 +86,6 @@ fn released_connectors_are_read() {
     let connectors = files_under(Path::new("tests/released/0.1.0/connectors"));
     assert_eq!(connectors.len(), 4);
     for (name, text) in connectors {
-        assert_eq!(leat_model::Document::from_bytes(&text).unwrap().flow().connectors().count(), 1, "{name:?}");
+        assert_eq!(leat_flow::Document::from_bytes(&text).unwrap().flow().connectors().count(), 1, "{name:?}");
     }
 }

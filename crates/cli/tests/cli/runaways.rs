@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use leat_testbed::Served;
+use leat_test_support::Served;
 use serde_json::json;
 
 use crate::serving::serve;

@@ -1,8 +1,8 @@
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
-use leat_api::{App, ErrorCode, Profile, Remote};
-use leat_testbed::{Certificates, Served};
+use leat_app::{App, ErrorCode, Profile, Remote};
+use leat_test_support::{Certificates, Served};
 use serde_json::{Value, json};
 
 use crate::support::{COPY, FLOW_FILE, Folder, eventually};
@@ -134,7 +134,7 @@ async fn a_window_connects_over_tls_compares_deploys_and_watches() {
     let call = async |route: &str, body: Value| {
         let request = axum::http::Request::builder().method(if body.is_null() { "GET" } else { "POST" });
         let request = request.uri(format!("/api/v1/{route}")).header("content-type", "application/json");
-        leat_api::read_reply::<Value>(app.router().oneshot(request.body(body.to_string()).unwrap()).await.unwrap())
+        leat_app::read_reply::<Value>(app.router().oneshot(request.body(body.to_string()).unwrap()).await.unwrap())
             .await
     };
 
@@ -170,7 +170,7 @@ async fn a_window_connects_over_tls_compares_deploys_and_watches() {
 
 struct NoKeychain;
 
-impl leat_api::Keychain for NoKeychain {
+impl leat_app::Keychain for NoKeychain {
     fn check(&self) -> Result<(), String> {
         Err("there is none".into())
     }

@@ -6,8 +6,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::future::join_all;
-use leat_api::{ApiError, ErrorCode};
-use leat_model::{ClusterContext, Leads};
+use leat_app::{ApiError, ErrorCode};
+use leat_flow::{ClusterContext, Leads};
 use serde::de::DeserializeOwned;
 
 use super::Call;

@@ -3,8 +3,8 @@
 
 use axum::Json;
 use axum::response::IntoResponse;
-use leat_api::{ApiError, ErrorCode};
-use leat_model::{EventView, FamilyShare, Lineage, LineageNode, LineageSummary, Relatives};
+use leat_app::{ApiError, ErrorCode};
+use leat_flow::{EventView, FamilyShare, Lineage, LineageNode, LineageSummary, Relatives};
 use serde_json::json;
 
 use super::family::follow;

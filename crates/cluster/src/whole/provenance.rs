@@ -10,8 +10,8 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use futures_util::future::try_join_all;
 use futures_util::{StreamExt, TryStreamExt, stream};
-use leat_api::{ApiError, ProvenancePage, accepted, page_size};
-use leat_model::EventView;
+use leat_app::{ApiError, ProvenancePage, accepted, page_size};
+use leat_flow::EventView;
 
 use super::{Call, Reply, lineage, mark, replay};
 use crate::Cluster;

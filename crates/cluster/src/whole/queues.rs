@@ -5,8 +5,8 @@ use std::sync::Arc;
 use axum::response::IntoResponse;
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use leat_api::{Count, Peers, page_size};
-use leat_model::{Load, QueueListing};
+use leat_app::{Count, Peers, page_size};
+use leat_flow::{Load, QueueListing};
 
 use super::{Call, Reply, mark};
 use crate::Cluster;

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use axum::Json;
 use axum::response::IntoResponse;
-use leat_api::{ApiError, ReplayReply};
+use leat_app::{ApiError, ReplayReply};
 use leat_engine::EngineError;
-use leat_model::ReplayPlan;
+use leat_flow::ReplayPlan;
 
 use super::family::{Share, follow};
 use super::{Call, Reply};
@@ -45,7 +45,7 @@ async fn plan_everywhere(call: Call) -> Result<(ReplayPlan, BTreeMap<String, Cal
         }
         (None, Some(holder)) => vec![(holder, None)],
         // An event with no node must not replay its namesakes on the others.
-        (None, None) if call.field("event").is_some() => vec![(leat_api::Peers::own_name(&*call.cluster), None)],
+        (None, None) if call.field("event").is_some() => vec![(leat_app::Peers::own_name(&*call.cluster), None)],
         (None, None) => call.nodes().into_iter().map(|node| (node, None)).collect(),
     };
     let calls = nodes.into_iter().map(|(node, shown)| (node, call.clone().with("shown", shown))).collect();

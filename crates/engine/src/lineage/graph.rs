@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use leat_model::{LineageNode, Secrets};
+use leat_flow::{LineageNode, Secrets};
 use leat_store::{Event, FlowFileId, RecordedEvent};
 
 use super::Relation;

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 
 use graph::Graph;
-use leat_model::{ClusterContext, FamilyShare, Leads, Lineage};
+use leat_flow::{ClusterContext, FamilyShare, Leads, Lineage};
 use leat_store::{EventKind, FlowFileId, Kin, RecordedEvent, Search};
 use summary::Summarizer;
 

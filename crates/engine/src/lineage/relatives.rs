@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use leat_model::{Relative, Relatives, Side};
+use leat_flow::{Relative, Relatives, Side};
 use leat_store::{FlowFileId, RecordedEvent, Search};
 
 use crate::Archive;

@@ -1,6 +1,6 @@
 //! Sums up the events of a family.
 
-use leat_model::{ClusterContext, FamilyShare, Secrets};
+use leat_flow::{ClusterContext, FamilyShare, Secrets};
 use leat_store::{EventKind, RecordedEvent};
 
 use super::{Relation, other_side};

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use leat_model::{ClusterContext, Leads};
+use leat_flow::{ClusterContext, Leads};
 use leat_store::{Cursor, EventKind, Kin, RecordedEvent, Search, StepInput};
 
 use super::target::{Target, Targets};

@@ -10,7 +10,7 @@ use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use choose::Choice;
-use leat_model::{ClusterContext, ReplayPlan};
+use leat_flow::{ClusterContext, ReplayPlan};
 use leat_sdk::FAILURE_REASON;
 use leat_store::{Event, EventKind, Kin, Parents, RecordedEvent, Search, StoredFlowFile, Work};
 use target::{Target, Targets};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use leat_model::{QueueRef, Shape, Unconnected};
+use leat_flow::{QueueRef, Shape, Unconnected};
 use leat_sdk::host::names;
 use leat_store::{EventKind, QueueName, RecordedEvent, StepInput};
 

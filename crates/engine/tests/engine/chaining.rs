@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::atomic::Ordering::SeqCst;
 
-use leat_model::QueueRef;
+use leat_flow::QueueRef;
 use leat_sdk::{Error, FlowFile, Result, Transaction};
 
 use crate::rig::*;

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use leat_model::QueueRef;
+use leat_flow::QueueRef;
 use leat_sdk::{Error, FAILURE_REASON};
 use leat_store::SimDisk;
 use parking_lot::Mutex;

@@ -1,5 +1,5 @@
 use leat_engine::EngineError;
-use leat_model::{Load, QueueRef, RunState};
+use leat_flow::{Load, QueueRef, RunState};
 
 use crate::rig::*;
 

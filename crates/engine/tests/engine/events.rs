@@ -1,6 +1,6 @@
 use std::fs;
 
-use leat_model::{BacklogReport, FlowStatus, Precision};
+use leat_flow::{BacklogReport, FlowStatus, Precision};
 
 use crate::rig::*;
 

@@ -1,7 +1,7 @@
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 
-use leat_model::{Level, QueueRef};
+use leat_flow::{Level, QueueRef};
 use leat_sdk::{Error, FAILURE_REASON};
 use leat_store::Disk;
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use leat_engine::{Archive, offline};
-use leat_model::{EventView, Side, Tally};
+use leat_flow::{EventView, Side, Tally};
 use leat_store::{Attributes, Event, EventKind, Options, Store, StoredFlowFile};
 use tempfile::TempDir;
 

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, AtomicI64, Ordering::SeqCst};
 use std::time::Duration;
 
 use leat_engine::{Engine, EngineOptions, Outcome};
-use leat_model::{Bindings, Document, FlowStatus, Plan, ProcessorStatus, QueueRef};
+use leat_flow::{Bindings, Document, FlowStatus, Plan, ProcessorStatus, QueueRef};
 use leat_sdk::{FlowFile, Result, Transaction};
 use leat_store::{Options, SimDisk, Tuning, system_clock};
 use parking_lot::{Condvar, Mutex};
@@ -161,7 +161,7 @@ impl Rig {
         self.events(query).into_iter().map(|event| event.kind).collect()
     }
 
-    pub fn events(&self, query: &str) -> Vec<leat_model::EventView> {
+    pub fn events(&self, query: &str) -> Vec<leat_flow::EventView> {
         let mut events = Vec::new();
         let note = |event| {
             events.push(event);

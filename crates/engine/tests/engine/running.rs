@@ -1,6 +1,6 @@
 use std::sync::atomic::Ordering::SeqCst;
 
-use leat_model::{RunState, Waiting};
+use leat_flow::{RunState, Waiting};
 
 use crate::rig::*;
 

@@ -2,7 +2,7 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use jiff::Timestamp;
 use leat_engine::Timetable;
-use leat_model::Schedule;
+use leat_flow::Schedule;
 
 use crate::rig::*;
 

@@ -1,4 +1,4 @@
-use leat_model::FreshStart;
+use leat_flow::FreshStart;
 
 use crate::rig::*;
 

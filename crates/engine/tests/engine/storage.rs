@@ -1,7 +1,7 @@
 use std::path::Path;
 use std::sync::atomic::Ordering::SeqCst;
 
-use leat_model::Waiting;
+use leat_flow::Waiting;
 use leat_sdk::Error;
 use leat_store::{Disk, SimDisk, system_clock};
 

@@ -1,4 +1,4 @@
-use leat_model::RunState;
+use leat_flow::RunState;
 
 use crate::rig::*;
 

@@ -1,4 +1,4 @@
-use leat_model::{Backlog, BacklogOverflow, BacklogReport, BacklogTotal, Precision};
+use leat_flow::{Backlog, BacklogOverflow, BacklogReport, BacklogTotal, Precision};
 use proptest::option;
 use proptest::prelude::*;
 use serde_json::json;

@@ -1,4 +1,4 @@
-use leat_model::Document;
+use leat_flow::Document;
 use serde_json::json;
 
 use crate::support::{ORDERS, edit, orders, plan, wires};

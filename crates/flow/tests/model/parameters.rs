@@ -1,4 +1,4 @@
-use leat_model::{Bindings, Document, Place};
+use leat_flow::{Bindings, Document, Place};
 use serde_json::json;
 
 use crate::support::{catalog, edit, orders};

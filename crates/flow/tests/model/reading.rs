@@ -1,4 +1,4 @@
-use leat_model::{Document, MAX_FLOW_BYTES, Problem};
+use leat_flow::{Document, MAX_FLOW_BYTES, Problem};
 use serde_json::json;
 
 use crate::support::{ORDERS, edit, orders};

@@ -1,4 +1,4 @@
-use leat_model::{DataSize, Document, Plan, Schedule, TimeSpan};
+use leat_flow::{DataSize, Document, Plan, Schedule, TimeSpan};
 
 use crate::support::{ORDERS, orders, plan};
 

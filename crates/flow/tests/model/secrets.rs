@@ -1,4 +1,4 @@
-use leat_model::{Secrets, SensitiveNames};
+use leat_flow::{Secrets, SensitiveNames};
 use proptest::prelude::*;
 
 #[test]

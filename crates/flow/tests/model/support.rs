@@ -1,4 +1,4 @@
-use leat_model::*;
+use leat_flow::*;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 

@@ -1,4 +1,4 @@
-use leat_model::{Direction, Document, Step, Stopped, UndoHistory};
+use leat_flow::{Direction, Document, Step, Stopped, UndoHistory};
 use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::{Value, json};

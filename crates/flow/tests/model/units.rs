@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use leat_model::{DataSize, TimeSpan};
+use leat_flow::{DataSize, TimeSpan};
 use proptest::prelude::*;
 
 use crate::support::seeded;

@@ -4,7 +4,7 @@ mod secrets;
 mod values;
 
 use indexmap::IndexMap;
-use leat_model::{Service, Shape, TypeSpec, spelled_alike};
+use leat_flow::{Service, Shape, TypeSpec, spelled_alike};
 use serde_json::{Value, json};
 
 use crate::fields::Fields;

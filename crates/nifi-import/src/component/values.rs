@@ -1,7 +1,7 @@
 //! NiFi's values, which are all text, as ours.
 
 use leat_expr::InvalidNumber;
-use leat_model::{DataSize, PropertyKind, PropertySpec, TimeSpan, TypeSpec, spelled_alike};
+use leat_flow::{DataSize, PropertyKind, PropertySpec, TimeSpan, TypeSpec, spelled_alike};
 use leat_sdk::INVALID_NUMBER;
 use serde_json::Value;
 

@@ -73,7 +73,7 @@ impl Draft {
     }
 
     fn is(&self, key: &str, value: &str) -> bool {
-        self.settings.get(key).is_some_and(|own| leat_model::spelled_alike(own, value))
+        self.settings.get(key).is_some_and(|own| leat_flow::spelled_alike(own, value))
     }
 
     fn unset(&mut self, keys: &[&str]) {

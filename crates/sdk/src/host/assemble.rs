@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use leat_model::{Category, ComponentPlan, Plan, Relationship, Shape, TimeSpan, TypeSpec, Unconnected, did_you_mean};
+use leat_flow::{Category, ComponentPlan, Plan, Relationship, Shape, TimeSpan, TypeSpec, Unconnected, did_you_mean};
 
 use super::Traits;
 use crate::registry::{AnyService, Builder};

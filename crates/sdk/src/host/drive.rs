@@ -16,7 +16,7 @@ use std::time::{Duration, Instant};
 
 use futures_util::FutureExt;
 use leat_expr::Interruptible;
-use leat_model::{FlowStatus, Level, Load, Totals};
+use leat_flow::{FlowStatus, Level, Load, Totals};
 use leat_store::{EventKind, Lsn, Mark, QueueName, Scope, Store, StoreError, Terminator};
 
 use super::{Conditions, CrashGuard, Wiring, names};

@@ -1,6 +1,6 @@
 //! What a flow's queues and state are called in the store. These names are part of the disk format.
 
-use leat_model::QueueRef;
+use leat_flow::QueueRef;
 use leat_store::{QueueName, Scope};
 
 /// All processors' scopes begin with it.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use leat_model::{Category, DOTS, Labels, ProcessorPlan, Relationship, Retry, Secrets, Unconnected};
+use leat_flow::{Category, DOTS, Labels, ProcessorPlan, Relationship, Retry, Secrets, Unconnected};
 use leat_store::{Cursor, QueueName, Scope};
 use parking_lot::Mutex;
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use leat_model::{Example, Sample, SampleContent};
+use leat_flow::{Example, Sample, SampleContent};
 
 use super::{Output, TestRunner};
 use crate::Registry;

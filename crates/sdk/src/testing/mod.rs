@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::time::Duration;
 
-use leat_model::{Backlog, Bindings, Document, EventView, Level, Load, MemberHealth, Plan};
+use leat_flow::{Backlog, Bindings, Document, EventView, Level, Load, MemberHealth, Plan};
 use leat_store::{Attributes, Cursor, Options, QueueName, SimDisk, Store, StoredFlowFile, system_clock};
 use tokio::runtime::{Builder, Runtime};
 

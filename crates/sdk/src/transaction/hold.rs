@@ -2,7 +2,7 @@
 //! later. They swap to disk like any queue, and do not count towards back pressure, so a bin can be
 //! larger than the connection that feeds it. Each key costs about 2 KB of memory: bound their number.
 
-use leat_model::Load;
+use leat_flow::Load;
 use leat_store::{QueueName, QueueSummary};
 
 use crate::{FlowFile, Result, Transaction};

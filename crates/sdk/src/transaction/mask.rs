@@ -1,6 +1,6 @@
 //! Keeps secrets out of what a processor says.
 
-use leat_model::Mask;
+use leat_flow::Mask;
 
 use crate::{FlowFile, Transaction};
 

@@ -10,7 +10,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use leat_model::{DataSize, FlowStatus, Level, Load, Relationship, Totals};
+use leat_flow::{DataSize, FlowStatus, Level, Load, Relationship, Totals};
 use leat_store::{Attributes, Entry, EventKind, Parents, QueueName, Scope, StoredFlowFile, Work};
 
 pub use hold::Held;

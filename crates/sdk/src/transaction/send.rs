@@ -3,7 +3,7 @@
 
 use std::fmt::Display;
 
-use leat_model::{Level, Load, Unconnected};
+use leat_flow::{Level, Load, Unconnected};
 use leat_store::{Entry, Event, EventKind, Parents, QueueName, StoredFlowFile};
 
 use crate::flowfile::Origin;

@@ -2,7 +2,7 @@
 //! serialisable: if another commit changes a key that was read here, this work is done again.
 //! All state is in memory, so bound it.
 
-use leat_model::EventView;
+use leat_flow::EventView;
 use leat_store::Cursor;
 
 use crate::host::names;

@@ -1,6 +1,6 @@
 //! A query, made ready for the events of one store at one moment.
 
-use leat_model::{DOTS, Secrets, matches_glob};
+use leat_flow::{DOTS, Secrets, matches_glob};
 
 use super::query::Term;
 use super::summary::filename_hash;

@@ -1,6 +1,6 @@
 //! Events as people and other programs get them. Whatever leaves here is masked.
 
-use leat_model::{ContentView, EventView, Mask, Mention, Secrets};
+use leat_flow::{ContentView, EventView, Mask, Mention, Secrets};
 
 use super::{EventKind, RecordedEvent};
 use crate::{Attributes, FlowFileId, Handle, Holder, StoredFlowFile};

@@ -11,7 +11,7 @@ mod turns;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use leat_model::Load;
+use leat_flow::Load;
 
 pub use entry::{Entry, Order};
 pub(crate) use entry::{FRONT, Place, Rank};

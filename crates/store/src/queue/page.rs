@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use leat_model::Load;
+use leat_flow::Load;
 
 use super::{Entry, Order, Place, Rank};
 use crate::codec::{Input, Put};

@@ -1,6 +1,6 @@
 use std::io::{Read, Seek, SeekFrom, Write};
 
-use leat_model::StorageSettings;
+use leat_flow::StorageSettings;
 use leat_store::*;
 
 use crate::support::*;

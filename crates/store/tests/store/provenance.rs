@@ -1,7 +1,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
-use leat_model::{DataSize, StorageSettings, TimeSpan};
+use leat_flow::{DataSize, StorageSettings, TimeSpan};
 use leat_store::*;
 
 use crate::support::*;
@@ -123,7 +123,7 @@ fn a_copy_of_a_token_stays_masked_however_many_steps_follow_its_removal() {
         steps.push(attributes.clone());
         attributes.set("step", &step.to_string());
     }
-    let mut mask = leat_model::Secrets::default().mask();
+    let mut mask = leat_flow::Secrets::default().mask();
     attributes.teach(&mut mask);
     assert_eq!(mask.attribute("header", attributes.get("header").unwrap()), "Token ••••");
     assert_eq!(attributes.to_map().into_keys().collect::<Vec<_>>(), ["header", "step"]);

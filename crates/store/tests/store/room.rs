@@ -1,4 +1,4 @@
-use leat_model::{DataSize, StorageSettings};
+use leat_flow::{DataSize, StorageSettings};
 use leat_store::*;
 
 use crate::support::*;

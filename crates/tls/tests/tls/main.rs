@@ -3,7 +3,7 @@
 use std::fs;
 use std::sync::Arc;
 
-use leat_testbed::Certificates;
+use leat_test_support::Certificates;
 use leat_tls::{ClientAuth, Tls, explain};
 use rustls::{ClientConnection, Connection, ServerConnection};
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use leat_sim::simulate;
+use leat_simulation::simulate;
 
 const QUICK_SEEDS: u64 = 12;
 

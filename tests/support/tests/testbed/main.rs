@@ -1,7 +1,7 @@
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
 
-use leat_testbed::{Direction, Proxy, free_port, until};
+use leat_test_support::{Direction, Proxy, free_port, until};
 
 /// A proxy, and the two ends of a connection through it.
 fn connected() -> (Proxy, TcpStream, TcpStream) {

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::PathBuf;
 
 use leat_builtins::registry;
-use leat_model::{Category, Document, Problem};
-use leat_nifi::{ImportNoteKind as Kind, ImportReport, Rule, Use};
+use leat_flow::{Category, Document, Problem};
+use leat_nifi_import::{ImportNoteKind as Kind, ImportReport, Rule, Use};
 use serde_json::Value;
 
 use super::problems;
@@ -80,7 +80,7 @@ fn the_import_of_real_flows_agrees_with_nifi() {
     for file in &files {
         let (text, name) = (fs::read_to_string(file).unwrap(), file.file_name().unwrap().display());
         let (document, report) =
-            leat_nifi::import(text.as_bytes(), "", &registry).unwrap_or_else(|error| panic!("{name}: {error}"));
+            leat_nifi_import::import(text.as_bytes(), "", &registry).unwrap_or_else(|error| panic!("{name}: {error}"));
         let document = Document::parse(document.text()).unwrap();
         let is_drawn_only =
             |kind: &str| ["InputPort", "OutputPort", "Funnel", "nifi.RemoteProcessGroup"].contains(&kind);

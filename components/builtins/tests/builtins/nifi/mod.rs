@@ -5,7 +5,7 @@ mod manual;
 mod settings;
 
 use leat_builtins::registry;
-use leat_model::{Bindings, Document, Problem};
+use leat_flow::{Bindings, Document, Problem};
 
 /// With a value for each secret.
 fn problems(document: &Document) -> Vec<Problem> {

@@ -1,6 +1,6 @@
 use leat_builtins::registry;
-use leat_model::Document;
-use leat_nifi::{ImportNoteKind as Kind, ImportReport};
+use leat_flow::Document;
+use leat_nifi_import::{ImportNoteKind as Kind, ImportReport};
 use serde_json::{Value, json};
 
 use super::problems;
@@ -10,7 +10,7 @@ fn part(id: &str, kind: &str, properties: Value) -> Value {
 }
 
 fn import(file: Value) -> (Document, Value, ImportReport) {
-    let (document, report) = leat_nifi::import(file.to_string().as_bytes(), "test", &registry()).unwrap();
+    let (document, report) = leat_nifi_import::import(file.to_string().as_bytes(), "test", &registry()).unwrap();
     let flow = json!(document.flow());
     (document, flow, report)
 }

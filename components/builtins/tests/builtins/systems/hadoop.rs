@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use leat_testbed::{Server, free_port, until};
+use leat_test_support::{Server, free_port, until};
 use tempfile::TempDir;
 
 use super::raw_http::request;

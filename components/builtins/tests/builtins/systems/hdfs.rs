@@ -1,6 +1,6 @@
 //! Against the Hadoop that `LEAT_HDFS` names, or else a stand-in.
 
-use leat_testbed::Proxy;
+use leat_test_support::Proxy;
 
 use super::hadoop::Hadoop;
 use super::hdfs_stand_in::{self, CUT_SHORT, LOST};

@@ -3,7 +3,7 @@ use std::io::{Read, Write};
 use axum::Router;
 use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::Redirect;
-use leat_testbed::{Certificates, Direction, Proxy, Rig, free_port};
+use leat_test_support::{Certificates, Direction, Proxy, Rig, free_port};
 
 use super::listeners::{connect, tls};
 use super::support::*;
@@ -104,7 +104,7 @@ fn outages_and_refusals_lose_nothing() {
         offer(&rig, &round.to_string(), payload(400_000))
     });
     offer(&rig, "bad", "kept");
-    leat_testbed::until("the refusal", || rig.parked("call").iter().any(|file| file.text() == "kept"));
+    leat_test_support::until("the refusal", || rig.parked("call").iter().any(|file| file.text() == "kept"));
 }
 
 #[test]

@@ -158,7 +158,7 @@ fn a_flowfile_waits_in_place_for_retry_after() {
         offer(&rig, "a", "kept");
         rig.until_bulletin("call", "a wait of 600 sec");
         if status == 503 {
-            leat_testbed::until("further tries", || rig.processor("call").totals.errors > 2);
+            leat_test_support::until("further tries", || rig.processor("call").totals.errors > 2);
         }
         assert_eq!((requests.load(Ordering::SeqCst), rig.queued("feed-call").len()), (1, 1));
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::http::StatusCode;
-use leat_testbed::Rig;
+use leat_test_support::Rig;
 use parking_lot::Mutex;
 
 use super::support::*;

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use flate2::Compression;
 use flate2::write::{GzEncoder, ZlibEncoder};
-use leat_testbed::free_port;
+use leat_test_support::free_port;
 
 use super::http::{listener, post};
 use super::support::*;

@@ -5,7 +5,7 @@ use std::net::TcpListener;
 use std::time::Duration;
 
 use leat_sdk::testing::TestRunner;
-use leat_testbed::{Certificates, Rig, free_port, until};
+use leat_test_support::{Certificates, Rig, free_port, until};
 use rdkafka::consumer::{BaseConsumer, Consumer};
 use rdkafka::message::{Header, Headers, OwnedHeaders};
 use rdkafka::mocking::MockCluster;
@@ -75,7 +75,7 @@ impl Outsider {
     }
 }
 
-fn texts(messages: Vec<leat_testbed::Arrived>) -> Vec<String> {
+fn texts(messages: Vec<leat_test_support::Arrived>) -> Vec<String> {
     messages.iter().map(|message| message.text()).collect()
 }
 
@@ -268,7 +268,7 @@ fn records_become_messages_and_a_bad_one_is_kept() {
     let getter = consumer(&service, &format!("processing_strategy = \"record\"\n{formats}"));
     getter.start("get");
     until("the offsets", || backlog(&getter, "get").records == Some(0));
-    let count = |file: &leat_testbed::Arrived| file.attributes["record.count"].parse::<u32>().unwrap();
+    let count = |file: &leat_test_support::Arrived| file.attributes["record.count"].parse::<u32>().unwrap();
     assert_eq!(getter.queued("get-end").iter().map(count).sum::<u32>(), 3);
     assert_eq!(getter.parked("get")[0].text(), "{broken");
 }

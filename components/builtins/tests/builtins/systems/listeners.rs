@@ -1,7 +1,7 @@
 use std::io::Write;
 use std::net::{TcpStream, UdpSocket};
 
-use leat_testbed::{Certificates, Rig, free_port, until};
+use leat_test_support::{Certificates, Rig, free_port, until};
 
 use super::support::*;
 

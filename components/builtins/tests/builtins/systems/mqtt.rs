@@ -6,7 +6,7 @@ use std::net::{Shutdown, TcpListener, TcpStream};
 use std::process::Command;
 
 use leat_sdk::testing::TestRunner;
-use leat_testbed::{Direction, Proxy, Rig, Server, free_port, program, until};
+use leat_test_support::{Direction, Proxy, Rig, Server, free_port, program, until};
 
 use super::support::*;
 
@@ -98,7 +98,7 @@ fn subscriber(port: u16, server: &Server) -> Rig {
     rig
 }
 
-fn texts(messages: Vec<leat_testbed::Arrived>) -> Vec<String> {
+fn texts(messages: Vec<leat_test_support::Arrived>) -> Vec<String> {
     messages.iter().map(|message| message.text()).collect()
 }
 

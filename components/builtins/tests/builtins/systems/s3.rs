@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::process::Command;
 
-use leat_testbed::{Direction, Proxy, Server, free_port, until};
+use leat_test_support::{Direction, Proxy, Server, free_port, until};
 use rusty_s3::Method;
 use tempfile::TempDir;
 

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
 
-use leat_testbed::{Direction, Proxy, Server, free_port, program, until};
+use leat_test_support::{Direction, Proxy, Server, free_port, program, until};
 use tempfile::TempDir;
 
 use super::stores::Store;

@@ -3,7 +3,7 @@
 use std::fs;
 
 use leat_sdk::testing::TestRunner;
-use leat_testbed::{Direction, Proxy, Rig, until};
+use leat_test_support::{Direction, Proxy, Rig, until};
 
 use super::support::*;
 

@@ -1,9 +1,9 @@
 use std::fs;
 use std::net::TcpListener;
 
-use leat_model::{Backlog, BacklogReport};
+use leat_flow::{Backlog, BacklogReport};
 use leat_sdk::testing::{Output, TestRunner};
-use leat_testbed::{Direction, Proxy, Rig};
+use leat_test_support::{Direction, Proxy, Rig};
 
 pub const AWKWARD_NAME: &str = "a b+c%20&é.txt";
 

@@ -7,7 +7,7 @@ mod working;
 
 use std::collections::BTreeMap;
 
-use leat_testbed::{Served, Server, zookeeper};
+use leat_test_support::{Served, Server, zookeeper};
 use serde_json::Value;
 
 use crate::serving::serve;

@@ -1,7 +1,7 @@
 //! The hand-over between two engines, with the network's part played by hand.
 
 use leat_engine::{Answer, Crew, Engine, EngineOptions, Lane, Sorter};
-use leat_model::{Bindings, Document};
+use leat_flow::{Bindings, Document};
 
 use crate::support::{Folder, eventually};
 

@@ -1,6 +1,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
-use leat_testbed::Certificates;
+use leat_test_support::Certificates;
 use serde_json::{Value, json};
 
 use super::{FLOW, NAMES, Three, count};

@@ -7,7 +7,7 @@ mod statements;
 mod verifying;
 
 use leat_sdk::testing::TestRunner;
-use leat_testbed::{Direction, Proxy, free_port};
+use leat_test_support::{Direction, Proxy, free_port};
 use serde_json::{Value, json};
 
 pub use self::servers::postgres;

@@ -8,7 +8,7 @@ use std::process::{Child, Command, Stdio};
 
 use leat_sdk::FAILURE_REASON;
 use leat_sdk::testing::TestRunner;
-use leat_testbed::{Proxy, Server, free_port, program, until};
+use leat_test_support::{Proxy, Server, free_port, program, until};
 use serde_json::Value;
 use tempfile::TempDir;
 

@@ -1,6 +1,6 @@
 //! ExecuteSQL and PutSQL: their values, their attributes, and their end.
 
-use leat_testbed::until;
+use leat_test_support::until;
 use serde_json::{Value, json};
 
 use super::servers::{Database, POOL, mariadb, postgres, sqlite};
