@@ -53,9 +53,11 @@ impl Store {
     }
 
     pub(crate) fn lease_older(&self, lease: u64, name: &QueueName, cutoff: i64, limit: usize) -> Result<Leased> {
+        let mut wanted = limit;
         self.lease_chosen(lease, name, |queue| {
-            let tickets = queue.older_than(cutoff, limit);
-            let page = queue.pages.values().find(|page| tickets.is_empty() && page.entered_at <= cutoff);
+            let tickets = queue.older_than(cutoff, wanted);
+            wanted -= tickets.len();
+            let page = queue.pages.values().find(|page| wanted > 0 && page.entered_at <= cutoff);
             (tickets, page.cloned())
         })
     }
