@@ -8,7 +8,7 @@ use axum::http::Method;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use leat_app::{ApiError, blocking, read_reply, streamed};
-use leat_engine::{Answer, Crew, Lane, Manifest, Shipment, Sorter};
+use leat_engine::{Answer, Balancer, Lane, Manifest, Members, Shipment};
 use parking_lot::Mutex;
 
 use crate::Cluster;
@@ -18,11 +18,11 @@ const RETRY_PAUSE: Duration = Duration::from_millis(250);
 const OFFER_PATIENCE: Duration = Duration::from_secs(10);
 
 impl Cluster {
-    fn crew(&self) -> Crew {
+    fn crew(&self) -> Members {
         let (roll, peers, own) = (self.roll.borrow(), self.peers.lock(), self.settings.node.clone());
         let taking: Vec<_> = roll.nodes.keys().filter(|name| !roll.is_emptying(name)).cloned().collect();
         let answers = |name: &&String| peers.get(*name).is_none_or(|peer| *peer.answers.borrow());
-        Crew {
+        Members {
             own,
             known: roll.nodes.keys().cloned().collect(),
             ready: taking.iter().filter(answers).cloned().collect(),
@@ -33,14 +33,14 @@ impl Cluster {
 
     pub(crate) async fn carry_data(self: Arc<Self>) {
         let (engine, mut rolls) = (self.session.engine(), self.roll.subscribe());
-        let sorter = Arc::new(Mutex::new(Sorter::new(engine.clone())));
+        let sorter = Arc::new(Mutex::new(Balancer::new(engine.clone())));
         let (mut busy, mut carriers) = (HashSet::new(), FuturesUnordered::new());
         // Before then, every other node would look as if it had been removed, or did not answer.
         let _ = rolls.wait_for(|roll| !roll.nodes.is_empty()).await;
         leat_app::Peers::refresh(&*self).await;
         loop {
             let (progress, crew, sorter) = (engine.progress(), self.crew(), sorter.clone());
-            match blocking(move || Ok(sorter.lock().sort(&crew)?)).await {
+            match blocking(move || Ok(sorter.lock().assign(&crew)?)).await {
                 Ok(lanes) => {
                     for lane in lanes.into_iter().filter(|lane| busy.insert(lane.clone())) {
                         let carrier = tokio::spawn(self.clone().carry(lane.clone()));

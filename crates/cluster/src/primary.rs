@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use leat_engine::{StateChange, StateKeeper};
+use leat_engine::{SharedState, StateChange};
 use leat_sdk::async_trait;
 use zookeeper_client::Error;
 
@@ -63,7 +63,7 @@ impl Cluster {
 }
 
 #[async_trait]
-impl StateKeeper for Term {
+impl SharedState for Term {
     fn holds(&self) -> bool {
         self.cluster.is_in_touch() && self.cluster.roll.borrow().appointed == self.appointed
     }

@@ -1,51 +1,42 @@
-//! The scheduler that runs a flow. It is handed a registry, and names no processor.
+//! Runs a flow. It is handed a registry, and names no processor.
 //!
-//! There is no thread or task for each processor. Whatever may give one something to do (a commit
-//! next to it, a timer, a change in a folder, a signal) has [`node::Node::decide`] look at it once,
-//! and a run gets a thread only if there is work: one of the few in `cores` if it only computes.
+//! Each module uses only those above it in this list:
+//!
+//! | Module | Job |
+//! | --- | --- |
+//! | `revision` | A plan, built and wired, and unchanging. |
+//! | `queues`, `provenance`, `leadership` | What the store has, as the engine reads it. |
+//! | `scheduler` | Decides what runs when. It does no I/O. |
+//! | `runtime` | Where tasks run: on threads, or in a simulation. |
+//! | `tasks` | A run, a sweep, a backlog query: what the scheduler's actions stand for. |
+//! | `driver` | Holds the scheduler's lock, and turns its actions into tasks. |
+//! | `edit` | Brings the running flow to a new plan. |
+//! | `engine`, `operations` | What a host calls. |
 
-mod archive;
-mod backlog;
-mod balance;
-mod board;
-mod bulletins;
-mod check;
-mod content;
-mod cores;
-mod drain;
+mod driver;
+mod edit;
 mod engine;
 mod error;
-mod idle;
-mod lineage;
-mod node;
+mod leadership;
 pub mod offline;
-mod ports;
+mod operations;
+mod options;
+mod provenance;
 mod queues;
-mod reconcile;
-mod records;
-mod replay;
-mod role;
-mod run;
-mod selection;
-mod stage;
-mod state;
+mod revision;
+pub mod runtime;
+mod scheduler;
 mod status;
-mod stopping;
-mod timetable;
-mod transfer;
-mod watch;
+mod tasks;
 
-pub use archive::{Archive, EventPage};
-pub use backlog::within_time;
-pub use balance::{Crew, Lane, Sorter};
-pub use check::{Checked, check};
-pub use engine::{Engine, EngineOptions};
+pub use edit::{Orphans, Pause};
+pub use engine::Engine;
 pub use error::EngineError;
-pub use idle::Outcome;
+pub use leadership::{SharedState, StateChange, StateTables};
 pub use leat_store::Cursor;
-pub use reconcile::{Orphans, Pause, Terms};
-pub use replay::ReplaySubject;
-pub use role::{StateChange, StateKeeper, StateTables};
-pub use selection::{Selection, Which};
-pub use timetable::Timetable;
-pub use transfer::{Answer, Manifest, Shipment};
+pub use operations::{Answer, Balancer, Lane, Manifest, Members, Outcome, ReplaySubject, Shipment, Terms, Which};
+pub use options::EngineOptions;
+pub use provenance::{Archive, EventPage};
+pub use queues::Selection;
+pub use revision::{Checked, Timetable, check};
+pub use runtime::within_time;

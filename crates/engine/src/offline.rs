@@ -7,15 +7,17 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use indexmap::IndexMap;
 use leat_flow::{BacklogReport, Plan, QueueRef};
-use leat_sdk::host::names;
+use leat_sdk::host::{QueueId, names};
 use leat_sdk::{Kept, Registry};
 use leat_store::{Glance, History, RealDisk, StoreError, Verification, system_clock};
 
-use crate::engine::blocking;
+use crate::edit::adopt_unscoped_position;
 use crate::error::Result;
-use crate::stage::{Revision, Stage};
-use crate::state::adopt_unscoped_position;
-use crate::{Archive, EngineOptions, backlog};
+use crate::options::EngineOptions;
+use crate::provenance::Archive;
+use crate::revision::{Builder, Revision, Stage};
+use crate::runtime::Threads;
+use crate::tasks::backlog::ask;
 
 /// `None` for a flow that has never run.
 pub fn archive(data_dir: &Path) -> Result<Option<Archive>> {
@@ -30,18 +32,23 @@ pub async fn backlog(
     registry: Registry,
     plan: Plan,
 ) -> Result<IndexMap<String, BacklogReport>> {
-    let revision = Revision::build(plan, &registry, &options.flow_dir, &Default::default(), false);
-    let glance = match blocking(move || Glance::at(options.store.disk, &options.store.folder)).await {
+    let runtime = options.runtime.unwrap_or_else(Threads::current);
+    let builder = Builder { registry, flow_dir: options.flow_dir, in_cluster: false };
+    let revision = builder.build(plan, &Revision::default(), &[]);
+    let glance = match runtime.blocking(move || Glance::at(options.store.disk, &options.store.folder)).await {
         Err(StoreError::Absent(_)) => Glance::default(),
         glance => glance?,
     };
-    let ask = |stage: &'_ Stage| {
+    let kept = |stage: &Stage| {
         let held = glance.load_under(&names::held_prefix(&stage.id));
         let adopted = adopt_unscoped_position(stage, |scope| glance.state(scope)).into_iter().next();
         let state = adopted.map_or_else(|| glance.state(&stage.wiring.state), |(_, table)| table);
-        (Kept { state, held }, glance.state(names::CAUGHT_UP))
+        Kept { state, held }
     };
-    let reports = join_all(revision.stages.iter().map(|stage| backlog::ask(stage, ask(stage), || {}))).await;
+    let reports = join_all(
+        revision.stages.values().map(|stage| ask(&runtime, stage, kept(stage), glance.state(names::CAUGHT_UP), || {})),
+    )
+    .await;
     Ok(revision.plan.processors.into_keys().zip(reports).collect())
 }
 
@@ -63,8 +70,8 @@ pub fn contents(data_dir: &Path) -> Result<Option<Contents>> {
         glance => glance?,
     };
     let mut owners = Vec::new();
-    for queue in glance.queues().iter().filter_map(|name| names::owner(name)) {
-        let (QueueRef::Connection(id) | QueueRef::Parked(id) | QueueRef::Held(id)) = queue;
+    for queue in glance.queues().iter().filter_map(|name| QueueId::parse(name)) {
+        let (QueueRef::Connection(id) | QueueRef::Parked(id) | QueueRef::Held(id)) = queue.into_queue().owner();
         owners.push(id);
     }
     owners.extend(glance.states(names::PROCESSOR_STATE).iter().filter_map(|(scope, _)| names::state_owner(scope)));

@@ -1,66 +1,30 @@
 //! The live figures of a flow.
 
-use leat_flow::{ConnectionStatus, FlowStatus, Load, ProcessorStatus, QueueRef, RunState};
-use leat_sdk::Processor;
+use leat_flow::{ConnectionStatus, FlowStatus, Load, QueueRef};
 use leat_store::Store;
 
-use crate::Engine;
-use crate::node::{Decision, Node};
-use crate::stage::Link;
+use crate::queues::loads;
+use crate::revision::Link;
+use crate::scheduler::{Node, Scheduler};
 
-impl Engine {
-    pub fn status(&self) -> FlowStatus {
-        let (store, board) = (&self.core.store, self.core.board.lock());
-        let (loads, now) = (self.core.loads(), store.now());
-        let load = |queue: QueueRef| loads.get(&queue).copied().unwrap_or_default();
-        let processors = board.nodes.iter().map(|(id, node)| {
-            let parked = load(QueueRef::Parked(id.to_string()));
-            let awaits_retry = has_penalized_input(node, store, now);
-            let status = ProcessorStatus {
-                state: run_state(node),
-                waiting: if let Decision::Blocked { reason, .. } = node.decide(store, now) { reason } else { None },
-                active_tasks: node.runs.len() as u32,
-                totals: node.totals,
-                parked,
-                held: load(QueueRef::Held(id.to_string())),
-                bulletins: node.bulletins.list(node.totals.done, parked.flowfiles > 0 || awaits_retry),
-                backlog: node.backlog.report(&node.stage),
-                backlog_at: node.backlog.asked_at,
-                over_threshold: node.backlog.over_threshold,
-                shares_source: node.stage.shares_source(),
-                members: match &node.stage.instance.processor {
-                    Some(Processor::Batch(processor)) => processor.member_health(),
-                    _ => Vec::new(),
-                },
-                next_run: node.next_tick.filter(|_| node.is_on()),
-            };
-            (id.to_string(), status)
-        });
-        let connections = board
-            .links
-            .iter()
-            .map(|(id, link)| (id.clone(), connection_status(store, link, load(QueueRef::Connection(id.clone())))));
-        FlowStatus {
-            processors: processors.collect(),
-            connections: connections.collect(),
-            storage: store.status(),
-            ..FlowStatus::default()
-        }
-    }
-}
-
-fn has_penalized_input(node: &Node, store: &Store, now: i64) -> bool {
-    let mut queues = node.stage.inputs.iter().map(|link| &link.queue).chain([&node.stage.again]);
-    queues.any(|queue| store.summary(queue).ready_at.is_some_and(|ready_at| ready_at > now))
-}
-
-fn run_state(node: &Node) -> RunState {
-    match () {
-        _ if node.is_started() => RunState::Running,
-        _ if !node.runs.is_empty() => RunState::Stopping,
-        _ if node.stage.plan.disabled => RunState::Disabled,
-        _ if !node.stage.is_valid => RunState::Invalid,
-        _ => RunState::Stopped,
+pub fn flow_status(scheduler: &Scheduler, store: &Store) -> FlowStatus {
+    let loads = loads(store);
+    let now = store.now();
+    let load = |queue: QueueRef| loads.get(&queue).copied().unwrap_or_default();
+    let processor = |node: &Node| {
+        let id = node.stage().id.to_string();
+        let mut status = node.status(load(QueueRef::Parked(id.clone())), load(QueueRef::Held(id.clone())), store, now);
+        status.members = node.stage().instance.member_health();
+        (id, status)
+    };
+    let links = scheduler.revision().links.iter();
+    let connections =
+        links.map(|(id, link)| (id.clone(), connection_status(store, link, load(QueueRef::Connection(id.clone())))));
+    FlowStatus {
+        processors: scheduler.nodes().map(processor).collect(),
+        connections: connections.collect(),
+        storage: store.status(),
+        ..FlowStatus::default()
     }
 }
 

@@ -36,11 +36,14 @@ impl Error {
     }
 }
 
-/// For reading and writing content through decoders. If the store itself was the cause, the
-/// transaction knows, and overrules this. I/O with the outside needs [`Error::fault`].
+/// What a decoder says of the bytes is bad data. What the operating system or a connection says is a fault, so that `?` on
+/// I/O with the outside never fails a good FlowFile. If the store was the cause, the transaction knows, and overrules this.
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
-        Self::data(error)
+        use std::io::ErrorKind::{InvalidData, InvalidInput, Other, UnexpectedEof, Unsupported};
+        let is_about_the_bytes =
+            matches!(error.kind(), InvalidData | InvalidInput | UnexpectedEof | Unsupported | Other);
+        if is_about_the_bytes && error.raw_os_error().is_none() { Self::data(error) } else { Self::fault(error) }
     }
 }
 

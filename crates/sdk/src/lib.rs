@@ -23,6 +23,7 @@ mod processor;
 mod properties;
 mod registry;
 mod setup;
+mod signal;
 mod spec;
 pub mod testing;
 mod transaction;
@@ -48,6 +49,7 @@ pub use processor::{
 };
 pub use registry::Registry;
 pub use setup::Setup;
+pub use signal::Signal;
 pub use spec::Spec;
 pub use transaction::{FAILURE_REASON, Held, MAX_ATTRIBUTE_BYTES, MAX_SAMPLE, Transaction};
 pub use values::{Expr, Pattern, ServiceRef};

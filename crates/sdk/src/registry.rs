@@ -5,19 +5,21 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use leat_flow::{Catalog, ComponentPlan, TypeSpec};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
 
 use crate::describe::describe;
 use crate::invalid_number::Building;
 use crate::properties::read_config;
-use crate::spec::Traits;
+use crate::spec::{ListedAttributes, Traits};
 use crate::{Component, ConfigError, ExternalSource, Processor, Service, ServiceKind, Setup, Spec};
 
 /// Holds an `Arc<dyn Kind>`.
 pub(crate) type AnyService = Arc<dyn Any + Send + Sync>;
 
-type Build<T> = fn(&TypeSpec, &ComponentPlan, &mut Setup) -> Result<T, Vec<ConfigError>>;
+type Build<T> = Arc<dyn Fn(&TypeSpec, &ComponentPlan, &mut Setup) -> Result<T, Vec<ConfigError>> + Send + Sync>;
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) enum Builder {
     Processor(Build<Processor>, Traits),
     Service(Build<AnyService>),
@@ -27,29 +29,34 @@ pub(crate) enum Builder {
 pub struct Registry {
     catalog: Arc<Catalog>,
     builders: Arc<HashMap<String, Builder>>,
+    listed: Arc<ListedAttributes>,
     local_files: Option<Arc<dyn ExternalSource>>,
 }
 
 impl Registry {
     pub fn processor<C: Component>(&mut self) -> &mut Self {
-        let Spec { mut public, traits } = C::spec();
+        self.processor_with(C::spec(), C::build)
+    }
+
+    /// For a type that is made while the program runs, or that needs something of its host. `C` is its configuration.
+    pub fn processor_with<C: DeserializeOwned + JsonSchema + 'static>(
+        &mut self,
+        spec: Spec,
+        build: impl Fn(C, &mut Setup) -> Result<Processor, ConfigError> + Send + Sync + 'static,
+    ) -> &mut Self {
+        let Spec { mut public, traits, listed } = spec;
         describe::<C>(&mut public);
-        let build: Build<Processor> = |spec, plan, setup| {
-            let _building = Building::begin(plan);
-            read_config::<C>(spec, plan)?.build(setup).map_err(|error| vec![error])
-        };
-        self.add(public, Builder::Processor(build, traits))
+        let all_listed = Arc::make_mut(&mut self.listed);
+        all_listed.size.extend(listed.size);
+        all_listed.place.extend(listed.place);
+        self.add(public, Builder::Processor(configured(build), traits))
     }
 
     pub fn service<S: Service>(&mut self) -> &mut Self {
         let mut public = S::spec().public;
         describe::<S>(&mut public);
         public.provides = Some(S::Provides::KIND.into());
-        let build: Build<AnyService> = |spec, plan, setup| {
-            let _building = Building::begin(plan);
-            let service = read_config::<S>(spec, plan)?.build(setup).map_err(|error| vec![error])?;
-            Ok(Arc::new(service))
-        };
+        let build = configured(|config: S, setup: &mut Setup| Ok(Arc::new(config.build(setup)?) as AnyService));
         self.add(public, Builder::Service(build))
     }
 
@@ -76,8 +83,13 @@ impl Registry {
         matches!(self.builders.get(type_name), Some(Builder::Processor(_, traits)) if traits.fetches)
     }
 
-    pub(crate) fn find(&self, type_name: &str) -> Option<(&TypeSpec, Builder)> {
-        Some((self.catalog.types.get(type_name)?, *self.builders.get(type_name)?))
+    /// Those of all its types together.
+    pub fn listed_attributes(&self) -> &ListedAttributes {
+        &self.listed
+    }
+
+    pub(crate) fn find(&self, type_name: &str) -> Option<(&TypeSpec, &Builder)> {
+        Some((self.catalog.types.get(type_name)?, self.builders.get(type_name)?))
     }
 
     fn add(&mut self, spec: TypeSpec, builder: Builder) -> &mut Self {
@@ -86,4 +98,14 @@ impl Registry {
         Arc::make_mut(&mut self.catalog).types.insert(spec.name.clone(), spec);
         self
     }
+}
+
+/// Reads the configuration, and then builds from it.
+fn configured<C: DeserializeOwned + 'static, T>(
+    build: impl Fn(C, &mut Setup) -> Result<T, ConfigError> + Send + Sync + 'static,
+) -> Build<T> {
+    Arc::new(move |spec, plan, setup| {
+        let _building = Building::begin(plan);
+        build(read_config::<C>(spec, plan)?, setup).map_err(|error| vec![error])
+    })
 }

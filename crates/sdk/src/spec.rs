@@ -1,5 +1,7 @@
 //! What a component says of itself beyond its fields.
 
+use std::collections::BTreeSet;
+
 use leat_flow::{AttributeSpec, Category, DynamicSpec, PropertyKind, Relationship, Shape, TypeSpec, Unconnected};
 
 use crate::Example;
@@ -8,6 +10,16 @@ use crate::Example;
 pub struct Spec {
     pub(crate) public: TypeSpec,
     pub(crate) traits: Traits,
+    pub(crate) listed: ListedAttributes,
+}
+
+/// The attributes by which a FlowFile stands for a file that is listed and not yet fetched.
+#[derive(Clone, Default)]
+pub struct ListedAttributes {
+    /// Any of these has its size.
+    pub size: BTreeSet<&'static str>,
+    /// These together tell it from other files.
+    pub place: BTreeSet<&'static str>,
 }
 
 /// What the scheduler needs to know.
@@ -43,7 +55,11 @@ impl Spec {
             example: None,
         };
         let is_source = shape == Shape::Source;
-        Self { public, traits: Traits { brings_in_data: is_source, serial: is_source, ..Traits::default() } }
+        Self {
+            public,
+            listed: ListedAttributes::default(),
+            traits: Traits { brings_in_data: is_source, serial: is_source, ..Traits::default() },
+        }
     }
 
     pub fn service(name: &str) -> Self {
@@ -119,6 +135,13 @@ impl Spec {
     pub fn fetches(mut self) -> Self {
         self.traits.fetches = true;
         self.brings_in_data()
+    }
+
+    /// For one that [`Self::fetches`]: the attributes in which a listing gives a file's size and its place.
+    pub fn listed_as(mut self, size: &'static str, place: &[&'static str]) -> Self {
+        self.listed.size.insert(size);
+        self.listed.place.extend(place);
+        self
     }
 
     /// For a source that consumes nothing until its acknowledgements run, so that a preview can call it.

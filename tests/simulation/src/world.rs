@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 use fastrand::Rng;
 use futures_util::FutureExt;
-use leat_flow::{Category, DataSize, Load, ProcessorPlan, Relationship, StorageSettings, TimeSpan, Unconnected};
-use leat_sdk::host::{Conditions, Wiring, names};
-use leat_sdk::{Processor, Transaction};
+use leat_flow::{Category, DataSize, ProcessorPlan, Relationship, StorageSettings, TimeSpan, Unconnected};
+use leat_sdk::Processor;
+use leat_sdk::host::{Conditions, Input, Intake, Run, Wiring, names};
 use leat_store::{Lsn, Options, Order, SimDisk, Store, StoreError, Tuning};
 
 use crate::check::{Verdict, agrees, require};
@@ -31,7 +31,7 @@ struct Node {
     feeds: Vec<usize>,
     by_priority: bool,
     /// Work that has run and has not committed yet.
-    open: Option<(Transaction, Effect)>,
+    open: Option<(Run, Effect)>,
 }
 
 struct World<'a> {
@@ -148,7 +148,7 @@ impl<'a> World<'a> {
         }
     }
 
-    fn run(&mut self, store: &Store, index: usize) -> Verdict<Option<(Transaction, Effect)>> {
+    fn run(&mut self, store: &Store, index: usize) -> Verdict<Option<(Run, Effect)>> {
         if index == 0 {
             self.nodes[0].step = Step::Receive((0..self.rng.usize(1..9)).map(|file| self.random_file(file)).collect());
         }
@@ -157,8 +157,11 @@ impl<'a> World<'a> {
         let input = self.model().next_in(&queue, node.by_priority, now, wanted);
         let full_bin = Some(self.model().next_in(&bin, false, now, BIN_SIZE)).filter(|bin| bin.len() == BIN_SIZE);
 
-        let mut tx = Transaction::begin(store, wiring(index, &node.feeds), Conditions::default());
-        let taken = match tx.take_input(&queue, Load { flowfiles: wanted as u64, bytes: u64::MAX }) {
+        let mut tx = Run::begin(store, wiring(index, &node.feeds), Conditions::default());
+        let processor = Processor::batch(node.step.clone());
+        let inputs = [Input::all_of(queue.clone())];
+        let intake = Intake { batch_size: wanted as u64, ..Intake::of(&inputs) };
+        let taken = match tx.take(&processor, &intake) {
             Ok(taken) if taken.len() == input.len() || !self.has_faults => taken,
             Ok(_) => return Ok(None),
             Err(error) => return self.excuse(&error.to_string()).map(|()| None),
@@ -168,9 +171,9 @@ impl<'a> World<'a> {
         require(names.iter().eq(input.iter().map(|item| &item.name)), || {
             format!("{queue} handed out {names:?} out of turn")
         })?;
-        let report = tx.run(&Processor::batch(node.step.clone()), taken).now_or_never().ok_or("a step waited")?;
-        if let Some(fault) = report.fault {
-            return self.excuse(&fault).map(|()| None);
+        let report = tx.call(&processor, taken, &intake).now_or_never().ok_or("a step waited")?;
+        if let Some(fault) = report.map_or_else(Some, |report| report.fault) {
+            return self.excuse(&fault.to_string()).map(|()| None);
         }
         let outputs: Vec<_> =
             node.feeds.iter().map(|target| names::connection(&target.to_string()).to_string()).collect();

@@ -117,6 +117,7 @@ pub struct FetchHdfs {
 impl Component for FetchHdfs {
     fn spec() -> Spec {
         Fetcher::describe("FetchHDFS")
+            .listed_as("hdfs.length", &[])
             .writes("hadoop.file.url", URL)
             .writes("hdfs.failure.reason", "If it was not fetched, why.")
             .verifiable()

@@ -115,6 +115,7 @@ impl Component for FetchS3Object {
     fn spec() -> Spec {
         let settings = format!("properties.content_mode = \"reference\"{EXAMPLE_KEYS}");
         describe_object(Fetcher::describe("FetchS3Object"))
+            .listed_as("s3.length", &["s3.bucket"])
             .writes("mime.type", "Its content type.")
             .writes("hash.algorithm", "If a checksum is stored with it, the kind, such as `CRC32`.")
             .writes("hash.value", "That checksum, in Base64.")

@@ -99,6 +99,7 @@ pub struct FetchSftp {
 impl Component for FetchSftp {
     fn spec() -> Spec {
         Fetcher::describe("FetchSFTP")
+            .listed_as("file.size", &["sftp.remote.host"])
             .dormant("comms.failure")
             .writes("filename", "The file's name.")
             .writes("path", "Its folder on the server.")

@@ -1,40 +1,12 @@
-//! The signals that Notify leaves for Wait, in state that the whole flow shares.
+//! How Notify gives signals for Wait.
 
 use std::collections::BTreeMap;
 
-use leat_sdk::{Error, Expr, FlowFile, Level, Result, Transaction};
-use serde::{Deserialize, Serialize};
-
-pub use leat_sdk::host::names::SIGNALS as TABLE;
+use leat_sdk::{Error, Expr, FlowFile, Level, Result, Signal, Transaction};
 
 /// They are all in memory.
 const MAX_SIGNALS: usize = 100_000;
 const MAX_IDENTIFIER_BYTES: usize = 500;
-
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Signal {
-    pub counts: BTreeMap<String, u64>,
-    pub attributes: BTreeMap<String, String>,
-    /// FlowFiles that may still pass for counts that have been spent.
-    pub passes: u64,
-    pub changed_at: i64,
-}
-
-impl Signal {
-    pub fn load(identifier: &str, tx: &mut Transaction) -> Option<Self> {
-        serde_json::from_str(&tx.shared_state(TABLE, identifier)?).ok()
-    }
-
-    /// One with nothing left is forgotten.
-    pub fn save(mut self, identifier: &str, tx: &mut Transaction) -> Result<()> {
-        self.counts.retain(|_, count| *count > 0);
-        let text = serde_json::to_string(&self).map_err(Error::data)?;
-        let is_spent = self.counts.is_empty() && self.passes == 0;
-        tx.set_shared_state(TABLE, identifier, (!is_spent).then_some(&text));
-        Ok(())
-    }
-}
 
 pub fn identifier(setting: &Expr, flowfile: &FlowFile) -> Result<String> {
     let identifier = setting.evaluate(flowfile)?;
@@ -58,18 +30,18 @@ pub fn notify(
     *count = if delta == 0 { 0 } else { count.saturating_add_signed(delta) };
     signal.attributes.extend(attributes);
     signal.changed_at = tx.now();
-    tx.raise(TABLE);
+    tx.raise(Signal::CHANGED);
     signal.save(identifier, tx)
 }
 
 pub fn forget_the_oldest_if_full(tx: &mut Transaction) {
-    let all = tx.committed_shared_state(TABLE);
+    let all = Signal::all(tx);
     if all.len() < MAX_SIGNALS {
         return;
     }
-    let age = |text: &str| serde_json::from_str::<Signal>(text).map_or(0, |signal| signal.changed_at);
+    let age = |text: &str| Signal::parse(text).map_or(0, |signal| signal.changed_at);
     let mut by_age: Vec<_> = all.iter().map(|(identifier, text)| (age(text), identifier)).collect();
     by_age.sort_unstable();
-    by_age.iter().take(MAX_SIGNALS / 10).for_each(|(_, identifier)| tx.set_shared_state(TABLE, identifier, None));
+    by_age.iter().take(MAX_SIGNALS / 10).for_each(|(_, identifier)| Signal::forget(identifier, tx));
     tx.bulletin(Level::Warning, format!("{MAX_SIGNALS} signals are unused, so the oldest tenth is forgotten."));
 }

@@ -3,13 +3,13 @@ use std::sync::Arc;
 
 use leat_sdk::{
     Backlog, BatchProcessor, Category, Component, ConfigError, Error, Example, Expr, FlowFile, Kept, Next, Processor,
-    ReportsBacklog, Result, Setup, Shape, Spec, TimeSpan, Transaction, async_trait,
+    ReportsBacklog, Result, Setup, Shape, Signal, Spec, TimeSpan, Transaction, async_trait,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::number;
-use super::signal::{self, Signal};
+use super::signal;
 
 /// Each identifier is a hold, which costs memory.
 const MAX_IDENTIFIERS: usize = 10_000;
@@ -81,7 +81,7 @@ impl Component for Wait {
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
-        setup.on_signal(signal::TABLE);
+        setup.on_signal(Signal::CHANGED);
         setup.report_backlog(Arc::new(Waiting));
         Ok(Processor::batch(self))
     }
@@ -92,7 +92,7 @@ impl BatchProcessor for Wait {
     async fn process(&self, batch: Vec<FlowFile>, tx: &mut Transaction) -> Result<Next> {
         let holds = tx.held();
         let mut identifiers: BTreeSet<_> = holds.iter().map(|held| held.key.clone()).collect();
-        let (signals, mut budget) = (tx.committed_shared_state(signal::TABLE), RELEASES_PER_COMMIT.min(tx.room()));
+        let (signals, mut budget) = (Signal::all(tx), RELEASES_PER_COMMIT.min(tx.room()));
         let (mut has_moved, mut first_expiry) = (false, None::<i64>);
         for held in &holds {
             let expiry = held.since + self.expiration_duration.millis();

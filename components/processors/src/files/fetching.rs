@@ -103,6 +103,7 @@ impl Fetcher {
         Spec::new(name, Category::Transform, Shape::Batch)
             .side_effect_free()
             .fetches()
+            .listed_as("file.size", &["absolute.path", "path", "filename"])
             .relationship("success", "FlowFiles with the content of their file.")
             .parks("not.found", "There is no such file.")
             .parks("permission.denied", "The file may not be read.")

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use indexmap::IndexMap;
-use leat_flow::{DataSize, Load, ProcessorPlan, Relationship, Shape, Unconnected};
-use leat_sdk::host::{Assembler, Conditions, Wiring};
-use leat_sdk::{MAX_SAMPLE, Processor, Transaction};
+use leat_flow::{DataSize, ProcessorPlan, Relationship, Shape, Unconnected};
+use leat_sdk::host::{Assembler, Conditions, Input, Intake, Run, Wiring};
+use leat_sdk::{MAX_SAMPLE, Processor};
 use leat_store::{Attributes, Options, QueueName, SimDisk, Store, StoredFlowFile, Work};
 use tokio::runtime::Handle;
 
@@ -168,13 +168,12 @@ impl<'a> Rehearsal<'a> {
         };
         let room = if self.reach == Reach::Peek { SHOWN as u64 } else { MAX_FLOWFILES };
         let conditions = Conditions { draining, preview: true, room, ..Conditions::default() };
-        let mut tx = Transaction::begin(&self.store, actor.wiring.clone(), conditions);
-        let limit = if let Processor::Batch(batch) = processor { batch.batch_size() } else { 1000 };
-        let input = tx.take_input(&inlet(&id), Load { flowfiles: limit, bytes: u64::MAX })?;
-        if input.is_empty() && !draining {
+        if self.store.summary(&inlet(&id)).load.flowfiles == 0 && !draining {
             return Ok(());
         }
-        let (terminator, deadline) = (tx.terminator(), self.deadline);
+        let mut run = Run::begin(&self.store, actor.wiring.clone(), conditions);
+        let terminator = run.terminator();
+        let deadline = self.deadline;
         let disk = self.disk.clone();
         let alarm = tokio::spawn(async move {
             while Instant::now() <= deadline && disk.used_bytes() <= MAX_WRITTEN.0 {
@@ -182,7 +181,7 @@ impl<'a> Rehearsal<'a> {
             }
             terminator.terminate();
         });
-        let report = Handle::current().block_on(tx.run(processor, input));
+        let report = Handle::current().block_on(run.perform(processor, &Intake::of(&[Input::all_of(inlet(&id))])));
         alarm.abort();
         if Instant::now() > deadline {
             return Err(refuse(format!(
@@ -190,11 +189,11 @@ impl<'a> Rehearsal<'a> {
                 MAX_TIME.as_secs()
             )));
         }
-        if tx.is_terminated() || self.disk.used_bytes() > MAX_WRITTEN.0 {
+        if run.terminator().is_terminated() || self.disk.used_bytes() > MAX_WRITTEN.0 {
             return Err(refuse(format!("The preview wrote more than {MAX_WRITTEN} at `{id}`, and was stopped.")));
         }
-        actor.step.error = report.fault;
-        self.moved += tx.commit()?.totals.taken.flowfiles;
+        actor.step.error = report.map_err(ApiError::failed)?.fault.map(|fault| fault.to_string());
+        self.moved += run.commit()?.totals.taken.flowfiles;
         let mut work = self.store.begin("preview".into());
         for relationship in self.actors[index].relationships.clone() {
             for flowfile in take_all(&outlet(&relationship.name), &mut work)? {

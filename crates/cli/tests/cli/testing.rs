@@ -36,3 +36,17 @@ fn a_diff_ignores_moves() {
     folder.leat("diff a moved").expect(0, "");
     folder.leat("diff a changed").expect(1, "1 change");
 }
+
+#[test]
+fn a_test_sees_every_part_of_a_long_split() {
+    let flow =
+        "leat = 1\nprocessors.split = { type = 'SplitText', terminate = ['splits'], properties.line_split_count = 1 }";
+    let folder = Folder::with_flow(flow);
+    let test = format!(
+        "leat = 1\n[[test]]\nname = 'all'\nat = 'split'\ninput = [{{ text = \"{}\" }}]\n\
+         expect = [{{ processor = 'split', relationship = 'splits', count = 5000 }}]\n",
+        "line\\n".repeat(5000)
+    );
+    fs::write(folder.path("test.tests.toml"), test).unwrap();
+    folder.leat("test FLOW").expect(0, "");
+}

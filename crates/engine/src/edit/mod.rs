@@ -3,21 +3,27 @@
 //! Most edits need no wait: a run under way winds up with the stage that it has, and the next one
 //! gets the new stage. Only those who could still put data into a queue that goes away are paused.
 
-use std::collections::BTreeMap;
+mod pause;
+mod positions;
+mod state;
+
 use std::sync::Arc;
 
-use leat_flow::{Load, Plan, Problem, QueueRef};
-use leat_sdk::host::names;
+use leat_flow::{FreshStart, Plan, Problem, QueueRef};
 use leat_store::Order;
+use tokio::sync::{Mutex, MutexGuard};
 
-use crate::backlog::BacklogState;
-use crate::board::Board;
-use crate::engine::{Core, PATIENCE, blocking};
-use crate::error::Result;
-use crate::node::Node;
-use crate::stage::Revision;
-use crate::state::StateOfAdded;
-use crate::{Engine, EngineError, Selection};
+pub use pause::{PATIENCE, Pause};
+pub use positions::adopt_unscoped_position;
+pub use state::StateOfAdded;
+
+use crate::driver::Driver;
+use crate::error::{EngineError, Result};
+use crate::queues::{Selection, loads};
+use crate::revision::{Builder, Revision, Stage};
+use crate::scheduler::Event;
+use crate::tasks::Host;
+use state::DeletedStates;
 
 /// How a plan is put in force.
 #[derive(Default)]
@@ -41,100 +47,115 @@ pub enum Orphans {
     Keep,
 }
 
-/// On which a host offers a plan.
-#[derive(Default)]
-pub struct Terms {
-    pub orphans: Orphans,
-    /// For undo and redo: a processor that the plan brings back has the state that it had when it was deleted.
-    pub restores: bool,
+pub struct Editor {
+    driver: Arc<Driver>,
+    builder: Arc<Builder>,
+    /// False if the flow was opened only for its queues.
+    runs_flow: bool,
+    /// Held for the length of an edit.
+    deleted: Mutex<DeletedStates>,
 }
 
-/// Keeps processors from starting new work until it is dropped.
-pub struct Pause {
-    core: Arc<Core>,
-    ids: Vec<String>,
+/// The sole right to change the flow.
+pub struct Editing<'a> {
+    editor: &'a Editor,
+    deleted: MutexGuard<'a, DeletedStates>,
 }
 
-impl Pause {
-    /// Returns when their work in hand is done.
-    pub(crate) async fn of(core: &Arc<Core>, ids: Vec<String>) -> Result<Self> {
-        core.change(&ids, |node| {
-            node.pauses += 1;
-            node.ask_runs_to_stop();
-        });
-        let pause = Self { core: core.clone(), ids };
-        let busy = |board: &Board| {
-            pause.ids.iter().find(|id| board.nodes.get(id.as_str()).is_some_and(|node| !node.runs.is_empty())).cloned()
-        };
-        let _ = tokio::time::timeout(PATIENCE, core.until(|board| busy(board).is_none())).await;
-        let busy = busy(&core.board.lock());
-        busy.map_or(Ok(pause), |id| Err(EngineError::Busy(id)))
-    }
-}
-
-impl Drop for Pause {
-    fn drop(&mut self) {
-        self.core.change(&self.ids, |node| node.pauses = node.pauses.saturating_sub(1));
-    }
-}
-
-impl Engine {
-    /// Changes nothing if it fails. Processors that were running go on running.
-    pub async fn apply(&self, plan: Plan) -> Result<()> {
-        self.apply_on(plan, Terms::default()).await.map(drop)
+impl Editor {
+    pub fn new(driver: Arc<Driver>, builder: Builder, runs_flow: bool) -> Self {
+        Self { driver, builder: builder.into(), runs_flow, deleted: Mutex::default() }
     }
 
-    /// The ends of the connections that it removes stay paused while the caller keeps the result, so that
-    /// new data does not overtake the strays that it moves.
-    pub async fn apply_on(&self, plan: Plan, Terms { orphans, restores }: Terms) -> Result<Pause> {
-        let _editing = self.core.editing.lock().await;
-        if self.core.board.lock().plan == plan {
-            return Pause::of(&self.core, Vec::new()).await;
+    pub fn builder(&self) -> &Builder {
+        &self.builder
+    }
+
+    pub async fn lock(&self) -> Editing<'_> {
+        Editing { editor: self, deleted: self.deleted.lock().await }
+    }
+
+    /// The sources that have a position now, and would begin from nothing under that plan.
+    pub async fn fresh_starts(&self, plan: &Plan) -> Vec<FreshStart> {
+        let revision = self.driver.revision();
+        if revision.plan == *plan {
+            return Vec::new();
         }
-        let state_of_added = if restores { StateOfAdded::Restored } else { StateOfAdded::Nothing };
-        self.bring_to(plan, Renewal { afresh: Vec::new(), orphans, state_of_added }).await
+        let store = self.driver.store().clone();
+        let builder = self.builder.clone();
+        let plan = plan.clone();
+        let is_primary = self.driver.role().is_primary;
+        self.driver
+            .runtime()
+            .blocking(move || positions::fresh_starts(&store, &builder, &revision, &plan, is_primary))
+            .await
     }
 
-    /// Data of components that left the flow file while Leat was closed. It comes back with them.
-    pub fn strays(&self) -> Vec<(QueueRef, Load)> {
-        let board = self.core.board.lock();
-        self.core.loads().into_iter().filter(|(queue, _)| !has_place(&board.plan, queue)).collect()
+    /// Clears the state of processors that are no longer in the flow. It blocks.
+    pub fn forget_deleted_state(&self) -> Result<()> {
+        if self.runs_flow { state::forget_deleted(self.driver.store(), &self.driver.revision()) } else { Ok(()) }
     }
+}
 
-    pub(crate) async fn bring_to(&self, plan: Plan, renewal: Renewal) -> Result<Pause> {
-        let (core, services) = (self.core.clone(), self.core.board.lock().services.clone());
-        let mut revision =
-            blocking(move || Revision::build(plan, &core.registry, &core.flow_dir, &services, core.in_cluster)).await;
-        let old = self.core.board.lock().plan.clone();
-        let plan = &revision.plan;
-        let changes_type = |id: &String| {
-            plan.processors.get(id).map(|new| &new.component.type_name)
-                != old.processors.get(id).map(|old| &old.component.type_name)
+impl Editing<'_> {
+    /// Changes nothing if it fails. The ends of the connections that it removes stay paused while the caller keeps the result.
+    pub async fn bring_to(&mut self, plan: Plan, renewal: Renewal) -> Result<Pause> {
+        let driver = &self.editor.driver;
+        let old = driver.revision();
+        let mut new = {
+            let builder = self.editor.builder.clone();
+            let old = old.clone();
+            driver.runtime().blocking(move || builder.build(plan, &old, &renewal.afresh)).await
         };
-        let cut_off = old.connections.iter().filter(|(id, _)| !plan.connections.contains_key(*id));
-        let ends = cut_off.flat_map(|(_, connection)| [&connection.from, &connection.to]);
-        let pause =
-            Pause::of(&self.core, old.processors.keys().filter(|id| changes_type(id)).chain(ends).cloned().collect())
-                .await?;
-
-        self.check_orphans(renewal.orphans, old.queues_lost_to(plan)).await?;
-        self.core.hand_over_state(&old, &revision, renewal.state_of_added).await?;
-        let storage_problem = self.configure_storage(&old, plan).await;
-        revision.checked.problems.extend(storage_problem);
-        self.core.install(revision, &renewal.afresh);
+        let pause = Pause::of(driver, disturbed(&old.plan, &new.plan)).await?;
+        self.check_orphans(renewal.orphans, old.plan.queues_lost_to(&new.plan)).await?;
+        self.hand_over_state(&old, &new, renewal.state_of_added).await?;
+        let storage_problem = self.configure_storage(&old.plan, &new.plan).await;
+        new.checked.problems.extend(storage_problem);
+        self.install(&old, new);
         Ok(pause)
     }
 
+    /// Builds the chosen processors anew, so that they forget all that is not in their state.
+    pub async fn rebuild(&mut self, is_chosen: impl Fn(&Stage) -> bool) -> Result<()> {
+        let revision = self.editor.driver.revision();
+        let afresh =
+            revision.stages.values().filter(|stage| is_chosen(stage)).map(|stage| stage.id.to_string()).collect();
+        self.bring_to(revision.plan.clone(), Renewal { afresh, ..Renewal::default() }).await.map(drop)
+    }
+
     async fn check_orphans(&self, orphans: Orphans, lost: Vec<QueueRef>) -> Result<()> {
+        let driver = &self.editor.driver;
+        let store = driver.store().clone();
         let found = match orphans {
-            Orphans::Refuse => self.core.loads().into_iter().filter(|(queue, _)| lost.contains(queue)).collect(),
+            Orphans::Refuse => loads(&store).into_iter().filter(|(queue, _)| lost.contains(queue)).collect(),
             Orphans::RefuseBeyond { queues, known } => {
-                let engine = self.clone();
-                blocking(move || engine.select_beyond(&queues, &known)).await?.loads
+                driver.runtime().blocking(move || Selection::beyond(&store, &queues, &known)).await?.loads
             }
             Orphans::Keep => Vec::new(),
         };
         if found.is_empty() { Ok(()) } else { Err(EngineError::WouldOrphan(found)) }
+    }
+
+    /// The processors that leave must be still.
+    async fn hand_over_state(&mut self, old: &Revision, new: &Revision, added: StateOfAdded) -> Result<()> {
+        let driver = &self.editor.driver;
+        let store = driver.store().clone();
+        let mut changes = self.deleted.hand_over(&store, old, new, added);
+        if self.editor.runs_flow {
+            let kept =
+                new.stages.values().filter(|stage| added == StateOfAdded::Stored || old.stages.contains_key(&stage.id));
+            changes.extend(kept.flat_map(|stage| adopt_unscoped_position(stage, |scope| store.state(scope))));
+        }
+        if changes.is_empty() {
+            return Ok(());
+        }
+        let scopes: Vec<_> = changes.iter().map(|(scope, _)| scope.clone()).collect();
+        driver.runtime().blocking(move || store.replace_states(&changes)).await?;
+        if let Some(leadership) = driver.leadership() {
+            leadership.mark_replaced(scopes).await;
+        }
+        Ok(())
     }
 
     /// A content folder that cannot be used is a problem to show; the other folders carry on.
@@ -143,85 +164,47 @@ impl Engine {
         if is_as_before && plan.storage.content_folders.is_empty() {
             return None;
         }
-        let (store, mut settings) = (self.core.store.clone(), plan.storage.clone());
+        let driver = &self.editor.driver;
+        let store = driver.store().clone();
+        let mut settings = plan.storage.clone();
         for folder in &mut settings.content_folders {
-            *folder = self.core.flow_dir.join(&*folder).to_string_lossy().into();
+            *folder = self.editor.builder.flow_dir.join(&*folder).to_string_lossy().into();
         }
         // Measured at once, so that no source gets a turn on a disk that is short of room.
-        let configured = blocking(move || store.configure(settings).and(store.manage_room())).await;
+        let configured = driver.runtime().blocking(move || store.configure(settings).and(store.manage_room())).await;
         configured.err().map(|error| Problem::at(["storage", "content_folders"], error.to_string()))
     }
-}
 
-impl Core {
-    /// What waits in the store, by where users know it to be.
-    pub fn loads(&self) -> BTreeMap<QueueRef, Load> {
-        let mut loads = BTreeMap::<_, Load>::new();
-        for (name, summary) in self.store.summaries("") {
-            names::owner(&name).into_iter().for_each(|owner| *loads.entry(owner).or_default() += summary.load);
+    fn install(&self, old: &Revision, new: Revision) {
+        let driver = &self.editor.driver;
+        let store = driver.store();
+        for (_, gone) in old.links.iter().filter(|(id, _)| !new.links.contains_key(*id)) {
+            store.set_order(&gone.queue, Order::FirstIn);
         }
-        loads
-    }
-
-    fn install(self: &Arc<Self>, Revision { plan, checked, links, stages, services }: Revision, afresh: &[String]) {
-        let (board, now) = (&mut *self.board.lock(), self.store.now());
-        board
-            .links
-            .iter()
-            .filter(|(id, _)| !links.contains_key(*id))
-            .for_each(|(_, gone)| self.store.set_order(&gone.queue, Order::FirstIn));
-        links.values().for_each(|link| self.store.set_order(&link.queue, link.order()));
-
-        let mut old_nodes = std::mem::take(&mut board.nodes);
-        let watches_folders = |node: &Node| !node.stage.instance.declared.directories.is_empty();
-        for mut stage in stages {
-            let (core, id) = (Arc::downgrade(self), stage.id.clone());
-            stage.instance.declared.waker.connect(move || core.upgrade().is_some_and(|core| core.wake(&id)));
-            stage.instance.declared.source.iter().for_each(|source| self.store.add_source(&stage.id, source.clone()));
-            let Some(mut node) = old_nodes.swap_remove(&stage.id) else {
-                board.nodes.insert(stage.id.clone(), Node::new(stage.into()));
-                continue;
-            };
-            let is_same = node.stage.instance.is_like(&stage.instance) && !afresh.iter().any(|id| **id == *stage.id);
-            if is_same {
-                stage.instance = node.stage.instance.clone();
-            } else {
-                node.backlog = BacklogState::default();
-                if watches_folders(&node) {
-                    self.watches.spoil();
-                }
+        for link in new.links.values() {
+            store.set_order(&link.queue, link.order());
+        }
+        for stage in new.stages.values().filter(|stage| !old.has_instance_of(stage)) {
+            let declared = &stage.instance.declared;
+            let woken = Arc::downgrade(driver);
+            let id = stage.id.clone();
+            declared.waker.connect(move || woken.upgrade().is_some_and(|driver| driver.trigger(&id)));
+            if let Some(source) = &declared.source {
+                store.add_source(&stage.id, source.clone());
             }
-            let starts_over = !is_same || node.stage.plan != stage.plan || node.stage.is_valid != stage.is_valid;
-            // Enabling it again, or giving it another type, must not start it by surprise.
-            node.wanted &=
-                !stage.plan.disabled && node.stage.plan.component.type_name == stage.plan.component.type_name;
-            node.stage = stage.into();
-            if starts_over {
-                node.once = false;
-                node.ask_runs_to_stop();
-                node.begin_afresh(now);
-            }
-            board.nodes.insert(node.stage.id.clone(), node);
         }
-        for node in old_nodes.values_mut() {
-            node.wanted = false;
-            self.tend_stopped(node);
+        let mut retired = old.stages.values().filter(|stage| !new.has_instance_of(stage));
+        if retired.any(|stage| !stage.instance.declared.directories.is_empty()) {
+            driver.reset_folder_watches();
         }
-        if old_nodes.values().any(watches_folders) {
-            self.watches.spoil();
-        }
-        let listens = |node: &&Node| {
-            node.stage.instance.declared.reads_provenance || !node.stage.instance.declared.signals.is_empty()
-        };
-        board.subscribers = board.nodes.values().filter(listens).map(|node| node.stage.id.clone()).collect();
-        (board.plan, board.checked, board.links, board.services) = (plan, checked, links, services);
-        board.consider_all(self);
+        driver.send(Event::Revised(new.into()));
     }
 }
 
-fn has_place(plan: &Plan, queue: &QueueRef) -> bool {
-    match queue {
-        QueueRef::Connection(id) => plan.connections.contains_key(id),
-        QueueRef::Parked(id) | QueueRef::Held(id) => plan.processors.contains_key(id),
-    }
+/// The processors that could still put data into a queue that goes away, or take from one.
+fn disturbed(old: &Plan, new: &Plan) -> Vec<String> {
+    let type_in = |plan: &Plan, id: &String| plan.processors.get(id).map(|own| own.component.type_name.clone());
+    let replaced = old.processors.keys().filter(|id| type_in(old, id) != type_in(new, id));
+    let cut_off = old.connections.iter().filter(|(id, _)| !new.connections.contains_key(*id));
+    replaced.chain(cut_off.flat_map(|(_, connection)| [&connection.from, &connection.to])).cloned().collect()
 }

@@ -7,20 +7,21 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use leat_flow::{ConnectionPlan, Load, LoadBalance, QueueRef};
-use leat_sdk::host::names::{self, SENDING, UNSORTED, WAITING};
+use leat_sdk::host::{Queue, QueueId};
 use leat_store::{QueueName, StoredFlowFile};
 
-use crate::Engine;
+use crate::engine::Engine;
 use crate::error::Result;
-use crate::node::is_exhausted;
 use crate::queues::take_any;
-use crate::stage::Link;
+use crate::revision::{Link, is_exhausted};
+use crate::scheduler::Event;
+use crate::tasks::Host;
 
 const BATCH: Load = Load { flowfiles: 1000, bytes: u64::MAX };
 
 /// The nodes, as this one knows them. The default is a machine on its own.
 #[derive(Clone, Default, PartialEq)]
-pub struct Crew {
+pub struct Members {
     pub own: String,
     /// All that belong to the cluster.
     pub known: Vec<String>,
@@ -34,23 +35,22 @@ pub struct Crew {
 /// The way from this node to one queue of another.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Lane {
-    pub queue: String,
+    pub queue: Queue,
     pub node: String,
 }
 
 impl Lane {
-    pub(crate) fn part(&self, stage: &str) -> QueueName {
-        format!("{stage}{}/{}", self.queue, self.node).into()
+    pub(super) fn waiting(&self) -> QueueName {
+        QueueId::Waiting(self.queue.clone(), self.node.clone()).name()
     }
 
-    fn of(name: &str, stage: &str) -> Option<Self> {
-        let (queue, node) = name.strip_prefix(stage)?.rsplit_once('/')?;
-        Some(Self { queue: queue.into(), node: node.into() })
+    pub(super) fn sending(&self) -> QueueName {
+        QueueId::Sending(self.queue.clone(), self.node.clone()).name()
     }
 }
 
 #[derive(PartialEq)]
-pub(crate) enum Rule {
+pub(super) enum Rule {
     Here,
     Primary,
     InTurn,
@@ -58,107 +58,122 @@ pub(crate) enum Rule {
     Keyed(Option<String>),
 }
 
-pub struct Sorter {
+pub struct Balancer {
     engine: Engine,
     /// Whose turn it is, for each queue.
-    turns: HashMap<String, usize>,
+    turns: HashMap<Queue, usize>,
 }
 
 impl Engine {
-    /// Also gives the connection, if the queue is one's.
-    pub(crate) fn rule_for(&self, queue: &str) -> (Rule, Option<Arc<Link>>) {
-        let board = self.core.board.lock();
-        let (link, taker) = match names::owner(queue) {
-            Some(QueueRef::Connection(id)) => {
-                let link = board.links.get(&id).cloned();
-                (link.clone(), link.map(|link| link.plan.to.clone()))
-            }
-            Some(QueueRef::Held(id)) => (None, Some(id)),
-            _ => (None, None),
-        };
-        let is_for_primary = taker.and_then(|id| board.plan.processors.get(&id)).is_some_and(|plan| plan.primary_only);
-        let rule = match link.as_ref().map(|link| (link.plan.load_balance, &link.plan.load_balance_attribute)) {
-            _ if !self.core.in_cluster => Rule::Here,
-            _ if is_for_primary => Rule::Primary,
+    pub(super) fn rule_for(&self, queue: &Queue) -> Rule {
+        if !self.editor().builder().in_cluster {
+            return Rule::Here;
+        }
+        let taker = self.taker_of(queue).filter(|_| !matches!(queue, Queue::Parked(_)));
+        if taker.is_some_and(|id| self.revision().plan.processors.get(&id).is_some_and(|plan| plan.primary_only)) {
+            return Rule::Primary;
+        }
+        let link = self.link_of(queue);
+        match link.as_ref().map(|link| (link.plan.load_balance, &link.plan.load_balance_attribute)) {
             Some((Some(LoadBalance::RoundRobin), _)) => Rule::InTurn,
             Some((Some(LoadBalance::ByAttribute), name)) => Rule::Keyed(Some(name.clone())),
             Some((Some(LoadBalance::SingleNode), _)) => Rule::Keyed(None),
-            _ if board.role.is_emptying => Rule::InTurn,
+            _ if self.driver().role().is_emptying => Rule::InTurn,
             _ => Rule::Here,
-        };
-        (rule, link)
+        }
+    }
+
+    pub(super) fn link_of(&self, queue: &Queue) -> Option<Arc<Link>> {
+        let Queue::Connection(id) = queue else { return None };
+        self.revision().links.get(id).cloned()
+    }
+
+    /// The processor that a queue of this flow is for.
+    pub(super) fn taker_of(&self, queue: &Queue) -> Option<String> {
+        match queue.clone().owner() {
+            QueueRef::Connection(_) => Some(self.link_of(queue)?.plan.to.clone()),
+            QueueRef::Parked(id) | QueueRef::Held(id) => self.stage(&id).is_ok().then_some(id),
+        }
+    }
+
+    /// Lets the processors at both ends of a queue know that it has changed.
+    pub(super) fn after_moving(&self, queue: &Queue) {
+        let link = self.link_of(queue);
+        let taker = self.taker_of(queue);
+        let ends = link.iter().flat_map(|link| link.feeders()).chain(&taker);
+        self.driver().send(Event::QueuesChanged(Some(ends.map(|id| id.as_str().into()).collect())));
     }
 }
 
-impl Sorter {
+impl Balancer {
     pub fn new(engine: Engine) -> Self {
         Self { engine, turns: HashMap::new() }
     }
 
-    /// Sorts all for which there is room, and says where something is to be sent.
-    pub fn sort(&mut self, crew: &Crew) -> Result<BTreeSet<Lane>> {
-        for (source, queue) in self.misplaced(crew) {
-            while self.sort_batch(&source, &queue, crew)? {
+    /// Gives a node to all for which there is room, and says where something is to be sent.
+    pub fn assign(&mut self, members: &Members) -> Result<BTreeSet<Lane>> {
+        for source in self.misplaced(members) {
+            let name = source.name();
+            let queue = source.into_queue().on_another_node();
+            while self.assign_batch(&name, &queue, members)? {
                 self.engine.after_moving(&queue);
             }
         }
-        Ok(self.lanes(WAITING).into_iter().chain(self.lanes(SENDING)).collect())
+        let lane = |id| match id {
+            QueueId::Waiting(queue, node) | QueueId::Sending(queue, node) => Some(Lane { queue, node }),
+            QueueId::Local(_) | QueueId::Unassigned(_) => None,
+        };
+        Ok(self.filled_queues().filter_map(lane).collect())
     }
 
-    fn names(&self, prefix: &str) -> impl Iterator<Item = QueueName> + use<> {
-        self.engine.core.store.summaries(prefix).into_iter().map(|(name, _)| name)
+    fn filled_queues(&self) -> impl Iterator<Item = QueueId> + use<> {
+        self.engine.store().summaries("").into_iter().filter_map(|(name, _)| QueueId::parse(&name))
     }
 
-    fn lanes(&self, stage: &str) -> Vec<Lane> {
-        self.names(stage).filter_map(|name| Lane::of(&name, stage)).collect()
-    }
-
-    /// Each queue whose FlowFiles need a node, with the queue that they are bound for. The oldest come first.
-    fn misplaced(&self, crew: &Crew) -> Vec<(QueueName, String)> {
-        let mut found = Vec::new();
-        let is_emptying = self.engine.core.board.lock().role.is_emptying;
-        let has_other_primary = crew.primary.as_ref().is_some_and(|primary| *primary != crew.own);
-        for name in self.names("").filter(|name| !names::IN_TRANSIT.iter().any(|stage| name.starts_with(stage))) {
-            let queue = match names::owner(&name) {
-                Some(QueueRef::Held(id)) => names::again(&id).to_string(),
-                _ => name.to_string(),
-            };
-            if is_emptying || (has_other_primary && self.engine.rule_for(&queue).0 == Rule::Primary) {
-                found.push((name, queue));
-            }
-        }
-        // A shipment may have arrived, so it waits for its node for as long as that belongs to the cluster.
-        let abandoned = self.lanes(SENDING).into_iter().filter(|lane| !crew.known.contains(&lane.node));
-        found.extend(abandoned.map(|lane| (lane.part(SENDING), lane.queue)));
-        for lane in self.lanes(WAITING) {
-            let is_right = match self.engine.rule_for(&lane.queue).0 {
-                Rule::Here => false,
-                Rule::Primary => crew.primary.as_ref().is_none_or(|primary| *primary == lane.node),
-                Rule::InTurn => crew.ready.contains(&lane.node),
-                Rule::Keyed(_) => crew.taking.contains(&lane.node),
-            };
-            found.extend((!is_right).then(|| (lane.part(WAITING), lane.queue)));
-        }
-        found.extend(self.names(UNSORTED).map(|name| (name.clone(), name[UNSORTED.len()..].into())));
+    /// The queues whose FlowFiles need a node. The oldest come first.
+    fn misplaced(&self, members: &Members) -> Vec<QueueId> {
+        let is_emptying = self.engine.driver().role().is_emptying;
+        let has_other_primary = members.primary.as_ref().is_some_and(|primary| *primary != members.own);
+        let is_misplaced = |id: &QueueId| match id {
+            QueueId::Local(queue) => is_emptying || (has_other_primary && self.engine.rule_for(queue) == Rule::Primary),
+            // A shipment may have arrived, so it waits for its node for as long as that belongs to the cluster.
+            QueueId::Sending(_, node) => !members.known.contains(node),
+            QueueId::Waiting(queue, node) => match self.engine.rule_for(queue) {
+                Rule::Here => true,
+                Rule::Primary => members.primary.as_ref().is_some_and(|primary| primary != node),
+                Rule::InTurn => !members.ready.contains(node),
+                Rule::Keyed(_) => !members.taking.contains(node),
+            },
+            QueueId::Unassigned(_) => true,
+        };
+        let mut found: Vec<_> = self.filled_queues().filter(is_misplaced).collect();
+        found.sort_by_key(|id| match id {
+            QueueId::Local(_) => 0,
+            QueueId::Sending(..) => 1,
+            QueueId::Waiting(..) => 2,
+            QueueId::Unassigned(_) => 3,
+        });
         found
     }
 
     /// Says whether anything moved.
-    fn sort_batch(&mut self, source: &QueueName, queue: &str, crew: &Crew) -> Result<bool> {
-        let (store, (rule, link)) = (&self.engine.core.store, self.engine.rule_for(queue));
-        let is_emptying = self.engine.core.board.lock().role.is_emptying;
+    fn assign_batch(&mut self, source: &QueueName, queue: &Queue, members: &Members) -> Result<bool> {
+        let store = self.engine.store();
+        let rule = self.engine.rule_for(queue);
+        let link = self.engine.link_of(queue);
+        let is_emptying = self.engine.driver().role().is_emptying;
         let nodes = match &rule {
-            Rule::Here => std::slice::from_ref(&crew.own),
-            Rule::Primary => crew.primary.as_slice(),
-            Rule::InTurn => &crew.ready,
-            Rule::Keyed(_) => &crew.taking,
+            Rule::Here => std::slice::from_ref(&members.own),
+            Rule::Primary => members.primary.as_slice(),
+            Rule::InTurn => &members.ready,
+            Rule::Keyed(_) => &members.taking,
         };
         let target = |node: &String| {
-            let lane = Lane { queue: queue.into(), node: node.clone() };
-            let name = if *node == crew.own { queue.into() } else { lane.part(WAITING) };
+            let lane = Lane { queue: queue.clone(), node: node.clone() };
+            let name = if *node == members.own { queue.name() } else { lane.waiting() };
             let limits = ConnectionPlan::default();
             let room = match &link {
-                _ if *node == crew.own && is_emptying => Load::default(),
+                _ if *node == members.own && is_emptying => Load::default(),
                 _ if rule == Rule::Here => Load { flowfiles: u64::MAX, bytes: u64::MAX },
                 Some(link) => link.room(store.summary(&name).load),
                 None => Load { flowfiles: limits.max_flowfiles, bytes: limits.max_bytes.0 },
@@ -169,7 +184,8 @@ impl Sorter {
         if targets.iter().all(|(_, room)| is_exhausted(*room)) {
             return Ok(false);
         }
-        let (mut work, turn) = (store.begin("".into()), self.turns.entry(queue.into()).or_default());
+        let mut work = store.begin("".into());
+        let turn = self.turns.entry(queue.clone()).or_default();
         for entry in take_any(&mut work, source, BATCH)? {
             let has_room = |index: &usize| !is_exhausted(targets[*index].1);
             let chosen = match &rule {

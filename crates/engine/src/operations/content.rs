@@ -8,8 +8,9 @@ use leat_store::{
     StoredFlowFile,
 };
 
-use crate::error::Result;
-use crate::{Archive, Engine, EngineError};
+use crate::engine::Engine;
+use crate::error::{EngineError, Result};
+use crate::provenance::Archive;
 
 /// This much is read on each side of a stretch, to find a secret that lies across its edge.
 const MARGIN_BYTES: u64 = 16 << 10;
@@ -37,15 +38,15 @@ impl Engine {
         let archive = self.archive();
         let Some(id) = FlowFileId::from_uuid(archive.history.store_id(), uuid) else { return Ok(()) };
         let Some(latest) = archive.latest_event(id.number)? else { return Ok(()) };
-        let mut work = self.core.store.begin(latest.component);
+        let mut work = self.store().begin(latest.component);
         let flowfile = StoredFlowFile { claim: self.real_claim(handle)?, ..latest.event.flowfile };
-        work.record(Event::new(EventKind::Download, self.core.store.now(), flowfile, detail))?;
+        work.record(Event::new(EventKind::Download, self.store().now(), flowfile, detail))?;
         work.commit()?;
         self.after_hand_work()
     }
 
     fn open_content(&self, claim: &Claim, offset: u64) -> Result<ContentReader> {
-        let mut reader = self.core.store.read(claim);
+        let mut reader = self.store().read(claim);
         match reader.seek(SeekFrom::Start(offset)).and_then(|_| reader.fill_buf().map(drop)) {
             Ok(()) => Ok(reader),
             Err(error) => Err(error

@@ -1,12 +1,14 @@
-//! Running until there is nothing left to do.
+//! Running the flow, or a part of it, until there is nothing left to do.
 
-use leat_flow::{Plan, QueueRef, Waiting};
-use leat_sdk::Processor;
+use leat_flow::{Plan, QueueRef, Shape, Waiting};
+use leat_sdk::Error;
+use leat_store::Store;
 
-use crate::Engine;
-use crate::board::Board;
-use crate::engine::{Core, blocking};
-use crate::node::{Decision, Node};
+use crate::engine::Engine;
+use crate::error::{EngineError, Result};
+use crate::queues::loads;
+use crate::scheduler::{Command, Event, Node, Readiness, Scheduler};
+use crate::tasks::Host;
 
 /// After this many faults in a row, a run that is meant to end stops waiting for a processor.
 const FAULTS_UNTIL_STUCK: u32 = 3;
@@ -25,118 +27,127 @@ impl Engine {
     /// Ends when the sources are caught up and nothing more can move. Schedules are set aside, and
     /// open bins are closed, upstream first, so that none is closed while more may reach it.
     pub async fn run_until_idle(&self) -> Outcome {
-        let core = &self.core;
-        {
-            let mut board = core.board.lock();
-            board.hurry = true;
-            board.consider_all(core);
-        }
+        let driver = self.driver();
+        let store = self.store();
+        driver.send(Event::Hurry(true));
         let mut has_tidied = false;
         loop {
-            core.until(|board| core.is_at_rest(board)).await;
-            if core.store.is_short_of_room() && !std::mem::replace(&mut has_tidied, true) {
-                // What the sinks have just finished with may make room.
-                let store = core.store.clone();
-                let _ = blocking(move || store.sync().and_then(|()| store.checkpoint()).and_then(|()| store.upkeep()))
-                    .await;
-                has_tidied = core.store.is_short_of_room();
-                core.board.lock().consider_all(core);
-                continue;
-            }
-            let mut board = core.board.lock();
-            if !core.is_at_rest(&board) {
-                continue;
-            }
-            if !core.close_next_bins(&mut board, |_| true) {
-                board.hurry = false;
-                return core.outcome(&board);
+            driver.until(|scheduler| is_at_rest(scheduler, store, &|_| true)).await;
+            if store.is_short_of_room() && !has_tidied {
+                self.make_room().await;
+                has_tidied = store.is_short_of_room();
+            } else if let Some(outcome) = self.close_bins_or_end(&|_| true, |scheduler| outcome(scheduler, store)) {
+                driver.send(Event::Hurry(false));
+                return outcome;
             }
         }
     }
 
-    /// Resolves when none of these has work in hand.
-    pub async fn until_stopped(&self, ids: &[String]) {
-        self.core
-            .until(|board| ids.iter().filter_map(|id| board.nodes.get(id.as_str())).all(|node| node.runs.is_empty()))
-            .await;
+    /// Ends when nothing waits for these, closing open bins. Stop the sources among them, and start the rest, first.
+    pub async fn drain(&self, ids: &[String]) -> Result<()> {
+        let is_chosen = |id: &str| ids.iter().any(|chosen| chosen == id);
+        while self.close_bins_or_end(&is_chosen, |_| ()).is_none() {
+            self.driver().until(|scheduler| is_at_rest(scheduler, self.store(), &is_chosen)).await;
+        }
+        match self.queues_of(ids).iter().find(|queue| !matches!(queue, QueueRef::Parked(_))) {
+            Some(queue) => Err(EngineError::BadRequest(format!("Data is left in {queue}, and cannot go on just now."))),
+            None => Ok(()),
+        }
+    }
+
+    pub fn is_source(&self, id: &str) -> bool {
+        self.stage(id).is_ok_and(|stage| stage.shape == Shape::Source)
+    }
+
+    /// Those that hold something for these processors.
+    pub fn queues_of(&self, ids: &[String]) -> Vec<QueueRef> {
+        let revision = self.revision();
+        let is_theirs = |queue: &QueueRef| match queue {
+            QueueRef::Connection(id) => revision.plan.connections.get(id).is_some_and(|wire| ids.contains(&wire.to)),
+            QueueRef::Parked(id) | QueueRef::Held(id) => ids.contains(id),
+        };
+        loads(self.store()).into_keys().filter(is_theirs).collect()
+    }
+
+    /// What the sinks have just finished with may make room.
+    async fn make_room(&self) {
+        let store = self.store().clone();
+        let tidy = move || store.sync().and_then(|()| store.checkpoint()).and_then(|()| store.upkeep());
+        if let Err(error) = self.runtime().blocking(tidy).await {
+            tracing::debug!("No room could be made: {error}");
+        }
+        self.driver().send(Event::StorageChanged);
+    }
+
+    /// If the chosen processors are at rest, has the furthest upstream close its bins. With none open, gives what `end` says.
+    fn close_bins_or_end<T>(&self, is_chosen: &IsChosen, end: impl FnOnce(&Scheduler) -> T) -> Option<T> {
+        let mut ended = None;
+        self.driver().send_if(|scheduler| {
+            if !is_at_rest(scheduler, self.store(), is_chosen) {
+                return None;
+            }
+            let loads = loads(self.store());
+            let has_open_bins = |id: &String| {
+                loads.contains_key(&QueueRef::Held(id.clone()))
+                    && scheduler.node(id).is_some_and(|node| !node.was_told_to_close_bins())
+            };
+            let next =
+                scheduler.revision().plan.upstream_first().into_iter().find(|id| is_chosen(id) && has_open_bins(id));
+            if next.is_none() {
+                ended = Some(end(scheduler));
+            }
+            next.map(|id| Event::Command(id.into(), Command::CloseBins))
+        });
+        ended
     }
 }
 
-impl Core {
-    /// Has the furthest upstream of the chosen processors close its bins. False if none has any open.
-    pub fn close_next_bins(
-        self: &std::sync::Arc<Self>,
-        board: &mut Board,
-        is_chosen: impl Fn(&String) -> bool,
-    ) -> bool {
-        let loads = self.loads();
-        let has_open_bins =
-            |id: &String| loads.contains_key(&QueueRef::Held(id.clone())) && !board.nodes[id.as_str()].drained;
-        let Some(id) = board.plan.upstream_first().into_iter().filter(is_chosen).find(has_open_bins) else {
-            return false;
-        };
-        let node = &mut board.nodes[id.as_str()];
-        (node.draining, node.drained, node.poked) = (true, true, true);
-        board.consider(self, &id);
-        true
-    }
+type IsChosen<'a> = dyn Fn(&str) -> bool + Sync + 'a;
 
-    fn is_at_rest(&self, board: &Board) -> bool {
-        self.are_at_rest(board.nodes.values())
-    }
-
-    pub fn are_at_rest<'a>(&self, mut nodes: impl Iterator<Item = &'a Node> + Clone) -> bool {
-        let (now, is_halted) = (self.store.now(), self.store.check_running().is_err());
-        nodes.clone().all(|node| node.runs.is_empty())
-            && nodes.all(|node| match node.decide(&self.store, now) {
-                Decision::Idle | Decision::Blocked { reason: Some(Waiting::BackPressure | Waiting::DiskSpace), .. } => {
-                    true
-                }
-                Decision::Run { .. } | Decision::Blocked { .. } => is_halted || lasting_fault(node).is_some(),
-            })
-    }
-
-    fn outcome(&self, board: &Board) -> Outcome {
-        let mut outcome =
-            Outcome { errors: board.nodes.values().map(|node| node.totals.errors).sum(), ..Outcome::default() };
-        let faults =
-            board.nodes.iter().filter_map(|(id, node)| Some(format!("`{id}` cannot go on: {}", lasting_fault(node)?)));
-        outcome.stuck.extend(faults);
-        for (id, node) in &board.nodes {
-            outcome.stuck.extend(node.left_behind.iter().map(|message| format!("`{id}` left data behind: {message}")));
-        }
-        let is_paused = |node: &Node| {
-            matches!(
-                node.decide(&self.store, self.store.now()),
-                Decision::Blocked { reason: Some(Waiting::DiskSpace), .. }
-            )
-        };
-        outcome.stuck.extend(self.store.status().paused.filter(|_| board.nodes.values().any(is_paused)));
-        for (queue, load) in self.loads() {
-            match queue {
-                QueueRef::Parked(_) => outcome.parked += load.flowfiles,
-                _ => outcome.stuck.push(format!(
-                    "{} left in {queue}{}.",
-                    count(load.flowfiles),
-                    why_left(&board.plan, &queue)
-                )),
+fn is_at_rest(scheduler: &Scheduler, store: &Store, is_chosen: &IsChosen) -> bool {
+    let now = store.now();
+    let is_halted = store.check_running().is_err();
+    let mut nodes = scheduler.nodes().filter(|node| is_chosen(&node.stage().id));
+    nodes.clone().all(|node| !node.is_working())
+        && nodes.all(|node| match node.readiness(store, now) {
+            Readiness::Idle | Readiness::Blocked { reason: Some(Waiting::BackPressure | Waiting::DiskSpace), .. } => {
+                true
             }
-        }
-        outcome
+            Readiness::Ready(_) | Readiness::Blocked { .. } => is_halted || lasting_fault(node).is_some(),
+        })
+}
+
+fn outcome(scheduler: &Scheduler, store: &Store) -> Outcome {
+    let mut outcome = Outcome::default();
+    for node in scheduler.nodes() {
+        let id = &node.stage().id;
+        outcome.errors += node.figures().totals().errors;
+        outcome.stuck.extend(lasting_fault(node).map(|fault| format!("`{id}` cannot go on: {fault}")));
+        outcome.stuck.extend(node.figures().left_behind().map(|message| format!("`{id}` left data behind: {message}")));
     }
+    if scheduler.nodes().any(|node| node.waiting(store, store.now()) == Some(Waiting::DiskSpace)) {
+        outcome.stuck.extend(store.status().paused);
+    }
+    for (queue, load) in loads(store) {
+        if matches!(queue, QueueRef::Parked(_)) {
+            outcome.parked += load.flowfiles;
+        } else {
+            let why = why_left(&scheduler.revision().plan, &queue);
+            outcome.stuck.push(format!("{} left in {queue}{why}.", count(load.flowfiles)));
+        }
+    }
+    outcome
 }
 
 fn lasting_fault(node: &Node) -> Option<String> {
-    if let Some(Processor::Batch(processor)) = &node.stage.instance.processor {
-        let members = processor.member_health();
-        if !members.is_empty()
-            && members.iter().all(|member| member.failures_in_a_row >= u64::from(FAULTS_UNTIL_STUCK) - 1)
-        {
-            return members.into_iter().find_map(|member| member.last_error);
-        }
+    let members = node.stage().instance.member_health();
+    if !members.is_empty() && members.iter().all(|member| member.failures_in_a_row >= u64::from(FAULTS_UNTIL_STUCK) - 1)
+    {
+        return members.into_iter().find_map(|member| member.last_error);
     }
-    let limit = if node.was_rejected { REJECTIONS_UNTIL_STUCK } else { FAULTS_UNTIL_STUCK };
-    node.last_fault.clone().filter(|_| node.faults_in_a_row >= limit)
+    let failure = node.failure()?;
+    let limit = if matches!(failure.error, Error::Rejected(_)) { REJECTIONS_UNTIL_STUCK } else { FAULTS_UNTIL_STUCK };
+    (failure.in_a_row >= limit).then(|| failure.error.to_string())
 }
 
 fn why_left(plan: &Plan, queue: &QueueRef) -> String {

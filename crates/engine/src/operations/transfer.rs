@@ -8,17 +8,17 @@ use std::collections::BTreeMap;
 use std::io::{self, BufRead, Read, Write};
 use std::sync::atomic::Ordering::SeqCst;
 
-use leat_flow::{Load, QueueRef};
-use leat_sdk::host::names::{self, SENDING, UNSORTED, WAITING};
+use leat_flow::Load;
+use leat_sdk::host::{Queue, QueueId, names};
 use leat_sdk::{FAILURE_REASON, MAX_ATTRIBUTE_BYTES};
 use leat_store::{Attributes, Entry, EventKind, FlowFileId, Scope, StoreError, StoredFlowFile, Work};
 use serde::{Deserialize, Serialize};
 
-use crate::balance::Rule;
-use crate::error::Result;
-use crate::node::is_exhausted;
+use super::balance::{Lane, Rule};
+use crate::engine::Engine;
+use crate::error::{EngineError, Result};
 use crate::queues::{record, take_any};
-use crate::{Engine, EngineError, Lane};
+use crate::revision::is_exhausted;
 
 const BATCH: Load = Load { flowfiles: 1000, bytes: 32 << 20 };
 /// Escaping can make a character six times as long.
@@ -75,10 +75,10 @@ pub struct Shipment {
 impl Engine {
     /// The batch that is under way on this lane, or else the next.
     pub fn next_shipment(&self, own: &str, lane: &Lane) -> Result<Option<Shipment>> {
-        let (store, slot, scope) = (&self.core.store, lane.part(SENDING), Scope::from(SENT));
+        let (store, slot, scope) = (self.store(), lane.sending(), Scope::from(SENT));
         let is_new = store.summary(&slot).load.flowfiles == 0;
         if is_new {
-            let (mut work, waiting) = (store.begin("".into()), lane.part(WAITING));
+            let (mut work, waiting) = (store.begin("".into()), lane.waiting());
             for entry in take_any(&mut work, &waiting, BATCH)? {
                 work.consume(&waiting, entry.ticket);
                 work.put(&slot, entry.flowfile, entry.not_before)?;
@@ -88,7 +88,7 @@ impl Engine {
             }
             work.set_state(&scope, &slot, Some(&format!("{}-{}", store.now(), store.new_flowfile_id().number)));
             work.commit()?;
-            self.core.announce();
+            self.driver().announce();
         }
         store.sync()?;
         let mut work = store.begin(self.taker_of(&lane.queue).unwrap_or_default().into());
@@ -98,8 +98,8 @@ impl Engine {
         // A part must never go under the id of the whole, as it would while a user is dropping some.
         let is_whole = count > 0 && count == store.summary(&slot).load.flowfiles;
         let Some(id) = work.state(&scope, &slot).filter(|_| is_whole) else { return Ok(None) };
-        let manifest = Manifest { from: own.into(), queue: lane.queue.clone(), id, count };
-        let may_go_elsewhere = matches!(self.rule_for(&lane.queue).0, Rule::InTurn | Rule::Primary);
+        let manifest = Manifest { from: own.into(), queue: lane.queue.to_string(), id, count };
+        let may_go_elsewhere = matches!(self.rule_for(&lane.queue), Rule::InTurn | Rule::Primary);
         Ok(Some(Shipment {
             manifest,
             is_new,
@@ -113,36 +113,36 @@ impl Engine {
 
     /// What this node would do with that batch now.
     pub fn answer(&self, manifest: &Manifest) -> Result<Answer> {
-        let store = &self.core.store;
+        let store = self.store();
         if let Some(uuids) = self.receipt(manifest, store.state(TAKEN).get(&manifest.key())) {
             return Ok(store.sync().map(|()| Answer::Taken(uuids))?);
         }
-        let is_full = self
-            .rule_for(&manifest.queue)
-            .1
-            .is_some_and(|link| is_exhausted(link.room(store.summary(&link.queue).load)));
-        let is_emptying = self.core.board.lock().role.is_emptying;
-        Ok(match () {
-            _ if is_emptying => Answer::Never,
-            _ if is_full || store.is_short_of_room() || self.taker_of(&manifest.queue).is_none() => Answer::Later,
-            _ => Answer::Send,
-        })
+        if self.driver().role().is_emptying {
+            return Ok(Answer::Never);
+        }
+        let queue = manifest.target()?;
+        let is_full = self.link_of(&queue).is_some_and(|link| is_exhausted(link.room(store.summary(&link.queue).load)));
+        let must_wait = is_full || store.is_short_of_room() || self.taker_of(&queue).is_none();
+        Ok(if must_wait { Answer::Later } else { Answer::Send })
     }
 
     /// Takes in the whole batch, or nothing of it.
     pub fn take_in(&self, manifest: &Manifest, stream: &mut dyn BufRead) -> Result<Answer> {
-        self.core.arriving.fetch_add(1, SeqCst);
+        self.arriving().fetch_add(1, SeqCst);
         let outcome = self.answer(manifest).and_then(|answer| match answer {
             Answer::Send => self.store_batch(manifest, stream),
             other => Ok(other),
         });
-        self.core.arriving.fetch_sub(1, SeqCst);
+        self.arriving().fetch_sub(1, SeqCst);
         outcome
     }
 
     fn store_batch(&self, manifest: &Manifest, stream: &mut dyn BufRead) -> Result<Answer> {
-        let (store, queue, scope) = (&self.core.store, manifest.queue.as_str().into(), Scope::from(TAKEN));
-        let mut work = store.begin(self.taker_of(&manifest.queue).unwrap_or_default().into());
+        let store = self.store();
+        let target = manifest.target()?;
+        let queue = target.name();
+        let scope = Scope::from(TAKEN);
+        let mut work = store.begin(self.taker_of(&target).unwrap_or_default().into());
         // Read here, so that of two tries that overlap only one can commit.
         if self.receipt(manifest, work.state(&scope, &manifest.key()).as_ref()).is_some() {
             return self.answer(manifest);
@@ -156,7 +156,7 @@ impl Engine {
         }
         work.set_state(&scope, &manifest.key(), Some(&format!("{} {} {}", manifest.id, first.number, manifest.count)));
         work.commit()?;
-        self.after_moving(&manifest.queue);
+        self.after_moving(&target);
         self.answer(manifest)
     }
 
@@ -166,27 +166,16 @@ impl Engine {
         let numbers = (first.parse::<u64>().ok()?..).take(count.parse().ok()?);
         Some(numbers.map(|number| FlowFileId { store: self.store_id(), number }.uuid()).collect())
     }
-
-    /// The processor that a queue of this flow is for.
-    fn taker_of(&self, queue: &str) -> Option<String> {
-        let board = self.core.board.lock();
-        match names::owner(queue)? {
-            QueueRef::Connection(id) => Some(board.links.get(&id)?.plan.to.clone()),
-            QueueRef::Parked(id) | QueueRef::Held(id) => board.nodes.contains_key(id.as_str()).then_some(id),
-        }
-    }
-
-    /// Lets the processors at both ends of a queue know that it has changed.
-    pub(crate) fn after_moving(&self, queue: &str) {
-        let (link, taker) = (self.rule_for(queue).1, self.taker_of(queue));
-        let mut board = self.core.board.lock();
-        link.iter().flat_map(|link| link.feeders()).chain(&taker).for_each(|id| board.consider(&self.core, id));
-        board.wake_subscribers(&self.core, &[], true);
-        self.core.announce();
-    }
 }
 
 impl Manifest {
+    fn target(&self) -> Result<Queue> {
+        match QueueId::parse(&self.queue) {
+            Some(QueueId::Local(queue)) => Ok(queue),
+            _ => Err(EngineError::BadRequest(format!("`{}` is not the name of a queue.", self.queue))),
+        }
+    }
+
     fn key(&self) -> String {
         format!("{}/{}", self.queue, self.from)
     }
@@ -228,7 +217,7 @@ impl Shipment {
 
     /// Lets go of the batch, which the other node has under these uuids.
     pub fn delivered(mut self, uuids: &[String]) -> Result<()> {
-        let (slot, are_matched) = (self.lane.part(SENDING), uuids.len() == self.entries.len());
+        let (slot, are_matched) = (self.lane.sending(), uuids.len() == self.entries.len());
         for (index, entry) in std::mem::take(&mut self.entries).into_iter().enumerate() {
             let place = format!("leat://{}/{}", self.lane.node, if are_matched { &uuids[index] } else { "" });
             self.work.consume(&slot, entry.ticket);
@@ -237,9 +226,9 @@ impl Shipment {
         self.finish()
     }
 
-    /// For a batch that has certainly not arrived: it is sorted again.
+    /// For a batch that has certainly not arrived: it gets a node anew.
     pub fn withdraw(mut self) -> Result<()> {
-        let (slot, unsorted) = (self.lane.part(SENDING), format!("{UNSORTED}{}", self.lane.queue).into());
+        let (slot, unsorted) = (self.lane.sending(), QueueId::Unassigned(self.lane.queue.clone()).name());
         for entry in std::mem::take(&mut self.entries) {
             self.work.consume(&slot, entry.ticket);
             self.work.put(&unsorted, entry.flowfile, entry.not_before)?;
@@ -258,7 +247,7 @@ impl Shipment {
             return Err(error.into());
         };
         flowfile.attributes.set(FAILURE_REASON, &format!("It could not be sent to {}. {error}", self.lane.node));
-        self.work.consume(&self.lane.part(SENDING), ticket);
+        self.work.consume(&self.lane.sending(), ticket);
         record(&mut self.work, EventKind::Park, flowfile.clone(), "")?;
         self.work.put(&names::parked(&taker), flowfile, 0)?;
         self.finish()

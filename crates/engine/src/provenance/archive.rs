@@ -5,8 +5,7 @@ use std::time::{Duration, Instant};
 use leat_flow::{EventView, Labels, Plan, Secrets};
 use leat_store::{Cursor, History, Query, RecordedEvent, Search};
 
-use crate::error::Result;
-use crate::{Engine, EngineError};
+use crate::error::{EngineError, Result};
 
 /// A search that has not filled its page by then answers with what it has, and where to go on.
 const PAGE_TIME: Duration = Duration::from_millis(250);
@@ -24,20 +23,6 @@ pub struct EventPage {
     pub events: Vec<EventView>,
     /// The id before which there are more, or may be.
     pub next: Option<u64>,
-}
-
-impl Engine {
-    /// With all that has been committed; if the disk is full, with all that has been written.
-    pub fn archive(&self) -> Archive {
-        let store = &self.core.store;
-        let _ = store.sync();
-        Archive::new(store.history(), store.now()).of_flow(&self.core.board.lock().plan)
-    }
-
-    /// What the flow masks.
-    pub fn secrets(&self) -> Secrets {
-        self.core.board.lock().plan.secrets.clone()
-    }
 }
 
 impl Archive {

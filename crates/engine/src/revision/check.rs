@@ -1,6 +1,6 @@
 //! Builds every component of a plan, and says what is wrong and where.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use indexmap::IndexMap;
@@ -8,7 +8,7 @@ use leat_flow::{ConnectionPlan, Plan, Problem, ProcessorPlan, Relationship, Shap
 use leat_sdk::host::{Assembled, Assembler};
 use leat_sdk::{ConfigError, Registry};
 
-use crate::Timetable;
+use super::timetable::Timetable;
 
 const MAX_TASKS: u32 = 64;
 
@@ -79,6 +79,11 @@ pub fn build_all(plan: &Plan, assembler: &mut Assembler) -> (Checked, Vec<Assemb
 }
 
 impl Checked {
+    pub(super) fn faulty_processors(&self) -> HashSet<&str> {
+        let owners = self.problems.iter().filter_map(|problem| problem.path.get(..2));
+        owners.filter(|path| path[0] == "processors").map(|path| path[1].as_str()).collect()
+    }
+
     fn problem(&mut self, path: &[&str], message: String) {
         self.problems.push(Problem::at(path, message));
     }

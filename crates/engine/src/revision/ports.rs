@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use indexmap::IndexSet;
 use leat_flow::{ConnectionPlan, Load, Plan};
-use leat_store::{QueueName, Store};
+use leat_store::QueueName;
 
 /// What the ports at the ends of a connection mean for it.
 #[derive(Default)]
@@ -25,11 +25,11 @@ struct SharedLimit {
 
 impl Passage {
     /// The room in each of the connections that its data ends up in.
-    pub fn rooms(&self, store: &Store) -> impl Iterator<Item = Load> {
+    pub fn rooms(&self, load_of: impl Fn(&str) -> Load) -> impl Iterator<Item = Load> {
         self.limits.iter().map(move |SharedLimit { limit, queues }| {
             let mut room = *limit;
             for queue in queues {
-                let queued = store.summary(queue).load;
+                let queued = load_of(queue);
                 room.flowfiles = room.flowfiles.saturating_sub(queued.flowfiles);
                 room.bytes = room.bytes.saturating_sub(queued.bytes);
             }

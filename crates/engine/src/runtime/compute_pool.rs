@@ -17,7 +17,7 @@ const IDLE_TIME: Duration = Duration::from_secs(5);
 
 type Job = Box<dyn FnOnce() + Send>;
 
-pub struct Cores {
+pub struct ComputePool {
     runtime: Handle,
     state: Mutex<State>,
     has_work: Condvar,
@@ -32,7 +32,7 @@ struct State {
     is_watched: bool,
 }
 
-impl Cores {
+impl ComputePool {
     pub fn new(runtime: Handle) -> Arc<Self> {
         let unstarted = std::thread::available_parallelism().map_or(1, usize::from);
         let state =
@@ -51,8 +51,8 @@ impl Cores {
             return;
         }
         if state.unstarted > 0 {
-            let (cores, thread) = (self.clone(), std::thread::Builder::new().name("leat-core".into()));
-            let started = thread.spawn(move || std::iter::from_fn(|| cores.next_turn()).for_each(|job| job()));
+            let (pool, thread) = (self.clone(), std::thread::Builder::new().name("leat-core".into()));
+            let started = thread.spawn(move || std::iter::from_fn(|| pool.next_turn()).for_each(|job| job()));
             state.unstarted -= usize::from(started.is_ok());
         }
         if !std::mem::replace(&mut state.is_watched, true) {

@@ -7,13 +7,15 @@ use std::sync::Arc;
 use notify::{Config, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::Mutex;
 
-use crate::stage::{Id, Stage};
+use super::{FolderWatcher, OnFolderChange};
+
+type Id = Arc<str>;
 
 pub struct Watches {
     /// Its thread calls back into `table`, so this is never locked with that, or with the board.
     watcher: Mutex<Option<RecommendedWatcher>>,
     table: Arc<Mutex<Table>>,
-    wake: Arc<dyn Fn(&Id) + Send + Sync>,
+    wake: OnFolderChange,
     /// The store's own writes are no news.
     data_dir: PathBuf,
 }
@@ -29,36 +31,9 @@ struct Table {
 }
 
 impl Watches {
-    pub fn new(data_dir: &Path, wake: impl Fn(&Id) + Send + Sync + 'static) -> Self {
+    pub fn new(data_dir: &Path, wake: OnFolderChange) -> Self {
         let data_dir = data_dir.canonicalize().unwrap_or_else(|_| data_dir.into());
-        Self { watcher: Mutex::default(), table: Arc::default(), wake: Arc::new(wake), data_dir }
-    }
-
-    pub fn spoil(&self) {
-        self.table.lock().is_spoiled = true;
-    }
-
-    /// Called before a processor looks at its folders, so that no change can fall between its look
-    /// and the watch. A folder that cannot be watched is tried again the next time.
-    pub fn ensure(&self, stage: &Stage) {
-        let directories = &stage.instance.declared.directories;
-        if directories.is_empty() {
-            return;
-        }
-        let mut watcher = self.watcher.lock();
-        let spoiled = Some(&mut *self.table.lock()).filter(|table| table.is_spoiled).map(std::mem::take);
-        if let Some(old) = spoiled {
-            *watcher = None;
-            old.folders.values().flatten().for_each(|(id, _)| (self.wake)(id));
-        }
-        if self.table.lock().served.contains(&stage.id) {
-            return;
-        }
-        let watched = directories.iter().map(|(path, recursive)| self.watch(&mut watcher, &stage.id, path, *recursive));
-        match watched.fold(Ok(()), Result::and) {
-            Ok(()) => drop(self.table.lock().served.insert(stage.id.clone())),
-            Err(error) => tracing::debug!("{}: a folder is not watched, only rescanned: {error}", stage.id),
-        }
+        Self { watcher: Mutex::default(), table: Arc::default(), wake, data_dir }
     }
 
     fn watch(
@@ -93,6 +68,32 @@ impl Watches {
             handle,
             Config::default().with_event_kinds(EventKindMask::CORE | EventKindMask::ACCESS_CLOSE),
         )
+    }
+}
+
+impl FolderWatcher for Watches {
+    /// A folder that cannot be watched is tried again the next time.
+    fn ensure(&self, id: &Id, folders: &[(PathBuf, bool)]) {
+        let mut watcher = self.watcher.lock();
+        let spoiled = Some(&mut *self.table.lock()).filter(|table| table.is_spoiled).map(std::mem::take);
+        if let Some(old) = spoiled {
+            *watcher = None;
+            for (id, _) in old.folders.values().flatten() {
+                (self.wake)(id);
+            }
+        }
+        if self.table.lock().served.contains(id) {
+            return;
+        }
+        let watched = folders.iter().map(|(path, recursive)| self.watch(&mut watcher, id, path, *recursive));
+        match watched.fold(Ok(()), Result::and) {
+            Ok(()) => drop(self.table.lock().served.insert(id.clone())),
+            Err(error) => tracing::debug!("{id}: a folder is not watched, only rescanned: {error}"),
+        }
+    }
+
+    fn reset(&self) {
+        self.table.lock().is_spoiled = true;
     }
 }
 

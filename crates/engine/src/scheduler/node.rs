@@ -1,84 +1,79 @@
 //! One processor's state in the scheduler, and the rule for when it runs.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use leat_flow::{Level, Load, Shape, Totals, Waiting};
-use leat_sdk::host::{Committed, millis};
-use leat_sdk::{Next, Processor};
-use leat_store::{QueueName, Store, Terminator};
-use tokio::sync::Notify;
+use leat_flow::{BacklogReport, Level, Load, ProcessorStatus, RunState, Shape, Totals, Waiting};
+use leat_sdk::host::millis;
+use leat_sdk::{Error, Next};
 
-use crate::backlog::BacklogState;
-use crate::bulletins::Bulletins;
-use crate::stage::{Instance, Link, Stage};
+use super::backlog::BacklogWatch;
+use super::event::{Action, BacklogAnswer, Command, Commit, Role, RunEnd, RunId, RunOrder, RunReport};
+use super::expiry::Expiry;
+use super::figures::Figures;
+use super::supply::{Supply, room_by_relationship};
+use super::timing::Timing;
+use super::turn::{DiskState, Queues, Turn};
+use crate::revision::{Instance, Stage, is_exhausted};
 
 const MAX_YIELD_MILLIS: i64 = 30_000;
-const MAX_LEFT_BEHIND: usize = 20;
-/// With no output that could fill, a source still works in pieces of this size.
-const OPEN_ROOM: Load = Load { flowfiles: 10_000, bytes: 64 << 20 };
 /// An event processor is handed this many at first, and more while it keeps up.
-const FIRST_APPETITE: u64 = 16;
+const FIRST_BATCH_SIZE: u64 = 16;
 
 pub struct Node {
-    pub stage: Arc<Stage>,
-    pub wanted: bool,
+    stage: Arc<Stage>,
+    state: State,
+    lifecycle: Lifecycle,
     /// Its work is for another node of the cluster.
-    pub stands_by: bool,
-    /// One run has been asked for.
-    pub once: bool,
+    stands_by: bool,
     /// How many edits are waiting for it to be still.
-    pub pauses: u32,
-    pub runs: BTreeMap<u64, RunHandle>,
-    /// The instance that has been called, and has not been told since that it has stopped.
-    pub awake: Option<Arc<Instance>>,
+    pauses: u32,
+    runs: BTreeSet<RunId>,
     /// The run that has not taken its input yet. Another must not be started for the same data.
-    pub taking: Option<u64>,
-    /// It is to be called even with no input.
-    pub poked: bool,
-    pub idle_until: Option<i64>,
-    /// It does not run before this time: it has asked for that, or is backing off.
-    pub rest_until: i64,
-    pub next_tick: Option<i64>,
-    /// Its schedule has come, and it has not run out of work since.
-    pub in_turn: bool,
-    pub has_run: bool,
-    pub faults_in_a_row: u32,
-    pub last_fault: Option<String>,
-    pub was_rejected: bool,
-    /// What a source has said that it left behind, since it was last caught up.
-    pub left_behind: BTreeSet<String>,
-    /// Its last run put more FlowFiles into its loop than it took.
-    pub multiplies: bool,
-    pub waits_for_disk: bool,
-    pub appetite: u64,
+    taking: Option<RunId>,
+    timing: Timing,
+    failure: Option<Failure>,
+    batch_size: u64,
     /// Inputs take turns at being first.
-    pub first_input: usize,
-    /// It is to close its bins; and whether it has been told so since its last input.
-    pub draining: bool,
-    pub drained: bool,
-    /// Expiry does not look at its inputs before this time.
-    pub sweep_after: i64,
-    /// Its entry among the board's timers.
-    pub timer: Option<i64>,
-    pub totals: Totals,
-    pub bulletins: Bulletins,
-    pub backlog: BacklogState,
+    input_turn: usize,
+    /// Its last run put more FlowFiles into its loop than it took.
+    multiplies: bool,
+    waits_for_disk: bool,
+    /// It is to close its bins.
+    closes_bins: bool,
+    /// It has been told so since its last input.
+    was_told_to_close_bins: bool,
+    expiry: Expiry,
+    backlog: BacklogWatch,
+    figures: Figures,
 }
 
-pub struct RunHandle {
-    pub terminator: Terminator,
-    pub stopping: Arc<AtomicBool>,
-    pub cancel: Arc<Notify>,
-}
-
-pub enum Decision {
-    /// With each queue that has input, and how much may be taken from it.
-    Run {
-        inputs: Vec<(QueueName, Load)>,
-        room: u64,
+/// What the user has asked of it.
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Stopped,
+    Started,
+    /// One run, whatever its schedule. Then it is as it was.
+    RunOnce {
+        is_started: bool,
     },
+}
+
+/// An instance that has been called is told when it is no longer in use. Nothing starts meanwhile, so that a port is free
+/// before it is bound again.
+enum Lifecycle {
+    Asleep,
+    Awake(Arc<Instance>),
+    BeingTold,
+}
+
+pub struct Failure {
+    pub error: Error,
+    pub in_a_row: u32,
+}
+
+pub enum Readiness {
+    Ready(Supply),
     /// There is work, which has to wait until then, or for room.
     Blocked {
         until: Option<i64>,
@@ -88,233 +83,433 @@ pub enum Decision {
 }
 
 impl Node {
-    pub fn new(stage: Arc<Stage>) -> Self {
-        Self {
-            stage,
-            wanted: false,
-            stands_by: false,
-            once: false,
-            pauses: 0,
-            runs: BTreeMap::new(),
-            awake: None,
-            taking: None,
-            poked: false,
-            idle_until: None,
-            rest_until: 0,
-            next_tick: None,
-            in_turn: false,
-            has_run: false,
-            faults_in_a_row: 0,
-            last_fault: None,
-            was_rejected: false,
-            left_behind: BTreeSet::new(),
-            multiplies: false,
-            waits_for_disk: false,
-            appetite: FIRST_APPETITE,
-            first_input: 0,
-            draining: false,
-            drained: false,
-            sweep_after: 0,
-            timer: None,
-            totals: Totals::default(),
-            bulletins: Bulletins::default(),
-            backlog: BacklogState::default(),
-        }
+    pub fn stage(&self) -> &Arc<Stage> {
+        &self.stage
     }
 
-    pub fn can_run(&self) -> bool {
-        self.stage.is_valid && !self.stage.plan.disabled
-    }
-
-    pub fn is_started(&self) -> bool {
-        self.can_run() && (self.wanted || self.stage.is_always_on)
+    /// Whether it has been started and not stopped.
+    pub fn is_wanted(&self) -> bool {
+        matches!(self.state, State::Started | State::RunOnce { is_started: true })
     }
 
     pub fn is_on(&self) -> bool {
         self.is_started() && !self.stands_by
     }
 
-    /// At a start, and after its settings have changed.
-    pub fn begin_afresh(&mut self, now: i64) {
-        (self.poked, self.in_turn, self.has_run) = (true, false, false);
-        (self.idle_until, self.rest_until, self.faults_in_a_row) = (None, 0, 0);
-        self.sweep_after = if self.sweep_after == i64::MAX { i64::MAX } else { 0 };
-        self.left_behind.clear();
-        self.next_tick = self.stage.timetable.as_ref().and_then(|timetable| timetable.first(now));
+    pub fn is_working(&self) -> bool {
+        !self.runs.is_empty()
     }
 
-    pub fn ask_runs_to_stop(&self) {
-        self.runs.values().for_each(|run| run.stopping.store(true, Relaxed));
-        self.wind_up();
+    pub fn is_asleep(&self) -> bool {
+        matches!(self.lifecycle, Lifecycle::Asleep)
     }
 
-    pub fn wind_up(&self) {
-        if let Some(Processor::Source(source)) = &self.stage.instance.processor {
-            source.wind_up();
+    pub fn failure(&self) -> Option<&Failure> {
+        self.failure.as_ref()
+    }
+
+    pub fn was_told_to_close_bins(&self) -> bool {
+        self.was_told_to_close_bins
+    }
+
+    pub fn figures(&self) -> &Figures {
+        &self.figures
+    }
+
+    pub fn backlog(&self) -> BacklogReport {
+        self.backlog.report(&self.stage)
+    }
+
+    /// All that a source has said it listed.
+    pub fn listed(&self) -> Load {
+        self.backlog.listed()
+    }
+
+    pub fn readiness(&self, queues: &dyn Queues, now: i64) -> Readiness {
+        let stage = &self.stage;
+        let runs_once = self.runs_once();
+        if !runs_once && (!self.is_on() || self.timing.awaits_schedule(stage)) {
+            return Readiness::Idle;
+        }
+        let supply = Supply::of(stage, self.input_turn, queues, now);
+        if supply.inputs.is_empty() {
+            let is_called =
+                (self.timing.is_triggered() || runs_once) && stage.shape != Shape::Event && !self.is_working();
+            let until = supply.penalized_until;
+            if supply.is_held_back || (is_called && is_exhausted(supply.room)) {
+                return Readiness::Blocked { until, reason: Some(Waiting::BackPressure) };
+            }
+            if !is_called {
+                return if until.is_some() { Readiness::Blocked { until, reason: None } } else { Readiness::Idle };
+            }
+        }
+        if let Some(until) = self.timing.rests_until(now).filter(|_| !runs_once) {
+            let reason = self.failure.is_some().then_some(Waiting::BackingOff);
+            return Readiness::Blocked { until: Some(until), reason };
+        }
+        // Back pressure does not bound a loop, so a step that overfills one pauses with the sources.
+        let takes_up_room = stage.traits.brings_in_data || (self.multiplies && supply.is_loop_full);
+        let waits_for_disk = match queues.disk() {
+            DiskState::HasRoom | DiskState::Halted => false,
+            DiskState::ShortOfRoom => takes_up_room,
+            DiskState::Full => takes_up_room || stage.traits.side_effect_free,
+        };
+        if waits_for_disk {
+            return Readiness::Blocked { until: None, reason: Some(Waiting::DiskSpace) };
+        }
+        Readiness::Ready(supply)
+    }
+
+    /// Why it is not working although it has something to do.
+    pub fn waiting(&self, queues: &dyn Queues, now: i64) -> Option<Waiting> {
+        match self.readiness(queues, now) {
+            Readiness::Blocked { reason, .. } => reason,
+            _ => None,
         }
     }
 
-    pub fn terminate_runs(&mut self) {
-        self.ask_runs_to_stop();
-        for run in std::mem::take(&mut self.runs).into_values() {
-            run.terminator.terminate();
-            run.cancel.notify_one();
+    /// All but the health of its members, which only the processor knows.
+    pub fn status(&self, parked: Load, held: Load, queues: &dyn Queues, now: i64) -> ProcessorStatus {
+        let mut inputs = self.stage.inputs.iter().map(|link| &link.queue).chain([&self.stage.again]);
+        let awaits_retry = inputs.any(|queue| queues.summary(queue).ready_at.is_some_and(|ready_at| ready_at > now));
+        ProcessorStatus {
+            state: self.run_state(),
+            waiting: self.waiting(queues, now),
+            active_tasks: self.runs.len() as u32,
+            totals: self.figures.totals(),
+            parked,
+            held,
+            bulletins: self.figures.bulletins(parked.flowfiles > 0 || awaits_retry),
+            backlog: self.backlog(),
+            backlog_at: self.backlog.asked_at(),
+            over_threshold: self.backlog.is_over_threshold(),
+            shares_source: self.stage.shares_source(),
+            members: Vec::new(),
+            next_run: self.timing.next_tick().filter(|_| self.is_on()),
         }
+    }
+
+    fn run_state(&self) -> RunState {
+        if self.is_started() {
+            RunState::Running
+        } else if self.is_working() {
+            RunState::Stopping
+        } else if self.stage.plan.disabled {
+            RunState::Disabled
+        } else if self.stage.is_valid {
+            RunState::Stopped
+        } else {
+            RunState::Invalid
+        }
+    }
+
+    fn is_started(&self) -> bool {
+        self.stage.can_run() && (self.is_wanted() || self.stage.is_always_on)
+    }
+
+    fn runs_once(&self) -> bool {
+        matches!(self.state, State::RunOnce { .. })
+    }
+
+    fn faults_in_a_row(&self) -> u32 {
+        self.failure.as_ref().map_or(0, |failure| failure.in_a_row)
+    }
+}
+
+/// What changes it. Only the scheduler calls these.
+impl Node {
+    pub(super) fn new(stage: Arc<Stage>) -> Self {
+        Self {
+            stage,
+            state: State::Stopped,
+            lifecycle: Lifecycle::Asleep,
+            stands_by: false,
+            pauses: 0,
+            runs: BTreeSet::new(),
+            taking: None,
+            timing: Timing::default(),
+            failure: None,
+            batch_size: FIRST_BATCH_SIZE,
+            input_turn: 0,
+            multiplies: false,
+            waits_for_disk: false,
+            closes_bins: false,
+            was_told_to_close_bins: false,
+            expiry: Expiry::default(),
+            backlog: BacklogWatch::default(),
+            figures: Figures::default(),
+        }
+    }
+
+    pub(super) fn waits_for_disk(&self) -> bool {
+        self.waits_for_disk
+    }
+
+    pub(super) fn obey(&mut self, command: Command, turn: &mut Turn) {
+        match command {
+            // One that is invalid or disabled stays stopped, also once it is mended.
+            Command::Start if !self.stage.can_run() || self.is_wanted() || self.stage.is_always_on => {}
+            Command::Start => {
+                self.state = if self.runs_once() { State::RunOnce { is_started: true } } else { State::Started };
+                self.start_over(turn.now);
+            }
+            Command::Stop => {
+                self.state = State::Stopped;
+                self.ask_runs_to_stop(turn);
+            }
+            Command::Terminate => {
+                self.state = State::Stopped;
+                self.terminate_runs(turn);
+            }
+            Command::RunOnce => self.state = State::RunOnce { is_started: self.is_wanted() },
+            Command::Pause => {
+                self.pauses += 1;
+                self.ask_runs_to_stop(turn);
+            }
+            Command::Resume => self.pauses = self.pauses.saturating_sub(1),
+            Command::Trigger => self.timing.trigger(),
+            Command::FolderChanged => {
+                self.timing.trigger();
+                self.backlog.note_change();
+            }
+            Command::CloseBins => {
+                self.closes_bins = true;
+                self.was_told_to_close_bins = true;
+                self.timing.trigger();
+            }
+            Command::ClearBulletins => self.figures.clear_bulletins(),
+        }
+    }
+
+    /// A run that is under way winds up with the stage that it has.
+    pub(super) fn revise(&mut self, stage: Arc<Stage>, turn: &mut Turn) {
+        let old = std::mem::replace(&mut self.stage, stage);
+        let has_same_instance = self.has_instance_of(&old);
+        if !has_same_instance {
+            self.backlog = BacklogWatch::default();
+        }
+        // Enabling it again, or giving it another type, must not start it by surprise.
+        if self.stage.plan.disabled || old.plan.component.type_name != self.stage.plan.component.type_name {
+            self.state = State::Stopped;
+        }
+        if !has_same_instance || old.plan != self.stage.plan || old.is_valid != self.stage.is_valid {
+            self.forget_run_once();
+            self.ask_runs_to_stop(turn);
+            self.start_over(turn.now);
+        }
+    }
+
+    /// It has left the flow, or the flow is closed.
+    pub(super) fn retire(&mut self, turn: &mut Turn) {
+        self.terminate_runs(turn);
+        self.tell_stopped(turn);
+    }
+
+    pub(super) fn take_role(&mut self, role: Role, turn: &mut Turn) {
+        self.backlog.leave_to_primary(!role.is_primary && self.stage.shares_source());
+        let stands_by = role.is_emptying || (!role.is_primary && self.stage.is_primary_only());
+        match (std::mem::replace(&mut self.stands_by, stands_by), stands_by) {
+            (false, true) => self.ask_runs_to_stop(turn),
+            (true, false) => self.start_over(turn.now),
+            _ => {}
+        }
+    }
+
+    /// Starts whatever it has to do now, and says when it next needs a look. A run gets the id `next_run`.
+    pub(super) fn consider(&mut self, next_run: &mut RunId, hurry: bool, turn: &mut Turn) -> Option<i64> {
+        if self.stands_by {
+            self.forget_run_once();
+        }
+        let is_in_use = self.is_on() || self.runs_once();
+        let is_replaced =
+            matches!(&self.lifecycle, Lifecycle::Awake(awake) if !Arc::ptr_eq(awake, &self.stage.instance));
+        if (is_replaced || !is_in_use) && !self.is_working() {
+            self.tell_stopped(turn);
+        }
+        let mut times = [None; 4];
+        self.waits_for_disk = false;
+        if is_in_use && turn.queues.disk() != DiskState::Halted {
+            self.timing.advance(&self.stage, !self.runs.is_empty(), hurry, turn.now);
+            times[0] = self.timing.next_time(turn.now);
+            if !is_replaced && self.has_free_task() {
+                times[1] = self.run_if_ready(next_run, hurry, turn);
+            }
+        }
+        times[2] = self.expiry.sweep_if_due(&self.stage, turn);
+        times[3] = self.backlog.ask_if_due(&self.stage, turn);
+        times.into_iter().flatten().min()
+    }
+
+    pub(super) fn note_input_taken(&mut self, run: RunId) {
+        self.taking.take_if(|taking| *taking == run);
+    }
+
+    pub(super) fn note_commit(&mut self, commit: &Commit) {
+        self.backlog.note_commit(&self.stage, commit);
+        self.figures.note_commit(commit);
+        self.multiplies = commit.multiplies;
+    }
+
+    /// `stage` is the one that the run had.
+    pub(super) fn note_run_ended(&mut self, stage: &Stage, run: RunId, report: RunReport, turn: &mut Turn) {
+        self.figures.count(report.totals);
+        // A run that was terminated has no more say.
+        if !self.runs.remove(&run) {
+            return;
+        }
+        self.note_input_taken(run);
+        for (level, message) in report.bulletins {
+            self.post(level, message, turn);
+        }
+        let done = report.totals.taken.flowfiles;
+        self.was_told_to_close_bins &= done == 0;
+        if done < report.handed {
+            self.batch_size = done + 1;
+        } else if done >= self.batch_size {
+            self.batch_size = done.saturating_mul(4);
+        }
+        match report.end {
+            RunEnd::Done(next) if self.has_instance_of(stage) => self.note_success(next, turn),
+            RunEnd::Failed(error) if self.has_instance_of(stage) => self.note_failure(error, turn),
+            _ => self.timing.trigger(),
+        }
+        if !self.is_on() {
+            turn.actions.push(Action::WindUp(self.stage.instance.clone()));
+        }
+    }
+
+    pub(super) fn note_told_stopped(&mut self) {
+        if matches!(self.lifecycle, Lifecycle::BeingTold) {
+            self.lifecycle = Lifecycle::Asleep;
+        }
+    }
+
+    pub(super) fn note_swept(&mut self, now: i64) {
+        self.expiry = Expiry::Swept { at: now };
+    }
+
+    /// `stage` is the one that was asked.
+    pub(super) fn note_backlog(&mut self, stage: &Stage, answer: BacklogAnswer, turn: &mut Turn) {
+        if self.has_instance_of(stage) && self.backlog.record(&self.stage, answer, turn.now) {
+            self.post(Level::Warning, "The backlog is over its threshold.".into(), turn);
+            turn.actions.push(Action::SignalThreshold(self.stage.id.clone()));
+        }
+    }
+
+    pub(super) fn ask_runs_to_stop(&self, turn: &mut Turn) {
+        turn.actions.extend(self.runs.iter().map(|run| Action::AskToStop(*run)));
+        turn.actions.push(Action::WindUp(self.stage.instance.clone()));
+    }
+
+    fn terminate_runs(&mut self, turn: &mut Turn) {
+        self.ask_runs_to_stop(turn);
+        turn.actions.extend(std::mem::take(&mut self.runs).into_iter().map(Action::Terminate));
         self.taking = None;
     }
 
-    /// Turns the times that have come into calls. With `hurry`, schedules are set aside.
-    pub fn note_time(&mut self, now: i64, hurry: bool) {
-        if self.idle_until.take_if(|until| *until <= now).is_some() {
-            self.poked = true;
+    fn tell_stopped(&mut self, turn: &mut Turn) {
+        if let Lifecycle::Awake(instance) = &self.lifecycle {
+            turn.actions.push(Action::TellStopped(self.stage.clone(), instance.clone()));
+            self.lifecycle = Lifecycle::BeingTold;
         }
-        if hurry {
-            self.next_tick = None;
-            self.in_turn |= !self.has_run || self.stage.shape != Shape::Source;
-        } else if let Some((timetable, due)) =
-            self.stage.timetable.as_ref().zip(self.next_tick.filter(|due| *due <= now))
-        {
-            // Not while it works: a turn that lasts longer than its interval does not pile up more.
-            if self.runs.is_empty() && !(self.poked && self.in_turn) {
-                (self.next_tick, self.in_turn, self.poked) = (timetable.next(due, now), true, true);
-            }
-        }
-    }
-
-    /// The next time at which [`Self::note_time`] would find something.
-    pub fn next_time(&self, now: i64) -> Option<i64> {
-        [self.idle_until, self.next_tick].into_iter().flatten().filter(|time| *time > now).min()
-    }
-
-    pub fn decide(&self, store: &Store, now: i64) -> Decision {
-        let stage = &self.stage;
-        let awaits_turn = stage.plan.schedule.is_some() && !self.in_turn;
-        if !self.once && (!self.is_on() || awaits_turn) {
-            return Decision::Idle;
-        }
-        let room = match self
-            .room_by_relationship(store)
-            .into_iter()
-            .map(|(_, room)| room)
-            .max_by_key(|room| (!is_exhausted(*room), room.flowfiles))
-        {
-            Some(roomiest) => roomiest,
-            None => least_room(store, stage.outputs.iter().filter(|link| !link.in_loop), OPEN_ROOM),
-        };
-        // Inside a loop nothing waits for room, or it would lock up. What enters it waits instead.
-        let entry_room = least_room(store, stage.loop_links.iter(), room);
-        let room_for = |link: &Link| {
-            if link.passage.is_open {
-                OPEN_ROOM
-            } else if link.in_loop {
-                room
-            } else {
-                entry_room
-            }
-        };
-        let from_links = stage.inputs.iter().map(|link| (&link.queue, room_for(link)));
-        let mut inputs: Vec<_> =
-            from_links.chain([(&stage.again, room)]).filter(|_| stage.shape != Shape::Source).collect();
-        let turn = self.first_input % inputs.len().max(1);
-        inputs.rotate_left(turn);
-
-        let (mut ready, mut penalized_until, mut lacks_room) = (Vec::new(), None::<i64>, false);
-        for (queue, room) in inputs {
-            let summary = store.summary(queue);
-            match summary.ready_at {
-                None => {}
-                Some(until) if until > now => {
-                    penalized_until = Some(penalized_until.map_or(until, |other| other.min(until)))
-                }
-                Some(_) if is_exhausted(room) => lacks_room = true,
-                Some(_) => {
-                    let share = summary.load.flowfiles.div_ceil(stage.tasks as u64);
-                    ready.push((queue.clone(), Load { flowfiles: room.flowfiles.min(share), ..room }));
-                }
-            }
-        }
-        let is_called = (self.poked || self.once) && stage.shape != Shape::Event && self.runs.is_empty();
-        // Back pressure does not bound a loop, so a step that overfills one pauses with the sources.
-        let takes_up_room = stage.traits.brings_in_data
-            || (self.multiplies && is_exhausted(entry_room))
-            || (stage.traits.side_effect_free && store.is_without_log());
-        let blocked = |until, reason| Decision::Blocked { until, reason };
-        match () {
-            _ if ready.is_empty() && (lacks_room || (is_called && is_exhausted(room))) => {
-                blocked(penalized_until, Some(Waiting::BackPressure))
-            }
-            _ if ready.is_empty() && !is_called => {
-                penalized_until.map_or(Decision::Idle, |until| blocked(Some(until), None))
-            }
-            _ if self.rest_until > now && !self.once => {
-                blocked(Some(self.rest_until), (self.faults_in_a_row > 0).then_some(Waiting::BackingOff))
-            }
-            _ if takes_up_room && store.is_short_of_room() => blocked(None, Some(Waiting::DiskSpace)),
-            _ if stage.inputs.iter().any(|link| link.passage.is_open) => {
-                Decision::Run { inputs: ready, room: OPEN_ROOM.flowfiles }
-            }
-            _ => Decision::Run { inputs: ready, room: room.flowfiles },
-        }
-    }
-
-    /// For a processor that needs only one relationship with room; empty for the others.
-    pub fn room_by_relationship(&self, store: &Store) -> Vec<(&String, Load)> {
-        let links = self.stage.outputs.iter().filter(|_| self.stage.instance.declared.needs_one_outlet);
-        let room_at = |name| least_room(store, links.clone().filter(|link| link.plan.on.contains(name)), OPEN_ROOM);
-        links.clone().flat_map(|link| &link.plan.on).map(|name| (name, room_at(name))).collect()
     }
 
     /// After a fault it goes one task at a time, so that what fails can be told from what passes.
-    pub fn has_free_task(&self) -> bool {
-        let tasks = if self.faults_in_a_row > 0 { 1 } else { self.stage.tasks };
-        let is_handing_over = self.awake.as_ref().is_some_and(|awake| !Arc::ptr_eq(awake, &self.stage.instance));
-        !is_handing_over && self.runs.len() < tasks && self.taking.is_none() && self.pauses == 0
+    fn has_free_task(&self) -> bool {
+        let tasks = if self.failure.is_some() { 1 } else { self.stage.tasks };
+        let is_paused = self.pauses > 0 || matches!(self.lifecycle, Lifecycle::BeingTold);
+        self.runs.len() < tasks && self.taking.is_none() && !is_paused
     }
 
-    pub fn note_success(&mut self, next: Next, now: i64) {
-        if std::mem::take(&mut self.faults_in_a_row) > 0 {
-            self.post(Level::Info, "Working again.".into(), now);
+    /// Says when what blocks it will end, if that is known.
+    fn run_if_ready(&mut self, next_run: &mut RunId, hurry: bool, turn: &mut Turn) -> Option<i64> {
+        match self.readiness(turn.queues, turn.now) {
+            Readiness::Ready(supply) => {
+                *next_run += 1;
+                self.begin_run(*next_run, supply, turn);
+                None
+            }
+            Readiness::Blocked { until, reason } => {
+                self.waits_for_disk = reason == Some(Waiting::DiskSpace);
+                until
+            }
+            Readiness::Idle => {
+                if !self.is_working() {
+                    // With nothing to run on, a request for one run must not lie in wait.
+                    self.forget_run_once();
+                    self.timing.end_turn(&self.stage, hurry);
+                }
+                None
+            }
         }
-        self.idle_until = if let Next::IdleUntil(until) = next { Some(until) } else { None };
-        match next {
-            Next::Idle | Next::IdleUntil(_) => self.draining = false,
-            Next::Now => self.poked = true,
-            Next::Later(until) => (self.poked, self.rest_until) = (true, until),
+    }
+
+    fn begin_run(&mut self, id: RunId, supply: Supply, turn: &mut Turn) {
+        let stage = self.stage.clone();
+        let batch_size = match stage.shape {
+            _ if self.failure.is_some() => 1,
+            Shape::Event if self.runs_once() => 1,
+            Shape::Event => self.batch_size,
+            _ => u64::MAX,
+        };
+        let rooms = room_by_relationship(&stage, turn.queues).into_iter();
+        let room_at =
+            rooms.map(|(name, room)| (name.clone(), if is_exhausted(room) { 0 } else { room.flowfiles })).collect();
+        self.forget_run_once();
+        if stage.shape != Shape::Event {
+            self.lifecycle = Lifecycle::Awake(stage.instance.clone());
         }
+        self.runs.insert(id);
+        self.taking = (stage.tasks > 1).then_some(id);
+        self.timing.begin_run();
+        turn.actions.push(Action::Run(RunOrder {
+            id,
+            room: supply.room_for_run(&stage),
+            inputs: supply.inputs,
+            batch_size,
+            room_at,
+            closes_bins: self.closes_bins,
+            faults_before: self.faults_in_a_row(),
+            stage,
+        }));
     }
 
-    pub fn note_left_behind(&mut self, committed: &Committed) {
-        if committed.caught_up_at.is_some() {
-            self.left_behind.clear();
+    fn note_success(&mut self, next: Next, turn: &mut Turn) {
+        if self.failure.take().is_some() {
+            self.post(Level::Info, "Working again.".into(), turn);
         }
-        let room = MAX_LEFT_BEHIND.saturating_sub(self.left_behind.len());
-        self.left_behind.extend(committed.left_behind.iter().take(room).cloned());
+        if matches!(next, Next::Idle | Next::IdleUntil(_)) {
+            self.closes_bins = false;
+        }
+        self.input_turn += 1;
+        self.timing.follow(next);
     }
 
-    pub fn note_fault(&mut self, fault: String, now: i64) {
-        let first = millis(self.stage.plan.yield_for.0).max(1);
-        let doubled = first.saturating_mul(2i64.saturating_pow(self.faults_in_a_row));
-        self.rest_until = now + doubled.min(MAX_YIELD_MILLIS.max(first));
-        self.faults_in_a_row = self.faults_in_a_row.saturating_add(1);
-        self.totals.errors += 1;
-        self.poked = true;
-        self.post(Level::Error, fault.clone(), now);
-        self.last_fault = Some(fault);
+    fn note_failure(&mut self, error: Error, turn: &mut Turn) {
+        let before = self.faults_in_a_row();
+        let first_rest = millis(self.stage.plan.yield_for.0).max(1);
+        let doubled = first_rest.saturating_mul(2i64.saturating_pow(before));
+        self.timing.retry_at(turn.now + doubled.min(MAX_YIELD_MILLIS.max(first_rest)));
+        self.figures.count(Totals { errors: 1, ..Totals::default() });
+        self.post(Level::Error, error.to_string(), turn);
+        self.failure = Some(Failure { error, in_a_row: before.saturating_add(1) });
     }
 
-    pub fn post(&mut self, level: Level, message: String, now: i64) {
-        self.bulletins.post(&self.stage.id, level, message, now, self.totals.done);
+    fn start_over(&mut self, now: i64) {
+        self.timing = Timing::starting(&self.stage, now);
+        self.failure = None;
+        self.figures.forget_left_behind();
     }
-}
 
-fn least_room<'a>(store: &Store, links: impl Iterator<Item = &'a Arc<Link>>, at_most: Load) -> Load {
-    let rooms = links.flat_map(|link| link.passage.rooms(store).chain([link.room(store.summary(&link.entry).load)]));
-    rooms.fold(at_most, |least, room| Load {
-        flowfiles: least.flowfiles.min(room.flowfiles),
-        bytes: least.bytes.min(room.bytes),
-    })
-}
+    fn forget_run_once(&mut self) {
+        self.state = if self.is_wanted() { State::Started } else { State::Stopped };
+    }
 
-pub fn is_exhausted(room: Load) -> bool {
-    room.flowfiles == 0 || room.bytes == 0
+    fn has_instance_of(&self, stage: &Stage) -> bool {
+        Arc::ptr_eq(&self.stage.instance, &stage.instance)
+    }
+
+    fn post(&mut self, level: Level, message: String, turn: &mut Turn) {
+        self.figures.post(&self.stage.id, level, message, turn);
+    }
 }

@@ -117,6 +117,24 @@ async fn an_outage_does_not_use_up_the_retries_of_a_flowfile_that_was_tried_befo
 }
 
 #[tokio::test]
+async fn an_error_of_the_system_is_a_fault_and_one_of_a_decoder_is_bad_data() {
+    let rig = Rig::new(&to_sink(2, ""), |_, number, _, _| {
+        match number {
+            0 => drop(std::io::read_to_string([0xff].as_slice())?),
+            _ => drop(std::fs::File::open("no such file")?),
+        }
+        Ok("success")
+    })
+    .await;
+    let outcome = rig.run_until_idle().await;
+    assert_eq!(
+        (rig.listed(&parked(), "filename"), rig.listed(&connection("in-out"), "filename")),
+        (words("0"), words("1"))
+    );
+    assert!(outcome.stuck[0].contains("cannot go on"), "{outcome:?}");
+}
+
+#[tokio::test]
 async fn a_run_that_should_end_gives_up_on_a_lasting_fault_and_names_it() {
     let rig = Rig::new(&to_sink(4, ""), |_, _, _, _| Err(Error::fault("no route to host"))).await;
     let stuck = rig.run_until_idle().await.stuck;

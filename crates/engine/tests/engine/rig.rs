@@ -90,7 +90,8 @@ impl Rig {
             clock: Arc::new(move || system_clock() + skew.load(SeqCst)),
             ..Options::on(Arc::new(disk.clone()), "/data")
         };
-        let options = EngineOptions { in_cluster: false, flow_dir: folder.path().into(), store, chaining };
+        let options =
+            EngineOptions { in_cluster: false, flow_dir: folder.path().into(), store, chaining, runtime: None };
         let engine = Engine::open(options.clone(), registry(), plan(flow)).await.unwrap();
         Self { engine, world, disk, folder, skew_millis, options }
     }

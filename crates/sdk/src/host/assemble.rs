@@ -107,7 +107,7 @@ impl<'a> Assembler<'a> {
             // A name that `build` has added already is refused, which is as good.
             plan.dynamic.keys().for_each(|name| drop(setup.add_relationship(name, "")));
         }
-        let traits = Traits { serial: traits.serial || setup.declared.has_serial_member, ..traits };
+        let traits = Traits { serial: traits.serial || setup.declared.has_serial_member, ..*traits };
         Assembled { processor, declared: setup.declared, category: spec.category, shape: spec.shape, traits }
     }
 
@@ -184,7 +184,7 @@ fn guarded<T>(spec: &TypeSpec, build: impl FnOnce() -> Result<T, Vec<ConfigError
         Err(vec![ConfigError::general(format!(
             "{} cannot use these settings: {}",
             spec.name,
-            super::drive::panic_message(&*panic)
+            super::call::panic_message(&*panic)
         ))])
     })
 }

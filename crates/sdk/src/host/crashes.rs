@@ -41,7 +41,7 @@ impl CrashGuard {
 
 impl Transaction {
     /// Parks the input that is blamed for crashes, and gives what may be handed to the processor now.
-    pub fn guard_against_crashes(
+    pub(super) fn guard_against_crashes(
         &mut self,
         processor: &Processor,
         only_computes: bool,

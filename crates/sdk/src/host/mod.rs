@@ -1,16 +1,20 @@
-//! The side of the SDK that runs processors. The engine, the test runner and the crash simulation
-//! all go through it, so there is one implementation of a transaction.
+//! The side of the SDK that runs processors. The engine, previews, the test runner and the simulations
+//! all go through it, so there is one implementation of a run.
 
 mod assemble;
+mod call;
 mod crashes;
-mod drive;
 pub mod names;
+mod queue_id;
+mod run;
 mod wiring;
 
 pub use assemble::{Assembled, Assembler, Declared, Services};
+pub use call::panic_message;
 pub(crate) use crashes::CrashGuard;
-pub use drive::{Committed, Report, panic_message};
+pub use queue_id::{Queue, QueueId};
+pub use run::{Committed, Input, Intake, Report, Run};
 pub(crate) use wiring::Route;
 pub use wiring::{Conditions, Wiring, mask_secrets, millis};
 
-pub use crate::spec::Traits;
+pub use crate::spec::{ListedAttributes, Traits};

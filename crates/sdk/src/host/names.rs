@@ -1,6 +1,5 @@
 //! What a flow's queues and state are called in the store. These names are part of the disk format.
 
-use leat_flow::QueueRef;
 use leat_store::{QueueName, Scope};
 
 /// All processors' scopes begin with it.
@@ -8,9 +7,6 @@ pub const PROCESSOR_STATE: &str = "processor/";
 
 /// When each source last saw nothing left, by its id.
 pub const CAUGHT_UP: &str = "caught-up";
-
-/// The table of shared state in which signals wait for Wait, and the signal that tells of a change to it.
-pub const SIGNALS: &str = "signals";
 
 /// Is raised when a reference has lost its last FlowFile.
 pub const REFERENCE_ENDED: &str = "reference ended";
@@ -50,7 +46,11 @@ pub fn position(state: &Scope, reads: &[(String, String)]) -> Scope {
     }
     let text: String = reads.iter().map(|(label, value)| format!("{label} {} {value}\n", value.len())).collect();
     let digest = leat_expr::codec::hash("SHA-256", text.as_bytes()).expect("SHA-256 is a known algorithm");
-    format!("{state}@{}", &digest[..32]).into()
+    (position_prefix(state) + &digest[..32]).into()
+}
+
+pub fn position_prefix(state: &Scope) -> String {
+    format!("{state}@")
 }
 
 /// The id of the processor whose scope that is.
@@ -66,29 +66,10 @@ pub fn shared_state(table: &str) -> Scope {
     format!("shared/{table}").into()
 }
 
-/// In a cluster, FlowFiles that are bound for a queue on some node pass through these in turn. The
-/// name of that queue follows, and after the last two the name of the node.
-pub const UNSORTED: &str = "unsorted/";
-pub const WAITING: &str = "waiting/";
-pub const SENDING: &str = "sending/";
-pub const IN_TRANSIT: [&str; 3] = [UNSORTED, WAITING, SENDING];
-
-/// What users know a queue as.
-pub fn owner(queue: &str) -> Option<QueueRef> {
-    let mut parts = IN_TRANSIT.iter().find_map(|stage| queue.strip_prefix(stage)).unwrap_or(queue).split('/');
-    let (kind, id) = (parts.next()?, unescape(parts.next()?));
-    match kind {
-        "connection" => Some(QueueRef::Connection(id)),
-        "parked" => Some(QueueRef::Parked(id)),
-        "held" | "again" => Some(QueueRef::Held(id)),
-        _ => None,
-    }
-}
-
 fn escape(id: &str) -> String {
     id.replace('%', "%25").replace('/', "%2F")
 }
 
-fn unescape(id: &str) -> String {
+pub(super) fn unescape(id: &str) -> String {
     id.replace("%2F", "/").replace("%25", "%")
 }

@@ -10,16 +10,15 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::time::Duration;
 
-use leat_flow::{Backlog, Bindings, Document, EventView, Level, Load, MemberHealth, Plan};
+use leat_flow::{Backlog, Bindings, Document, EventView, Level, MemberHealth, Plan};
 use leat_store::{Attributes, Cursor, Options, QueueName, SimDisk, Store, StoredFlowFile, system_clock};
 use tokio::runtime::{Builder, Runtime};
 
 pub use example::run_example;
 
-use crate::host::{Assembler, Conditions, Declared, Wiring, millis, names};
-use crate::{ConfigError, Error, Kept, Next, Processor, Registry, Result, State, Transaction};
+use crate::host::{Assembler, Conditions, Declared, Input, Intake, Run, Wiring, millis, names};
+use crate::{ConfigError, Kept, Next, Processor, Registry, Result, State};
 
-const ALL: Load = Load { flowfiles: u64::MAX, bytes: u64::MAX };
 /// A processor that asks for more calls than this in a row will never stop.
 const MAX_CALLS: usize = 100_000;
 
@@ -193,7 +192,7 @@ impl TestRunner {
         self.store.now()
     }
 
-    /// Moves [`Transaction::now`] on. It also runs by itself, since files have real times.
+    /// Moves [`crate::Transaction::now`] on. It also runs by itself, since files have real times.
     pub fn advance(&mut self, by: Duration) {
         self.skew_millis.fetch_add(millis(by), Relaxed);
     }
@@ -204,12 +203,7 @@ impl TestRunner {
 
     /// Tells the processor that it has stopped.
     pub fn stop(&mut self) {
-        if let Processor::Source(source) = &self.subject.processor {
-            let mut tx = Transaction::begin(&self.store, self.subject.wiring.clone(), self.conditions.clone());
-            if source.send_remainder(&mut tx).expect("could not send the remainder") {
-                tx.commit().expect("could not commit");
-            }
-        }
+        self.begin().commit_remainder(&self.subject.processor).expect("could not keep the remainder");
         self.runtime.block_on(self.subject.processor.stopped());
     }
 
@@ -264,31 +258,27 @@ impl TestRunner {
     fn transact(&mut self, commit: bool, acknowledge: bool) -> Result<Next> {
         let processor = &self.subject.processor;
         self.subject.declared.source.iter().for_each(|source| self.store.add_source(&self.subject.id, source.clone()));
-        let mut tx = Transaction::begin(&self.store, self.subject.wiring.clone(), self.conditions.clone());
-        let input = tx.take_input(&self.input(), Load { flowfiles: processor.batch_size(), ..ALL })?;
-        let report = self.runtime.block_on(tx.run(processor, input));
-        self.bulletins.extend(tx.take_bulletins());
+        let mut run = self.begin();
+        let report = self.runtime.block_on(run.perform(processor, &Intake::of(&[Input::all_of(self.input())])))?;
+        self.bulletins.extend(run.take_bulletins());
         if commit {
-            let committed = tx.commit()?;
+            let committed = run.commit()?;
             self.store.sync()?;
             self.signals.extend(committed.signals);
             for acknowledgement in committed.acknowledgements.into_iter().filter(|_| acknowledge) {
                 self.runtime.block_on(acknowledgement)?;
             }
         }
-        match report.fault {
-            Some(fault) if report.is_rejection => Err(Error::Rejected(fault)),
-            Some(fault) => Err(Error::Fault(fault)),
-            None => Ok(report.next),
-        }
+        report.fault.map_or(Ok(report.next), Err)
+    }
+
+    fn begin(&self) -> Run {
+        Run::begin(&self.store, self.subject.wiring.clone(), self.conditions.clone())
     }
 
     fn empty(&self, queue: &QueueName) -> Vec<Output> {
         let mut work = self.store.begin("test".into());
-        let mut entries = Vec::new();
-        while let Some(some) = work.take_older(queue, i64::MAX, usize::MAX).ok().filter(|some| !some.is_empty()) {
-            entries.extend(some);
-        }
+        let mut entries = work.take_older(queue, i64::MAX, usize::MAX).expect("could not take");
         entries.sort_by_key(|entry| entry.ticket);
         let outputs = entries.into_iter().map(|entry| {
             let mut content = Vec::new();

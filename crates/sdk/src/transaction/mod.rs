@@ -1,4 +1,5 @@
-//! One atomic unit of a processor's work: all of it commits, or none.
+//! One atomic unit of a processor's work: all of it commits, or none. This is the half that a processor sees. Taking input and
+//! committing belong to [`crate::host::Run`].
 
 mod hold;
 mod mask;
@@ -11,7 +12,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use leat_flow::{DataSize, FlowStatus, Level, Load, Relationship, Totals};
-use leat_store::{Attributes, Entry, EventKind, Parents, QueueName, Scope, StoredFlowFile, Work};
+use leat_store::{Attributes, Entry, EventKind, Parents, QueueName, Scope, Store, StoredFlowFile, Work};
 
 pub use hold::Held;
 pub use send::{FAILURE_REASON, MAX_ATTRIBUTE_BYTES};
@@ -50,8 +51,6 @@ pub struct Transaction {
     /// The relationships of the member that is delivering, if one is.
     pub(crate) member: Option<Arc<[Relationship]>>,
     pub(crate) left_behind: Vec<String>,
-    /// Whether the last call ended in [`Error::Rejected`].
-    pub(crate) was_rejected: bool,
     pub(crate) crash_guard: CrashGuard,
 }
 
@@ -63,6 +62,29 @@ pub(crate) struct Taken {
 }
 
 impl Transaction {
+    pub(crate) fn new(store: &Store, wiring: Arc<Wiring>, conditions: Conditions) -> Self {
+        Self {
+            work: store.begin(wiring.id.clone()),
+            scope: wiring.state.clone(),
+            wiring,
+            conditions,
+            taken: Vec::new(),
+            settled: Vec::new(),
+            totals: Totals::default(),
+            signals: Vec::new(),
+            acknowledgements: Vec::new(),
+            bulletins: Vec::new(),
+            caught_up: false,
+            listed: Load::default(),
+            reads_provenance: false,
+            status: None,
+            current: None,
+            member: None,
+            left_behind: Vec::new(),
+            crash_guard: CrashGuard::default(),
+        }
+    }
+
     /// Milliseconds since 1970. Tests can move this clock.
     pub fn now(&self) -> i64 {
         self.work.store().now()

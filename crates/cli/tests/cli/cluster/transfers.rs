@@ -1,6 +1,6 @@
 //! The hand-over between two engines, with the network's part played by hand.
 
-use leat_engine::{Answer, Crew, Engine, EngineOptions, Lane, Sorter};
+use leat_engine::{Answer, Balancer, Engine, EngineOptions, Lane, Members};
 use leat_flow::{Bindings, Document};
 
 use crate::support::{Folder, eventually};
@@ -10,19 +10,28 @@ const FLOW: &str = "leat = 1\n[processors.make]\ntype = 'GenerateFlowFile'\nprop
     [connections.wire]\nfrom = 'make'\non = ['success']\nto = 'put'\nload_balance = 'round-robin'";
 
 async fn open(folder: &Folder, name: &str, in_cluster: bool) -> Engine {
+    open_flow(folder, FLOW, name, in_cluster).await
+}
+
+async fn open_flow(folder: &Folder, flow: &str, name: &str, in_cluster: bool) -> Engine {
     let registry = leat_builtins::registry();
-    let plan = Document::parse(FLOW).unwrap().flow().resolve(registry.catalog(), &Bindings::default());
+    let plan = Document::parse(flow).unwrap().flow().resolve(registry.catalog(), &Bindings::default());
     let options = EngineOptions { in_cluster, ..EngineOptions::new(folder.path(""), folder.path(name)) };
     Engine::open(options, registry, plan).await.unwrap()
 }
 
 /// With three FlowFiles that wait for `b`.
 async fn sender(folder: &Folder) -> (Engine, Lane) {
-    let (engine, only_b) = (open(folder, "a", true).await, vec!["b".to_owned()]);
+    sender_of(folder, FLOW, 3).await
+}
+
+async fn sender_of(folder: &Folder, flow: &str, count: u64) -> (Engine, Lane) {
+    let (engine, only_b) = (open_flow(folder, flow, "a", true).await, vec!["b".to_owned()]);
     engine.run_once("make").unwrap();
-    assert!(eventually(|| engine.holds().flowfiles == 3));
-    let crew = Crew { own: "a".into(), known: only_b.clone(), taking: only_b.clone(), ready: only_b, primary: None };
-    let lane = Sorter::new(engine.clone()).sort(&crew).unwrap().pop_first().unwrap();
+    assert!(eventually(|| engine.holds().flowfiles == count));
+    let members =
+        Members { own: "a".into(), known: only_b.clone(), taking: only_b.clone(), ready: only_b, primary: None };
+    let lane = Balancer::new(engine.clone()).assign(&members).unwrap().pop_first().unwrap();
     (engine, lane)
 }
 
@@ -57,4 +66,13 @@ async fn a_node_that_is_run_on_its_own_delivers_what_it_kept_for_others() {
     let alone = open(&folder, "a", false).await;
     alone.start(&["put".into()]);
     assert!(eventually(|| alone.holds().flowfiles == 0 && folder.files("out").len() == 3));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_batch_with_large_attributes_is_shipped_whole() {
+    let folder = Folder::empty();
+    let flow =
+        FLOW.replace("batch_size = 3", &format!("batch_size = 1000\ndynamic.note = '${{UUID()}}{}'", "x".repeat(9000)));
+    let (engine, lane) = sender_of(&folder, &flow, 1000).await;
+    assert_eq!(engine.next_shipment("a", &lane).unwrap().unwrap().manifest.count, 1000);
 }

@@ -10,10 +10,8 @@ use leat_flow::{ClusterContext, Leads};
 use leat_store::{Cursor, EventKind, Kin, RecordedEvent, Search, StepInput};
 
 use super::target::{Target, Targets};
-use crate::archive::parse;
-use crate::error::Result;
-use crate::lineage::other_side;
-use crate::{Archive, EngineError};
+use crate::error::{EngineError, Result};
+use crate::provenance::{Archive, other_side, parse};
 
 /// By the numbers of the FlowFiles.
 #[derive(Default)]

@@ -6,7 +6,6 @@
 mod choose;
 mod target;
 
-use std::fmt;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use choose::Choice;
@@ -15,8 +14,9 @@ use leat_sdk::FAILURE_REASON;
 use leat_store::{Event, EventKind, Kin, Parents, RecordedEvent, Search, StoredFlowFile, Work};
 use target::{Target, Targets};
 
-use crate::error::Result;
-use crate::{Archive, Engine, EngineError};
+use crate::engine::Engine;
+use crate::error::{EngineError, Result};
+use crate::provenance::{Archive, Replay};
 
 const REPLAYS_PER_COMMIT: u64 = 1000;
 
@@ -27,29 +27,6 @@ pub enum ReplaySubject {
     Event(u64),
     /// Each piece of data that the search finds, from its earliest match.
     Query(String),
-}
-
-/// The detail of a `REPLAY` event.
-pub(crate) struct Replay<'a> {
-    /// The first event of the step that it went back to.
-    pub event: u64,
-    /// Where the copy was put. Events of earlier versions do not say.
-    pub queue: Option<&'a str>,
-}
-
-impl<'a> Replay<'a> {
-    pub fn parse(detail: &'a str) -> Option<Self> {
-        let rest = detail.strip_prefix("event ")?;
-        let (event, queue) = rest.split_once(", to ").map_or((rest, None), |(event, queue)| (event, Some(queue)));
-        Some(Self { event: event.parse().ok()?, queue })
-    }
-}
-
-impl fmt::Display for Replay<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "event {}", self.event)?;
-        self.queue.map_or(Ok(()), |queue| write!(f, ", to {queue}"))
-    }
 }
 
 impl Engine {
@@ -90,7 +67,7 @@ impl Engine {
         shown: Option<&str>,
         cluster: &ClusterContext,
     ) -> Result<(Archive, Choice, ReplayPlan)> {
-        let end = self.core.store.next_event();
+        let end = self.store().next_event();
         let mut archive = self.archive();
         let (end, now) = shown.map_or(Ok((end, archive.now)), pinned)?;
         archive.now = now;
@@ -116,15 +93,6 @@ impl Engine {
         plan.onward = std::mem::take(&mut choice.onward);
         Ok((archive, choice, plan))
     }
-
-    /// Lets the flow know of commits that no processor made, and makes them durable.
-    pub(crate) fn after_hand_work(&self) -> Result<()> {
-        let mut board = self.core.board.lock();
-        board.wake_subscribers(&self.core, &[], true);
-        board.consider_all(&self.core);
-        drop(board);
-        Ok(self.core.store.sync()?)
-    }
 }
 
 /// The end of the history and the time, as a plan saw them.
@@ -149,7 +117,7 @@ impl Batch {
             self.component = past.component.clone();
         }
         self.count += 1;
-        let store = &engine.core.store;
+        let store = engine.store();
         let work = self.work.get_or_insert_with(|| store.begin(past.component.clone()));
         let (attributes, claim) = past.handed();
         // The history may have made room since the plan.

@@ -1,16 +1,16 @@
 //! Where the copy goes when an event is replayed.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use leat_flow::{QueueRef, Shape, Unconnected};
-use leat_sdk::host::names;
+use leat_sdk::host::QueueId;
 use leat_store::{EventKind, QueueName, RecordedEvent, StepInput};
 
-use super::Replay;
-use crate::error::Result;
-use crate::stage::{Link, Stage};
-use crate::{Archive, Engine, EngineError};
+use crate::engine::Engine;
+use crate::error::{EngineError, Result};
+use crate::provenance::{Archive, Replay};
+use crate::revision::{Link, Revision, Stage};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Target {
@@ -23,8 +23,7 @@ pub struct Target {
 pub struct Targets<'a> {
     engine: &'a Engine,
     archive: &'a Archive,
-    stages: HashMap<Arc<str>, Arc<Stage>>,
-    links: HashMap<String, Arc<Link>>,
+    revision: Arc<Revision>,
     /// A million copies go to a few places, and share the lists of them.
     known: Vec<Arc<[Target]>>,
 }
@@ -35,16 +34,13 @@ fn cannot<T>(why: impl Into<String>) -> Result<T> {
 
 impl<'a> Targets<'a> {
     pub fn new(engine: &'a Engine, archive: &'a Archive) -> Self {
-        let board = engine.core.board.lock();
-        let stages = board.nodes.iter().map(|(id, node)| (id.clone(), node.stage.clone())).collect();
-        let links = board.links.iter().map(|(id, link)| (id.clone(), link.clone())).collect();
-        Self { engine, archive, stages, links, known: Vec::new() }
+        Self { engine, archive, revision: engine.revision(), known: Vec::new() }
     }
 
     /// Fails if the copy has no place to go, or its content is no longer kept.
     pub fn of(&mut self, recorded: &RecordedEvent) -> Result<Arc<[Target]>> {
         let targets = self.find(recorded)?;
-        self.engine.core.store.begin(recorded.component.clone()).reclaim(recorded.handed().1)?;
+        self.engine.store().begin(recorded.component.clone()).reclaim(recorded.handed().1)?;
         if let Some(known) = self.known.iter().find(|known| ***known == *targets) {
             return Ok(known.clone());
         }
@@ -57,13 +53,13 @@ impl<'a> Targets<'a> {
     pub fn destinations<'b>(&self, starts: impl Iterator<Item = &'b String>) -> Vec<String> {
         let (mut reached, mut next) = (BTreeSet::new(), starts.cloned().collect::<Vec<_>>());
         while let Some(id) = next.pop() {
-            if let Some(stage) = self.stages.get(id.as_str())
+            if let Some(stage) = self.revision.stages.get(id.as_str())
                 && reached.insert(id)
             {
                 next.extend(stage.outputs.iter().map(|link| link.plan.to.clone()));
             }
         }
-        reached.into_iter().filter(|id| !self.stages[id.as_str()].traits.side_effect_free).collect()
+        reached.into_iter().filter(|id| !self.revision.stages[id.as_str()].traits.side_effect_free).collect()
     }
 
     fn find(&self, recorded: &RecordedEvent) -> Result<Vec<Target>> {
@@ -75,8 +71,10 @@ impl<'a> Targets<'a> {
             _ => {}
         }
         // What a user does to a queue is recorded under the id of the connection, which a processor may have too.
-        let stage = self.stages.get(id);
-        if let Some(link) = self.links.get(id).filter(|_| stage.is_none() || event.detail.contains(" by the user")) {
+        let stage = self.revision.stages.get(id);
+        if let Some(link) =
+            self.revision.links.get(id).filter(|_| stage.is_none() || event.detail.contains(" by the user"))
+        {
             return Ok(vec![through(link)]);
         }
         let Some(stage) = stage else { return cannot(format!("`{id}` is no longer in the flow.")) };
@@ -100,9 +98,9 @@ impl<'a> Targets<'a> {
     }
 
     fn in_queue(&self, queue: &str) -> Result<Vec<Target>> {
-        let target = match names::owner(queue) {
-            Some(QueueRef::Connection(id)) => self.links.get(&id).map(|link| through(link)),
-            Some(QueueRef::Held(id)) => self.stages.get(id.as_str()).map(|stage| back_into(stage)),
+        let target = match QueueId::parse(queue).map(|id| id.into_queue().owner()) {
+            Some(QueueRef::Connection(id)) => self.revision.links.get(&id).map(|link| through(link)),
+            Some(QueueRef::Held(id)) => self.revision.stages.get(id.as_str()).map(|stage| back_into(stage)),
             _ => None,
         };
         match target {

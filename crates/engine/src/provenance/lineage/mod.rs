@@ -13,9 +13,8 @@ use leat_flow::{ClusterContext, FamilyShare, Leads, Lineage};
 use leat_store::{EventKind, FlowFileId, Kin, RecordedEvent, Search};
 use summary::Summarizer;
 
-use crate::error::Result;
-use crate::replay::Replay;
-use crate::{Archive, EngineError};
+use super::{Archive, Replay};
+use crate::error::{EngineError, Result};
 
 /// How an event's FlowFile stands to the subject, which itself is both.
 #[derive(Clone, Copy)]

@@ -6,8 +6,8 @@ use std::ops::Range;
 use leat_flow::{Relative, Relatives, Side};
 use leat_store::{FlowFileId, RecordedEvent, Search};
 
-use crate::Archive;
 use crate::error::Result;
+use crate::provenance::Archive;
 
 impl Archive {
     /// Those with the uuids in `except` are neither listed nor counted.

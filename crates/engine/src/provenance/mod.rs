@@ -1,0 +1,10 @@
+//! Reading provenance: searches and lineage. These calls block.
+
+mod archive;
+mod lineage;
+mod replay_detail;
+
+pub(crate) use archive::parse;
+pub use archive::{Archive, EventPage};
+pub(crate) use lineage::other_side;
+pub use replay_detail::Replay;

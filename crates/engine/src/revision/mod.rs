@@ -1,0 +1,142 @@
+//! A whole plan, built and ready to run. It never changes: an edit makes another.
+
+mod check;
+mod link;
+mod ports;
+mod stage;
+mod timetable;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use leat_flow::{Category, Plan};
+use leat_sdk::Registry;
+use leat_sdk::host::{Assembled, Assembler, Queue, QueueId, Services, Wiring, millis, names};
+
+pub use check::{Checked, check};
+pub use link::{Link, is_exhausted};
+pub use stage::{Id, Instance, Stage};
+pub use timetable::Timetable;
+
+use check::{Wires, build_all, wires};
+use ports::Ports;
+
+#[derive(Default)]
+pub struct Revision {
+    pub plan: Plan,
+    pub checked: Checked,
+    pub links: IndexMap<String, Arc<Link>>,
+    pub stages: IndexMap<Id, Arc<Stage>>,
+    services: Services,
+}
+
+impl Revision {
+    /// Whether that stage's instance is in use here.
+    pub fn has_instance_of(&self, stage: &Stage) -> bool {
+        self.stages.get(&stage.id).is_some_and(|own| Arc::ptr_eq(&own.instance, &stage.instance))
+    }
+}
+
+pub struct Builder {
+    pub registry: Registry,
+    /// Where relative paths start.
+    pub flow_dir: PathBuf,
+    pub in_cluster: bool,
+}
+
+/// The connections of a plan.
+struct Links<'a> {
+    by_id: IndexMap<String, Arc<Link>>,
+    /// For each processor that is in a loop, all the connections of that loop.
+    of_loop: HashMap<&'a str, Arc<[Arc<Link>]>>,
+}
+
+impl Builder {
+    /// Goes on with the earlier instances and services whose settings are as they were, but for the processors in `afresh`.
+    pub fn build(&self, plan: Plan, earlier: &Revision, afresh: &[String]) -> Revision {
+        let mut assembler = Assembler::new(&self.registry, &plan, &self.flow_dir).keeping(&earlier.services);
+        let (checked, built) = build_all(&plan, &mut assembler);
+        let services = assembler.services();
+        let loops = plan.loops();
+        let links = self.link(&plan, &loops);
+        let wires = wires(&plan);
+        let faulty = checked.faulty_processors();
+        let mut stages = IndexMap::new();
+        for (id, built) in plan.processors.keys().zip(built) {
+            let mut stage = self.stage(id, &plan, built, &wires[id.as_str()], &links);
+            stage.is_valid &= !faulty.contains(id.as_str());
+            let kept = earlier.stages.get(id.as_str()).filter(|old| old.instance.is_like(&stage.instance));
+            if let Some(old) = kept.filter(|_| !afresh.contains(id)) {
+                stage.instance = old.instance.clone();
+            }
+            stages.insert(stage.id.clone(), Arc::new(stage));
+        }
+        Revision { links: links.by_id, plan, checked, stages, services }
+    }
+
+    fn link<'a>(&self, plan: &Plan, loops: &'a [Vec<String>]) -> Links<'a> {
+        let loop_of: HashMap<&str, usize> =
+            loops.iter().enumerate().flat_map(|(index, ids)| ids.iter().map(move |id| (id.as_str(), index))).collect();
+        let ports = Ports::of(plan, |id| loop_of.contains_key(id));
+        let entry_of = |id: &str| {
+            let connection = &plan.connections[id];
+            let may_leave = connection.load_balance.is_some() || plan.processors[&connection.to].primary_only;
+            let queue = Queue::Connection(id.into());
+            if self.in_cluster && may_leave { QueueId::Unassigned(queue).name() } else { queue.name() }
+        };
+        let mut by_id = IndexMap::new();
+        let mut in_loops = vec![Vec::new(); loops.len()];
+        for (id, connection) in &plan.connections {
+            let own_loop = loop_of.get(connection.from.as_str());
+            let shared_loop = own_loop.filter(|_| own_loop == loop_of.get(connection.to.as_str()));
+            let link = Arc::new(Link {
+                entry: entry_of(id),
+                queue: names::connection(id),
+                passage: ports.passage(id, entry_of),
+                plan: connection.clone(),
+                in_loop: shared_loop.is_some(),
+            });
+            if let Some(index) = shared_loop {
+                in_loops[*index].push(link.clone());
+            }
+            by_id.insert(id.clone(), link);
+        }
+        let in_loops: Vec<Arc<[_]>> = in_loops.into_iter().map(Arc::from).collect();
+        Links { by_id, of_loop: loop_of.into_iter().map(|(id, index)| (id, in_loops[index].clone())).collect() }
+    }
+
+    fn stage(&self, id: &str, plan: &Plan, built: Assembled, wires: &Wires, links: &Links) -> Stage {
+        let own = &plan.processors[id];
+        let linked = |wires: &[(&str, _)]| wires.iter().map(|(id, _)| links.by_id[*id].clone()).collect::<Vec<_>>();
+        let outputs = linked(&wires.outgoing);
+        let connected = |name: &str| {
+            let carrying = outputs.iter().filter(|link| link.plan.on.iter().any(|on| on == name));
+            carrying.map(|link| link.entry.clone()).collect()
+        };
+        let declared = built.declared;
+        let default_timetable = declared.default_interval.map(|every| Timetable::Every { millis: millis(every.0) });
+        let services = declared.services.iter().map(|service| plan.services.get(service).cloned());
+        let made_from = [Some(own.component.clone())].into_iter().chain(services).collect();
+        let spec = self.registry.catalog().types.get(&own.component.type_name);
+        let wiring = Wiring::new(id, own, built.category, &declared.relationships, &plan.secrets, connected);
+        Stage {
+            id: id.into(),
+            plan: own.clone(),
+            is_valid: built.processor.is_ok(),
+            shape: built.shape,
+            is_always_on: built.category == Category::Structure,
+            reports_backlog: spec.is_some_and(|spec| spec.reports_backlog),
+            traits: built.traits,
+            tasks: own.tasks.or(declared.default_tasks).unwrap_or(1).max(1) as usize,
+            timetable: own.schedule.as_ref().map_or(default_timetable, |schedule| Timetable::new(schedule).ok()),
+            wiring: wiring.reading(&declared.reads).with_labels(&plan.labels).into(),
+            instance: Instance { processor: built.processor.ok(), declared, made_from }.into(),
+            loop_links: links.of_loop.get(id).cloned().unwrap_or_default(),
+            again: names::again(id),
+            inputs: linked(&wires.incoming),
+            outputs,
+        }
+    }
+}

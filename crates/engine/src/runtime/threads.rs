@@ -1,0 +1,56 @@
+//! The runtime of a real program: tokio, the compute pool, the store's two threads and the system's word of changed folders.
+
+use std::any::Any;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use leat_store::Store;
+use tokio::runtime::Handle;
+
+use super::compute_pool::ComputePool;
+use super::watch::Watches;
+use super::{FolderWatcher, OnFolderChange, Runtime, Task, TaskKind};
+
+pub struct Threads {
+    tokio: Handle,
+    pool: Arc<ComputePool>,
+}
+
+impl Threads {
+    /// On the tokio runtime of the caller.
+    pub fn current() -> Arc<dyn Runtime> {
+        Arc::new(Self { tokio: Handle::current(), pool: ComputePool::new(Handle::current()) })
+    }
+}
+
+impl Runtime for Threads {
+    fn spawn(&self, kind: TaskKind, task: Task) {
+        let tokio = self.tokio.clone();
+        match kind {
+            TaskKind::Light => drop(self.tokio.spawn(task)),
+            TaskKind::Compute => self.pool.run(move || tokio.block_on(task)),
+            TaskKind::Blocking => drop(self.tokio.spawn_blocking(move || tokio.block_on(task))),
+        }
+    }
+
+    fn sleep(&self, duration: Duration) -> Task {
+        Box::pin(tokio::time::sleep(duration))
+    }
+
+    fn is_cooperative(&self) -> bool {
+        false
+    }
+
+    fn maintain(
+        &self,
+        store: &Store,
+        on_status_change: Box<dyn Fn() + Send + Sync>,
+    ) -> std::io::Result<Box<dyn Any + Send>> {
+        Ok(Box::new(store.keep(on_status_change)?))
+    }
+
+    fn folder_watcher(&self, data_dir: &Path, on_change: OnFolderChange) -> Box<dyn FolderWatcher> {
+        Box::new(Watches::new(data_dir, on_change))
+    }
+}
