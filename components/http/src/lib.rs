@@ -1,14 +1,24 @@
-//! HTTP processors and listeners.
+//! HTTP, as a client and as a server.
 
-mod http;
-mod identity;
-mod inbox;
-mod messages;
-mod port;
+mod client;
+mod content_encoding;
+mod context_map;
+mod handle_request;
+mod handle_response;
+mod headers;
+mod invoke;
+mod listen;
+mod report;
+mod server;
 
 use leat_sdk::Registry;
 
 pub fn register(registry: &mut Registry) {
-    http::register(registry);
-    messages::register(registry);
+    registry
+        .processor::<invoke::InvokeHttp>()
+        .processor::<listen::ListenHttp>()
+        .processor::<handle_request::HandleHttpRequest>()
+        .processor::<handle_response::HandleHttpResponse>()
+        .processor::<report::ReportToHttp>()
+        .service::<context_map::StandardHttpContextMap>();
 }
