@@ -1,4 +1,4 @@
-//! Tests of leat-processors, one module a topic.
+//! Tests of the families `control`, `files` and `text`, which use each other's processors. One module a topic.
 
 mod archive;
 mod content;

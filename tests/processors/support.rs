@@ -8,7 +8,9 @@ use leat_sdk::testing::{Output, TestRunner};
 
 pub static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
     let mut registry = Registry::default();
-    leat_processors::register(&mut registry);
+    leat_control::register(&mut registry);
+    leat_files::register(&mut registry);
+    leat_text::register(&mut registry);
     registry
 });
 

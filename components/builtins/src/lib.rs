@@ -2,18 +2,50 @@
 
 use leat_sdk::Registry;
 
+/// In the order of the catalog, in which the designer offers services and sinks.
+const GROUPS: &[fn(&mut Registry)] = &[
+    leat_control::attributes::register,
+    leat_control::pacing::register,
+    leat_files::folders::register,
+    leat_control::structure::register,
+    leat_text::matching::register,
+    leat_files::tail::register,
+    leat_files::rolling::register,
+    leat_control::observe::register,
+    leat_text::content::register,
+    leat_files::archive::register,
+    leat_control::generate::register,
+    leat_files::merge::register,
+    leat_control::sink_group::register,
+    leat_text::split_text::register,
+    leat_json_xml::register,
+    leat_formats::avro::register,
+    leat_formats::csv::register,
+    leat_formats::excel::register,
+    leat_formats::grok::register,
+    leat_formats::json::register,
+    leat_tables::lookup::register,
+    leat_formats::parquet::register,
+    leat_formats::schema_registry::register,
+    leat_formats::xml::register,
+    leat_tables::records::register,
+    leat_kafka::register,
+    leat_mqtt::register,
+    leat_http_components::register,
+    leat_tcp_udp::register,
+    leat_tables::register_queries,
+    leat_cloud_storage::s3::register,
+    leat_sftp::register,
+    leat_cloud_storage::hdfs::register,
+    leat_scripts::register,
+    leat_database::register,
+    leat_tls::register,
+];
+
 pub fn registry() -> Registry {
     let mut registry = Registry::default();
-    leat_processors::register(&mut registry);
-    leat_json_xml::register(&mut registry);
-    leat_formats::register(&mut registry);
-    leat_kafka::register(&mut registry);
-    leat_mqtt::register(&mut registry);
-    leat_http_components::register(&mut registry);
-    leat_tables::register(&mut registry);
-    leat_cloud_storage::register(&mut registry);
-    leat_scripts::register(&mut registry);
-    leat_database::register(&mut registry);
-    leat_tls::register(&mut registry);
+    for register in GROUPS {
+        register(&mut registry);
+    }
     registry
 }

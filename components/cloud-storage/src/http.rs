@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use leat_processors::files::unreachable;
+use leat_file_store::unreachable;
 use leat_sdk::wait;
 use leat_tls::{Tls, explain};
 use parking_lot::Mutex;

@@ -2,19 +2,23 @@ use std::io::Write;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use leat_sdk::{
-    Category, Component, ConfigError, Content, DataSize, Error, Example, Expr, Next, Processor, PropertyKind, Result,
-    Setup, Shape, Source, Spec, TimeSpan, Transaction, async_trait,
+    Category, Component, ConfigError, Content, DataSize, Error, Example, Expr, Next, Processor, PropertyKind, Registry,
+    Result, Setup, Shape, Source, Spec, TimeSpan, Transaction, async_trait,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 const CHUNK_BYTES: u64 = 64 << 10;
 
+pub fn register(registry: &mut Registry) {
+    registry.processor::<GenerateFlowFile>();
+}
+
 /// Makes FlowFiles with a given text or with random content, to try a flow or to set one off.
 ///
 /// It runs when it starts and then once a minute, unless it has a schedule of its own.
 #[derive(Deserialize, JsonSchema)]
-pub struct GenerateFlowFile {
+struct GenerateFlowFile {
     /// The content, as UTF-8. Without it the content is random.
     #[schemars(extend("format" = "multiline"))]
     custom_text: Option<Expr>,

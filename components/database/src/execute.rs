@@ -110,7 +110,7 @@ impl Component for ExecuteSql {
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
-        self.writing_with(leat_formats::avro_writer(), setup)
+        self.writing_with(leat_codec::avro::avro_writer(), setup)
     }
 }
 

@@ -27,7 +27,7 @@ impl Stream {
                 out.write_all(text.as_bytes())?;
             }
             out.write_all(&flowfile.size().to_be_bytes())?;
-            crate::streams::copy(tx.read(flowfile), out)?;
+            leat_component_utils::streams::copy(tx.read(flowfile), out)?;
         }
         Ok(())
     }

@@ -2,13 +2,19 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use leat_record::{Error, Result, Schema, SchemaRegistry, excerpt};
-use leat_sdk::{ConfigError, PropertyKind, Service, Setup, Spec};
+use leat_sdk::{ConfigError, PropertyKind, Registry, Service, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::example::example;
+
+pub fn register(registry: &mut Registry) {
+    registry.service::<AvroSchemaRegistry>();
+}
+
 /// Holds Avro schemas by name, for readers and writers whose strategy is `schema-name`.
 #[derive(Deserialize, JsonSchema)]
-pub struct AvroSchemaRegistry {}
+struct AvroSchemaRegistry {}
 
 impl Service for AvroSchemaRegistry {
     type Provides = dyn SchemaRegistry;
@@ -30,7 +36,7 @@ impl Service for AvroSchemaRegistry {
                 false,
             )
             .example(
-                super::example("Pick the schema by an attribute", reader, crate::json::WRITER)
+                example("Pick the schema by an attribute", reader, crate::json::WRITER)
                     .input(&[("schema.name", "stock")], "count\n007\n")
                     .output("success", &[], r#"[{"count":7}]"#),
             )

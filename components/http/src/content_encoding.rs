@@ -31,7 +31,7 @@ pub enum DecodeError {
 impl ContentEncoding {
     /// `None` if the body is not encoded.
     pub fn of(headers: &HeaderMap) -> Result<Option<Self>, DecodeError> {
-        let Some(value) = super::headers::text(headers, header::CONTENT_ENCODING) else { return Ok(None) };
+        let Some(value) = crate::headers::text(headers, header::CONTENT_ENCODING) else { return Ok(None) };
         let mut codings = Vec::new();
         for name in value.to_ascii_lowercase().split(',') {
             codings.push(match name.trim() {

@@ -5,6 +5,7 @@ use axum::http::uri::Authority;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use leat_expr::codec::escape_invalid_utf8;
+use leat_listener::Peer;
 use leat_sdk::{
     Category, Component, ConfigError, Example, FlowFile, Next, Pattern, Processor, Result, ServiceRef, Setup, Shape,
     Source, Spec, Transaction, async_trait,
@@ -13,10 +14,9 @@ use percent_encoding::percent_decode_str;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::context_map::{EXAMPLE, IDENTIFIER, Waiting};
-use super::headers;
-use super::server::{Server, ServerSettings};
-use crate::port::Peer;
+use crate::context_map::{EXAMPLE, IDENTIFIER, Waiting};
+use crate::headers;
+use crate::server::{Server, ServerSettings};
 
 /// Makes a FlowFile of each HTTP request, and keeps the client waiting for HandleHttpResponse.
 ///

@@ -11,8 +11,8 @@ use leat_sdk::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::client::{Headers, piped};
-use super::context_map::{EXAMPLE, IDENTIFIER, Waiting};
+use crate::client::{Headers, piped};
+use crate::context_map::{EXAMPLE, IDENTIFIER, Waiting};
 
 const SILENCE: Duration = Duration::from_secs(30);
 

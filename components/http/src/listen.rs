@@ -11,8 +11,8 @@ use leat_sdk::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::headers;
-use super::server::{Arrival, Server, ServerSettings};
+use crate::headers;
+use crate::server::{Arrival, Server, ServerSettings};
 
 const PATIENCE: Duration = Duration::from_secs(30);
 

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::client::{Client, Headers, Request, header_value, host_of};
+use crate::client::{Client, Headers, Request, header_value, host_of};
 
 const EVENTS_PER_REPORT: usize = 1000;
 const BULLETINS_UNTIL: &str = "bulletins until";

@@ -12,6 +12,7 @@ use axum::response::{IntoResponse, Response};
 use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper_util::rt::{TokioIo, TokioTimer};
+use leat_listener::{Inbox, Peer, Port, Security, Stream};
 use leat_sdk::{ConfigError, DataSize, Error, FlowFile, Result, Setup, Transaction};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -19,10 +20,8 @@ use sha2::{Digest, Sha256};
 use tempfile::SpooledTempFile;
 use tokio::sync::oneshot;
 
-use super::content_encoding::{ContentEncoding, DecodeError, SUPPORTED};
-use super::headers;
-use crate::inbox::Inbox;
-use crate::port::{Peer, Port, Security, Stream};
+use crate::content_encoding::{ContentEncoding, DecodeError, SUPPORTED};
+use crate::headers;
 
 /// A larger body waits in a temporary file.
 const MEMORY_BYTES: usize = 256 << 10;

@@ -1,4 +1,4 @@
-//! SFTP.
+//! Files on an SFTP server. It is a `FileStore`; listing, fetching and putting are those of local files.
 
 mod processors;
 mod session;

@@ -1,12 +1,12 @@
 use std::sync::Arc;
 
-use leat_processors::files::{Conflict, Destination, FetchSettings, Fetcher, Lister, Listing, Putter, Selection};
+use leat_file_store::{Conflict, Destination, FetchSettings, Fetcher, Lister, Listing, Putter, Selection};
 use leat_sdk::{Category, Component, ConfigError, Example, Expr, Pattern, Processor, Setup, Shape, Spec, TimeSpan};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::session::{Login, Server};
-use super::store::Sftp;
+use crate::session::{Login, Server};
+use crate::store::Sftp;
 
 fn store(login: Login, setup: &Setup) -> Result<Arc<Sftp>, ConfigError> {
     Ok(Sftp(Server::new(login, setup)?.into()).into())

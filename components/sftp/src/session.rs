@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use leat_processors::files::unreachable;
+use leat_file_store::unreachable;
 use leat_sdk::{ConfigError, Offer, Setup, TimeSpan, wait};
 use parking_lot::Mutex;
 use russh::client::{self, Handle, KeyboardInteractiveAuthResponse as Challenge};

@@ -3,16 +3,14 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use leat_processors::files::{
-    FileStore, Reach, Staged, Stat, Visitor, format_permissions, is_unreachable, temporary_name,
-};
+use leat_file_store::tree::{self, Entry, Kind, present, text};
+use leat_file_store::{FileStore, Reach, Staged, Stat, Visitor, format_permissions, is_unreachable, temporary_name};
 use leat_sdk::{FlowFile, Offer};
 use russh_sftp::client::error::Error as SftpError;
 use russh_sftp::protocol::{FileAttributes, Packet, StatusCode};
 
-use super::session::Server;
-use super::transfer::{Download, Upload};
-use crate::tree::{self, Entry, Kind, present, text};
+use crate::session::Server;
+use crate::transfer::{Download, Upload};
 
 #[derive(Clone)]
 pub struct Sftp(pub Arc<Server>);

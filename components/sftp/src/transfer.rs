@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use futures_util::future::try_join_all;
-use leat_processors::files::{Attributes, FileStore, Staged, is_unreachable};
+use leat_file_store::tree::text;
+use leat_file_store::{Attributes, FileStore, Staged, is_unreachable};
 use russh_sftp::client::error::Error as SftpError;
 use russh_sftp::protocol::{FileAttributes, OpenFlags, StatusCode};
 
-use super::session::{Server, Session};
-use super::store::Sftp;
-use crate::tree::text;
+use crate::session::{Server, Session};
+use crate::store::Sftp;
 
 /// What every server takes in one request.
 const REQUEST_BYTES: usize = 32 << 10;

@@ -1,8 +1,10 @@
-//! SQL over the records of a FlowFile.
+//! Working with the records of a FlowFile: SQL, the record processors and lookups.
 
 mod join_enrichment;
 mod limit;
+pub mod lookup;
 mod query_record;
+pub mod records;
 mod sql;
 
 use std::sync::Arc;
@@ -12,6 +14,12 @@ use leat_record::{RecordWriter, Result, Schema};
 use leat_sdk::{FlowFile, Registry, Transaction};
 
 pub fn register(registry: &mut Registry) {
+    lookup::register(registry);
+    records::register(registry);
+    register_queries(registry);
+}
+
+pub fn register_queries(registry: &mut Registry) {
     registry.processor::<join_enrichment::JoinEnrichment>().processor::<query_record::QueryRecord>();
 }
 

@@ -1,4 +1,4 @@
-//! Listeners for protocols that have no acknowledgement.
+//! Listeners for TCP, UDP and syslog, which have no acknowledgement.
 
 mod processors;
 mod receiver;

@@ -1,12 +1,11 @@
 use std::sync::Arc;
 
+use leat_listener::{Inbox, Port, Security};
 use leat_sdk::{Category, Component, ConfigError, DataSize, Example, Processor, Setup, Shape, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::receiver::{Framing, Receiver};
-use crate::inbox::Inbox;
-use crate::port::{Port, Security};
+use crate::receiver::{Framing, Receiver};
 
 // To be flattened into the settings of each.
 #[derive(Deserialize, JsonSchema)]

@@ -5,14 +5,13 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use leat_expr::codec::escape_invalid_utf8;
+use leat_listener::{Inbox, Peer, Port, Stream};
 use leat_sdk::{DataSize, FlowFile, Next, Result, Source, Transaction, async_trait};
+use leat_tls::Identity;
 use parking_lot::Mutex;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 
-use super::syslog;
-use crate::identity::Identity;
-use crate::inbox::Inbox;
-use crate::port::{Peer, Port, Stream};
+use crate::syslog;
 
 const MESSAGES_PER_COMMIT: u64 = 5000;
 

@@ -2,7 +2,7 @@ use std::io::{self, BufRead, Read};
 
 use leat_sdk::{
     Category, Component, ConfigError, Content, ContentReader, DataSize, Error, EventProcessor, Example, FlowFile,
-    Processor, Result, Setup, Shape, Spec, Transaction,
+    Processor, Registry, Result, Setup, Shape, Spec, Transaction,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -10,13 +10,17 @@ use serde::Deserialize;
 const UTF8_MARK: &[u8] = b"\xEF\xBB\xBF";
 const LINE_COUNT: &str = "text.line.count";
 
+pub fn register(registry: &mut Registry) {
+    registry.processor::<SplitText>();
+}
+
 /// Splits text into FlowFiles of so many lines.
 ///
 /// A line ends with LF, CR LF or CR. The splits share the original's bytes unless there is a header,
 /// and a file of any size can be split. UTF-16 text, which this would cut inside characters, goes to
 /// `failure`. For CSV, in which a field can hold a line break, use SplitRecord.
 #[derive(Deserialize, JsonSchema)]
-pub struct SplitText {
+struct SplitText {
     /// How many lines each split has, without the header. With 0, only the size counts.
     #[schemars(extend("default" = 1))]
     line_split_count: u64,
@@ -227,7 +231,7 @@ impl SplitText {
             _ => {
                 let mut writer = tx.writer();
                 for content in [part(0, header.size)?, part(body.start, kept(body))?] {
-                    crate::streams::copy(tx.read_content(&content), &mut writer)?;
+                    leat_component_utils::streams::copy(tx.read_content(&content), &mut writer)?;
                 }
                 Ok(writer.finish()?)
             }

@@ -7,6 +7,7 @@ use num_bigint::BigInt;
 
 const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
 
+#[inline]
 fn nanoseconds_per_count(kind: &Type) -> i128 {
     match kind {
         Type::Time(unit) | Type::Timestamp(unit) | Type::LocalTimestamp(unit) => unit.nanoseconds().into(),
@@ -15,6 +16,7 @@ fn nanoseconds_per_count(kind: &Type) -> i128 {
 }
 
 /// The value of type `kind` that is stored as an integer.
+#[inline]
 pub fn from_integer(count: i128, kind: &Type) -> Result<Value> {
     let nanoseconds = count * nanoseconds_per_count(kind);
     let civil = || {

@@ -149,6 +149,7 @@ impl<R: Read> TextInput<R> {
 }
 
 /// The length of the line end that `text` starts with, if it is not empty.
+#[inline]
 pub fn line_end_length(text: &str) -> usize {
     if text.starts_with("\r\n") { 2 } else { text.len().min(1) }
 }
@@ -186,6 +187,7 @@ impl TextOutput {
         Self { text: mark.into(), output, encoding }
     }
 
+    #[inline]
     #[inline]
     pub fn end_record(&mut self) -> Result<()> {
         if self.text.len() < FLUSH_BYTES { Ok(()) } else { self.pass_on() }

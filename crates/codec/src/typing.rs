@@ -40,10 +40,12 @@ pub enum Column {
 impl Column {
     pub const TEXT: Self = Self::Other(Type::String);
 
+    #[inline]
     pub fn is_text(&self) -> bool {
         matches!(self, Self::Other(Type::String))
     }
 
+    #[inline]
     pub fn observe(&mut self, text: &str, spelling: &Spelling) {
         if self.is_text() {
             return;
@@ -77,6 +79,7 @@ impl Column {
         }
     }
 
+    #[inline]
     #[inline]
     pub fn read(&self, text: &str, spelling: &Spelling, slot: &mut Value) {
         let typed = match self {

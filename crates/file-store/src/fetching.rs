@@ -119,7 +119,7 @@ impl Fetcher {
         Self::on_mounts(store, path, config, Arc::default(), setup)
     }
 
-    pub(super) fn on_mounts(
+    pub fn on_mounts(
         store: Arc<dyn FileStore>,
         path: Expr,
         config: FetchSettings,

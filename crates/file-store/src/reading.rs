@@ -23,7 +23,7 @@ pub fn read(store: &dyn FileStore, path: &Path, stat: &Stat, tx: &Transaction) -
     let limit = stat.size + 1;
     let file = BufReader::with_capacity(limit.min(BUFFER_BYTES) as usize, store.open(path, 0..stat.size)?.take(limit));
     let mut writer = tx.writer();
-    crate::streams::copy(file, &mut writer)?;
+    leat_component_utils::streams::copy(file, &mut writer)?;
     let is_whole = writer.size() == stat.size && store.stat(path)?.version == stat.version;
     is_whole.then(|| writer.finish().map_err(io::Error::other)).transpose()
 }

@@ -3,8 +3,9 @@
 use std::io::{self, ErrorKind};
 use std::path::Path;
 
-use leat_processors::files::{Attributes, FileStore, Reach, Stat, Visitor, is_temporary_name, is_unreachable};
 use leat_sdk::FlowFile;
+
+use crate::{Attributes, FileStore, Reach, Stat, Visitor, is_temporary_name, is_unreachable};
 
 /// Bounds a server that makes folders up.
 const MAX_DEPTH: usize = 64;

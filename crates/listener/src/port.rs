@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use leat_sdk::{ConfigError, Error, Result, ServiceRef, Setup, Verify, async_trait};
-use leat_tls::{ClientAuth, Tls};
+use leat_tls::{ClientAuth, Identity, Tls};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -13,8 +13,6 @@ use tokio::net::{TcpListener, UdpSocket};
 use tokio::sync::Mutex;
 use tokio::task::{JoinHandle, JoinSet};
 use tokio_rustls::TlsAcceptor;
-
-use crate::identity::Identity;
 
 const MAX_CONNECTIONS: usize = 256;
 const HANDSHAKE_TIME: Duration = Duration::from_secs(10);

@@ -1,6 +1,7 @@
 //! TLS settings that the network components share.
 
 mod explain;
+mod identity;
 mod pem;
 mod provider;
 mod settings;
@@ -8,6 +9,7 @@ mod settings;
 use leat_sdk::Registry;
 
 pub use explain::explain;
+pub use identity::Identity;
 pub use settings::{ClientAuth, Tls};
 
 pub fn register(registry: &mut Registry) {

@@ -7,9 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use leat_engine::{Engine, EngineOptions};
 use leat_flow::{Bindings, Document};
-use leat_sdk::{
-    Category, Component, ConfigError, EventProcessor, FlowFile, Processor, Registry, Setup, Shape, Spec, Transaction,
-};
+use leat_sdk::{Category, Component, ConfigError, EventProcessor, FlowFile, Processor, Registry, Setup, Shape, Spec, Transaction};
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -94,7 +92,7 @@ async fn open(yard: &Yard, name: &str, hops: usize) -> Result<Engine> {
         writeln!(flow, "[connections.to-{step}]\nfrom = 'step-{}'\non = ['success']\nto = 'step-{step}'", step - 1)?;
     }
     let mut registry = Registry::default();
-    leat_processors::register(&mut registry);
+    leat_control::register(&mut registry);
     registry.processor::<FinishLine>();
     let plan = Document::parse(&flow)?.flow().resolve(registry.catalog(), &Bindings::default());
     let engine = Engine::open(EngineOptions::new(yard.path(""), yard.path(name)), registry, plan).await?;

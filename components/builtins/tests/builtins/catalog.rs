@@ -28,3 +28,19 @@ fn every_type_and_each_of_its_parts_has_help() {
     }
     assert!(unexplained.is_empty(), "these have no help: {unexplained:#?}");
 }
+
+/// The catalog takes these families folder by folder, so a new folder could be forgotten.
+#[test]
+fn the_catalog_has_every_type_of_each_family() {
+    let mut families = leat_sdk::Registry::default();
+    leat_cloud_storage::register(&mut families);
+    leat_control::register(&mut families);
+    leat_files::register(&mut families);
+    leat_formats::register(&mut families);
+    leat_tables::register(&mut families);
+    leat_text::register(&mut families);
+    let registry = registry();
+    for name in families.catalog().types.keys() {
+        assert!(registry.catalog().types.contains_key(name), "add the folder of {name} to `GROUPS`");
+    }
+}

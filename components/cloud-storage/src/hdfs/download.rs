@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use leat_processors::files::FileStore;
+use leat_file_store::FileStore;
 use reqwest::Method;
 
 use super::store::Hdfs;

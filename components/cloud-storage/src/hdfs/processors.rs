@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use leat_processors::files::{Conflict, Destination, FetchSettings, Fetcher, Lister, Listing, Putter, Selection};
+use leat_file_store::{Conflict, Destination, FetchSettings, Fetcher, Lister, Listing, Putter, Selection};
 use leat_sdk::{
     Category, Component, ConfigError, Example, Expr, Pattern, Processor, ServiceRef, Setup, Shape, Spec, TimeSpan,
 };

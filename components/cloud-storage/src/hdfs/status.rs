@@ -1,9 +1,8 @@
 //! What WebHDFS tells of a file or a folder.
 
-use leat_processors::files::{Stat, format_permissions};
+use leat_file_store::tree::{self, Entry, Kind, present};
+use leat_file_store::{Stat, format_permissions};
 use serde::Deserialize;
-
-use crate::tree::{self, Entry, Kind, present};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use leat_processors::files::{
+use leat_file_store::tree::{self, Entry, text};
+use leat_file_store::{
     Attributes, ESCAPED_IN_URI, FileStore, REJECTED, Reach, Staged, Stat, Target, Visitor, is_unreachable,
     temporary_name, unreachable,
 };
@@ -16,7 +17,6 @@ use serde_json::Value;
 use super::download::Download;
 use super::status::{Listed, Status, Statuses};
 use crate::http::{Http, Reply};
-use crate::tree::{self, Entry, text};
 
 /// How a NameNode or a DataNode says that a file has a block that cannot be read.
 const LOST_BLOCK: [&str; 3] =

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use bytes::Bytes;
-use leat_processors::files::{ESCAPED_IN_URI, unreachable};
+use leat_file_store::{ESCAPED_IN_URI, unreachable};
 use leat_sdk::{ConfigError, Example, Service, ServiceKind, ServiceRef, Setup, Spec, TimeSpan};
 use leat_tls::Tls;
 use md5::{Digest, Md5};

@@ -1,8 +1,7 @@
 //! What an object's headers mean for a FlowFile, and for a copy of the object.
 
-use leat_processors::files::Attributes;
-
-use crate::tree::present;
+use leat_file_store::Attributes;
+use leat_file_store::tree::present;
 
 pub type Headers = Vec<(String, String)>;
 

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use leat_processors::files::{Conflict, Destination, FetchSettings, Fetcher, Lister, Listing, Putter, Selection};
+use leat_file_store::{Conflict, Destination, FetchSettings, Fetcher, Lister, Listing, Putter, Selection};
 use leat_sdk::{
     Category, Component, ConfigError, DataSize, Example, Expr, Pattern, Processor, PropertyKind, Setup, Shape, Spec,
     TimeSpan,

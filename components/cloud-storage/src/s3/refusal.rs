@@ -3,7 +3,7 @@
 use std::fmt;
 use std::io::{self, ErrorKind};
 
-use leat_processors::files::{REJECTED, unreachable};
+use leat_file_store::{REJECTED, unreachable};
 use leat_sdk::FlowFile;
 
 use super::client::elements;

@@ -4,9 +4,8 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use leat_processors::files::{
-    Attributes, FileStore, Reach, Staged, Stat, Target, Visitor, is_unreachable, unreachable,
-};
+use leat_file_store::tree::{present, set_all, text};
+use leat_file_store::{Attributes, FileStore, Reach, Staged, Stat, Target, Visitor, is_unreachable, unreachable};
 use leat_sdk::{Expr, FlowFile};
 use parking_lot::Mutex;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
@@ -17,7 +16,6 @@ use super::client::{Client, Request, bucket_of, elements};
 use super::headers::{self, Headers};
 use super::refusal::Refusal;
 use super::upload::Upload;
-use crate::tree::{present, set_all, text};
 
 #[derive(Clone)]
 pub struct S3 {
@@ -114,7 +112,7 @@ impl FileStore for S3 {
     }
 
     fn uri(&self, path: &Path) -> String {
-        let escaped = utf8_percent_encode(&text(path), leat_processors::files::ESCAPED_IN_URI).to_string();
+        let escaped = utf8_percent_encode(&text(path), leat_file_store::ESCAPED_IN_URI).to_string();
         format!("{}/{escaped}", self.origin())
     }
 

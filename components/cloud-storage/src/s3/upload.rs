@@ -6,7 +6,8 @@ use std::ops::Range;
 use std::path::Path;
 
 use bytes::Bytes;
-use leat_processors::files::{Attributes, ESCAPED_IN_URI, FileStore, Staged, temporary_name, unreachable};
+use leat_file_store::tree::text;
+use leat_file_store::{Attributes, ESCAPED_IN_URI, FileStore, Staged, temporary_name, unreachable};
 use leat_sdk::ExternalRange;
 use rusty_s3::Method;
 
@@ -14,7 +15,6 @@ use super::client::{Request, bucket_of, elements};
 use super::headers::{self, Headers};
 use super::refusal::Refusal;
 use super::store::{S3, etag_in};
-use crate::tree::text;
 
 const MAX_PARTS: u64 = 10_000;
 /// Small enough that the server answers within the time-out.

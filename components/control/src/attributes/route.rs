@@ -1,11 +1,10 @@
+use leat_component_utils::holds;
 use leat_sdk::{
     Category, Component, ConfigError, EventProcessor, Example, Expr, FlowFile, Processor, PropertyKind, Result, Setup,
     Shape, Spec, Transaction,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-use super::holds;
 
 const ROUTE: &str = "RouteOnAttribute.Route";
 

@@ -12,7 +12,7 @@ pub struct Rule {
 impl Rule {
     pub fn matches(&self, attributes: &dyn Attributes) -> Result<bool> {
         for condition in &self.conditions {
-            if !super::holds(condition, &self.name, attributes)? {
+            if !leat_component_utils::holds(condition, &self.name, attributes)? {
                 return Ok(false);
             }
         }

@@ -6,13 +6,17 @@ use std::sync::Arc;
 
 use leat_sdk::{
     BatchProcessor, Category, Component, ConfigError, Error, Example, FlowFile, Level, Member, MemberHealth, Next,
-    Offer, Processor, Result, Setup, Shape, Spec, Transaction, Undelivered, Verify, async_trait,
+    Offer, Processor, Registry, Result, Setup, Shape, Spec, Transaction, Undelivered, Verify, async_trait,
 };
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use health::{Roster, Strategy};
+
+pub fn register(registry: &mut Registry) {
+    registry.processor::<SinkGroup>();
+}
 
 /// Delivers each FlowFile through one of several sinks, of any type.
 ///
@@ -22,7 +26,7 @@ use health::{Roster, Strategy};
 ///
 /// A FlowFile that a sink refuses for what it is goes to `failure`, and does not count against the sink.
 #[derive(Deserialize, JsonSchema)]
-pub struct SinkGroup {
+struct SinkGroup {
     /// How the sink is chosen. When balancing, the sinks work at the same time, a batch each.
     #[schemars(extend("default" = "failover"))]
     strategy: Strategy,

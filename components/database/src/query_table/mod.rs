@@ -88,7 +88,7 @@ impl Component for QueryDatabaseTable {
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
-        self.writing_with(leat_formats::avro_writer(), setup)
+        self.writing_with(leat_codec::avro::avro_writer(), setup)
     }
 }
 

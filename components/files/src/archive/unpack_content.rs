@@ -1,3 +1,5 @@
+use leat_component_utils::Charset;
+use leat_file_store::{format_permissions, format_time};
 use leat_sdk::{
     Category, Component, ConfigError, DataSize, Error, EventProcessor, Example, FlowFile, Pattern, Processor, Result,
     Setup, Shape, Spec, Transaction,
@@ -6,9 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::entries::{Entry, Unpacker};
-use crate::files::{format_permissions, format_time};
 use crate::flowfile_stream::{Stream, V2, V3};
-use crate::text::Charset;
 
 /// Makes a FlowFile of each file in a zip or tar archive.
 ///

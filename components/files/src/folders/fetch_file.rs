@@ -1,11 +1,9 @@
 use std::sync::Arc;
 
+use leat_file_store::{FetchSettings, Fetcher, Local, MountSettings};
 use leat_sdk::{Component, ConfigError, Example, Expr, Processor, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-use super::fetching::{FetchSettings, Fetcher};
-use super::local::{Local, MountSettings};
 
 /// Reads a file into the FlowFile that names it, usually one from ListFile.
 ///

@@ -3,6 +3,9 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use leat_file_store::{
+    BYTES_PER_COMMIT, Completion, FileStore, Listing, Local, MountSettings, Selection, Stat, Taker, complete_all, read,
+};
 use leat_sdk::{
     Category, Component, ConfigError, Error, Example, FlowFile, Level, Load, Next, Processor, Result, Setup, Shape,
     Source, Spec, Transaction, async_trait,
@@ -10,13 +13,6 @@ use leat_sdk::{
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-use super::completion::{Completion, complete_all};
-use super::listing::{Listing, Taker};
-use super::local::{Local, MountSettings};
-use super::reading::{BYTES_PER_COMMIT, read};
-use super::selection::Selection;
-use super::store::{FileStore, Stat};
 
 /// Watches a folder, reads each file into a FlowFile, and deletes the file.
 ///

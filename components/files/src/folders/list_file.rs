@@ -1,13 +1,10 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use leat_file_store::{Lister, Listing, Local, MountSettings, Selection};
 use leat_sdk::{Category, Component, ConfigError, Example, Processor, Setup, Shape, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-use super::listing::{Lister, Listing};
-use super::local::{Local, MountSettings};
-use super::selection::Selection;
 
 /// Watches a folder, and makes an empty FlowFile for each new or changed file. FetchFile reads it.
 ///

@@ -1,12 +1,9 @@
 use std::sync::Arc;
 
+use leat_file_store::{Conflict, Destination, Local, MountSettings, Putter, mode, parse_time};
 use leat_sdk::{Component, ConfigError, Example, Expr, Processor, Result, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-use super::local::{Local, MountSettings};
-use super::names::parse_time;
-use super::putting::{Conflict, Destination, Putter, mode};
 
 /// Writes each FlowFile to a folder, under its `filename`.
 ///

@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use leat_file_store::{numbered, parse_permissions, parse_time};
 use leat_sdk::{ContentWriter, Error, FlowFile, Result, Transaction};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, DateTime, ZipWriter};
 
 use super::MergeContent;
-use crate::files::{numbered, parse_permissions, parse_time};
 
 const DEFAULT_MODE: u32 = 0o644;
 /// Well below 4 GB, as data that does not compress grows a little.
@@ -50,7 +50,7 @@ impl MergeContent {
                 .unix_permissions(entry.mode)
                 .large_file(flowfile.size() >= ZIP64_FROM_BYTES);
             zip.start_file(entry.name, options).map_err(Error::data)?;
-            crate::streams::copy(tx.read(flowfile), &mut zip)?;
+            leat_component_utils::streams::copy(tx.read(flowfile), &mut zip)?;
         }
         zip.finish().map(drop).map_err(Error::data)
     }

@@ -2,16 +2,20 @@ mod archive;
 
 use std::io::Write;
 
+use leat_component_utils::holds;
 use leat_sdk::bins::{Admission, AttributeStrategy, Binning, MAX_ENTRIES, MergeStrategy, Merger};
 use leat_sdk::{
     BatchProcessor, Category, Component, ConfigError, ContentWriter, DataSize, Example, Expr, FlowFile, Next,
-    Processor, Result, Setup, Shape, Spec, TimeSpan, Transaction, async_trait,
+    Processor, Registry, Result, Setup, Shape, Spec, TimeSpan, Transaction, async_trait,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::attributes::holds;
 use crate::flowfile_stream::{V2, V3};
+
+pub fn register(registry: &mut Registry) {
+    registry.processor::<MergeContent>();
+}
 
 /// Merges many FlowFiles into one: end to end, or as a zip or tar archive.
 ///
@@ -24,7 +28,7 @@ use crate::flowfile_stream::{V2, V3};
 /// that is incomplete by then go to `failure`, with a reason that names those that are missing. So
 /// does a fragment that comes twice.
 #[derive(Deserialize, JsonSchema)]
-pub struct MergeContent {
+struct MergeContent {
     /// Which FlowFiles belong together.
     #[schemars(extend("default" = "bin-packing-algorithm"))]
     merge_strategy: MergeStrategy,
@@ -218,7 +222,7 @@ impl MergeContent {
             if index > 0 {
                 writer.write_all(demarcator.as_bytes())?;
             }
-            crate::streams::copy(tx.read(entry), writer)?;
+            leat_component_utils::streams::copy(tx.read(entry), writer)?;
         }
         Ok(writer.write_all(text(&self.footer)?.as_bytes())?)
     }

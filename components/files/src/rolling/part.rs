@@ -5,12 +5,11 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, BufWriter, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
+use leat_component_utils::streams::copy;
+use leat_file_store::{FileStore, Local, numbered, on_disk};
+use leat_platform::file_id;
 use leat_sdk::{Content, Level, Transaction};
 use serde::{Deserialize, Serialize};
-
-use crate::files::{FileStore, Local, numbered, on_disk};
-use crate::streams::copy;
-use leat_platform::file_id;
 
 const BUFFER_BYTES: usize = 128 << 10;
 

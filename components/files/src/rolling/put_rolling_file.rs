@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use leat_file_store::{Destination, FileStore, Local, MountSettings};
 use leat_sdk::{
     BatchProcessor, Category, Component, ConfigError, DataSize, Error, Example, Expr, FlowFile, Next, Processor,
     Result, Setup, Shape, Spec, TimeSpan, Transaction, async_trait,
@@ -12,7 +13,6 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::part::{Part, Record, Written};
-use crate::files::{Destination, FileStore, Local, MountSettings};
 
 /// Each stays open until the batch is done.
 const SERIES_PER_BATCH: usize = 64;

@@ -4,12 +4,12 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use leat_expr::Regex;
+use leat_file_store::{FileStore, Local};
 use leat_sdk::{Level, Transaction};
 
 use super::cursor::Cursor;
 use super::selection::{split_folder, stem};
 use super::survey::Tracked;
-use crate::files::{FileStore, Local};
 
 pub const ORIGINAL_PATH: &str = "tailfile.original.path";
 const CHUNK_BYTES: usize = 8 << 20;

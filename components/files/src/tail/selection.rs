@@ -5,12 +5,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+use leat_file_store::{as_text, on_disk};
 use regex::Regex;
 use walkdir::WalkDir;
 
 use super::log_file::{LogFile, Role};
 use crate::archive::Codec;
-use crate::files::{as_text, on_disk};
 
 pub const STEM: &str = "${filename}";
 /// Each has a cursor of about 3 KB in the state.

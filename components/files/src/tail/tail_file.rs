@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use leat_expr::Regex;
+use leat_file_store::{MountSettings, Mounts, as_written};
 use leat_sdk::{
     Backlog, Category, Component, ConfigError, DataSize, Error, Example, Kept, Next, Pattern, Precision, Processor,
     ReportsBacklog, Result, Setup, Shape, Source, Spec, State, TimeSpan, Transaction, Verify, async_trait,
@@ -17,7 +18,6 @@ use super::cursor::Cursor;
 use super::follow::{Follower, Left, ORIGINAL_PATH};
 use super::selection::{Logs, STEM, Selection};
 use super::survey::{Lengths, Survey, Tracked, survey};
-use crate::files::{MountSettings, Mounts, as_written};
 
 /// This key is in the state once the first look has been taken. Its value is not read.
 const STARTED: &str = "started with";

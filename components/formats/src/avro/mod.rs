@@ -1,8 +1,10 @@
 mod datums;
 mod framing;
 mod reader;
-mod values;
 mod writer;
 
-pub use reader::AvroReader;
-pub use writer::{AvroRecordSetWriter, avro_writer};
+use leat_sdk::Registry;
+
+pub fn register(registry: &mut Registry) {
+    registry.service::<reader::AvroReader>().service::<writer::AvroRecordSetWriter>();
+}

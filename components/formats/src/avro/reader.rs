@@ -3,6 +3,10 @@ use std::sync::Arc;
 
 use apache_avro::types::Value as Avro;
 use apache_avro::util::{max_allocation_bytes, max_decode_recursion_depth};
+use leat_codec::avro::{decode, library_schema};
+use leat_codec::binary::guarded;
+use leat_codec::service::{Decoder, SchemaSettings, reader};
+use leat_codec::strategies;
 use leat_expr::Attributes;
 use leat_record::limits::{MAX_DEPTH, MAX_RECORD_BYTES};
 use leat_record::{
@@ -14,9 +18,7 @@ use serde::Deserialize;
 
 use super::datums::{self, Header, SINGLE_OBJECT_BYTES, damaged};
 use super::framing::{self, Framing};
-use super::values::decode;
-use crate::binary::guarded;
-use crate::service::{Decoder, SchemaSettings, example, reader, strategies};
+use crate::example::example;
 
 strategies!(Strategy {
     /// The schema that the file holds.
@@ -104,7 +106,7 @@ impl AvroDecoder {
         schema: &Schema,
         attributes: &dyn Attributes,
     ) -> Result<Datums> {
-        let schema = super::writer::library_schema(schema)?;
+        let schema = library_schema(schema)?;
         let header = match self.framing {
             Framing::Auto => framing::detect(start, &mut input, &schema, attributes)?,
             Framing::None => Header::None,

@@ -1,15 +1,12 @@
-mod layout;
 mod reader;
-mod rows;
-mod settings;
-mod stream;
 mod writer;
 
-pub use reader::CsvReader;
-pub use settings::DialectSettings;
-pub use stream::{CsvDecoder, Rules};
-pub use writer::CsvRecordSetWriter;
+use leat_sdk::Registry;
 
 /// The reader with its defaults, for examples.
-pub const READER: &str = r#"type = "CSVReader""#;
-pub const WRITER: &str = r#"type = "CSVRecordSetWriter""#;
+pub(crate) const READER: &str = r#"type = "CSVReader""#;
+pub(crate) const WRITER: &str = r#"type = "CSVRecordSetWriter""#;
+
+pub fn register(registry: &mut Registry) {
+    registry.service::<reader::CsvReader>().service::<writer::CsvRecordSetWriter>();
+}

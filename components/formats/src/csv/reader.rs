@@ -1,13 +1,16 @@
 use std::sync::Arc;
 
+use leat_codec::csv::{CsvDecoder, DialectSettings, Rules};
+use leat_codec::service::{DateSettings, SchemaSettings, reader};
+use leat_codec::strategies;
+use leat_codec::typing::Spelling;
 use leat_record::{InvalidBytes, RecordReader};
 use leat_sdk::{ConfigError, Service, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{CsvDecoder, DialectSettings, READER, Rules};
-use crate::service::{DateSettings, SchemaSettings, example, reader, strategies};
-use crate::typing::Spelling;
+use super::READER;
+use crate::example::example;
 
 strategies!(Strategy {
     /// Names from the header. A column is of numbers, booleans or dates only if all its values are.

@@ -1,5 +1,8 @@
 use std::sync::Arc;
 
+use leat_codec::csv::{CsvFormat, Dialect, DialectSettings, VaryingDialect};
+use leat_codec::service::{DateSettings, Encoder, Needs, WrittenSchema, unescape, writer};
+use leat_codec::text::TextOutput;
 use leat_expr::Attributes;
 use leat_record::{
     DateFormats, Error, Names, Output, Record, RecordSink, RecordWriter, Result, Schema, Value, excerpt,
@@ -8,11 +11,8 @@ use leat_sdk::{ConfigError, Service, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::rows::Dialect;
-use super::settings::{CsvFormat, VaryingDialect};
-use super::{DialectSettings, WRITER};
-use crate::service::{DateSettings, Encoder, Needs, WrittenSchema, example, unescape, writer};
-use crate::text::TextOutput;
+use super::WRITER;
+use crate::example::example;
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]

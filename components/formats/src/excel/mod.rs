@@ -3,18 +3,24 @@ mod sheets;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, sync_channel};
 
+use leat_codec::binary::guarded;
+use leat_codec::service::{DateSettings, Decoder, SchemaSettings, reader};
+use leat_codec::strategies;
+use leat_codec::table::Header;
 use leat_expr::Attributes;
 use leat_record::{Error, Input, Position, Record, RecordReader, RecordStream, Result, Schema};
-use leat_sdk::{ConfigError, Expr, Service, Setup, Spec};
+use leat_sdk::{ConfigError, Expr, Registry, Service, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::binary::guarded;
-use crate::service::{DateSettings, Decoder, SchemaSettings, example, reader, strategies};
-use crate::table::Header;
+use crate::example::example;
 use sheets::Selection;
 
 const ROWS_AHEAD: usize = 64;
+
+pub fn register(registry: &mut Registry) {
+    registry.service::<ExcelReader>();
+}
 
 strategies!(Strategy {
     /// Names from each sheet's header, and the type that each cell has.
@@ -28,7 +34,7 @@ strategies!(Strategy {
 /// Empty rows and a title above the header need no setting. A formula gives the value that was
 /// saved with it, and a cell that is formatted as a date gives a date.
 #[derive(Deserialize, JsonSchema)]
-pub struct ExcelReader {
+struct ExcelReader {
     /// The names of the sheets to read, with commas between them. If not set, all are read.
     required_sheets: Option<Expr>,
     /// The first row to read, counted from 1: the header, if there is one. If not set, it is looked for.

@@ -4,10 +4,9 @@ use std::io::SeekFrom;
 
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, Xlsx};
 use jiff::civil::{DateTime, Time};
+use leat_codec::table::{Header, SAMPLE_ROWS, SampleRow, header_row};
 use leat_record::limits::{self, MAX_FIELDS};
 use leat_record::{Error, Input, Position, Record, Result, Value, excerpt};
-
-use crate::table::{Header, SAMPLE_ROWS, SampleRow, header_row};
 
 /// The table of a workbook's distinct texts is held in memory, as every cell may refer to it.
 const MAX_SHARED_BYTES: u64 = 256 << 20;

@@ -3,14 +3,20 @@ mod stream;
 
 use std::sync::Arc;
 
+use leat_codec::service::{DateSettings, SchemaSettings, character_set, reader};
+use leat_codec::strategies;
 use leat_record::{InvalidBytes, Names, RecordReader, Schema, Type};
-use leat_sdk::{ConfigError, Service, Setup, Spec};
+use leat_sdk::{ConfigError, Registry, Service, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::service::{DateSettings, SchemaSettings, character_set, example, reader, strategies};
+use crate::example::example;
 use compile::Patterns;
 use stream::{GrokDecoder, RAW, STACK_TRACE};
+
+pub fn register(registry: &mut Registry) {
+    registry.service::<GrokReader>();
+}
 
 strategies!(Strategy {
     /// The fields that the expressions name, then `stackTrace` and `_raw`.
@@ -35,7 +41,7 @@ pub enum NoMatch {
 /// `%{INT:status}` and `(?<status>\d+)` both make a field of text; `%{INT:status:int}` makes a
 /// number. An expression may match anywhere in the line, and `_raw` holds the whole of it.
 #[derive(Deserialize, JsonSchema)]
-pub struct GrokReader {
+struct GrokReader {
     /// One expression a line. The first that matches is used.
     #[schemars(extend("format" = "multiline"))]
     grok_expressions: String,

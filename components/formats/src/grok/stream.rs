@@ -1,6 +1,8 @@
 use std::sync::Arc;
 
 use encoding_rs::Encoding;
+use leat_codec::service::Decoder;
+use leat_codec::text::TextInput;
 use leat_expr::Attributes;
 use leat_record::limits::{self, MAX_RECORD_BYTES};
 use leat_record::{
@@ -9,8 +11,6 @@ use leat_record::{
 
 use super::NoMatch;
 use super::compile::Grok;
-use crate::service::Decoder;
-use crate::text::TextInput;
 
 pub const STACK_TRACE: &str = "stackTrace";
 pub const RAW: &str = "_raw";

@@ -2,9 +2,12 @@ mod reader;
 mod stream;
 mod writer;
 
-pub use reader::JsonTreeReader;
-pub use writer::JsonRecordSetWriter;
+use leat_sdk::Registry;
 
 /// The reader with its defaults, for examples.
-pub const READER: &str = r#"type = "JsonTreeReader""#;
-pub const WRITER: &str = r#"type = "JsonRecordSetWriter""#;
+pub(crate) const READER: &str = r#"type = "JsonTreeReader""#;
+pub(crate) const WRITER: &str = r#"type = "JsonRecordSetWriter""#;
+
+pub fn register(registry: &mut Registry) {
+    registry.service::<writer::JsonRecordSetWriter>().service::<reader::JsonTreeReader>();
+}

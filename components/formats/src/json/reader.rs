@@ -1,6 +1,9 @@
 use std::sync::Arc;
 
 use encoding_rs::Encoding;
+use leat_codec::service::{DateSettings, Decoder, SchemaSettings, character_set, reader};
+use leat_codec::strategies;
+use leat_codec::text::TextInput;
 use leat_expr::Attributes;
 use leat_record::{
     DateFormats, Input, InvalidBytes, Position, Record, RecordReader, RecordStream, Result, Schema, Value,
@@ -10,8 +13,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::stream::{JsonStream, SIZE_HINT};
-use crate::service::{DateSettings, Decoder, SchemaSettings, character_set, example, reader, strategies};
-use crate::text::TextInput;
+use crate::example::example;
 
 strategies!(Strategy {
     /// Each record has the fields and the types that its JSON has.

@@ -1,7 +1,6 @@
+use leat_codec::text::TextInput;
 use leat_record::json::{Parser, Stop};
 use leat_record::{Error, Input, Names, Position, Record, RecordStream, Result, Value, excerpt};
-
-use crate::text::TextInput;
 
 pub const SIZE_HINT: &str =
     "if the records are an array inside it, set `starting_field_strategy` and `starting_field_name`";

@@ -1,6 +1,8 @@
 use std::sync::Arc;
 
 use encoding_rs::UTF_8;
+use leat_codec::service::{DateSettings, Encoder, Needs, Nulls, WrittenSchema, writer};
+use leat_codec::text::TextOutput;
 use leat_expr::Attributes;
 use leat_record::json::Style;
 use leat_record::{Output, Record, RecordSink, RecordWriter, Result, Schema};
@@ -8,8 +10,7 @@ use leat_sdk::{ConfigError, Service, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::service::{DateSettings, Encoder, Needs, Nulls, WrittenSchema, example, writer};
-use crate::text::TextOutput;
+use crate::example::example;
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]

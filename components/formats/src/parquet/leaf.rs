@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
+use leat_codec::binary::{from_integer, from_unscaled, misfit, unscaled};
 use leat_record::{Error, Result, Schema, Type, Unit, Value, json};
 use num_bigint::BigInt;
 use parquet::basic::{ConvertedType, LogicalType, Repetition, TimeUnit, Type as Physical};
 use parquet::schema::types::Type as Parquet;
 
 use super::library_fault;
-use crate::binary::{from_integer, from_unscaled, misfit, unscaled};
 
 /// What the values of one column mean.
 pub struct Leaf {

@@ -5,8 +5,11 @@ mod stream;
 mod tree;
 mod writer;
 
-pub use reader::ParquetReader;
-pub use writer::ParquetRecordSetWriter;
+use leat_sdk::Registry;
+
+pub fn register(registry: &mut Registry) {
+    registry.service::<reader::ParquetReader>().service::<writer::ParquetRecordSetWriter>();
+}
 
 fn library_fault(error: parquet::errors::ParquetError) -> leat_record::Error {
     leat_record::Error::data(error)

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::stream::ParquetStream;
-use crate::service::example;
+use crate::example::example;
 
 /// Reads Parquet files, plain or compressed with Snappy, gzip, zstd or LZ4.
 ///

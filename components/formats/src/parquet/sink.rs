@@ -1,6 +1,7 @@
 use std::io::Write;
 use std::sync::Arc;
 
+use leat_codec::binary::{misfit, to_integer};
 use leat_record::{Error, Output, Record, RecordSink, Result, Schema, Value};
 use parquet::basic::{Compression, Type as Physical};
 use parquet::data_type::{BoolType, ByteArray, ByteArrayType, DoubleType, FloatType, Int32Type, Int64Type};
@@ -10,7 +11,6 @@ use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use super::leaf::{self, Leaf};
 use super::library_fault;
 use super::tree::{Node, Shape, Tree};
-use crate::binary::{misfit, to_integer};
 
 const LEAST_GROUP_BYTES: usize = 256 << 10;
 

@@ -2,6 +2,7 @@ use std::io::{self, BufReader, Read, SeekFrom};
 use std::sync::Arc;
 
 use bytes::Bytes;
+use leat_codec::binary::{from_integer, guarded};
 use leat_record::{Error, Input, Position, Record, RecordStream, Result, Schema, Value};
 use parking_lot::Mutex;
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
@@ -12,7 +13,6 @@ use parquet::file::reader::{ChunkReader, FileReader, Length, SerializedFileReade
 use super::leaf::Leaf;
 use super::library_fault;
 use super::tree::{Node, Shape, Tree};
-use crate::binary::{from_integer, guarded};
 
 const BATCH_RECORDS: usize = 128;
 

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use leat_codec::service::{Encoder, Needs, SchemaSettings, SchemaWriteStrategy, WriterStrategy, writer};
 use leat_expr::Attributes;
 use leat_record::{DateFormats, Output, RecordSink, RecordWriter, Result, Schema};
 use leat_sdk::{ConfigError, DataSize, Service, Setup, Spec};
@@ -8,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::sink::ParquetSink;
-use crate::service::{Encoder, Needs, SchemaSettings, SchemaWriteStrategy, WriterStrategy, example, writer};
+use crate::example::example;
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]

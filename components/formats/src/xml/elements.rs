@@ -3,13 +3,12 @@
 use std::io::Read;
 
 use compact_str::{CompactString, format_compact};
+use leat_codec::text::TextInput;
 use leat_record::limits::{self, MAX_DEPTH};
 use leat_record::{Error, Position, Result};
 use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
-
-use crate::text::TextInput;
 
 /// An element or an attribute, by its local name.
 #[derive(Default)]

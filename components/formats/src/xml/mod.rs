@@ -3,5 +3,8 @@ mod reader;
 mod shape;
 mod writer;
 
-pub use reader::XmlReader;
-pub use writer::XmlRecordSetWriter;
+use leat_sdk::Registry;
+
+pub fn register(registry: &mut Registry) {
+    registry.service::<reader::XmlReader>().service::<writer::XmlRecordSetWriter>();
+}

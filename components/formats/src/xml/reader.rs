@@ -2,6 +2,10 @@ use std::io::{BufRead, Read, Seek};
 use std::sync::Arc;
 
 use encoding_rs::{Encoding, UTF_8};
+use leat_codec::service::{DateSettings, Decoder, SchemaSettings, character_set, reader};
+use leat_codec::strategies;
+use leat_codec::text::TextInput;
+use leat_codec::typing::Spelling;
 use leat_expr::Attributes;
 use leat_record::{Error, Input, InvalidBytes, Position, Record, RecordReader, RecordStream, Result, Schema, excerpt};
 use leat_sdk::{ConfigError, Expr, Service, Setup, Spec};
@@ -11,9 +15,7 @@ use serde::Deserialize;
 
 use super::elements::Elements;
 use super::shape::{Shape, Shaper};
-use crate::service::{DateSettings, Decoder, SchemaSettings, character_set, example, reader, strategies};
-use crate::text::TextInput;
-use crate::typing::Spelling;
+use crate::example::example;
 
 strategies!(Strategy {
     /// An element that repeats in any record is an array in all. Types are inferred as for CSV.

@@ -3,11 +3,11 @@
 
 use compact_str::CompactString;
 use indexmap::IndexMap;
+use leat_codec::typing::{Column, Spelling};
 use leat_record::limits::{self, MAX_FIELDS};
 use leat_record::{Record, Result, Schema, Type, Value};
 
 use super::elements::Element;
-use crate::typing::{Column, Spelling};
 
 /// What the elements of one name in one place have been like.
 #[derive(Default)]

@@ -2,14 +2,15 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 use encoding_rs::Encoding;
+use leat_codec::service::{DateSettings, Encoder, Needs, Nulls, WrittenSchema, character_set, writer};
+use leat_codec::text::TextOutput;
 use leat_expr::Attributes;
 use leat_record::{DateFormats, Error, Output, Record, RecordSink, RecordWriter, Result, Schema, Value, valid_name};
 use leat_sdk::{ConfigError, Service, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::service::{DateSettings, Encoder, Needs, Nulls, WrittenSchema, character_set, example, writer};
-use crate::text::TextOutput;
+use crate::example::example;
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]

@@ -6,11 +6,9 @@ mod excel;
 mod fuzz;
 mod grok;
 mod json;
-mod lookup;
-mod merge;
 mod parquet;
-mod processors;
 mod round_trips;
+#[allow(dead_code, reason = "the tests of leat-tables use the rest")]
 mod support;
 mod xml;
 

@@ -15,6 +15,7 @@ pub fn registry() -> &'static Registry {
     static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
         let mut registry = Registry::default();
         leat_formats::register(&mut registry);
+        leat_tables::register(&mut registry);
         registry
     });
     &REGISTRY

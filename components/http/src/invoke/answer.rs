@@ -6,13 +6,13 @@ use std::time::Duration;
 use encoding_rs::Encoding;
 use leat_expr::codec::escape_invalid_utf8;
 use leat_sdk::{Content, DataSize, Error, FlowFile, Result, Transaction};
+use leat_tls::Identity;
 use reqwest::tls::TlsInfo;
 use reqwest::{Response, StatusCode, Url, header};
 
 use super::{InvokeHttp, LongAttribute, is_passing};
-use crate::http::content_encoding::{ContentEncoding, DecodeError};
-use crate::http::headers;
-use crate::identity::Identity;
+use crate::content_encoding::{ContentEncoding, DecodeError};
+use crate::headers;
 
 pub const RESPONSE_URL: &str = "invokehttp.response.url";
 

@@ -19,7 +19,7 @@ use reqwest::{Method, Response, StatusCode};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::client::{Client, Headers, Request, header_value, host_of};
+use crate::client::{Client, Headers, Request, header_value, host_of};
 use answer::Answer;
 use pause::{Pause, retry_after};
 
@@ -136,7 +136,7 @@ impl Component for InvokeHttp {
         let settings = r#"properties.http_url = "https://shop.internal/orders/${order}"
             properties.http_method = "PUT"
             dynamic.Accept = "application/json""#;
-        super::headers::writes_names(Spec::new("InvokeHTTP", Category::Transform, Shape::Batch))
+        crate::headers::writes_names(Spec::new("InvokeHTTP", Category::Transform, Shape::Batch))
             .verifiable()
             .delivers()
             .dynamic("Header", "Is sent with the request, unless it comes to nothing.", PropertyKind::Text, true)

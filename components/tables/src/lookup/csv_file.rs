@@ -6,15 +6,14 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use compact_str::CompactString;
+use leat_codec::csv::{CsvDecoder, DialectSettings, Rules};
+use leat_codec::service::Decoder;
 use leat_record::flow::for_each;
 use leat_record::{Error, InvalidBytes, LookupService, Names, Record, Result, Value, excerpt};
 use leat_sdk::{ConfigError, Service, Setup, Spec};
 use parking_lot::RwLock;
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-use crate::csv::{CsvDecoder, DialectSettings, Rules};
-use crate::service::Decoder;
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
 const COUNTRIES: &str = "code,name,capital\nNO,Norway,Oslo\nPT,Portugal,Lisbon\n";

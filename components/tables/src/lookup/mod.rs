@@ -1,8 +1,16 @@
+//! The services in which LookupRecord looks up values.
+
 mod csv_file;
 mod key_value;
 
-pub use csv_file::{CsvRecordLookupService, SimpleCsvFileLookupService};
-pub use key_value::SimpleKeyValueLookupService;
+use leat_sdk::Registry;
+
+pub fn register(registry: &mut Registry) {
+    registry
+        .service::<csv_file::CsvRecordLookupService>()
+        .service::<csv_file::SimpleCsvFileLookupService>()
+        .service::<key_value::SimpleKeyValueLookupService>();
+}
 
 /// An example that looks up `/code` in the service whose table has these lines.
 fn example(title: &str, result: &str, service: &str) -> leat_sdk::Example {
@@ -11,7 +19,7 @@ fn example(title: &str, result: &str, service: &str) -> leat_sdk::Example {
          dynamic.key = \"/code\"\n[services.lookup]\n{}",
         service.trim()
     );
-    crate::processors::csv_example(title, &settings).input(&[], "id,code\n1,NO\n")
+    crate::records::csv_example(title, &settings).input(&[], "id,code\n1,NO\n")
 }
 
 fn key_of(coordinates: &leat_record::Record) -> std::borrow::Cow<'_, str> {

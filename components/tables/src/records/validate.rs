@@ -1,6 +1,8 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use leat_codec::service::{GivenSchema, SchemaSource};
+use leat_codec::strategies;
 use leat_record::flow::{FormatSettings, Formats, Writing, schema_for, writes_records};
 use leat_record::{Error, Position, Record, RecordStream, RecordWriter, Result, Schema, Validator};
 use leat_sdk::{
@@ -11,7 +13,6 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::csv_example;
-use crate::service::{GivenSchema, SchemaSource, strategies};
 
 const MAX_FAULTS_LISTED: usize = 50;
 

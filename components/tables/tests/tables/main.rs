@@ -1,19 +1,18 @@
 mod join;
+mod lookup;
+mod merge;
+mod processors;
 mod safety;
 mod sql;
+#[allow(dead_code, reason = "the tests of leat-formats use the rest")]
+#[path = "../../../formats/tests/formats/support.rs"]
+mod support;
 mod values;
 
-use std::sync::LazyLock;
-
 use leat_sdk::testing::{TestRunner, run_example};
-use leat_sdk::{ConfigError, FAILURE_REASON, Registry};
+use leat_sdk::{ConfigError, FAILURE_REASON};
 
-static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
-    let mut registry = Registry::default();
-    leat_formats::register(&mut registry);
-    leat_tables::register(&mut registry);
-    registry
-});
+use crate::support::registry;
 
 const SERVICES: &str = "
     [services]
@@ -27,7 +26,7 @@ fn runner(reader: &str, writer: &str, sql: &str) -> Result<TestRunner, ConfigErr
     let own = format!(
         "properties = {{ record_reader = '{reader}', record_writer = '{writer}' }}\ndynamic.out = '''{sql} '''"
     );
-    TestRunner::new(&REGISTRY, "QueryRecord", &(own + SERVICES))
+    TestRunner::new(registry(), "QueryRecord", &(own + SERVICES))
 }
 
 /// The result, or else the reason for `failure`.
@@ -51,6 +50,6 @@ fn on_csv(sql: &str, csv: &str) -> String {
 #[test]
 fn every_example_does_what_it_shows() {
     for name in ["QueryRecord", "JoinEnrichment"] {
-        run_example(&REGISTRY, name, tempfile::tempdir().unwrap().path());
+        run_example(registry(), name, tempfile::tempdir().unwrap().path());
     }
 }

@@ -2,7 +2,7 @@ use fastrand::Rng;
 use leat_sdk::FAILURE_REASON;
 use leat_sdk::testing::TestRunner;
 
-use crate::{REGISTRY, SERVICES, run, runner};
+use crate::{SERVICES, registry, run, runner};
 
 const PEOPLE: &str = "name,age\nO'Hara,30\nBo,9\n";
 
@@ -72,7 +72,7 @@ fn a_cross_join_fails_at_its_time_limit() {
     let settings = "properties = { record_reader = 'csv', record_writer = 'to_csv', time_limit = '50 ms' }
         dynamic.first = 'SELECT 1'
         dynamic.out = 'SELECT COUNT(*) FROM FLOWFILE a, FLOWFILE b, FLOWFILE c, FLOWFILE d'";
-    let mut runner = TestRunner::new(&REGISTRY, "QueryRecord", &format!("{settings}{SERVICES}")).unwrap();
+    let mut runner = TestRunner::new(registry(), "QueryRecord", &format!("{settings}{SERVICES}")).unwrap();
     runner.enqueue(&[], format!("n\n{}", "1\n".repeat(2000))).run().unwrap();
     let failed = runner.take("failure").remove(0);
     assert!(failed.attributes[FAILURE_REASON].contains("time limit of 50 ms; if it needs longer, raise `time_limit`"));

@@ -1,3 +1,4 @@
+use leat_component_utils::Charset;
 use leat_expr::{Regex, regex};
 use leat_sdk::{
     Category, Component, ConfigError, DataSize, Error, EventProcessor, Example, FlowFile, Processor, PropertyKind,
@@ -6,7 +7,6 @@ use leat_sdk::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Charset;
 use super::lines::read_text;
 
 const MAX_ATTRIBUTES: usize = 10_000;

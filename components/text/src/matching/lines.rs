@@ -3,9 +3,8 @@
 use std::borrow::Cow;
 use std::io::{BufRead, Read};
 
+use leat_component_utils::Charset;
 use leat_sdk::{ContentReader, DataSize, Error, FlowFile, Result, Transaction};
-
-use super::Charset;
 
 /// Lines end in LF, CR LF or CR.
 pub struct Lines {

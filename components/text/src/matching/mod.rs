@@ -1,6 +1,5 @@
 //! Processors that search, rewrite and route text.
 
-mod charset;
 mod extract_text;
 mod lines;
 mod replace_text;
@@ -10,8 +9,6 @@ mod search;
 mod substitution;
 
 use leat_sdk::Registry;
-
-pub(crate) use charset::Charset;
 
 pub fn register(registry: &mut Registry) {
     registry

@@ -1,6 +1,7 @@
 use std::borrow::Cow;
 use std::io::{self, Read, Seek, Write};
 
+use leat_component_utils::Charset;
 use leat_expr::{Expression, Regex};
 use leat_sdk::{
     Category, Component, ConfigError, Content, ContentWriter, DataSize, Error, EventProcessor, Example, Expr, FlowFile,
@@ -9,7 +10,6 @@ use leat_sdk::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Charset;
 use super::lines::{Lines, without_line_end};
 use super::search::{Search, nothing_to_search_for};
 use super::substitution::{Template, replace_literal, substitute_variables};

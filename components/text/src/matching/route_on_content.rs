@@ -1,3 +1,4 @@
+use leat_component_utils::Charset;
 use leat_sdk::{
     Category, Component, ConfigError, DataSize, EventProcessor, Example, Expr, FlowFile, Processor, PropertyKind,
     Result, Setup, Shape, Spec, Transaction,
@@ -5,7 +6,6 @@ use leat_sdk::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Charset;
 use super::lines::read_text;
 use super::search::Search;
 

@@ -2,6 +2,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::io::Write;
 
+use leat_component_utils::Charset;
 use leat_expr::{Expression, Regex};
 use leat_sdk::{
     Category, Component, ConfigError, DataSize, Error, EventProcessor, Example, Expr, FlowFile, Pattern, Processor,
@@ -10,7 +11,6 @@ use leat_sdk::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Charset;
 use super::lines::{Lines, without_line_end};
 use super::search::{Scoped, Search, nothing_to_search_for};
 

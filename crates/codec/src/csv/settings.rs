@@ -34,7 +34,7 @@ pub struct DialectSettings {
     character_set: String,
     /// A named dialect, in place of `value_separator`.
     #[schemars(extend("default" = "custom", "advanced" = true))]
-    pub(super) csv_format: CsvFormat,
+    pub csv_format: CsvFormat,
     /// Encloses a field that holds a separator or a line break. Empty if nothing is quoted.
     #[schemars(extend("default" = "\"", "advanced" = true))]
     quote_character: String,

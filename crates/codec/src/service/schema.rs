@@ -17,6 +17,7 @@ pub enum Access {
 }
 
 /// Declares the choices of `schema_access_strategy`: a component's own, then the two that all have.
+#[macro_export]
 macro_rules! strategies {
     ($name:ident { $($(#[$help:meta])+ $own:ident,)+ }) => {
         #[derive(Clone, Copy, PartialEq, serde::Deserialize, schemars::JsonSchema)]
@@ -40,7 +41,6 @@ macro_rules! strategies {
         }
     };
 }
-pub(crate) use strategies;
 
 // Flattened into a component's settings. The expressions are parsed later, since an error from
 // inside a flattened struct would not name its property.

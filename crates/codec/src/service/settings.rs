@@ -1,13 +1,13 @@
 use encoding_rs::Encoding;
 use leat_expr::date::DatePattern;
 use leat_record::DateFormats;
-use leat_sdk::{ConfigError, Example, Setup};
+use leat_sdk::{ConfigError, Setup};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{GivenSchema, SchemaSettings};
 
-super::strategies!(WriterStrategy {
+crate::strategies!(WriterStrategy {
     /// The fields that the records have.
     InheritRecordSchema,
 });
@@ -93,12 +93,4 @@ pub fn character_set(label: &str) -> Result<&'static Encoding, ConfigError> {
 /// Reads `\t`, `\n` and `\r`, which cannot be typed into a form.
 pub fn unescape(setting: &str) -> String {
     setting.replace("\\t", "\t").replace("\\n", "\n").replace("\\r", "\r")
-}
-
-/// An example that converts records. `reader` and `writer` are the lines of each service's table.
-pub fn example(title: &str, reader: &str, writer: &str) -> Example {
-    let services = format!("[services.reader]\n{}\n\n[services.writer]\n{}", reader.trim(), writer.trim());
-    let processor =
-        "type = \"ConvertRecord\"\nproperties.record_reader = \"reader\"\nproperties.record_writer = \"writer\"";
-    Example::new(title, &format!("{processor}\n\n{services}"))
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use leat_sdk::{FlowFile, Next, Result, Source, Transaction, async_trait};
 
 use super::{Listing, Taker};
-use crate::files::store::Stat;
+use crate::store::Stat;
 
 /// Small enough that the next step can start while a large folder is listed.
 const FILES_PER_COMMIT: u64 = 1000;

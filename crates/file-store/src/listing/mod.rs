@@ -21,6 +21,7 @@ use super::local::Mounts;
 use super::names::{as_written, base_of, format_time};
 use super::selection::Selection;
 use super::store::{FileStore, Reach, Stat, is_unreachable};
+
 pub use lister::Lister;
 use scan::Scan;
 
@@ -115,7 +116,7 @@ impl Listing {
         Self::on_mounts(store, root, selection, false, Arc::default(), setup)
     }
 
-    pub(super) fn on_mounts(
+    pub fn on_mounts(
         store: Arc<dyn FileStore>,
         root: &Path,
         selection: Selection,

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use leat_sdk::Load;
 
 use super::{Listing, ROOT_KEY};
-use crate::files::local::{Absence, Mounts, is_copy_of};
-use crate::files::store::{Stat, Visitor};
+use crate::local::{Absence, Mounts, is_copy_of};
+use crate::store::{Stat, Visitor};
 
 /// How long a file is remembered when its folder is gone, or another folder stands in its place.
 const ABSENCE_MILLIS: i64 = 24 * 3_600_000;

@@ -17,13 +17,14 @@ use percent_encoding::percent_decode_str;
 
 use super::names::{format_permissions, format_time};
 use super::store::{FileStore, Reach, Staged, Stat, Visitor, escaped_path_in, uri_of};
+
 pub use mounts::{Absence, MountSettings, Mounts};
 pub use raw_names::{as_text, on_disk};
 
 pub struct Local;
 
 impl Local {
-    pub(crate) fn describe_attributes(spec: Spec) -> Spec {
+    pub fn describe_attributes(spec: Spec) -> Spec {
         spec.writes("path", "Its folder, from the input directory: `./` or `sub/folder/`.")
             .writes("absolute.path", "Its folder in full, ending in `/`.")
             .writes("file.lastAccessTime", "Like `file.lastModifiedTime`.")

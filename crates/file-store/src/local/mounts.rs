@@ -15,7 +15,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Local, as_text, on_disk};
-use crate::files::names::base_of;
+use crate::names::base_of;
 
 /// No file's path begins like this.
 const KEY_PREFIX: &str = "//mount ";

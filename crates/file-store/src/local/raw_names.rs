@@ -1,7 +1,7 @@
 //! File names that are not UTF-8, as text that can be turned back into the same bytes.
 //!
 //! A byte that is not UTF-8 stands as one character of the private-use range U+EF80 to U+EFFF. Attributes, state and
-//! the paths of a [`crate::files::FileStore`] hold that text. Only a call to the file system gets the bytes.
+//! the paths of a [`crate::FileStore`] hold that text. Only a call to the file system gets the bytes.
 
 use std::borrow::Cow;
 use std::ffi::OsStr;

@@ -11,7 +11,7 @@ use leat_sdk::ExternalRange;
 use tempfile::TempPath;
 
 use super::{Local, on_disk};
-use crate::files::store::{Attributes, FileStore, Staged, is_temporary_name, temporary_name};
+use crate::store::{Attributes, FileStore, Staged, is_temporary_name, temporary_name};
 
 /// Where there are no locks, a temporary file that nobody has written for this long is abandoned.
 const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 3600);

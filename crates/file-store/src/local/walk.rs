@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use super::{as_text, on_disk, stat_of};
-use crate::files::store::{Reach, Visitor};
+use crate::store::{Reach, Visitor};
 
 struct Walk<'a> {
     root: &'a Path,

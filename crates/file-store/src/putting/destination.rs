@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use leat_sdk::{Error, Expr, FlowFile, Offer, Result, Setup, Verify, async_trait};
 
-use crate::files::local::Mounts;
-use crate::files::names::{Confined, base_of};
-use crate::files::store::{FileStore, REJECTED, is_unreachable};
+use crate::local::Mounts;
+use crate::names::{Confined, base_of};
+use crate::store::{FileStore, REJECTED, is_unreachable};
 
 pub struct Destination {
     pub store: Arc<dyn FileStore>,
@@ -42,7 +42,7 @@ impl Destination {
         Self { folder: Confined::new(folder, &base_of(&*store, setup)), store, creates_folders, mounts: Arc::default() }
     }
 
-    pub(crate) fn on(self, mounts: Arc<Mounts>) -> Self {
+    pub fn on(self, mounts: Arc<Mounts>) -> Self {
         Self { mounts, ..self }
     }
 

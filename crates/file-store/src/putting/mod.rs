@@ -20,6 +20,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use destination::OpenDestination;
+
 pub use destination::{Destination, Target};
 
 use super::names::{parse_permissions, parse_time};
@@ -141,7 +142,7 @@ impl Putter {
         let file =
             self.destination.store.stage(&target.path, &flowfile.uuid(), Some(&*flowfile)).and_then(|mut file| {
                 if !flowfile.content().external().map_or(Ok(false), |range| file.copy_from(range))? {
-                    crate::streams::copy(tx.read(flowfile), &mut *file)?;
+                    leat_component_utils::streams::copy(tx.read(flowfile), &mut *file)?;
                 }
                 Ok(file)
             });
