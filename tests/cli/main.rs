@@ -1,3 +1,6 @@
+//! Tests of the `leat` program. They are a target of `leat-cli`, for which Cargo builds it.
+
+#[path = "../cluster/mod.rs"]
 mod cluster;
 mod data_folder;
 mod examples;

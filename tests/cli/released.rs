@@ -6,11 +6,12 @@ use std::path::Path;
 use leat_test_support::Served;
 use serde_json::{Value, json};
 
+use crate::examples::repository;
 use crate::support::{Folder, files_under};
 
 fn released() -> Folder {
     let folder = Folder::empty();
-    for (name, content) in files_under(Path::new("tests/released/0.1.0")) {
+    for (name, content) in files_under(&repository("tests/released/0.1.0")) {
         let path = folder.path(name.to_str().unwrap());
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, content).unwrap();
@@ -83,7 +84,7 @@ fn a_released_flow_goes_on_where_it_was() {
 
 #[test]
 fn released_connectors_are_read() {
-    let connectors = files_under(Path::new("tests/released/0.1.0/connectors"));
+    let connectors = files_under(&repository("tests/released/0.1.0/connectors"));
     assert_eq!(connectors.len(), 4);
     for (name, text) in connectors {
         assert_eq!(leat_flow::Document::from_bytes(&text).unwrap().flow().connectors().count(), 1, "{name:?}");

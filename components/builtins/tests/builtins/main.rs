@@ -4,4 +4,5 @@ mod catalog;
 mod nifi;
 mod page;
 mod reference;
+#[path = "../../../../tests/systems/mod.rs"]
 mod systems;
