@@ -81,13 +81,13 @@ impl Component for HandleHttpRequest {
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
         let (waiting, paths, methods) =
             (setup.service(&self.http_context_map)?, self.allowed_paths, self.allowed_methods);
-        let screen = move |head: &Parts| {
+        let filter = move |head: &Parts| {
             let is_known = paths.as_ref().is_none_or(|paths| paths.matches(head.uri.path()).unwrap_or(false));
             let is_allowed = methods.iter().any(|method| method.eq_ignore_ascii_case(head.method.as_str()));
             let refusal = if is_known { StatusCode::METHOD_NOT_ALLOWED } else { StatusCode::NOT_FOUND };
             (!is_known || !is_allowed).then(|| refusal.into_response())
         };
-        let server = Server::new(self.server, waiting.expiration.0, Box::new(screen), setup)?;
+        let server = Server::new(self.server, waiting.expiration.0, Box::new(filter), setup)?;
         Ok(Processor::source(Handler { server, waiting }))
     }
 }
@@ -95,15 +95,15 @@ impl Component for HandleHttpRequest {
 #[async_trait]
 impl Source for Handler {
     async fn produce(&self, tx: &mut Transaction) -> Result<Next> {
-        for mut arrival in self.server.arrivals(tx).await? {
-            let mut flowfile = self.server.receive(&mut arrival, tx)?;
-            describe(&arrival.head, &mut flowfile);
-            describe_address(&arrival.head, &arrival.peer, self.server.port.has_tls(), &mut flowfile);
-            describe_client(&arrival.peer, &mut flowfile);
+        for mut incoming in self.server.requests(tx).await? {
+            let mut flowfile = self.server.receive(&mut incoming, tx)?;
+            describe(&incoming.head, &mut flowfile);
+            describe_address(&incoming.head, &incoming.peer, self.server.port.has_tls(), &mut flowfile);
+            describe_client(&incoming.peer, &mut flowfile);
             // Random, since a FlowFile's own number is used again if its commit is lost.
             let identifier = uuid::Uuid::new_v4().to_string();
             flowfile.set(IDENTIFIER, &identifier);
-            self.waiting.add(identifier, arrival.reply);
+            self.waiting.add(identifier, incoming.reply);
             tx.send(flowfile, "success")?;
         }
         Ok(if self.server.has_more() { Next::Now } else { Next::Idle })

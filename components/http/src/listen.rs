@@ -12,9 +12,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::headers;
-use crate::server::{Arrival, Server, ServerSettings};
+use crate::server::{IncomingRequest, Server, ServerSettings};
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const COMMIT_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Makes a FlowFile of the body of each POST or PUT request.
 ///
@@ -61,7 +61,7 @@ impl Component for ListenHttp {
         let status = StatusCode::from_u16(self.return_code).ok().filter(StatusCode::is_success);
         let status = status.ok_or_else(|| ConfigError::property("return_code", "Choose a status from 200 to 299."))?;
         let base = self.base_path.trim().trim_matches('/').to_owned();
-        let screen = move |head: &Parts| {
+        let filter = move |head: &Parts| {
             let rest = head.uri.path().trim_matches('/').strip_prefix(&base);
             match (rest.map(|rest| rest.trim_start_matches('/')), &head.method) {
                 (Some(""), &Method::POST | &Method::PUT) => None,
@@ -70,7 +70,7 @@ impl Component for ListenHttp {
                 _ => Some(StatusCode::NOT_FOUND.into_response()),
             }
         };
-        let server = Server::new(self.server, PATIENCE, Box::new(screen), setup)?;
+        let server = Server::new(self.server, COMMIT_TIMEOUT, Box::new(filter), setup)?;
         let names = self.http_headers_to_receive_as_attributes_regex;
         let headers = names.map(|names| Regex::new(&format!("(?i){}", names.as_str()))).transpose();
         let headers =
@@ -82,11 +82,11 @@ impl Component for ListenHttp {
 #[async_trait]
 impl Source for Listener {
     async fn produce(&self, tx: &mut Transaction) -> Result<Next> {
-        for mut arrival in self.server.arrivals(tx).await? {
-            let mut flowfile = self.server.receive(&mut arrival, tx)?;
-            self.describe(&arrival, &mut flowfile)?;
+        for mut incoming in self.server.requests(tx).await? {
+            let mut flowfile = self.server.receive(&mut incoming, tx)?;
+            self.describe(&incoming, &mut flowfile)?;
             tx.send(flowfile, "success")?;
-            let (reply, status) = (arrival.reply, self.status);
+            let (reply, status) = (incoming.reply, self.status);
             tx.after_sync(async move {
                 // A client that has gone will send it again.
                 let _ = reply.send(status.into_response());
@@ -102,7 +102,7 @@ impl Source for Listener {
 }
 
 impl Listener {
-    fn describe(&self, Arrival { head, peer, .. }: &Arrival, flowfile: &mut FlowFile) -> Result<()> {
+    fn describe(&self, IncomingRequest { head, peer, .. }: &IncomingRequest, flowfile: &mut FlowFile) -> Result<()> {
         if let Some(names) = &self.headers {
             let mut wanted = Vec::new();
             for (name, value) in headers::without_credentials(&head.headers) {

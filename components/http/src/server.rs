@@ -55,9 +55,9 @@ pub struct ServerSettings {
 }
 
 /// Looks at the head of a request, and answers those that are not for the flow.
-pub type Screen = Box<dyn Fn(&Parts) -> Option<Response> + Send + Sync>;
+pub type RequestFilter = Box<dyn Fn(&Parts) -> Option<Response> + Send + Sync>;
 
-pub struct Arrival {
+pub struct IncomingRequest {
     pub head: Parts,
     pub peer: Peer,
     body: SpooledTempFile,
@@ -67,80 +67,80 @@ pub struct Arrival {
 
 pub struct Server {
     pub port: Arc<Port>,
-    door: Arc<Door>,
+    handler: Arc<RequestHandler>,
 }
 
-struct Door {
-    inbox: Arc<Inbox<Arrival>>,
+struct RequestHandler {
+    inbox: Arc<Inbox<IncomingRequest>>,
     token: Option<String>,
     max_size: DataSize,
     decompresses: bool,
     origins: Vec<String>,
     /// How long a client waits for the flow.
-    patience: Duration,
-    screen: Screen,
+    timeout: Duration,
+    filter: RequestFilter,
 }
 
 impl Server {
     pub fn new(
         settings: ServerSettings,
-        patience: Duration,
-        screen: Screen,
+        timeout: Duration,
+        filter: RequestFilter,
         setup: &mut Setup,
     ) -> Result<Self, ConfigError> {
-        let door = Door {
+        let handler = RequestHandler {
             inbox: Inbox::new(setup.waker()),
             token: settings.bearer_token.filter(|token| !token.is_empty()),
             max_size: settings.max_request_size,
             decompresses: settings.decompress,
             origins: settings.allowed_origins.unwrap_or_default(),
-            patience,
-            screen,
+            timeout,
+            filter,
         };
         let port = Port::new(&settings.listening_address, settings.listening_port, Some(settings.security), setup)?;
-        Ok(Self { port, door: door.into() })
+        Ok(Self { port, handler: handler.into() })
     }
 
     /// Opens the port if need be, and gives the requests whose clients are still waiting.
-    pub async fn arrivals(&self, tx: &mut Transaction) -> Result<Vec<Arrival>> {
-        let door = self.door.clone();
-        self.port.open_tcp(move |stream, peer| door.clone().serve(stream, peer)).await?;
-        let mut arrivals = self.door.inbox.take(tx.room().min(REQUESTS_PER_COMMIT), tx);
-        arrivals.retain(|arrival| !arrival.reply.is_closed());
-        Ok(arrivals)
+    pub async fn requests(&self, tx: &mut Transaction) -> Result<Vec<IncomingRequest>> {
+        let handler = self.handler.clone();
+        self.port.open_tcp(move |stream, peer| handler.clone().serve(stream, peer)).await?;
+        let mut requests = self.handler.inbox.take(tx.room().min(REQUESTS_PER_COMMIT), tx);
+        requests.retain(|incoming| !incoming.reply.is_closed());
+        Ok(requests)
     }
 
     pub fn has_more(&self) -> bool {
-        !self.door.inbox.is_empty()
+        !self.handler.inbox.is_empty()
     }
 
-    pub fn receive(&self, arrival: &mut Arrival, tx: &mut Transaction) -> Result<FlowFile> {
+    pub fn receive(&self, incoming: &mut IncomingRequest, tx: &mut Transaction) -> Result<FlowFile> {
         let (mut flowfile, mut writer) =
-            (tx.receive(self.port.uri("http", "https") + arrival.head.uri.path()), tx.writer());
-        arrival.body.rewind().and_then(|()| std::io::copy(&mut arrival.body, &mut writer)).map_err(Error::fault)?;
+            (tx.receive(self.port.uri("http", "https") + incoming.head.uri.path()), tx.writer());
+        incoming.body.rewind().and_then(|()| std::io::copy(&mut incoming.body, &mut writer)).map_err(Error::fault)?;
         flowfile.set_content(writer.finish()?);
-        if let Some(kind) = headers::media_type(&arrival.head.headers) {
+        if let Some(kind) = headers::media_type(&incoming.head.headers) {
             flowfile.set("mime.type", kind);
         }
         Ok(flowfile)
     }
 
     pub async fn close(&self) {
-        self.door.inbox.clear();
+        self.handler.inbox.clear();
         self.port.close().await;
     }
 }
 
-impl Door {
+impl RequestHandler {
     async fn serve(self: Arc<Self>, stream: Result<Box<dyn Stream>, String>, peer: Peer) {
         let stream = match stream {
             Ok(stream) => TokioIo::new(stream),
             Err(warning) => return self.inbox.warn(warning),
         };
         let answer = |request| {
-            let door = self.clone();
+            let handler = self.clone();
             let peer = peer.clone();
-            async move { Ok::<_, Infallible>(door.answer(request, peer).await.unwrap_or_else(|refusal| *refusal)) }
+            async move { Ok::<_, Infallible>(handler.answer(request, peer).await.unwrap_or_else(|refusal| *refusal)) }
         };
         let mut builder = hyper::server::conn::http1::Builder::new();
         // A client that goes away is no concern of the flow's.
@@ -157,7 +157,7 @@ impl Door {
         let body = self.spool(body).await?;
         let (head, body) = self.decompress(head, body).await?;
         let (reply, answer) = oneshot::channel();
-        self.inbox.put(Arrival { head, peer, body, reply }, 0).await;
+        self.inbox.put(IncomingRequest { head, peer, body, reply }, 0).await;
         // Back pressure can set in after a request was let in. Those not yet taken are then turned away.
         let shed = async {
             loop {
@@ -168,7 +168,7 @@ impl Door {
             }
         };
         tokio::select! {
-            answer = tokio::time::timeout(self.patience, answer) => answer.ok().and_then(Result::ok).ok_or_else(busy),
+            answer = tokio::time::timeout(self.timeout, answer) => answer.ok().and_then(Result::ok).ok_or_else(busy),
             never = shed => never,
         }
     }
@@ -183,7 +183,7 @@ impl Door {
         if self.token.as_ref().is_some_and(|token| Sha256::digest(token) != Sha256::digest(given)) {
             return Err(Box::new((StatusCode::UNAUTHORIZED, [(header::WWW_AUTHENTICATE, "Bearer")]).into_response()));
         }
-        if let Some(answer) = (self.screen)(head) {
+        if let Some(answer) = (self.filter)(head) {
             return Err(answer.into());
         }
         if value(header::CONTENT_LENGTH)

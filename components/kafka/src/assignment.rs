@@ -10,12 +10,12 @@ use rdkafka::error::{KafkaError, KafkaResult, RDKafkaErrorCode};
 use rdkafka::types::RDKafkaRespErr;
 use rdkafka::{ClientContext, Offset, TopicPartitionList};
 
-use crate::connection::Trouble;
+use crate::connection::LastError;
 use crate::subscription::{Position, Subscription};
 
 /// Is called by the library, from inside a poll.
 pub struct Assigner {
-    pub trouble: Trouble,
+    pub last_error: LastError,
     subscription: Arc<Subscription>,
     /// With the recorded starts. A preview has none, and commits nothing.
     state: Option<State>,
@@ -31,7 +31,7 @@ pub enum Rebalanced {
 
 impl Assigner {
     pub fn new(subscription: Arc<Subscription>, state: Option<State>) -> Self {
-        Self { trouble: Trouble::default(), subscription, state, rebalanced: Mutex::default() }
+        Self { last_error: LastError::default(), subscription, state, rebalanced: Mutex::default() }
     }
 
     /// What the last poll did, if it gave nothing because the group changed.
@@ -67,11 +67,11 @@ fn is_overtaken(error: &KafkaError) -> bool {
 
 impl ClientContext for Assigner {
     fn log(&self, level: RDKafkaLogLevel, facility: &str, message: &str) {
-        self.trouble.log(level, facility, message);
+        self.last_error.log(level, facility, message);
     }
 
     fn error(&self, error: KafkaError, reason: &str) {
-        self.trouble.error(error, reason);
+        self.last_error.error(error, reason);
     }
 }
 

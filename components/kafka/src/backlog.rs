@@ -5,14 +5,14 @@ use leat_sdk::{Backlog, Kept, ReportsBacklog, State, async_trait};
 use crate::subscription::{Position, Subscription};
 
 /// What the cluster has for a subscription, seen from outside the group.
-pub struct Survey {
+pub struct GroupOffsets {
     pub names: Vec<String>,
     pub positions: Vec<Position>,
 }
 
-impl Survey {
-    pub fn take(subscription: &Subscription, state: &State) -> Result<Self, String> {
-        let (consumer, metadata) = subscription.cluster.look(&subscription.group)?;
+impl GroupOffsets {
+    pub fn fetch(subscription: &Subscription, state: &State) -> Result<Self, String> {
+        let (consumer, metadata) = subscription.cluster.fetch_metadata(&subscription.group)?;
         let positions = subscription.positions(&consumer, subscription.partitions(&metadata), state);
         let positions = positions.map_err(|error| format!("The offsets cannot be read: {error}."))?;
         Ok(Self { names: subscription.names(&metadata), positions })
@@ -26,11 +26,11 @@ impl Survey {
 #[async_trait]
 impl ReportsBacklog for Subscription {
     async fn backlog(&self, kept: Kept) -> Result<Option<Backlog>, String> {
-        let survey = Survey::take(self, &kept.state)?;
-        if survey.positions.is_empty() {
+        let offsets = GroupOffsets::fetch(self, &kept.state)?;
+        if offsets.positions.is_empty() {
             return Err(self.nothing_to_read());
         }
-        Ok(Some(match survey.waiting() {
+        Ok(Some(match offsets.waiting() {
             0 => Backlog::caught_up(jiff::Timestamp::now().as_millisecond()),
             records => Backlog { records: Some(records), ..Backlog::default() },
         }))

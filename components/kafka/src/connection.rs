@@ -75,9 +75,9 @@ pub struct Cluster {
 
 /// Keeps the last cause that the library gave, since a call that fails says only that it timed out.
 #[derive(Clone, Default)]
-pub struct Trouble(Arc<Mutex<Option<String>>>);
+pub struct LastError(Arc<Mutex<Option<String>>>);
 
-impl ClientContext for Trouble {
+impl ClientContext for LastError {
     fn log(&self, _: RDKafkaLogLevel, _: &str, message: &str) {
         tracing::debug!("Kafka: {message}");
     }
@@ -90,7 +90,7 @@ impl ClientContext for Trouble {
     }
 }
 
-impl ConsumerContext for Trouble {}
+impl ConsumerContext for LastError {}
 
 impl ServiceKind for Cluster {
     const KIND: &'static str = "kafka-connection";
@@ -152,20 +152,20 @@ impl Cluster {
         format!("kafka://{}/{topic}", self.servers.split(',').next().unwrap_or_default().trim())
     }
 
-    pub fn explain(&self, error: &KafkaError, trouble: &Trouble) -> String {
-        let cause = trouble.0.lock().take().unwrap_or_else(|| error.to_string());
+    pub fn explain(&self, error: &KafkaError, last_error: &LastError) -> String {
+        let cause = last_error.0.lock().take().unwrap_or_else(|| error.to_string());
         format!("Kafka at {} cannot be used: {}.", self.servers, cause.trim_end_matches('.'))
     }
 
     /// A consumer that joins no group, with what the cluster says of its topics.
-    pub fn look(&self, group: &str) -> Result<(BaseConsumer<Trouble>, Metadata), String> {
-        let trouble = Trouble::default();
+    pub fn fetch_metadata(&self, group: &str) -> Result<(BaseConsumer<LastError>, Metadata), String> {
+        let last_error = LastError::default();
         let consumer: BaseConsumer<_> =
-            self.client(&[("group.id", group), ("enable.auto.commit", "false")], trouble.clone())?;
+            self.client(&[("group.id", group), ("enable.auto.commit", "false")], last_error.clone())?;
         let metadata = consumer.fetch_metadata(None, self.timeout).map_err(|error| {
             // Causes arrive only by polling.
             while consumer.poll(Duration::from_millis(10)).is_some() {}
-            self.explain(&error, &trouble)
+            self.explain(&error, &last_error)
         })?;
         Ok((consumer, metadata))
     }
@@ -186,7 +186,7 @@ impl Verify for Topics {
     }
 
     async fn choices(&self) -> Result<Vec<String>, String> {
-        let (_, metadata) = self.0.look("leat")?;
+        let (_, metadata) = self.0.fetch_metadata("leat")?;
         let mut names: Vec<_> = metadata.topics().iter().map(|topic| topic.name().to_owned()).collect();
         names.retain(|name| !name.starts_with("__"));
         names.sort();

@@ -11,7 +11,7 @@ use rdkafka::{Message, Offset, TopicPartitionList};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::backlog::Survey;
+use crate::backlog::GroupOffsets;
 use crate::connection::{Cluster, EXAMPLE, Topics};
 use crate::member::{Member, TOPIC_SEARCH_MILLIS};
 use crate::messages::{Packer, Packing};
@@ -208,14 +208,14 @@ impl Reader {
     /// `None` if this transaction must be durable first.
     fn join(&self, tx: &mut Transaction) -> Result<Option<Member>> {
         // This also finds a cluster that is away, or refuses the login.
-        let survey = Survey::take(&self.subscription, &tx.committed_state()).map_err(Error::Fault)?;
-        if !tx.is_preview() && self.subscription.record_starts(&survey.positions, tx) {
+        let offsets = GroupOffsets::fetch(&self.subscription, &tx.committed_state()).map_err(Error::Fault)?;
+        if !tx.is_preview() && self.subscription.record_starts(&offsets.positions, tx) {
             tx.after_sync(async { Ok(()) });
             return Ok(None);
         }
-        if survey.positions.is_empty() {
+        if offsets.positions.is_empty() {
             return Err(Error::Fault(self.subscription.nothing_to_read()));
         }
-        Member::join(&self.subscription, survey, self.waker.clone(), tx).map(Some)
+        Member::join(&self.subscription, offsets, self.waker.clone(), tx).map(Some)
     }
 }

@@ -13,7 +13,7 @@ use rdkafka::message::OwnedMessage;
 use rdkafka::{Message, TopicPartitionList};
 
 use crate::assignment::{Assigner, Rebalanced};
-use crate::backlog::Survey;
+use crate::backlog::GroupOffsets;
 use crate::subscription::Subscription;
 
 const BYTES_PER_COMMIT: usize = 16 << 20;
@@ -40,7 +40,12 @@ struct Progress {
 }
 
 impl Member {
-    pub fn join(subscription: &Arc<Subscription>, survey: Survey, waker: Waker, tx: &Transaction) -> Result<Self> {
+    pub fn join(
+        subscription: &Arc<Subscription>,
+        offsets: GroupOffsets,
+        waker: Waker,
+        tx: &Transaction,
+    ) -> Result<Self> {
         let is_preview = tx.is_preview();
         let mut group = subscription.group.clone();
         if is_preview {
@@ -65,8 +70,8 @@ impl Member {
             let waker = waker.clone();
             runtime.spawn(async move { waker.wake() });
         });
-        let owed = survey.waiting().max(is_preview.into());
-        let progress = Progress { names: survey.names, searched_at: Instant::now(), is_assigned: false, owed };
+        let owed = offsets.waiting().max(is_preview.into());
+        let progress = Progress { names: offsets.names, searched_at: Instant::now(), is_assigned: false, owed };
         let member = Self {
             consumer,
             subscription: subscription.clone(),
@@ -176,6 +181,6 @@ impl Member {
     }
 
     fn fault(&self, error: &KafkaError) -> Error {
-        Error::Fault(self.subscription.cluster.explain(error, &self.consumer.context().trouble))
+        Error::Fault(self.subscription.cluster.explain(error, &self.consumer.context().last_error))
     }
 }

@@ -15,7 +15,7 @@ use rdkafka::producer::{DeliveryFuture, FutureProducer, FutureRecord};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::connection::{Cluster, EXAMPLE, Topics, Trouble};
+use crate::connection::{Cluster, EXAMPLE, LastError, Topics};
 use crate::headers;
 
 const MESSAGES_IN_FLIGHT: usize = 10_000;
@@ -74,14 +74,14 @@ struct Publisher {
     config: PublishKafka,
     cluster: Arc<Cluster>,
     formats: Option<Formats>,
-    trouble: Trouble,
-    producer: Mutex<Option<FutureProducer<Trouble>>>,
+    last_error: LastError,
+    producer: Mutex<Option<FutureProducer<LastError>>>,
 }
 
 /// The messages of one batch that are on their way, each with the place of its FlowFile and its size.
-struct Flight<'a> {
+struct PendingSends<'a> {
     publisher: &'a Publisher,
-    producer: FutureProducer<Trouble>,
+    producer: FutureProducer<LastError>,
     pending: VecDeque<(usize, usize, DeliveryFuture)>,
     bytes: usize,
     /// For each FlowFile, how many of its messages are confirmed.
@@ -130,7 +130,7 @@ impl Component for PublishKafka {
             config: self,
             cluster,
             formats,
-            trouble: Trouble::default(),
+            last_error: LastError::default(),
             producer: Mutex::default(),
         }))
     }
@@ -142,7 +142,7 @@ impl BatchProcessor for Publisher {
         if batch.is_empty() {
             return Ok(Next::Idle);
         }
-        let mut flight = Flight {
+        let mut sends = PendingSends {
             publisher: self,
             producer: self.producer()?,
             pending: VecDeque::new(),
@@ -150,19 +150,19 @@ impl BatchProcessor for Publisher {
             outcomes: Vec::new(),
         };
         for (place, flowfile) in batch.iter().enumerate() {
-            flight.outcomes.push(Ok(0));
-            let sent = flight.fault().map_or_else(|| self.publish(flowfile, tx, &mut flight), Err);
-            flight.note(place, sent.map(|()| 0));
+            sends.outcomes.push(Ok(0));
+            let sent = sends.fault().map_or_else(|| self.publish(flowfile, tx, &mut sends), Err);
+            sends.note(place, sent.map(|()| 0));
         }
-        while flight.land_one() {}
-        if let Some(fault) = flight.fault() {
+        while sends.await_oldest() {}
+        if let Some(fault) = sends.fault() {
             // A producer that has failed may never work again.
             self.producer.lock().take();
-            if !flight.outcomes.iter().any(Result::is_ok) {
+            if !sends.outcomes.iter().any(Result::is_ok) {
                 return Err(fault);
             }
         }
-        for (mut flowfile, outcome) in batch.into_iter().zip(flight.outcomes) {
+        for (mut flowfile, outcome) in batch.into_iter().zip(sends.outcomes) {
             match outcome {
                 Ok(count) => {
                     flowfile.set("msg.count", count.to_string());
@@ -182,7 +182,7 @@ impl BatchProcessor for Publisher {
 }
 
 impl Publisher {
-    fn producer(&self) -> Result<FutureProducer<Trouble>> {
+    fn producer(&self) -> Result<FutureProducer<LastError>> {
         let mut producer = self.producer.lock();
         if let Some(producer) = &*producer {
             return Ok(producer.clone());
@@ -198,10 +198,10 @@ impl Publisher {
             ("message.max.bytes", &size),
             ("compression.type", ["none", "gzip", "snappy", "lz4", "zstd"][self.config.compression_type as usize]),
         ];
-        Ok(producer.insert(self.cluster.client(&settings, self.trouble.clone()).map_err(Error::Fault)?).clone())
+        Ok(producer.insert(self.cluster.client(&settings, self.last_error.clone()).map_err(Error::Fault)?).clone())
     }
 
-    fn publish(&self, flowfile: &FlowFile, tx: &Transaction, flight: &mut Flight) -> Result<()> {
+    fn publish(&self, flowfile: &FlowFile, tx: &Transaction, sends: &mut PendingSends) -> Result<()> {
         let (envelope, limit) = (self.envelope(flowfile)?, self.config.max_request_size);
         if let Some(formats) = &self.formats {
             // A bad record must be found before any of the others is published.
@@ -213,14 +213,14 @@ impl Publisher {
                 sink.write(&record).and_then(|()| sink.finish())?;
                 let key =
                     self.config.message_key_field.as_ref().and_then(|field| record.get(field)).map(|key| key.to_text());
-                flight.send(&envelope, key.as_deref().map_or(&envelope.key, str::as_bytes), Some(&bytes.0.lock()))?;
+                sends.send(&envelope, key.as_deref().map_or(&envelope.key, str::as_bytes), Some(&bytes.0.lock()))?;
             }
             return Ok(());
         }
         let Some(demarcator) = self.config.message_demarcator.as_deref().map(str::as_bytes) else {
             let is_tombstone =
                 flowfile.size() == 0 && flowfile.attribute("kafka.tombstone").is_some_and(|flag| flag == "true");
-            return flight.send(&envelope, &envelope.key, (!is_tombstone).then_some(&tx.read_all(flowfile, limit)?));
+            return sends.send(&envelope, &envelope.key, (!is_tombstone).then_some(&tx.read_all(flowfile, limit)?));
         };
         let (mut content, mut message) = (tx.read(flowfile), Vec::new());
         loop {
@@ -229,7 +229,7 @@ impl Publisher {
             if count == 0 || message.ends_with(demarcator) || message.len() as u64 > limit.0 {
                 let value = message.strip_suffix(demarcator).unwrap_or(&message);
                 if !value.is_empty() {
-                    flight.send(&envelope, &envelope.key, Some(value))?;
+                    sends.send(&envelope, &envelope.key, Some(value))?;
                 }
                 message.clear();
             }
@@ -272,17 +272,17 @@ impl Publisher {
             }
             // Another FlowFile may be for another topic.
             Some(UnknownTopic | UnknownTopicOrPartition | InvalidTopic | TopicAuthorizationFailed) => {
-                Error::Rejected(self.cluster.explain(error, &self.trouble))
+                Error::Rejected(self.cluster.explain(error, &self.last_error))
             }
-            _ => Error::Fault(self.cluster.explain(error, &self.trouble)),
+            _ => Error::Fault(self.cluster.explain(error, &self.last_error)),
         }
     }
 }
 
-impl Flight<'_> {
+impl PendingSends<'_> {
     /// For the FlowFile that was begun last.
     fn send(&mut self, envelope: &Envelope, key: &[u8], value: Option<&[u8]>) -> Result<()> {
-        while (self.pending.len() >= MESSAGES_IN_FLIGHT || self.bytes >= BYTES_IN_FLIGHT) && self.land_one() {}
+        while (self.pending.len() >= MESSAGES_IN_FLIGHT || self.bytes >= BYTES_IN_FLIGHT) && self.await_oldest() {}
         self.fault().map_or(Ok(()), Err)?;
         let Envelope { topic, partition, headers, .. } = envelope;
         let key = Some(key).filter(|key| !key.is_empty());
@@ -296,7 +296,7 @@ impl Flight<'_> {
     }
 
     /// Waits for the oldest. The producer's own time-out bounds that.
-    fn land_one(&mut self) -> bool {
+    fn await_oldest(&mut self) -> bool {
         let Some((place, size, delivery)) = self.pending.pop_front() else { return false };
         self.bytes -= size;
         let outcome = match leat_sdk::wait(delivery) {

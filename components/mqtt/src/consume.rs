@@ -105,9 +105,9 @@ impl Source for Consumer {
         while tx.room() > 0
             && count < MESSAGES_PER_COMMIT
             && bytes < BYTES_PER_COMMIT
-            && let Some(arrival) = session.take()
+            && let Some(incoming) = session.take()
         {
-            let message = match arrival {
+            let message = match incoming {
                 Ok(message) => message,
                 // Those at QoS 0 will not come again, so what has been taken is kept.
                 Err(_) if count > 0 => return Ok(Next::Now),

@@ -20,13 +20,13 @@ const MESSAGE_OVERHEAD: usize = 256;
 const MAX_UNSUBSCRIBED: usize = 10_000;
 const HANG_UP_WAIT: Duration = Duration::from_secs(1);
 
-type Arrival = Result<(Message, OwnedSemaphorePermit)>;
+type Incoming = Result<(Message, OwnedSemaphorePermit)>;
 
 pub struct Session {
     pub client: Client,
     /// Messages were taken and never acknowledged. Only a new connection gets them again.
     pub is_in_doubt: Arc<AtomicBool>,
-    arrivals: mpsc::UnboundedReceiver<Arrival>,
+    incoming_messages: mpsc::UnboundedReceiver<Incoming>,
     unsubscribed: HashSet<String>,
     task: JoinHandle<()>,
 }
@@ -34,15 +34,15 @@ pub struct Session {
 impl Session {
     pub async fn open(broker: &Arc<Broker>, client_id: &str, waker: Waker) -> Result<Self> {
         let Connection { client, events, .. } = broker.connect(Some(client_id)).await?;
-        let (sender, arrivals) = mpsc::unbounded_channel();
+        let (sender, incoming_messages) = mpsc::unbounded_channel();
         let task = tokio::spawn(listen(events, broker.clone(), sender, waker));
-        Ok(Self { client, is_in_doubt: Arc::default(), arrivals, unsubscribed: HashSet::new(), task })
+        Ok(Self { client, is_in_doubt: Arc::default(), incoming_messages, unsubscribed: HashSet::new(), task })
     }
 
     /// An error is the end of the connection.
     pub fn take(&mut self) -> Option<Result<Message>> {
-        let arrival = self.arrivals.try_recv().ok()?;
-        Some(arrival.map(|(message, _)| message))
+        let incoming = self.incoming_messages.try_recv().ok()?;
+        Some(incoming.map(|(message, _)| message))
     }
 
     pub fn unsubscribe(&mut self, filter: &str) {
@@ -55,7 +55,7 @@ impl Session {
     /// Leaves, after the acknowledgements that are on their way.
     pub async fn close(mut self, patience: Duration) {
         let _ = self.client.disconnect();
-        let _ = timeout(patience, async { while self.arrivals.recv().await.is_some() {} }).await;
+        let _ = timeout(patience, async { while self.incoming_messages.recv().await.is_some() {} }).await;
     }
 }
 
@@ -66,10 +66,15 @@ impl Drop for Session {
 }
 
 /// Ends with the connection, whose fault is the last thing that it passes on.
-async fn listen(mut events: Events, broker: Arc<Broker>, arrivals: mpsc::UnboundedSender<Arrival>, waker: Waker) {
+async fn listen(
+    mut events: Events,
+    broker: Arc<Broker>,
+    incoming_messages: mpsc::UnboundedSender<Incoming>,
+    waker: Waker,
+) {
     let room = Arc::new(Semaphore::new(WAITING_BYTES));
     loop {
-        let arrival = match events.next().await {
+        let incoming = match events.next().await {
             Ok(Event::Message(message)) => {
                 let size = (message.topic.len() + message.payload.len() + MESSAGE_OVERHEAD).min(WAITING_BYTES);
                 let Ok(share) = room.clone().acquire_many_owned(size as u32).await else { return };
@@ -86,8 +91,8 @@ async fn listen(mut events: Events, broker: Arc<Broker>, arrivals: mpsc::Unbound
             Ok(_) => continue,
             Err(failure) => Err(broker.explain(failure)),
         };
-        let is_last = arrival.is_err();
-        let is_heard = arrivals.send(arrival).is_ok();
+        let is_last = incoming.is_err();
+        let is_heard = incoming_messages.send(incoming).is_ok();
         waker.wake();
         if is_last || !is_heard {
             return;

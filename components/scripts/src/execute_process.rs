@@ -9,8 +9,8 @@ use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::follow::Following;
-use crate::program::{Ending, Program};
+use crate::follow::RunningProgram;
+use crate::program::{Exit, Program};
 
 /// Runs a program, and makes a FlowFile of what it prints.
 ///
@@ -46,7 +46,7 @@ pub struct ExecuteProcess {
 
 struct Runner {
     program: Arc<Program>,
-    following: Mutex<Option<Following>>,
+    running_program: Mutex<Option<RunningProgram>>,
     config: ExecuteProcess,
 }
 
@@ -70,7 +70,7 @@ impl Component for ExecuteProcess {
         let timeout = if self.batch_duration.is_some() { TimeSpan::default() } else { self.timeout };
         let program = Program::new(&self.command, arguments, self.working_directory.clone(), timeout, setup)?.into();
         setup.default_interval(TimeSpan::from_secs(60));
-        Ok(Processor::source(Runner { program, following: Mutex::default(), config: self }))
+        Ok(Processor::source(Runner { program, running_program: Mutex::default(), config: self }))
     }
 }
 
@@ -81,36 +81,38 @@ impl Source for Runner {
         let Some(every) = self.config.batch_duration else {
             let arguments = self.program.arguments(&())?;
             let mut writer = tx.writer();
-            let ending = self.program.run(&(), &arguments, None, &mut writer, with_errors, pending()).await?;
-            return self.conclude(writer.finish()?, &arguments, ending, tx);
+            let exit = self.program.run(&(), &arguments, None, &mut writer, with_errors, pending()).await?;
+            return self.conclude(writer.finish()?, &arguments, exit, tx);
         };
-        let mut slot = self.following.lock();
-        let following = match &mut *slot {
-            Some(following) => following,
-            none => {
-                none.insert(Following::start(self.program.clone(), self.program.arguments(&())?.into(), with_errors))
-            }
+        let mut slot = self.running_program.lock();
+        let running_program = match &mut *slot {
+            Some(running_program) => running_program,
+            none => none.insert(RunningProgram::start(
+                self.program.clone(),
+                self.program.arguments(&())?.into(),
+                with_errors,
+            )),
         };
-        let arguments = following.arguments.clone();
-        let (bytes, ending) = following.take();
-        if let Some(ending) = ending {
+        let arguments = running_program.arguments.clone();
+        let (bytes, exit) = running_program.take();
+        if let Some(exit) = exit {
             *slot = None;
-            return self.conclude(tx.write_all(&bytes)?, &arguments, ending?, tx);
+            return self.conclude(tx.write_all(&bytes)?, &arguments, exit?, tx);
         }
         self.send_lines(&bytes, &arguments, tx)?;
         Ok(Next::Later(tx.now() + every.millis().max(1)))
     }
 
     fn send_remainder(&self, tx: &mut Transaction) -> Result<bool> {
-        let Some(following) = self.following.lock().take() else { return Ok(false) };
-        let arguments = following.arguments.clone();
-        let bytes = following.finish();
+        let Some(running_program) = self.running_program.lock().take() else { return Ok(false) };
+        let arguments = running_program.arguments.clone();
+        let bytes = running_program.finish();
         self.send_lines(&bytes, &arguments, tx)?;
         Ok(!bytes.is_empty())
     }
 
     async fn stopped(&self) {
-        self.following.lock().take();
+        self.running_program.lock().take();
     }
 }
 
@@ -136,18 +138,17 @@ impl Runner {
         flowfile
     }
 
-    fn conclude(&self, content: Content, arguments: &[String], ending: Ending, tx: &mut Transaction) -> Result<Next> {
+    fn conclude(&self, content: Content, arguments: &[String], exit: Exit, tx: &mut Transaction) -> Result<Next> {
         let name = self.program.name();
-        let failure =
-            (ending.status != 0).then(|| format!("{name} ended with status {}. {}", ending.status, ending.errors));
-        if failure.is_none() && !ending.errors.is_empty() && !self.config.redirect_error_stream {
-            tx.bulletin(Level::Warning, &ending.errors);
+        let failure = (exit.status != 0).then(|| format!("{name} ended with status {}. {}", exit.status, exit.errors));
+        if failure.is_none() && !exit.errors.is_empty() && !self.config.redirect_error_stream {
+            tx.bulletin(Level::Warning, &exit.errors);
         }
         if content.size() == 0 {
             return failure.map_or(Ok(Next::Idle), |failure| Err(Error::fault(failure)));
         }
         let mut flowfile = self.flowfile(content, arguments, tx);
-        flowfile.set("execution.status", ending.status.to_string());
+        flowfile.set("execution.status", exit.status.to_string());
         match failure {
             Some(failure) => tx.fail(flowfile, failure.trim())?,
             None => tx.send(flowfile, "success")?,

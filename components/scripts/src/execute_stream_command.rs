@@ -124,13 +124,13 @@ impl Pipe {
         let (config, mut writer, name) = (&self.config, tx.writer(), self.program.name());
         let input = (!config.ignore_stdin).then(|| tx.read(&flowfile));
         let arguments = self.program.arguments(&flowfile)?;
-        let ending = self.program.run(&flowfile, &arguments, input, &mut writer, false, pending()).await?;
+        let exit = self.program.run(&flowfile, &arguments, input, &mut writer, false, pending()).await?;
         flowfile.set("execution.command", &name);
         flowfile.set("execution.command.args", tx.mask_secrets(&self.program.line_of(&arguments)));
-        flowfile.set("execution.status", ending.status.to_string());
-        flowfile.set("execution.error", tx.mask_secrets(&ending.errors));
-        if ending.status != 0 {
-            let reason = format!("{name} ended with status {}. {}", ending.status, ending.errors);
+        flowfile.set("execution.status", exit.status.to_string());
+        flowfile.set("execution.error", tx.mask_secrets(&exit.errors));
+        if exit.status != 0 {
+            let reason = format!("{name} ended with status {}. {}", exit.status, exit.errors);
             return tx.fail_to(flowfile, "nonzero status", reason.trim());
         }
         let content = writer.finish()?;

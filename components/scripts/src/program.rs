@@ -22,7 +22,7 @@ pub struct Program {
     timeout: TimeSpan,
 }
 
-pub struct Ending {
+pub struct Exit {
     /// -1 if a signal ended it.
     pub status: i32,
     /// The end of its standard error.
@@ -30,11 +30,11 @@ pub struct Ending {
 }
 
 /// Ends the program's process group, also when the call is terminated.
-struct Family(Option<u32>);
+struct ProcessGroup(Option<u32>);
 
-impl Drop for Family {
+impl Drop for ProcessGroup {
     fn drop(&mut self) {
-        self.0.into_iter().for_each(leat_platform::end_family);
+        self.0.into_iter().for_each(leat_platform::kill_process_group);
     }
 }
 
@@ -96,7 +96,7 @@ impl Program {
         output: &mut (impl Write + Send),
         errors_to_output: bool,
         stop: impl Future<Output = ()> + Send,
-    ) -> Result<Ending> {
+    ) -> Result<Exit> {
         let folder = self.folder.as_ref().map(|folder| folder.evaluate(attributes)).transpose()?;
         let (mut command, folder) = (self.command(attributes)?, self.base.join(folder.unwrap_or_default()));
         command.args(arguments).current_dir(&folder);
@@ -109,8 +109,8 @@ impl Program {
                 // Another FlowFile may name another folder.
                 _ => Error::rejected(format!("{} cannot be started in {}: {error}.", self.name(), folder.display())),
             })?;
-        let (family, stdin, stdout, stderr) =
-            (Family(child.id()), child.stdin.take(), child.stdout.take(), child.stderr.take());
+        let (group, stdin, stdout, stderr) =
+            (ProcessGroup(child.id()), child.stdin.take(), child.stdout.take(), child.stderr.take());
         let (output, mut errors) = (parking_lot::Mutex::new(output), Vec::new());
         let keep_errors = |piece: &[u8]| {
             errors.extend_from_slice(piece);
@@ -126,7 +126,7 @@ impl Program {
                 }
             };
             // What it left running would keep its pipes open.
-            drop(family);
+            drop(group);
             status
         };
         let all = async {
@@ -141,7 +141,7 @@ impl Program {
         let late =
             |_| Error::data(format!("{} ran past its time-out of {}, and was ended.", self.name(), self.timeout));
         let (status, ..) = tokio::time::timeout(limit, all).await.map_err(late)??;
-        Ok(Ending { status: status.code().unwrap_or(-1), errors: escape_invalid(&errors).trim().into() })
+        Ok(Exit { status: status.code().unwrap_or(-1), errors: escape_invalid(&errors).trim().into() })
     }
 
     fn command(&self, attributes: &impl Attributes) -> Result<Command> {

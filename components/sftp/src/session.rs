@@ -49,22 +49,22 @@ pub struct Server {
     pub login: Arc<Login>,
     session: Mutex<Option<Arc<Session>>>,
     /// The fingerprint of the unknown key that ended the last attempt to connect.
-    stranger: Mutex<Option<String>>,
+    unknown_key: Mutex<Option<String>>,
 }
 
 pub struct Session {
     pub sftp: RawSftpSession,
     pub can_sync: bool,
     pub can_replace: bool,
-    ssh: Handle<Doorman>,
+    ssh: Handle<HostKeyCheck>,
 }
 
-struct Doorman {
+struct HostKeyCheck {
     login: Arc<Login>,
-    stranger: Arc<Mutex<Option<String>>>,
+    unknown_key: Arc<Mutex<Option<String>>>,
 }
 
-impl client::Handler for Doorman {
+impl client::Handler for HostKeyCheck {
     type Error = Box<dyn std::error::Error + Send + Sync>;
 
     async fn check_server_key(&mut self, key: &PublicKeyOrCertificate) -> Result<bool, Self::Error> {
@@ -80,7 +80,7 @@ impl client::Handler for Doorman {
             Ok(true) => Ok(true),
             Err(russh::keys::Error::KeyChanged { .. }) => Err(changed.into()),
             _ => {
-                *self.stranger.lock() = Some(fingerprint.clone());
+                *self.unknown_key.lock() = Some(fingerprint.clone());
                 Err(format!("its key {fingerprint} is not trusted yet. If that is the right one, set it as Host key")
                     .into())
             }
@@ -96,11 +96,11 @@ impl Server {
         for path in [&mut login.private_key_path, &mut login.host_key_file].into_iter().flatten() {
             *path = setup.path(&path);
         }
-        Ok(Self { login: login.into(), session: Mutex::default(), stranger: Mutex::default() })
+        Ok(Self { login: login.into(), session: Mutex::default(), unknown_key: Mutex::default() })
     }
 
     pub fn offer(&self) -> Option<Offer> {
-        let value = self.stranger.lock().clone()?;
+        let value = self.unknown_key.lock().clone()?;
         Some(Offer { label: "Trust this key".into(), path: vec!["properties".into(), "host_key".into()], value })
     }
 
@@ -113,11 +113,11 @@ impl Server {
         if let Some(session) = slot.as_ref().filter(|session| !session.ssh.is_closed()) {
             return Ok(session.clone());
         }
-        let (limit, name, stranger) = (self.login.data_timeout.0, self.name(), Arc::<Mutex<_>>::default());
-        let doorman = Doorman { login: self.login.clone(), stranger: stranger.clone() };
-        let outcome = wait(async { tokio::time::timeout(limit, self.connect(doorman)).await });
+        let (limit, name, unknown_key) = (self.login.data_timeout.0, self.name(), Arc::<Mutex<_>>::default());
+        let handler = HostKeyCheck { login: self.login.clone(), unknown_key: unknown_key.clone() };
+        let outcome = wait(async { tokio::time::timeout(limit, self.connect(handler)).await });
         // Only now, or a backlog query that follows Verify would take its offer away for a moment.
-        *self.stranger.lock() = stranger.lock().take();
+        *self.unknown_key.lock() = unknown_key.lock().take();
         match outcome {
             Ok(Ok(session)) => Ok(slot.insert(session.into()).clone()),
             Ok(Err(cause)) => Err(unreachable(format!("{name} cannot be used: {cause}"))),
@@ -147,10 +147,10 @@ impl Server {
         format!("{}:{}", self.login.hostname, self.login.port)
     }
 
-    async fn connect(&self, doorman: Doorman) -> Result<Session, <Doorman as client::Handler>::Error> {
+    async fn connect(&self, handler: HostKeyCheck) -> Result<Session, <HostKeyCheck as client::Handler>::Error> {
         let (login, mut config) = (&self.login, client::Config::default());
         config.nodelay = true;
-        let mut ssh = client::connect(config.into(), (login.hostname.trim(), login.port), doorman).await?;
+        let mut ssh = client::connect(config.into(), (login.hostname.trim(), login.port), handler).await?;
         if !self.log_in(&mut ssh).await? {
             return Err(format!(
                 "it refused the login of `{}`. Check the user, the password and the key",
@@ -168,7 +168,7 @@ impl Server {
         Ok(Session { sftp, can_sync, can_replace, ssh })
     }
 
-    async fn log_in(&self, ssh: &mut Handle<Doorman>) -> Result<bool, <Doorman as client::Handler>::Error> {
+    async fn log_in(&self, ssh: &mut Handle<HostKeyCheck>) -> Result<bool, <HostKeyCheck as client::Handler>::Error> {
         let Login { username, password, private_key_path, private_key_passphrase, .. } = &*self.login;
         if let Some(path) = private_key_path {
             let key =

@@ -151,7 +151,7 @@ pub fn tether(command: &mut Command) {
 }
 
 /// Kills a tethered program and all that it started.
-pub fn end_family(leader: u32) {
+pub fn kill_process_group(leader: u32) {
     // SAFETY: the call takes no pointer, and the group was made for this program alone.
     unsafe { libc::killpg(leader as libc::pid_t, libc::SIGKILL) };
 }

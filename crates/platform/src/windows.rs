@@ -74,7 +74,7 @@ pub fn is_being_written(_: &Path) -> bool {
 
 pub fn tether(_: &mut Command) {}
 
-pub fn end_family(_: u32) {}
+pub fn kill_process_group(_: u32) {}
 
 pub fn prepare_display() -> bool {
     true

@@ -42,7 +42,7 @@ pub struct Worker {
 }
 
 /// Why a call has no answer. The worker is of no more use.
-pub enum Lost {
+pub enum CallError {
     OutOfTime,
     OutOfMemory,
     StackOverflow,
@@ -124,40 +124,40 @@ impl Worker {
         request: &impl Serialize,
         body: &[u8],
         caller: &Caller,
-    ) -> Result<Answer<O>, Lost> {
+    ) -> Result<Answer<O>, CallError> {
         self.send(request, body)?;
         loop {
             let (reply, body) = wire::receive(&mut self.replies).map_err(|_| self.cause_of_end())?;
             match reply {
-                Reply::Busy(_) if (caller.is_terminated)() => return Err(Lost::Terminated),
+                Reply::Busy(_) if (caller.is_terminated)() => return Err(CallError::Terminated),
                 Reply::Busy(memory) => self.has_grown |= memory > MAX_IDLE_BYTES,
-                Reply::NeedsContent => self.send(&(), &(caller.content)().map_err(Lost::Content)?)?,
+                Reply::NeedsContent => self.send(&(), &(caller.content)().map_err(CallError::Content)?)?,
                 Reply::Done(output) => return Ok(Ok((output, body))),
                 Reply::Failed(reason) => return Ok(Err(reason)),
-                Reply::OutOfTime => return Err(Lost::OutOfTime),
-                Reply::OutOfMemory => return Err(Lost::OutOfMemory),
+                Reply::OutOfTime => return Err(CallError::OutOfTime),
+                Reply::OutOfMemory => return Err(CallError::OutOfMemory),
             }
         }
     }
 
     /// A worker that has closed its pipe may have said why, so that is left for the next read to find.
-    fn send(&mut self, head: &impl Serialize, body: &[u8]) -> Result<(), Lost> {
+    fn send(&mut self, head: &impl Serialize, body: &[u8]) -> Result<(), CallError> {
         match wire::send(&mut self.requests, head, body) {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Lost::Ended(error.to_string())),
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(CallError::Ended(error.to_string())),
             _ => Ok(()),
         }
     }
 
-    fn cause_of_end(&mut self) -> Lost {
+    fn cause_of_end(&mut self) -> CallError {
         // A process that is already ending keeps its own status.
         let _ = self.child.kill();
         match self.child.wait() {
             Ok(status) => match platform::crash(status) {
-                Some(Crash::StackOverflow) => Lost::StackOverflow,
-                Some(Crash::Abort) => Lost::OutOfMemory,
-                None => Lost::Ended(status.to_string()),
+                Some(Crash::StackOverflow) => CallError::StackOverflow,
+                Some(Crash::Abort) => CallError::OutOfMemory,
+                None => CallError::Ended(status.to_string()),
             },
-            Err(error) => Lost::Ended(error.to_string()),
+            Err(error) => CallError::Ended(error.to_string()),
         }
     }
 }

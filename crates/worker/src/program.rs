@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use leat_sdk::{DataSize, Error, Result, TimeSpan, Transaction};
 
-use crate::pool::{Caller, Lost, Worker};
-use crate::wire::{Action, Allowance, Request, STACK_BYTES};
+use crate::pool::{CallError, Caller, Worker};
+use crate::wire::{Action, CallLimits, Request, STACK_BYTES};
 use crate::{Limits, Task, past_memory_limit};
 
 const COMPILING: Limits = Limits { time: TimeSpan::from_secs(20), memory: DataSize(1 << 30), overhead: 0 };
@@ -44,11 +44,11 @@ impl<T: Task> Program<T> {
 
     fn call(&self, input: &T::Input, body: &[u8], limits: Limits, caller: &Caller) -> Result<(T::Output, Vec<u8>)> {
         if (caller.is_terminated)() {
-            return Err(explain(Lost::Terminated, T::SUBJECT, limits));
+            return Err(explain(CallError::Terminated, T::SUBJECT, limits));
         }
         let (mut worker, slot) = self.load(caller)?;
-        let request = Request { slot, allowance: allowance(limits), action: Action::Run(input) };
-        let answer = worker.call(&request, body, caller).map_err(|lost| explain(lost, T::SUBJECT, limits))?;
+        let request = Request { slot, call_limits: call_limits(limits), action: Action::Run(input) };
+        let answer = worker.call(&request, body, caller).map_err(|error| explain(error, T::SUBJECT, limits))?;
         worker.put_back();
         answer.map_err(Error::Data)
     }
@@ -61,11 +61,11 @@ impl<T: Task> Program<T> {
             return Ok((worker, slot));
         }
         let slot = worker.next_slot();
-        let request = Request { slot, allowance: allowance(COMPILING), action: Action::<()>::Compile };
-        let answer = worker.call::<()>(&request, &self.source, caller).map_err(|lost| match lost {
-            Lost::OutOfTime => Error::data(format!("it takes more than {} to compile", COMPILING.time)),
-            Lost::OutOfMemory => Error::data(format!("it takes more than {} to compile", COMPILING.memory)),
-            Lost::StackOverflow => Error::data("it nests too deeply to compile"),
+        let request = Request { slot, call_limits: call_limits(COMPILING), action: Action::<()>::Compile };
+        let answer = worker.call::<()>(&request, &self.source, caller).map_err(|error| match error {
+            CallError::OutOfTime => Error::data(format!("it takes more than {} to compile", COMPILING.time)),
+            CallError::OutOfMemory => Error::data(format!("it takes more than {} to compile", COMPILING.memory)),
+            CallError::StackOverflow => Error::data("it nests too deeply to compile"),
             other => explain(other, T::SUBJECT, COMPILING),
         })?;
         if let Err(mistake) = answer {
@@ -81,23 +81,23 @@ fn no_content() -> io::Result<Vec<u8>> {
     Ok(Vec::new())
 }
 
-fn allowance(limits: Limits) -> Allowance {
-    Allowance { time: limits.time.0, memory: limits.memory.0.saturating_add(limits.overhead) }
+fn call_limits(limits: Limits) -> CallLimits {
+    CallLimits { time: limits.time.0, memory: limits.memory.0.saturating_add(limits.overhead) }
 }
 
-fn explain(lost: Lost, subject: &str, limits: Limits) -> Error {
-    match lost {
-        Lost::OutOfTime => Error::data(format!(
+fn explain(error: CallError, subject: &str, limits: Limits) -> Error {
+    match error {
+        CallError::OutOfTime => Error::data(format!(
             "{subject} ran past its time limit of {}. If it needs longer, raise `time_limit`.",
             limits.time
         )),
-        Lost::OutOfMemory => Error::Data(past_memory_limit(subject, limits.memory)),
-        Lost::StackOverflow => Error::data(format!(
+        CallError::OutOfMemory => Error::Data(past_memory_limit(subject, limits.memory)),
+        CallError::StackOverflow => Error::data(format!(
             "{subject} nests or recurses too deeply: it ran past the fixed limit of {} of stack.",
             DataSize(STACK_BYTES as u64)
         )),
-        Lost::Terminated => Error::fault("The processor was terminated."),
-        Lost::Content(error) => error.into(),
-        Lost::Ended(how) => Error::fault(format!("The worker process was ended from outside ({how}).")),
+        CallError::Terminated => Error::fault("The processor was terminated."),
+        CallError::Content(error) => error.into(),
+        CallError::Ended(how) => Error::fault(format!("The worker process was ended from outside ({how}).")),
     }
 }

@@ -37,7 +37,7 @@ fn serve<T: Task>() -> io::Result<()> {
     let mut programs = HashMap::new();
     loop {
         let (request, body) = wire::receive::<Request<T::Input>>(&mut io::stdin().lock())?;
-        watchdog::begin_call(request.allowance);
+        watchdog::begin_call(request.call_limits);
         match request.action {
             Action::Compile => answer(|| {
                 watchdog::start_clock();

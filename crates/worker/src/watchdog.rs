@@ -8,11 +8,11 @@ use leat_platform::worker as platform;
 use parking_lot::{Condvar, Mutex};
 use serde::Serialize;
 
-use crate::wire::{self, Allowance, Reply};
+use crate::wire::{self, CallLimits, Reply};
 
 const TICK: Duration = Duration::from_millis(10);
 
-static STATE: Mutex<State> = Mutex::new(State { output: None, calls: 0, allowance: None, started: None });
+static STATE: Mutex<State> = Mutex::new(State { output: None, calls: 0, call_limits: None, started: None });
 static CALL_BEGAN: Condvar = Condvar::new();
 
 struct State {
@@ -20,7 +20,7 @@ struct State {
     /// How many have begun.
     calls: u64,
     /// That of the call in hand.
-    allowance: Option<Allowance>,
+    call_limits: Option<CallLimits>,
     started: Option<Instant>,
 }
 
@@ -39,10 +39,10 @@ pub fn start_clock() {
     STATE.lock().started = Some(Instant::now());
 }
 
-pub fn begin_call(allowance: Allowance) {
+pub fn begin_call(call_limits: CallLimits) {
     let mut state = STATE.lock();
     state.calls += 1;
-    state.allowance = Some(allowance);
+    state.call_limits = Some(call_limits);
     state.started = None;
     CALL_BEGAN.notify_one();
 }
@@ -53,7 +53,7 @@ pub fn send(reply: &impl Serialize) -> io::Result<()> {
 
 pub fn end_call(reply: &impl Serialize, body: &[u8]) -> io::Result<()> {
     let mut state = STATE.lock();
-    state.allowance = None;
+    state.call_limits = None;
     state.send(reply, body)
 }
 
@@ -63,7 +63,7 @@ pub fn watch() -> io::Result<()> {
     let mut memory = platform::memory_in_use()?;
     let mut memory_before_call = memory;
     loop {
-        CALL_BEGAN.wait_while(&mut STATE.lock(), |state| state.allowance.is_none() && state.calls == calls_seen);
+        CALL_BEGAN.wait_while(&mut STATE.lock(), |state| state.call_limits.is_none() && state.calls == calls_seen);
         std::thread::sleep(TICK);
         let mut state = STATE.lock();
         if state.calls != calls_seen {
@@ -71,10 +71,10 @@ pub fn watch() -> io::Result<()> {
             memory_before_call = memory;
         }
         memory = platform::memory_in_use()?;
-        let Some(allowance) = state.allowance else { continue };
-        let reply: Reply<()> = if memory.saturating_sub(memory_before_call) > allowance.memory {
+        let Some(call_limits) = state.call_limits else { continue };
+        let reply: Reply<()> = if memory.saturating_sub(memory_before_call) > call_limits.memory {
             Reply::OutOfMemory
-        } else if state.started.is_some_and(|started| started.elapsed() > allowance.time) {
+        } else if state.started.is_some_and(|started| started.elapsed() > call_limits.time) {
             Reply::OutOfTime
         } else {
             Reply::Busy(memory)

@@ -11,7 +11,7 @@ pub const TASK_VARIABLE: &str = "LEAT_WORKER";
 pub const STACK_BYTES: usize = 256 << 20;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub struct Allowance {
+pub struct CallLimits {
     pub time: Duration,
     pub memory: u64,
 }
@@ -20,7 +20,7 @@ pub struct Allowance {
 pub struct Request<I> {
     /// Where the worker keeps the program.
     pub slot: usize,
-    pub allowance: Allowance,
+    pub call_limits: CallLimits,
     pub action: Action<I>,
 }
 

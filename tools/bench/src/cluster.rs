@@ -8,7 +8,7 @@ use leat_test_support::{Served, Server, until, zookeeper};
 use serde_json::{Value, json};
 
 use crate::report::{at_least, at_most, figure};
-use crate::yard::{Yard, files_in};
+use crate::work_dir::{WorkDir, files_in};
 
 const TIMEOUT_SECONDS: u64 = 4;
 const FILES: u64 = 600;
@@ -16,8 +16,8 @@ const FILES: u64 = 600;
 /// Each delivery takes a twentieth of a second, and no processor time to speak of.
 const FLOW: &str = include_str!("../flows/cluster.flow.toml");
 
-fn start(yard: &Yard, zookeeper: &Server, cluster: &str, count: usize) -> Result<Vec<Served>> {
-    let (leat, flow) = (std::env::current_exe()?.with_file_name("leat"), yard.path("bench.flow.toml"));
+fn start(work_dir: &WorkDir, zookeeper: &Server, cluster: &str, count: usize) -> Result<Vec<Served>> {
+    let (leat, flow) = (std::env::current_exe()?.with_file_name("leat"), work_dir.path("bench.flow.toml"));
     fs::write(&flow, FLOW)?;
     let start = |number| {
         let (name, port) = (format!("{cluster}-{number}"), zookeeper.port());
@@ -42,20 +42,20 @@ fn until_whole(node: &Served, count: usize) -> usize {
     primary(&node.until("nodes", |nodes| primary(nodes).is_some())).unwrap_or_default()
 }
 
-pub fn scaling_and_failover(yard: &Yard) -> Result<()> {
-    let (zookeeper, files) = (zookeeper(&yard.path("")), yard.scaled(FILES));
-    yard.clear("in")?;
-    (0..files).try_for_each(|number| fs::write(yard.path(&format!("in/{number}")), number.to_string()))?;
-    yard.let_input_settle();
+pub fn scaling_and_failover(work_dir: &WorkDir) -> Result<()> {
+    let (zookeeper, files) = (zookeeper(&work_dir.path("")), work_dir.scaled(FILES));
+    work_dir.clear("in")?;
+    (0..files).try_for_each(|number| fs::write(work_dir.path(&format!("in/{number}")), number.to_string()))?;
+    work_dir.let_input_settle();
     let deliver = |name, count| -> Result<_> {
-        yard.clear("out")?;
-        let (nodes, started) = (start(yard, &zookeeper, name, count)?, Instant::now());
+        work_dir.clear("out")?;
+        let (nodes, started) = (start(work_dir, &zookeeper, name, count)?, Instant::now());
         nodes[0].post("control", json!({ "action": "start" }));
-        until("all is delivered", || (0..files).all(|number| yard.path(&format!("out/{number}")).exists()));
+        until("all is delivered", || (0..files).all(|number| work_dir.path(&format!("out/{number}")).exists()));
         Ok((started.elapsed().as_secs_f64(), nodes))
     };
     let ((alone, _), (together, mut nodes)) = (deliver("one", 1)?, deliver("three", 3)?);
-    anyhow::ensure!(files_in(&yard.path("out")).count() as u64 == files, "there are more outputs than inputs");
+    anyhow::ensure!(files_in(&work_dir.path("out")).count() as u64 == files, "there are more outputs than inputs");
     figure("one node, bound by a slow sink", format!("{:.1} files/s", files as f64 / alone));
     at_least("three nodes against one", alone / together, "times", 2.5);
 
@@ -64,8 +64,8 @@ pub fn scaling_and_failover(yard: &Yard) -> Result<()> {
         let (primary, name) = (until_whole(&nodes[0], 3), format!("after-{round}"));
         let killed_at = Instant::now();
         nodes[primary].process.kill();
-        fs::write(yard.path("in").join(&name), "")?;
-        until("a new file is delivered", || yard.path("out").join(&name).exists());
+        fs::write(work_dir.path("in").join(&name), "")?;
+        until("a new file is delivered", || work_dir.path("out").join(&name).exists());
         slowest = slowest.max(killed_at.elapsed().as_secs_f64());
         nodes[primary].process.restart();
         nodes.iter().for_each(|node| _ = until_whole(node, 3));

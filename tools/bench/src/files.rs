@@ -6,19 +6,19 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 
 use crate::report::{at_least, at_most, figure, median};
-use crate::yard::{Yard, files_in};
+use crate::work_dir::{WorkDir, files_in};
 
 pub const FLOW: &str = include_str!("../flows/files.flow.toml");
 const FILES: u64 = 20_000;
 const FILE_BYTES: usize = 1024;
 
-pub fn against_a_copy_loop(yard: &Yard) -> Result<()> {
-    let count = write_input(yard)?;
+pub fn against_a_copy_loop(work_dir: &WorkDir) -> Result<()> {
+    let count = write_input(work_dir)?;
     let (mut baseline, mut own, mut peak) = (Vec::new(), Vec::new(), 0.0_f64);
     for _ in 0..3 {
-        baseline.push(copy_and_sync_each(yard)?);
-        let run = yard.run_afresh(FLOW)?;
-        check_output(yard)?;
+        baseline.push(copy_and_sync_each(work_dir)?);
+        let run = work_dir.run_afresh(FLOW)?;
+        check_output(work_dir)?;
         own.push(run.seconds);
         peak = peak.max(run.peak_megabytes);
     }
@@ -31,36 +31,39 @@ pub fn against_a_copy_loop(yard: &Yard) -> Result<()> {
 }
 
 /// Gives their number.
-pub fn write_input(yard: &Yard) -> Result<u64> {
-    yard.clear("in")?;
-    let (count, mut random, mut bytes) = (yard.scaled(FILES), fastrand::Rng::with_seed(1), [0; FILE_BYTES]);
+pub fn write_input(work_dir: &WorkDir) -> Result<u64> {
+    work_dir.clear("in")?;
+    let (count, mut random, mut bytes) = (work_dir.scaled(FILES), fastrand::Rng::with_seed(1), [0; FILE_BYTES]);
     for number in 0..count {
         random.fill(&mut bytes);
-        fs::write(yard.path(&format!("in/{number}.bin")), bytes)?;
+        fs::write(work_dir.path(&format!("in/{number}.bin")), bytes)?;
     }
-    yard.let_input_settle();
+    work_dir.let_input_settle();
     Ok(count)
 }
 
-pub fn check_output(yard: &Yard) -> Result<()> {
-    for entry in fs::read_dir(yard.path("in"))? {
+pub fn check_output(work_dir: &WorkDir) -> Result<()> {
+    for entry in fs::read_dir(work_dir.path("in"))? {
         let entry = entry?;
-        let copy = yard.path("out").join(entry.file_name());
+        let copy = work_dir.path("out").join(entry.file_name());
         ensure!(fs::read(&copy)? == fs::read(entry.path())?, "{} differs from its original", copy.display());
     }
-    ensure!(files_in(&yard.path("out")).count() == files_in(&yard.path("in")).count(), "there are files too many");
+    ensure!(
+        files_in(&work_dir.path("out")).count() == files_in(&work_dir.path("in")).count(),
+        "there are files too many"
+    );
     Ok(())
 }
 
-fn copy_and_sync_each(yard: &Yard) -> Result<f64> {
-    yard.clear("out")?;
+fn copy_and_sync_each(work_dir: &WorkDir) -> Result<f64> {
+    work_dir.clear("out")?;
     let started = Instant::now();
-    for entry in fs::read_dir(yard.path("in"))? {
+    for entry in fs::read_dir(work_dir.path("in"))? {
         let entry = entry?;
-        let mut copy = File::create(yard.path("out").join(entry.file_name()))?;
+        let mut copy = File::create(work_dir.path("out").join(entry.file_name()))?;
         std::io::copy(&mut File::open(entry.path())?, &mut copy)?;
         copy.sync_all()?;
     }
-    File::open(yard.path("out"))?.sync_all()?;
+    File::open(work_dir.path("out"))?.sync_all()?;
     Ok(started.elapsed().as_secs_f64())
 }

@@ -7,14 +7,16 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use leat_engine::{Engine, EngineOptions};
 use leat_flow::{Bindings, Document};
-use leat_sdk::{Category, Component, ConfigError, EventProcessor, FlowFile, Processor, Registry, Setup, Shape, Spec, Transaction};
+use leat_sdk::{
+    Category, Component, ConfigError, EventProcessor, FlowFile, Processor, Registry, Setup, Shape, Spec, Transaction,
+};
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use tokio::sync::oneshot;
 
 use crate::report::{at_most, figure, median};
-use crate::yard::Yard;
+use crate::work_dir::WorkDir;
 
 const TRIPS: u64 = 300;
 /// Lets the last trip's commits reach the disk.
@@ -45,11 +47,11 @@ impl EventProcessor for FinishLine {
     }
 }
 
-pub fn hops(yard: &Yard) -> Result<()> {
+pub fn hops(work_dir: &WorkDir) -> Result<()> {
     tokio::runtime::Runtime::new()?.block_on(async {
-        let (short, long) = (open(yard, "short", 1).await?, open(yard, "long", 10).await?);
+        let (short, long) = (open(work_dir, "short", 1).await?, open(work_dir, "long", 10).await?);
         let (mut one, mut ten) = (Vec::new(), Vec::new());
-        for _ in 0..yard.scaled(TRIPS) {
+        for _ in 0..work_dir.scaled(TRIPS) {
             one.push(trip(&short).await?);
             ten.push(trip(&long).await?);
         }
@@ -59,10 +61,10 @@ pub fn hops(yard: &Yard) -> Result<()> {
 
         let mut resting = Vec::new();
         for number in 0..RESTING_FLOWS {
-            resting.push(open(yard, &format!("resting-{number}"), 10).await?);
+            resting.push(open(work_dir, &format!("resting-{number}"), 10).await?);
             trip(&resting[number]).await?;
         }
-        tokio::time::sleep(yard.seconds(60)).await;
+        tokio::time::sleep(work_dir.seconds(60)).await;
         let mut after = Vec::new();
         for engine in &resting {
             after.push(trip(engine).await?);
@@ -83,7 +85,7 @@ async fn trip(engine: &Engine) -> Result<f64> {
     Ok((arrived.await? - started).as_secs_f64() * 1e3)
 }
 
-async fn open(yard: &Yard, name: &str, hops: usize) -> Result<Engine> {
+async fn open(work_dir: &WorkDir, name: &str, hops: usize) -> Result<Engine> {
     let mut flow = String::from("leat = 1\nname = 'Hops'\n");
     flow += "[processors.step-0]\ntype = 'GenerateFlowFile'\nproperties.file_size = '1 KB'\n";
     for step in 1..=hops + 1 {
@@ -95,7 +97,7 @@ async fn open(yard: &Yard, name: &str, hops: usize) -> Result<Engine> {
     leat_control::register(&mut registry);
     registry.processor::<FinishLine>();
     let plan = Document::parse(&flow)?.flow().resolve(registry.catalog(), &Bindings::default());
-    let engine = Engine::open(EngineOptions::new(yard.path(""), yard.path(name)), registry, plan).await?;
+    let engine = Engine::open(EngineOptions::new(work_dir.path(""), work_dir.path(name)), registry, plan).await?;
     engine.start(&(1..=hops + 1).map(|step| format!("step-{step}")).collect::<Vec<_>>());
     Ok(engine)
 }

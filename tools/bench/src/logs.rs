@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use crate::yard::{Yard, files_in};
+use crate::work_dir::{WorkDir, files_in};
 
 const SERVICES: [&str; 6] = ["accounts", "catalogue", "delivery", "gateway", "invoices", "search"];
 const WORDS: &str = "accepted answer backend closed connection cursor expired fetch handler index job lookup lost \
@@ -51,25 +51,25 @@ pub fn entries(count: u64) -> impl Iterator<Item = Entry> {
 }
 
 /// Makes these lines the only input.
-pub fn write_input(yard: &Yard, name: &str, lines: impl Iterator<Item = String>) -> Result<()> {
-    yard.clear("in")?;
-    let mut file = BufWriter::new(File::create(yard.path("in").join(name))?);
+pub fn write_input(work_dir: &WorkDir, name: &str, lines: impl Iterator<Item = String>) -> Result<()> {
+    work_dir.clear("in")?;
+    let mut file = BufWriter::new(File::create(work_dir.path("in").join(name))?);
     for line in lines {
         writeln!(file, "{line}")?;
     }
     file.into_inner()?.sync_all()?;
-    yard.let_input_settle();
+    work_dir.let_input_settle();
     Ok(())
 }
 
 /// Stands for a collection of lines, in any order.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Tally {
+pub struct Checksum {
     pub lines: u64,
     sum_of_hashes: u64,
 }
 
-impl Tally {
+impl Checksum {
     /// Spaces do not count, since each program lays JSON out in its own way.
     pub fn add(&mut self, line: impl Into<Vec<u8>>) {
         let (mut line, mut hasher) = (line.into(), DefaultHasher::new());

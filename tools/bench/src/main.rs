@@ -15,14 +15,14 @@ mod rsyslog;
 mod scheduler;
 mod steady;
 mod throughput;
-mod yard;
+mod work_dir;
 
 use anyhow::{Context, Result, bail};
 use clap::Parser;
 
-use yard::Yard;
+use work_dir::WorkDir;
 
-type Benchmark = fn(&Yard) -> Result<()>;
+type Benchmark = fn(&WorkDir) -> Result<()>;
 
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("throughput", throughput::against_rsyslog),
@@ -59,7 +59,7 @@ fn main() -> Result<()> {
     }
     for (name, run) in BENCHMARKS.iter().filter(|(name, _)| names.is_empty() || names.iter().any(|n| n == name)) {
         println!("{name}");
-        run(&Yard::new(shrink)?).with_context(|| format!("the benchmark `{name}` failed"))?;
+        run(&WorkDir::new(shrink)?).with_context(|| format!("the benchmark `{name}` failed"))?;
     }
     Ok(())
 }

@@ -4,22 +4,22 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use crate::logs::{Tally, write_input};
+use crate::logs::{Checksum, write_input};
 use crate::process::Finished;
 use crate::report::{at_most, figure, median};
-use crate::yard::{Yard, with_setting};
+use crate::work_dir::{WorkDir, with_setting};
 
 const FLOWFILES: u64 = 10_000_000;
 
-pub fn long_queue(yard: &Yard) -> Result<()> {
+pub fn long_queue(work_dir: &WorkDir) -> Result<()> {
     let mut opening = Vec::new();
-    for count in [FLOWFILES / 10, FLOWFILES].map(|count| yard.scaled(count)) {
+    for count in [FLOWFILES / 10, FLOWFILES].map(|count| work_dir.scaled(count)) {
         let flow =
             with_setting(include_str!("../flows/queue.flow.toml"), "make", &format!("properties.batch_size = {count}"));
-        yard.clear("data")?;
-        let filled = leave_queued(yard, &flow, count)?;
+        work_dir.clear("data")?;
+        let filled = leave_queued(work_dir, &flow, count)?;
         let nothing_runs = with_setting(&flow, "make", "disabled = true");
-        let times = (0..5).map(|_| leave_queued(yard, &nothing_runs, count).map(|run| run.seconds));
+        let times = (0..5).map(|_| leave_queued(work_dir, &nothing_runs, count).map(|run| run.seconds));
         opening.push(median(times.collect::<Result<_>>()?));
         at_most(&format!("{count} queued: peak RSS"), filled.peak_megabytes, "MB", 200.0);
         figure(&format!("{count} queued: opening and closing"), format!("{:.0} ms", opening[opening.len() - 1] * 1e3));
@@ -28,32 +28,32 @@ pub fn long_queue(yard: &Yard) -> Result<()> {
     Ok(())
 }
 
-pub fn split_with_a_crash(yard: &Yard) -> Result<()> {
-    let (count, mut wanted) = (yard.scaled(FLOWFILES), Tally::default());
+pub fn split_with_a_crash(work_dir: &WorkDir) -> Result<()> {
+    let (count, mut wanted) = (work_dir.scaled(FLOWFILES), Checksum::default());
     let lines = (0..count).map(|number| format!("line {number}")).inspect(|line| wanted.add(line.as_str()));
-    write_input(yard, "lines.txt", lines)?;
+    write_input(work_dir, "lines.txt", lines)?;
     let flow = include_str!("../flows/split.flow.toml");
     let only_splits = with_setting(flow, "merge", "disabled = true");
 
-    yard.clear("data out")?;
-    let whole = leave_queued(yard, &only_splits, count)?;
+    work_dir.clear("data out")?;
+    let whole = leave_queued(work_dir, &only_splits, count)?;
     figure(&format!("splitting {count} lines"), format!("{:.1} s", whole.seconds));
     at_most("peak RSS", whole.peak_megabytes, "MB", 300.0);
 
-    yard.clear("data")?;
-    let mut doomed = yard.start(&only_splits, &["--until-idle"])?;
+    work_dir.clear("data")?;
+    let mut doomed = work_dir.start(&only_splits, &["--until-idle"])?;
     std::thread::sleep(Duration::from_secs_f64(whole.seconds / 2.0));
     doomed.check_running()?;
     drop(doomed);
-    yard.run(flow)?;
-    wanted.check(&yard.path("out"))?;
+    work_dir.run(flow)?;
+    wanted.check(&work_dir.path("out"))?;
     figure("killed halfway, and run again", "every line once");
     Ok(())
 }
 
 /// Runs a flow that ends at a disabled processor.
-fn leave_queued(yard: &Yard, flow: &str, count: u64) -> Result<Finished> {
-    let run = yard.start(flow, &["--until-idle"])?.wait()?;
+fn leave_queued(work_dir: &WorkDir, flow: &str, count: u64) -> Result<Finished> {
+    let run = work_dir.start(flow, &["--until-idle"])?.wait()?;
     ensure!(run.said.contains(&format!("{count} FlowFiles are left")), "not all are queued: {}", run.said);
     Ok(run)
 }

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 
 use crate::logs::{entries, write_input};
 use crate::report::figure;
-use crate::yard::{Yard, megabytes_in};
+use crate::work_dir::{WorkDir, megabytes_in};
 
 const LINES_IN_100_MB: u64 = 500_000;
 
@@ -19,10 +19,10 @@ const CASES: [(&str, &str, &str, &str); 7] = [
     ("QueryRecord, sorting", r#"dynamic.all = "SELECT * FROM FLOWFILE ORDER BY user""#, "JsonRecordSetWriter", "all"),
 ];
 
-pub fn memory(yard: &Yard) -> Result<()> {
+pub fn memory(work_dir: &WorkDir) -> Result<()> {
     let mut peaks = Vec::new();
     for lines in [LINES_IN_100_MB, 10 * LINES_IN_100_MB] {
-        write_input(yard, "logs.jsonl", entries(yard.scaled(lines)).map(|entry| entry.json("")))?;
+        write_input(work_dir, "logs.jsonl", entries(work_dir.scaled(lines)).map(|entry| entry.json("")))?;
         for (name, settings, writer, relationship) in CASES {
             let processor = name.split(',').next().unwrap_or(name);
             let flow = include_str!("../flows/records.flow.toml")
@@ -30,8 +30,8 @@ pub fn memory(yard: &Yard) -> Result<()> {
                 .replace("# SETTINGS", settings)
                 .replace("WRITER", writer)
                 .replace("RELATIONSHIP", relationship);
-            peaks.push(yard.run_afresh(&flow)?.peak_megabytes);
-            let share = megabytes_in(&yard.path("out")) / megabytes_in(&yard.path("in"));
+            peaks.push(work_dir.run_afresh(&flow)?.peak_megabytes);
+            let share = megabytes_in(&work_dir.path("out")) / megabytes_in(&work_dir.path("in"));
             ensure!(share > 0.1, "{name} wrote too little");
         }
     }

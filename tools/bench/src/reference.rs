@@ -8,42 +8,42 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 
 use crate::report::{at_most, figure, median};
-use crate::yard::{Yard, megabytes_in};
+use crate::work_dir::{WorkDir, megabytes_in};
 
 const FLOW: &str = include_str!("../flows/reference.flow.toml");
 const MEGABYTES: u64 = 4096;
 
-pub fn against_cp(yard: &Yard) -> Result<()> {
-    yard.clear("in")?;
-    let (mut file, mut block) = (File::create(yard.path("in/huge"))?, vec![0; 1 << 20]);
-    for _ in 0..yard.scaled(MEGABYTES) {
+pub fn against_cp(work_dir: &WorkDir) -> Result<()> {
+    work_dir.clear("in")?;
+    let (mut file, mut block) = (File::create(work_dir.path("in/huge"))?, vec![0; 1 << 20]);
+    for _ in 0..work_dir.scaled(MEGABYTES) {
         fastrand::fill(&mut block);
         file.write_all(&block)?;
     }
     drop(file);
-    yard.let_input_settle();
+    work_dir.let_input_settle();
     let (mut baseline, mut own, mut peak) = (Vec::new(), Vec::new(), 0.0_f64);
     for _ in 0..3 {
-        yard.clear("out")?;
+        work_dir.clear("out")?;
         let started = Instant::now();
         ensure!(
-            Command::new("cp").args([yard.path("in/huge"), yard.path("out/huge")]).status()?.success(),
+            Command::new("cp").args([work_dir.path("in/huge"), work_dir.path("out/huge")]).status()?.success(),
             "cp failed"
         );
-        File::open(yard.path("out/huge"))?.sync_all()?;
+        File::open(work_dir.path("out/huge"))?.sync_all()?;
         baseline.push(started.elapsed().as_secs_f64());
-        let run = yard.run_afresh(FLOW)?;
+        let run = work_dir.run_afresh(FLOW)?;
         own.push(run.seconds);
         peak = peak.max(run.peak_megabytes);
     }
     ensure!(
-        Command::new("cmp").args([yard.path("in/huge"), yard.path("out/huge")]).status()?.success(),
+        Command::new("cmp").args([work_dir.path("in/huge"), work_dir.path("out/huge")]).status()?.success(),
         "the copy differs"
     );
     let (baseline, own) = (median(baseline), median(own));
     figure("a synced cp, and the flow", format!("{baseline:.2} s, {own:.2} s"));
     at_most("against cp", own / baseline, "times", 1.3);
     at_most("peak RSS", peak, "MB", 100.0);
-    figure("the data folder, with its reserve of 16 MB", format!("{:.2} MB", megabytes_in(&yard.path("data"))));
+    figure("the data folder, with its reserve of 16 MB", format!("{:.2} MB", megabytes_in(&work_dir.path("data"))));
     Ok(())
 }

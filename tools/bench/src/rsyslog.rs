@@ -7,14 +7,14 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 
-use crate::logs::Tally;
+use crate::logs::Checksum;
 use crate::process::Process;
-use crate::yard::Yard;
+use crate::work_dir::WorkDir;
 
 /// Seconds until its last line is in the file. It never ends by itself.
-pub fn filter(yard: &Yard, input: &str, wanted: Tally) -> Result<f64> {
-    yard.clear("data out")?;
-    let (input, output) = (yard.path("in").join(input), yard.path("out/kept.jsonl"));
+pub fn filter(work_dir: &WorkDir, input: &str, wanted: Checksum) -> Result<f64> {
+    work_dir.clear("data out")?;
+    let (input, output) = (work_dir.path("in").join(input), work_dir.path("out/kept.jsonl"));
     let configuration = format!(
         r#"global(workDirectory={:?} localHostname="bench" net.enableDNS="off")
         module(load="imfile")
@@ -27,12 +27,12 @@ pub fn filter(yard: &Yard, input: &str, wanted: Tally) -> Result<f64> {
           action(type="omfile" file={output:?} template="whole" ioBufferSize="256k")
         }}
         input(type="imfile" file={input:?} tag="bench" addMetadata="off" ruleset="filter")"#,
-        yard.path("data")
+        work_dir.path("data")
     );
-    fs::write(yard.path("rsyslog.conf"), configuration)?;
+    fs::write(work_dir.path("rsyslog.conf"), configuration)?;
     let mut tail = File::create_new(&output)?;
     let mut command = Command::new("/usr/sbin/rsyslogd");
-    command.args(["-n", "-iNONE", "-f"]).arg(yard.path("rsyslog.conf"));
+    command.args(["-n", "-iNONE", "-f"]).arg(work_dir.path("rsyslog.conf"));
     let mut rsyslog = Process::start(&mut command).context("rsyslogd did not start")?;
 
     let (mut lines, mut fresh) = (0, Vec::new());
@@ -44,5 +44,5 @@ pub fn filter(yard: &Yard, input: &str, wanted: Tally) -> Result<f64> {
     }
     let seconds = rsyslog.elapsed().as_secs_f64();
     drop(rsyslog);
-    wanted.check(&yard.path("out")).map(|()| seconds)
+    wanted.check(&work_dir.path("out")).map(|()| seconds)
 }

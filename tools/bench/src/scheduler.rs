@@ -8,15 +8,15 @@ use anyhow::Result;
 
 use crate::files;
 use crate::report::{at_least, at_most, median};
-use crate::yard::Yard;
+use crate::work_dir::WorkDir;
 
 const CHAINS: usize = 50;
 const CHAIN_LENGTH: usize = 10;
 
-pub fn idle(yard: &Yard) -> Result<()> {
+pub fn idle(work_dir: &WorkDir) -> Result<()> {
     let mut flow = String::from("leat = 1\nname = \"Idle\"\n");
     for chain in 0..CHAINS {
-        fs::create_dir(yard.path(&format!("in-{chain}")))?;
+        fs::create_dir(work_dir.path(&format!("in-{chain}")))?;
         writeln!(flow, "[processors.p{chain}-0]\ntype = 'GetFile'\nproperties.input_directory = 'in-{chain}'")?;
         for step in 1..CHAIN_LENGTH {
             let settings = match step + 1 {
@@ -28,11 +28,11 @@ pub fn idle(yard: &Yard) -> Result<()> {
             writeln!(flow, "[connections.to-{to}]\nfrom = '{from}'\non = ['success']\nto = '{to}'")?;
         }
     }
-    let mut leat = yard.start(&flow, &[])?;
-    std::thread::sleep(yard.seconds(3));
+    let mut leat = work_dir.start(&flow, &[])?;
+    std::thread::sleep(work_dir.seconds(3));
     let (before, started) = (leat.cpu_seconds()?, Instant::now());
     // Long enough for every source to scan its folder again.
-    std::thread::sleep(yard.seconds(30));
+    std::thread::sleep(work_dir.seconds(30));
     leat.check_running()?;
     let share = (leat.cpu_seconds()? - before) / started.elapsed().as_secs_f64();
     at_most(&format!("{} processors with no data: CPU", CHAINS * CHAIN_LENGTH), share * 100.0, "% of a core", 0.2);
@@ -40,15 +40,15 @@ pub fn idle(yard: &Yard) -> Result<()> {
     Ok(())
 }
 
-pub fn failover(yard: &Yard) -> Result<()> {
-    files::write_input(yard)?;
+pub fn failover(work_dir: &WorkDir) -> Result<()> {
+    files::write_input(work_dir)?;
     // No folder can be made inside a file.
-    fs::write(yard.path("dead"), "")?;
+    fs::write(work_dir.path("dead"), "")?;
     let (mut healthy, mut degraded) = (Vec::new(), Vec::new());
     for _ in 0..5 {
-        healthy.push(yard.run_afresh(files::FLOW)?.seconds);
-        degraded.push(yard.run_afresh(include_str!("../flows/failover.flow.toml"))?.seconds);
-        files::check_output(yard)?;
+        healthy.push(work_dir.run_afresh(files::FLOW)?.seconds);
+        degraded.push(work_dir.run_afresh(include_str!("../flows/failover.flow.toml"))?.seconds);
+        files::check_output(work_dir)?;
     }
     let share = median(healthy) / median(degraded);
     at_least("with the first of two sinks dead, against one healthy sink", share * 100.0, "%", 90.0);

@@ -4,18 +4,18 @@
 use anyhow::Result;
 
 use crate::report::{at_most, figure, median};
-use crate::yard::{Yard, megabytes_in};
+use crate::work_dir::{WorkDir, megabytes_in};
 
 const SAMPLES: usize = 120;
 
-pub fn memory_and_disk(yard: &Yard) -> Result<()> {
-    let mut leat = yard.start(include_str!("../flows/steady.flow.toml"), &[])?;
+pub fn memory_and_disk(work_dir: &WorkDir) -> Result<()> {
+    let mut leat = work_dir.start(include_str!("../flows/steady.flow.toml"), &[])?;
     let (mut memory, mut disk) = (Vec::new(), Vec::new());
     for _ in 0..SAMPLES {
-        std::thread::sleep(yard.seconds(60) / SAMPLES as u32);
+        std::thread::sleep(work_dir.seconds(60) / SAMPLES as u32);
         leat.check_running()?;
         memory.push(leat.resident_megabytes());
-        disk.push(megabytes_in(&yard.path("data")));
+        disk.push(megabytes_in(&work_dir.path("data")));
     }
     for (what, samples) in [("RSS", memory), ("data folder", disk)] {
         let quarters: Vec<_> = samples.chunks(SAMPLES / 4).map(|quarter| median(quarter.to_vec())).collect();

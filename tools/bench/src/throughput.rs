@@ -2,11 +2,11 @@
 
 use anyhow::Result;
 
-use crate::logs::{Entry, Tally, entries, write_input};
+use crate::logs::{Checksum, Entry, entries, write_input};
 use crate::process::Finished;
 use crate::report::{at_least, at_most, figure, median};
 use crate::rsyslog;
-use crate::yard::Yard;
+use crate::work_dir::WorkDir;
 
 const LINES: u64 = 1_000_000;
 const ROUNDS: usize = 3;
@@ -17,14 +17,14 @@ const PEAK_MEGABYTES: f64 = 150.0;
 const FLOWS: [(&str, &str, f64); 2] =
     [("logs", include_str!("../flows/logs.flow.toml"), 2.0), ("lines", include_str!("../flows/lines.flow.toml"), 0.4)];
 
-pub fn against_rsyslog(yard: &Yard) -> Result<()> {
-    let lines = yard.scaled(LINES);
-    let wanted = write_logs(yard, lines)?;
+pub fn against_rsyslog(work_dir: &WorkDir) -> Result<()> {
+    let lines = work_dir.scaled(LINES);
+    let wanted = write_logs(work_dir, lines)?;
     let (mut baseline, mut runs) = (Vec::new(), [Vec::new(), Vec::new()]);
     for _ in 0..ROUNDS {
-        baseline.push(rsyslog::filter(yard, INPUT, wanted)?);
+        baseline.push(rsyslog::filter(work_dir, INPUT, wanted)?);
         for ((_, flow, _), runs) in FLOWS.iter().zip(&mut runs) {
-            runs.push(run_checked(yard, flow, wanted)?);
+            runs.push(run_checked(work_dir, flow, wanted)?);
         }
     }
     let baseline = median(baseline);
@@ -36,11 +36,11 @@ pub fn against_rsyslog(yard: &Yard) -> Result<()> {
     Ok(())
 }
 
-pub fn ten_times_the_input(yard: &Yard) -> Result<()> {
+pub fn ten_times_the_input(work_dir: &WorkDir) -> Result<()> {
     let mut runs = Vec::new();
     for lines in [LINES, 10 * LINES] {
-        let wanted = write_logs(yard, yard.scaled(lines))?;
-        runs.push(FLOWS.iter().map(|(_, flow, _)| run_rounds(yard, flow, wanted)).collect::<Result<Vec<_>>>()?);
+        let wanted = write_logs(work_dir, work_dir.scaled(lines))?;
+        runs.push(FLOWS.iter().map(|(_, flow, _)| run_rounds(work_dir, flow, wanted)).collect::<Result<Vec<_>>>()?);
     }
     for (((name, ..), small), large) in FLOWS.iter().zip(&runs[0]).zip(&runs[1]) {
         let times = |runs: &[Finished]| format!("{:.1?} s", runs.iter().map(|run| run.seconds).collect::<Vec<_>>());
@@ -53,8 +53,8 @@ pub fn ten_times_the_input(yard: &Yard) -> Result<()> {
 }
 
 /// Another format and another query, to see that what makes `logs` quick is general.
-pub fn csv(yard: &Yard) -> Result<()> {
-    let (lines, mut wanted) = (yard.scaled(LINES), Tally::default());
+pub fn csv(work_dir: &WorkDir) -> Result<()> {
+    let (lines, mut wanted) = (work_dir.scaled(LINES), Checksum::default());
     wanted.add("service,user,latency_ms,msg");
     let rows = entries(lines).map(|Entry { time, level, service, user, message, latency }| {
         if latency > 40 && service != "search" {
@@ -62,30 +62,30 @@ pub fn csv(yard: &Yard) -> Result<()> {
         }
         format!("{time:.3},{level},{service},user{user:05},{message},{latency}")
     });
-    write_input(yard, "logs.csv", ["ts,level,service,user,msg,latency_ms".into()].into_iter().chain(rows))?;
-    report_runs("csv", lines, &run_rounds(yard, include_str!("../flows/csv.flow.toml"), wanted)?);
+    write_input(work_dir, "logs.csv", ["ts,level,service,user,msg,latency_ms".into()].into_iter().chain(rows))?;
+    report_runs("csv", lines, &run_rounds(work_dir, include_str!("../flows/csv.flow.toml"), wanted)?);
     Ok(())
 }
 
 /// Gives the right output.
-fn write_logs(yard: &Yard, lines: u64) -> Result<Tally> {
-    let mut wanted = Tally::default();
+fn write_logs(work_dir: &WorkDir, lines: u64) -> Result<Checksum> {
+    let mut wanted = Checksum::default();
     let note = |entry: &Entry| {
         if entry.level != "DEBUG" {
             wanted.add(entry.json(r#","env":"prod""#));
         }
     };
-    write_input(yard, INPUT, entries(lines).inspect(note).map(|entry| entry.json("")))?;
+    write_input(work_dir, INPUT, entries(lines).inspect(note).map(|entry| entry.json("")))?;
     Ok(wanted)
 }
 
-fn run_rounds(yard: &Yard, flow: &str, wanted: Tally) -> Result<Vec<Finished>> {
-    (0..ROUNDS).map(|_| run_checked(yard, flow, wanted)).collect()
+fn run_rounds(work_dir: &WorkDir, flow: &str, wanted: Checksum) -> Result<Vec<Finished>> {
+    (0..ROUNDS).map(|_| run_checked(work_dir, flow, wanted)).collect()
 }
 
-fn run_checked(yard: &Yard, flow: &str, wanted: Tally) -> Result<Finished> {
-    let run = yard.run_afresh(flow)?;
-    wanted.check(&yard.path("out")).map(|()| run)
+fn run_checked(work_dir: &WorkDir, flow: &str, wanted: Checksum) -> Result<Finished> {
+    let run = work_dir.run_afresh(flow)?;
+    wanted.check(&work_dir.path("out")).map(|()| run)
 }
 
 /// Gives the median time.

@@ -14,12 +14,12 @@ use crate::process::{Finished, Process};
 const SETTLING: Duration = Duration::from_millis(1100);
 
 /// Flows read from `in`, write to `out` and keep their data in `data`.
-pub struct Yard {
+pub struct WorkDir {
     folder: TempDir,
     shrink: u64,
 }
 
-impl Yard {
+impl WorkDir {
     pub fn new(shrink: u64) -> Result<Self> {
         // Beside the build, since the system's temporary folder may be in memory, where a sync is free.
         let folder = tempfile::Builder::new().prefix("bench-").tempdir_in(env::current_exe()?.with_file_name(""))?;

@@ -17,7 +17,7 @@ pub enum Needs {
 }
 
 /// How to tell that a package is there, on any distribution.
-enum Sign {
+enum Probe {
     Program(&'static str),
     Library(&'static str),
     /// A program that may be in `/usr/sbin`.
@@ -29,33 +29,33 @@ enum Sign {
 }
 
 /// By Debian's names.
-const PACKAGES: &[(Needs, &str, Sign)] = &[
-    (Needs::Engine, "build-essential", Sign::Program("cc")),
-    (Needs::Engine, "pkg-config", Sign::Program("pkg-config")),
-    (Needs::Engine, "libssl-dev", Sign::Library("openssl")),
-    (Needs::Engine, "zlib1g-dev", Sign::Library("zlib")),
-    (Needs::Window, "libwebkit2gtk-4.1-dev", Sign::Library("webkit2gtk-4.1")),
-    (Needs::Window, "libdbus-1-dev", Sign::Library("dbus-1")),
-    (Needs::Window, "fonts-dejavu-core", Sign::AnyFont),
-    (Needs::WindowTests, "xvfb", Sign::Program("Xvfb")),
-    (Needs::WindowTests, "imagemagick", Sign::Program("import")),
-    (Needs::WindowTests, "xdotool", Sign::Program("xdotool")),
-    (Needs::WindowTests, "webkit2gtk-driver", Sign::Program("WebKitWebDriver")),
-    (Needs::WindowTests, "git", Sign::Program("git")),
-    (Needs::WindowTests, "curl", Sign::Program("curl")),
-    (Needs::WindowTests, "python3", Sign::Program("python3")),
-    (Needs::WindowTests, "openssh-client", Sign::Program("ssh-keygen")),
-    (Needs::WindowTests, "openssh-server", Sign::Server("sshd")),
-    (Needs::WindowTests, "mosquitto", Sign::Server("mosquitto")),
-    (Needs::WindowTests, "mariadb-server", Sign::Server("mariadbd")),
-    (Needs::WindowTests, "postgresql", Sign::Folder("/usr/lib/postgresql", "bin/initdb")),
-    (Needs::WindowTests, "zookeeper", Sign::Folder("/usr/share", "zookeeper.jar")),
-    (Needs::WindowTests, "chromium", Sign::Program("chromium")),
-    (Needs::WindowTests, "chromium-driver", Sign::Program("chromedriver")),
-    (Needs::Benchmarks, "rsyslog", Sign::Server("rsyslogd")),
+const PACKAGES: &[(Needs, &str, Probe)] = &[
+    (Needs::Engine, "build-essential", Probe::Program("cc")),
+    (Needs::Engine, "pkg-config", Probe::Program("pkg-config")),
+    (Needs::Engine, "libssl-dev", Probe::Library("openssl")),
+    (Needs::Engine, "zlib1g-dev", Probe::Library("zlib")),
+    (Needs::Window, "libwebkit2gtk-4.1-dev", Probe::Library("webkit2gtk-4.1")),
+    (Needs::Window, "libdbus-1-dev", Probe::Library("dbus-1")),
+    (Needs::Window, "fonts-dejavu-core", Probe::AnyFont),
+    (Needs::WindowTests, "xvfb", Probe::Program("Xvfb")),
+    (Needs::WindowTests, "imagemagick", Probe::Program("import")),
+    (Needs::WindowTests, "xdotool", Probe::Program("xdotool")),
+    (Needs::WindowTests, "webkit2gtk-driver", Probe::Program("WebKitWebDriver")),
+    (Needs::WindowTests, "git", Probe::Program("git")),
+    (Needs::WindowTests, "curl", Probe::Program("curl")),
+    (Needs::WindowTests, "python3", Probe::Program("python3")),
+    (Needs::WindowTests, "openssh-client", Probe::Program("ssh-keygen")),
+    (Needs::WindowTests, "openssh-server", Probe::Server("sshd")),
+    (Needs::WindowTests, "mosquitto", Probe::Server("mosquitto")),
+    (Needs::WindowTests, "mariadb-server", Probe::Server("mariadbd")),
+    (Needs::WindowTests, "postgresql", Probe::Folder("/usr/lib/postgresql", "bin/initdb")),
+    (Needs::WindowTests, "zookeeper", Probe::Folder("/usr/share", "zookeeper.jar")),
+    (Needs::WindowTests, "chromium", Probe::Program("chromium")),
+    (Needs::WindowTests, "chromium-driver", Probe::Program("chromedriver")),
+    (Needs::Benchmarks, "rsyslog", Probe::Server("rsyslogd")),
 ];
 
-impl Sign {
+impl Probe {
     fn is_there(&self) -> bool {
         match self {
             Self::Program(name) => on_path(name),
@@ -88,7 +88,7 @@ pub fn prepare(checkout: &Checkout, needs: Needs) -> Result<()> {
 
 fn install_system_packages(needs: Needs) -> Result<()> {
     let wanted = PACKAGES.iter().filter(|(needed_for, ..)| *needed_for <= needs);
-    let missing: Vec<&str> = wanted.filter(|(.., sign)| !sign.is_there()).map(|(_, name, _)| *name).collect();
+    let missing: Vec<&str> = wanted.filter(|(.., probe)| !probe.is_there()).map(|(_, name, _)| *name).collect();
     if missing.is_empty() {
         return Ok(());
     }

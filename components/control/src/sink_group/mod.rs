@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use health::{Roster, Strategy};
+use health::{Balancer, Strategy};
 
 pub fn register(registry: &mut Registry) {
     registry.processor::<SinkGroup>();
@@ -34,7 +34,7 @@ struct SinkGroup {
 
 struct Group {
     members: Vec<Member>,
-    roster: Mutex<Roster>,
+    balancer: Mutex<Balancer>,
 }
 
 /// Counts a member as busy until it is dropped, also if the call is terminated.
@@ -42,7 +42,7 @@ struct Turn<'a>(&'a Group, usize);
 
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
-        self.0.roster.lock().end_turn(self.1);
+        self.0.balancer.lock().end_turn(self.1);
     }
 }
 
@@ -75,8 +75,8 @@ impl Component for SinkGroup {
         }
         let verifiers = members.iter().filter_map(|member| Some((member.id.clone(), member.verifier.clone()?)));
         setup.verify_with(Arc::new(Verifiers(verifiers.collect())));
-        let roster = Roster::new(self.strategy, members.iter().map(|member| (member.id.clone(), member.priority)));
-        Ok(Processor::batch(Group { members, roster: roster.into() }))
+        let balancer = Balancer::new(self.strategy, members.iter().map(|member| (member.id.clone(), member.priority)));
+        Ok(Processor::batch(Group { members, balancer: balancer.into() }))
     }
 }
 
@@ -91,7 +91,7 @@ impl BatchProcessor for Group {
     }
 
     fn member_health(&self) -> Vec<MemberHealth> {
-        self.roster.lock().report()
+        self.balancer.lock().report()
     }
 
     async fn stopped(&self) {
@@ -107,25 +107,25 @@ impl Group {
         let is_suspect = matches!(&batch[..], [only] if tx.was_set_back(only));
         let (handed, mut faults) = (batch.len(), Vec::new());
         let mut is_rejected = false;
-        let mut candidates = self.roster.lock().candidates(tx.now());
+        let mut candidates = self.balancer.lock().candidates(tx.now());
         while let Some(turn) = self.next_turn(&mut candidates) {
             let (index, member, before) = (turn.1, &self.members[turn.1], tx.succeeded());
             let outcome = tx.deliver(member, batch).await;
-            let mut roster = self.roster.lock();
-            roster.count(index, tx.succeeded() - before);
+            let mut balancer = self.balancer.lock();
+            balancer.count(index, tx.succeeded() - before);
             match outcome {
                 Ok(next) => {
-                    if roster.note_success(index, wake_time(next, tx.now())) {
+                    if balancer.note_success(index, wake_time(next, tx.now())) {
                         tx.bulletin(Level::Info, format!("{} is working again.", member.id));
                     }
                     faults.iter().for_each(|fault| tx.bulletin(Level::Warning, format!("Passed over {fault}")));
-                    return Ok(roster.next_wake().map_or(Next::Idle, Next::IdleUntil));
+                    return Ok(balancer.next_wake().map_or(Next::Idle, Next::IdleUntil));
                 }
                 Err(Undelivered { error, rest }) => {
                     let is_rejection = matches!(error, Error::Rejected(_));
                     is_rejected |= is_rejection;
                     if !(is_suspect && is_rejection) {
-                        roster.note_failure(index, error.to_string(), tx.now());
+                        balancer.note_failure(index, error.to_string(), tx.now());
                     }
                     faults.push(format!("{}: {error}", member.id));
                     batch = rest;
@@ -142,7 +142,7 @@ impl Group {
     }
 
     fn next_turn(&self, candidates: &mut Vec<usize>) -> Option<Turn<'_>> {
-        self.roster.lock().begin_turn(candidates).map(|index| Turn(self, index))
+        self.balancer.lock().begin_turn(candidates).map(|index| Turn(self, index))
     }
 
     /// At the start, and when a member's timer is due.
@@ -150,9 +150,9 @@ impl Group {
         for (index, member) in self.members.iter().enumerate() {
             // Trouble shows when there is something to deliver.
             let next = tx.deliver(member, Vec::new()).await.unwrap_or(Next::Idle);
-            self.roster.lock().wake_at(index, wake_time(next, tx.now()));
+            self.balancer.lock().wake_at(index, wake_time(next, tx.now()));
         }
-        self.roster.lock().next_wake().map_or(Next::Idle, Next::IdleUntil)
+        self.balancer.lock().next_wake().map_or(Next::Idle, Next::IdleUntil)
     }
 }
 

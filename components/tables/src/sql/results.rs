@@ -66,7 +66,7 @@ pub fn annotate(written: &[Token], tokens: &mut Vec<Token>, own_stars: bool) -> 
     items
 }
 
-enum Maker {
+enum Projection {
     /// The fields of the current record.
     Star,
     /// A field of the current record.
@@ -80,7 +80,7 @@ enum Maker {
 /// How each field of a result is made from a row.
 pub struct Layout {
     /// The name, the column of the row, and what to do with it.
-    parts: Vec<(CompactString, usize, Maker)>,
+    parts: Vec<(CompactString, usize, Projection)>,
     /// The result's names for the last names that `*` stood for.
     names: Option<(Names, Names)>,
     pub schema: Arc<Schema>,
@@ -110,22 +110,22 @@ impl Layout {
                 Some(Item::Extreme(name)) => all().find(|column| column.sql_name.eq_ignore_ascii_case(name)),
                 _ => None,
             });
-            let (from, maker) = match (source, item_at(at)) {
-                (_, Some(Item::Star)) => (at, Maker::Star),
-                (Some(column), _) if row_by_row => (at, Maker::Field(column.name.clone())),
-                (Some(column), _) => (at, Maker::Restored(column.clone().into())),
-                (_, Some(Item::Condition)) => (at, Maker::Condition),
-                (_, Some(Item::Nested(nth))) => (count + nth, Maker::Json),
-                _ => (at, Maker::Plain),
+            let (from, projection) = match (source, item_at(at)) {
+                (_, Some(Item::Star)) => (at, Projection::Star),
+                (Some(column), _) if row_by_row => (at, Projection::Field(column.name.clone())),
+                (Some(column), _) => (at, Projection::Restored(column.clone().into())),
+                (_, Some(Item::Condition)) => (at, Projection::Condition),
+                (_, Some(Item::Nested(nth))) => (count + nth, Projection::Json),
+                _ => (at, Projection::Plain),
             };
             let declared = |column: Option<&Column>| {
                 column.and_then(|column| column.declared.clone()).unwrap_or_else(|| Type::String.or_null())
             };
-            match maker {
-                Maker::Star => fields.extend(all().map(|column| (column.name.clone(), declared(Some(column))))),
+            match projection {
+                Projection::Star => fields.extend(all().map(|column| (column.name.clone(), declared(Some(column))))),
                 _ => fields.push((name.into(), declared(source))),
             }
-            parts.push((name.into(), from, maker));
+            parts.push((name.into(), from, projection));
         }
         let names = distinct(fields.iter().map(|(name, _)| name.clone()));
         let fields = names.iter().zip(fields).map(|(name, (_, kind))| Field::new(name.clone(), kind));
@@ -136,16 +136,16 @@ impl Layout {
     /// are exchanged with the old ones of `result` rather than copied.
     pub fn fill(&mut self, row: &Row, current: &mut Record, result: &mut Record) -> rusqlite::Result<()> {
         if self.names.as_ref().is_none_or(|(of, _)| of != current.names()) {
-            let names = self.parts.iter().flat_map(|(name, _, maker)| match maker {
-                Maker::Star => current.names(),
+            let names = self.parts.iter().flat_map(|(name, _, projection)| match projection {
+                Projection::Star => current.names(),
                 _ => std::slice::from_ref(name),
             });
             self.names = Some((current.names().clone(), distinct(names.cloned())));
         }
         let values = result.reshape(&self.names.as_ref().expect("set just above").1);
         let (mut at, mut first_star) = (0, None);
-        for (_, from, maker) in &self.parts {
-            if let Maker::Star = maker {
+        for (_, from, projection) in &self.parts {
+            if let Projection::Star = projection {
                 match first_star {
                     None => first_star = Some(at),
                     Some(_) => values[at..][..current.values().len()].clone_from_slice(current.values()),
@@ -154,11 +154,11 @@ impl Layout {
                 continue;
             }
             let slot = &mut values[at];
-            match (maker, row.get_ref(*from)?) {
-                (Maker::Field(name), _) => *slot = current.get(name).cloned().unwrap_or_default(),
-                (Maker::Restored(column), sql) => *slot = column.restore(sql),
-                (Maker::Condition, ValueRef::Integer(flag)) => *slot = Value::Bool(flag != 0),
-                (Maker::Json, sql) => *slot = json::parse(&from_sql(sql).to_text()).unwrap_or_default(),
+            match (projection, row.get_ref(*from)?) {
+                (Projection::Field(name), _) => *slot = current.get(name).cloned().unwrap_or_default(),
+                (Projection::Restored(column), sql) => *slot = column.restore(sql),
+                (Projection::Condition, ValueRef::Integer(flag)) => *slot = Value::Bool(flag != 0),
+                (Projection::Json, sql) => *slot = json::parse(&from_sql(sql).to_text()).unwrap_or_default(),
                 (_, sql) => *slot = from_sql(sql),
             }
             at += 1;

@@ -10,7 +10,7 @@ use super::combine::Piece;
 
 /// How much of a bin is to be merged now.
 #[derive(Clone, Copy)]
-enum Urgency {
+enum Flush {
     /// Only what is full: more input is on its way.
     Busy,
     /// Also what has reached the minimum.
@@ -25,14 +25,14 @@ fn record_count(flowfile: &FlowFile) -> u64 {
 
 /// What a bin's hold does not tell, kept in the processor's state under the same key.
 #[derive(Default)]
-struct Tally {
+struct BinProgress {
     /// The records that wait.
     records: u64,
     /// The uuid of a member that is partly merged, and how many of its records are.
     begun: Option<(String, u64)>,
 }
 
-impl Tally {
+impl BinProgress {
     fn load(key: &str, tx: &mut Transaction) -> Self {
         let (records, begun) = tx.state(key).and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
         Self { records, begun }
@@ -52,14 +52,14 @@ impl Merge {
         let surplus = bins.len().saturating_sub(self.binning.max_bins as usize);
         let mut has_worked = !batch.is_empty();
         for (place, bin) in bins.iter().enumerate() {
-            let urgency = match batch.is_empty() {
-                _ if deadline(bin).is_some_and(|deadline| deadline <= tx.now()) => Urgency::Due("TIMEOUT"),
-                _ if place < surplus => Urgency::Due("BIN_MANAGER_FULL"),
-                true if tx.is_draining() => Urgency::Due("END_OF_INPUT"),
-                true => Urgency::Idle,
-                false => Urgency::Busy,
+            let flush = match batch.is_empty() {
+                _ if deadline(bin).is_some_and(|deadline| deadline <= tx.now()) => Flush::Due("TIMEOUT"),
+                _ if place < surplus => Flush::Due("BIN_MANAGER_FULL"),
+                true if tx.is_draining() => Flush::Due("END_OF_INPUT"),
+                true => Flush::Idle,
+                false => Flush::Busy,
             };
-            has_worked |= self.close_bin(bin, urgency, tx)?;
+            has_worked |= self.close_bin(bin, flush, tx)?;
         }
         batch.into_iter().try_for_each(|flowfile| self.add_to_bin(flowfile, tx))?;
         Ok(if has_worked { Next::Now } else { bins.first().and_then(deadline).map_or(Next::Idle, Next::IdleUntil) })
@@ -75,57 +75,58 @@ impl Merge {
             return tx.send(flowfile, "original");
         }
         let key = leat_expr::codec::hash("SHA-256", admission.group.as_bytes()).map_err(Error::data)?;
-        let tally = Tally::load(&key, tx);
-        Tally { records: tally.records + record_count(&flowfile), ..tally }.save(&key, tx);
+        let progress = BinProgress::load(&key, tx);
+        BinProgress { records: progress.records + record_count(&flowfile), ..progress }.save(&key, tx);
         tx.hold(&key, flowfile)
     }
 
     /// Merges what is ready of a bin, and says whether any FlowFile came of it.
-    fn close_bin(&self, bin: &Held, urgency: Urgency, tx: &mut Transaction) -> Result<bool> {
-        let (limits, mut tally) = (&self.binning, Tally::load(&bin.key, tx));
-        let readiness = |records, bytes| match urgency {
-            Urgency::Busy => None,
-            Urgency::Idle => {
+    fn close_bin(&self, bin: &Held, flush: Flush, tx: &mut Transaction) -> Result<bool> {
+        let (limits, mut progress) = (&self.binning, BinProgress::load(&bin.key, tx));
+        let readiness = |records, bytes| match flush {
+            Flush::Busy => None,
+            Flush::Idle => {
                 (records >= limits.min_entries && bytes >= limits.min_size.0).then_some("MIN_THRESHOLDS_REACHED")
             }
-            Urgency::Due(reason) => Some(reason),
+            Flush::Due(reason) => Some(reason),
         };
-        let is_overfull = tally.records >= limits.max_entries
+        let is_overfull = progress.records >= limits.max_entries
             || bin.load.flowfiles >= MAX_ENTRIES
             || limits.max_size.is_some_and(|most| bin.load.bytes > most.0);
-        if !is_overfull && readiness(tally.records, bin.load.bytes).is_none() {
+        if !is_overfull && readiness(progress.records, bin.load.bytes).is_none() {
             return Ok(false);
         }
         let members = tx.take_held(&bin.key, MAX_ENTRIES)?;
         let is_first = |uuid: &String| members.first().is_some_and(|first| first.uuid() == *uuid);
-        let skipped = tally.begun.as_ref().filter(|(uuid, _)| is_first(uuid)).map_or(0, |(_, count)| *count);
+        let skipped = progress.begun.as_ref().filter(|(uuid, _)| is_first(uuid)).map_or(0, |(_, count)| *count);
         let mut waiting: Vec<_> = members.iter().map(record_count).collect();
         waiting.iter_mut().take(1).for_each(|first| *first = first.saturating_sub(skipped));
         // The user may have dropped some from the hold.
         if members.len() as u64 == bin.load.flowfiles {
-            tally.records = waiting.iter().sum();
+            progress.records = waiting.iter().sum();
         }
         let pieces = self.cut(&members, &mut waiting, readiness);
         if pieces.is_empty() {
-            tally.save(&bin.key, tx);
+            progress.save(&bin.key, tx);
             members.into_iter().for_each(|member| tx.put_back(member));
             return Ok(false);
         }
         match self.combine(&members, skipped, &pieces, tx) {
             Ok(merged) => {
-                tally.records = tally.records.saturating_sub(pieces.iter().filter_map(|piece| piece.records).sum());
-                tally.begun = self.settle(members, &waiting, &pieces, merged, tx)?;
+                progress.records =
+                    progress.records.saturating_sub(pieces.iter().filter_map(|piece| piece.records).sum());
+                progress.begun = self.settle(members, &waiting, &pieces, merged, tx)?;
             }
             Err((_, error @ Error::Io(_))) => return Err(error.into()),
             Err((culprit, error)) => {
                 let lost = record_count(&members[culprit]).saturating_sub(if culprit == 0 { skipped } else { 0 });
-                tally.records = tally.records.saturating_sub(lost);
+                progress.records = progress.records.saturating_sub(lost);
                 for (at, member) in members.into_iter().enumerate() {
                     if at == culprit { tx.fail(member, &error)? } else { tx.put_back(member) }
                 }
             }
         }
-        tally.save(&bin.key, tx);
+        progress.save(&bin.key, tx);
         Ok(true)
     }
 
