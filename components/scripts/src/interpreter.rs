@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use leat_sdk::{DataSize, Error};
 use leat_worker::Task;
 use rquickjs::context::EvalOptions;
-use rquickjs::{CatchResultExt, Context, Ctx, Exception, FromJs, Function, Object, Runtime, TypedArray, Value};
+use rquickjs::{
+    CatchResultExt, CaughtError, Context, Ctx, Exception, FromJs, Function, Object, Runtime, TypedArray, Value,
+};
 use serde::{Deserialize, Serialize};
 
 const STACK_BYTES: usize = 512 << 10;
@@ -103,20 +105,31 @@ impl Script {
         runtime.set_memory_limit(self.memory_limit.0 as usize);
         runtime.set_max_stack_size(STACK_BYTES);
         let context = Context::full(&runtime).map_err(|error| error.to_string())?;
-        let outcome = context.with(|context| work(&context).catch(&context).map_err(|error| error.to_string()));
-        outcome.map_err(|error| match error {
-            // With no memory left for an error, the interpreter throws null.
-            _ if error.contains("out of memory") || error.contains("Null") => {
-                leat_worker::past_memory_limit(Self::SUBJECT, self.memory_limit)
-            }
-            error => {
-                let line = error.split("script:").nth(1).and_then(|rest| rest.split([':', ')', '\n']).next());
-                let message = error.lines().next().unwrap_or_default().trim_start_matches("Error: ");
-                let hint = if message.to_lowercase().contains("bigint") { BIGINT_HINT } else { "" };
-                let place = line.map(|line| format!("Line {line} of the script: ")).unwrap_or_default();
-                format!("{place}{message}{hint}")
-            }
-        })
+        context.with(|context| work(&context).catch(&context).map_err(|error| self.explain(&error)))
+    }
+
+    fn explain(&self, error: &CaughtError) -> String {
+        if is_out_of_memory(error) {
+            return leat_worker::past_memory_limit(Self::SUBJECT, self.memory_limit);
+        }
+        let error = error.to_string();
+        let line = error.split("script:").nth(1).and_then(|rest| rest.split([':', ')', '\n']).next());
+        let message = error.lines().next().unwrap_or_default().trim_start_matches("Error: ");
+        let hint = if message.to_lowercase().contains("bigint") { BIGINT_HINT } else { "" };
+        let place = line.map(|line| format!("Line {line} of the script: ")).unwrap_or_default();
+        format!("{place}{message}{hint}")
+    }
+}
+
+fn is_out_of_memory(error: &CaughtError) -> bool {
+    match error {
+        CaughtError::Error(error) => matches!(error, rquickjs::Error::Allocation),
+        // With no memory left for an error, the interpreter throws null.
+        CaughtError::Value(value) => value.is_null(),
+        CaughtError::Exception(exception) => {
+            let is_internal = exception.get::<_, String>("name").is_ok_and(|name| name == "InternalError");
+            is_internal && exception.message().is_some_and(|message| message.starts_with("out of memory"))
+        }
     }
 }
 

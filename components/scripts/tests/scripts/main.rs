@@ -25,6 +25,8 @@ fn a_script_routes_and_emits() {
 fn a_script_that_throws_or_passes_a_limit_fails_the_flowfile_as_it_came() {
     for (script, limit, words) in [
         ("flowFile.text = 'changed'; throw new Error('no customer')", "10 sec", "no customer"),
+        ("throw new Error('Null customer')", "10 sec", "Null customer"),
+        ("throw new Error('out of memory cards')", "10 sec", "memory cards"),
         ("for (;;) {}", "100 ms", "time limit"),
         ("const all = []; for (;;) all.push('x'.repeat(1e6) + all.length, new Array(1e5).fill(0))", "60 sec", "memory"),
         ("'a'.repeat(4e6).indexOf('a'.repeat(2e6) + 'b')", "100 ms", "raise `time_limit`"),

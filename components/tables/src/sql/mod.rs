@@ -46,6 +46,35 @@ pub struct Query<'a> {
     deadline: Deadline,
 }
 
+/// Why a query does not compile.
+enum CompileError {
+    /// It might, over records with other fields.
+    Columns(Error),
+    Other(Error),
+}
+
+impl CompileError {
+    /// SQLite has one code for every mistake in a query, so only its message tells them apart.
+    fn from_sqlite(message: &str) -> Self {
+        let error = Error::data(format!("the query is not valid: {message}"));
+        if message.contains("column") { Self::Columns(error) } else { Self::Other(error) }
+    }
+}
+
+impl From<Error> for CompileError {
+    fn from(error: Error) -> Self {
+        Self::Other(error)
+    }
+}
+
+impl From<CompileError> for Error {
+    fn from(error: CompileError) -> Self {
+        match error {
+            CompileError::Columns(error) | CompileError::Other(error) => error,
+        }
+    }
+}
+
 /// Finds the faults that do not depend on the data.
 pub fn check(query: &Expression, tables: &[&'static str]) -> Result<()> {
     let Some(tokens) = token::tokenize_unevaluated(query)? else {
@@ -55,8 +84,8 @@ pub fn check(query: &Expression, tables: &[&'static str]) -> Result<()> {
     let sources: Vec<_> = tables.iter().map(|name| Source { name, open }).collect();
     match Query::compile(&tokens, &sources, vec![Profile::default(); tables.len()], false, &Deadline::for_check()) {
         // Which table has a column is for the data to say.
-        Err(error) if !error.to_string().contains("column") => Err(error),
-        _ => Ok(()),
+        Ok(_) | Err(CompileError::Columns(_)) => Ok(()),
+        Err(CompileError::Other(error)) => Err(error),
     }
 }
 
@@ -120,7 +149,7 @@ impl<'a> Query<'a> {
         mut profiles: Vec<Profile>,
         row_by_row: bool,
         deadline: &Deadline,
-    ) -> Result<Self> {
+    ) -> Result<Self, CompileError> {
         rewrite::refuse_unsupported(written)?;
         let copied = !outline::is_single_scan(written);
         let scans: Vec<_> = sources.iter().map(|_| SharedScan::default()).collect();
@@ -146,11 +175,11 @@ impl<'a> Query<'a> {
                         deadline: deadline.clone(),
                     });
                 }
-                Err(error) if is_interrupt(&error) => return Err(deadline.error()),
+                Err(error) if is_interrupt(&error) => return Err(deadline.error().into()),
                 Err(error) => fault(error).to_string(),
             };
             let Some(missing) = error.strip_prefix("no such column: ") else {
-                return Err(Error::data(format!("the query is not valid: {error}")));
+                return Err(CompileError::from_sqlite(&error));
             };
             let missing = missing.split(" - should this be").next().unwrap_or(missing).trim_matches('"');
             if !assume_column(missing, &mut profiles)? {
@@ -160,7 +189,8 @@ impl<'a> Query<'a> {
                     .take(50)
                     .map(|name| name.as_str())
                     .collect();
-                return Err(Error::data(format!("no such column: {missing}; the records have {}", names.join(", "))));
+                let message = format!("no such column: {missing}; the records have {}", names.join(", "));
+                return Err(CompileError::Columns(Error::data(message)));
             }
         }
     }
