@@ -188,7 +188,6 @@ impl TextOutput {
     }
 
     #[inline]
-    #[inline]
     pub fn end_record(&mut self) -> Result<()> {
         if self.text.len() < FLUSH_BYTES { Ok(()) } else { self.pass_on() }
     }

@@ -80,7 +80,6 @@ impl Column {
     }
 
     #[inline]
-    #[inline]
     pub fn read(&self, text: &str, spelling: &Spelling, slot: &mut Value) {
         let typed = match self {
             Self::Empty | Self::Other(Type::String) => None,

@@ -12,7 +12,7 @@ use serde::Deserialize;
 
 use crate::example::example;
 use compile::Patterns;
-use stream::{GrokDecoder, RAW, STACK_TRACE};
+use stream::{GrokDecoder, Parser, RAW, STACK_TRACE};
 
 pub fn register(registry: &mut Registry) {
     registry.service::<GrokReader>();
@@ -98,13 +98,16 @@ impl Service for GrokReader {
         }
         kinds.extend([STACK_TRACE, RAW].map(|name| (name.into(), Type::String)));
         let names = Names::new(kinds.keys().cloned().collect()).unwrap_or_default();
-        let decoder = GrokDecoder {
+        let parser = Parser {
             expressions,
             schema: Schema::optional(&names, |at| kinds[at].clone()).into(),
             no_match: self.no_match_behavior,
             encoding: character_set(&self.character_set)?,
             invalid_bytes: self.invalid_bytes,
         };
-        Ok(reader(Arc::new(decoder), self.schema.build(self.schema_access_strategy, self.dates.build()?, setup)?))
+        Ok(reader(
+            GrokDecoder(Arc::new(parser)),
+            self.schema.build(self.schema_access_strategy, self.dates.build()?, setup)?,
+        ))
     }
 }

@@ -15,7 +15,9 @@ use super::compile::Grok;
 pub const STACK_TRACE: &str = "stackTrace";
 pub const RAW: &str = "_raw";
 
-pub struct GrokDecoder {
+pub struct GrokDecoder(pub Arc<Parser>);
+
+pub struct Parser {
     pub expressions: Vec<Grok>,
     /// Ends in [`STACK_TRACE`] and [`RAW`].
     pub schema: Arc<Schema>,
@@ -24,20 +26,21 @@ pub struct GrokDecoder {
     pub invalid_bytes: InvalidBytes,
 }
 
-impl Decoder for Arc<GrokDecoder> {
+impl Decoder for GrokDecoder {
     fn decode(
         &self,
         input: Box<dyn Input>,
         given: Option<&Schema>,
         _: &dyn Attributes,
     ) -> Result<Box<dyn RecordStream>> {
+        let parser = &self.0;
         // A given schema need not list the two fields that the reader adds.
         let is_kept =
             |name: &str| given.is_none_or(|schema| schema.field(name).is_some() || ![STACK_TRACE, RAW].contains(&name));
-        let names = Names::new(self.schema.names().iter().filter(|name| is_kept(name)).cloned().collect());
+        let names = Names::new(parser.schema.names().iter().filter(|name| is_kept(name)).cloned().collect());
         Ok(Box::new(GrokStream {
-            text: TextInput::new(input, self.encoding, self.invalid_bytes, "a line must end before that"),
-            decoder: self.clone(),
+            text: TextInput::new(input, parser.encoding, parser.invalid_bytes, "a line must end before that"),
+            parser: parser.clone(),
             names: names.unwrap_or_default(),
             lines_read: 0,
             ahead: None,
@@ -49,13 +52,13 @@ impl Decoder for Arc<GrokDecoder> {
 /// A record that further lines may still add to.
 struct Entry {
     line: u64,
-    /// One for each field of the decoder's schema.
+    /// One for each field of the parser's schema.
     values: Vec<Value>,
     /// The field that takes further lines.
     last_text: Option<usize>,
 }
 
-impl GrokDecoder {
+impl Parser {
     fn entry(&self, text: &str, line: u64) -> Result<Option<Entry>> {
         let mut entry = Entry { line, values: vec![Value::Null; self.schema.fields().len()], last_text: None };
         entry.values[self.schema.fields().len() - 1] = text.into();
@@ -119,7 +122,7 @@ fn starts_stack_trace(line: &str) -> bool {
 
 struct GrokStream {
     text: TextInput<Box<dyn Input>>,
-    decoder: Arc<GrokDecoder>,
+    parser: Arc<Parser>,
     names: Names,
     lines_read: u64,
     /// The entry whose first line ended the one before.
@@ -136,8 +139,8 @@ impl GrokStream {
             };
             self.lines_read += 1;
             let here = Position::Line(self.lines_read);
-            let entry = self.decoder.entry(text, self.lines_read).map_err(|error| error.at(here.clone()))?;
-            match (entry, &mut self.ahead, self.decoder.no_match) {
+            let entry = self.parser.entry(text, self.lines_read).map_err(|error| error.at(here.clone()))?;
+            match (entry, &mut self.ahead, self.parser.no_match) {
                 (Some(entry), ahead, _) => {
                     if let Some(complete) = ahead.replace(entry) {
                         return Ok(Some(complete));
@@ -162,7 +165,7 @@ impl RecordStream for GrokStream {
         };
         self.line = entry.line;
         let values = record.reshape(&self.names);
-        for (name, value) in self.decoder.schema.names().iter().zip(entry.values) {
+        for (name, value) in self.parser.schema.names().iter().zip(entry.values) {
             match self.names.position(name) {
                 Some(at) => values[at] = value,
                 None if name == RAW && values.iter().any(|value| !value.is_null()) => {}
@@ -182,7 +185,7 @@ impl RecordStream for GrokStream {
     }
 
     fn schema(&self) -> Option<Arc<Schema>> {
-        Some(self.decoder.schema.clone())
+        Some(self.parser.schema.clone())
     }
 
     fn is_untyped(&self) -> bool {

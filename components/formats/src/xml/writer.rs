@@ -93,7 +93,7 @@ impl Service for XmlRecordSetWriter {
             dates: self.dates.build()?,
         };
         let (schema, announce) = self.schema.build(style.dates.clone(), setup)?;
-        Ok(writer(Arc::new(style), schema, announce))
+        Ok(writer(XmlEncoder(Arc::new(style)), schema, announce))
     }
 }
 
@@ -114,18 +114,21 @@ struct Style {
     dates: DateFormats,
 }
 
-impl Encoder for Arc<Style> {
+struct XmlEncoder(Arc<Style>);
+
+impl Encoder for XmlEncoder {
     const NEEDS: Needs = Needs::Nothing;
 
     fn encode(&self, output: Output, _: Arc<Schema>, _: &dyn Attributes) -> Result<Box<dyn RecordSink>> {
-        let output = TextOutput::new(output, self.encoding);
-        let mut sink = XmlSink { output, style: self.clone(), depth: 0, has_records: false };
-        if self.declared {
-            let name = if self.encoding.name().starts_with("UTF-16") { "UTF-16" } else { self.encoding.name() };
+        let style = &self.0;
+        let output = TextOutput::new(output, style.encoding);
+        let mut sink = XmlSink { output, style: style.clone(), depth: 0, has_records: false };
+        if style.declared {
+            let name = if style.encoding.name().starts_with("UTF-16") { "UTF-16" } else { style.encoding.name() };
             sink.output.text.push_str(&format!("<?xml version=\"1.0\" encoding=\"{name}\"?>"));
             sink.end_line();
         }
-        self.root.iter().for_each(|root| sink.open(root));
+        style.root.iter().for_each(|root| sink.open(root));
         Ok(Box::new(sink))
     }
 }

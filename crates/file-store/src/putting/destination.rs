@@ -15,7 +15,7 @@ pub struct Destination {
     pub store: Arc<dyn FileStore>,
     folder: Confined,
     creates_folders: bool,
-    pub(crate) mounts: Arc<Mounts>,
+    pub mounts: Arc<Mounts>,
 }
 
 /// A destination whose root has been found, for one batch.
