@@ -1,7 +1,7 @@
 use std::fs;
 use std::net::TcpListener;
 
-use leat_flow::{Backlog, BacklogReport};
+use leat_flow::{Backlog, BacklogReport, Level};
 use leat_sdk::testing::{Output, TestRunner};
 use leat_test_support::{Direction, Proxy, Rig};
 
@@ -76,7 +76,8 @@ pub fn rides_out_outages(rig: &Rig, proxy: &Proxy, way: Direction, (id, connecti
             proxy.hang_after(way, 50_000)
         }
         send(round);
-        rig.until_bulletin(id, "");
+        // "Working again" from the last round may still come.
+        rig.until(|status| status.processors[id].bulletins.iter().any(|bulletin| bulletin.level != Level::Info));
         assert!(proxy.is_failing(), "{:?}", rig.processor(id));
         proxy.mend();
         rig.until_queued(connection, before + 1);

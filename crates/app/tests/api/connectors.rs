@@ -19,10 +19,13 @@ b = { from = "bin", on = ["merged"], to = "put" }
 "##;
 
 async fn hold_one(host: &Host) {
+    let taken = |figures: &Value| figures["processors"]["bin"]["totals"]["taken"]["flowfiles"].as_u64().unwrap_or(0);
+    let before = taken(&host.get("figures").await);
     fs::create_dir_all(host.path("in")).unwrap();
     fs::write(host.path("draft"), "text").unwrap();
     fs::rename(host.path("draft"), host.path("in/order")).unwrap();
-    host.figures_until(|figures| figures["processors"]["bin"]["held"]["flowfiles"] == 1).await;
+    // The latest figures may still show an earlier file as held.
+    host.figures_until(|figures| taken(figures) > before && figures["processors"]["bin"]["held"]["flowfiles"] == 1).await;
 }
 
 async fn running() -> Host {
