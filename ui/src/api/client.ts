@@ -1,12 +1,10 @@
-import type { LiveEvent } from '../generated';
+import { createClient, type Query, type Transport } from '../generated/client';
 import { toast } from '../controls';
 import { host, type HostRequest } from '../host';
 import { accepted, ApiFailure, received } from '../host/replies';
 import { useSeat } from '../state/seat';
 
 export { ApiFailure };
-
-type Query = Record<string, string | number | boolean | null | undefined>;
 
 async function send(path: string, init?: HostRequest) {
   try {
@@ -19,31 +17,40 @@ async function send(path: string, init?: HostRequest) {
   }
 }
 
-function withQuery(path: string, query: Query) {
+function withQuery(path: string, query: Query = {}) {
   const given = Object.entries(query).flatMap(([key, value]) => (value == null ? [] : [[key, String(value)]]));
   return given.length > 0 ? `${path}?${new URLSearchParams(given).toString()}` : path;
 }
 
-/** Paths are those of docs/api.md without the first slash, such as `flow/edits`. */
-export const api = {
-  async get<Reply>(path: string, query: Query = {}): Promise<Reply> {
-    return (await received((await send(withQuery(path, query))).json())) as Reply;
-  },
+/** A browser downloads it. The window asks where, and has the API write the file. */
+async function save(route: string, name: string) {
+  if (!host.window) {
+    const href = URL.createObjectURL(await received((await send(route)).blob()));
+    Object.assign(document.createElement('a'), { href, download: name }).click();
+    URL.revokeObjectURL(href);
+    return;
+  }
+  const path = await host.window.pick('save-file', undefined, name);
+  if (path === null) return;
+  await api.postSave({ route, path });
+  toast(`Saved to ${path}`, 'ok');
+}
 
-  async post<Reply = null>(path: string, body: object = {}): Promise<Reply> {
+const transport: Transport = {
+  get: async (path, query) => received<unknown>((await send(withQuery(path, query))).json()),
+
+  async post(path, body = {}) {
     const init = { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) };
-    return (await received((await send(path, init)).json())) as Reply;
+    return received<unknown>((await send(path, init)).json());
   },
 
-  async bytes(path: string, query: Query): Promise<ArrayBuffer> {
-    return received((await send(withQuery(path, query))).arrayBuffer());
-  },
+  download: (path, query) => ({
+    read: async () => received((await send(withQuery(path, query))).arrayBuffer()),
+    saveAs: (name) => save(withQuery(path, query), name),
+  }),
 
-  /** Saves what a route gives as a file. */
-  async save(path: string, query: Query, suggestedName: string) {
-    const place = await host.save(withQuery(path, query), suggestedName);
-    if (place !== null) toast(`Saved to ${place}`, 'ok');
-  },
-
-  subscribe: (onEvent: (event: LiveEvent) => void) => host.subscribe((message) => onEvent(message as LiveEvent)),
+  subscribe: (onEvent) => host.subscribe(onEvent),
 };
+
+/** A function for each route of docs/api.md: `POST /flow/edits` is `postFlowEdits`. */
+export const api = createClient(transport);

@@ -1,6 +1,5 @@
 import { api } from '../api/client';
 import { choose, toast } from '../controls';
-import type { Home } from '../generated';
 import { host } from '../host';
 import { signOut } from '../server/connection';
 import { openDialog } from '../shell/dialogs';
@@ -9,7 +8,7 @@ import { isOnServer } from '../state/seat';
 import type { Command, Menu } from './registry';
 
 async function openRecent() {
-  const { recent, examples } = await api.get<Home>('home');
+  const { recent, examples } = await api.getHome();
   const options = [
     ...recent.map(({ name, path }) => ({ title: name, detail: path, value: () => openFlow(path) })),
     ...examples.map(({ id, name, description }) => ({

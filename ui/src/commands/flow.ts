@@ -81,7 +81,7 @@ export const flowMenu: Menu = {
       {
         id: 'flow.clear-bulletins',
         title: 'Clear bulletins',
-        ...on(withBulletins, (nodes) => Promise.all(nodes.map(({ id }) => api.post('bulletins/clear', { id })))),
+        ...on(withBulletins, (nodes) => Promise.all(nodes.map(({ id }) => api.postBulletinsClear({ id })))),
       },
     ],
   ],

@@ -4,7 +4,7 @@ import { currentScene, onlyNode, onlyWire } from '../canvas/scene/current';
 import { fit, focusCanvas, viewport, zoomTo } from '../canvas/view/camera';
 import { choose, ComponentIcon, type Option } from '../controls';
 import { applyTheme } from '../design/theme';
-import type { Theme, ThemeRequest } from '../generated';
+import type { Theme } from '../generated';
 import { host } from '../host';
 import { showProvenanceOf } from '../panels/provenance/search';
 import { showQueue } from '../panels/queue/chosen';
@@ -113,7 +113,7 @@ export const keptTheme = (): Theme => THEMES.find((theme) => theme === localStor
 
 async function chooseTheme(theme: Theme) {
   await showTheme(theme);
-  if (host.window) await api.post('theme', { theme } satisfies ThemeRequest);
+  if (host.window) await api.postTheme({ theme });
   else localStorage.setItem('theme', theme);
 }
 

@@ -33,7 +33,7 @@ export function Wizard({ group }: { group: string }) {
   const [stepId, step] = steps[index] ?? [];
   const request: ConnectorRequest = { group, values, step: stepId };
   const about = JSON.stringify([request, connector?.draft, view.fingerprints[`processors.${step?.verify}`]]);
-  const faults = useQuery(values, () => api.post<Partial<Record<string, string>>>('connector/check', request), {
+  const faults = useQuery(values, () => api.postConnectorCheck(request), {
     settleMillis: 150,
   }).latest;
   const reply = verdict?.about === about ? verdict.reply : undefined;
@@ -72,14 +72,14 @@ export function Wizard({ group }: { group: string }) {
 
   async function verify() {
     setVerdict({ about });
-    setVerdict({ about, reply: await api.post<StepVerdict>('connector/verify', request).catch(failure) });
+    setVerdict({ about, reply: await api.postConnectorVerify(request).catch(failure) });
   }
 
   async function apply() {
     setApplying(true);
     try {
       const settled = { ...request, values: await settledValues() };
-      const applied = await withConsent((consent) => api.post<FlowView>('connector/apply', { ...settled, consent }));
+      const applied = await withConsent((consent) => api.postConnectorApply({ ...settled, consent }));
       if (applied) {
         showView(applied);
         toast(`The settings of ${name} are in force.`, 'ok');
@@ -92,8 +92,7 @@ export function Wizard({ group }: { group: string }) {
   }
 
   async function pick(parameter: string, { kind, label }: ConnectorField) {
-    const fetched = async () =>
-      (await api.post<string[]>('connector/choices', request)).map((value) => ({ title: value, value }));
+    const fetched = async () => (await api.postConnectorChoices(request)).map((value) => ({ title: value, value }));
     const value =
       kind === 'folder' || kind === 'file'
         ? await pickPath(kind, fromFlowFolder(view.path, '.'))

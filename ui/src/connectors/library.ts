@@ -2,7 +2,7 @@ import { create } from 'zustand';
 import { api } from '../api/client';
 import { toast } from '../controls';
 import { plural } from '../design/format';
-import type { ConnectorFile, Count, PurgeRequest } from '../generated';
+import type { ConnectorFile } from '../generated';
 import { confirmSelection } from '../panels/queue/actions';
 import { editsSaved } from '../state/edit';
 
@@ -12,18 +12,18 @@ export const useConnectors = create<{ files: ConnectorFile[]; wizard?: string }>
 export const openWizard = (wizard: string | undefined) => useConnectors.setState({ wizard });
 
 export async function loadConnectors() {
-  useConnectors.setState({ files: await api.get<ConnectorFile[]>('connectors') });
+  useConnectors.setState({ files: await api.getConnectors() });
 }
 
 export async function saveAsConnector(group: string) {
-  toast(`It is in the palette now, and saved as ${await api.post<string>('connector/save', { group })}`, 'ok');
+  toast(`It is in the palette now, and saved as ${await api.postConnectorSave({ group, values: {} })}`, 'ok');
   await loadConnectors();
 }
 
 export async function drain(group: string) {
   await editsSaved();
   toast('Draining…');
-  await api.post('connector/drain', { group });
+  await api.postConnectorDrain({ group, values: {} });
   toast('It is empty, and has stopped.', 'ok');
 }
 
@@ -31,6 +31,6 @@ export async function purge(group: string) {
   const describe = (load: string) => `It stops, and what is queued, held or parked in it is dropped for good: ${load}.`;
   const selection = await confirmSelection({ group }, { title: 'Purge?', describe, action: 'Purge', danger: true });
   if (!selection) return;
-  const { count } = await api.post<Count>('connector/purge', { group, selection } satisfies PurgeRequest);
+  const { count } = await api.postConnectorPurge({ group, selection });
   toast(`Dropped ${plural(count, 'FlowFile')}.`);
 }

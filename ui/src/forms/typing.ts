@@ -2,7 +2,6 @@
 
 import { api, ApiFailure } from '../api/client';
 import { messageOf } from '../controls';
-import type { FlowView } from '../generated';
 import { openDrafts, type OpenDraft } from '../state/drafts';
 import { flowView, showView, useFlowState } from '../state/flow';
 import { resolveConflict, showUnsaved } from './ConflictDialog';
@@ -111,7 +110,7 @@ export class Typing implements OpenDraft {
         return;
       } catch (error) {
         if (!(error instanceof ApiFailure && error.error.code === 'stale') || tries === TRIES) throw error;
-        showView(await api.get<FlowView>('flow'));
+        showView(await api.getFlow());
       }
     }
   }

@@ -1,18 +1,18 @@
 /** What completion offers: parameters, functions, and the attributes that a processor is likely to see. */
 
 import { api } from '../api/client';
-import type { EvaluateRequest, Evaluation, ExpressionFunction } from '../generated';
+import type { EvaluateRequest, ExpressionFunction } from '../generated';
 import { flowView, useFlowState } from '../state/flow';
 import type { Vocabulary } from './editor/completion';
 import type { Placeholders } from './TextField';
 
 let functions: ExpressionFunction[] | undefined;
 
-export const evaluate = (request: EvaluateRequest) => api.post<Evaluation>('expression/evaluate', request);
+export const evaluate = (request: EvaluateRequest) => api.postExpressionEvaluate(request);
 
 export function vocabularyFor({ expression, secrets, processor }: Placeholders): Vocabulary {
   async function words() {
-    functions ??= await api.get<ExpressionFunction[]>('expression/functions');
+    functions ??= await api.getExpressionFunctions();
     const { flowfile } = await evaluate({ expression: '', processor });
     const always = ['filename', 'uuid'].map((name) => [name, ''] as const);
     const queued = Object.entries(flowfile?.attributes ?? {}).map(

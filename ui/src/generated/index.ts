@@ -121,6 +121,12 @@ after: string | null, };
 
 export type Choice = { value: string, help: string, };
 
+export type CompareRequest = {
+/**
+ * A whole flow file.
+ */
+text: string, };
+
 export type Comparison = {
 /**
  * Of the flow that it was compared with.
@@ -1072,6 +1078,8 @@ except?: string, offset?: number,
  * 100 if left out, and 1,000 at most.
  */
 limit?: number, };
+
+export type ReplaceRequest = { revision: number, text: string, consent: Consent | null, };
 
 export type ReplayPlan = {
 /**

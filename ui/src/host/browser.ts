@@ -2,7 +2,7 @@
 
 import type { LiveEvent } from '../generated';
 import type { Host, HostRequest } from './host';
-import { accepted, ApiFailure, received } from './replies';
+import { accepted, ApiFailure } from './replies';
 
 const TOKEN = 'token';
 const RECONNECT_MILLIS = 1000;
@@ -51,11 +51,4 @@ export const browser: Host = {
   fetch: call,
   subscribe: (onMessage) => Promise.resolve(void followEvents(onMessage)),
   setTitle: (title) => Promise.resolve(void (document.title = title)),
-
-  async save(path, name) {
-    const href = URL.createObjectURL(await received((await accepted(call(path))).blob()));
-    Object.assign(document.createElement('a'), { href, download: name }).click();
-    URL.revokeObjectURL(href);
-    return null;
-  },
 };

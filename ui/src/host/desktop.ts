@@ -1,9 +1,7 @@
 import { Channel, convertFileSrc, invoke } from '@tauri-apps/api/core';
 import { Menu } from '@tauri-apps/api/menu';
 import { getCurrentWindow } from '@tauri-apps/api/window';
-import type { SaveRequest } from '../generated';
 import type { Host, HostMenu, HostWindow } from './host';
-import { accepted } from './replies';
 
 function nativeItem(item: HostMenu['items'][number]) {
   if (item === 'separator') return { item: 'Separator' as const };
@@ -39,17 +37,4 @@ export const desktop: Host = {
   fetch: (path, init) => fetch(`${convertFileSrc('', 'leat')}api/v1/${path}`, init),
   subscribe: (onMessage) => invoke('subscribe', { channel: new Channel(onMessage) }),
   setTitle: (title) => getCurrentWindow().setTitle(title),
-
-  async save(route, name) {
-    const path = await window.pick('save-file', undefined, name);
-    if (path === null) return null;
-    const body = JSON.stringify({ route, path } satisfies SaveRequest);
-    const reply = desktop.fetch('save', {
-      method: 'POST',
-      headers: { 'content-type': 'application/json' },
-      body,
-    });
-    await accepted(reply);
-    return path;
-  },
 };

@@ -4,8 +4,6 @@ export interface Host {
   fetch(path: string, init?: HostRequest): Promise<Response>;
   /** Delivers live messages for as long as the page lives. */
   subscribe(onMessage: (message: unknown) => void): Promise<void>;
-  /** Saves what a `GET` route gives. Says where, unless the user cancels or a browser sees to it. */
-  save(path: string, suggestedName: string): Promise<string | null>;
   setTitle(title: string): Promise<void>;
   /** Absent in a browser. */
   window?: HostWindow;

@@ -19,7 +19,7 @@ export function AskBacklog({ id }: { id: string }) {
       variant="quiet"
       icon={RefreshCw}
       label="Ask the source now"
-      onClick={() => attempt(api.post('backlog', { id }))}
+      onClick={() => attempt(api.postBacklog({ id }))}
     />
   );
 }
@@ -45,7 +45,7 @@ export function backlogOutlook({ backlog, trend, backlog_at, state }: ProcessorF
 export function BacklogCard({ id }: { id: string }) {
   const figures = useProcessorLive(id);
   const points = useHistory({ processor: id }).data?.points ?? [];
-  const day = useQuery(id, () => api.get<(number | null)[]>('history/backlog', { id }), {
+  const day = useQuery(id, () => api.getHistoryBacklog({ id }), {
     pulse: figures?.backlog_at,
     restMillis: 30_000,
   }).data;

@@ -20,7 +20,7 @@ export function Bulletins({ id }: { id: string }) {
       variant="quiet"
       icon={X}
       label="Clear messages"
-      onClick={() => attempt(api.post('bulletins/clear', { id }))}
+      onClick={() => attempt(api.postBulletinsClear({ id }))}
     />
   );
   return (

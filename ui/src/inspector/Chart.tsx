@@ -3,12 +3,12 @@ import type { Tone } from '../controls';
 import { formatClock } from '../design/format';
 import { Loaded } from '../forms/Loaded';
 import { useQuery } from '../forms/query';
-import type { History, HistoryPoint, HistoryQuery } from '../generated';
+import type { HistoryPoint, HistoryQuery } from '../generated';
 import { useTotals } from '../state/live';
 
 /** Fetched again only while figures arrive. */
 export const useHistory = (of: HistoryQuery) =>
-  useQuery(of, () => api.get<History>('history', of), { pulse: useTotals(), restMillis: 2000 });
+  useQuery(of, () => api.getHistory(of), { pulse: useTotals(), restMillis: 2000 });
 
 const HEIGHT = 100;
 

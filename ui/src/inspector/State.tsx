@@ -6,7 +6,6 @@ import { Facts } from '../forms/Facts';
 import { Loaded } from '../forms/Loaded';
 import { pageCount, Pager } from '../forms/Pager';
 import { useQuery } from '../forms/query';
-import type { StatePage } from '../generated';
 import { useProcessorLive } from '../state/live';
 
 const PAGE = 50;
@@ -15,7 +14,7 @@ const PAGE = 50;
 export function State({ id }: { id: string }) {
   const figures = useProcessorLive(id);
   const [page, setPage] = useState(0);
-  const state = useQuery([id, page], () => api.get<StatePage>('state', { id, offset: page * PAGE, limit: PAGE }), {
+  const state = useQuery([id, page], () => api.getState({ id, offset: page * PAGE, limit: PAGE }), {
     pulse: figures,
     restMillis: 2000,
   });
@@ -28,7 +27,7 @@ export function State({ id }: { id: string }) {
     const message =
       'The processor forgets what it has seen, so a source takes the same data in again. This cannot be undone.';
     if (!(await confirm({ title: 'Clear the state?', message, action: 'Clear state', danger: true }))) return;
-    await api.post('state/clear', { id });
+    await api.postStateClear({ id });
     state.reload();
   }
 

@@ -20,7 +20,7 @@ export function Verify({ table, id }: { table: 'processors' | 'services'; id: st
     const about = settingsIn(flowView());
     setAsked({ about });
     const reply = await api
-      .post<VerifyReply>('verify', { id })
+      .postVerify({ id })
       .catch((error: unknown) => ({ ok: false, message: messageOf(error), offer: null }));
     setAsked((latest) => (latest?.about === about ? { about, reply } : latest));
   }

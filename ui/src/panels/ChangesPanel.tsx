@@ -51,8 +51,8 @@ export function ChangeTable({
 /** How the flow differs from its last git commit, and who did what. */
 export function ChangesPanel() {
   const revision = useFlow((view) => view.revision);
-  const changes = useQuery('changes', () => api.get<Change[]>('flow/changes'), { pulse: revision });
-  const audit = useQuery('audit', () => api.get<AuditEntry[]>('audit'), {
+  const changes = useQuery('changes', () => api.getFlowChanges(), { pulse: revision });
+  const audit = useQuery('audit', () => api.getAudit(), {
     pulse: `${revision} ${useTotals()?.running}`,
   });
   useMarking(

@@ -35,7 +35,7 @@ const SETTINGS: [keyof StorageSettings, Omit<SettingProps, 'path'>][] = [
 ];
 
 export function StoragePanel() {
-  const status = useQuery('storage', () => api.get<StorageStatus>('storage'), { pulse: useTotals(), restMillis: 1000 });
+  const status = useQuery('storage', () => api.getStorage(), { pulse: useTotals(), restMillis: 1000 });
   return (
     <div className="split storage">
       <div className="scroll stack">

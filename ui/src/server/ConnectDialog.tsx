@@ -2,7 +2,7 @@ import { useState, type SyntheticEvent } from 'react';
 import { api } from '../api/client';
 import { attempt, Button, Dialog, messageOf, Notice, TextInput } from '../controls';
 import { useQuery } from '../forms/query';
-import type { ConnectRequest, Home, ServerChoice } from '../generated';
+import type { ServerChoice } from '../generated';
 import { host } from '../host';
 import { closeDialog, openDialog } from '../shell/dialogs';
 import { watchServer } from './connection';
@@ -13,7 +13,7 @@ const PURPOSES = {
 };
 
 export function ConnectDialog({ purpose }: { purpose: keyof typeof PURPOSES }) {
-  const { data: home } = useQuery('home', () => api.get<Home>('home'));
+  const { data: home } = useQuery('home', () => api.getHome());
   return home && <Form {...PURPOSES[purpose]} last={home.server} />;
 }
 
@@ -38,7 +38,7 @@ function Form({
     event.preventDefault();
     setBusy(true);
     api
-      .post('server/connect', { server: { address, authorities }, token } satisfies ConnectRequest)
+      .postServerConnect({ server: { address, authorities }, token })
       .then(then)
       .catch((error: unknown) => setFailure(messageOf(error)))
       .finally(() => setBusy(false));

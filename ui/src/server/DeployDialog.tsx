@@ -13,13 +13,13 @@ import { useFlow } from '../state/flow';
 /** Shows how the open flow differs from the server's, and deploys just that. */
 export function DeployDialog() {
   const revision = useFlow((view) => view.revision);
-  const comparison = useQuery(revision, () => api.post<Comparison>('server/compare'));
+  const comparison = useQuery(revision, () => api.postServerCompare());
   const [start, setStart] = useState(false);
   const [failure, setFailure] = useState<string>();
 
   function deploy({ revision: server_revision }: Comparison) {
     const request: DeployRequest = { revision, server_revision, start };
-    withConsent((consent) => api.post('server/deploy', { ...request, consent })).then(
+    withConsent((consent) => api.postServerDeploy({ ...request, consent })).then(
       (reply) => {
         if (reply === undefined) return;
         closeDialog();

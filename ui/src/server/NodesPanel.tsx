@@ -5,7 +5,7 @@ import { formatBytes, formatCount, plural } from '../design/format';
 import { Loaded } from '../forms/Loaded';
 import { useQuery } from '../forms/query';
 import { formatMoment } from '../forms/wording';
-import type { Health, NodeAction, NodeRequest, NodeView } from '../generated';
+import type { Health, NodeAction, NodeView } from '../generated';
 import { DataTable, type Column } from '../panels/DataTable';
 import { useSeat } from '../state/seat';
 
@@ -37,7 +37,7 @@ async function change(node: NodeView, action: NodeAction) {
   const message = warningOf(node, action);
   const question = { title: `${LABELS[action]} ${node.name}?`, action: LABELS[action], danger: action === 'remove' };
   if (message && !(await confirm({ ...question, message }))) return;
-  await api.post('nodes/change', { node: node.name, action } satisfies NodeRequest);
+  await api.postNodesChange({ node: node.name, action });
 }
 
 const roleOf = ({ is_coordinator, is_primary, duty, problems }: NodeView) =>
@@ -104,7 +104,7 @@ const COLUMNS: Column<NodeView>[] = [
 ];
 
 export function NodesPanel() {
-  const nodes = useQuery('nodes', () => api.get<NodeView[]>('nodes'));
+  const nodes = useQuery('nodes', () => api.getNodes());
   const { reload } = nodes;
   useEffect(() => {
     const timer = setInterval(reload, REFRESH_MILLIS);

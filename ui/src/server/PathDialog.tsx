@@ -3,7 +3,7 @@ import { useState, type KeyboardEvent } from 'react';
 import { api } from '../api/client';
 import { Button, Dialog, IconButton, Notice, TextInput } from '../controls';
 import { useQuery } from '../forms/query';
-import type { FolderEntry, FolderListing, FolderQuery } from '../generated';
+import type { FolderEntry, FolderQuery } from '../generated';
 import { usePathQuestion, type PathQuestion } from './pickPath';
 
 /** Chooses a folder or a file on the server. */
@@ -16,7 +16,7 @@ function Browser({ kind, start, answer }: PathQuestion) {
   /** What was typed or clicked. Until then, the folder that the dialog opened in. */
   const [wanted, setWanted] = useState<string>();
   const query = { path: wanted ?? start, files: kind === 'file' } satisfies FolderQuery;
-  const { data, latest, error } = useQuery(query, () => api.get<FolderListing>('folder', query), { settleMillis: 80 });
+  const { data, latest, error } = useQuery(query, () => api.getFolder(query), { settleMillis: 80 });
   const path = wanted ?? latest?.path ?? '';
   const isChoice = path.trim() !== '' && (kind === 'folder' || (wanted !== undefined && data?.is_as_asked === false));
   const isNew = kind === 'folder' && wanted !== undefined && data?.is_as_asked === false;

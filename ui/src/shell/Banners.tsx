@@ -1,7 +1,6 @@
 import { api } from '../api/client';
 import { attempt, Button, Notice } from '../controls';
 import { Prose } from '../forms/Prose';
-import type { FlowView } from '../generated';
 import { SeatBanner } from '../server/SeatBanner';
 import { acceptOutsideEdit } from '../state/edit';
 import { showView, useFlow } from '../state/flow';
@@ -18,7 +17,7 @@ export function Banners() {
     <Button
       small
       title="The other text is kept beside the file, with .rejected added to its name."
-      onClick={() => attempt(api.post<FlowView>('flow/restore').then(showView))}
+      onClick={() => attempt(api.postFlowRestore().then(showView))}
     >
       Restore the file
     </Button>

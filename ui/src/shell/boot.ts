@@ -3,7 +3,7 @@ import { installMenus } from '../commands/menus';
 import { keptTheme, showTheme } from '../commands/view';
 import { loadConnectors } from '../connectors/library';
 import { attempt } from '../controls';
-import type { Catalog, Home, LiveEvent, Seat } from '../generated';
+import type { LiveEvent } from '../generated';
 import { host, type HostWindow } from '../host';
 import { mayLeave, openDropped } from '../start/session';
 import { showView, useFlowState } from '../state/flow';
@@ -15,7 +15,7 @@ import { watchThresholds } from './alarms';
 function noteLoss(cause: string) {
   useSeat.setState({ lost: cause });
   // Events also stop when the token is revoked. The answer to any request tells which it is.
-  if (!useSeat.getState().refusal) api.get('seat').catch(() => undefined);
+  if (!useSeat.getState().refusal) api.getSeat().catch(() => undefined);
 }
 
 function takeEvent(event: LiveEvent) {
@@ -44,11 +44,11 @@ function hideBrowserMenu(event: MouseEvent) {
 }
 
 async function takeSeat() {
-  const home = host.window && (await api.get<Home>('home'));
+  const home = host.window && (await api.getHome());
   attempt(showTheme(home?.theme ?? keptTheme()));
   useSeat.setState({ address: home?.is_watching && home.server ? home.server.address : location.origin });
   try {
-    const [seat, catalog] = await Promise.all([api.get<Seat | null>('seat'), api.get<Catalog>('catalog')]);
+    const [seat, catalog] = await Promise.all([api.getSeat(), api.getCatalog()]);
     useSeat.setState({ seat });
     useFlowState.setState({ catalog });
     return true;
@@ -72,6 +72,6 @@ export async function boot() {
   if (!(await takeSeat())) return;
   attempt(loadConnectors());
   // The menu bar takes its room from the page, so it comes before the canvas is fitted.
-  await installMenus().finally(() => api.subscribe(takeEvent));
+  await installMenus().finally(() => api.getEvents(takeEvent));
   if (host.window) await tendWindow(host.window);
 }

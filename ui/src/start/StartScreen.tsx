@@ -13,7 +13,7 @@ import { openExample, openFlow } from './session';
 export function StartScreen() {
   const [home, setHome] = useState<Home>();
   const catalog = useCatalog();
-  useEffect(() => attempt(api.get<Home>('home').then(setHome)), []);
+  useEffect(() => attempt(api.getHome().then(setHome)), []);
   if (!home) return null;
 
   return (

@@ -20,13 +20,13 @@ export async function mayLeave(action: string) {
   return confirm({ title: 'The flow is running', message, action });
 }
 
-async function switchTo(route: string, request: object) {
-  if (await mayLeave('Stop and switch')) showView(await api.post<FlowView>(route, request));
+async function switchTo(open: () => Promise<FlowView>) {
+  if (await mayLeave('Stop and switch')) showView(await open());
 }
 
-export const createFlow = (request: NewFlowRequest) => switchTo('flow/new', request);
-export const openFlow = (path: string) => switchTo('flow/open', { path });
-export const openExample = (id: string) => switchTo('flow/open-example', { id });
+export const createFlow = (request: NewFlowRequest) => switchTo(() => api.postFlowNew(request));
+export const openFlow = (path: string) => switchTo(() => api.postFlowOpen({ path }));
+export const openExample = (id: string) => switchTo(() => api.postFlowOpenExample({ id }));
 
 export async function openPicked() {
   const path = await host.window?.pick('open-flow');
@@ -34,7 +34,7 @@ export async function openPicked() {
 }
 
 async function importFlow(path: string) {
-  await switchTo('flow/import', { path });
+  await switchTo(() => api.postFlowImport({ path }));
   openPanel('import');
 }
 
@@ -47,6 +47,6 @@ export const openDropped = (path: string) => (path.endsWith('.toml') ? openFlow(
 
 export async function closeFlow() {
   if (!(await mayLeave('Stop and close'))) return;
-  await api.post('flow/close');
+  await api.postFlowClose();
   showView(null);
 }

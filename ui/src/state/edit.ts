@@ -3,17 +3,7 @@
 import { create } from 'zustand';
 import { api } from '../api/client';
 import { messageOf, toast } from '../controls';
-import type {
-  Consent,
-  ConsentRequest,
-  Created,
-  Edit,
-  EditReply,
-  EditRequest,
-  FlowView,
-  ParameterSetRequest,
-  RevisionRequest,
-} from '../generated';
+import type { Consent, Created, Edit, EditRequest, FlowView } from '../generated';
 import { useConsent, withConsent } from './consent';
 import { settleDrafts } from './drafts';
 import { flowView, showView } from './flow';
@@ -57,7 +47,7 @@ function inTurn<Reply extends { view: FlowView }>(send: (revision: number, conse
 /** One undo step. Rejects with an `ApiFailure`, for callers that show errors in place. */
 export async function tryEdit(edits: Edit | Edit[], options: EditOptions = {}): Promise<Created | undefined> {
   const reply = await inTurn((revision, consent) =>
-    api.post<EditReply>('flow/edits', { revision, consent, edits: [edits].flat(), ...options } satisfies EditRequest),
+    api.postFlowEdits({ revision, consent, edits: [edits].flat(), ...options }),
   );
   return reply?.created;
 }
@@ -72,16 +62,17 @@ export async function edit(edits: Edit | Edit[], options?: EditOptions): Promise
   }
 }
 
-const postForView = async (route: string, request: object) => ({ view: await api.post<FlowView>(route, request) });
-
 export const stepThroughHistory = (direction: 'undo' | 'redo') =>
-  inTurn((revision, consent) => postForView(`flow/${direction}`, { revision, consent } satisfies RevisionRequest));
+  inTurn(async (revision, consent) => {
+    const step = direction === 'undo' ? api.postFlowUndo : api.postFlowRedo;
+    return { view: await step({ revision, consent }) };
+  });
 
 export const putSetInForce = (name: string | null) =>
-  inTurn((_, consent) => postForView('flow/parameter-set', { name, consent } satisfies ParameterSetRequest));
+  inTurn(async (_, consent) => ({ view: await api.postFlowParameterSet({ name, consent }) }));
 
 /** For an outside edit that is held back until someone agrees to what it does. */
 export async function acceptOutsideEdit() {
-  const view = await withConsent((consent) => api.post<FlowView>('flow/accept', { consent } satisfies ConsentRequest));
+  const view = await withConsent((consent) => api.postFlowAccept({ consent }));
   if (view) showView(view);
 }

@@ -9,7 +9,7 @@ import { useFlowState } from './flow';
 export const useImportReport = create<{ report: ImportReport | null }>(() => ({ report: null }));
 
 async function load(path: string) {
-  const report = await api.get<ImportReport | null>('flow/import-report');
+  const report = await api.getFlowImportReport();
   if (useFlowState.getState().view?.path === path) useImportReport.setState({ report });
 }
 
@@ -22,6 +22,6 @@ export function followImportReports() {
 }
 
 export async function discardReport() {
-  await api.post('flow/import-report/discard');
+  await api.postFlowImportReportDiscard();
   useImportReport.setState({ report: null });
 }

@@ -13,7 +13,7 @@ export function showPreview(sample: Case) {
 }
 
 export async function previewSample(request: SampleRequest) {
-  showPreview(await api.post<Case>('preview/sample', request));
+  showPreview(await api.postPreviewSample(request));
 }
 
 useFlowState.subscribe((now, before) => {

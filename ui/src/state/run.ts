@@ -1,5 +1,5 @@
 import { api } from '../api/client';
-import type { ControlAction, ControlRequest } from '../generated';
+import type { ControlAction } from '../generated';
 import { editsSaved } from './edit';
 
 /** `nodes` are processors and groups. Without them, the whole flow. */
@@ -8,5 +8,5 @@ export async function control(action: ControlAction, nodes?: string[]) {
   if ((action === 'start' || action === 'run-once') && !(await editsSaved())) {
     throw new Error('Nothing was started, since an edit is not in force. Mend the field, or press Esc in it.');
   }
-  await api.post('control', { action, nodes } satisfies ControlRequest);
+  await api.postControl({ action, nodes });
 }

@@ -42,7 +42,7 @@ fn typescript() -> String {
     declare!(RelativesQuery, leat_flow::Relatives, leat_flow::ReplayPlan);
     declare!(Seat, ConnectRequest, WatchRequest, Comparison, DeployRequest, NodeView, NodeRequest);
     declare!(ConnectorFile, ConnectorRequest, StepVerdict);
-    declare!(FolderQuery, FolderListing, DeleteTestRequest);
+    declare!(FolderQuery, FolderListing, DeleteTestRequest, CompareRequest, ReplaceRequest);
     declare!(ConsentRequest, SelectRequest, PurgeRequest);
     declare!(SampleRequest, PreviewRequest, PreviewStep, TestResult, ContentDiffQuery, Trial);
     let header = "// Generated from the Rust types. Run the API's tests with LEAT_UPDATE=1 to renew it.\n";

@@ -6,6 +6,7 @@ mod editing;
 mod expressions;
 mod folders;
 mod generated;
+mod generated_client;
 mod grouping;
 mod home;
 mod lineage;

@@ -2,7 +2,6 @@
 
 import { api } from '../../api/client';
 import { toast } from '../../controls';
-import type { CopyReply, CopyRequest } from '../../generated';
 import { clipboard } from '../../host';
 import { currentScene, selectedNodes } from '../scene/current';
 import { freeSpot } from '../scene/lookup';
@@ -12,7 +11,7 @@ import { draw, selectNew, toPosition } from './draw';
 
 export async function copy() {
   const nodes = selectedNodes().map(({ id }) => id);
-  const { text } = await api.post<CopyReply>('flow/copy', { nodes } satisfies CopyRequest);
+  const { text } = await api.postFlowCopy({ nodes });
   await clipboard.write(text);
 }
 

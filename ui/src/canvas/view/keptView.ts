@@ -11,13 +11,13 @@ const SAVE_AFTER_MILLIS = 400;
 const keyInTab = () => `view of ${useSeat.getState().address} ${flowView().path}`;
 
 export async function keptView(): Promise<Viewport | null> {
-  if (!isOnServer()) return api.get<Viewport | null>('flow/viewport');
+  if (!isOnServer()) return api.getFlowViewport();
   return JSON.parse(sessionStorage.getItem(keyInTab()) ?? 'null') as Viewport | null;
 }
 
 /** Gives the timer of a save that is put off. */
 export function keepView(view: Viewport): number | undefined {
-  if (!isOnServer()) return window.setTimeout(() => attempt(api.post('flow/viewport', view)), SAVE_AFTER_MILLIS);
+  if (!isOnServer()) return window.setTimeout(() => attempt(api.postFlowViewport(view)), SAVE_AFTER_MILLIS);
   sessionStorage.setItem(keyInTab(), JSON.stringify(view));
   return undefined;
 }

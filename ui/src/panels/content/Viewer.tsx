@@ -4,7 +4,7 @@ import { attempt, Button, Dialog, EmptyState, Notice, Tabs } from '../../control
 import { formatBytes } from '../../design/format';
 import { Loaded } from '../../forms/Loaded';
 import { useQuery } from '../../forms/query';
-import type { ContentDiffQuery, DownloadQuery, FlowFileView } from '../../generated';
+import type { ContentDiffQuery, FlowFileView } from '../../generated';
 import { Attributes } from './Attributes';
 import { firstView, type View } from './bytes';
 import { Diff } from './Diff';
@@ -22,8 +22,9 @@ const TABS: { id: View; label: string }[] = [
 ];
 
 export function saveContent({ attributes, content }: Viewed) {
-  const query = { flowfile: attributes.uuid ?? '', handle: content } satisfies DownloadQuery;
-  return api.save('content/download', query, attributes.filename ?? 'content');
+  return api
+    .getContentDownload({ flowfile: attributes.uuid ?? '', handle: content })
+    .saveAs(attributes.filename ?? 'content');
 }
 
 interface Props {
@@ -79,7 +80,7 @@ export function Viewer({ flowfile, before, contentBefore, onClose }: Props) {
 
 function Changes(handles: ContentDiffQuery) {
   return (
-    <Loaded query={useQuery(handles, () => api.get<string>('content/diff', handles))} what="the changes">
+    <Loaded query={useQuery(handles, () => api.getContentDiff(handles))} what="the changes">
       {(text) => <Diff text={text || 'The bytes are the same.'} />}
     </Loaded>
   );

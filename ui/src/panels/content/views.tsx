@@ -19,7 +19,7 @@ const PARSED_BYTES = 256 << 10;
 const IMAGE_BYTES = 16 << 20;
 
 function Bytes({ children, ...range }: ContentQuery & { children: (bytes: Uint8Array<ArrayBuffer>) => ReactNode }) {
-  const query = useQuery(range, async () => new Uint8Array(await api.bytes('content', range)));
+  const query = useQuery(range, async () => new Uint8Array(await api.getContent(range).read()));
   return (
     <Loaded query={query} what="the content">
       {children}

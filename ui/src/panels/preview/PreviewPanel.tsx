@@ -50,8 +50,9 @@ export function PreviewPanel() {
   }
 
   async function save(name: string) {
-    await api.post('tests/save', { ...sample, name });
-    usePreview.setState({ sample: sample && { ...sample, name } });
+    if (!sample) return;
+    await api.postTestsSave({ ...sample, name });
+    usePreview.setState({ sample: { ...sample, name } });
     toast(`Saved “${name}” beside the flow.`, 'ok');
   }
 
@@ -113,7 +114,7 @@ export function PreviewPanel() {
 function Steps({ sample }: { sample: Case }) {
   const { flow, revision, parameter_set } = useFlow((view) => view);
   const request: PreviewRequest = { case: sample, typed: usePreview(({ typed }) => typed) };
-  const result = useQuery([request, revision, parameter_set], () => api.post<PreviewStep[]>('preview', request), {
+  const result = useQuery([request, revision, parameter_set], () => api.postPreview(request), {
     settleMillis: 250,
   });
   const steps = result.latest ?? [];

@@ -4,7 +4,6 @@ import { attempt, Badge, Button, EmptyState, IconButton } from '../../controls';
 import { plural } from '../../design/format';
 import { Loaded } from '../../forms/Loaded';
 import { useQuery } from '../../forms/query';
-import type { TestResult } from '../../generated';
 import { useFlow } from '../../state/flow';
 import { showPreview } from '../../state/preview';
 import { Diff } from '../content/Diff';
@@ -13,7 +12,7 @@ import { deleteTest, updateTest } from './savedTests';
 /** Runs again after each edit. */
 export function TestsPanel() {
   const pulse = useFlow((view) => `${view.revision} ${view.parameter_set}`);
-  const run = useQuery('tests', () => api.post<TestResult[]>('tests/run'), { pulse });
+  const run = useQuery('tests', () => api.postTestsRun(), { pulse });
   return (
     <Loaded query={run} what="the results">
       {(results) =>

@@ -2,18 +2,18 @@
 
 import { api } from '../../api/client';
 import { confirm, toast } from '../../controls';
-import type { Case, DeleteTestRequest } from '../../generated';
+import type { Case } from '../../generated';
 
 export async function updateTest(sample: Case) {
   const message =
     'From now on it expects what the flow gives for this sample, in place of all that it expected before.';
   if (!(await confirm({ title: `Update “${sample.name}”?`, message, action: 'Update' }))) return;
-  await api.post('tests/update', sample);
+  await api.postTestsUpdate(sample);
   toast(`Updated “${sample.name}”.`, 'ok');
 }
 
 export async function deleteTest({ name }: Case) {
   const message = 'It is removed from the tests file, with its sample. Undo does not bring it back.';
   if (!(await confirm({ title: `Delete “${name}”?`, message, action: 'Delete', danger: true }))) return;
-  await api.post('tests/delete', { name } satisfies DeleteTestRequest);
+  await api.postTestsDelete({ name });
 }

@@ -15,8 +15,7 @@ import { componentName, eventWord } from './words';
 
 const [WIDTH, GAP, LINE, PADDING] = [290, 44, 18, 42];
 
-export const useLineage = (flowfile: string) =>
-  useQuery(flowfile, () => api.get<Lineage>('provenance/lineage', { flowfile }));
+export const useLineage = (flowfile: string) => useQuery(flowfile, () => api.getProvenanceLineage({ flowfile }));
 
 function place(lineage: Lineage) {
   return generations(lineage).flatMap((column, depth) => {

@@ -6,7 +6,7 @@ import { Loaded } from '../../forms/Loaded';
 import { pageCount, Pager } from '../../forms/Pager';
 import { useQuery } from '../../forms/query';
 import { formatMoment } from '../../forms/wording';
-import type { Relative, Relatives, RelativesQuery } from '../../generated';
+import type { Relative, RelativesQuery } from '../../generated';
 import { DataTable, type Column } from '../DataTable';
 
 const PAGE = 100;
@@ -31,7 +31,7 @@ interface Props {
 export function RelativesDialog({ listing: { title, ...which }, onChoose, onClose }: Props) {
   const [page, setPage] = useState(0);
   const request = { ...which, offset: page * PAGE, limit: PAGE } satisfies RelativesQuery;
-  const relatives = useQuery(request, () => api.get<Relatives>('provenance/relatives', request));
+  const relatives = useQuery(request, () => api.getProvenanceRelatives(request));
   const actions = (
     <>
       <Pager page={page} pages={pageCount(relatives.latest?.total ?? 0, PAGE)} onChange={setPage} />

@@ -1,7 +1,7 @@
 import { api } from '../../api/client';
 import { choose, confirm, toast } from '../../controls';
 import { formatCount, plural } from '../../design/format';
-import type { ExportFormat, ExportQuery, ReplayPlan, ReplayReply, ReplayRequest } from '../../generated';
+import type { ExportFormat, ReplayPlan, ReplayRequest } from '../../generated';
 import { flowView } from '../../state/flow';
 import { componentName } from './words';
 import { inOwnZone } from './zone';
@@ -21,7 +21,7 @@ function describe({ starts, destinations, skipped, reason }: ReplayPlan) {
 
 /** Shows what it would do, and then does just that. */
 export async function replay(request: ReplayRequest) {
-  const plan = await api.post<ReplayPlan>('provenance/replay/plan', request);
+  const plan = await api.postProvenanceReplayPlan(request);
   if (plan.count === 0) {
     toast(`There is nothing to replay. ${plan.reason ?? 'No event matches.'}`, 'warning');
     return;
@@ -29,13 +29,13 @@ export async function replay(request: ReplayRequest) {
   const title = `Replay ${plural(plan.count, 'FlowFile')}?`;
   if (!(await confirm({ title, message: describe(plan), action: 'Replay' }))) return;
   const agreed = { ...request, shown: plan.shown } satisfies ReplayRequest;
-  const { count, skipped, reason } = await api.post<ReplayReply>('provenance/replay', agreed);
+  const { count, skipped, reason } = await api.postProvenanceReplay(agreed);
   const rest = skipped > 0 ? ` Skipped ${formatCount(skipped)}. ${reason}` : '';
   toast(`Replayed ${plural(count, 'FlowFile')}.${rest}`, skipped > 0 ? 'warning' : 'ok');
 }
 
 const exportEvents = (query: string, format: ExportFormat) =>
-  api.save('provenance/export', { query, format } satisfies ExportQuery, `provenance.${format}`);
+  api.getProvenanceExport({ query, format }).saveAs(`provenance.${format}`);
 
 export async function actOnResults(typed: string) {
   const query = inOwnZone(typed);

@@ -28,11 +28,11 @@ export function useEvents(request: ProvenanceQuery & { limit: number }, marks: s
 
   async function fill() {
     wanted.current = key;
-    let page = await api.get<ProvenancePage>('provenance', request);
+    let page = await api.getProvenance(request);
     while (page.next !== null && page.events.length < request.limit && wanted.current === key) {
       setPartial({ key, page });
       const rest = { ...request, before: page.next, limit: request.limit - page.events.length };
-      const { events, next } = await api.get<ProvenancePage>('provenance', rest);
+      const { events, next } = await api.getProvenance(rest);
       page = { events: [...page.events, ...events], next };
     }
     setPartial((shown) => (shown?.key === key ? undefined : shown));

@@ -6,7 +6,7 @@ import { Loaded } from '../../forms/Loaded';
 import { pageCount, Pager } from '../../forms/Pager';
 import { useQuery } from '../../forms/query';
 import { formatLoad, formatMoment } from '../../forms/wording';
-import type { ListQueueRequest, Load, QueuedView, QueueListing, QueueRef } from '../../generated';
+import type { ListQueueRequest, Load, QueuedView, QueueRef } from '../../generated';
 import { flowView } from '../../state/flow';
 import { previewSample } from '../../state/preview';
 import { Attributes } from '../content/Attributes';
@@ -57,7 +57,7 @@ export function QueueBrowser({
   const [ticket, setTicket] = useState<string>();
   const [viewed, setViewed] = useState<Row>();
   const request: ListQueueRequest = { queue, offset: page * PAGE, limit: PAGE };
-  const listing = useQuery(request, () => api.post<QueueListing>('queue/list', request), {
+  const listing = useQuery(request, () => api.postQueueList(request), {
     pulse: load,
     restMillis: 1000,
   });

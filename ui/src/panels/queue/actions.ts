@@ -4,15 +4,7 @@ import { api } from '../../api/client';
 import { choose, confirm, toast } from '../../controls';
 import { plural } from '../../design/format';
 import { formatLoad } from '../../forms/wording';
-import type {
-  Count,
-  DropRequest,
-  MoveQueueRequest,
-  QueueRef,
-  RetryRequest,
-  Selected,
-  SelectRequest,
-} from '../../generated';
+import type { Count, QueueRef, SelectRequest } from '../../generated';
 import { flowView } from '../../state/flow';
 import { queueName } from './chosen';
 
@@ -33,7 +25,7 @@ interface Proposal {
 
 /** Resolves to the name of the selection if the user agrees. */
 export async function confirmSelection(request: SelectRequest, { describe, ...question }: Proposal) {
-  const { selection, queues } = await api.post<Selected>('queue/select', request);
+  const { selection, queues } = await api.postQueueSelect(request);
   const total = { flowfiles: 0, bytes: 0 };
   for (const { load } of queues) {
     total.flowfiles += load.flowfiles;
@@ -49,7 +41,7 @@ const dropping = (what: string, queue: QueueRef) =>
 /** `name` is what the question calls the FlowFile. */
 export async function drop(queue: QueueRef, name: string, ticket: string) {
   const question = { title: 'Drop this FlowFile?', message: dropping(name, queue), action: 'Drop', danger: true };
-  if (await confirm(question)) await report('Dropped', api.post('queue/drop', { queue, ticket } satisfies DropRequest));
+  if (await confirm(question)) await report('Dropped', api.postQueueDrop({ queue, ticket }));
 }
 
 export async function dropAll(queue: QueueRef) {
@@ -57,17 +49,17 @@ export async function dropAll(queue: QueueRef) {
     { queue },
     { title: 'Empty the queue?', describe: (load) => dropping(load, queue), action: 'Drop all', danger: true },
   );
-  if (selection) await report('Dropped', api.post('queue/drop', { queue, selection } satisfies DropRequest));
+  if (selection) await report('Dropped', api.postQueueDrop({ queue, selection }));
 }
 
 export const retry = (processor: string, ticket: string) =>
-  report('Retrying', api.post('queue/retry', { processor, ticket } satisfies RetryRequest));
+  report('Retrying', api.postQueueRetry({ processor, ticket }));
 
 export async function retryAll(queue: QueueRef) {
   const describe = (load: string) => `This hands ${load} to the processor again.`;
   const selection = await confirmSelection({ queue }, { title: 'Retry all?', describe, action: 'Retry all' });
   if (!selection) return;
-  await report('Retrying', api.post('queue/retry', { processor: queue.id, selection } satisfies RetryRequest));
+  await report('Retrying', api.postQueueRetry({ processor: queue.id, selection }));
 }
 
 export async function moveAll(queue: QueueRef) {
@@ -80,5 +72,5 @@ export async function moveAll(queue: QueueRef) {
   const describe = (load: string) =>
     `This moves ${load} from ${named(queue)} to ${named({ kind: 'connection', id: to })}.`;
   const selection = await confirmSelection({ queue }, { title: 'Move all?', describe, action: 'Move all' });
-  if (selection) await report('Moved', api.post('queue/move', { queue, to, selection } satisfies MoveQueueRequest));
+  if (selection) await report('Moved', api.postQueueMove({ queue, to, selection }));
 }

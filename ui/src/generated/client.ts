@@ -1,0 +1,180 @@
+// Generated from the route table. Run the API's tests with LEAT_UPDATE=1 to renew it.
+
+import type * as T from './index';
+
+export type Query = Record<string, string | number | boolean | null | undefined>;
+
+/** A reply that is not JSON. Nothing is requested until one of these is called. */
+export interface Download {
+  read(): Promise<ArrayBuffer>;
+  saveAs(suggestedName: string): Promise<void>;
+}
+
+/** Carries the calls. A path is what follows `api/v1/`. */
+export interface Transport {
+  get(path: string, query?: Query): Promise<unknown>;
+  post(path: string, body?: object): Promise<unknown>;
+  download(path: string, query?: Query): Download;
+  subscribe(onEvent: (event: unknown) => void): Promise<void>;
+}
+
+export type Client = ReturnType<typeof createClient>;
+
+export const createClient = (transport: Transport) => ({
+  /** Recent flows, examples, the theme and the last server. */
+  getHome: () => transport.get('home') as Promise<T.Home>,
+  /** Remembers the theme. */
+  postTheme: (body: T.ThemeRequest) => transport.post('theme', body) as Promise<null>,
+  /** The open flow, with its revision and problems. */
+  getFlow: () => transport.get('flow') as Promise<T.FlowView | null>,
+  /** Makes a flow and opens it. */
+  postFlowNew: (body: T.NewFlowRequest) => transport.post('flow/new', body) as Promise<T.FlowView>,
+  /** Opens a flow, and resumes what this user left running. */
+  postFlowOpen: (body: T.OpenRequest) => transport.post('flow/open', body) as Promise<T.FlowView>,
+  /** Copies an example into the flows folder on first use, and opens it. */
+  postFlowOpenExample: (body: T.IdRequest) => transport.post('flow/open-example', body) as Promise<T.FlowView>,
+  /** Makes a flow of one of NiFi's, and opens it. */
+  postFlowImport: (body: T.OpenRequest) => transport.post('flow/import', body) as Promise<T.FlowView>,
+  /** What the import could not carry over. */
+  getFlowImportReport: () => transport.get('flow/import-report') as Promise<T.ImportReport | null>,
+  /** Deletes that report. */
+  postFlowImportReportDiscard: () => transport.post('flow/import-report/discard') as Promise<null>,
+  /** Closes the flow, after the work in hand. */
+  postFlowClose: () => transport.post('flow/close') as Promise<null>,
+  /** What this user last looked at. */
+  getFlowViewport: () => transport.get('flow/viewport') as Promise<T.Viewport | null>,
+  /** Remembers that. */
+  postFlowViewport: (body: T.Viewport) => transport.post('flow/viewport', body) as Promise<null>,
+  /** Every type of processor and service. */
+  getCatalog: () => transport.get('catalog') as Promise<T.Catalog>,
+  /** Applies edits to the running flow, and saves it before the reply. */
+  postFlowEdits: (body: T.EditRequest) => transport.post('flow/edits', body) as Promise<T.EditReply>,
+  /** Takes back the last edit, whoever made it. */
+  postFlowUndo: (body: T.RevisionRequest) => transport.post('flow/undo', body) as Promise<T.FlowView>,
+  /** Makes it again. */
+  postFlowRedo: (body: T.RevisionRequest) => transport.post('flow/redo', body) as Promise<T.FlowView>,
+  /** Text for the `paste` edit or a text editor. */
+  postFlowCopy: (body: T.CopyRequest) => transport.post('flow/copy', body) as Promise<T.CopyReply>,
+  /** What changed since the last git commit. */
+  getFlowChanges: () => transport.get('flow/changes') as Promise<Array<T.Change>>,
+  /** Writes the running flow over a broken outside edit, which is kept as `.rejected`. */
+  postFlowRestore: () => transport.post('flow/restore') as Promise<T.FlowView>,
+  /** Takes up an outside edit that is held back, with consent. */
+  postFlowAccept: (body: T.ConsentRequest) => transport.post('flow/accept', body) as Promise<T.FlowView>,
+  /** Chooses a parameter set. It is not an undo step. */
+  postFlowParameterSet: (body: T.ParameterSetRequest) => transport.post('flow/parameter-set', body) as Promise<T.FlowView>,
+  /** Whether there is a keychain. */
+  getSecrets: () => transport.get('secrets') as Promise<T.KeychainStatus>,
+  /** Stores a value in the keychain. No route gives one back. */
+  postSecrets: (body: T.SecretRequest) => transport.post('secrets', body) as Promise<T.FlowView>,
+  /** The functions of the expression language. */
+  getExpressionFunctions: () => transport.get('expression/functions') as Promise<Array<T.ExpressionFunction>>,
+  /** Evaluates on a queued FlowFile. A bad expression is a 200 with `error`. */
+  postExpressionEvaluate: (body: T.EvaluateRequest) => transport.post('expression/evaluate', body) as Promise<T.Evaluation>,
+  /** The names in a folder of the computer that runs the flow. */
+  getFolder: (query: { path: string; files: boolean }) => transport.get('folder', query) as Promise<T.FolderListing>,
+  /** Starts, stops, terminates or runs once. It returns at once. */
+  postControl: (body: T.ControlRequest) => transport.post('control', body) as Promise<null>,
+  /** Tries a component's real folder or connection. */
+  postVerify: (body: T.IdRequest) => transport.post('verify', body) as Promise<T.VerifyReply>,
+  /** Asks a source now. 409 for a component that reports no backlog. */
+  postBacklog: (body: T.IdRequest) => transport.post('backlog', body) as Promise<T.BacklogReport>,
+  /** Clears a processor's bulletins. */
+  postBulletinsClear: (body: T.IdRequest) => transport.post('bulletins/clear', body) as Promise<null>,
+  /** The live figures, in full. */
+  getFigures: () => transport.get('figures') as Promise<T.Figures>,
+  /** The last 15 minutes of a processor or a connection. */
+  getHistory: (query: { processor?: string | null; connection?: string | null }) => transport.get('history', query) as Promise<T.History>,
+  /** A backlog for each minute of the last day. */
+  getHistoryBacklog: (query: { id: string }) => transport.get('history/backlog', query) as Promise<Array<number | null>>,
+  /** What the data folder holds. */
+  getStorage: () => transport.get('storage') as Promise<T.StorageStatus>,
+  /** A processor's state. */
+  getState: (query: { id: string; offset?: number | null; limit?: number | null }) => transport.get('state', query) as Promise<T.StatePage>,
+  /** Clears it. */
+  postStateClear: (body: T.IdRequest) => transport.post('state/clear', body) as Promise<null>,
+  /** What is in a connection, or parked at or held by a processor. */
+  postQueueList: (body: T.ListQueueRequest) => transport.post('queue/list', body) as Promise<T.QueueListing>,
+  /** Counts what a queue or a group holds now, and names that selection. */
+  postQueueSelect: (body: T.SelectRequest) => transport.post('queue/select', body) as Promise<T.Selected>,
+  /** Drops one FlowFile, a selection, or all. */
+  postQueueDrop: (body: T.DropRequest) => transport.post('queue/drop', body) as Promise<T.Count>,
+  /** Hands parked FlowFiles to their processor again. */
+  postQueueRetry: (body: T.RetryRequest) => transport.post('queue/retry', body) as Promise<T.Count>,
+  /** Moves a queue's FlowFiles to a connection. */
+  postQueueMove: (body: T.MoveQueueRequest) => transport.post('queue/move', body) as Promise<T.Count>,
+  /** A stretch of content, with its secrets masked. */
+  getContent: (query: { handle: string; offset?: number | null; length?: number | null }) => transport.download('content', query),
+  /** The whole of it, as it is. Provenance notes who took it. */
+  getContentDownload: (query: { flowfile: string; handle: string }) => transport.download('content/download', query),
+  /** Writes what a `GET` route gives to a file, and says how many bytes. */
+  postSave: (body: T.SaveRequest) => transport.post('save', body) as Promise<T.Count>,
+  /** A page of events, newest first. */
+  getProvenance: (query: { query?: string | null; before?: string | null; limit?: number | null }) => transport.get('provenance', query) as Promise<T.ProvenancePage>,
+  /** A FlowFile's ancestors and descendants, and a summary of them all. */
+  getProvenanceLineage: (query: { flowfile: string }) => transport.get('provenance/lineage', query) as Promise<T.Lineage>,
+  /** A page of its parents or its children. */
+  getProvenanceRelatives: (query: { flowfile: string; side: T.Side; except?: string | null; offset?: number | null; limit?: number | null }) => transport.get('provenance/relatives', query) as Promise<T.Relatives>,
+  /** What a replay would do. */
+  postProvenanceReplayPlan: (body: T.ReplayRequest) => transport.post('provenance/replay/plan', body) as Promise<T.ReplayPlan>,
+  /** Replays one event, or each piece of data that a search finds. */
+  postProvenanceReplay: (body: T.ReplayRequest) => transport.post('provenance/replay', body) as Promise<T.ReplayReply>,
+  /** All results of a search, as JSON Lines or CSV. */
+  getProvenanceExport: (query: { query?: string; format: T.ExportFormat; heading?: boolean | null }) => transport.download('provenance/export', query),
+  /** The last 1,000 things that people did. */
+  getAudit: () => transport.get('audit') as Promise<Array<T.AuditEntry>>,
+  /** Runs a sample through the flow, and changes nothing outside. */
+  postPreview: (body: T.PreviewRequest) => transport.post('preview', body) as Promise<Array<T.PreviewStep>>,
+  /** Makes a sample of a file, a FlowFile or a source's next data. */
+  postPreviewSample: (body: T.SampleRequest) => transport.post('preview/sample', body) as Promise<T.Case>,
+  /** Runs the saved tests. */
+  postTestsRun: () => transport.post('tests/run') as Promise<Array<T.TestResult>>,
+  /** Saves a preview as a test. */
+  postTestsSave: (body: T.Case) => transport.post('tests/save', body) as Promise<null>,
+  /** Has the test of this name expect what the case gives now. */
+  postTestsUpdate: (body: T.Case) => transport.post('tests/update', body) as Promise<null>,
+  /** Deletes a test. */
+  postTestsDelete: (body: T.DeleteTestRequest) => transport.post('tests/delete', body) as Promise<null>,
+  /** Previews one processor, with one setting changed, on its first queued FlowFile. */
+  postTry: (body: T.TrialRequest) => transport.post('try', body) as Promise<T.Trial>,
+  /** A unified diff of two contents. */
+  getContentDiff: (query: { before: string; after: string }) => transport.get('content/diff', query) as Promise<string>,
+  /** The Connectors that can be added, with the `paste` edit. */
+  getConnectors: () => transport.get('connectors') as Promise<Array<T.ConnectorFile>>,
+  /** Saves a group as a Connector. */
+  postConnectorSave: (body: T.ConnectorRequest) => transport.post('connector/save', body) as Promise<string>,
+  /** What is wrong with the working copy, by parameter. */
+  postConnectorCheck: (body: T.ConnectorRequest) => transport.post('connector/check', body) as Promise<Partial<Record<string, string>>>,
+  /** The topics, buckets or tables to choose from. */
+  postConnectorChoices: (body: T.ConnectorRequest) => transport.post('connector/choices', body) as Promise<Array<string>>,
+  /** Tries one step against the real system. */
+  postConnectorVerify: (body: T.ConnectorRequest) => transport.post('connector/verify', body) as Promise<T.StepVerdict>,
+  /** Puts the working copy in force. */
+  postConnectorApply: (body: T.ConnectorRequest) => transport.post('connector/apply', body) as Promise<T.FlowView>,
+  /** Lets all that a group has queued go through, and stops it. */
+  postConnectorDrain: (body: T.ConnectorRequest) => transport.post('connector/drain', body) as Promise<null>,
+  /** Stops a group, and drops a selection or all that it holds. */
+  postConnectorPurge: (body: T.PurgeRequest) => transport.post('connector/purge', body) as Promise<T.Count>,
+  /** Who is calling. `null` in a window that shows its own flow. */
+  getSeat: () => transport.get('seat') as Promise<T.Seat | null>,
+  /** Live events, as server-sent events. */
+  getEvents: (onEvent: (event: T.LiveEvent) => void) => transport.subscribe((event) => onEvent(event as T.LiveEvent)),
+  /** The OpenAPI document of a server's routes. */
+  getOpenapiJson: () => transport.get('openapi.json') as Promise<unknown>,
+  /** What would change if this text became the flow. */
+  postFlowCompare: (body: T.CompareRequest) => transport.post('flow/compare', body) as Promise<T.Comparison>,
+  /** Makes this text the flow, as one edit. */
+  postFlowReplace: (body: T.ReplaceRequest) => transport.post('flow/replace', body) as Promise<T.FlowView>,
+  /** The nodes of the cluster. */
+  getNodes: () => transport.get('nodes') as Promise<Array<T.NodeView>>,
+  /** Empties, resumes or removes a node. */
+  postNodesChange: (body: T.NodeRequest) => transport.post('nodes/change', body) as Promise<null>,
+  /** Tries a server and its token, and remembers them. */
+  postServerConnect: (body: T.ConnectRequest) => transport.post('server/connect', body) as Promise<T.Seat>,
+  /** Has the window show the server's flow, or its own again. */
+  postServerWatch: (body: T.WatchRequest) => transport.post('server/watch', body) as Promise<null>,
+  /** What deploying the open flow would change. */
+  postServerCompare: () => transport.post('server/compare') as Promise<T.Comparison>,
+  /** Makes the open flow the server's. */
+  postServerDeploy: (body: T.DeployRequest) => transport.post('server/deploy', body) as Promise<null>,
+});
