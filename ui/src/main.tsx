@@ -2,7 +2,7 @@ import './design/base.css';
 // Before any feature, so that a feature's styles win over those of the shared controls.
 import { attempt } from './controls';
 import { createRoot } from 'react-dom/client';
-import { installCommands } from './commands/menus';
+import { installCommands } from './menus/menus';
 import { applyTheme } from './design/theme';
 import { App } from './shell/App';
 import { boot } from './shell/boot';

@@ -2,7 +2,7 @@ import { createClient, type Query, type Transport } from '../generated/client';
 import { toast } from '../controls';
 import { host, type HostRequest } from '../host';
 import { accepted, ApiFailure, received } from '../host/replies';
-import { useSeat } from '../state/seat';
+import { useSeat } from '../state/signIn';
 
 export { ApiFailure };
 

@@ -6,7 +6,7 @@ import { memo } from 'react';
 import { CommandButton } from '../commands/CommandButton';
 import { EmptyState } from '../controls';
 import { usePreferences } from '../state/preferences';
-import type { Scene } from './scene/scene';
+import type { Scene } from '../scene/scene';
 import { Minimap } from './view/Minimap';
 
 function ViewControls() {

@@ -3,17 +3,17 @@
 import { flushSync } from 'react-dom';
 import { chooseCommand } from '../commands/registry';
 import { focusField, type Path } from '../forms/settings';
-import { showTab } from '../inspector/tab';
+import { showTab } from '../session/inspectorTab';
 import { mayRunCommand } from '../state/access';
-import { flowView, groupPath, openGroup, useFlowState } from '../state/flow';
+import { flowView, groupPath, openGroup, useFlowState } from '../session/flow';
 import { usePreferences } from '../state/preferences';
-import { reveal } from '../state/reveal';
-import { select, selection, type Item } from '../state/selection';
+import { reveal } from '../session/reveal';
+import { select, selection, type Item } from '../session/selection';
 import { draw } from './editing/draw';
 import { useGesture } from './gesture';
-import { currentScene, onlyNode, onlyWire, selectedNodes, selectedWires } from './scene/current';
-import { boundsOf, centre, distance, grown, least, type Box, type Point } from './scene/geometry';
-import { neighbour, routeOf } from './scene/lookup';
+import { currentScene, onlyNode, onlyWire, selectedNodes, selectedWires } from './currentScene';
+import { boundsOf, centre, distance, grown, least, type Box, type Point } from '../scene/geometry';
+import { neighbour, routeOf } from '../scene/lookup';
 import { keepInView, viewBox } from './view/camera';
 
 export function focusInspector(part: 'name' | 'settings') {

@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import type { Box } from './scene/geometry';
+import type { Box } from '../scene/geometry';
 
 /** What the pointer is in the middle of. None of it is part of the flow. */
 interface Gesture {

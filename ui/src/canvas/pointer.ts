@@ -3,17 +3,17 @@
 import type { FinalConnectionState, ReactFlowProps } from '@xyflow/react';
 import type { MouseEvent as ReactMouseEvent, PointerEvent } from 'react';
 import { attempt } from '../controls';
-import { showQueue } from '../panels/queue/chosen';
+import { showQueue } from '../session/queues';
 import { mayRunCommand } from '../state/access';
-import { sameItem, select, selection, type Item } from '../state/selection';
+import { sameItem, select, selection, type Item } from '../session/selection';
 import { openItem, showContextMenu } from './actions';
 import { quickAdd, spliceEdits } from './editing/adding';
 import { draw, moveEdit } from './editing/draw';
 import { dropWire, dropWireEnd } from './editing/wiring';
 import { settle, useGesture } from './gesture';
-import { currentScene, onlyNode, selectedNodes } from './scene/current';
-import { grown, shifted, type Box, type Point } from './scene/geometry';
-import { isWired, nodeAt, wireUnder } from './scene/lookup';
+import { currentScene, onlyNode, selectedNodes } from './currentScene';
+import { grown, shifted, type Box, type Point } from '../scene/geometry';
+import { isWired, nodeAt, wireUnder } from '../scene/lookup';
 import { isOverCanvas, pointOf, toFlow, trackPointer, viewport } from './view/camera';
 import type { CanvasEdge, CanvasNode } from './view/elements';
 

@@ -1,8 +1,8 @@
 import { useReactFlowStoreApi } from '@xyflow/react';
 import { useEffect } from 'react';
-import { select } from '../state/selection';
-import { currentScene } from './scene/current';
-import { overlaps } from './scene/geometry';
+import { select } from '../session/selection';
+import { currentScene } from './currentScene';
+import { overlaps } from '../scene/geometry';
 import { viewport } from './view/camera';
 
 /** React Flow draws the box. What it touches is looked up in the scene, which also has the painted nodes. */

@@ -2,9 +2,9 @@
 
 import { attempt, choose, toast, type Option } from '../controls';
 import { mayRunCommand } from '../state/access';
-import { hasPendingText } from '../state/drafts';
-import { editsSaved } from '../state/edit';
-import { useFlowState } from '../state/flow';
+import { hasPendingText } from '../session/drafts';
+import { editsSaved } from '../session/edit';
+import { useFlowState } from '../session/flow';
 import { describeShortcut, shortcutOf } from './shortcuts';
 
 export interface Command {

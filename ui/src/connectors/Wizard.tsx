@@ -7,10 +7,10 @@ import { Prose } from '../forms/Prose';
 import { useQuery } from '../forms/query';
 import { fromFlowFolder } from '../forms/values';
 import type { ConnectorField, ConnectorRequest, Edit, FlowView, StepVerdict } from '../generated';
-import { pickPath } from '../server/pickPath';
-import { withConsent } from '../state/consent';
-import { edit } from '../state/edit';
-import { flowView, showView, useFlow } from '../state/flow';
+import { pickPath } from '../session/pickPath';
+import { withConsent } from '../session/consent';
+import { edit } from '../session/edit';
+import { flowView, showView, useFlow } from '../session/flow';
 import { openWizard } from './library';
 import './wizard.css';
 

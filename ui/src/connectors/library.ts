@@ -3,8 +3,8 @@ import { api } from '../api/client';
 import { toast } from '../controls';
 import { plural } from '../design/format';
 import type { ConnectorFile } from '../generated';
-import { confirmSelection } from '../panels/queue/actions';
-import { editsSaved } from '../state/edit';
+import { confirmSelection } from '../session/queueActions';
+import { editsSaved } from '../session/edit';
 
 /** The Connectors in the palette, and the group whose wizard is open. */
 export const useConnectors = create<{ files: ConnectorFile[]; wizard?: string }>(() => ({ files: [] }));

@@ -1,4 +1,4 @@
-import { tryEdit } from '../state/edit';
+import { tryEdit } from '../session/edit';
 import { useDraft } from './draft';
 import { DraftInput } from './DraftInput';
 import { Errors } from './Field';

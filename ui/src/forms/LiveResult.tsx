@@ -1,8 +1,8 @@
 import { useShallow } from 'zustand/react/shallow';
 import type { FlowView } from '../generated';
-import { useFlow } from '../state/flow';
-import { useLive } from '../state/live';
-import { isReadOnly } from '../state/seat';
+import { useFlow } from '../session/flow';
+import { useLive } from '../session/live';
+import { isReadOnly } from '../state/signIn';
 import { Errors } from './Field';
 import { useQuery } from './query';
 import type { Placeholders } from './TextField';

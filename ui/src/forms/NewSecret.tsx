@@ -1,8 +1,8 @@
 import { useState } from 'react';
 import { Button, messageOf, Notice, TextInput } from '../controls';
 import type { Edit } from '../generated';
-import { tryEdit } from '../state/edit';
-import { flowView } from '../state/flow';
+import { tryEdit } from '../session/edit';
+import { flowView } from '../session/flow';
 import { Errors, Field } from './Field';
 import { Prose } from './Prose';
 import { secretPart } from './secretPart';

@@ -1,7 +1,7 @@
 import { Button, Select } from '../controls';
-import { edit } from '../state/edit';
-import { nameOf, useCatalog, useFlow } from '../state/flow';
-import { reveal } from '../state/reveal';
+import { edit } from '../session/edit';
+import { nameOf, useCatalog, useFlow } from '../session/flow';
+import { reveal } from '../session/reveal';
 import { Field } from './Field';
 import type { Control } from './Setting';
 import type { Path } from './settings';

@@ -1,5 +1,5 @@
 import { api } from '../api/client';
-import { showView } from '../state/flow';
+import { showView } from '../session/flow';
 import { useQuery } from './query';
 
 /** Null deletes it from the keychain. */

@@ -2,8 +2,8 @@
 
 import { useShallow } from 'zustand/react/shallow';
 import type { Edit, Flow, Problem } from '../generated';
-import { tryEdit } from '../state/edit';
-import { useFlow } from '../state/flow';
+import { tryEdit } from '../session/edit';
+import { useFlow } from '../session/flow';
 
 export type Path = string[];
 export type SettingValue = Extract<Edit, { op: 'set' }>['value'];

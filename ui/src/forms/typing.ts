@@ -2,8 +2,8 @@
 
 import { api, ApiFailure } from '../api/client';
 import { messageOf } from '../controls';
-import { openDrafts, type OpenDraft } from '../state/drafts';
-import { flowView, showView, useFlowState } from '../state/flow';
+import { openDrafts, type OpenDraft } from '../session/drafts';
+import { flowView, showView, useFlowState } from '../session/flow';
 import { resolveConflict, showUnsaved } from './ConflictDialog';
 import { valueAt, type Path } from './settings';
 import { toText } from './values';

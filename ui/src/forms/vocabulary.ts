@@ -2,7 +2,7 @@
 
 import { api } from '../api/client';
 import type { EvaluateRequest, ExpressionFunction } from '../generated';
-import { flowView, useFlowState } from '../state/flow';
+import { flowView, useFlowState } from '../session/flow';
 import type { Vocabulary } from './editor/completion';
 import type { Placeholders } from './TextField';
 

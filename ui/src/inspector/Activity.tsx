@@ -2,13 +2,13 @@ import { History } from 'lucide-react';
 import { Button } from '../controls';
 import { formatBytes, formatCount, formatDuration, formatRate } from '../design/format';
 import { Facts } from '../forms/Facts';
-import { formatLoad } from '../forms/wording';
+import { formatLoad } from '../design/wording';
 import type { QueueRef } from '../generated';
 import { showProvenanceOf } from '../panels/provenance/search';
-import { loadOf, queueName, queuesAt, showQueue } from '../panels/queue/chosen';
+import { loadOf, queueName, queuesAt, showQueue } from '../session/queues';
 import { mayOpenPanel } from '../state/access';
-import { useFlow } from '../state/flow';
-import { useLive, useProcessorLive } from '../state/live';
+import { useFlow } from '../session/flow';
+import { useLive, useProcessorLive } from '../session/live';
 import { Charts, type Series } from './Chart';
 
 export const QUEUED: Series = { title: 'Queued', value: (point) => point.queued.flowfiles, format: formatCount };

@@ -6,9 +6,9 @@ import { formatCount, formatDuration } from '../design/format';
 import { Prose } from '../forms/Prose';
 import { useQuery } from '../forms/query';
 import { Setting } from '../forms/Setting';
-import { formatMoment } from '../forms/wording';
+import { formatMoment } from '../design/wording';
 import type { ProcessorFigures } from '../generated';
-import { useProcessorLive } from '../state/live';
+import { useProcessorLive } from '../session/live';
 import { Area, useHistory } from './Chart';
 
 export function AskBacklog({ id }: { id: string }) {

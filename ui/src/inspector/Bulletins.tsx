@@ -3,9 +3,9 @@ import { api } from '../api/client';
 import { attempt, Disclosure, IconButton, Notice } from '../controls';
 import { formatCount, plural } from '../design/format';
 import { Prose } from '../forms/Prose';
-import { formatMoment } from '../forms/wording';
+import { formatMoment } from '../design/wording';
 import type { Bulletin } from '../generated';
-import { useLive } from '../state/live';
+import { useLive } from '../session/live';
 
 const TONES = { info: 'info', warning: 'warning', error: 'danger' } as const;
 const toneOf = ({ level, is_resolved }: Bulletin) => (is_resolved ? 'neutral' : TONES[level]);

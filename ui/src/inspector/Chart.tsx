@@ -4,7 +4,7 @@ import { formatClock } from '../design/format';
 import { Loaded } from '../forms/Loaded';
 import { useQuery } from '../forms/query';
 import type { HistoryPoint, HistoryQuery } from '../generated';
-import { useTotals } from '../state/live';
+import { useTotals } from '../session/live';
 
 /** Fetched again only while figures arrive. */
 export const useHistory = (of: HistoryQuery) =>

@@ -3,17 +3,17 @@ import { Button, Checkbox, Meter, Tabs } from '../controls';
 import { formatBytes } from '../design/format';
 import { Setting } from '../forms/Setting';
 import { toggled } from '../forms/settings';
-import { formatLoad } from '../forms/wording';
+import { formatLoad } from '../design/wording';
 import type { Connection, LoadBalance, Prioritizer } from '../generated';
-import { showQueue } from '../panels/queue/chosen';
-import { edit } from '../state/edit';
-import { nameOf, useFlow } from '../state/flow';
-import { useConnectionLive } from '../state/live';
+import { showQueue } from '../session/queues';
+import { edit } from '../session/edit';
+import { nameOf, useFlow } from '../session/flow';
+import { useConnectionLive } from '../session/live';
 import { QUEUED } from './Activity';
 import { Charts, type Series } from './Chart';
 import { Comment } from './Comment';
 import { Header, OtherProblems } from './Header';
-import { showTab, useInspectorTab } from './tab';
+import { showTab, useInspectorTab } from '../session/inspectorTab';
 
 const ORDERS: Record<Prioritizer, string> = {
   'first-in': 'In the order in which they joined this queue.',

@@ -1,7 +1,7 @@
 import '../forms/forms.css';
 import './inspector.css';
-import { useFlow, useFlowState } from '../state/flow';
-import { useSelection, type Item } from '../state/selection';
+import { useFlow, useFlowState } from '../session/flow';
+import { useSelection, type Item } from '../session/selection';
 import { ConnectionInspector } from './ConnectionInspector';
 import { FlowInspector, GroupInspector, NoteInspector, SeveralInspector } from './overviews';
 import { ProcessorInspector } from './ProcessorInspector';

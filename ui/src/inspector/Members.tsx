@@ -4,11 +4,11 @@ import { formatCount, plural } from '../design/format';
 import { Errors } from '../forms/Field';
 import { Setting } from '../forms/Setting';
 import { focusField, useProblems } from '../forms/settings';
-import { formatMoment } from '../forms/wording';
+import { formatMoment } from '../design/wording';
 import type { Member, MemberHealth } from '../generated';
-import { edit } from '../state/edit';
-import { useCatalog } from '../state/flow';
-import { useLive } from '../state/live';
+import { edit } from '../session/edit';
+import { useCatalog } from '../session/flow';
+import { useLive } from '../session/live';
 import { OtherProblems } from './Header';
 import { Properties } from './Properties';
 

@@ -2,8 +2,8 @@ import { attempt, Button, choose, ComponentIcon } from '../controls';
 import type { Path } from '../forms/settings';
 import { toText } from '../forms/values';
 import type { Service } from '../generated';
-import { edit } from '../state/edit';
-import { useCatalog } from '../state/flow';
+import { edit } from '../session/edit';
+import { useCatalog } from '../session/flow';
 
 /** A component of a type that Leat lacks. Its settings can be read, and go to what replaces it. */
 export function Placeholder({ path, component }: { path: Path; component: Service }) {

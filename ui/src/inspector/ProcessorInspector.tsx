@@ -1,8 +1,8 @@
 import { ComponentIcon, Tabs } from '../controls';
 import type { Processor, TypeSpec } from '../generated';
-import { useCatalog, useFlow } from '../state/flow';
-import { useLive } from '../state/live';
-import { isReadOnly } from '../state/seat';
+import { useCatalog, useFlow } from '../session/flow';
+import { useLive } from '../session/live';
+import { isReadOnly } from '../state/signIn';
 import { Activity } from './Activity';
 import { BacklogCard } from './BacklogCard';
 import { Bulletins } from './Bulletins';
@@ -16,7 +16,7 @@ import { Relationships } from './Relationships';
 import { RunButtons } from './RunButtons';
 import { Schedule } from './Schedule';
 import { State } from './State';
-import { showTab, useInspectorTab, type InspectorTab } from './tab';
+import { showTab, useInspectorTab, type InspectorTab } from '../session/inspectorTab';
 import { Verify } from './Verify';
 
 const WAITING = {

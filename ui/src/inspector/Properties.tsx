@@ -6,7 +6,7 @@ import { Prose } from '../forms/Prose';
 import { Setting } from '../forms/Setting';
 import { focusField, isUnder, saveSetting, useProblems, type Path } from '../forms/settings';
 import type { DynamicSpec, PropertySpec, Service, TypeSpec } from '../generated';
-import { edit } from '../state/edit';
+import { edit } from '../session/edit';
 
 interface Props {
   /** Of a processor, a service or a member of a sink group. */

@@ -2,8 +2,8 @@ import { Tick } from '../controls';
 import { Setting } from '../forms/Setting';
 import { toggled } from '../forms/settings';
 import type { Processor, Relationship } from '../generated';
-import { edit } from '../state/edit';
-import { nameOf, useFlow } from '../state/flow';
+import { edit } from '../session/edit';
+import { nameOf, useFlow } from '../session/flow';
 
 const UNCONNECTED = { refused: 'Connect it, or end it here', parks: 'Parks here, to retry or drop', ends: 'Ends here' };
 

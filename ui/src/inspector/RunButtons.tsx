@@ -2,9 +2,9 @@ import { Ellipsis, Play, Square } from 'lucide-react';
 import type { MouseEvent } from 'react';
 import { attempt, Button, choose, IconButton } from '../controls';
 import type { ControlAction } from '../generated';
-import { edit } from '../state/edit';
-import { useLive } from '../state/live';
-import { control } from '../state/run';
+import { edit } from '../session/edit';
+import { useLive } from '../session/live';
+import { control } from '../session/run';
 
 export const setDisabled = (nodes: string[], disabled: boolean) => void edit({ op: 'set-disabled', nodes, disabled });
 

@@ -1,10 +1,10 @@
 import { Select } from '../controls';
 import { Field } from '../forms/Field';
 import { Setting } from '../forms/Setting';
-import { formatMoment } from '../forms/wording';
+import { formatMoment } from '../design/wording';
 import type { Processor, ScheduleSettings, Shape } from '../generated';
-import { edit } from '../state/edit';
-import { useLive } from '../state/live';
+import { edit } from '../session/edit';
+import { useLive } from '../session/live';
 
 const WHEN = {
   events: { label: 'Whenever there is work', start: null },

@@ -1,14 +1,14 @@
 import { Trash2 } from 'lucide-react';
 import { ComponentIcon, IconButton, Tabs } from '../controls';
-import { edit } from '../state/edit';
-import { useCatalog, useFlow } from '../state/flow';
+import { edit } from '../session/edit';
+import { useCatalog, useFlow } from '../session/flow';
 import { Comment } from './Comment';
 import { Header, Name, OtherProblems } from './Header';
 import { Help } from './Help';
 import { Placeholder } from './Placeholder';
 import { goTo, placeOf } from './places';
 import { Properties } from './Properties';
-import { showTab, useInspectorTab } from './tab';
+import { showTab, useInspectorTab } from '../session/inspectorTab';
 import { Verify } from './Verify';
 
 const TABS = [

@@ -6,7 +6,7 @@ import { Facts } from '../forms/Facts';
 import { Loaded } from '../forms/Loaded';
 import { pageCount, Pager } from '../forms/Pager';
 import { useQuery } from '../forms/query';
-import { useProcessorLive } from '../state/live';
+import { useProcessorLive } from '../session/live';
 
 const PAGE = 50;
 

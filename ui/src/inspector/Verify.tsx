@@ -5,8 +5,8 @@ import { attempt, Button, messageOf } from '../controls';
 import { Prose } from '../forms/Prose';
 import { saveSetting } from '../forms/settings';
 import type { FlowView, VerifyReply } from '../generated';
-import { editsSaved } from '../state/edit';
-import { flowView, useFlow } from '../state/flow';
+import { editsSaved } from '../session/edit';
+import { flowView, useFlow } from '../session/flow';
 
 /** An answer is shown only while all that reaches the component, also by a parameter or a service, is as it was. */
 export function Verify({ table, id }: { table: 'processors' | 'services'; id: string }) {

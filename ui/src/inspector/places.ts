@@ -3,12 +3,12 @@
 import { focusField, valueAt, type Path } from '../forms/settings';
 import { humanize, toText } from '../forms/values';
 import type { Catalog, Flow } from '../generated';
-import { showQueue } from '../panels/queue/chosen';
-import { exists, flowView, nameOf } from '../state/flow';
+import { showQueue } from '../session/queues';
+import { exists, flowView, nameOf } from '../session/flow';
 import { openPanel } from '../state/preferences';
-import { reveal } from '../state/reveal';
-import type { Item } from '../state/selection';
-import { showTab, tabOf } from './tab';
+import { reveal } from '../session/reveal';
+import type { Item } from '../session/selection';
+import { showTab, tabOf } from '../session/inspectorTab';
 
 const TABLES = ['processors', 'connections', 'services', 'groups', 'notes'] as const;
 

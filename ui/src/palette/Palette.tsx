@@ -6,13 +6,13 @@ import { addAndConfigure, addAtCursor, boxAt, dropPart, wireToSplice } from '../
 import { partsOf, type Part } from '../canvas/editing/parts';
 import { useConnectors } from '../connectors/library';
 import { useGesture } from '../canvas/gesture';
-import { distance, type Point } from '../canvas/scene/geometry';
+import { distance, type Point } from '../scene/geometry';
 import { isOverCanvas, pointOf, toFlow } from '../canvas/view/camera';
 import { attempt, ComponentIcon, followPointer, search, TextInput } from '../controls';
 import { toggled } from '../forms/settings';
-import { useCatalog, useFlowState } from '../state/flow';
+import { useCatalog, useFlowState } from '../session/flow';
 import { usePreferences } from '../state/preferences';
-import { COMMON, SECTIONS } from './sections';
+import { COMMON, SECTIONS } from '../canvas/editing/sections';
 
 /** A pointer that moves less than this has clicked. */
 const DRAG_FROM = 5;

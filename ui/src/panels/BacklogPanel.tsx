@@ -5,9 +5,9 @@ import { formatRate } from '../design/format';
 import { Prose } from '../forms/Prose';
 import type { ProcessorFigures } from '../generated';
 import { AskBacklog, backlogOutlook } from '../inspector/BacklogCard';
-import { nameOf, useFlow } from '../state/flow';
-import { useLive } from '../state/live';
-import { reveal } from '../state/reveal';
+import { nameOf, useFlow } from '../session/flow';
+import { useLive } from '../session/live';
+import { reveal } from '../session/reveal';
 import { DataTable, type Column } from './DataTable';
 
 type Source = ProcessorFigures & { id: string };

@@ -2,12 +2,12 @@ import { api } from '../api/client';
 import { Badge, EmptyState } from '../controls';
 import { Loaded } from '../forms/Loaded';
 import { useQuery } from '../forms/query';
-import { formatMoment } from '../forms/wording';
+import { formatMoment } from '../design/wording';
 import type { AuditEntry, Change } from '../generated';
 import { goTo } from '../inspector/places';
-import { useFlow } from '../state/flow';
-import { useTotals } from '../state/live';
-import { useMarking } from '../state/marks';
+import { useFlow } from '../session/flow';
+import { useTotals } from '../session/live';
+import { useMarking } from '../session/marks';
 import { DataTable, type Column } from './DataTable';
 
 const kindOf = ({ before, after }: Change) =>

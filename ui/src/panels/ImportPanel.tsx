@@ -3,8 +3,8 @@ import { plural } from '../design/format';
 import { Prose } from '../forms/Prose';
 import type { ImportNote, ImportNoteKind } from '../generated';
 import { goTo, placeOf } from '../inspector/places';
-import { useCatalog, useFlow } from '../state/flow';
-import { discardReport, useImportReport } from '../state/importReport';
+import { useCatalog, useFlow } from '../session/flow';
+import { discardReport, useImportReport } from '../session/importReport';
 import { DataTable, type Column } from './DataTable';
 
 const KINDS: Record<ImportNoteKind, [string, Tone]> = {

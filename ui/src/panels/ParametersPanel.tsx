@@ -9,8 +9,8 @@ import { KeyName } from '../forms/KeyName';
 import { focusField, saveSetting, useProblems, useSetting, type Path } from '../forms/settings';
 import { toText } from '../forms/values';
 import type { Edit } from '../generated';
-import { edit, putSetInForce } from '../state/edit';
-import { useFlow } from '../state/flow';
+import { edit, putSetInForce } from '../session/edit';
+import { useFlow } from '../session/flow';
 import { SecretValue } from './SecretValue';
 
 /** A row for each parameter, and a column for each named set of values. */

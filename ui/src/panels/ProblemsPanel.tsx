@@ -3,7 +3,7 @@ import { EmptyState } from '../controls';
 import { Prose } from '../forms/Prose';
 import type { Problem } from '../generated';
 import { goTo, placeOf } from '../inspector/places';
-import { useCatalog, useFlow } from '../state/flow';
+import { useCatalog, useFlow } from '../session/flow';
 import { DataTable, type Column } from './DataTable';
 
 export function ProblemsPanel() {

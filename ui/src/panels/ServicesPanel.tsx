@@ -2,10 +2,10 @@ import { Plus } from 'lucide-react';
 import { Badge, Button, choose, EmptyState } from '../controls';
 import { isUnder } from '../forms/settings';
 import { placeOf } from '../inspector/places';
-import { edit } from '../state/edit';
-import { nameOf, useCatalog, useFlow } from '../state/flow';
-import { reveal } from '../state/reveal';
-import { useSelectedItem } from '../state/selection';
+import { edit } from '../session/edit';
+import { nameOf, useCatalog, useFlow } from '../session/flow';
+import { reveal } from '../session/reveal';
+import { useSelectedItem } from '../session/selection';
 import { DataTable, type Column } from './DataTable';
 
 const show = (id: string) => reveal({ table: 'services', id });

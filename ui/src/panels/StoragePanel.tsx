@@ -9,9 +9,9 @@ import { useQuery } from '../forms/query';
 import { Setting, type SettingProps } from '../forms/Setting';
 import { saveSetting, toggled } from '../forms/settings';
 import type { StorageSettings, StorageStatus } from '../generated';
-import { pickPath } from '../server/pickPath';
-import { useFlow } from '../state/flow';
-import { useTotals } from '../state/live';
+import { pickPath } from '../session/pickPath';
+import { useFlow } from '../session/flow';
+import { useTotals } from '../session/live';
 
 /** One word for the tab, if something needs the user. */
 export const storageTrouble = ({ failed, paused, damage }: StorageStatus) =>

@@ -4,7 +4,7 @@ import { attempt, Button, Dialog, messageOf, Notice, TextInput } from '../contro
 import { useQuery } from '../forms/query';
 import type { ServerChoice } from '../generated';
 import { host } from '../host';
-import { closeDialog, openDialog } from '../shell/dialogs';
+import { closeDialog, openDialog } from '../state/dialogs';
 import { watchServer } from './connection';
 
 const PURPOSES = {

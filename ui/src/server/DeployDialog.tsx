@@ -6,9 +6,9 @@ import { Loaded } from '../forms/Loaded';
 import { useQuery } from '../forms/query';
 import type { Comparison, DeployRequest } from '../generated';
 import { ChangeTable } from '../panels/ChangesPanel';
-import { closeDialog } from '../shell/dialogs';
-import { withConsent } from '../state/consent';
-import { useFlow } from '../state/flow';
+import { closeDialog } from '../state/dialogs';
+import { withConsent } from '../session/consent';
+import { useFlow } from '../session/flow';
 
 /** Shows how the open flow differs from the server's, and deploys just that. */
 export function DeployDialog() {

@@ -4,7 +4,7 @@ import { api } from '../api/client';
 import { Button, Dialog, IconButton, Notice, TextInput } from '../controls';
 import { useQuery } from '../forms/query';
 import type { FolderEntry, FolderQuery } from '../generated';
-import { usePathQuestion, type PathQuestion } from './pickPath';
+import { usePathQuestion, type PathQuestion } from '../session/pickPath';
 
 /** Chooses a folder or a file on the server. */
 export function PathDialog() {

@@ -2,7 +2,7 @@
 
 import { api } from '../api/client';
 import { forgetToken } from '../host';
-import { editsSaved } from '../state/edit';
+import { editsSaved } from '../session/edit';
 
 /** The page starts over, since the catalog, the flow and the figures are all another's. */
 export async function watchServer(watch: boolean) {

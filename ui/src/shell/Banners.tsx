@@ -1,10 +1,10 @@
 import { api } from '../api/client';
 import { attempt, Button, Notice } from '../controls';
 import { Prose } from '../forms/Prose';
-import { SeatBanner } from '../server/SeatBanner';
-import { acceptOutsideEdit } from '../state/edit';
-import { showView, useFlow } from '../state/flow';
-import { useLive } from '../state/live';
+import { SeatBanner } from '../server/ServerBanner';
+import { acceptOutsideEdit } from '../session/edit';
+import { showView, useFlow } from '../session/flow';
+import { useLive } from '../session/live';
 import { openPanel } from '../state/preferences';
 
 /** What holds up the whole flow. */

@@ -2,8 +2,8 @@ import { useState } from 'react';
 import { Button, Checkbox, Dialog, Notice, Select } from '../controls';
 import { formatBytes, plural } from '../design/format';
 import type { Disposal, Flow, Question, QueueRef } from '../generated';
-import { useConsent, type Asking } from '../state/consent';
-import { nameOf, useFlow } from '../state/flow';
+import { useConsent, type Asking } from '../session/consent';
+import { nameOf, useFlow } from '../session/flow';
 
 function describeQueue(flow: Flow, { kind, id }: QueueRef) {
   if (kind === 'connection') return `in ${nameOf(flow, { table: 'connections', id })}`;

@@ -6,11 +6,11 @@ import type { Tone } from '../controls';
 import { describeBacklogTotal } from '../design/backlog';
 import { formatBytes, formatCount } from '../design/format';
 import type { Load, QueueRef, Rollup, StorageStatus } from '../generated';
-import { showFullestQueue } from '../panels/queue/chosen';
+import { showFullestQueue } from '../session/queues';
 import { mayOpenPanel } from '../state/access';
-import { useLive } from '../state/live';
+import { useLive } from '../session/live';
 import { openPanel, type PanelTab } from '../state/preferences';
-import { reveal } from '../state/reveal';
+import { reveal } from '../session/reveal';
 
 interface FigureProps {
   opens: PanelTab;

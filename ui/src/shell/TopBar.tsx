@@ -4,12 +4,12 @@ import { CommandButton } from '../commands/CommandButton';
 import { commandNamed, shortcutText } from '../commands/registry';
 import { Badge } from '../controls';
 import { host } from '../host';
-import { useConsent } from '../state/consent';
-import { useEditing } from '../state/edit';
-import { groupPath, nameOf, openGroup, useFlow, useFlowState } from '../state/flow';
-import { useLive } from '../state/live';
-import { isReadOnly, useSeat } from '../state/seat';
-import { Logo } from './Logo';
+import { useConsent } from '../session/consent';
+import { useEditing } from '../session/edit';
+import { groupPath, nameOf, openGroup, useFlow, useFlowState } from '../session/flow';
+import { useLive } from '../session/live';
+import { isReadOnly, useSeat } from '../state/signIn';
+import { Logo } from '../controls/Logo';
 
 function Breadcrumbs() {
   const { flow, path, file_error } = useFlow((view) => view);

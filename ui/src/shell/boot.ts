@@ -1,16 +1,16 @@
 import { api } from '../api/client';
-import { installMenus } from '../commands/menus';
-import { keptTheme, showTheme } from '../commands/view';
+import { installMenus } from '../menus/menus';
+import { keptTheme, showTheme } from '../menus/view';
 import { loadConnectors } from '../connectors/library';
 import { attempt } from '../controls';
 import type { LiveEvent } from '../generated';
 import { host, type HostWindow } from '../host';
-import { mayLeave, openDropped } from '../start/session';
-import { showView, useFlowState } from '../state/flow';
-import { followImportReports } from '../state/importReport';
-import { forgetFigures, takeFigures } from '../state/live';
-import { isOnServer, useSeat } from '../state/seat';
-import { watchThresholds } from './alarms';
+import { mayLeave, openDropped } from '../start/opening';
+import { showView, useFlowState } from '../session/flow';
+import { followImportReports } from '../session/importReport';
+import { forgetFigures, takeFigures } from '../session/live';
+import { isOnServer, useSeat } from '../state/signIn';
+import { watchThresholds } from '../session/alarms';
 
 function noteLoss(cause: string) {
   useSeat.setState({ lost: cause });

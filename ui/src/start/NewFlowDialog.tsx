@@ -1,7 +1,7 @@
 import { useState, type SyntheticEvent } from 'react';
 import { attempt, Button, Dialog, messageOf, Notice, TextInput } from '../controls';
 import { host } from '../host';
-import { createFlow } from './session';
+import { createFlow } from './opening';
 
 export function NewFlowDialog({ onClose }: { onClose: () => void }) {
   const [name, setName] = useState('');

@@ -6,9 +6,9 @@ import { CommandButton } from '../commands/CommandButton';
 import { attempt, ComponentIcon } from '../controls';
 import { Prose } from '../forms/Prose';
 import type { Home } from '../generated';
-import { Logo } from '../shell/Logo';
-import { useCatalog } from '../state/flow';
-import { openExample, openFlow } from './session';
+import { Logo } from '../controls/Logo';
+import { useCatalog } from '../session/flow';
+import { openExample, openFlow } from './opening';
 
 export function StartScreen() {
   const [home, setHome] = useState<Home>();

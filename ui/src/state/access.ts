@@ -1,7 +1,7 @@
 /** What a read-only token is offered. As with the controls inside `Locked`, what is not named here is not. */
 
 import type { PanelTab } from './preferences';
-import { isReadOnly } from './seat';
+import { isReadOnly } from './signIn';
 
 const PANELS: PanelTab[] = ['backlog', 'changes', 'problems', 'services', 'parameters', 'storage', 'nodes', 'import'];
 

@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { aligned, distributed, roomOnWire } from '../../src/canvas/editing/arranging';
 import { freshName } from '../../src/canvas/editing/parts';
-import { bottom, contains, distance, grown, overlaps, right } from '../../src/canvas/scene/geometry';
-import { placeMissing, tidy } from '../../src/canvas/scene/layout';
-import { routeOf, wireUnder } from '../../src/canvas/scene/lookup';
-import { CARD, withBoxes, type Scene } from '../../src/canvas/scene/scene';
+import { bottom, contains, distance, grown, overlaps, right } from '../../src/scene/geometry';
+import { placeMissing, tidy } from '../../src/scene/layout';
+import { routeOf, wireUnder } from '../../src/scene/lookup';
+import { CARD, withBoxes, type Scene } from '../../src/scene/scene';
 import { pairsOf, sceneOf } from './scenes';
 
 const routes = (scene: Scene) => [...scene.wires.values()].map((wire) => routeOf(scene, wire));

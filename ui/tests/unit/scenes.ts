@@ -1,6 +1,6 @@
 /** Small flows as the API would show them, for tests of the canvas's geometry. */
 
-import { buildScene } from '../../src/canvas/scene/scene';
+import { buildScene } from '../../src/scene/scene';
 import type { Flow, FlowView, Relationship } from '../../src/generated';
 
 const RELATIONSHIPS: Relationship[] = [

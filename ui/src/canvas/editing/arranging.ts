@@ -1,9 +1,9 @@
 /** New positions for nodes. These only compute; the caller makes the edit. */
 
-import { boundsOf, right, toGrid, type Box } from '../scene/geometry';
-import type { Positions } from '../scene/layout';
-import { endsOf, GAP } from '../scene/lookup';
-import type { Scene, SceneNode, SceneWire } from '../scene/scene';
+import { boundsOf, right, toGrid, type Box } from '../../scene/geometry';
+import type { Positions } from '../../scene/layout';
+import { endsOf, GAP } from '../../scene/lookup';
+import type { Scene, SceneNode, SceneWire } from '../../scene/scene';
 
 type Axis = 'x' | 'y';
 

@@ -3,9 +3,9 @@
 import { api } from '../../api/client';
 import { toast } from '../../controls';
 import { clipboard } from '../../host';
-import { currentScene, selectedNodes } from '../scene/current';
-import { freeSpot } from '../scene/lookup';
-import { CARD } from '../scene/scene';
+import { currentScene, selectedNodes } from '../currentScene';
+import { freeSpot } from '../../scene/lookup';
+import { CARD } from '../../scene/scene';
 import { cursor } from '../view/camera';
 import { draw, selectNew, toPosition } from './draw';
 

@@ -1,8 +1,8 @@
 import type { Edit } from '../../generated';
-import { edit, type EditOptions } from '../../state/edit';
-import { select } from '../../state/selection';
-import { currentScene } from '../scene/current';
-import { boundsOf, type Point } from '../scene/geometry';
+import { edit, type EditOptions } from '../../session/edit';
+import { select } from '../../session/selection';
+import { currentScene } from '../currentScene';
+import { boundsOf, type Point } from '../../scene/geometry';
 import { keepInView } from '../view/camera';
 
 export const toPosition = ({ x, y }: Point): [number, number] => [Math.round(x), Math.round(y)];

@@ -1,13 +1,13 @@
 /** Making and moving wires, by pointer and by keyboard. */
 
 import { choose, ComponentIcon, toast, type Option } from '../../controls';
-import { edit } from '../../state/edit';
-import { flowView } from '../../state/flow';
-import { select } from '../../state/selection';
-import { currentScene } from '../scene/current';
-import { centre, distance, right, type Point } from '../scene/geometry';
-import { endsOf, nodeAt, outputPoint, socketNearest } from '../scene/lookup';
-import type { Scene, SceneNode, SceneWire, Socket } from '../scene/scene';
+import { edit } from '../../session/edit';
+import { flowView } from '../../session/flow';
+import { select } from '../../session/selection';
+import { currentScene } from '../currentScene';
+import { centre, distance, right, type Point } from '../../scene/geometry';
+import { endsOf, nodeAt, outputPoint, socketNearest } from '../../scene/lookup';
+import type { Scene, SceneNode, SceneWire, Socket } from '../../scene/scene';
 import { toWindow } from '../view/camera';
 import { addAfter, addBefore, connectEdit } from './adding';
 import { draw } from './draw';

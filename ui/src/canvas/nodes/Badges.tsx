@@ -1,9 +1,9 @@
 import { Check, CircleAlert, Hourglass, Info, TriangleAlert, type LucideIcon } from 'lucide-react';
 import { Badge } from '../../controls';
 import { formatCount } from '../../design/format';
-import { showFullestQueue } from '../../panels/queue/chosen';
+import { showFullestQueue } from '../../session/queues';
 import { openPanel } from '../../state/preferences';
-import type { SceneNode } from '../scene/scene';
+import type { SceneNode } from '../../scene/scene';
 import type { NodeBadge } from './status';
 
 function iconOf({ kind, tone }: NodeBadge): LucideIcon | undefined {

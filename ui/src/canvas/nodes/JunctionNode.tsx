@@ -1,7 +1,7 @@
 import type { NodeProps } from '@xyflow/react';
 import { memo } from 'react';
 import { ComponentIcon } from '../../controls';
-import { useProcessorLive } from '../../state/live';
+import { useProcessorLive } from '../../session/live';
 import type { CanvasNode } from '../view/elements';
 import { Badges } from './Badges';
 import { elementId, useIsSelected } from './identity';

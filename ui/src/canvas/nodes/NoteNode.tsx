@@ -1,9 +1,9 @@
 import { NodeResizeControl, type NodeProps, type ResizeParams } from '@xyflow/react';
 import { memo, useCallback, type KeyboardEvent } from 'react';
 import { useDraft } from '../../forms/draft';
-import { edit, editsSaved, tryEdit } from '../../state/edit';
+import { edit, editsSaved, tryEdit } from '../../session/edit';
 import { settle, useGesture } from '../gesture';
-import type { SceneNode } from '../scene/scene';
+import type { SceneNode } from '../../scene/scene';
 import { focusCanvas } from '../view/camera';
 import type { CanvasNode } from '../view/elements';
 import { elementId, useIsSelected } from './identity';

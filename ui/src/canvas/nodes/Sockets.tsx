@@ -2,7 +2,7 @@ import { Handle, Position } from '@xyflow/react';
 import { memo, type MouseEvent } from 'react';
 import { attempt } from '../../controls';
 import { offerForSocket } from '../editing/wiring';
-import type { SceneNode, Socket } from '../scene/scene';
+import type { SceneNode, Socket } from '../../scene/scene';
 import { pointOf } from '../view/camera';
 
 const FATES = {

@@ -1,4 +1,4 @@
-import { useSelection, type Item } from '../../state/selection';
+import { useSelection, type Item } from '../../session/selection';
 import { selectedIn, type Selected } from '../view/elements';
 
 /** The canvas keeps the focus, and points a screen reader at the selected element by this id. */

@@ -4,7 +4,7 @@ import type { Tone } from '../../controls';
 import { describeBacklog, describeBacklogTotal } from '../../design/backlog';
 import { formatBytes, formatClock, formatCount, formatRate, plural } from '../../design/format';
 import type { Bulletin, Load, ProcessorFigures, Rollup, RunState } from '../../generated';
-import type { SceneNode } from '../scene/scene';
+import type { SceneNode } from '../../scene/scene';
 
 /** A node has the one or the other, and neither until the first figures come. */
 export interface NodeFigures {

@@ -1,10 +1,10 @@
 /** What the canvas looks at, for code outside React such as commands. */
 
 import { getViewportForBounds, type useReactFlowStoreApi, type Viewport } from '@xyflow/react';
-import { bottom, boundsOf, centre, contains, grown, right, type Box, type Point } from '../scene/geometry';
-import { endsOf } from '../scene/lookup';
-import { BADGE_ROOM } from '../scene/route';
-import type { Scene } from '../scene/scene';
+import { bottom, boundsOf, centre, contains, grown, right, type Box, type Point } from '../../scene/geometry';
+import { endsOf } from '../../scene/lookup';
+import { BADGE_ROOM } from '../../scene/route';
+import type { Scene } from '../../scene/scene';
 
 export const ZOOM = { min: 0.02, max: 2, readable: 0.6 };
 /** Beside a node, for a wire that turns back. */

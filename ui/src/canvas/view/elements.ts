@@ -1,10 +1,10 @@
 /** Chooses the nodes and wires that become elements, and puts them in React Flow's terms. */
 
 import { Position, type Edge, type Node, type NodeHandle } from '@xyflow/react';
-import type { Item } from '../../state/selection';
-import { overlaps, type Point } from '../scene/geometry';
-import { obstaclesOf, routeOf, wiresNear } from '../scene/lookup';
-import type { Scene, SceneNode, SceneWire, Socket } from '../scene/scene';
+import type { Item } from '../../session/selection';
+import { overlaps, type Point } from '../../scene/geometry';
+import { obstaclesOf, routeOf, wiresNear } from '../../scene/lookup';
+import type { Scene, SceneNode, SceneWire, Socket } from '../../scene/scene';
 import { ZOOM } from './camera';
 import type { Area } from './useArea';
 

@@ -3,8 +3,8 @@
 import { api } from '../../api/client';
 import { attempt } from '../../controls';
 import type { Viewport } from '../../generated';
-import { flowView } from '../../state/flow';
-import { isOnServer, useSeat } from '../../state/seat';
+import { flowView } from '../../session/flow';
+import { isOnServer, useSeat } from '../../state/signIn';
 
 const SAVE_AFTER_MILLIS = 400;
 

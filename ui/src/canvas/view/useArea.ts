@@ -1,6 +1,6 @@
 import { useReactFlowStoreApi } from '@xyflow/react';
 import { useEffect, useState } from 'react';
-import { contains, grown, type Box } from '../scene/geometry';
+import { contains, grown, type Box } from '../../scene/geometry';
 import { viewBox, viewport } from './camera';
 
 export interface Area extends Box {

@@ -1,11 +1,11 @@
 import { useReactFlowStoreApi, useViewportStore, type Viewport } from '@xyflow/react';
 import { useEffect, useLayoutEffect, useRef, useState } from 'react';
 import { attempt } from '../../controls';
-import { groupPath, flowView, openGroup, useFlowState } from '../../state/flow';
-import { useRevealed } from '../../state/reveal';
-import { currentScene } from '../scene/current';
-import { centre, contains, overlaps } from '../scene/geometry';
-import { routeOf } from '../scene/lookup';
+import { groupPath, flowView, openGroup, useFlowState } from '../../session/flow';
+import { useRevealed } from '../../session/reveal';
+import { currentScene } from '../currentScene';
+import { centre, contains, overlaps } from '../../scene/geometry';
+import { routeOf } from '../../scene/lookup';
 import { centreOn, fit, setViewport, viewBox, viewport, ZOOM } from './camera';
 import { keepView, keptView } from './keptView';
 

@@ -1,7 +1,7 @@
 import { getBezierPath, Position, type ConnectionLineComponentProps } from '@xyflow/react';
 import { landingAt } from '../editing/wiring';
-import { inputPoint, outputPoint } from '../scene/lookup';
-import { currentScene } from '../scene/current';
+import { inputPoint, outputPoint } from '../../scene/lookup';
+import { currentScene } from '../currentScene';
 
 /** A wire while it is being dragged. It clings to the socket at which it would land. */
 export function LooseWire({ fromX, fromY, toX, toY, fromHandle, fromPosition }: ConnectionLineComponentProps) {

@@ -2,12 +2,12 @@ import { EdgeLabelRenderer, type EdgeProps } from '@xyflow/react';
 import { memo } from 'react';
 import { Meter } from '../../controls';
 import { formatBytes, formatCount } from '../../design/format';
-import { flowView, nameOf } from '../../state/flow';
-import { useConnectionLive } from '../../state/live';
-import { useMark } from '../../state/marks';
+import { flowView, nameOf } from '../../session/flow';
+import { useConnectionLive } from '../../session/live';
+import { useMark } from '../../session/marks';
 import { useGesture } from '../gesture';
 import { elementId, useIsSelected } from '../nodes/identity';
-import { currentScene } from '../scene/current';
+import { currentScene } from '../currentScene';
 import type { CanvasEdge } from '../view/elements';
 
 type Drawn = NonNullable<CanvasEdge['data']>;

@@ -3,8 +3,8 @@ import { Button, Notice, Select } from '../../controls';
 import { formatBytes, formatCount } from '../../design/format';
 import { Prose } from '../../forms/Prose';
 import type { Case, Glimpse, Passage, PreviewStep } from '../../generated';
-import { useCatalog, useFlow } from '../../state/flow';
-import { showPreview } from '../../state/preview';
+import { useCatalog, useFlow } from '../../session/flow';
+import { showPreview } from '../../session/preview';
 import { SpecimenDialog } from './dialogs';
 
 const lines = (pairs: [string, string][]) => pairs.map((pair) => pair.join(': ')).join('\n');

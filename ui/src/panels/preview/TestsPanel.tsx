@@ -4,8 +4,8 @@ import { attempt, Badge, Button, EmptyState, IconButton } from '../../controls';
 import { plural } from '../../design/format';
 import { Loaded } from '../../forms/Loaded';
 import { useQuery } from '../../forms/query';
-import { useFlow } from '../../state/flow';
-import { showPreview } from '../../state/preview';
+import { useFlow } from '../../session/flow';
+import { showPreview } from '../../session/preview';
 import { Diff } from '../content/Diff';
 import { deleteTest, updateTest } from './savedTests';
 

@@ -5,7 +5,7 @@ import { formatBytes } from '../../design/format';
 import { Loaded } from '../../forms/Loaded';
 import { pageCount, Pager } from '../../forms/Pager';
 import { useQuery } from '../../forms/query';
-import { formatMoment } from '../../forms/wording';
+import { formatMoment } from '../../design/wording';
 import type { Relative, RelativesQuery } from '../../generated';
 import { DataTable, type Column } from '../DataTable';
 

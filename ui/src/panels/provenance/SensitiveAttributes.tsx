@@ -3,7 +3,7 @@ import { attempt, Button, Dialog, IconButton } from '../../controls';
 import { AddByName } from '../../forms/AddByName';
 import { Prose } from '../../forms/Prose';
 import { saveSetting, toggled } from '../../forms/settings';
-import { useFlow } from '../../state/flow';
+import { useFlow } from '../../session/flow';
 
 const HELP =
   'Their values are masked in provenance, queues, previews and logs, and so are copies of them. Processors still ' +

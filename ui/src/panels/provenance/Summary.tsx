@@ -1,9 +1,9 @@
 import { Notice } from '../../controls';
 import { formatCount, plural } from '../../design/format';
 import { Facts } from '../../forms/Facts';
-import { formatMoment } from '../../forms/wording';
+import { formatMoment } from '../../design/wording';
 import type { LineageSummary, Tally } from '../../generated';
-import { useFlow } from '../../state/flow';
+import { useFlow } from '../../session/flow';
 import { componentName } from './words';
 
 const total = ({ counts }: Tally) => Object.values(counts).reduce((sum, count) => sum + count, 0);

@@ -2,7 +2,7 @@ import { api } from '../../api/client';
 import { choose, confirm, toast } from '../../controls';
 import { formatCount, plural } from '../../design/format';
 import type { ExportFormat, ReplayPlan, ReplayRequest } from '../../generated';
-import { flowView } from '../../state/flow';
+import { flowView } from '../../session/flow';
 import { componentName } from './words';
 import { inOwnZone } from './zone';
 

@@ -3,7 +3,7 @@ import { create } from 'zustand';
 import { api } from '../../api/client';
 import { useQuery } from '../../forms/query';
 import type { ProvenancePage, ProvenanceQuery } from '../../generated';
-import { useFlowState } from '../../state/flow';
+import { useFlowState } from '../../session/flow';
 import { openPanel } from '../../state/preferences';
 
 /** The query in force. It outlives the panel, so that others can set it. */

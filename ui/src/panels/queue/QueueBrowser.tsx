@@ -5,15 +5,15 @@ import { formatBytes, formatCount, plural } from '../../design/format';
 import { Loaded } from '../../forms/Loaded';
 import { pageCount, Pager } from '../../forms/Pager';
 import { useQuery } from '../../forms/query';
-import { formatLoad, formatMoment } from '../../forms/wording';
+import { formatLoad, formatMoment } from '../../design/wording';
 import type { ListQueueRequest, Load, QueuedView, QueueRef } from '../../generated';
-import { flowView } from '../../state/flow';
-import { previewSample } from '../../state/preview';
+import { flowView } from '../../session/flow';
+import { previewSample } from '../../session/preview';
 import { Attributes } from '../content/Attributes';
 import { saveContent, Viewer } from '../content/Viewer';
 import { DataTable, type Column } from '../DataTable';
 import { showProvenanceOf } from '../provenance/search';
-import { drop, dropAll, moveAll, retry, retryAll } from './actions';
+import { drop, dropAll, moveAll, retry, retryAll } from '../../session/queueActions';
 
 const PAGE = 100;
 

@@ -1,9 +1,9 @@
 import { Layers } from 'lucide-react';
 import { EmptyState, Select } from '../../controls';
 import { formatCount } from '../../design/format';
-import { useFlow } from '../../state/flow';
-import { useLive } from '../../state/live';
-import { loadOf, queueKey, queueName, queuesWithData, showQueue, useChosenQueue } from './chosen';
+import { useFlow } from '../../session/flow';
+import { useLive } from '../../session/live';
+import { loadOf, queueKey, queueName, queuesWithData, showQueue, useChosenQueue } from '../../session/queues';
 import { QueueBrowser } from './QueueBrowser';
 
 export function QueuePanel() {

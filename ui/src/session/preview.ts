@@ -2,7 +2,7 @@ import { create } from 'zustand';
 import { api } from '../api/client';
 import type { Case, SampleRequest, TrialRequest } from '../generated';
 import { useFlowState } from './flow';
-import { openPanel } from './preferences';
+import { openPanel } from '../state/preferences';
 
 /** The sample that is being previewed, and the setting that is being typed. */
 export const usePreview = create<{ sample?: Case; typed?: TrialRequest }>(() => ({}));

@@ -1,7 +1,7 @@
 import { toast } from '../controls';
 import { host } from '../host';
-import { flowView, nameOf } from '../state/flow';
-import { useLive } from '../state/live';
+import { flowView, nameOf } from './flow';
+import { useLive } from './live';
 
 /** Tells the user, also behind other windows, when a backlog passes its threshold. */
 export function watchThresholds() {

@@ -1,6 +1,6 @@
 /** How the palette shelves the types. Half of them are transforms, which are told apart by their names. */
 
-import type { Category, TypeSpec } from '../generated';
+import type { Category, TypeSpec } from '../../generated';
 
 export const SECTIONS = [
   'Connectors',

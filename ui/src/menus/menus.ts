@@ -1,12 +1,21 @@
 import { choose } from '../controls';
 import { host, type HostMenu } from '../host';
-import { openDialog } from '../shell/dialogs';
+import { openDialog } from '../state/dialogs';
 import { drawMenu } from './draw';
 import { editMenu } from './edit';
 import { fileMenu } from './file';
 import { flowMenu } from './flow';
 import { arrowCommands, navigationCommands } from './navigation';
-import { dialogIsOpen, isEnabled, optionFor, register, run, runShortcut, type Command, type Menu } from './registry';
+import {
+  dialogIsOpen,
+  isEnabled,
+  optionFor,
+  register,
+  run,
+  runShortcut,
+  type Command,
+  type Menu,
+} from '../commands/registry';
 import { componentOptions, viewMenu } from './view';
 
 async function showPalette() {

@@ -2,8 +2,8 @@ import './sheet.css';
 import { Button, Dialog } from '../controls';
 import { MENUS } from './menus';
 import { ARROWS, navigationCommands } from './navigation';
-import { shortcutText, type Command } from './registry';
-import { describeShortcut } from './shortcuts';
+import { shortcutText, type Command } from '../commands/registry';
+import { describeShortcut } from '../commands/shortcuts';
 
 const rowsOf = (commands: Command[]) =>
   commands.filter(({ keys }) => keys?.length).map((command) => [command.title, shortcutText(command)]);

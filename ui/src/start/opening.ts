@@ -5,11 +5,11 @@ import { confirm } from '../controls';
 import { plural } from '../design/format';
 import type { FlowView, NewFlowRequest } from '../generated';
 import { host } from '../host';
-import { hasPendingText } from '../state/drafts';
-import { editsSaved } from '../state/edit';
-import { showView, useFlowState } from '../state/flow';
-import { useLive } from '../state/live';
-import { isOnServer } from '../state/seat';
+import { hasPendingText } from '../session/drafts';
+import { editsSaved } from '../session/edit';
+import { showView, useFlowState } from '../session/flow';
+import { useLive } from '../session/live';
+import { isOnServer } from '../state/signIn';
 import { openPanel } from '../state/preferences';
 
 export async function mayLeave(action: string) {

@@ -1,11 +1,11 @@
 import { focusInspector, openItem, removeSelection } from '../canvas/actions';
 import { copy, paste } from '../canvas/editing/clipboard';
 import { draw, selectNew } from '../canvas/editing/draw';
-import { currentScene, onlyNode, selectedNodes, selectedWires } from '../canvas/scene/current';
-import { isWired } from '../canvas/scene/lookup';
-import { stepThroughHistory } from '../state/edit';
-import { select } from '../state/selection';
-import type { Menu } from './registry';
+import { currentScene, onlyNode, selectedNodes, selectedWires } from '../canvas/currentScene';
+import { isWired } from '../scene/lookup';
+import { stepThroughHistory } from '../session/edit';
+import { select } from '../session/selection';
+import type { Menu } from '../commands/registry';
 import { hasNodes, on, onlyItem, selectedIds } from './subjects';
 
 async function cut() {

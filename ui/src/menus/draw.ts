@@ -3,13 +3,13 @@ import { aligned, distributed } from '../canvas/editing/arranging';
 import { draw, moveEdit, selectNew } from '../canvas/editing/draw';
 import { NOTE_PART } from '../canvas/editing/parts';
 import { chooseOutput, connectByChoice, repointByChoice } from '../canvas/editing/wiring';
-import { currentScene, onlyNode, onlyWire, selectedNodes } from '../canvas/scene/current';
-import { tidy, type Positions } from '../canvas/scene/layout';
-import type { SceneNode, Socket } from '../canvas/scene/scene';
+import { currentScene, onlyNode, onlyWire, selectedNodes } from '../canvas/currentScene';
+import { tidy, type Positions } from '../scene/layout';
+import type { SceneNode, Socket } from '../scene/scene';
 import { fit, toWindow, cursor } from '../canvas/view/camera';
 import { choose, toast } from '../controls';
 import { usePreferences } from '../state/preferences';
-import type { Menu } from './registry';
+import type { Menu } from '../commands/registry';
 import { hasNodes, on, selectedIds } from './subjects';
 
 function fromOutput(act: (node: SceneNode, output: Socket) => Promise<void>) {

@@ -1,7 +1,7 @@
 /** What commands act on. */
 
-import { selectedNodes } from '../canvas/scene/current';
-import { selection } from '../state/selection';
+import { selectedNodes } from '../canvas/currentScene';
+import { selection } from '../session/selection';
 
 export const hasNodes = () => selectedNodes().length > 0;
 export const selectedIds = () => selectedNodes().map(({ id }) => id);

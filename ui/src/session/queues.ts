@@ -1,11 +1,11 @@
 /** Which queue the browser shows, and what there is to choose from. */
 
 import { create } from 'zustand';
-import type { Flow, Load, QueueRef } from '../../generated';
-import { flowView, groupPath, nameOf, useFlowState } from '../../state/flow';
-import { useLive, type Live } from '../../state/live';
-import { openPanel } from '../../state/preferences';
-import { useSelection } from '../../state/selection';
+import type { Flow, Load, QueueRef } from '../generated';
+import { flowView, groupPath, nameOf, useFlowState } from './flow';
+import { useLive, type Live } from './live';
+import { openPanel } from '../state/preferences';
+import { useSelection } from './selection';
 
 export const useChosenQueue = create<{ queue?: QueueRef }>(() => ({}));
 

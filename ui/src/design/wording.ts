@@ -1,6 +1,6 @@
 /** Figures as the inspector and the panels write them. */
 
-import { formatBytes, plural } from '../design/format';
+import { formatBytes, plural } from './format';
 import type { Load } from '../generated';
 
 const time = { hour: '2-digit', minute: '2-digit', second: '2-digit', hourCycle: 'h23' } as const;

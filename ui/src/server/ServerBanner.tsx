@@ -1,8 +1,8 @@
 import { attempt, Button, Notice } from '../controls';
 import { host } from '../host';
-import { useLive } from '../state/live';
+import { useLive } from '../session/live';
 import { openPanel } from '../state/preferences';
-import { useSeat } from '../state/seat';
+import { useSeat } from '../state/signIn';
 import { watchServer } from './connection';
 
 /** Says that the flow is a server's, and what keeps its figures from being whole. */

@@ -2,11 +2,11 @@
 
 import { goToNeighbour, goToNextWire, leaveGroup, selectionBox, showContextMenu } from '../canvas/actions';
 import { draw, moveEdit } from '../canvas/editing/draw';
-import { selectedNodes } from '../canvas/scene/current';
-import { centre, GRID, shifted, type Point } from '../canvas/scene/geometry';
+import { selectedNodes } from '../canvas/currentScene';
+import { centre, GRID, shifted, type Point } from '../scene/geometry';
 import { centreOn, focusCanvas, keepInView, toWindow, viewBox } from '../canvas/view/camera';
-import { select, selection } from '../state/selection';
-import type { Command } from './registry';
+import { select, selection } from '../session/selection';
+import type { Command } from '../commands/registry';
 import { hasNodes, selectedIds } from './subjects';
 
 const DIRECTIONS = { Left: { x: -1, y: 0 }, Right: { x: 1, y: 0 }, Up: { x: 0, y: -1 }, Down: { x: 0, y: 1 } };

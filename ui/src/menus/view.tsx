@@ -1,19 +1,19 @@
 import { api } from '../api/client';
 import { leaveGroup } from '../canvas/actions';
-import { currentScene, onlyNode, onlyWire } from '../canvas/scene/current';
+import { currentScene, onlyNode, onlyWire } from '../canvas/currentScene';
 import { fit, focusCanvas, viewport, zoomTo } from '../canvas/view/camera';
 import { choose, ComponentIcon, type Option } from '../controls';
 import { applyTheme } from '../design/theme';
 import type { Theme } from '../generated';
 import { host } from '../host';
 import { showProvenanceOf } from '../panels/provenance/search';
-import { showQueue } from '../panels/queue/chosen';
-import { flowView, groupPath, nameOf, useFlowState } from '../state/flow';
-import { useLive } from '../state/live';
+import { showQueue } from '../session/queues';
+import { flowView, groupPath, nameOf, useFlowState } from '../session/flow';
+import { useLive } from '../session/live';
 import { openPanel, usePreferences, type PanelTab } from '../state/preferences';
-import { reveal } from '../state/reveal';
-import type { Item } from '../state/selection';
-import type { Command, Menu } from './registry';
+import { reveal } from '../session/reveal';
+import type { Item } from '../session/selection';
+import type { Command, Menu } from '../commands/registry';
 import { on } from './subjects';
 
 const ZOOM_STEP = 1.25;

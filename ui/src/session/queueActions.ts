@@ -1,12 +1,12 @@
 /** What can be done with queued FlowFiles. An action on many counts them first, and takes just those. */
 
-import { api } from '../../api/client';
-import { choose, confirm, toast } from '../../controls';
-import { plural } from '../../design/format';
-import { formatLoad } from '../../forms/wording';
-import type { Count, QueueRef, SelectRequest } from '../../generated';
-import { flowView } from '../../state/flow';
-import { queueName } from './chosen';
+import { api } from '../api/client';
+import { choose, confirm, toast } from '../controls';
+import { plural } from '../design/format';
+import { formatLoad } from '../design/wording';
+import type { Count, QueueRef, SelectRequest } from '../generated';
+import { flowView } from './flow';
+import { queueName } from './queues';
 
 const named = (queue: QueueRef) => queueName(flowView().flow, queue);
 

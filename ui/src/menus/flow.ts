@@ -1,13 +1,13 @@
 import { api } from '../api/client';
-import { selectedNodes } from '../canvas/scene/current';
+import { selectedNodes } from '../canvas/currentScene';
 import { toast } from '../controls';
 import { plural } from '../design/format';
 import type { ControlAction, RunState } from '../generated';
-import { edit } from '../state/edit';
-import { useLive } from '../state/live';
+import { edit } from '../session/edit';
+import { useLive } from '../session/live';
 import { openPanel } from '../state/preferences';
-import { control } from '../state/run';
-import type { Menu } from './registry';
+import { control } from '../session/run';
+import type { Menu } from '../commands/registry';
 import { on } from './subjects';
 
 /** The selected processors that are in one of the states, and the selected groups that hold such a one. */

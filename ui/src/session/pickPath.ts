@@ -1,6 +1,6 @@
 import { create } from 'zustand';
 import { host } from '../host';
-import { isOnServer } from '../state/seat';
+import { isOnServer } from '../state/signIn';
 
 export interface PathQuestion {
   kind: 'folder' | 'file';

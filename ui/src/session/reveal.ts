@@ -1,7 +1,7 @@
 import { create } from 'zustand';
 import type { Flow } from '../generated';
 import { exists, flowView, groupPath, openGroup } from './flow';
-import { usePreferences } from './preferences';
+import { usePreferences } from '../state/preferences';
 import { select, type Item } from './selection';
 
 /** What the canvas is asked to bring into view. It clears this when it has. */

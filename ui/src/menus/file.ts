@@ -2,10 +2,10 @@ import { api } from '../api/client';
 import { choose, toast } from '../controls';
 import { host } from '../host';
 import { signOut } from '../server/connection';
-import { openDialog } from '../shell/dialogs';
-import { closeFlow, importPicked, openExample, openFlow, openPicked } from '../start/session';
-import { isOnServer } from '../state/seat';
-import type { Command, Menu } from './registry';
+import { openDialog } from '../state/dialogs';
+import { closeFlow, importPicked, openExample, openFlow, openPicked } from '../start/opening';
+import { isOnServer } from '../state/signIn';
+import type { Command, Menu } from '../commands/registry';
 
 async function openRecent() {
   const { recent, examples } = await api.getHome();

@@ -3,8 +3,8 @@ import { useState, type SyntheticEvent } from 'react';
 import { ApiFailure } from '../api/client';
 import { attempt, Button, Notice, TextInput } from '../controls';
 import { host, keepToken } from '../host';
-import { Logo } from '../shell/Logo';
-import { useSeat } from '../state/seat';
+import { Logo } from '../controls/Logo';
+import { useSeat } from '../state/signIn';
 import { watchServer } from './connection';
 
 const TRIED = 'has tried a token';

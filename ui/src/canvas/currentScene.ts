@@ -1,10 +1,10 @@
 /** The scene of the group that is shown. It is built once for each view of the flow. */
 
-import type { FlowView } from '../../generated';
-import { flowView, useFlowState } from '../../state/flow';
-import { selection } from '../../state/selection';
-import { placeMissing, type Positions } from './layout';
-import { buildScene, withBoxes, type Scene } from './scene';
+import type { FlowView } from '../generated';
+import { flowView, useFlowState } from '../session/flow';
+import { selection } from '../session/selection';
+import { placeMissing, type Positions } from '../scene/layout';
+import { buildScene, withBoxes, type Scene } from '../scene/scene';
 
 let built: { view: FlowView; scene: Scene } | undefined;
 

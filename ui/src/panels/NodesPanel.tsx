@@ -4,10 +4,10 @@ import { attempt, Badge, Button, confirm, type Tone } from '../controls';
 import { formatBytes, formatCount, plural } from '../design/format';
 import { Loaded } from '../forms/Loaded';
 import { useQuery } from '../forms/query';
-import { formatMoment } from '../forms/wording';
+import { formatMoment } from '../design/wording';
 import type { Health, NodeAction, NodeView } from '../generated';
-import { DataTable, type Column } from '../panels/DataTable';
-import { useSeat } from '../state/seat';
+import { DataTable, type Column } from './DataTable';
+import { useSeat } from '../state/signIn';
 
 const REFRESH_MILLIS = 1000;
 
