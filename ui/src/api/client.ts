@@ -1,8 +1,8 @@
-import { createClient, type Query, type Transport } from '../generated/client';
 import { toast } from '../controls';
+import { createClient, type Query, type Transport } from '../generated/client';
 import { host, type HostRequest } from '../host';
 import { accepted, ApiFailure, received } from '../host/replies';
-import { useSeat } from '../state/signIn';
+import { useSignIn } from '../state/signIn';
 
 export { ApiFailure };
 
@@ -11,8 +11,9 @@ async function send(path: string, init?: HostRequest) {
     return await accepted(host.fetch(path, init));
   } catch (error) {
     // The window's own dialogs try tokens too, and show the answer themselves.
-    const isRevoked = error instanceof ApiFailure && error.error.code === 'unauthorized' && useSeat.getState().seat;
-    if (isRevoked && !path.startsWith('server/')) useSeat.setState({ refusal: error });
+    const isRevoked =
+      error instanceof ApiFailure && error.error.code === 'unauthorized' && useSignIn.getState().identity;
+    if (isRevoked && !path.startsWith('server/')) useSignIn.setState({ refusal: error });
     throw error;
   }
 }
@@ -36,7 +37,7 @@ async function save(route: string, name: string) {
   toast(`Saved to ${path}`, 'ok');
 }
 
-const transport: Transport = {
+export const transport: Transport = {
   get: async (path, query) => received<unknown>((await send(withQuery(path, query))).json()),
 
   async post(path, body = {}) {
@@ -52,5 +53,8 @@ const transport: Transport = {
   subscribe: (onEvent) => host.subscribe(onEvent),
 };
 
-/** A function for each route of docs/api.md: `POST /flow/edits` is `postFlowEdits`. */
+/**
+ * A function for each route of docs/api.md: `POST /flow/edits` is `postFlowEdits`. What concerns an open flow goes
+ * through its `session.api` instead.
+ */
 export const api = createClient(transport);

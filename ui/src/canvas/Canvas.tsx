@@ -5,18 +5,18 @@ import './wires/wires.css';
 import { Background, ReactFlow, ReactFlowProvider, useReactFlowStoreApi } from '@xyflow/react';
 import { useLayoutEffect, useMemo } from 'react';
 import { useDisabled } from '../controls';
+import { GRID } from '../scene/geometry';
+import { withBoxes } from '../scene/scene';
+import { useGesture, useSelection, useSession } from '../session/context';
+import { useSelectedItem } from '../session/selection';
 import { usePreferences } from '../state/preferences';
-import { useSelectedItem, useSelection } from '../session/selection';
-import { useGesture } from './gesture';
+import { useScene } from './currentScene';
 import { CardNode } from './nodes/CardNode';
 import { elementId, selectedOf } from './nodes/identity';
 import { JunctionNode } from './nodes/JunctionNode';
 import { NoteNode } from './nodes/NoteNode';
 import { Overlays } from './Overlays';
 import { flowHandlers, followHover } from './pointer';
-import { useScene } from './currentScene';
-import { GRID } from '../scene/geometry';
-import { withBoxes } from '../scene/scene';
 import { useBoxSelection } from './useBoxSelection';
 import { attachCamera, focusCanvas, trackPointer, ZOOM } from './view/camera';
 import { elementsOf } from './view/elements';
@@ -32,14 +32,16 @@ const SNAP_GRID: [number, number] = [GRID, GRID];
 const NOTHING = { nodes: [], edges: [], overview: false };
 
 function Drawing() {
+  const session = useSession();
   const stores = useReactFlowStoreApi();
   useLayoutEffect(() => {
-    attachCamera(stores);
-    return () => attachCamera(undefined);
-  }, [stores]);
+    attachCamera(session, stores);
+    return () => attachCamera(session, undefined);
+  }, [session, stores]);
   useLayoutEffect(focusCanvas, []);
   useBoxSelection();
 
+  const handlers = useMemo(() => flowHandlers(session), [session]);
   const saved = useScene();
   const boxes = useGesture((gesture) => gesture.boxes);
   const hovered = useGesture((gesture) => gesture.hovered);
@@ -64,11 +66,11 @@ function Drawing() {
         aria-activedescendant={active && elementId(active)}
         aria-busy={!area}
         onPointerDownCapture={(event) => event.target instanceof HTMLTextAreaElement || focusCanvas()}
-        onPointerMove={(event) => followHover(event, overview)}
-        onPointerLeave={() => trackPointer(undefined)}
+        onPointerMove={(event) => followHover(session, event, overview)}
+        onPointerLeave={() => trackPointer(session, undefined)}
       >
         <ReactFlow
-          {...flowHandlers}
+          {...handlers}
           nodes={nodes}
           edges={edges}
           nodeTypes={NODE_TYPES}

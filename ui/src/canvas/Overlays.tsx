@@ -5,8 +5,8 @@ import { Minus, Plus, Workflow } from 'lucide-react';
 import { memo } from 'react';
 import { CommandButton } from '../commands/CommandButton';
 import { EmptyState } from '../controls';
-import { usePreferences } from '../state/preferences';
 import type { Scene } from '../scene/scene';
+import { usePreferences } from '../state/preferences';
 import { Minimap } from './view/Minimap';
 
 function ViewControls() {

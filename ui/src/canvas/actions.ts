@@ -2,24 +2,25 @@
 
 import { flushSync } from 'react-dom';
 import { chooseCommand } from '../commands/registry';
+import { groupPath, type Item } from '../flow/items';
 import { focusField, type Path } from '../forms/settings';
-import { showTab } from '../session/inspectorTab';
-import { mayRunCommand } from '../state/access';
-import { flowView, groupPath, openGroup, useFlowState } from '../session/flow';
-import { usePreferences } from '../state/preferences';
-import { reveal } from '../session/reveal';
-import { select, selection, type Item } from '../session/selection';
-import { draw } from './editing/draw';
-import { useGesture } from './gesture';
-import { currentScene, onlyNode, onlyWire, selectedNodes, selectedWires } from './currentScene';
 import { boundsOf, centre, distance, grown, least, type Box, type Point } from '../scene/geometry';
 import { neighbour, routeOf } from '../scene/lookup';
+import { flowView, openGroup } from '../session/flow';
+import { showTab } from '../session/inspectorTab';
+import { reveal } from '../session/reveal';
+import { select, selection } from '../session/selection';
+import type { Session } from '../session/session';
+import { mayRunCommand } from '../state/access';
+import { usePreferences } from '../state/preferences';
+import { currentScene, onlyNode, onlyWire, selectedNodes, selectedWires } from './currentScene';
+import { draw } from './editing/draw';
 import { keepInView, viewBox } from './view/camera';
 
-export function focusInspector(part: 'name' | 'settings') {
+export function focusInspector(session: Session, part: 'name' | 'settings') {
   flushSync(() => {
     usePreferences.setState({ inspectorOpen: true });
-    if (part === 'settings') showTab('settings');
+    if (part === 'settings') showTab(session, 'settings');
   });
   const inspector = document.querySelector<HTMLElement>('.shell-inspector');
   if (!inspector) return;
@@ -34,56 +35,61 @@ export function focusInspector(part: 'name' | 'settings') {
   if (part === 'name') name?.select();
 }
 
-export function openItem(item: Item) {
-  if (item.table === 'groups') openGroup(item.id);
-  else if (item.table === 'notes' && mayRunCommand('draw.note')) useGesture.setState({ editedNote: item.id });
-  else focusInspector('settings');
+export function openItem(session: Session, item: Item) {
+  if (item.table === 'groups') openGroup(session, item.id);
+  else if (item.table === 'notes' && mayRunCommand('draw.note')) session.gesture.setState({ editedNote: item.id });
+  else focusInspector(session, 'settings');
 }
 
-export function leaveGroup() {
-  const inner = groupPath(flowView().flow, useFlowState.getState().group).at(-1);
-  if (inner !== undefined) reveal({ table: 'groups', id: inner });
+export function leaveGroup(session: Session) {
+  const inner = groupPath(flowView(session).flow, session.flowState.getState().group).at(-1);
+  if (inner !== undefined) reveal(session, { table: 'groups', id: inner });
 }
 
-export function removeSelection(reconnect: boolean) {
-  const [nodes, connections] = [selectedNodes(), selectedWires()].map((items) => items.map(({ id }) => id));
-  return draw('Delete', { op: 'remove', nodes: nodes ?? [], connections: connections ?? [], reconnect });
+export function removeSelection(session: Session, reconnect: boolean) {
+  const [nodes, connections] = [selectedNodes(session), selectedWires(session)].map((items) =>
+    items.map(({ id }) => id),
+  );
+  return draw(session, 'Delete', { op: 'remove', nodes: nodes ?? [], connections: connections ?? [], reconnect });
 }
 
 /** Around the selected wire's label, or the selected nodes. */
-export function selectionBox(): Box | undefined {
-  const [wire, nodes] = [onlyWire(), selectedNodes()];
-  if (wire) return grown({ ...routeOf(currentScene(), wire).label, width: 0, height: 0 }, 30, 12);
+export function selectionBox(session: Session): Box | undefined {
+  const [wire, nodes] = [onlyWire(session), selectedNodes(session)];
+  if (wire) return grown({ ...routeOf(currentScene(session), wire).label, width: 0, height: 0 }, 30, 12);
   return nodes.length > 0 ? boundsOf(nodes) : undefined;
 }
 
 /** With nothing selected, any direction takes the node nearest to the middle of the view. */
-export function goToNeighbour(direction: Point, extend: boolean) {
-  const scene = currentScene();
-  const from = selectedNodes().at(-1) ?? selectionBox();
+export function goToNeighbour(session: Session, direction: Point, extend: boolean) {
+  const scene = currentScene(session);
+  const from = selectedNodes(session).at(-1) ?? selectionBox(session);
   const next = from
     ? neighbour(scene, centre(from), direction)
-    : least(scene.nodes.values(), (node) => distance(centre(node), centre(viewBox())));
+    : least(scene.nodes.values(), (node) => distance(centre(node), centre(viewBox(session))));
   if (!next) return;
-  select([...(extend ? selectedNodes().filter((node) => node !== next) : []), next].map(({ item }) => item));
-  keepInView(next);
+  select(
+    session,
+    [...(extend ? selectedNodes(session).filter((node) => node !== next) : []), next].map(({ item }) => item),
+  );
+  keepInView(session, next);
 }
 
-let wiresOf: string | undefined;
-
 /** Steps through the wires of the selected node, outgoing ones first. */
-export function goToNextWire() {
-  const current = onlyWire();
-  const staysAtNode = current && (current.source === wiresOf || current.target === wiresOf);
-  wiresOf = onlyNode()?.id ?? (staysAtNode ? wiresOf : current?.source);
-  const all = [...currentScene().wires.values()];
+export function goToNextWire(session: Session) {
+  const current = onlyWire(session);
+  const before = session.canvas.wiresOf;
+  const staysAtNode = current && (current.source === before || current.target === before);
+  const wiresOf = onlyNode(session)?.id ?? (staysAtNode ? before : current?.source);
+  session.canvas.wiresOf = wiresOf;
+  const all = [...currentScene(session).wires.values()];
   const wires = [
     ...new Set([...all.filter(({ source }) => source === wiresOf), ...all.filter(({ target }) => target === wiresOf)]),
   ];
   const next = wires[(wires.findIndex((wire) => wire === current) + 1) % wires.length];
   if (!next) return;
-  select({ table: 'connections', id: next.id });
-  keepInView(selectionBox() ?? viewBox());
+  select(session, { table: 'connections', id: next.id });
+  keepInView(session, selectionBox(session) ?? viewBox(session));
 }
 
 const MENUS = {
@@ -107,4 +113,5 @@ const MENUS = {
   ],
 };
 
-export const showContextMenu = (at: Point) => chooseCommand(MENUS[selection().length > 0 ? 'selection' : 'empty'], at);
+export const showContextMenu = (session: Session, at: Point) =>
+  chooseCommand(session, MENUS[selection(session).length > 0 ? 'selection' : 'empty'], at);

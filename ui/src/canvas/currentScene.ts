@@ -1,41 +1,43 @@
 /** The scene of the group that is shown. It is built once for each view of the flow. */
 
-import type { FlowView } from '../generated';
-import { flowView, useFlowState } from '../session/flow';
-import { selection } from '../session/selection';
-import { placeMissing, type Positions } from '../scene/layout';
+import { placeMissing } from '../scene/layout';
 import { buildScene, withBoxes, type Scene } from '../scene/scene';
+import { useFlowState, useSession } from '../session/context';
+import { selection } from '../session/selection';
+import type { Session } from '../session/session';
+import { useCatalog } from '../state/catalog';
 
-let built: { view: FlowView; scene: Scene } | undefined;
-
-/** Where unplaced nodes were put, so that they stay there while the flow is edited around them. */
-let guessed: Positions = new Map();
-
-export function currentScene(): Scene {
-  const view = flowView();
-  const { catalog, group } = useFlowState.getState();
+export function currentScene(session: Session): Scene {
+  const { canvas } = session;
+  const { view, group } = session.flowState.getState();
+  const { built } = canvas;
   if (built?.view === view && built.scene.group === group) return built.scene;
-  if (built?.view.path !== view.path || built.scene.group !== group) guessed = new Map();
 
-  const bare = buildScene(view, catalog, group);
-  guessed = new Map([...guessed].filter(([id]) => bare.nodes.get(id)?.placed === false));
-  const missing = [...bare.nodes.values()].filter(({ id, placed }) => !placed && !guessed.has(id));
-  if (missing.length > 0) guessed = new Map([...guessed, ...placeMissing(withBoxes(bare, guessed), missing)]);
-  built = { view, scene: withBoxes(bare, guessed) };
-  return built.scene;
+  const bare = buildScene(view, useCatalog.getState(), group);
+  const earlier = built?.scene.group === group ? [...canvas.guessed] : [];
+  const kept = new Map(earlier.filter(([id]) => bare.nodes.get(id)?.placed === false));
+  const missing = [...bare.nodes.values()].filter(({ id, placed }) => !placed && !kept.has(id));
+  canvas.guessed = missing.length > 0 ? new Map([...kept, ...placeMissing(withBoxes(bare, kept), missing)]) : kept;
+  canvas.built = { view, scene: withBoxes(bare, canvas.guessed) };
+  return canvas.built.scene;
 }
 
-export const useScene = () => useFlowState(currentScene);
-
-export function selectedNodes() {
-  const { nodes } = currentScene();
-  return selection().flatMap(({ table, id }) => (nodes.get(id)?.item.table === table ? (nodes.get(id) ?? []) : []));
+export function useScene() {
+  const session = useSession();
+  return useFlowState(() => currentScene(session));
 }
 
-export function selectedWires() {
-  const { wires } = currentScene();
-  return selection().flatMap(({ table, id }) => (table === 'connections' ? (wires.get(id) ?? []) : []));
+export function selectedNodes(session: Session) {
+  const { nodes } = currentScene(session);
+  return selection(session).flatMap(({ table, id }) =>
+    nodes.get(id)?.item.table === table ? (nodes.get(id) ?? []) : [],
+  );
 }
 
-export const onlyNode = () => (selection().length === 1 ? selectedNodes()[0] : undefined);
-export const onlyWire = () => (selection().length === 1 ? selectedWires()[0] : undefined);
+export function selectedWires(session: Session) {
+  const { wires } = currentScene(session);
+  return selection(session).flatMap(({ table, id }) => (table === 'connections' ? (wires.get(id) ?? []) : []));
+}
+
+export const onlyNode = (session: Session) => (selection(session).length === 1 ? selectedNodes(session)[0] : undefined);
+export const onlyWire = (session: Session) => (selection(session).length === 1 ? selectedWires(session)[0] : undefined);

@@ -1,5 +1,6 @@
-import type { ComponentProps } from 'react';
+import { useContext, type ComponentProps } from 'react';
 import { Button } from '../controls';
+import { SessionContext } from '../session/context';
 import { mayRunCommand } from '../state/access';
 import { commandNamed, run, shortcutText } from './registry';
 
@@ -11,6 +12,7 @@ export function CommandButton({
   children,
   ...rest
 }: ComponentProps<typeof Button> & { id: string }) {
+  const session = useContext(SessionContext);
   const command = commandNamed(id);
   const name = title ?? command.title;
   return (
@@ -20,7 +22,7 @@ export function CommandButton({
       viewing={mayRunCommand(id)}
       aria-label={children ? undefined : name}
       title={command.keys ? `${name} (${shortcutText(command)})` : name}
-      onClick={() => run(command)}
+      onClick={() => run(session, command)}
       {...rest}
     >
       {children}

@@ -1,26 +1,38 @@
 /** Every command is declared once. Shortcuts, menus, the palette, the sheet and buttons all read from here. */
 
 import { attempt, choose, toast, type Option } from '../controls';
-import { mayRunCommand } from '../state/access';
 import { hasPendingText } from '../session/drafts';
 import { editsSaved } from '../session/edit';
-import { useFlowState } from '../session/flow';
+import type { Session } from '../session/session';
+import { mayRunCommand } from '../state/access';
 import { describeShortcut, shortcutOf } from './shortcuts';
 
-export interface Command {
+interface Named {
   id: string;
   title: string;
   /** The first is the one that is shown. */
   keys?: string[];
   /** Where its keys work. By default on the canvas only, so that they never take a key from a field. */
   reach?: 'outside-text' | 'everywhere';
-  /** Whether it also works on the start screen. */
-  withoutFlow?: boolean;
+
   /** It does not wait until what is typed in a field has been saved. */
   atOnce?: boolean;
-  enabled?: () => boolean;
-  run: () => unknown;
 }
+
+interface FlowCommand extends Named {
+  withoutFlow?: false;
+  enabled?: (session: Session) => boolean;
+  run: (session: Session) => unknown;
+}
+
+/** It also works on the start screen. */
+interface AppCommand extends Named {
+  withoutFlow: true;
+  enabled?: () => boolean;
+  run: (session: Session | undefined) => unknown;
+}
+
+export type Command = FlowCommand | AppCommand;
 
 export interface Menu {
   title: string;
@@ -39,36 +51,41 @@ export function commandNamed(id: string): Command {
   return command;
 }
 
-export function isEnabled({ id, withoutFlow, enabled }: Command) {
-  if (!mayRunCommand(id)) return false;
-  return (withoutFlow === true || Boolean(useFlowState.getState().view)) && (enabled?.() ?? true);
+export function isEnabled(session: Session | undefined, command: Command) {
+  if (!mayRunCommand(command.id)) return false;
+  if (command.withoutFlow) return command.enabled?.() ?? true;
+  return session !== undefined && !session.closed.aborted && (command.enabled?.(session) ?? true);
 }
 
 /** Text that is still in a field is saved first, so that a command acts on what the user sees. */
-async function settleAndRun(command: Command) {
-  const saved = hasPendingText() && editsSaved();
+async function settleAndRun(session: Session | undefined, command: Command) {
+  const saved = session && hasPendingText(session) && editsSaved(session);
   if (saved && !command.atOnce && !(await saved)) {
     toast(`“${command.title}” was called off, since the edit before it is not in force.`, 'warning');
-  } else if (isEnabled(command)) await command.run();
+    return;
+  }
+  if (!isEnabled(session, command)) return;
+  if (command.withoutFlow) await command.run(session);
+  else if (session) await command.run(session);
 }
 
-export function run(command: Command) {
-  if (isEnabled(command)) attempt(settleAndRun(command));
+export function run(session: Session | undefined, command: Command) {
+  if (isEnabled(session, command)) attempt(settleAndRun(session, command));
 }
 
 export const shortcutText = ({ keys: [first] = [] }: Command) => (first ? describeShortcut(first) : '');
 
-export function optionFor(command: Command, section: string): Option<() => void> {
-  return { title: command.title, hint: shortcutText(command), section, value: () => run(command) };
+export function optionFor(session: Session | undefined, command: Command, section: string): Option<() => void> {
+  return { title: command.title, hint: shortcutText(command), section, value: () => run(session, command) };
 }
 
 /** A context menu of those of the commands that apply now. */
-export async function chooseCommand(sections: string[][], at: { x: number; y: number }) {
+export async function chooseCommand(session: Session, sections: string[][], at: { x: number; y: number }) {
   const options = sections.flatMap((ids, index) =>
     ids
       .map(commandNamed)
-      .filter(isEnabled)
-      .map((command) => optionFor(command, String(index))),
+      .filter((command) => isEnabled(session, command))
+      .map((command) => optionFor(session, command, String(index))),
   );
   (await choose({ label: 'Actions', options, at, menu: true }))?.();
 }
@@ -81,13 +98,13 @@ function reaches({ reach }: Command, focused: Element) {
 
 export const dialogIsOpen = () => document.querySelector('dialog[open]') !== null;
 
-export function runShortcut(event: KeyboardEvent) {
+export function runShortcut(session: Session | undefined, event: KeyboardEvent) {
   if (event.defaultPrevented || dialogIsOpen()) return;
   const [pressed, focused] = [shortcutOf(event), document.activeElement ?? document.body];
   const command = [...commands.values()].find(
-    (each) => each.keys?.includes(pressed) && reaches(each, focused) && isEnabled(each),
+    (each) => each.keys?.includes(pressed) && reaches(each, focused) && isEnabled(session, each),
   );
   if (!command) return;
   event.preventDefault();
-  run(command);
+  run(session, command);
 }

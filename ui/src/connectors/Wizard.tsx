@@ -1,16 +1,16 @@
 import { useState } from 'react';
-import { api } from '../api/client';
 import { attempt, Button, choose, Dialog, messageOf, Notice, Tabs, TextInput, toast } from '../controls';
-import { resolveConflict } from '../forms/ConflictDialog';
 import { Field } from '../forms/Field';
 import { Prose } from '../forms/Prose';
 import { useQuery } from '../forms/query';
 import { fromFlowFolder } from '../forms/values';
 import type { ConnectorField, ConnectorRequest, Edit, FlowView, StepVerdict } from '../generated';
-import { pickPath } from '../session/pickPath';
+import { resolveConflict } from '../session/conflicts';
 import { withConsent } from '../session/consent';
+import { useSession } from '../session/context';
 import { edit } from '../session/edit';
 import { flowView, showView, useFlow } from '../session/flow';
+import { pickPath } from '../session/pickPath';
 import { openWizard } from './library';
 import './wizard.css';
 
@@ -22,6 +22,7 @@ const storedValue = ({ flow, parameter_values }: FlowView, group: string, parame
 
 /** Edits a Connector's working copy. Nothing that runs is touched before Apply. */
 export function Wizard({ group }: { group: string }) {
+  const session = useSession();
   const view = useFlow((view) => view);
   const { name = group, connector } = view.flow.groups[group] ?? {};
   const steps = Object.entries(connector?.steps ?? {});
@@ -33,7 +34,7 @@ export function Wizard({ group }: { group: string }) {
   const [stepId, step] = steps[index] ?? [];
   const request: ConnectorRequest = { group, values, step: stepId };
   const about = JSON.stringify([request, connector?.draft, view.fingerprints[`processors.${step?.verify}`]]);
-  const faults = useQuery(values, () => api.postConnectorCheck(request), {
+  const faults = useQuery(values, () => session.api.postConnectorCheck(request), {
     settleMillis: 150,
   }).latest;
   const reply = verdict?.about === about ? verdict.reply : undefined;
@@ -48,10 +49,10 @@ export function Wizard({ group }: { group: string }) {
   async function settledValues() {
     const settled: Record<string, string> = {};
     for (const [parameter, mine] of Object.entries(values)) {
-      const theirs = storedValue(flowView(), group, parameter);
+      const theirs = storedValue(flowView(session), group, parameter);
       const isContested = theirs !== beganFrom.get(parameter) && theirs !== mine;
       settled[parameter] = isContested
-        ? ((await resolveConflict({ subject: parameter, theirs, mine })) ?? theirs)
+        ? ((await resolveConflict(session, { subject: parameter, theirs, mine })) ?? theirs)
         : mine;
       beganFrom.set(parameter, theirs);
     }
@@ -66,24 +67,24 @@ export function Wizard({ group }: { group: string }) {
       path: ['groups', group, 'connector', 'draft', parameter],
       value,
     }));
-    if (edits.length > 0) void edit(edits, { label: 'Edit the working copy' });
-    openWizard(undefined);
+    if (edits.length > 0) void edit(session, edits, { label: 'Edit the working copy' });
+    openWizard(session, undefined);
   }
 
   async function verify() {
     setVerdict({ about });
-    setVerdict({ about, reply: await api.postConnectorVerify(request).catch(failure) });
+    setVerdict({ about, reply: await session.api.postConnectorVerify(request).catch(failure) });
   }
 
   async function apply() {
     setApplying(true);
     try {
       const settled = { ...request, values: await settledValues() };
-      const applied = await withConsent((consent) => api.postConnectorApply({ ...settled, consent }));
+      const applied = await withConsent(session, (consent) => session.api.postConnectorApply({ ...settled, consent }));
       if (applied) {
-        showView(applied);
+        showView(session, applied);
         toast(`The settings of ${name} are in force.`, 'ok');
-        openWizard(undefined);
+        openWizard(session, undefined);
       }
     } catch (error) {
       setVerdict({ about, reply: failure(error) });
@@ -92,10 +93,11 @@ export function Wizard({ group }: { group: string }) {
   }
 
   async function pick(parameter: string, { kind, label }: ConnectorField) {
-    const fetched = async () => (await api.postConnectorChoices(request)).map((value) => ({ title: value, value }));
+    const fetched = async () =>
+      (await session.api.postConnectorChoices(request)).map((value) => ({ title: value, value }));
     const value =
       kind === 'folder' || kind === 'file'
-        ? await pickPath(kind, fromFlowFolder(view.path, '.'))
+        ? await pickPath(session, kind, fromFlowFolder(view.path, '.'))
         : await choose({ label, options: await fetched() });
     if (value) change(parameter, value);
   }

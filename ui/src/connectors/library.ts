@@ -3,34 +3,39 @@ import { api } from '../api/client';
 import { toast } from '../controls';
 import { plural } from '../design/format';
 import type { ConnectorFile } from '../generated';
-import { confirmSelection } from '../session/queueActions';
 import { editsSaved } from '../session/edit';
+import { confirmSelection } from '../session/queueActions';
+import type { Session } from '../session/session';
 
-/** The Connectors in the palette, and the group whose wizard is open. */
-export const useConnectors = create<{ files: ConnectorFile[]; wizard?: string }>(() => ({ files: [] }));
+/** The Connectors in the palette. They are the user's, whichever flow is open. */
+export const useConnectors = create<{ files: ConnectorFile[] }>(() => ({ files: [] }));
 
-export const openWizard = (wizard: string | undefined) => useConnectors.setState({ wizard });
+export const openWizard = (session: Session, group: string | undefined) => session.wizard.setState({ group });
 
 export async function loadConnectors() {
   useConnectors.setState({ files: await api.getConnectors() });
 }
 
-export async function saveAsConnector(group: string) {
-  toast(`It is in the palette now, and saved as ${await api.postConnectorSave({ group, values: {} })}`, 'ok');
+export async function saveAsConnector(session: Session, group: string) {
+  toast(`It is in the palette now, and saved as ${await session.api.postConnectorSave({ group, values: {} })}`, 'ok');
   await loadConnectors();
 }
 
-export async function drain(group: string) {
-  await editsSaved();
+export async function drain(session: Session, group: string) {
+  await editsSaved(session);
   toast('Draining…');
-  await api.postConnectorDrain({ group, values: {} });
+  await session.api.postConnectorDrain({ group, values: {} });
   toast('It is empty, and has stopped.', 'ok');
 }
 
-export async function purge(group: string) {
+export async function purge(session: Session, group: string) {
   const describe = (load: string) => `It stops, and what is queued, held or parked in it is dropped for good: ${load}.`;
-  const selection = await confirmSelection({ group }, { title: 'Purge?', describe, action: 'Purge', danger: true });
+  const selection = await confirmSelection(
+    session,
+    { group },
+    { title: 'Purge?', describe, action: 'Purge', danger: true },
+  );
   if (!selection) return;
-  const { count } = await api.postConnectorPurge({ group, selection });
+  const { count } = await session.api.postConnectorPurge({ group, selection });
   toast(`Dropped ${plural(count, 'FlowFile')}.`);
 }

@@ -1,7 +1,7 @@
 /** Figures as the inspector and the panels write them. */
 
-import { formatBytes, plural } from './format';
 import type { Load } from '../generated';
+import { formatBytes, plural } from './format';
 
 const time = { hour: '2-digit', minute: '2-digit', second: '2-digit', hourCycle: 'h23' } as const;
 const toSecond = new Intl.DateTimeFormat('en', time);

@@ -1,38 +1,8 @@
 import { useState } from 'react';
-import { create } from 'zustand';
-import { Button, Dialog, toast } from '../controls';
+import { Button, Dialog } from '../controls';
+import { showUnsaved, type OpenConflict } from '../session/conflicts';
+import { useConflicts } from '../session/context';
 import { Field } from './Field';
-
-/** Two texts for one field, both begun from a third. */
-export interface Conflict {
-  /** Names the field. */
-  subject: string;
-  theirs: string;
-  mine: string;
-}
-
-interface OpenConflict extends Conflict {
-  serial: number;
-  answer: (text?: string) => void;
-}
-
-const useConflicts = create<{ open: OpenConflict[] }>(() => ({ open: [] }));
-let lastSerial = 0;
-
-/** Resolves to the text to save, or to nothing if theirs stays. */
-export function resolveConflict(conflict: Conflict): Promise<string | undefined> {
-  const serial = ++lastSerial;
-  return new Promise((resolve) => {
-    function answer(text?: string) {
-      useConflicts.setState(({ open }) => ({ open: open.filter((other) => other.serial !== serial) }));
-      resolve(text);
-    }
-    useConflicts.setState(({ open }) => ({ open: [...open, { ...conflict, serial, answer }] }));
-  });
-}
-
-/** Stays on the screen, so that the text can be copied. */
-export const showUnsaved = (text: string, reason: string) => toast(`${reason} Not saved: ${text}`, 'danger');
 
 function Choice({ subject, theirs, mine, answer }: OpenConflict) {
   const [text, setText] = useState(mine);

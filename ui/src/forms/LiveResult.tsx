@@ -1,7 +1,7 @@
 import { useShallow } from 'zustand/react/shallow';
 import type { FlowView } from '../generated';
+import { useLive, useSession } from '../session/context';
 import { useFlow } from '../session/flow';
-import { useLive } from '../session/live';
 import { isReadOnly } from '../state/signIn';
 import { Errors } from './Field';
 import { useQuery } from './query';
@@ -35,11 +35,16 @@ export function LiveResult(props: Placeholders & { text: string; resolved: strin
 }
 
 function Evaluated({ text, resolved, processor }: { text: string; resolved: string; processor: string | undefined }) {
+  const session = useSession();
   const hasQueued = useHasQueued(processor);
-  const { latest, error } = useQuery([text, resolved, processor], () => evaluate({ expression: text, processor }), {
-    pulse: hasQueued,
-    settleMillis: 120,
-  });
+  const { latest, error } = useQuery(
+    [text, resolved, processor],
+    () => evaluate(session, { expression: text, processor }),
+    {
+      pulse: hasQueued,
+      settleMillis: 120,
+    },
+  );
   const failure = error ?? latest?.error;
   if (failure) return <Errors messages={[failure]} />;
   if (!latest) return <Result value="…" />;

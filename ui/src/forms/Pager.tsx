@@ -1,8 +1,8 @@
 import { ChevronFirst, ChevronLast, ChevronLeft, ChevronRight } from 'lucide-react';
 import { IconButton } from '../controls';
 import { formatCount } from '../design/format';
-import { DraftInput } from './DraftInput';
 import { useDraft } from './draft';
+import { DraftInput } from './DraftInput';
 
 export const pageCount = (total: number, pageSize: number) => Math.max(1, Math.ceil(total / pageSize));
 

@@ -1,7 +1,10 @@
 import { Button, Select } from '../controls';
+import { nameOf } from '../flow/items';
+import { useSession } from '../session/context';
 import { edit } from '../session/edit';
-import { nameOf, useCatalog, useFlow } from '../session/flow';
+import { useFlow } from '../session/flow';
 import { reveal } from '../session/reveal';
+import { useCatalog } from '../state/catalog';
 import { Field } from './Field';
 import type { Control } from './Setting';
 import type { Path } from './settings';
@@ -18,6 +21,7 @@ export function ServiceField({
   path,
   provides,
 }: Control & { path: Path; provides: string }) {
+  const session = useSession();
   const flow = useFlow((view) => view.flow);
   const types = Object.values(useCatalog().types).filter((spec) => spec.provides === provides);
   const fitting = Object.entries(flow.services).filter(([, service]) =>
@@ -26,8 +30,9 @@ export function ServiceField({
   const isKnown = fitting.some(([id]) => id === value);
 
   function change(chosen: string) {
-    if (chosen.startsWith(NEW)) return edit({ op: 'add-service', type: chosen.slice(NEW.length), used_by: path });
-    return edit({ op: 'set', path, value: chosen || null });
+    if (chosen.startsWith(NEW))
+      return edit(session, { op: 'add-service', type: chosen.slice(NEW.length), used_by: path });
+    return edit(session, { op: 'set', path, value: chosen || null });
   }
 
   return (
@@ -54,7 +59,7 @@ export function ServiceField({
             <Button
               viewing
               aria-label={`Configure ${frame.label}`}
-              onClick={() => reveal({ table: 'services', id: value })}
+              onClick={() => reveal(session, { table: 'services', id: value })}
             >
               Configure
             </Button>

@@ -2,6 +2,7 @@ import { Braces, KeyRound, Undo2 } from 'lucide-react';
 import { useState, type ReactNode } from 'react';
 import { attempt, IconButton } from '../controls';
 import type { PropertyKind } from '../generated';
+import { useSession } from '../session/context';
 import { BooleanField, ChoiceField } from './ChoiceField';
 import type { FieldProps } from './Field';
 import { NewSecret } from './NewSecret';
@@ -42,6 +43,7 @@ const PICKED = ['boolean', 'choice', 'duration', 'size'];
 
 /** The field for one key of the flow file, chosen by its kind. */
 export function Setting({ path, label, help, kind, hint, required, placeholders, named, ...props }: SettingProps) {
+  const session = useSession();
   const stored = useSetting(path);
   const problems = useProblems(path).map((problem) => problem.message);
   const [typing, setTyping] = useState(false);
@@ -53,9 +55,9 @@ export function Setting({ path, label, help, kind, hint, required, placeholders,
   const needsText = /[#$]\{/.test(value);
 
   function save(text: string) {
-    if (named) return saveSetting(path, text);
-    if (editsFallback) return saveSetting(path, text === fallback ? null : text);
-    return saveSetting(path, fromText(kind, text));
+    if (named) return saveSetting(session, path, text);
+    if (editsFallback) return saveSetting(session, path, text === fallback ? null : text);
+    return saveSetting(session, path, fromText(kind, text));
   }
 
   const tool = { small: true, variant: 'quiet', className: 'field-tool' } as const;
@@ -80,7 +82,12 @@ export function Setting({ path, label, help, kind, hint, required, placeholders,
         />
       )}
       {stored !== undefined && !named && (fallback !== '' || !required) && (
-        <IconButton {...tool} icon={Undo2} label={`Reset ${label}`} onClick={() => attempt(saveSetting(path, null))} />
+        <IconButton
+          {...tool}
+          icon={Undo2}
+          label={`Reset ${label}`}
+          onClick={() => attempt(saveSetting(session, path, null))}
+        />
       )}
       {named?.remove}
     </>

@@ -2,9 +2,9 @@ import { FileSearch, FolderOpen } from 'lucide-react';
 import { useEffect, useState } from 'react';
 import { attempt, IconButton, TextArea } from '../controls';
 import type { PropertyKind, TrialRequest } from '../generated';
-import { pickPath } from '../session/pickPath';
+import { useSession } from '../session/context';
 import { flowView, useFlow } from '../session/flow';
-import { usePreview } from '../session/preview';
+import { pickPath } from '../session/pickPath';
 import { useDraft } from './draft';
 import { draftBindings, DraftInput } from './DraftInput';
 import { Editor } from './editor/Editor';
@@ -26,6 +26,7 @@ export interface Placeholders {
 const ONE_LINE_LANGUAGES = ['json-path', 'xpath', 'record-path'];
 
 export function TextField(props: Control & { kind: PropertyKind; placeholders: Placeholders | undefined }) {
+  const session = useSession();
   const { frame, problems, value, hint, save, kind, placeholders } = props;
   const draft = useDraft(value, save, frame.path);
   const resolved = useFlow((view) => withParameters(view, draft.text));
@@ -34,9 +35,9 @@ export function TextField(props: Control & { kind: PropertyKind; placeholders: P
     draft.dirty && placeholders && kind.type !== 'list' && JSON.stringify({ path: frame.path, value: draft.text });
   useEffect(() => {
     if (!typed) return;
-    usePreview.setState({ typed: JSON.parse(typed) as TrialRequest });
-    return () => usePreview.setState({ typed: undefined });
-  }, [typed]);
+    session.preview.setState({ typed: JSON.parse(typed) as TrialRequest });
+    return () => session.preview.setState({ typed: undefined });
+  }, [session, typed]);
   // A trial runs the whole processor, so it waits until the user turns to this field.
   const [visited, setVisited] = useState(false);
   const language = kind.type === 'code' ? kind.language : undefined;
@@ -65,8 +66,8 @@ export function TextField(props: Control & { kind: PropertyKind; placeholders: P
   }
 
   async function pick(what: 'folder' | 'file', expression: boolean) {
-    const { path } = flowView();
-    const picked = await pickPath(what, fromFlowFolder(path, resolved));
+    const { path } = flowView(session);
+    const picked = await pickPath(session, what, fromFlowFolder(path, resolved));
     if (picked) await save(escapePlaceholders(toFlowFolder(path, picked), expression));
   }
 
@@ -90,7 +91,7 @@ export function TextField(props: Control & { kind: PropertyKind; placeholders: P
           multiline={multiline}
           expressions={placeholders.expression}
           onFocus={() => setVisited(true)}
-          vocabulary={vocabularyFor(placeholders)}
+          vocabulary={vocabularyFor(session, placeholders)}
         >
           {isOneParameter && (
             <span className="editor-aside muted truncate" title={resolved}>

@@ -1,13 +1,14 @@
-import { api } from '../api/client';
 import { formatBytes } from '../design/format';
 import type { FlowFileView, TrialOutput, TrialRequest } from '../generated';
+import { useSession } from '../session/context';
 import { Errors } from './Field';
 import { useHasQueued } from './LiveResult';
 import { useQuery } from './query';
 
 /** What the processor would make of its first queued FlowFile, with a query or script as it is being typed. */
 export function TrialResult(request: TrialRequest) {
-  const { latest, error } = useQuery(request, () => api.postTry(request), {
+  const session = useSession();
+  const { latest, error } = useQuery(request, () => session.api.postTry(request), {
     pulse: useHasQueued(request.path[1]),
     settleMillis: 400,
   });

@@ -1,4 +1,5 @@
 import { useEffect, useLayoutEffect, useState } from 'react';
+import { useSession } from '../session/context';
 import type { Path } from './settings';
 import { Typing, type Typed } from './typing';
 
@@ -21,8 +22,9 @@ export interface Draft {
  * that `save` writes, it does not overwrite a change that someone else has made there meanwhile.
  */
 export function useDraft(value: string, save: (text: string) => unknown, path?: Path): Draft {
+  const session = useSession();
   const [typed, setTyped] = useState<Typed>();
-  const [typing] = useState(() => new Typing(setTyped));
+  const [typing] = useState(() => new Typing(session, setTyped));
   useLayoutEffect(() => typing.aim({ save, path }));
   // A field that goes while it has the focus, as on selecting another node, gets no blur event.
   useEffect(() => {

@@ -4,6 +4,7 @@ import { useShallow } from 'zustand/react/shallow';
 import type { Edit, Flow, Problem } from '../generated';
 import { tryEdit } from '../session/edit';
 import { useFlow } from '../session/flow';
+import type { Session } from '../session/session';
 
 export type Path = string[];
 export type SettingValue = Extract<Edit, { op: 'set' }>['value'];
@@ -22,8 +23,8 @@ export const useProblems = (path: Path) =>
   useFlow(useShallow((view) => view.problems.filter((problem) => isUnder(problem, path))));
 
 /** Null takes the key out of the file. Rejects if the edit is refused. */
-export const saveSetting = (path: Path, value: SettingValue) =>
-  tryEdit(value === null ? { op: 'unset', path } : { op: 'set', path, value });
+export const saveSetting = (session: Session, path: Path, value: SettingValue) =>
+  tryEdit(session, value === null ? { op: 'unset', path } : { op: 'set', path, value });
 
 export const toggled = (names: string[], name: string, on: boolean) =>
   on ? [...names, name] : names.filter((other) => other !== name);

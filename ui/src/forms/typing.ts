@@ -1,10 +1,11 @@
 /** Text on its way from a field into the flow, with the value that it began from. */
 
-import { api, ApiFailure } from '../api/client';
+import { ApiFailure } from '../api/client';
 import { messageOf } from '../controls';
-import { openDrafts, type OpenDraft } from '../session/drafts';
-import { flowView, showView, useFlowState } from '../session/flow';
-import { resolveConflict, showUnsaved } from './ConflictDialog';
+import { resolveConflict, showUnsaved } from '../session/conflicts';
+import type { OpenDraft } from '../session/drafts';
+import { flowView, showView } from '../session/flow';
+import type { Session } from '../session/session';
 import { valueAt, type Path } from './settings';
 import { toText } from './values';
 
@@ -23,18 +24,20 @@ export interface Destination {
 /** How often a save is tried while other people's edits keep getting in first. */
 const TRIES = 3;
 
-const openFlow = () => useFlowState.getState().view?.path;
-const storedAt = (path?: Path) => (path ? toText(valueAt(flowView().flow, path)) : '');
+const storedAt = (session: Session, path?: Path) => (path ? toText(valueAt(flowView(session).flow, path)) : '');
 
 export class Typing implements OpenDraft {
   private typed?: Typed;
   private committed?: Typed;
-  private begun?: { flow?: string; from: string };
+  private begun?: { from: string };
   private saving = Promise.resolve();
   private destination?: Destination;
   private isShown = false;
 
-  constructor(private readonly show: (typed?: Typed) => void) {}
+  constructor(
+    private readonly session: Session,
+    private readonly show: (typed?: Typed) => void,
+  ) {}
 
   get isRefused() {
     return this.typed?.error !== undefined;
@@ -45,7 +48,7 @@ export class Typing implements OpenDraft {
   }
 
   change(text: string) {
-    this.begun ??= { flow: openFlow(), from: storedAt(this.destination?.path) };
+    this.begun ??= { from: storedAt(this.session, this.destination?.path) };
     this.hold({ text });
   }
 
@@ -77,9 +80,9 @@ export class Typing implements OpenDraft {
 
   private hold(typed: Typed | undefined) {
     this.typed = typed;
-    if (typed) openDrafts.add(this);
+    if (typed) this.session.drafts.add(this);
     else {
-      openDrafts.delete(this);
+      this.session.drafts.delete(this);
       this.begun = undefined;
     }
     this.show(typed);
@@ -88,7 +91,7 @@ export class Typing implements OpenDraft {
   private async send(typed: Typed, destination: Destination) {
     let error: string | undefined;
     // The text must not end up in another flow that has been opened meanwhile.
-    if (openFlow() === this.begun?.flow)
+    if (this.begun && !this.session.closed.aborted)
       error = await this.save(typed.text, destination).then(() => undefined, messageOf);
     if (error !== undefined && !this.isShown) showUnsaved(typed.text, error);
     if (this.typed === typed) this.hold(error !== undefined && this.isShown ? { text: typed.text, error } : undefined);
@@ -99,18 +102,23 @@ export class Typing implements OpenDraft {
     let text: string | undefined = mine;
     for (let tries = 1; begun; tries++) {
       // Again after the answer, since the dialog may have been open for long.
-      for (let theirs = storedAt(path); theirs !== begun.from && theirs !== text; theirs = storedAt(path)) {
-        text = await resolveConflict({ subject: path?.join('.') ?? '', theirs, mine: text });
+      for (
+        let theirs = storedAt(this.session, path);
+        theirs !== begun.from && theirs !== text;
+        theirs = storedAt(this.session, path)
+      ) {
+        text = await resolveConflict(this.session, { subject: path?.join('.') ?? '', theirs, mine: text });
         if (text === undefined) return;
         begun.from = theirs;
       }
       try {
         await save(text);
-        begun.from = storedAt(path);
+        begun.from = storedAt(this.session, path);
         return;
       } catch (error) {
         if (!(error instanceof ApiFailure && error.error.code === 'stale') || tries === TRIES) throw error;
-        showView(await api.getFlow());
+        const view = await this.session.api.getFlow();
+        if (view) showView(this.session, view);
       }
     }
   }

@@ -1,14 +1,15 @@
 import { History } from 'lucide-react';
 import { Button } from '../controls';
 import { formatBytes, formatCount, formatDuration, formatRate } from '../design/format';
-import { Facts } from '../forms/Facts';
 import { formatLoad } from '../design/wording';
+import { Facts } from '../forms/Facts';
 import type { QueueRef } from '../generated';
-import { showProvenanceOf } from '../panels/provenance/search';
+import { useLive, useSession } from '../session/context';
+import { useFlow } from '../session/flow';
+import { useProcessorLive } from '../session/live';
+import { showProvenanceOf } from '../session/provenance';
 import { loadOf, queueName, queuesAt, showQueue } from '../session/queues';
 import { mayOpenPanel } from '../state/access';
-import { useFlow } from '../session/flow';
-import { useLive, useProcessorLive } from '../session/live';
 import { Charts, type Series } from './Chart';
 
 export const QUEUED: Series = { title: 'Queued', value: (point) => point.queued.flowfiles, format: formatCount };
@@ -32,6 +33,7 @@ const SERIES: Series[] = [
 
 /** What a processor has done since the flow was opened, and what waits for it. */
 export function Activity({ id, isSource }: { id: string; isSource: boolean }) {
+  const session = useSession();
   const flow = useFlow((view) => view.flow);
   const figures = useProcessorLive(id);
   return (
@@ -54,7 +56,7 @@ export function Activity({ id, isSource }: { id: string; isSource: boolean }) {
         <QueueLink key={queue.kind + queue.id} queue={queue} name={queueName(flow, queue)} />
       ))}
       <div>
-        <Button icon={History} onClick={() => showProvenanceOf('component', id)}>
+        <Button icon={History} onClick={() => showProvenanceOf(session, 'component', id)}>
           Show provenance
         </Button>
       </div>
@@ -64,10 +66,16 @@ export function Activity({ id, isSource }: { id: string; isSource: boolean }) {
 }
 
 function QueueLink({ queue, name }: { queue: QueueRef; name: string }) {
+  const session = useSession();
   const count = useLive((live) => loadOf(live, queue)?.flowfiles);
   if (!count) return null;
   return (
-    <button type="button" className="row link" disabled={!mayOpenPanel('queue')} onClick={() => showQueue(queue)}>
+    <button
+      type="button"
+      className="row link"
+      disabled={!mayOpenPanel('queue')}
+      onClick={() => showQueue(session, queue)}
+    >
       <span className="grow truncate">{name}</span>
       <span className="figure">{formatCount(count)}</span>
     </button>

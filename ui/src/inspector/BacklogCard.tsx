@@ -1,17 +1,18 @@
 import { RefreshCw } from 'lucide-react';
-import { api } from '../api/client';
 import { attempt, Disclosure, IconButton } from '../controls';
 import { describeBacklog } from '../design/backlog';
 import { formatCount, formatDuration } from '../design/format';
+import { formatMoment } from '../design/wording';
 import { Prose } from '../forms/Prose';
 import { useQuery } from '../forms/query';
 import { Setting } from '../forms/Setting';
-import { formatMoment } from '../design/wording';
 import type { ProcessorFigures } from '../generated';
+import { useSession } from '../session/context';
 import { useProcessorLive } from '../session/live';
 import { Area, useHistory } from './Chart';
 
 export function AskBacklog({ id }: { id: string }) {
+  const session = useSession();
   return (
     <IconButton
       viewing
@@ -19,7 +20,7 @@ export function AskBacklog({ id }: { id: string }) {
       variant="quiet"
       icon={RefreshCw}
       label="Ask the source now"
-      onClick={() => attempt(api.postBacklog({ id }))}
+      onClick={() => attempt(session.api.postBacklog({ id }))}
     />
   );
 }
@@ -43,9 +44,10 @@ export function backlogOutlook({ backlog, trend, backlog_at, state }: ProcessorF
 }
 
 export function BacklogCard({ id }: { id: string }) {
+  const session = useSession();
   const figures = useProcessorLive(id);
   const points = useHistory({ processor: id }).data?.points ?? [];
-  const day = useQuery(id, () => api.getHistoryBacklog({ id }), {
+  const day = useQuery(id, () => session.api.getHistoryBacklog({ id }), {
     pulse: figures?.backlog_at,
     restMillis: 30_000,
   }).data;

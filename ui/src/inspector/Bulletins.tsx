@@ -1,17 +1,17 @@
 import { X } from 'lucide-react';
-import { api } from '../api/client';
 import { attempt, Disclosure, IconButton, Notice } from '../controls';
 import { formatCount, plural } from '../design/format';
-import { Prose } from '../forms/Prose';
 import { formatMoment } from '../design/wording';
+import { Prose } from '../forms/Prose';
 import type { Bulletin } from '../generated';
-import { useLive } from '../session/live';
+import { useLive, useSession } from '../session/context';
 
 const TONES = { info: 'info', warning: 'warning', error: 'danger' } as const;
 const toneOf = ({ level, is_resolved }: Bulletin) => (is_resolved ? 'neutral' : TONES[level]);
 
 /** The newest message, with the earlier ones folded. */
 export function Bulletins({ id }: { id: string }) {
+  const session = useSession();
   const [newest, ...earlier] = useLive((live) => live.processors.get(id)?.bulletins) ?? [];
   if (!newest) return null;
   const clear = (
@@ -20,7 +20,7 @@ export function Bulletins({ id }: { id: string }) {
       variant="quiet"
       icon={X}
       label="Clear messages"
-      onClick={() => attempt(api.postBulletinsClear({ id }))}
+      onClick={() => attempt(session.api.postBulletinsClear({ id }))}
     />
   );
   return (

@@ -1,14 +1,16 @@
-import { api } from '../api/client';
 import type { Tone } from '../controls';
 import { formatClock } from '../design/format';
 import { Loaded } from '../forms/Loaded';
 import { useQuery } from '../forms/query';
 import type { HistoryPoint, HistoryQuery } from '../generated';
+import { useSession } from '../session/context';
 import { useTotals } from '../session/live';
 
 /** Fetched again only while figures arrive. */
-export const useHistory = (of: HistoryQuery) =>
-  useQuery(of, () => api.getHistory(of), { pulse: useTotals(), restMillis: 2000 });
+export const useHistory = (of: HistoryQuery) => {
+  const session = useSession();
+  return useQuery(of, () => session.api.getHistory(of), { pulse: useTotals(), restMillis: 2000 });
+};
 
 const HEIGHT = 100;
 

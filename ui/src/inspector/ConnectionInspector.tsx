@@ -1,19 +1,21 @@
 import { Spline } from 'lucide-react';
 import { Button, Checkbox, Meter, Tabs } from '../controls';
 import { formatBytes } from '../design/format';
+import { formatLoad } from '../design/wording';
+import { nameOf } from '../flow/items';
 import { Setting } from '../forms/Setting';
 import { toggled } from '../forms/settings';
-import { formatLoad } from '../design/wording';
 import type { Connection, LoadBalance, Prioritizer } from '../generated';
-import { showQueue } from '../session/queues';
+import { useInspectorTab, useSession } from '../session/context';
 import { edit } from '../session/edit';
-import { nameOf, useFlow } from '../session/flow';
+import { useFlow } from '../session/flow';
+import { showTab } from '../session/inspectorTab';
 import { useConnectionLive } from '../session/live';
+import { showQueue } from '../session/queues';
 import { QUEUED } from './Activity';
 import { Charts, type Series } from './Chart';
 import { Comment } from './Comment';
 import { Header, OtherProblems } from './Header';
-import { showTab, useInspectorTab } from '../session/inspectorTab';
 
 const ORDERS: Record<Prioritizer, string> = {
   'first-in': 'In the order in which they joined this queue.',
@@ -33,6 +35,7 @@ const TABS = [
 ] as const;
 
 export function ConnectionInspector({ id }: { id: string }) {
+  const session = useSession();
   const flow = useFlow((view) => view.flow);
   const tab = useInspectorTab((state) => (state.tab === 'data' ? 'data' : 'settings'));
   const connection = flow.connections[id];
@@ -49,14 +52,14 @@ export function ConnectionInspector({ id }: { id: string }) {
         title={nameOf(flow, { table: 'connections', id })}
         subtitle={`Connection · ${connection.on.join(', ')}`}
       >
-        <Button onClick={() => showQueue({ kind: 'connection', id })}>Browse</Button>
+        <Button onClick={() => showQueue(session, { kind: 'connection', id })}>Browse</Button>
       </Header>
       <OtherProblems
         path={['connections', id]}
         inFields={['max_flowfiles', 'max_bytes', 'expire_after', 'priority_attribute', 'load_balance_attribute']}
       />
       <Fill id={id} />
-      <Tabs label="Inspector" tabs={TABS} active={tab} onChange={showTab} />
+      <Tabs label="Inspector" tabs={TABS} active={tab} onChange={(chosen) => showTab(session, chosen)} />
       <div className="stack" role="tabpanel" aria-label={tab}>
         {tab === 'data' ? (
           <Charts of={{ connection: id }} series={SERIES} />
@@ -86,6 +89,7 @@ function Fill({ id }: { id: string }) {
 }
 
 function Settings({ id, connection }: { id: string; connection: Connection }) {
+  const session = useSession();
   const offered = useFlow((view) => view.relationships[connection.from]) ?? [];
   const names = [...new Set([...offered.map(({ name }) => name), ...connection.on])];
   const entersPort = useFlow((view) => /^(In|Out)putPort$/.test(view.flow.processors[connection.to]?.type ?? ''));
@@ -100,7 +104,11 @@ function Settings({ id, connection }: { id: string; connection: Connection }) {
             checked={connection.on.includes(name)}
             disabled={connection.on.length === 1 && connection.on[0] === name}
             onChange={(event) =>
-              void edit({ op: 'repoint', connection: id, on: toggled(connection.on, name, event.target.checked) })
+              void edit(session, {
+                op: 'repoint',
+                connection: id,
+                on: toggled(connection.on, name, event.target.checked),
+              })
             }
           >
             {name}

@@ -7,6 +7,7 @@ import { Prose } from '../forms/Prose';
 import { saveSetting, useProblems, useSetting, type Path } from '../forms/settings';
 import { toText } from '../forms/values';
 import type { Problem } from '../generated';
+import { useSession } from '../session/context';
 
 interface Props {
   icon: ReactNode;
@@ -31,8 +32,13 @@ export function Header({ icon, title, subtitle, children }: Props) {
 
 /** The `name` of what `of` leads to, edited in place. */
 export function Name({ of, fallback }: { of: Path; fallback: string }) {
+  const session = useSession();
   const path = [...of, 'name'];
-  const draft = useDraft(toText(useSetting(path)) || fallback, (name) => saveSetting(path, name.trim() || null), path);
+  const draft = useDraft(
+    toText(useSetting(path)) || fallback,
+    (name) => saveSetting(session, path, name.trim() || null),
+    path,
+  );
   return (
     <>
       <DraftInput draft={draft} className="in-place" aria-label="Name" data-inspector-name />
@@ -56,8 +62,9 @@ export function OtherProblems({ path, inFields }: { path: Path; inFields: string
 }
 
 function Settled({ path }: { path: Path }) {
+  const session = useSession();
   return (
-    <Button small title="Lets it run as it is now." onClick={() => attempt(saveSetting(path, null))}>
+    <Button small title="Lets it run as it is now." onClick={() => attempt(saveSetting(session, path, null))}>
       Settled
     </Button>
   );

@@ -1,25 +1,26 @@
 import { Plus } from 'lucide-react';
 import { Badge, Button, choose, Disclosure, type Tone } from '../controls';
 import { formatCount, plural } from '../design/format';
+import { formatMoment } from '../design/wording';
 import { Errors } from '../forms/Field';
 import { Setting } from '../forms/Setting';
 import { focusField, useProblems } from '../forms/settings';
-import { formatMoment } from '../design/wording';
 import type { Member, MemberHealth } from '../generated';
+import { useLive, useSession } from '../session/context';
 import { edit } from '../session/edit';
-import { useCatalog } from '../session/flow';
-import { useLive } from '../session/live';
+import { useCatalog } from '../state/catalog';
 import { OtherProblems } from './Header';
 import { Properties } from './Properties';
 
 /** The sinks of a sink group. */
 export function Members({ id, members }: { id: string; members: Record<string, Member> }) {
+  const session = useSession();
   const sinks = Object.values(useCatalog().types).filter((spec) => spec.delivers && !spec.has_members);
 
   async function add() {
     const options = sinks.map(({ name, summary }) => ({ title: name, detail: summary, value: name }));
     const type = await choose({ label: 'Add a sink', options });
-    const member = type && (await edit({ op: 'add-member', processor: id, type }))?.members[0];
+    const member = type && (await edit(session, { op: 'add-member', processor: id, type }))?.members[0];
     if (member) focusField(['processors', id, 'members', member, 'priority']);
   }
 
@@ -46,6 +47,7 @@ function condition(health: MemberHealth | undefined, isInvalid: boolean): [Tone,
 }
 
 function MemberCard({ processor, id, member }: { processor: string; id: string; member: Member }) {
+  const session = useSession();
   const path = ['processors', processor, 'members', id];
   const spec = useCatalog().types[member.type];
   const isInvalid = useProblems(path).length > 0;
@@ -73,7 +75,7 @@ function MemberCard({ processor, id, member }: { processor: string; id: string; 
           />
           {spec && <Properties path={path} spec={spec} component={member} processor={processor} />}
           <div>
-            <Button small variant="danger" onClick={() => void edit({ op: 'unset', path })}>
+            <Button small variant="danger" onClick={() => void edit(session, { op: 'unset', path })}>
               Remove this sink
             </Button>
           </div>

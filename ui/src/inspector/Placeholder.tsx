@@ -2,11 +2,13 @@ import { attempt, Button, choose, ComponentIcon } from '../controls';
 import type { Path } from '../forms/settings';
 import { toText } from '../forms/values';
 import type { Service } from '../generated';
+import { useSession } from '../session/context';
 import { edit } from '../session/edit';
-import { useCatalog } from '../session/flow';
+import { useCatalog } from '../state/catalog';
 
 /** A component of a type that Leat lacks. Its settings can be read, and go to what replaces it. */
 export function Placeholder({ path, component }: { path: Path; component: Service }) {
+  const session = useSession();
   const { types } = useCatalog();
   const settings = [...Object.entries(component.properties), ...Object.entries(component.dynamic)];
 
@@ -20,7 +22,8 @@ export function Placeholder({ path, component }: { path: Path; component: Servic
         value: name,
       }));
     const type = await choose({ label: 'Replace with', options });
-    if (type) await edit({ op: 'set', path: [...path, 'type'], value: type }, { label: `Replace with ${type}` });
+    if (type)
+      await edit(session, { op: 'set', path: [...path, 'type'], value: type }, { label: `Replace with ${type}` });
   }
 
   return (

@@ -1,7 +1,9 @@
 import { ComponentIcon, Tabs } from '../controls';
 import type { Processor, TypeSpec } from '../generated';
-import { useCatalog, useFlow } from '../session/flow';
-import { useLive } from '../session/live';
+import { useInspectorTab, useLive, useSession } from '../session/context';
+import { useFlow } from '../session/flow';
+import { showTab, type InspectorTab } from '../session/inspectorTab';
+import { useCatalog } from '../state/catalog';
 import { isReadOnly } from '../state/signIn';
 import { Activity } from './Activity';
 import { BacklogCard } from './BacklogCard';
@@ -16,7 +18,6 @@ import { Relationships } from './Relationships';
 import { RunButtons } from './RunButtons';
 import { Schedule } from './Schedule';
 import { State } from './State';
-import { showTab, useInspectorTab, type InspectorTab } from '../session/inspectorTab';
 import { Verify } from './Verify';
 
 const WAITING = {
@@ -63,12 +64,13 @@ function tabsOf({ category, shape }: TypeSpec): { id: InspectorTab; label: strin
 }
 
 function Pages({ id, processor, spec }: { id: string; processor: Processor; spec: TypeSpec }) {
+  const session = useSession();
   const tabs = tabsOf(spec);
   const { tab: wanted } = useInspectorTab();
   const tab = tabs.find((candidate) => candidate.id === wanted) ?? { id: 'data', label: 'Data' };
   return (
     <>
-      <Tabs label="Inspector" tabs={tabs} active={tab.id} onChange={showTab} />
+      <Tabs label="Inspector" tabs={tabs} active={tab.id} onChange={(chosen) => showTab(session, chosen)} />
       <div className="stack" role="tabpanel" aria-label={tab.label}>
         {tab.id === 'settings' && (
           <>

@@ -6,6 +6,7 @@ import { Prose } from '../forms/Prose';
 import { Setting } from '../forms/Setting';
 import { focusField, isUnder, saveSetting, useProblems, type Path } from '../forms/settings';
 import type { DynamicSpec, PropertySpec, Service, TypeSpec } from '../generated';
+import { useSession } from '../session/context';
 import { edit } from '../session/edit';
 
 interface Props {
@@ -19,6 +20,7 @@ interface Props {
 
 /** The form that a type's specification describes. */
 export function Properties({ path, spec, component, processor }: Props) {
+  const session = useSession();
   const problems = useProblems(path);
   const at = (key: string) => [...path, 'properties', key];
   const field = ({ key, label, help, kind, required, expression, sensitive, default: fallback }: PropertySpec) => (
@@ -47,7 +49,7 @@ export function Properties({ path, spec, component, processor }: Props) {
           key={stray.join()}
           tone="warning"
           actions={
-            <Button small onClick={() => void edit({ op: 'unset', path: stray })}>
+            <Button small onClick={() => void edit(session, { op: 'unset', path: stray })}>
               Remove
             </Button>
           }
@@ -94,10 +96,11 @@ function Dynamic({
   names: string[];
   processor?: string;
 }) {
+  const session = useSession();
   const noun = spec.name_label.replace(/^[A-Z](?=[a-z])/, (letter) => letter.toLowerCase());
 
   async function add(name: string) {
-    await saveSetting([...path, name], '');
+    await saveSetting(session, [...path, name], '');
     focusField([...path, name]);
   }
 
@@ -124,7 +127,7 @@ function Dynamic({
                 variant="quiet"
                 icon={X}
                 label={`Remove ${name}`}
-                onClick={() => void edit({ op: 'unset', path: [...path, name] })}
+                onClick={() => void edit(session, { op: 'unset', path: [...path, name] })}
               />
             ),
           }}

@@ -1,14 +1,17 @@
 import { Tick } from '../controls';
+import { nameOf } from '../flow/items';
 import { Setting } from '../forms/Setting';
 import { toggled } from '../forms/settings';
 import type { Processor, Relationship } from '../generated';
+import { useSession } from '../session/context';
 import { edit } from '../session/edit';
-import { nameOf, useFlow } from '../session/flow';
+import { useFlow } from '../session/flow';
 
 const UNCONNECTED = { refused: 'Connect it, or end it here', parks: 'Parks here, to retry or drop', ends: 'Ends here' };
 
 /** Where each relationship leads, and whether it ends here or is tried again first. */
 export function Relationships({ id, processor, retries }: { id: string; processor: Processor; retries: boolean }) {
+  const session = useSession();
   const flow = useFlow((view) => view.flow);
   const relationships = useFlow((view) => view.relationships[id]) ?? [];
   const outputs = Object.values(flow.connections).filter((connection) => connection.from === id);
@@ -21,7 +24,7 @@ export function Relationships({ id, processor, retries }: { id: string; processo
 
   function tick(key: string[], names: string[], name: string, on: boolean) {
     const value = toggled(names, name, on);
-    void edit({ op: 'set', path: [...path, ...key], value: value.length > 0 ? value : null });
+    void edit(session, { op: 'set', path: [...path, ...key], value: value.length > 0 ? value : null });
   }
 
   function row({ name, help, unconnected }: Relationship) {

@@ -1,10 +1,10 @@
 import { Select } from '../controls';
+import { formatMoment } from '../design/wording';
 import { Field } from '../forms/Field';
 import { Setting } from '../forms/Setting';
-import { formatMoment } from '../design/wording';
 import type { Processor, ScheduleSettings, Shape } from '../generated';
+import { useLive, useSession } from '../session/context';
 import { edit } from '../session/edit';
-import { useLive } from '../session/live';
 
 const WHEN = {
   events: { label: 'Whenever there is work', start: null },
@@ -56,6 +56,7 @@ export function Schedule({ id, processor, shape }: { id: string; processor: Proc
 }
 
 function When({ id, schedule }: { id: string; schedule: ScheduleSettings | undefined }) {
+  const session = useSession();
   const path = ['processors', id, 'schedule'];
   const nextRun = useLive((live) => live.processors.get(id)?.next_run);
   const when = schedule?.cron !== undefined ? 'cron' : schedule?.every !== undefined ? 'every' : 'events';
@@ -66,7 +67,9 @@ function When({ id, schedule }: { id: string; schedule: ScheduleSettings | undef
           <Select
             {...control}
             value={when}
-            onChange={(event) => void edit({ op: 'set', path, value: WHEN[event.target.value as typeof when].start })}
+            onChange={(event) =>
+              void edit(session, { op: 'set', path, value: WHEN[event.target.value as typeof when].start })
+            }
           >
             {Object.entries(WHEN).map(([value, { label }]) => (
               <option key={value} value={value}>

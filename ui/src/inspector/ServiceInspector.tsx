@@ -1,14 +1,16 @@
 import { Trash2 } from 'lucide-react';
 import { ComponentIcon, IconButton, Tabs } from '../controls';
+import { useInspectorTab, useSession } from '../session/context';
 import { edit } from '../session/edit';
-import { useCatalog, useFlow } from '../session/flow';
+import { useFlow } from '../session/flow';
+import { showTab } from '../session/inspectorTab';
+import { useCatalog } from '../state/catalog';
 import { Comment } from './Comment';
 import { Header, Name, OtherProblems } from './Header';
 import { Help } from './Help';
 import { Placeholder } from './Placeholder';
 import { goTo, placeOf } from './places';
 import { Properties } from './Properties';
-import { showTab, useInspectorTab } from '../session/inspectorTab';
 import { Verify } from './Verify';
 
 const TABS = [
@@ -17,6 +19,7 @@ const TABS = [
 ] as const;
 
 export function ServiceInspector({ id }: { id: string }) {
+  const session = useSession();
   const flow = useFlow((view) => view.flow);
   const users = useFlow((view) => view.service_users[id]) ?? [];
   const catalog = useCatalog();
@@ -36,7 +39,7 @@ export function ServiceInspector({ id }: { id: string }) {
           icon={Trash2}
           label="Remove this service"
           disabled={users.length > 0}
-          onClick={() => void edit({ op: 'unset', path })}
+          onClick={() => void edit(session, { op: 'unset', path })}
         />
       </Header>
       <OtherProblems path={path} inFields={spec ? ['properties', 'dynamic'] : []} />
@@ -44,7 +47,7 @@ export function ServiceInspector({ id }: { id: string }) {
         <h3 className="muted small">Used by</h3>
         {users.length === 0 && <p>Nothing yet. Choose it in a processor’s settings.</p>}
         {users.map((user) => (
-          <button key={user.join()} type="button" className="link truncate" onClick={() => goTo(user)}>
+          <button key={user.join()} type="button" className="link truncate" onClick={() => goTo(session, user)}>
             {placeOf(flow, catalog, user)}
           </button>
         ))}
@@ -52,7 +55,7 @@ export function ServiceInspector({ id }: { id: string }) {
       {!spec && <Placeholder path={path} component={service} />}
       {spec && (
         <>
-          <Tabs label="Inspector" tabs={TABS} active={tab} onChange={showTab} />
+          <Tabs label="Inspector" tabs={TABS} active={tab} onChange={(chosen) => showTab(session, chosen)} />
           <div className="stack" role="tabpanel" aria-label={tab}>
             {tab === 'help' ? <Help spec={spec} /> : <Properties path={path} spec={spec} component={service} />}
             {tab === 'settings' && spec.verifiable && <Verify table="services" id={id} />}

@@ -1,20 +1,21 @@
 import { useState } from 'react';
-import { api } from '../api/client';
 import { attempt, Button, confirm, EmptyState } from '../controls';
 import { formatCount } from '../design/format';
 import { Facts } from '../forms/Facts';
 import { Loaded } from '../forms/Loaded';
 import { pageCount, Pager } from '../forms/Pager';
 import { useQuery } from '../forms/query';
+import { useSession } from '../session/context';
 import { useProcessorLive } from '../session/live';
 
 const PAGE = 50;
 
 /** What a processor remembers across restarts. */
 export function State({ id }: { id: string }) {
+  const session = useSession();
   const figures = useProcessorLive(id);
   const [page, setPage] = useState(0);
-  const state = useQuery([id, page], () => api.getState({ id, offset: page * PAGE, limit: PAGE }), {
+  const state = useQuery([id, page], () => session.api.getState({ id, offset: page * PAGE, limit: PAGE }), {
     pulse: figures,
     restMillis: 2000,
   });
@@ -27,7 +28,7 @@ export function State({ id }: { id: string }) {
     const message =
       'The processor forgets what it has seen, so a source takes the same data in again. This cannot be undone.';
     if (!(await confirm({ title: 'Clear the state?', message, action: 'Clear state', danger: true }))) return;
-    await api.postStateClear({ id });
+    await session.api.postStateClear({ id });
     state.reload();
   }
 

@@ -1,25 +1,26 @@
 import { Check, CircleAlert } from 'lucide-react';
 import { useState } from 'react';
-import { api } from '../api/client';
 import { attempt, Button, messageOf } from '../controls';
 import { Prose } from '../forms/Prose';
 import { saveSetting } from '../forms/settings';
 import type { FlowView, VerifyReply } from '../generated';
+import { useSession } from '../session/context';
 import { editsSaved } from '../session/edit';
 import { flowView, useFlow } from '../session/flow';
 
 /** An answer is shown only while all that reaches the component, also by a parameter or a service, is as it was. */
 export function Verify({ table, id }: { table: 'processors' | 'services'; id: string }) {
+  const session = useSession();
   const settingsIn = (view: FlowView) => view.fingerprints[`${table}.${id}`] ?? '';
   const now = useFlow(settingsIn);
   const [asked, setAsked] = useState<{ about: string; reply?: VerifyReply }>();
   const current = asked?.about === now ? asked : undefined;
 
   async function verify() {
-    await editsSaved();
-    const about = settingsIn(flowView());
+    await editsSaved(session);
+    const about = settingsIn(flowView(session));
     setAsked({ about });
-    const reply = await api
+    const reply = await session.api
       .postVerify({ id })
       .catch((error: unknown) => ({ ok: false, message: messageOf(error), offer: null }));
     setAsked((latest) => (latest?.about === about ? { about, reply } : latest));
@@ -40,7 +41,9 @@ export function Verify({ table, id }: { table: 'processors' | 'services'; id: st
         <Prose>{current ? (current.reply?.message ?? 'Trying…') : invitation}</Prose>
       </output>
       {offer && (
-        <Button onClick={() => attempt(saveSetting([table, id, ...offer.path], offer.value))}>{offer.label}</Button>
+        <Button onClick={() => attempt(saveSetting(session, [table, id, ...offer.path], offer.value))}>
+          {offer.label}
+        </Button>
       )}
     </div>
   );

@@ -5,18 +5,19 @@ import { drain, openWizard, purge, saveAsConnector } from '../connectors/library
 import { attempt, Button, ComponentIcon, IconButton, Notice } from '../controls';
 import { describeBacklogTotal } from '../design/backlog';
 import { formatCount, plural } from '../design/format';
+import { formatLoad } from '../design/wording';
+import type { Item } from '../flow/items';
 import { Facts } from '../forms/Facts';
 import { Prose } from '../forms/Prose';
 import { Setting } from '../forms/Setting';
 import { saveSetting } from '../forms/settings';
-import { formatLoad } from '../design/wording';
 import type { Rollup } from '../generated';
-import { openGroup, useFlow, useFlowState } from '../session/flow';
-import { isOnServer } from '../state/signIn';
-import { useGroupLive, useLive, useTotals } from '../session/live';
+import { useFlowState, useLive, useSession } from '../session/context';
+import { openGroup, useFlow } from '../session/flow';
+import { useGroupLive, useTotals } from '../session/live';
 import { reveal } from '../session/reveal';
 import { control } from '../session/run';
-import type { Item } from '../session/selection';
+import { isOnServer } from '../state/signIn';
 import { Comment } from './Comment';
 import { Header, Name, OtherProblems } from './Header';
 import { setDisabled } from './RunButtons';
@@ -47,6 +48,7 @@ export function FlowInspector() {
 }
 
 export function GroupInspector({ id }: { id: string }) {
+  const session = useSession();
   const isOpen = useFlowState((state) => state.group === id);
   const rollup = useGroupLive(id);
   const connector = useFlow((view) => view.flow.groups[id]?.connector);
@@ -58,7 +60,7 @@ export function GroupInspector({ id }: { id: string }) {
         subtitle={connector ? 'Connector' : 'Group'}
       >
         {!isOpen && (
-          <Button viewing onClick={() => openGroup(id)}>
+          <Button viewing onClick={() => openGroup(session, id)}>
             Open
           </Button>
         )}
@@ -70,7 +72,7 @@ export function GroupInspector({ id }: { id: string }) {
         <Notice
           tone="info"
           actions={
-            <Button small onClick={() => attempt(saveSetting(['groups', id, 'connector', 'draft'], null))}>
+            <Button small onClick={() => attempt(saveSetting(session, ['groups', id, 'connector', 'draft'], null))}>
               Discard
             </Button>
           }
@@ -79,15 +81,15 @@ export function GroupInspector({ id }: { id: string }) {
         </Notice>
       )}
       {connector && (
-        <Button variant="primary" onClick={() => openWizard(id)}>
+        <Button variant="primary" onClick={() => openWizard(session, id)}>
           Configure…
         </Button>
       )}
       <Summary rollup={rollup} />
       <div className="row">
-        <Button onClick={() => attempt(drain(id))}>Drain</Button>
-        <Button onClick={() => attempt(purge(id))}>Purge…</Button>
-        {!isOnServer() && <Button onClick={() => attempt(saveAsConnector(id))}>Save as Connector</Button>}
+        <Button onClick={() => attempt(drain(session, id))}>Drain</Button>
+        <Button onClick={() => attempt(purge(session, id))}>Purge…</Button>
+        {!isOnServer() && <Button onClick={() => attempt(saveAsConnector(session, id))}>Save as Connector</Button>}
       </div>
       <EnableAndDisable nodes={[id]} />
       <Comment of={['groups', id]} />
@@ -128,38 +130,41 @@ export function SeveralInspector({ items }: { items: Item[] }) {
 }
 
 function StartAndStop({ nodes }: { nodes: string[] }) {
+  const session = useSession();
   return (
     <div className="row run-buttons">
       <IconButton
         className="solid-icon"
         icon={Square}
         label="Stop all"
-        onClick={() => attempt(control('stop', nodes))}
+        onClick={() => attempt(control(session, 'stop', nodes))}
       />
       <IconButton
         className="solid-icon"
         icon={Play}
         label="Start all"
-        onClick={() => attempt(control('start', nodes))}
+        onClick={() => attempt(control(session, 'start', nodes))}
       />
     </div>
   );
 }
 
 function EnableAndDisable({ nodes }: { nodes: string[] }) {
+  const session = useSession();
   return (
     <div className="row">
-      <Button onClick={() => setDisabled(nodes, true)}>Disable all</Button>
-      <Button onClick={() => setDisabled(nodes, false)}>Enable all</Button>
+      <Button onClick={() => setDisabled(session, nodes, true)}>Disable all</Button>
+      <Button onClick={() => setDisabled(session, nodes, false)}>Enable all</Button>
     </div>
   );
 }
 
 function Bottleneck() {
+  const session = useSession();
   const bottleneck = useLive((live) => live.bottleneck);
   if (!bottleneck) return null;
   const show = (
-    <Button viewing small onClick={() => reveal({ table: 'processors', id: bottleneck.processor })}>
+    <Button viewing small onClick={() => reveal(session, { table: 'processors', id: bottleneck.processor })}>
       Show
     </Button>
   );

@@ -1,14 +1,15 @@
 /** From a path in the flow file to words for it, and to its field in the window. */
 
+import { exists, nameOf, type Item } from '../flow/items';
 import { focusField, valueAt, type Path } from '../forms/settings';
 import { humanize, toText } from '../forms/values';
 import type { Catalog, Flow } from '../generated';
-import { showQueue } from '../session/queues';
-import { exists, flowView, nameOf } from '../session/flow';
-import { openPanel } from '../state/preferences';
-import { reveal } from '../session/reveal';
-import type { Item } from '../session/selection';
+import { flowView } from '../session/flow';
 import { showTab, tabOf } from '../session/inspectorTab';
+import { showQueue } from '../session/queues';
+import { reveal } from '../session/reveal';
+import type { Session } from '../session/session';
+import { openPanel } from '../state/preferences';
 
 const TABLES = ['processors', 'connections', 'services', 'groups', 'notes'] as const;
 
@@ -28,14 +29,14 @@ export function placeOf(flow: Flow, catalog: Catalog, path: Path): string {
   return [nameOf(flow, item), member, field].filter(Boolean).join(' › ');
 }
 
-export function goTo(path: Path) {
-  const { flow, strays } = flowView();
+export function goTo(session: Session, path: Path) {
+  const { flow, strays } = flowView(session);
   const item = itemAt(path);
   const stray = strays.find(({ queue }) => queue.id === path[1]);
   if (item && exists(flow, item)) {
-    showTab(tabOf(path[2]));
-    reveal(item);
-  } else if (stray) showQueue(stray.queue);
+    showTab(session, tabOf(path[2]));
+    reveal(session, item);
+  } else if (stray) showQueue(session, stray.queue);
   else if (path[0] === 'storage') openPanel('storage');
   else if (path[0]?.startsWith('parameter')) openPanel('parameters');
   focusField(path);

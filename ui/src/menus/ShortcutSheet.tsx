@@ -1,9 +1,9 @@
 import './sheet.css';
+import { shortcutText, type Command } from '../commands/registry';
+import { describeShortcut } from '../commands/shortcuts';
 import { Button, Dialog } from '../controls';
 import { MENUS } from './menus';
 import { ARROWS, navigationCommands } from './navigation';
-import { shortcutText, type Command } from '../commands/registry';
-import { describeShortcut } from '../commands/shortcuts';
 
 const rowsOf = (commands: Command[]) =>
   commands.filter(({ keys }) => keys?.length).map((command) => [command.title, shortcutText(command)]);

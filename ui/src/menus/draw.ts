@@ -1,22 +1,23 @@
+import { currentScene, onlyNode, onlyWire, selectedNodes } from '../canvas/currentScene';
 import { addAfter, addAtCursor, insertOn, quickAdd } from '../canvas/editing/adding';
 import { aligned, distributed } from '../canvas/editing/arranging';
 import { draw, moveEdit, selectNew } from '../canvas/editing/draw';
 import { NOTE_PART } from '../canvas/editing/parts';
 import { chooseOutput, connectByChoice, repointByChoice } from '../canvas/editing/wiring';
-import { currentScene, onlyNode, onlyWire, selectedNodes } from '../canvas/currentScene';
+import { cursor, fit, toWindow } from '../canvas/view/camera';
+import type { Menu } from '../commands/registry';
+import { choose, toast } from '../controls';
 import { tidy, type Positions } from '../scene/layout';
 import type { SceneNode, Socket } from '../scene/scene';
-import { fit, toWindow, cursor } from '../canvas/view/camera';
-import { choose, toast } from '../controls';
+import type { Session } from '../session/session';
 import { usePreferences } from '../state/preferences';
-import type { Menu } from '../commands/registry';
 import { hasNodes, on, selectedIds } from './subjects';
 
-function fromOutput(act: (node: SceneNode, output: Socket) => Promise<void>) {
-  const withOutputs = () => (onlyNode()?.outputs.length ? onlyNode() : undefined);
-  return on(withOutputs, async (node) => {
-    const output = await chooseOutput(node);
-    if (output) await act(node, output);
+function fromOutput(act: (session: Session, node: SceneNode, output: Socket) => Promise<void>) {
+  const withOutputs = (session: Session) => (onlyNode(session)?.outputs.length ? onlyNode(session) : undefined);
+  return on(withOutputs, async (session, node) => {
+    const output = await chooseOutput(session, node);
+    if (output) await act(session, node, output);
   });
 }
 
@@ -31,33 +32,34 @@ const ALIGNMENTS: Record<string, (nodes: SceneNode[]) => Positions> = {
   'Space evenly down': (nodes) => distributed(nodes, 'y'),
 };
 
-async function align() {
+async function align(session: Session) {
   const options = Object.entries(ALIGNMENTS).map(([title, place], index) => ({
     title,
     section: String(Math.floor(index / 3)),
-    value: () => draw(title, moveEdit(place(selectedNodes()))),
+    value: () => draw(session, title, moveEdit(place(selectedNodes(session)))),
   }));
   await (
-    await choose({ label: 'Align', options, at: toWindow(cursor()), menu: true })
+    await choose({ label: 'Align', options, at: toWindow(session, cursor(session)), menu: true })
   )?.();
 }
 
 /** Tidies a selection of several nodes, or else all that is shown. */
-async function tidyUp() {
-  const scene = currentScene();
-  const partly = selectedNodes().length > 1;
-  await draw('Tidy', moveEdit(tidy(scene, partly ? selectedNodes() : [...scene.nodes.values()])));
-  if (!partly) fit(currentScene());
+async function tidyUp(session: Session) {
+  const scene = currentScene(session);
+  const partly = selectedNodes(session).length > 1;
+  await draw(session, 'Tidy', moveEdit(tidy(scene, partly ? selectedNodes(session) : [...scene.nodes.values()])));
+  if (!partly) fit(session, currentScene(session));
 }
 
-async function group() {
-  selectNew((await draw('Group', { op: 'group', nodes: selectedIds() }))?.nodes);
+async function group(session: Session) {
+  selectNew(session, (await draw(session, 'Group', { op: 'group', nodes: selectedIds(session) }))?.nodes);
 }
 
-async function ungroup({ id }: SceneNode) {
-  const before = currentScene().nodes;
-  await draw('Ungroup', { op: 'ungroup', group: id });
-  selectNew([...currentScene().nodes.keys()].filter((each) => !before.has(each)));
+async function ungroup(session: Session, { id }: SceneNode) {
+  const before = currentScene(session).nodes;
+  await draw(session, 'Ungroup', { op: 'ungroup', group: id });
+  const freed = [...currentScene(session).nodes.keys()].filter((each) => !before.has(each));
+  selectNew(session, freed);
 }
 
 function toggleSnap() {
@@ -71,9 +73,9 @@ export const drawMenu: Menu = {
   sections: [
     [
       { id: 'draw.insert', title: 'Insert a component…', keys: ['A'], ...on(onlyWire, insertOn) },
-      { id: 'draw.add', title: 'Add a component…', keys: ['A'], run: () => quickAdd() },
+      { id: 'draw.add', title: 'Add a component…', keys: ['A'], run: quickAdd },
       { id: 'draw.add-after', title: 'Add the next component…', keys: ['Shift+A'], ...fromOutput(addAfter) },
-      { id: 'draw.note', title: 'Add a note', keys: ['N'], run: () => addAtCursor(NOTE_PART) },
+      { id: 'draw.note', title: 'Add a note', keys: ['N'], run: (session) => addAtCursor(session, NOTE_PART) },
     ],
     [
       { id: 'draw.connect', title: 'Connect to…', keys: ['C'], ...fromOutput(connectByChoice) },
@@ -81,13 +83,13 @@ export const drawMenu: Menu = {
         id: 'draw.move-end',
         title: 'Change destination…',
         keys: ['C'],
-        ...on(onlyWire, (wire) => repointByChoice(wire, 'inputs')),
+        ...on(onlyWire, (session, wire) => repointByChoice(session, wire, 'inputs')),
       },
       {
         id: 'draw.move-start',
         title: 'Change source…',
         keys: ['Shift+C'],
-        ...on(onlyWire, (wire) => repointByChoice(wire, 'outputs')),
+        ...on(onlyWire, (session, wire) => repointByChoice(session, wire, 'outputs')),
       },
     ],
     [
@@ -96,16 +98,22 @@ export const drawMenu: Menu = {
         id: 'arrange.ungroup',
         title: 'Ungroup',
         keys: ['Mod+Shift+G'],
-        ...on(() => onlyNode()?.shape === 'group' && onlyNode(), ungroup),
+        ...on((session) => onlyNode(session)?.shape === 'group' && onlyNode(session), ungroup),
       },
     ],
     [
-      { id: 'arrange.align', title: 'Align…', keys: ['L'], enabled: () => selectedNodes().length > 1, run: align },
+      {
+        id: 'arrange.align',
+        title: 'Align…',
+        keys: ['L'],
+        enabled: (session) => selectedNodes(session).length > 1,
+        run: align,
+      },
       {
         id: 'arrange.tidy',
         title: 'Tidy the layout',
         keys: ['T'],
-        enabled: () => currentScene().nodes.size > 0,
+        enabled: (session) => currentScene(session).nodes.size > 0,
         run: tidyUp,
       },
       { id: 'arrange.snap', title: 'Snap to grid on or off', run: toggleSnap },

@@ -1,33 +1,40 @@
 import { focusInspector, openItem, removeSelection } from '../canvas/actions';
+import { currentScene, onlyNode, selectedNodes, selectedWires } from '../canvas/currentScene';
 import { copy, paste } from '../canvas/editing/clipboard';
 import { draw, selectNew } from '../canvas/editing/draw';
-import { currentScene, onlyNode, selectedNodes, selectedWires } from '../canvas/currentScene';
+import type { Menu } from '../commands/registry';
 import { isWired } from '../scene/lookup';
 import { stepThroughHistory } from '../session/edit';
 import { select } from '../session/selection';
-import type { Menu } from '../commands/registry';
+import type { Session } from '../session/session';
 import { hasNodes, on, onlyItem, selectedIds } from './subjects';
 
-async function cut() {
-  await copy();
-  await removeSelection(false);
+async function cut(session: Session) {
+  await copy(session);
+  await removeSelection(session, false);
 }
 
-async function duplicate() {
-  selectNew((await draw('Duplicate', { op: 'duplicate', nodes: selectedIds() }))?.nodes);
+async function duplicate(session: Session) {
+  selectNew(session, (await draw(session, 'Duplicate', { op: 'duplicate', nodes: selectedIds(session) }))?.nodes);
 }
 
 export const editMenu: Menu = {
   title: 'Edit',
   sections: [
     [
-      { id: 'edit.undo', title: 'Undo', keys: ['Mod+Z'], reach: 'outside-text', run: () => stepThroughHistory('undo') },
+      {
+        id: 'edit.undo',
+        title: 'Undo',
+        keys: ['Mod+Z'],
+        reach: 'outside-text',
+        run: (session) => stepThroughHistory(session, 'undo'),
+      },
       {
         id: 'edit.redo',
         title: 'Redo',
         keys: ['Mod+Shift+Z', 'Mod+Y'],
         reach: 'outside-text',
-        run: () => stepThroughHistory('redo'),
+        run: (session) => stepThroughHistory(session, 'redo'),
       },
     ],
     [
@@ -39,15 +46,15 @@ export const editMenu: Menu = {
         id: 'edit.delete',
         title: 'Delete',
         keys: ['Delete', 'Backspace'],
-        enabled: () => hasNodes() || selectedWires().length > 0,
-        run: () => removeSelection(false),
+        enabled: (session) => hasNodes(session) || selectedWires(session).length > 0,
+        run: (session) => removeSelection(session, false),
       },
       {
         id: 'edit.delete-reconnect',
         title: 'Delete and reconnect',
         keys: ['Shift+Delete', 'Shift+Backspace'],
-        enabled: () => selectedNodes().some((node) => node.shape !== 'group' && isWired(node)),
-        run: () => removeSelection(true),
+        enabled: (session) => selectedNodes(session).some((node) => node.shape !== 'group' && isWired(node)),
+        run: (session) => removeSelection(session, true),
       },
     ],
     [
@@ -55,15 +62,19 @@ export const editMenu: Menu = {
         id: 'edit.select-all',
         title: 'Select all',
         keys: ['Mod+A'],
-        run: () => select([...currentScene().nodes.values()].map(({ item }) => item)),
+        run: (session) =>
+          select(
+            session,
+            [...currentScene(session).nodes.values()].map(({ item }) => item),
+          ),
       },
       { id: 'edit.open', title: 'Open', keys: ['Enter'], ...on(onlyItem, openItem) },
       {
         id: 'edit.rename',
         title: 'Rename',
         keys: ['F2'],
-        enabled: () => (onlyNode()?.shape ?? 'note') !== 'note',
-        run: () => focusInspector('name'),
+        enabled: (session) => (onlyNode(session)?.shape ?? 'note') !== 'note',
+        run: (session) => focusInspector(session, 'name'),
       },
     ],
   ],

@@ -1,11 +1,11 @@
 import { api } from '../api/client';
+import type { Command, Menu } from '../commands/registry';
 import { choose, toast } from '../controls';
 import { host } from '../host';
 import { signOut } from '../server/connection';
-import { openDialog } from '../state/dialogs';
 import { closeFlow, importPicked, openExample, openFlow, openPicked } from '../start/opening';
+import { openDialog } from '../state/dialogs';
 import { isOnServer } from '../state/signIn';
-import type { Command, Menu } from '../commands/registry';
 
 async function openRecent() {
   const { recent, examples } = await api.getHome();

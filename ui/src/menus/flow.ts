@@ -1,19 +1,18 @@
-import { api } from '../api/client';
 import { selectedNodes } from '../canvas/currentScene';
+import type { Menu } from '../commands/registry';
 import { toast } from '../controls';
 import { plural } from '../design/format';
 import type { ControlAction, RunState } from '../generated';
 import { edit } from '../session/edit';
-import { useLive } from '../session/live';
-import { openPanel } from '../state/preferences';
 import { control } from '../session/run';
-import type { Menu } from '../commands/registry';
+import type { Session } from '../session/session';
+import { openPanel } from '../state/preferences';
 import { on } from './subjects';
 
 /** The selected processors that are in one of the states, and the selected groups that hold such a one. */
-function selectedIn(...states: RunState[]) {
-  const { processors, groups } = useLive.getState();
-  const ids = selectedNodes()
+function selectedIn(session: Session, ...states: RunState[]) {
+  const { processors, groups } = session.live.getState();
+  const ids = selectedNodes(session)
     .filter(({ id, shape }) =>
       states.some((state) =>
         shape === 'group'
@@ -27,26 +26,26 @@ function selectedIn(...states: RunState[]) {
 
 const controlling = (action: ControlAction, ...states: RunState[]) =>
   on(
-    () => selectedIn(...states),
-    (ids) => control(action, ids),
+    (session) => selectedIn(session, ...states),
+    (session, ids) => control(session, action, ids),
   );
 
 const disabling = (disabled: boolean, ...states: RunState[]) =>
   on(
-    () => selectedIn(...states),
-    (nodes) => edit({ op: 'set-disabled', nodes, disabled }),
+    (session) => selectedIn(session, ...states),
+    (session, nodes) => edit(session, { op: 'set-disabled', nodes, disabled }),
   );
 
-async function startAll() {
-  await control('start');
-  const invalid = useLive.getState().flow?.invalid ?? 0;
+async function startAll(session: Session) {
+  await control(session, 'start');
+  const invalid = session.live.getState().flow?.invalid ?? 0;
   if (invalid === 0) return;
   toast(`${plural(invalid, 'invalid component')} did not start. The Problems panel says why.`, 'warning');
   openPanel('problems');
 }
 
-function withBulletins() {
-  const nodes = selectedNodes().filter(({ id }) => useLive.getState().processors.get(id)?.bulletins.length);
+function withBulletins(session: Session) {
+  const nodes = selectedNodes(session).filter(({ id }) => session.live.getState().processors.get(id)?.bulletins.length);
   return nodes.length > 0 && nodes;
 }
 
@@ -61,7 +60,7 @@ export const flowMenu: Menu = {
         keys: ['Shift+F5'],
         reach: 'everywhere',
         atOnce: true,
-        run: () => control('stop'),
+        run: (session) => control(session, 'stop'),
       },
     ],
     [
@@ -81,7 +80,9 @@ export const flowMenu: Menu = {
       {
         id: 'flow.clear-bulletins',
         title: 'Clear bulletins',
-        ...on(withBulletins, (nodes) => Promise.all(nodes.map(({ id }) => api.postBulletinsClear({ id })))),
+        ...on(withBulletins, (session, nodes) =>
+          Promise.all(nodes.map(({ id }) => session.api.postBulletinsClear({ id }))),
+        ),
       },
     ],
   ],

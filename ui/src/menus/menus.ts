@@ -1,11 +1,3 @@
-import { choose } from '../controls';
-import { host, type HostMenu } from '../host';
-import { openDialog } from '../state/dialogs';
-import { drawMenu } from './draw';
-import { editMenu } from './edit';
-import { fileMenu } from './file';
-import { flowMenu } from './flow';
-import { arrowCommands, navigationCommands } from './navigation';
 import {
   dialogIsOpen,
   isEnabled,
@@ -16,16 +8,27 @@ import {
   type Command,
   type Menu,
 } from '../commands/registry';
+import { choose } from '../controls';
+import { host, type HostMenu } from '../host';
+import { activeSession } from '../session/active';
+import type { Session } from '../session/session';
+import { openDialog } from '../state/dialogs';
+import { drawMenu } from './draw';
+import { editMenu } from './edit';
+import { fileMenu } from './file';
+import { flowMenu } from './flow';
+import { arrowCommands, navigationCommands } from './navigation';
 import { componentOptions, viewMenu } from './view';
 
-async function showPalette() {
+async function showPalette(session: Session | undefined) {
   const commands = MENUS.flatMap(({ title, sections }) =>
     sections
       .flat()
-      .filter((command) => command.run !== showPalette && isEnabled(command))
-      .map((command) => ({ ...optionFor(command, title), detail: title })),
+      .filter((command) => command.run !== showPalette && isEnabled(session, command))
+      .map((command) => ({ ...optionFor(session, command, title), detail: title })),
   );
-  (await choose({ label: 'Search or run a command', options: [...commands, ...componentOptions()] }))?.();
+  const components = session ? componentOptions(session) : [];
+  (await choose({ label: 'Search or run a command', options: [...commands, ...components] }))?.();
 }
 
 const helpMenu: Menu = {
@@ -67,12 +70,12 @@ const isInWindow = ({ id }: Command) => id !== 'file.sign-out';
 function hostItem(command: Command) {
   // A native accelerator takes its key before the page sees it, so only keys that work everywhere get one.
   const shortcut = command.reach === 'everywhere' ? command.keys?.[0] : undefined;
-  return { title: command.title, shortcut, run: () => dialogIsOpen() || run(command) };
+  return { title: command.title, shortcut, run: () => dialogIsOpen() || run(activeSession(), command) };
 }
 
 export function installCommands() {
   register([...MENUS.flatMap(({ sections }) => sections.flat()), ...arrowCommands, ...navigationCommands]);
-  window.addEventListener('keydown', runShortcut);
+  window.addEventListener('keydown', (event) => runShortcut(activeSession(), event));
 }
 
 export async function installMenus() {

@@ -1,30 +1,29 @@
 /** Getting about by keyboard. These are in no menu. */
 
 import { goToNeighbour, goToNextWire, leaveGroup, selectionBox, showContextMenu } from '../canvas/actions';
-import { draw, moveEdit } from '../canvas/editing/draw';
 import { selectedNodes } from '../canvas/currentScene';
-import { centre, GRID, shifted, type Point } from '../scene/geometry';
+import { draw, moveEdit } from '../canvas/editing/draw';
 import { centreOn, focusCanvas, keepInView, toWindow, viewBox } from '../canvas/view/camera';
-import { select, selection } from '../session/selection';
 import type { Command } from '../commands/registry';
+import { centre, GRID, shifted, type Point } from '../scene/geometry';
+import { select, selection } from '../session/selection';
+import type { Session } from '../session/session';
 import { hasNodes, selectedIds } from './subjects';
 
 const DIRECTIONS = { Left: { x: -1, y: 0 }, Right: { x: 1, y: 0 }, Up: { x: 0, y: -1 }, Down: { x: 0, y: 1 } };
 
 /** A key that is held down repeats faster than edits are answered, so each step waits for the one before. */
-let nudging: Promise<unknown> = Promise.resolve();
-
-function nudge({ x, y }: Point) {
-  nudging = nudging.then(async () => {
-    const moved = selectedNodes().map((node) => [node.id, shifted(node, { x: x * GRID, y: y * GRID })] as const);
-    await draw('Move', moveEdit(moved), { coalesce: `nudge ${selectedIds().join()}` });
-    keepInView(selectionBox() ?? viewBox());
+function nudge(session: Session, { x, y }: Point) {
+  session.canvas.lastNudge = session.canvas.lastNudge.then(async () => {
+    const moved = selectedNodes(session).map((node) => [node.id, shifted(node, { x: x * GRID, y: y * GRID })] as const);
+    await draw(session, 'Move', moveEdit(moved), { coalesce: `nudge ${selectedIds(session).join()}` });
+    keepInView(session, selectionBox(session) ?? viewBox(session));
   });
 }
 
-function pan({ x, y }: Point) {
-  const view = viewBox();
-  centreOn(shifted(centre(view), { x: (x * view.width) / 4, y: (y * view.height) / 4 }));
+function pan(session: Session, { x, y }: Point) {
+  const view = viewBox(session);
+  centreOn(session, shifted(centre(view), { x: (x * view.width) / 4, y: (y * view.height) / 4 }));
 }
 
 function focusNextArea(step: number) {
@@ -37,8 +36,16 @@ function focusNextArea(step: number) {
 
 /** What the arrow keys do, by the key that is held with them. */
 export const ARROWS = [
-  { title: 'Go to the next component', held: '', act: (direction: Point) => goToNeighbour(direction, false) },
-  { title: 'Add it to the selection', held: 'Shift+', act: (direction: Point) => goToNeighbour(direction, true) },
+  {
+    title: 'Go to the next component',
+    held: '',
+    act: (session: Session, direction: Point) => goToNeighbour(session, direction, false),
+  },
+  {
+    title: 'Add it to the selection',
+    held: 'Shift+',
+    act: (session: Session, direction: Point) => goToNeighbour(session, direction, true),
+  },
   { title: 'Move the selection', held: 'Mod+', act: nudge, enabled: hasNodes },
   { title: 'Pan', held: 'Mod+Shift+', act: pan },
 ];
@@ -49,7 +56,7 @@ export const arrowCommands: Command[] = ARROWS.flatMap(({ title, held, act, enab
     title,
     keys: [`${held}Arrow${name}`],
     enabled,
-    run: () => act(direction),
+    run: (session: Session) => act(session, direction),
   })),
 );
 
@@ -61,7 +68,7 @@ export const navigationCommands: Command[] = [
     id: 'go.menu',
     title: 'Open the context menu',
     keys: ['Shift+F10', 'ContextMenu'],
-    run: () => showContextMenu(toWindow(centre(selectionBox() ?? viewBox()))),
+    run: (session) => showContextMenu(session, toWindow(session, centre(selectionBox(session) ?? viewBox(session)))),
   },
   {
     id: 'go.back',
@@ -69,10 +76,10 @@ export const navigationCommands: Command[] = [
     keys: ['Escape'],
     reach: 'everywhere',
     atOnce: true,
-    run() {
+    run(session) {
       if (!isOnCanvas()) focusCanvas();
-      else if (selection().length > 0) select([]);
-      else leaveGroup();
+      else if (selection(session).length > 0) select(session, []);
+      else leaveGroup(session);
     },
   },
   {

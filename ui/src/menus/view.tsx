@@ -2,33 +2,33 @@ import { api } from '../api/client';
 import { leaveGroup } from '../canvas/actions';
 import { currentScene, onlyNode, onlyWire } from '../canvas/currentScene';
 import { fit, focusCanvas, viewport, zoomTo } from '../canvas/view/camera';
+import type { Command, Menu } from '../commands/registry';
 import { choose, ComponentIcon, type Option } from '../controls';
 import { applyTheme } from '../design/theme';
+import { groupPath, nameOf, type Item } from '../flow/items';
 import type { Theme } from '../generated';
 import { host } from '../host';
-import { showProvenanceOf } from '../panels/provenance/search';
+import { flowView } from '../session/flow';
+import { showProvenanceOf } from '../session/provenance';
 import { showQueue } from '../session/queues';
-import { flowView, groupPath, nameOf, useFlowState } from '../session/flow';
-import { useLive } from '../session/live';
-import { openPanel, usePreferences, type PanelTab } from '../state/preferences';
 import { reveal } from '../session/reveal';
-import type { Item } from '../session/selection';
-import type { Command, Menu } from '../commands/registry';
+import type { Session } from '../session/session';
+import { useCatalog } from '../state/catalog';
+import { openPanel, usePreferences, type PanelTab } from '../state/preferences';
 import { on } from './subjects';
 
 const ZOOM_STEP = 1.25;
 const THEMES: Theme[] = ['light', 'dark', 'system'];
 
-function goTo(item: Item) {
-  reveal(item);
+function goTo(session: Session, item: Item) {
+  reveal(session, item);
   focusCanvas();
 }
 
 /** Everything in the flow, at any depth. Each goes to its place when chosen. */
-export function componentOptions(): Option<() => void>[] {
-  const { view, catalog } = useFlowState.getState();
-  if (!view) return [];
-  const { flow } = view;
+export function componentOptions(session: Session): Option<() => void>[] {
+  const { flow } = flowView(session);
+  const catalog = useCatalog.getState();
   const within = (group?: string) =>
     groupPath(flow, group)
       .map((id) => nameOf(flow, { table: 'groups', id }))
@@ -37,7 +37,7 @@ export function componentOptions(): Option<() => void>[] {
     title: nameOf(flow, item),
     hint: within(group),
     section: 'components',
-    value: () => goTo(item),
+    value: () => goTo(session, item),
   });
   const typed = (type: string) => ({
     detail: type,
@@ -65,16 +65,16 @@ export function componentOptions(): Option<() => void>[] {
   ];
 }
 
-async function find() {
-  (await choose({ label: 'Go to a component', options: componentOptions() }))?.();
+async function find(session: Session) {
+  (await choose({ label: 'Go to a component', options: componentOptions(session) }))?.();
 }
 
-function selectedQueue() {
-  const [wire, node] = [onlyWire(), onlyNode()];
+function selectedQueue(session: Session) {
+  const [wire, node] = [onlyWire(session), onlyNode(session)];
   if (wire) return { kind: 'connection', id: wire.id } as const;
-  const parked = node && useLive.getState().processors.get(node.id)?.parked.flowfiles;
+  const parked = node && session.live.getState().processors.get(node.id)?.parked.flowfiles;
   if (parked) return { kind: 'parked', id: node.id } as const;
-  const input = Object.entries(flowView().flow.connections).find(([, { to }]) => to === node?.id);
+  const input = Object.entries(flowView(session).flow.connections).find(([, { to }]) => to === node?.id);
   return input && ({ kind: 'connection', id: input[0] } as const);
 }
 
@@ -134,15 +134,15 @@ export const viewMenu: Menu = {
         title: 'Go to the bottleneck',
         keys: ['B'],
         ...on(
-          () => useLive.getState().bottleneck?.processor,
-          (id) => goTo({ table: 'processors', id }),
+          (session) => session.live.getState().bottleneck?.processor,
+          (session, id) => goTo(session, { table: 'processors', id }),
         ),
       },
       {
         id: 'view.leave-group',
         title: 'Leave the group',
         keys: ['U'],
-        enabled: () => currentScene().group !== undefined,
+        enabled: (session) => currentScene(session).group !== undefined,
         run: leaveGroup,
       },
       { id: 'view.queue', title: 'Show the queue', keys: ['Q'], ...on(selectedQueue, showQueue) },
@@ -151,11 +151,11 @@ export const viewMenu: Menu = {
         title: 'Show provenance',
         keys: ['P'],
         ...on(
-          () =>
-            onlyNode()?.shape === 'processor'
-              ? onlyNode()?.id
-              : flowView().flow.connections[onlyWire()?.id ?? '']?.from,
-          (id) => showProvenanceOf('component', id),
+          (session) =>
+            onlyNode(session)?.shape === 'processor'
+              ? onlyNode(session)?.id
+              : flowView(session).flow.connections[onlyWire(session)?.id ?? '']?.from,
+          (session, id) => showProvenanceOf(session, 'component', id),
         ),
       },
     ],
@@ -164,11 +164,16 @@ export const viewMenu: Menu = {
         id: 'view.zoom-in',
         title: 'Zoom in',
         keys: ['+', '=', 'Mod++', 'Mod+='],
-        run: () => zoomTo(viewport().zoom * ZOOM_STEP),
+        run: (session) => zoomTo(session, viewport(session).zoom * ZOOM_STEP),
       },
-      { id: 'view.zoom-out', title: 'Zoom out', keys: ['-', 'Mod+-'], run: () => zoomTo(viewport().zoom / ZOOM_STEP) },
-      { id: 'view.actual-size', title: 'Zoom to 100%', keys: ['0', 'Mod+0'], run: () => zoomTo(1) },
-      { id: 'view.fit', title: 'Fit to view', keys: ['F'], run: () => fit(currentScene()) },
+      {
+        id: 'view.zoom-out',
+        title: 'Zoom out',
+        keys: ['-', 'Mod+-'],
+        run: (session) => zoomTo(session, viewport(session).zoom / ZOOM_STEP),
+      },
+      { id: 'view.actual-size', title: 'Zoom to 100%', keys: ['0', 'Mod+0'], run: (session) => zoomTo(session, 1) },
+      { id: 'view.fit', title: 'Fit to view', keys: ['F'], run: (session) => fit(session, currentScene(session)) },
     ],
     [
       { id: 'view.minimap', title: 'Show or hide the minimap', keys: ['M'], run: toggle('minimap') },

@@ -4,15 +4,16 @@ import { useMemo, useState, type KeyboardEvent, type MouseEvent, type PointerEve
 import { create } from 'zustand';
 import { addAndConfigure, addAtCursor, boxAt, dropPart, wireToSplice } from '../canvas/editing/adding';
 import { partsOf, type Part } from '../canvas/editing/parts';
-import { useConnectors } from '../connectors/library';
-import { useGesture } from '../canvas/gesture';
-import { distance, type Point } from '../scene/geometry';
+import { COMMON, SECTIONS } from '../canvas/editing/sections';
 import { isOverCanvas, pointOf, toFlow } from '../canvas/view/camera';
+import { useConnectors } from '../connectors/library';
 import { attempt, ComponentIcon, followPointer, search, TextInput } from '../controls';
 import { toggled } from '../forms/settings';
-import { useCatalog, useFlowState } from '../session/flow';
+import { distance, type Point } from '../scene/geometry';
+import { useFlowState, useSession } from '../session/context';
+import type { Session } from '../session/session';
+import { useCatalog } from '../state/catalog';
 import { usePreferences } from '../state/preferences';
-import { COMMON, SECTIONS } from '../canvas/editing/sections';
 
 /** A pointer that moves less than this has clicked. */
 const DRAG_FROM = 5;
@@ -26,7 +27,7 @@ let dragged = false;
 const adds = ({ detail }: MouseEvent) => detail === 0 || (detail === 1 && !dragged);
 
 /** Pointer events rather than HTML drag and drop, which WebKitGTK does not complete under automation. */
-function carry(down: PointerEvent, part: Part) {
+function carry(session: Session, down: PointerEvent, part: Part) {
   if (down.button !== 0) return;
   const start = pointOf(down);
   dragged = false;
@@ -36,14 +37,17 @@ function carry(down: PointerEvent, part: Part) {
       dragged ||= distance(at, start) > DRAG_FROM;
       if (!dragged) return;
       useCarried.setState({ carried: { part, at } });
-      useGesture.setState({
-        spliceInto: isOverCanvas(at) ? wireToSplice(part, boxAt(part, toFlow(at)))?.id : undefined,
+      session.gesture.setState({
+        spliceInto: isOverCanvas(session, at)
+          ? wireToSplice(session, part, boxAt(part, toFlow(session, at)))?.id
+          : undefined,
       });
     },
     end(event) {
       useCarried.setState({ carried: undefined });
-      useGesture.setState({ spliceInto: undefined });
-      if (event && dragged && isOverCanvas(pointOf(event))) attempt(dropPart(part, toFlow(pointOf(event))));
+      session.gesture.setState({ spliceInto: undefined });
+      if (event && dragged && isOverCanvas(session, pointOf(event)))
+        attempt(dropPart(session, part, toFlow(session, pointOf(event))));
     },
   });
 }
@@ -61,6 +65,7 @@ function PartLabel({ part, explained }: { part: Part; explained?: boolean }) {
 }
 
 function PartButton({ part, explained }: { part: Part; explained?: boolean }) {
+  const session = useSession();
   return (
     <button
       type="button"
@@ -68,8 +73,10 @@ function PartButton({ part, explained }: { part: Part; explained?: boolean }) {
       tabIndex={-1}
       title={`${part.title}: ${part.detail}`}
       data-palette-type={part.title}
-      onPointerDown={(event) => carry(event, part)}
-      onClick={(event) => adds(event) && attempt(event.detail === 0 ? addAndConfigure(part) : addAtCursor(part))}
+      onPointerDown={(event) => carry(session, event, part)}
+      onClick={(event) =>
+        adds(event) && attempt(event.detail === 0 ? addAndConfigure(session, part) : addAtCursor(session, part))
+      }
     >
       <PartLabel part={part} explained={explained} />
     </button>
@@ -123,6 +130,7 @@ function stepFocus(event: KeyboardEvent<HTMLElement>) {
 }
 
 export function Palette() {
+  const session = useSession();
   const catalog = useCatalog();
   const inGroup = useFlowState((state) => state.group !== undefined);
   const connectors = useConnectors((state) => state.files);
@@ -131,7 +139,7 @@ export function Palette() {
   const found = search(parts, query);
 
   function addBest({ key }: KeyboardEvent) {
-    if (key === 'Enter' && query.trim() && found[0]) attempt(addAndConfigure(found[0]));
+    if (key === 'Enter' && query.trim() && found[0]) attempt(addAndConfigure(session, found[0]));
   }
 
   return (

@@ -2,11 +2,12 @@ import { Inbox } from 'lucide-react';
 import { Badge, EmptyState } from '../controls';
 import { backlogAmount, describeBacklog } from '../design/backlog';
 import { formatRate } from '../design/format';
+import { nameOf } from '../flow/items';
 import { Prose } from '../forms/Prose';
 import type { ProcessorFigures } from '../generated';
 import { AskBacklog, backlogOutlook } from '../inspector/BacklogCard';
-import { nameOf, useFlow } from '../session/flow';
-import { useLive } from '../session/live';
+import { useLive, useSession } from '../session/context';
+import { useFlow } from '../session/flow';
 import { reveal } from '../session/reveal';
 import { DataTable, type Column } from './DataTable';
 
@@ -19,6 +20,7 @@ function behind({ backlog }: Source): number {
 }
 
 export function BacklogPanel() {
+  const session = useSession();
   const flow = useFlow((view) => view.flow);
   const listed = useLive((live) => live.flow?.listed);
   const sources = [...useLive((live) => live.processors)]
@@ -61,7 +63,7 @@ export function BacklogPanel() {
         columns={columns}
         rows={sources}
         keyOf={({ id }) => id}
-        onOpen={({ id }) => reveal({ table: 'processors', id })}
+        onOpen={({ id }) => reveal(session, { table: 'processors', id })}
       />
     </>
   );

@@ -1,19 +1,15 @@
 import { Maximize2, Minimize2, X } from 'lucide-react';
 import { useState, type ComponentType } from 'react';
 import { Badge, IconButton, Tabs } from '../controls';
-import '../forms/forms.css';
-import { NodesPanel } from './NodesPanel';
-import { mayOpenPanel } from '../state/access';
+import { useImportReport, useLive } from '../session/context';
 import { useFlow } from '../session/flow';
-import { useImportReport } from '../session/importReport';
-import { useLive } from '../session/live';
+import { mayOpenPanel } from '../state/access';
 import { openPanel, usePreferences, type PanelTab } from '../state/preferences';
-import { useSeat } from '../state/signIn';
+import { useSignIn } from '../state/signIn';
 import { BacklogPanel } from './BacklogPanel';
 import { ChangesPanel } from './ChangesPanel';
 import { ImportPanel } from './ImportPanel';
-import './panels.css';
-import './history.css';
+import { NodesPanel } from './NodesPanel';
 import { ParametersPanel } from './ParametersPanel';
 import { PreviewPanel } from './preview/PreviewPanel';
 import { TestsPanel } from './preview/TestsPanel';
@@ -22,6 +18,9 @@ import { ProvenancePanel } from './provenance/ProvenancePanel';
 import { QueuePanel } from './queue/QueuePanel';
 import { ServicesPanel } from './ServicesPanel';
 import { StoragePanel, storageTrouble } from './StoragePanel';
+import '../forms/forms.css';
+import './panels.css';
+import './history.css';
 
 const PANELS: Record<PanelTab, [title: string, ComponentType]> = {
   provenance: ['Provenance', ProvenancePanel],
@@ -42,11 +41,11 @@ const TALL_SHARE_OF_WINDOW = 0.6;
 
 export function BottomPanel() {
   const hasReport = useImportReport(({ report }) => report !== null);
-  const inCluster = useSeat(({ seat }) => Boolean(seat?.node));
+  const inCluster = useSignIn(({ identity }) => Boolean(identity?.node));
   const hidden = [!hasReport && 'import', !inCluster && 'nodes'];
   const offered = (Object.keys(PANELS) as PanelTab[]).filter((id) => !hidden.includes(id) && mayOpenPanel(id));
   const tab = usePreferences(({ panelTab }) => (offered.includes(panelTab) ? panelTab : 'problems'));
-  const path = useFlow((view) => view.path);
+
   const problems = useFlow((view) => view.problems.length);
   const trouble = useLive((live) => live.storage && storageTrouble(live.storage));
   const marks: Partial<Record<PanelTab, string | number>> = { problems, storage: trouble };
@@ -73,7 +72,7 @@ export function BottomPanel() {
         />
       </Tabs>
       <div className="panel-body" role="tabpanel" aria-label={title} data-panel={tab}>
-        <Panel key={path} />
+        <Panel />
       </div>
     </div>
   );

@@ -1,10 +1,10 @@
-import { api } from '../api/client';
 import { Badge, EmptyState } from '../controls';
+import { formatMoment } from '../design/wording';
 import { Loaded } from '../forms/Loaded';
 import { useQuery } from '../forms/query';
-import { formatMoment } from '../design/wording';
 import type { AuditEntry, Change } from '../generated';
 import { goTo } from '../inspector/places';
+import { useSession } from '../session/context';
 import { useFlow } from '../session/flow';
 import { useTotals } from '../session/live';
 import { useMarking } from '../session/marks';
@@ -50,9 +50,10 @@ export function ChangeTable({
 
 /** How the flow differs from its last git commit, and who did what. */
 export function ChangesPanel() {
+  const session = useSession();
   const revision = useFlow((view) => view.revision);
-  const changes = useQuery('changes', () => api.getFlowChanges(), { pulse: revision });
-  const audit = useQuery('audit', () => api.getAudit(), {
+  const changes = useQuery('changes', () => session.api.getFlowChanges(), { pulse: revision });
+  const audit = useQuery('audit', () => session.api.getAudit(), {
     pulse: `${revision} ${useTotals()?.running}`,
   });
   useMarking(
@@ -66,7 +67,7 @@ export function ChangesPanel() {
       <div className="column">
         <h3 className="toolbar muted small">Since the last git commit</h3>
         {changes.data?.length ? (
-          <ChangeTable changes={changes.data} onOpen={({ path }) => goTo(path)} />
+          <ChangeTable changes={changes.data} onOpen={({ path }) => goTo(session, path)} />
         ) : (
           <EmptyState title={changes.error ? 'Nothing to compare with' : 'No changes'}>{changes.error}</EmptyState>
         )}

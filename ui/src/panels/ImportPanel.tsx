@@ -3,8 +3,10 @@ import { plural } from '../design/format';
 import { Prose } from '../forms/Prose';
 import type { ImportNote, ImportNoteKind } from '../generated';
 import { goTo, placeOf } from '../inspector/places';
-import { useCatalog, useFlow } from '../session/flow';
-import { discardReport, useImportReport } from '../session/importReport';
+import { useImportReport, useSession } from '../session/context';
+import { useFlow } from '../session/flow';
+import { discardReport } from '../session/importReport';
+import { useCatalog } from '../state/catalog';
 import { DataTable, type Column } from './DataTable';
 
 const KINDS: Record<ImportNoteKind, [string, Tone]> = {
@@ -20,6 +22,7 @@ const KINDS: Record<ImportNoteKind, [string, Tone]> = {
 
 /** All that did not come over from NiFi as it was. */
 export function ImportPanel() {
+  const session = useSession();
   const { report } = useImportReport();
   const flow = useFlow((view) => view.flow);
   const catalog = useCatalog();
@@ -36,7 +39,7 @@ export function ImportPanel() {
           From NiFi: {plural(report.processors, 'processor')} and {plural(report.connections, 'connection')}, with{' '}
           {plural(report.placeholders.length, 'placeholder')}. Look at what it would run and use before you start it.
         </p>
-        <Button small onClick={() => attempt(discardReport())}>
+        <Button small onClick={() => attempt(discardReport(session))}>
           Discard the report
         </Button>
       </div>
@@ -45,7 +48,7 @@ export function ImportPanel() {
         columns={columns}
         rows={report.notes}
         keyOf={(note) => String(report.notes.indexOf(note))}
-        onOpen={({ path }) => goTo(path)}
+        onOpen={({ path }) => goTo(session, path)}
         quietHead
       />
     </div>

@@ -1,13 +1,14 @@
 import { useEffect } from 'react';
-import { api } from '../api/client';
 import { attempt, Badge, Button, confirm, type Tone } from '../controls';
 import { formatBytes, formatCount, plural } from '../design/format';
+import { formatMoment } from '../design/wording';
 import { Loaded } from '../forms/Loaded';
 import { useQuery } from '../forms/query';
-import { formatMoment } from '../design/wording';
 import type { Health, NodeAction, NodeView } from '../generated';
+import { useSession } from '../session/context';
+import type { Session } from '../session/session';
+import { useSignIn } from '../state/signIn';
 import { DataTable, type Column } from './DataTable';
-import { useSeat } from '../state/signIn';
 
 const REFRESH_MILLIS = 1000;
 
@@ -33,11 +34,11 @@ function warningOf({ duty }: NodeView, action: NodeAction) {
 
 const LABELS = { empty: 'Empty', resume: 'Resume', remove: 'Remove' };
 
-async function change(node: NodeView, action: NodeAction) {
+async function change(session: Session, node: NodeView, action: NodeAction) {
   const message = warningOf(node, action);
   const question = { title: `${LABELS[action]} ${node.name}?`, action: LABELS[action], danger: action === 'remove' };
   if (message && !(await confirm({ ...question, message }))) return;
-  await api.postNodesChange({ node: node.name, action });
+  await session.api.postNodesChange({ node: node.name, action });
 }
 
 const roleOf = ({ is_coordinator, is_primary, duty, problems }: NodeView) =>
@@ -50,12 +51,12 @@ const roleOf = ({ is_coordinator, is_primary, duty, problems }: NodeView) =>
     .filter(Boolean)
     .join(' · ');
 
-const COLUMNS: Column<NodeView>[] = [
+const columnsFor = (session: Session): Column<NodeView>[] => [
   {
     title: 'Node',
     cell: ({ name, address }) => (
       <span title={address}>
-        {name} {name === useSeat.getState().seat?.node && <span className="muted">(this one)</span>}
+        {name} {name === useSignIn.getState().identity?.node && <span className="muted">(this one)</span>}
       </span>
     ),
   },
@@ -95,7 +96,7 @@ const COLUMNS: Column<NodeView>[] = [
           small
           key={action}
           aria-label={`${LABELS[action]} ${node.name}`}
-          onClick={() => attempt(change(node, action))}
+          onClick={() => attempt(change(session, node, action))}
         >
           {LABELS[action]}
         </Button>
@@ -104,7 +105,8 @@ const COLUMNS: Column<NodeView>[] = [
 ];
 
 export function NodesPanel() {
-  const nodes = useQuery('nodes', () => api.getNodes());
+  const session = useSession();
+  const nodes = useQuery('nodes', () => session.api.getNodes());
   const { reload } = nodes;
   useEffect(() => {
     const timer = setInterval(reload, REFRESH_MILLIS);
@@ -113,7 +115,13 @@ export function NodesPanel() {
   return (
     <Loaded query={nodes} what="the nodes">
       {(rows) => (
-        <DataTable label="Nodes" columns={COLUMNS} rows={rows} keyOf={({ name }) => name} onOpen={() => undefined} />
+        <DataTable
+          label="Nodes"
+          columns={columnsFor(session)}
+          rows={rows}
+          keyOf={({ name }) => name}
+          onOpen={() => undefined}
+        />
       )}
     </Loaded>
   );

@@ -9,23 +9,26 @@ import { KeyName } from '../forms/KeyName';
 import { focusField, saveSetting, useProblems, useSetting, type Path } from '../forms/settings';
 import { toText } from '../forms/values';
 import type { Edit } from '../generated';
+import { useSession } from '../session/context';
 import { edit, putSetInForce } from '../session/edit';
 import { useFlow } from '../session/flow';
 import { SecretValue } from './SecretValue';
 
 /** A row for each parameter, and a column for each named set of values. */
 export function ParametersPanel() {
+  const session = useSession();
   const { flow, parameter_set, secrets } = useFlow((view) => view);
   const [names, sets] = [Object.keys(flow.parameters), Object.keys(flow.parameter_sets)];
 
   async function addParameter(name: string) {
-    await saveSetting(['parameters', name], '');
+    await saveSetting(session, ['parameters', name], '');
     focusField(['parameters', name]);
   }
 
   function remove(name: string) {
     const paths = [['parameters', name], ...sets.map((set) => ['parameter_sets', set, name])];
     void edit(
+      session,
       paths.map((path): Edit => ({ op: 'unset', path })),
       { label: `Remove ${name}` },
     );
@@ -33,8 +36,8 @@ export function ParametersPanel() {
 
   async function addSet(set: string) {
     // A set that was removed while in force stays chosen, for undo. A new one of that name is not.
-    if (parameter_set === null) await putSetInForce(null);
-    await saveSetting(['parameter_sets', set], {});
+    if (parameter_set === null) await putSetInForce(session, null);
+    await saveSetting(session, ['parameter_sets', set], {});
   }
 
   return (
@@ -45,7 +48,7 @@ export function ParametersPanel() {
           small
           noun="secret"
           taken={names}
-          add={(name) => saveSetting(['parameters', name], { secret: true })}
+          add={(name) => saveSetting(session, ['parameters', name], { secret: true })}
         />
         <AddByName small noun="set" taken={sets} add={addSet} />
         <span className="grow" />
@@ -53,7 +56,7 @@ export function ParametersPanel() {
           <Select
             aria-label="Set in force"
             value={parameter_set ?? ''}
-            onChange={(event) => attempt(putSetInForce(event.target.value || null))}
+            onChange={(event) => attempt(putSetInForce(session, event.target.value || null))}
           >
             <option value="">Run with the defaults</option>
             {sets.map((set) => (
@@ -86,7 +89,7 @@ export function ParametersPanel() {
                       variant="quiet"
                       icon={Trash2}
                       label={`Remove the set ${set}`}
-                      onClick={() => attempt(saveSetting(['parameter_sets', set], null))}
+                      onClick={() => attempt(saveSetting(session, ['parameter_sets', set], null))}
                     />
                   </th>
                 ))}
@@ -140,9 +143,10 @@ export function ParametersPanel() {
 
 /** In a set, an empty field takes the `inherited` value. */
 function Value({ path, label, inherited }: { path: Path; label: string; inherited?: string }) {
+  const session = useSession();
   const draft = useDraft(
     toText(useSetting(path)),
-    (text) => saveSetting(path, inherited === undefined ? text : text || null),
+    (text) => saveSetting(session, path, inherited === undefined ? text : text || null),
     path,
   );
   const problems = useProblems(path).map(({ message }) => message);

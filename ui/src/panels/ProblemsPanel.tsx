@@ -3,10 +3,13 @@ import { EmptyState } from '../controls';
 import { Prose } from '../forms/Prose';
 import type { Problem } from '../generated';
 import { goTo, placeOf } from '../inspector/places';
-import { useCatalog, useFlow } from '../session/flow';
+import { useSession } from '../session/context';
+import { useFlow } from '../session/flow';
+import { useCatalog } from '../state/catalog';
 import { DataTable, type Column } from './DataTable';
 
 export function ProblemsPanel() {
+  const session = useSession();
   const { problems, flow } = useFlow((view) => view);
   const catalog = useCatalog();
   if (problems.length === 0) {
@@ -36,7 +39,7 @@ export function ProblemsPanel() {
       columns={columns}
       rows={problems}
       keyOf={({ path, message }) => JSON.stringify([path, message])}
-      onOpen={({ path }) => goTo(path)}
+      onOpen={({ path }) => goTo(session, path)}
     />
   );
 }

@@ -3,11 +3,13 @@ import { useState } from 'react';
 import { attempt, Badge, Button, TextInput } from '../controls';
 import { storeSecret, useKeychain } from '../forms/secrets';
 import type { SecretView } from '../generated';
+import { useSession } from '../session/context';
 
 const SOURCES = { keychain: 'In the keychain', environment: 'From the environment', missing: 'Not supplied' };
 
 /** Says where a secret comes from and takes a new value. The value itself is never shown. */
 export function SecretValue({ name, source, variable }: SecretView & { name: string }) {
+  const session = useSession();
   const keychain = useKeychain();
   const [value, setValue] = useState('');
   return (
@@ -15,7 +17,7 @@ export function SecretValue({ name, source, variable }: SecretView & { name: str
       className="row"
       onSubmit={(event) => {
         event.preventDefault();
-        attempt(storeSecret(name, value).then(() => setValue('')));
+        attempt(storeSecret(session, name, value).then(() => setValue('')));
       }}
     >
       <Badge tone={source === 'missing' ? 'warning' : 'ok'}>
@@ -41,7 +43,7 @@ export function SecretValue({ name, source, variable }: SecretView & { name: str
             Store
           </Button>
           {source === 'keychain' && (
-            <Button small onClick={() => attempt(storeSecret(name, null))}>
+            <Button small onClick={() => attempt(storeSecret(session, name, null))}>
               Forget
             </Button>
           )}

@@ -1,26 +1,29 @@
 import { Plus } from 'lucide-react';
 import { Badge, Button, choose, EmptyState } from '../controls';
+import { nameOf } from '../flow/items';
 import { isUnder } from '../forms/settings';
 import { placeOf } from '../inspector/places';
+import { useSession } from '../session/context';
 import { edit } from '../session/edit';
-import { nameOf, useCatalog, useFlow } from '../session/flow';
+import { useFlow } from '../session/flow';
 import { reveal } from '../session/reveal';
 import { useSelectedItem } from '../session/selection';
+import { useCatalog } from '../state/catalog';
 import { DataTable, type Column } from './DataTable';
 
-const show = (id: string) => reveal({ table: 'services', id });
-
 export function ServicesPanel() {
+  const session = useSession();
   const { flow, problems, service_users } = useFlow((view) => view);
   const catalog = useCatalog();
   const selected = useSelectedItem();
   const ids = Object.keys(flow.services);
+  const show = (id: string) => reveal(session, { table: 'services', id });
 
   async function add() {
     const types = Object.values(catalog.types).filter((spec) => spec.category === 'service');
     const options = types.map(({ name, summary }) => ({ title: name, detail: summary, value: name }));
     const type = await choose({ label: 'Add a service', options });
-    const id = type && (await edit({ op: 'add-service', type }))?.services[0];
+    const id = type && (await edit(session, { op: 'add-service', type }))?.services[0];
     if (id) show(id);
   }
 

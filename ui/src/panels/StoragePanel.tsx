@@ -1,5 +1,4 @@
 import { FolderPlus, X } from 'lucide-react';
-import { api } from '../api/client';
 import { attempt, Button, IconButton, Meter, Notice } from '../controls';
 import { formatBytes } from '../design/format';
 import { Field } from '../forms/Field';
@@ -9,9 +8,10 @@ import { useQuery } from '../forms/query';
 import { Setting, type SettingProps } from '../forms/Setting';
 import { saveSetting, toggled } from '../forms/settings';
 import type { StorageSettings, StorageStatus } from '../generated';
-import { pickPath } from '../session/pickPath';
+import { useSession } from '../session/context';
 import { useFlow } from '../session/flow';
 import { useTotals } from '../session/live';
+import { pickPath } from '../session/pickPath';
 
 /** One word for the tab, if something needs the user. */
 export const storageTrouble = ({ failed, paused, damage }: StorageStatus) =>
@@ -35,7 +35,8 @@ const SETTINGS: [keyof StorageSettings, Omit<SettingProps, 'path'>][] = [
 ];
 
 export function StoragePanel() {
-  const status = useQuery('storage', () => api.getStorage(), { pulse: useTotals(), restMillis: 1000 });
+  const session = useSession();
+  const status = useQuery('storage', () => session.api.getStorage(), { pulse: useTotals(), restMillis: 1000 });
   return (
     <div className="split storage">
       <div className="scroll stack">
@@ -96,12 +97,13 @@ function DiskUse(status: StorageStatus) {
 }
 
 function ContentFolders() {
+  const session = useSession();
   const folders = useFlow((view) => view.flow.storage.content_folders);
   const path = ['storage', 'content_folders'];
 
   async function add() {
-    const folder = await pickPath('folder');
-    if (folder && !folders.includes(folder)) await saveSetting(path, [...folders, folder]);
+    const folder = await pickPath(session, 'folder');
+    if (folder && !folders.includes(folder)) await saveSetting(session, path, [...folders, folder]);
   }
 
   return (
@@ -118,7 +120,7 @@ function ContentFolders() {
                 variant="quiet"
                 icon={X}
                 label={`Stop using ${folder}`}
-                onClick={() => attempt(saveSetting(path, toggled(folders, folder, false)))}
+                onClick={() => attempt(saveSetting(session, path, toggled(folders, folder, false)))}
               />
             </p>
           ))}

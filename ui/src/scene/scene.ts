@@ -1,8 +1,8 @@
 /** One level of a flow as it is drawn. Every size is computed here, so nothing waits to be measured. */
 
 import type { IconKind } from '../controls';
+import type { Item } from '../flow/items';
 import type { Catalog, Flow, FlowView, Processor, Unconnected } from '../generated';
-import type { Item } from '../session/selection';
 import type { Box } from './geometry';
 
 export interface Socket {

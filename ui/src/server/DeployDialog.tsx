@@ -1,25 +1,26 @@
 import './server.css';
 import { useState } from 'react';
-import { api } from '../api/client';
 import { Button, Checkbox, Dialog, messageOf, Notice, toast } from '../controls';
 import { Loaded } from '../forms/Loaded';
 import { useQuery } from '../forms/query';
 import type { Comparison, DeployRequest } from '../generated';
 import { ChangeTable } from '../panels/ChangesPanel';
-import { closeDialog } from '../state/dialogs';
 import { withConsent } from '../session/consent';
+import { useSession } from '../session/context';
 import { useFlow } from '../session/flow';
+import { closeDialog } from '../state/dialogs';
 
 /** Shows how the open flow differs from the server's, and deploys just that. */
 export function DeployDialog() {
+  const session = useSession();
   const revision = useFlow((view) => view.revision);
-  const comparison = useQuery(revision, () => api.postServerCompare());
+  const comparison = useQuery(revision, () => session.api.postServerCompare());
   const [start, setStart] = useState(false);
   const [failure, setFailure] = useState<string>();
 
   function deploy({ revision: server_revision }: Comparison) {
     const request: DeployRequest = { revision, server_revision, start };
-    withConsent((consent) => api.postServerDeploy({ ...request, consent })).then(
+    withConsent(session, (consent) => session.api.postServerDeploy({ ...request, consent })).then(
       (reply) => {
         if (reply === undefined) return;
         closeDialog();

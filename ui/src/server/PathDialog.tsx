@@ -1,10 +1,10 @@
 import { ArrowUp, File, Folder } from 'lucide-react';
 import { useState, type KeyboardEvent } from 'react';
-import { api } from '../api/client';
 import { Button, Dialog, IconButton, Notice, TextInput } from '../controls';
 import { useQuery } from '../forms/query';
 import type { FolderEntry, FolderQuery } from '../generated';
-import { usePathQuestion, type PathQuestion } from '../session/pickPath';
+import { usePathQuestion, useSession } from '../session/context';
+import type { PathQuestion } from '../session/pickPath';
 
 /** Chooses a folder or a file on the server. */
 export function PathDialog() {
@@ -13,10 +13,11 @@ export function PathDialog() {
 }
 
 function Browser({ kind, start, answer }: PathQuestion) {
+  const session = useSession();
   /** What was typed or clicked. Until then, the folder that the dialog opened in. */
   const [wanted, setWanted] = useState<string>();
   const query = { path: wanted ?? start, files: kind === 'file' } satisfies FolderQuery;
-  const { data, latest, error } = useQuery(query, () => api.getFolder(query), { settleMillis: 80 });
+  const { data, latest, error } = useQuery(query, () => session.api.getFolder(query), { settleMillis: 80 });
   const path = wanted ?? latest?.path ?? '';
   const isChoice = path.trim() !== '' && (kind === 'folder' || (wanted !== undefined && data?.is_as_asked === false));
   const isNew = kind === 'folder' && wanted !== undefined && data?.is_as_asked === false;

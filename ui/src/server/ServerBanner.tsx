@@ -1,15 +1,15 @@
 import { attempt, Button, Notice } from '../controls';
 import { host } from '../host';
-import { useLive } from '../session/live';
+import { useLive } from '../session/context';
 import { openPanel } from '../state/preferences';
-import { useSeat } from '../state/signIn';
+import { useSignIn } from '../state/signIn';
 import { watchServer } from './connection';
 
 /** Says that the flow is a server's, and what keeps its figures from being whole. */
-export function SeatBanner() {
-  const { seat, address, lost } = useSeat();
+export function ServerBanner() {
+  const { identity, address, lost } = useSignIn();
   const missing = useLive((live) => live.missing);
-  if (!seat) return null;
+  if (!identity) return null;
   const back = (
     <Button viewing small onClick={() => attempt(watchServer(false))}>
       Back to this computer

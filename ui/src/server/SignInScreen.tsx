@@ -2,18 +2,18 @@ import './server.css';
 import { useState, type SyntheticEvent } from 'react';
 import { ApiFailure } from '../api/client';
 import { attempt, Button, Notice, TextInput } from '../controls';
-import { host, keepToken } from '../host';
 import { Logo } from '../controls/Logo';
-import { useSeat } from '../state/signIn';
+import { host, keepToken } from '../host';
+import { useSignIn } from '../state/signIn';
 import { watchServer } from './connection';
 
 const TRIED = 'has tried a token';
 const REVOKED_IN_WINDOW = 'The server no longer knows your token. Go back, and watch it with another.';
 
 /** In place of the designer, where a server has not let the page in. */
-export function Gate({ refusal }: { refusal: Error }) {
+export function SignInScreen({ refusal }: { refusal: Error }) {
   const [token, setToken] = useState('');
-  const wasSignedIn = useSeat((state) => state.seat !== null);
+  const wasSignedIn = useSignIn((state) => state.identity !== null);
   const needsToken = refusal instanceof ApiFailure && refusal.error.code === 'unauthorized';
 
   function signIn(event: SyntheticEvent) {
@@ -24,7 +24,7 @@ export function Gate({ refusal }: { refusal: Error }) {
   }
 
   return (
-    <main className="gate stack">
+    <main className="sign-in stack">
       <h1>
         <Logo />
       </h1>

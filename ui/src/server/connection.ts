@@ -3,6 +3,7 @@
 import { api } from '../api/client';
 import { forgetToken } from '../host';
 import { editsSaved } from '../session/edit';
+import type { Session } from '../session/session';
 
 /** The page starts over, since the catalog, the flow and the figures are all another's. */
 export async function watchServer(watch: boolean) {
@@ -10,8 +11,8 @@ export async function watchServer(watch: boolean) {
   location.reload();
 }
 
-export async function signOut() {
-  await editsSaved();
+export async function signOut(session: Session | undefined) {
+  if (session) await editsSaved(session);
   forgetToken();
   history.replaceState(null, '');
   location.reload();

@@ -1,15 +1,16 @@
 import { toast } from '../controls';
+import { nameOf } from '../flow/items';
 import { host } from '../host';
-import { flowView, nameOf } from './flow';
-import { useLive } from './live';
+import { flowView } from './flow';
+import type { Session } from './session';
 
 /** Tells the user, also behind other windows, when a backlog passes its threshold. */
-export function watchThresholds() {
-  useLive.subscribe(({ processors }, before) => {
+export function watchThresholds(session: Session) {
+  session.live.subscribe(({ processors }, before) => {
     if (processors === before.processors) return;
     for (const [id, { over_threshold }] of processors) {
       if (!over_threshold || before.processors.get(id)?.over_threshold) continue;
-      const message = `The backlog of ${nameOf(flowView().flow, { table: 'processors', id })} is over its threshold.`;
+      const message = `The backlog of ${nameOf(flowView(session).flow, { table: 'processors', id })} is over its threshold.`;
       const inPage = () => toast(message, 'warning');
       if (host.window) host.window.notify(message).catch(inPage);
       else inPage();

@@ -1,5 +1,7 @@
 /** The fields that hold text which is not part of the flow yet. */
 
+import type { Session } from './session';
+
 export interface OpenDraft {
   /** Its text was refused, and waits to be mended. */
   isRefused: boolean;
@@ -7,12 +9,10 @@ export interface OpenDraft {
   commit: () => Promise<void>;
 }
 
-export const openDrafts = new Set<OpenDraft>();
-
-export const hasPendingText = () => [...openDrafts].some((draft) => !draft.isRefused);
+export const hasPendingText = (session: Session) => [...session.drafts].some((draft) => !draft.isRefused);
 
 /** Saves what is typed. Says whether every field now shows what is in force. */
-export async function settleDrafts() {
-  await Promise.all([...openDrafts].map((draft) => draft.commit()));
-  return [...openDrafts].every((draft) => !draft.isRefused);
+export async function settleDrafts(session: Session) {
+  await Promise.all([...session.drafts].map((draft) => draft.commit()));
+  return [...session.drafts].every((draft) => !draft.isRefused);
 }

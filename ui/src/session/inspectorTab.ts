@@ -1,11 +1,8 @@
-import { create } from 'zustand';
+import type { Session } from './session';
 
 export type InspectorTab = 'settings' | 'schedule' | 'data' | 'state' | 'help';
 
-/** It stays from one processor to the next, so that the same thing can be compared across them. */
-export const useInspectorTab = create<{ tab: InspectorTab }>(() => ({ tab: 'settings' }));
-
-export const showTab = (tab: InspectorTab) => useInspectorTab.setState({ tab });
+export const showTab = (session: Session, tab: InspectorTab) => session.inspectorTab.setState({ tab });
 
 /** The tab that holds a key of a processor's table. */
 export const tabOf = (key = ''): InspectorTab =>

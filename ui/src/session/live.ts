@@ -1,7 +1,8 @@
 /** Live figures. They are kept apart from the flow and read by id, so a tick redraws only what it changed. */
 
-import { create } from 'zustand';
 import type { Bottleneck, ConnectionStatus, Figures, ProcessorFigures, Rollup, StorageStatus } from '../generated';
+import { useLive } from './context';
+import type { Session } from './session';
 
 export interface Live {
   processors: ReadonlyMap<string, ProcessorFigures>;
@@ -14,21 +15,22 @@ export interface Live {
   missing?: string;
 }
 
-export const useLive = create<Live>(() => ({ processors: new Map(), connections: new Map(), groups: new Map() }));
-
 export const useProcessorLive = (id: string) => useLive((live) => live.processors.get(id));
 export const useConnectionLive = (id: string) => useLive((live) => live.connections.get(id));
 export const useGroupLive = (id: string) => useLive((live) => live.groups.get(id));
 export const useTotals = () => useLive((live) => live.flow);
 
-export function takeFigures({ full, processors, connections, groups, flow, bottleneck, storage, missing }: Figures) {
+export function takeFigures(
+  session: Session,
+  { full, processors, connections, groups, flow, bottleneck, storage, missing }: Figures,
+) {
   function merged<T>(known: ReadonlyMap<string, T>, changed: Record<string, T>) {
     const entries = Object.entries(changed);
     if (full) return new Map(entries);
     return entries.length > 0 ? new Map([...known, ...entries]) : known;
   }
 
-  useLive.setState((live) => ({
+  session.live.setState((live) => ({
     processors: merged(live.processors, processors),
     connections: merged(live.connections, connections),
     groups: merged(live.groups, groups),
@@ -37,8 +39,4 @@ export function takeFigures({ full, processors, connections, groups, flow, bottl
     storage,
     missing: missing.join(', '),
   }));
-}
-
-export function forgetFigures() {
-  useLive.setState(useLive.getInitialState(), true);
 }

@@ -1,6 +1,6 @@
-import { create } from 'zustand';
 import { host } from '../host';
 import { isOnServer } from '../state/signIn';
+import type { Session } from './session';
 
 export interface PathQuestion {
   kind: 'folder' | 'file';
@@ -8,17 +8,15 @@ export interface PathQuestion {
   answer: (path: string | null) => void;
 }
 
-export const usePathQuestion = create<{ asked?: PathQuestion }>(() => ({}));
-
 /** A path on the computer that runs the flow; null if the user cancels. */
-export function pickPath(kind: PathQuestion['kind'], start?: string): Promise<string | null> {
+export function pickPath(session: Session, kind: PathQuestion['kind'], start?: string): Promise<string | null> {
   // The system's dialog knows nothing of a server's files.
   if (host.window && !isOnServer()) return host.window.pick(kind, start);
   return new Promise((resolve) => {
     function answer(path: string | null) {
-      usePathQuestion.setState({ asked: undefined });
+      session.pathQuestion.setState({ asked: undefined });
       resolve(path);
     }
-    usePathQuestion.setState({ asked: { kind, start: start ?? '.', answer } });
+    session.pathQuestion.setState({ asked: { kind, start: start ?? '.', answer } });
   });
 }

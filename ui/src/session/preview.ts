@@ -1,21 +1,12 @@
-import { create } from 'zustand';
-import { api } from '../api/client';
-import type { Case, SampleRequest, TrialRequest } from '../generated';
-import { useFlowState } from './flow';
+import type { Case, SampleRequest } from '../generated';
 import { openPanel } from '../state/preferences';
+import type { Session } from './session';
 
-/** The sample that is being previewed, and the setting that is being typed. */
-export const usePreview = create<{ sample?: Case; typed?: TrialRequest }>(() => ({}));
-
-export function showPreview(sample: Case) {
-  usePreview.setState({ sample });
+export function showPreview(session: Session, sample: Case) {
+  session.preview.setState({ sample });
   openPanel('preview');
 }
 
-export async function previewSample(request: SampleRequest) {
-  showPreview(await api.postPreviewSample(request));
+export async function previewSample(session: Session, request: SampleRequest) {
+  showPreview(session, await session.api.postPreviewSample(request));
 }
-
-useFlowState.subscribe((now, before) => {
-  if (now.view?.path !== before.view?.path) usePreview.setState({ sample: undefined });
-});

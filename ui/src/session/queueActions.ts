@@ -1,14 +1,14 @@
 /** What can be done with queued FlowFiles. An action on many counts them first, and takes just those. */
 
-import { api } from '../api/client';
 import { choose, confirm, toast } from '../controls';
 import { plural } from '../design/format';
 import { formatLoad } from '../design/wording';
 import type { Count, QueueRef, SelectRequest } from '../generated';
 import { flowView } from './flow';
 import { queueName } from './queues';
+import type { Session } from './session';
 
-const named = (queue: QueueRef) => queueName(flowView().flow, queue);
+const named = (session: Session, queue: QueueRef) => queueName(flowView(session).flow, queue);
 
 async function report(done: string, reply: Promise<Count>) {
   const { count } = await reply;
@@ -24,8 +24,8 @@ interface Proposal {
 }
 
 /** Resolves to the name of the selection if the user agrees. */
-export async function confirmSelection(request: SelectRequest, { describe, ...question }: Proposal) {
-  const { selection, queues } = await api.postQueueSelect(request);
+export async function confirmSelection(session: Session, request: SelectRequest, { describe, ...question }: Proposal) {
+  const { selection, queues } = await session.api.postQueueSelect(request);
   const total = { flowfiles: 0, bytes: 0 };
   for (const { load } of queues) {
     total.flowfiles += load.flowfiles;
@@ -35,42 +35,48 @@ export async function confirmSelection(request: SelectRequest, { describe, ...qu
   return (await confirm({ ...question, message })) ? selection : undefined;
 }
 
-const dropping = (what: string, queue: QueueRef) =>
-  `This drops ${what} from ${named(queue)} for good. Provenance records it.`;
+const dropping = (session: Session, what: string, queue: QueueRef) =>
+  `This drops ${what} from ${named(session, queue)} for good. Provenance records it.`;
 
 /** `name` is what the question calls the FlowFile. */
-export async function drop(queue: QueueRef, name: string, ticket: string) {
-  const question = { title: 'Drop this FlowFile?', message: dropping(name, queue), action: 'Drop', danger: true };
-  if (await confirm(question)) await report('Dropped', api.postQueueDrop({ queue, ticket }));
+export async function drop(session: Session, queue: QueueRef, name: string, ticket: string) {
+  const question = {
+    title: 'Drop this FlowFile?',
+    message: dropping(session, name, queue),
+    action: 'Drop',
+    danger: true,
+  };
+  if (await confirm(question)) await report('Dropped', session.api.postQueueDrop({ queue, ticket }));
 }
 
-export async function dropAll(queue: QueueRef) {
+export async function dropAll(session: Session, queue: QueueRef) {
   const selection = await confirmSelection(
+    session,
     { queue },
-    { title: 'Empty the queue?', describe: (load) => dropping(load, queue), action: 'Drop all', danger: true },
+    { title: 'Empty the queue?', describe: (load) => dropping(session, load, queue), action: 'Drop all', danger: true },
   );
-  if (selection) await report('Dropped', api.postQueueDrop({ queue, selection }));
+  if (selection) await report('Dropped', session.api.postQueueDrop({ queue, selection }));
 }
 
-export const retry = (processor: string, ticket: string) =>
-  report('Retrying', api.postQueueRetry({ processor, ticket }));
+export const retry = (session: Session, processor: string, ticket: string) =>
+  report('Retrying', session.api.postQueueRetry({ processor, ticket }));
 
-export async function retryAll(queue: QueueRef) {
+export async function retryAll(session: Session, queue: QueueRef) {
   const describe = (load: string) => `This hands ${load} to the processor again.`;
-  const selection = await confirmSelection({ queue }, { title: 'Retry all?', describe, action: 'Retry all' });
+  const selection = await confirmSelection(session, { queue }, { title: 'Retry all?', describe, action: 'Retry all' });
   if (!selection) return;
-  await report('Retrying', api.postQueueRetry({ processor: queue.id, selection }));
+  await report('Retrying', session.api.postQueueRetry({ processor: queue.id, selection }));
 }
 
-export async function moveAll(queue: QueueRef) {
-  const others = Object.keys(flowView().flow.connections).filter(
+export async function moveAll(session: Session, queue: QueueRef) {
+  const others = Object.keys(flowView(session).flow.connections).filter(
     (id) => queue.kind !== 'connection' || id !== queue.id,
   );
-  const options = others.map((id) => ({ title: named({ kind: 'connection', id }), value: id }));
+  const options = others.map((id) => ({ title: named(session, { kind: 'connection', id }), value: id }));
   const to = await choose({ label: 'Move all to a connection', options });
   if (!to) return;
   const describe = (load: string) =>
-    `This moves ${load} from ${named(queue)} to ${named({ kind: 'connection', id: to })}.`;
-  const selection = await confirmSelection({ queue }, { title: 'Move all?', describe, action: 'Move all' });
-  if (selection) await report('Moved', api.postQueueMove({ queue, to, selection }));
+    `This moves ${load} from ${named(session, queue)} to ${named(session, { kind: 'connection', id: to })}.`;
+  const selection = await confirmSelection(session, { queue }, { title: 'Move all?', describe, action: 'Move all' });
+  if (selection) await report('Moved', session.api.postQueueMove({ queue, to, selection }));
 }

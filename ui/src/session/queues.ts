@@ -1,16 +1,14 @@
 /** Which queue the browser shows, and what there is to choose from. */
 
-import { create } from 'zustand';
+import { groupPath, nameOf } from '../flow/items';
 import type { Flow, Load, QueueRef } from '../generated';
-import { flowView, groupPath, nameOf, useFlowState } from './flow';
-import { useLive, type Live } from './live';
 import { openPanel } from '../state/preferences';
-import { useSelection } from './selection';
+import { flowView } from './flow';
+import type { Live } from './live';
+import type { Session } from './session';
 
-export const useChosenQueue = create<{ queue?: QueueRef }>(() => ({}));
-
-export function showQueue(queue: QueueRef) {
-  useChosenQueue.setState({ queue });
+export function showQueue(session: Session, queue: QueueRef) {
+  session.chosenQueue.setState({ queue });
   openPanel('queue');
 }
 
@@ -47,9 +45,9 @@ export function queuesWithData(live: Live): QueueRef[] {
 }
 
 /** For a figure that was clicked: one of the queues that it counts, at a processor, in a group or in the whole flow. */
-export function showFullestQueue(kind: QueueRef['kind'], within?: string) {
-  const { flow } = flowView();
-  const live = useLive.getState();
+export function showFullestQueue(session: Session, kind: QueueRef['kind'], within?: string) {
+  const { flow } = flowView(session);
+  const live = session.live.getState();
   function isCounted(queue: QueueRef) {
     const at = queue.kind === 'connection' ? (flow.connections[queue.id]?.to ?? '') : queue.id;
     const around = [at, ...groupPath(flow, flow.processors[at]?.group)];
@@ -59,20 +57,18 @@ export function showFullestQueue(kind: QueueRef['kind'], within?: string) {
   const [fullest] = queuesWithData(live)
     .filter(isCounted)
     .sort((a, b) => count(b) - count(a));
-  useChosenQueue.setState({ queue: fullest });
+  session.chosenQueue.setState({ queue: fullest });
   openPanel('queue');
 }
 
-// The browser follows the selection: a wire's own queue, or the first with data at a processor.
-useSelection.subscribe(({ items: [item, ...others] }) => {
-  if (!item || others.length > 0) return;
-  if (item.table === 'connections') useChosenQueue.setState({ queue: { kind: 'connection', id: item.id } });
-  if (item.table !== 'processors') return;
-  const queues = queuesAt(flowView().flow, item.id);
-  const queue = queues.find((candidate) => loadOf(useLive.getState(), candidate)?.flowfiles) ?? queues[2];
-  if (queue) useChosenQueue.setState({ queue });
-});
-
-useFlowState.subscribe((now, before) => {
-  if (now.view?.path !== before.view?.path) useChosenQueue.setState({ queue: undefined });
-});
+/** The browser follows the selection: a wire's own queue, or the first with data at a processor. */
+export function followSelection(session: Session) {
+  session.selection.subscribe(({ items: [item, ...others] }) => {
+    if (!item || others.length > 0) return;
+    if (item.table === 'connections') session.chosenQueue.setState({ queue: { kind: 'connection', id: item.id } });
+    if (item.table !== 'processors') return;
+    const queues = queuesAt(flowView(session).flow, item.id);
+    const queue = queues.find((candidate) => loadOf(session.live.getState(), candidate)?.flowfiles) ?? queues[2];
+    if (queue) session.chosenQueue.setState({ queue });
+  });
+}

@@ -1,29 +1,17 @@
-import { create } from 'zustand';
-import type { Flow } from '../generated';
-import { exists, flowView, groupPath, openGroup } from './flow';
+import { exists, groupShowing, type Item } from '../flow/items';
 import { usePreferences } from '../state/preferences';
-import { select, type Item } from './selection';
-
-/** What the canvas is asked to bring into view. It clears this when it has. */
-export const useRevealed = create<{ item?: Item }>(() => ({}));
-
-/** The group in whose view an item is drawn: for a wire, the innermost that holds both ends. */
-export function groupShowing(flow: Flow, { table, id }: Item): string | undefined {
-  if (table === 'services') return undefined;
-  if (table !== 'connections') return groupPath(flow, flow[table][id]?.group).at(-1);
-  const around = (end = '') => groupPath(flow, flow.processors[end]?.group);
-  const aroundTarget = around(flow.connections[id]?.to);
-  return around(flow.connections[id]?.from).findLast((group) => aroundTarget.includes(group));
-}
+import { flowView, openGroup } from './flow';
+import { select } from './selection';
+import type { Session } from './session';
 
 /** Opens the item's group, selects it and brings it into view. */
-export function reveal(item: Item) {
-  const { flow } = flowView();
+export function reveal(session: Session, item: Item) {
+  const { flow } = flowView(session);
   if (!exists(flow, item)) return;
   if (item.table !== 'services') {
-    openGroup(groupShowing(flow, item));
-    useRevealed.setState({ item });
+    openGroup(session, groupShowing(flow, item));
+    session.revealed.setState({ item });
   }
-  select(item);
+  select(session, item);
   usePreferences.setState({ inspectorOpen: true });
 }

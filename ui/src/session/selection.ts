@@ -1,19 +1,11 @@
-import { create } from 'zustand';
+import type { Item } from '../flow/items';
+import { useSelection } from './context';
+import type { Session } from './session';
 
-/** Something in the flow, by its table in the flow file and its key there. */
-export interface Item {
-  table: 'processors' | 'connections' | 'groups' | 'notes' | 'services';
-  id: string;
-}
+export const selection = (session: Session) => session.selection.getState().items;
 
-export const useSelection = create<{ items: Item[] }>(() => ({ items: [] }));
-
-export const selection = () => useSelection.getState().items;
-
-export const sameItem = (a: Item, b: Item) => a.table === b.table && a.id === b.id;
-
-export function select(chosen: Item | Item[] = []) {
-  useSelection.setState({ items: [chosen].flat() });
+export function select(session: Session, chosen: Item | Item[] = []) {
+  session.selection.setState({ items: [chosen].flat() });
 }
 
 /** The selected item, if there is exactly one. */

@@ -1,27 +1,30 @@
 import './shell.css';
-import type { ReactNode } from 'react';
+import { useEffect, type ReactNode } from 'react';
 import { Canvas } from '../canvas/Canvas';
-import { ShortcutSheet } from '../menus/ShortcutSheet';
-import { useConnectors } from '../connectors/library';
 import { Wizard } from '../connectors/Wizard';
-import { Chooser, ConfirmDialog, Locked, Toasts } from '../controls';
+import { attempt, Chooser, ConfirmDialog, Locked, Toasts } from '../controls';
 import { ConflictDialog } from '../forms/ConflictDialog';
+import { host } from '../host';
 import { Inspector } from '../inspector/Inspector';
+import { ShortcutSheet } from '../menus/ShortcutSheet';
 import { Palette } from '../palette/Palette';
 import { BottomPanel } from '../panels/BottomPanel';
 import { ConnectDialog } from '../server/ConnectDialog';
 import { DeployDialog } from '../server/DeployDialog';
-import { Gate } from '../server/SignInScreen';
 import { PathDialog } from '../server/PathDialog';
+import { SignInScreen } from '../server/SignInScreen';
+import { useActiveSession } from '../session/active';
+import { SessionContext, useWizard } from '../session/context';
+import { useFlow } from '../session/flow';
+import type { Session } from '../session/session';
 import { NewFlowDialog } from '../start/NewFlowDialog';
 import { StartScreen } from '../start/StartScreen';
-import { useFlowState } from '../session/flow';
+import { closeDialog, useDialog } from '../state/dialogs';
 import { usePreferences } from '../state/preferences';
-import { isReadOnly, useSeat } from '../state/signIn';
+import { isReadOnly, useSignIn } from '../state/signIn';
 import { Banners } from './Banners';
 import { Boundary } from './Boundary';
 import { ConsentDialog } from './ConsentDialog';
-import { closeDialog, useDialog } from '../state/dialogs';
 import { Splitter } from './Splitter';
 import { StatusBar } from './StatusBar';
 import { TopBar } from './TopBar';
@@ -71,20 +74,50 @@ function Workspace() {
   );
 }
 
-function Dialogs() {
+function WindowTitle({ flowName }: { flowName?: string }) {
+  useEffect(() => attempt(host.setTitle(flowName ? `${flowName} – Leat` : 'Leat')), [flowName]);
+  return null;
+}
+
+/** Those that concern one flow, and go when it closes. */
+function FlowDialogs() {
   const { open } = useDialog();
-  const wizard = useConnectors((state) => state.wizard);
+  const { group } = useWizard();
+  return (
+    <>
+      {open === 'deploy' && <DeployDialog />}
+      {group !== undefined && <Wizard group={group} />}
+      <PathDialog />
+      <ConsentDialog />
+      <ConflictDialog />
+    </>
+  );
+}
+
+function FlowTitle() {
+  return <WindowTitle flowName={useFlow((view) => view.flow.name)} />;
+}
+
+function OpenFlow({ session }: { session: Session }) {
+  return (
+    <SessionContext value={session}>
+      <FlowTitle />
+      <Locked value={isReadOnly()}>
+        <Workspace />
+      </Locked>
+      <FlowDialogs />
+    </SessionContext>
+  );
+}
+
+function AppDialogs() {
+  const { open } = useDialog();
   return (
     <>
       {open === 'new-flow' && <NewFlowDialog onClose={closeDialog} />}
       {open === 'shortcuts' && <ShortcutSheet onClose={closeDialog} />}
       {open === 'connect-to-watch' && <ConnectDialog purpose="watch" />}
       {open === 'connect-to-deploy' && <ConnectDialog purpose="deploy" />}
-      {open === 'deploy' && <DeployDialog />}
-      {wizard !== undefined && <Wizard group={wizard} />}
-      <PathDialog />
-      <ConsentDialog />
-      <ConflictDialog />
       <ConfirmDialog />
       <Chooser />
       <Toasts />
@@ -93,25 +126,26 @@ function Dialogs() {
 }
 
 export function App() {
-  const path = useFlowState(({ view }) => view && view.path);
-  const refusal = useSeat((state) => state.refusal);
+  const { session } = useActiveSession();
+  const refusal = useSignIn((state) => state.refusal);
   // Closing the window may still ask about this computer's own flow.
   if (refusal)
     return (
       <>
-        <Gate refusal={refusal} />
+        <SignInScreen refusal={refusal} />
         <ConfirmDialog />
       </>
     );
   return (
     <>
-      {path === null && <StartScreen />}
-      {path && (
-        <Locked value={isReadOnly()}>
-          <Workspace key={path} />
-        </Locked>
+      {session === null && (
+        <>
+          <WindowTitle />
+          <StartScreen />
+        </>
       )}
-      <Dialogs />
+      {session && <OpenFlow key={session.id} session={session} />}
+      <AppDialogs />
     </>
   );
 }

@@ -1,14 +1,14 @@
-import { api } from '../api/client';
 import { attempt, Button, Notice } from '../controls';
 import { Prose } from '../forms/Prose';
-import { SeatBanner } from '../server/ServerBanner';
+import { ServerBanner } from '../server/ServerBanner';
+import { useLive, useSession } from '../session/context';
 import { acceptOutsideEdit } from '../session/edit';
 import { showView, useFlow } from '../session/flow';
-import { useLive } from '../session/live';
 import { openPanel } from '../state/preferences';
 
 /** What holds up the whole flow. */
 export function Banners() {
+  const session = useSession();
   const fileError = useFlow((view) => view.file_error);
   const failed = useLive((live) => live.storage?.failed);
   const paused = useLive((live) => live.storage?.paused);
@@ -17,13 +17,13 @@ export function Banners() {
     <Button
       small
       title="The other text is kept beside the file, with .rejected added to its name."
-      onClick={() => attempt(api.postFlowRestore().then(showView))}
+      onClick={() => attempt(session.api.postFlowRestore().then((view) => showView(session, view)))}
     >
       Restore the file
     </Button>
   );
   const review = (fileError?.code === 'would-orphan' || fileError?.code === 'needs-consent') && (
-    <Button small onClick={() => attempt(acceptOutsideEdit())}>
+    <Button small onClick={() => attempt(acceptOutsideEdit(session))}>
       Take it up…
     </Button>
   );
@@ -34,7 +34,7 @@ export function Banners() {
   );
   return (
     <div className="shell-banners">
-      <SeatBanner />
+      <ServerBanner />
       {fileError && (
         <Notice
           tone="danger"

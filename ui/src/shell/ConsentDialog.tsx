@@ -1,9 +1,11 @@
 import { useState } from 'react';
 import { Button, Checkbox, Dialog, Notice, Select } from '../controls';
 import { formatBytes, plural } from '../design/format';
+import { nameOf } from '../flow/items';
 import type { Disposal, Flow, Question, QueueRef } from '../generated';
-import { useConsent, type Asking } from '../session/consent';
-import { nameOf, useFlow } from '../session/flow';
+import type { Asking } from '../session/consent';
+import { useConsent } from '../session/context';
+import { useFlow } from '../session/flow';
 
 function describeQueue(flow: Flow, { kind, id }: QueueRef) {
   if (kind === 'connection') return `in ${nameOf(flow, { table: 'connections', id })}`;

@@ -6,11 +6,11 @@ import type { Tone } from '../controls';
 import { describeBacklogTotal } from '../design/backlog';
 import { formatBytes, formatCount } from '../design/format';
 import type { Load, QueueRef, Rollup, StorageStatus } from '../generated';
+import { useLive, useSession } from '../session/context';
 import { showFullestQueue } from '../session/queues';
-import { mayOpenPanel } from '../state/access';
-import { useLive } from '../session/live';
-import { openPanel, type PanelTab } from '../state/preferences';
 import { reveal } from '../session/reveal';
+import { mayOpenPanel } from '../state/access';
+import { openPanel, type PanelTab } from '../state/preferences';
 
 interface FigureProps {
   opens: PanelTab;
@@ -21,6 +21,7 @@ interface FigureProps {
 }
 
 function Figure({ opens, counts, tone, children }: FigureProps) {
+  const session = useSession();
   const isOffered = mayOpenPanel(opens);
   return (
     <button
@@ -29,7 +30,7 @@ function Figure({ opens, counts, tone, children }: FigureProps) {
       data-tone={tone}
       disabled={!isOffered}
       title={isOffered ? `Open the ${opens} panel` : undefined}
-      onClick={() => (counts ? showFullestQueue(counts) : openPanel(opens))}
+      onClick={() => (counts ? showFullestQueue(session, counts) : openPanel(opens))}
     >
       {children}
     </button>
@@ -91,6 +92,7 @@ const PanelToggles = memo(function PanelToggles() {
 });
 
 export function StatusBar() {
+  const session = useSession();
   const { flow, storage, bottleneck } = useLive();
   return (
     <footer className="shell-status">
@@ -102,7 +104,7 @@ export function StatusBar() {
             className="badge bottleneck"
             data-tone="warning"
             title={bottleneck.message}
-            onClick={() => reveal({ table: 'processors', id: bottleneck.processor })}
+            onClick={() => reveal(session, { table: 'processors', id: bottleneck.processor })}
           >
             <Hourglass aria-hidden />
             <span className="truncate">{bottleneck.message}</span>

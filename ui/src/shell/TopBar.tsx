@@ -3,15 +3,15 @@ import { Fragment } from 'react';
 import { CommandButton } from '../commands/CommandButton';
 import { commandNamed, shortcutText } from '../commands/registry';
 import { Badge } from '../controls';
-import { host } from '../host';
-import { useConsent } from '../session/consent';
-import { useEditing } from '../session/edit';
-import { groupPath, nameOf, openGroup, useFlow, useFlowState } from '../session/flow';
-import { useLive } from '../session/live';
-import { isReadOnly, useSeat } from '../state/signIn';
 import { Logo } from '../controls/Logo';
+import { groupPath, nameOf } from '../flow/items';
+import { host } from '../host';
+import { useConsent, useEditing, useFlowState, useLive, useSession } from '../session/context';
+import { openGroup, useFlow } from '../session/flow';
+import { isReadOnly, useSignIn } from '../state/signIn';
 
 function Breadcrumbs() {
+  const session = useSession();
   const { flow, path, file_error } = useFlow((view) => view);
   const shown = useFlowState((state) => state.group);
   const isAsking = useConsent(({ asking }) => asking !== undefined);
@@ -26,7 +26,7 @@ function Breadcrumbs() {
             className="truncate"
             aria-current={id === shown ? 'location' : undefined}
             title={id === undefined ? path : undefined}
-            onClick={() => openGroup(id)}
+            onClick={() => openGroup(session, id)}
           >
             {id === undefined ? flow.name || 'Untitled' : nameOf(flow, { table: 'groups', id })}
           </button>
@@ -41,7 +41,7 @@ export function TopBar() {
   const undo = useFlow((view) => view.undo);
   const redo = useFlow((view) => view.redo);
   const running = useLive((live) => Boolean(live.flow?.running));
-  const caller = useSeat((state) => state.seat?.caller);
+  const caller = useSignIn((state) => state.identity?.caller);
   return (
     <header className="shell-top">
       <div className="row">

@@ -1,39 +1,33 @@
 import { api } from '../api/client';
-import { installMenus } from '../menus/menus';
-import { keptTheme, showTheme } from '../menus/view';
 import { loadConnectors } from '../connectors/library';
 import { attempt } from '../controls';
-import type { LiveEvent } from '../generated';
 import { host, type HostWindow } from '../host';
+import { installMenus } from '../menus/menus';
+import { keptTheme, showTheme } from '../menus/view';
+import { showFigures, showFlow } from '../session/active';
 import { mayLeave, openDropped } from '../start/opening';
-import { showView, useFlowState } from '../session/flow';
-import { followImportReports } from '../session/importReport';
-import { forgetFigures, takeFigures } from '../session/live';
-import { isOnServer, useSeat } from '../state/signIn';
-import { watchThresholds } from '../session/alarms';
+import { useCatalog } from '../state/catalog';
+import { isOnServer, useSignIn } from '../state/signIn';
 
 function noteLoss(cause: string) {
-  useSeat.setState({ lost: cause });
+  useSignIn.setState({ lost: cause });
   // Events also stop when the token is revoked. The answer to any request tells which it is.
-  if (!useSeat.getState().refusal) api.getSeat().catch(() => undefined);
+  if (!useSignIn.getState().refusal) api.getSeat().catch(() => undefined);
 }
 
-function takeEvent(event: LiveEvent) {
-  if (event.type === 'figures') takeFigures(event.figures);
-  else if (event.type === 'lost') noteLoss(event.cause);
-  // A server closes its flow only as it ends, and has no start screen.
-  else if (!event.view && isOnServer()) useSeat.setState({ lost: 'It is shutting down.' });
-  else {
-    useSeat.setState({ lost: undefined });
-    showView(event.view);
-  }
-  if (!useFlowState.getState().view) forgetFigures();
-}
-
-function keepTitle() {
-  useFlowState.subscribe(({ view }, before) => {
-    const name = view?.flow.name;
-    if (name !== before.view?.flow.name) attempt(host.setTitle(name ? `${name} – Leat` : 'Leat'));
+/** Figures name no flow. They belong to that of the last `flow` event. */
+function followEvents() {
+  let path: string | undefined;
+  return api.getEvents((event) => {
+    if (event.type === 'figures') showFigures(path, event.figures);
+    else if (event.type === 'lost') noteLoss(event.cause);
+    // A server closes its flow only as it ends, and has no start screen.
+    else if (!event.view && isOnServer()) useSignIn.setState({ lost: 'It is shutting down.' });
+    else {
+      useSignIn.setState({ lost: undefined });
+      path = event.view?.path;
+      showFlow(event.view);
+    }
   });
 }
 
@@ -43,35 +37,32 @@ function hideBrowserMenu(event: MouseEvent) {
   if (!inText && !getSelection()?.toString()) event.preventDefault();
 }
 
-async function takeSeat() {
+async function signIn() {
   const home = host.window && (await api.getHome());
   attempt(showTheme(home?.theme ?? keptTheme()));
-  useSeat.setState({ address: home?.is_watching && home.server ? home.server.address : location.origin });
+  useSignIn.setState({ address: home?.is_watching && home.server ? home.server.address : location.origin });
   try {
-    const [seat, catalog] = await Promise.all([api.getSeat(), api.getCatalog()]);
-    useSeat.setState({ seat });
-    useFlowState.setState({ catalog });
+    const [identity, catalog] = await Promise.all([api.getSeat(), api.getCatalog()]);
+    useSignIn.setState({ identity });
+    useCatalog.setState(catalog);
     return true;
   } catch (error) {
-    useSeat.setState({ refusal: error instanceof Error ? error : new Error(String(error)) });
+    useSignIn.setState({ refusal: error instanceof Error ? error : new Error(String(error)) });
     return false;
   }
 }
 
-async function tendWindow(own: HostWindow) {
+async function setUpWindow(own: HostWindow) {
   if (!isOnServer()) attempt(own.onFileDropped((path) => attempt(openDropped(path))));
   // A guard that outlived its page would keep the window from ever closing.
   window.addEventListener('pagehide', await own.guardClose(() => mayLeave('Stop and quit')));
 }
 
 export async function boot() {
-  keepTitle();
-  watchThresholds();
-  followImportReports();
   window.addEventListener('contextmenu', hideBrowserMenu);
-  if (!(await takeSeat())) return;
+  if (!(await signIn())) return;
   attempt(loadConnectors());
   // The menu bar takes its room from the page, so it comes before the canvas is fitted.
-  await installMenus().finally(() => api.getEvents(takeEvent));
-  if (host.window) await tendWindow(host.window);
+  await installMenus().finally(followEvents);
+  if (host.window) await setUpWindow(host.window);
 }

@@ -4,10 +4,10 @@ import { useEffect, useState } from 'react';
 import { api } from '../api/client';
 import { CommandButton } from '../commands/CommandButton';
 import { attempt, ComponentIcon } from '../controls';
+import { Logo } from '../controls/Logo';
 import { Prose } from '../forms/Prose';
 import type { Home } from '../generated';
-import { Logo } from '../controls/Logo';
-import { useCatalog } from '../session/flow';
+import { useCatalog } from '../state/catalog';
 import { openExample, openFlow } from './opening';
 
 export function StartScreen() {

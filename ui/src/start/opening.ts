@@ -5,23 +5,24 @@ import { confirm } from '../controls';
 import { plural } from '../design/format';
 import type { FlowView, NewFlowRequest } from '../generated';
 import { host } from '../host';
+import { activeSession, showFlow } from '../session/active';
 import { hasPendingText } from '../session/drafts';
 import { editsSaved } from '../session/edit';
-import { showView, useFlowState } from '../session/flow';
-import { useLive } from '../session/live';
-import { isOnServer } from '../state/signIn';
 import { openPanel } from '../state/preferences';
+import { isOnServer } from '../state/signIn';
 
 export async function mayLeave(action: string) {
-  if (hasPendingText() && !(await editsSaved())) return false;
-  const running = useFlowState.getState().view ? (useLive.getState().flow?.running ?? 0) : 0;
+  const session = activeSession();
+  if (!session) return true;
+  if (hasPendingText(session) && !(await editsSaved(session))) return false;
+  const running = session.live.getState().flow?.running ?? 0;
   if (running === 0 || isOnServer()) return true;
   const message = `${plural(running, 'component')} will stop. Queued data is kept, and the flow goes on when you open it again.`;
   return confirm({ title: 'The flow is running', message, action });
 }
 
 async function switchTo(open: () => Promise<FlowView>) {
-  if (await mayLeave('Stop and switch')) showView(await open());
+  if (await mayLeave('Stop and switch')) showFlow(await open());
 }
 
 export const createFlow = (request: NewFlowRequest) => switchTo(() => api.postFlowNew(request));
@@ -48,5 +49,5 @@ export const openDropped = (path: string) => (path.endsWith('.toml') ? openFlow(
 export async function closeFlow() {
   if (!(await mayLeave('Stop and close'))) return;
   await api.postFlowClose();
-  showView(null);
+  showFlow(null);
 }

@@ -3,9 +3,9 @@
 import { create } from 'zustand';
 import type { Seat } from '../generated';
 
-interface SeatState {
+interface SignIn {
   /** Null while the window shows this computer's flow. */
-  seat: Seat | null;
+  identity: Seat | null;
   address: string;
   /** Why the server would not let the page in. */
   refusal?: Error;
@@ -13,7 +13,7 @@ interface SeatState {
   lost?: string;
 }
 
-export const useSeat = create<SeatState>(() => ({ seat: null, address: '' }));
+export const useSignIn = create<SignIn>(() => ({ identity: null, address: '' }));
 
-export const isOnServer = () => useSeat.getState().seat !== null;
-export const isReadOnly = () => useSeat.getState().seat?.caller.role === 'read-only';
+export const isOnServer = () => useSignIn.getState().identity !== null;
+export const isReadOnly = () => useSignIn.getState().identity?.caller.role === 'read-only';

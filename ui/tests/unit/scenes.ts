@@ -20,7 +20,7 @@ interface Sketch {
   types?: Record<string, string>;
 }
 
-export function sceneOf({ nodes, wires = [], within = {}, groups = [], types = {} }: Sketch, shown?: string) {
+export function viewOf({ nodes, wires = [], within = {}, groups = [], types = {} }: Sketch) {
   const byId = <T>(ids: string[], make: (id: string) => T) => Object.fromEntries(ids.map((id) => [id, make(id)]));
   const own = (table: Record<string, string>, id: string) => (Object.hasOwn(table, id) ? table[id] : undefined);
   const ids = Object.keys(nodes).filter((id) => !groups.includes(id));
@@ -36,8 +36,10 @@ export function sceneOf({ nodes, wires = [], within = {}, groups = [], types = {
     layout: Object.fromEntries(Object.entries(nodes).flatMap(([id, at]) => (at ? [[id, at]] : []))),
   };
   const view: Partial<FlowView> = { flow: flow as Flow, problems: [], relationships: byId(ids, () => RELATIONSHIPS) };
-  return buildScene(view as FlowView, { types: {} }, shown);
+  return view as FlowView;
 }
+
+export const sceneOf = (sketch: Sketch, shown?: string) => buildScene(viewOf(sketch), { types: {} }, shown);
 
 export function pairsOf<T>(items: Iterable<T>): [T, T][] {
   return [...items].flatMap((first, index, all) => all.slice(index + 1).map((second): [T, T] => [first, second]));

@@ -1,8 +1,9 @@
 import type { Edit } from '../../generated';
+import { boundsOf, type Point } from '../../scene/geometry';
 import { edit, type EditOptions } from '../../session/edit';
 import { select } from '../../session/selection';
+import type { Session } from '../../session/session';
 import { currentScene } from '../currentScene';
-import { boundsOf, type Point } from '../../scene/geometry';
 import { keepInView } from '../view/camera';
 
 export const toPosition = ({ x, y }: Point): [number, number] => [Math.round(x), Math.round(y)];
@@ -12,15 +13,18 @@ export function moveEdit(positions: Iterable<readonly [string, Point]>): Edit {
 }
 
 /** An edit of the drawing. It first writes down the automatic positions, so that the rest stays as it is seen. */
-export function draw(label: string, edits: Edit | Edit[], options?: EditOptions) {
-  const unplaced = [...currentScene().nodes].filter(([, node]) => !node.placed);
-  return edit([unplaced.length > 0 ? moveEdit(unplaced) : [], edits].flat(), { label, ...options });
+export function draw(session: Session, label: string, edits: Edit | Edit[], options?: EditOptions) {
+  const unplaced = [...currentScene(session).nodes].filter(([, node]) => !node.placed);
+  return edit(session, [unplaced.length > 0 ? moveEdit(unplaced) : [], edits].flat(), { label, ...options });
 }
 
 /** Selects those of the nodes that are on the level shown, and brings them into view. */
-export function selectNew(ids: string[] = []) {
-  const nodes = ids.flatMap((id) => currentScene().nodes.get(id) ?? []);
+export function selectNew(session: Session, ids: string[] = []) {
+  const nodes = ids.flatMap((id) => currentScene(session).nodes.get(id) ?? []);
   if (nodes.length === 0) return;
-  select(nodes.map(({ item }) => item));
-  keepInView(boundsOf(nodes));
+  select(
+    session,
+    nodes.map(({ item }) => item),
+  );
+  keepInView(session, boundsOf(nodes));
 }

@@ -3,8 +3,8 @@
 import { useConnectors } from '../../connectors/library';
 import type { IconKind } from '../../controls';
 import type { Catalog } from '../../generated';
-import { keywordsOf, sectionOf, SECTIONS, type Section } from './sections';
 import { shapeOf, type SceneNode } from '../../scene/scene';
+import { keywordsOf, sectionOf, SECTIONS, type Section } from './sections';
 
 export interface Part {
   /** The type's name, or `Group` or `Note`. */

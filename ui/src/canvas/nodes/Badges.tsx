@@ -1,9 +1,11 @@
 import { Check, CircleAlert, Hourglass, Info, TriangleAlert, type LucideIcon } from 'lucide-react';
 import { Badge } from '../../controls';
 import { formatCount } from '../../design/format';
-import { showFullestQueue } from '../../session/queues';
-import { openPanel } from '../../state/preferences';
 import type { SceneNode } from '../../scene/scene';
+import { useSession } from '../../session/context';
+import { showFullestQueue } from '../../session/queues';
+import type { Session } from '../../session/session';
+import { openPanel } from '../../state/preferences';
 import type { NodeBadge } from './status';
 
 function iconOf({ kind, tone }: NodeBadge): LucideIcon | undefined {
@@ -13,14 +15,15 @@ function iconOf({ kind, tone }: NodeBadge): LucideIcon | undefined {
   return tone === 'danger' ? CircleAlert : tone === 'warning' ? TriangleAlert : Info;
 }
 
-function follow(node: SceneNode, { kind }: NodeBadge) {
+function follow(session: Session, node: SceneNode, { kind }: NodeBadge) {
   if (kind === 'backlog') openPanel('backlog');
   // After the click has selected the node, which would turn the panel to its first queue.
   if (kind === 'parked' || kind === 'held' || kind === 'queued')
-    setTimeout(() => showFullestQueue(kind === 'queued' ? 'connection' : kind, node.id));
+    setTimeout(() => showFullestQueue(session, kind === 'queued' ? 'connection' : kind, node.id));
 }
 
 export function Badges({ node, badges }: { node: SceneNode; badges: NodeBadge[] }) {
+  const session = useSession();
   if (badges.length === 0) return null;
   return (
     <div className="node-badges">
@@ -28,7 +31,7 @@ export function Badges({ node, badges }: { node: SceneNode; badges: NodeBadge[] 
         const { kind, tone, text, detail = text, repeats = 1 } = badge;
         const Icon = iconOf(badge);
         return (
-          <Badge key={kind} tone={tone} data-badge={kind} title={detail} onClick={() => follow(node, badge)}>
+          <Badge key={kind} tone={tone} data-badge={kind} title={detail} onClick={() => follow(session, node, badge)}>
             {Icon && <Icon aria-hidden />}
             <span className="truncate">{text}</span>
             {repeats > 1 && <span>×{formatCount(repeats)}</span>}

@@ -3,12 +3,14 @@ import { Ban, Ellipsis, Play, Square } from 'lucide-react';
 import { memo, type MouseEvent } from 'react';
 import { attempt, ComponentIcon, useDisabled } from '../../controls';
 import { formatRate } from '../../design/format';
+import { groupPath } from '../../flow/items';
 import type { RunState } from '../../generated';
-import { flowView, groupPath } from '../../session/flow';
-import { useGroupLive, useLive, useProcessorLive } from '../../session/live';
+import type { SceneNode } from '../../scene/scene';
+import { useLive, useSession } from '../../session/context';
+import { flowView } from '../../session/flow';
+import { useGroupLive, useProcessorLive } from '../../session/live';
 import { useMark } from '../../session/marks';
 import { control } from '../../session/run';
-import type { SceneNode } from '../../scene/scene';
 import type { CanvasNode } from '../view/elements';
 import { Badges } from './Badges';
 import { elementId, useIsSelected } from './identity';
@@ -25,13 +27,14 @@ const STATES = {
 } as const;
 
 const Heading = memo(function Heading({ node, state }: { node: SceneNode; state: RunState }) {
+  const session = useSession();
   const { tone, Icon, label: name, action } = STATES[state];
   const isLocked = useDisabled();
   const label = action && !isLocked ? `${name} Click to ${action}.` : name;
   function toggle(event: MouseEvent) {
     if (!action) return;
     event.stopPropagation();
-    attempt(control(action, [node.id]));
+    attempt(control(session, action, [node.id]));
   }
   return (
     <header>
@@ -74,9 +77,10 @@ function Sparkline({ counts }: { counts: number[] }) {
 
 /** Why, if this node is the flow's bottleneck or a group that holds it. */
 function useBottleneck({ id, shape }: SceneNode) {
+  const session = useSession();
   return useLive(({ bottleneck }) => {
     if (!bottleneck) return undefined;
-    const { flow } = flowView();
+    const { flow } = flowView(session);
     const ids =
       shape === 'group' ? groupPath(flow, flow.processors[bottleneck.processor]?.group) : [bottleneck.processor];
     return ids.includes(id) ? bottleneck.message : undefined;

@@ -1,20 +1,26 @@
 import { NodeResizeControl, type NodeProps, type ResizeParams } from '@xyflow/react';
 import { memo, useCallback, type KeyboardEvent } from 'react';
 import { useDraft } from '../../forms/draft';
-import { edit, editsSaved, tryEdit } from '../../session/edit';
-import { settle, useGesture } from '../gesture';
 import type { SceneNode } from '../../scene/scene';
+import { useGesture, useSession } from '../../session/context';
+import { edit, editsSaved, tryEdit } from '../../session/edit';
+import { settle } from '../gesture';
 import { focusCanvas } from '../view/camera';
 import type { CanvasNode } from '../view/elements';
 import { elementId, useIsSelected } from './identity';
 
 function NoteEditor({ node }: { node: SceneNode }) {
+  const session = useSession();
   const path = ['notes', node.id, 'text'];
-  const draft = useDraft(node.name, (value) => tryEdit({ op: 'set', path, value }, { label: 'Edit note' }), path);
+  const draft = useDraft(
+    node.name,
+    (value) => tryEdit(session, { op: 'set', path, value }, { label: 'Edit note' }),
+    path,
+  );
 
   async function close() {
-    await editsSaved();
-    if (useGesture.getState().editedNote === node.id) useGesture.setState({ editedNote: undefined });
+    await editsSaved(session);
+    if (session.gesture.getState().editedNote === node.id) session.gesture.setState({ editedNote: undefined });
   }
 
   function onKeyDown(event: KeyboardEvent) {
@@ -38,20 +44,22 @@ function NoteEditor({ node }: { node: SceneNode }) {
 }
 
 export const NoteNode = memo(function NoteNode({ id, data: { node } }: NodeProps<CanvasNode>) {
+  const session = useSession();
   const selected = useIsSelected(node.item);
   const editing = useGesture((gesture) => gesture.editedNote === id);
 
   // The control starts afresh, and drops the drag, if its callbacks change.
   const resize = useCallback(
-    (_: unknown, { width, height }: ResizeParams) => useGesture.setState({ boxes: new Map([[id, { width, height }]]) }),
-    [id],
+    (_: unknown, { width, height }: ResizeParams) =>
+      session.gesture.setState({ boxes: new Map([[id, { width, height }]]) }),
+    [session, id],
   );
   const saveSize = useCallback(
     (_: unknown, { width, height }: ResizeParams) => {
       const value = [Math.round(width), Math.round(height)];
-      void settle(edit({ op: 'set', path: ['notes', id, 'size'], value }, { label: 'Resize note' }));
+      void settle(session, edit(session, { op: 'set', path: ['notes', id, 'size'], value }, { label: 'Resize note' }));
     },
-    [id],
+    [session, id],
   );
 
   return (

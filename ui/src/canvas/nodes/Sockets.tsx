@@ -1,8 +1,9 @@
 import { Handle, Position } from '@xyflow/react';
 import { memo, type MouseEvent } from 'react';
 import { attempt } from '../../controls';
-import { offerForSocket } from '../editing/wiring';
 import type { SceneNode, Socket } from '../../scene/scene';
+import { useSession } from '../../session/context';
+import { offerForSocket } from '../editing/wiring';
 import { pointOf } from '../view/camera';
 
 const FATES = {
@@ -14,9 +15,10 @@ const FATES = {
 };
 
 export const Sockets = memo(function Sockets({ node }: { node: SceneNode }) {
+  const session = useSession();
   function offer(event: MouseEvent, socket: Socket) {
     event.stopPropagation();
-    attempt(offerForSocket(node, socket, pointOf(event)));
+    attempt(offerForSocket(session, node, socket, pointOf(event)));
   }
 
   const isCard = node.shape === 'processor' || node.shape === 'group';

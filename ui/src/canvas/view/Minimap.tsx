@@ -4,6 +4,7 @@ import { followPointer, toneOfKind } from '../../controls';
 import { themeColours, useTheme } from '../../design/theme';
 import { boundsOf, centre, contains, grown, type Box } from '../../scene/geometry';
 import type { Scene } from '../../scene/scene';
+import { useSession } from '../../session/context';
 import { centreOn, viewBox } from './camera';
 import { contextFor } from './paint';
 import type { Area } from './useArea';
@@ -17,13 +18,15 @@ function areaAround(bounds: Box): Area {
 }
 
 function ViewFrame({ area }: { area: Area }) {
+  const session = useSession();
   useViewportStore();
-  const { x, y, width, height } = viewBox();
+  const { x, y, width, height } = viewBox(session);
   const transform = `translate(${(x - area.x) * area.zoom}px, ${(y - area.y) * area.zoom}px)`;
   return <div style={{ transform, width: width * area.zoom, height: height * area.zoom }} />;
 }
 
 function Chart({ scene, bounds }: { scene: Scene; bounds: Box }) {
+  const session = useSession();
   const canvas = useRef<HTMLCanvasElement>(null);
   const area = useMemo(() => areaAround(bounds), [bounds]);
   const theme = useTheme((state) => state.shown);
@@ -42,7 +45,7 @@ function Chart({ scene, bounds }: { scene: Scene; bounds: Box }) {
   function onPointerDown(down: PointerEvent) {
     const corner = down.currentTarget.getBoundingClientRect();
     const move = ({ clientX, clientY }: { clientX: number; clientY: number }) =>
-      centreOn({ x: area.x + (clientX - corner.x) / area.zoom, y: area.y + (clientY - corner.y) / area.zoom });
+      centreOn(session, { x: area.x + (clientX - corner.x) / area.zoom, y: area.y + (clientY - corner.y) / area.zoom });
     move(down);
     followPointer(down, { move });
   }
@@ -57,7 +60,8 @@ function Chart({ scene, bounds }: { scene: Scene; bounds: Box }) {
 
 /** Shown while part of the flow is out of view. React Flow's own knows only the nodes that are mounted. */
 export function Minimap({ scene }: { scene: Scene }) {
+  const session = useSession();
   const bounds = useMemo(() => boundsOf([...scene.nodes.values()]), [scene]);
-  const allInView = useViewportStore(() => contains(viewBox(), bounds));
+  const allInView = useViewportStore(() => contains(viewBox(session), bounds));
   return scene.nodes.size === 0 || allInView ? null : <Chart scene={scene} bounds={bounds} />;
 }

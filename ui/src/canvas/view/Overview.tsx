@@ -1,8 +1,8 @@
 import { ViewportPortal } from '@xyflow/react';
 import { useLayoutEffect, useRef } from 'react';
 import { useTheme } from '../../design/theme';
-import { useLive } from '../../session/live';
 import type { Scene } from '../../scene/scene';
+import { useLive } from '../../session/context';
 import type { Selected } from './elements';
 import { contextFor, paintOverview } from './paint';
 import type { Area } from './useArea';

@@ -1,7 +1,7 @@
 /** Chooses the nodes and wires that become elements, and puts them in React Flow's terms. */
 
 import { Position, type Edge, type Node, type NodeHandle } from '@xyflow/react';
-import type { Item } from '../../session/selection';
+import type { Item } from '../../flow/items';
 import { overlaps, type Point } from '../../scene/geometry';
 import { obstaclesOf, routeOf, wiresNear } from '../../scene/lookup';
 import type { Scene, SceneNode, SceneWire, Socket } from '../../scene/scene';
@@ -27,7 +27,7 @@ export function selectedIn(items: Item[]): Selected {
 }
 
 /** Makes a value once for each key, so that React Flow sees what has not changed as the same. */
-function madeOnce<Key extends object, Value>(make: (key: Key) => Value) {
+export function madeOnce<Key extends object, Value>(make: (key: Key) => Value) {
   const made = new WeakMap<Key, Value>();
   return (key: Key) => {
     const value = made.get(key) ?? make(key);

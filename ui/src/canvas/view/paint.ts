@@ -3,11 +3,11 @@
 import { toneOfKind } from '../../controls';
 import { formatCount } from '../../design/format';
 import { themeColours } from '../../design/theme';
-import type { Live } from '../../session/live';
-import { badgesOf, summaryOf } from '../nodes/status';
 import { bottom, overlaps, right, type Box } from '../../scene/geometry';
 import { endsOf, inputPoint, outputPoint, routeOf, wiresNear } from '../../scene/lookup';
 import type { Scene, SceneNode } from '../../scene/scene';
+import type { Live } from '../../session/live';
+import { badgesOf, summaryOf } from '../nodes/status';
 import type { Selected } from './elements';
 import type { Area } from './useArea';
 

@@ -1,6 +1,7 @@
 import { useReactFlowStoreApi } from '@xyflow/react';
 import { useEffect, useState } from 'react';
 import { contains, grown, type Box } from '../../scene/geometry';
+import { useSession } from '../../session/context';
 import { viewBox, viewport } from './camera';
 
 export interface Area extends Box {
@@ -12,6 +13,7 @@ const MARGIN = 160;
 
 /** The part of the flow to draw: the view with a margin. It changes only when the view leaves it or zooms. */
 export function useArea(ready: boolean): Area | undefined {
+  const session = useSession();
   const { viewportStore } = useReactFlowStoreApi();
   const [area, setArea] = useState<Area>();
 
@@ -19,14 +21,14 @@ export function useArea(ready: boolean): Area | undefined {
     if (!ready) return;
     let drawn: Area | undefined;
     function follow() {
-      const [view, { zoom }] = [viewBox(), viewport()];
+      const [view, { zoom }] = [viewBox(session), viewport(session)];
       if (drawn?.zoom === zoom && contains(drawn, view)) return;
       drawn = { ...grown(view, MARGIN / zoom), zoom };
       setArea(drawn);
     }
     follow();
     return viewportStore.subscribe(follow);
-  }, [ready, viewportStore]);
+  }, [session, ready, viewportStore]);
 
   return area;
 }

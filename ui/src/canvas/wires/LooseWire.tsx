@@ -1,12 +1,14 @@
 import { getBezierPath, Position, type ConnectionLineComponentProps } from '@xyflow/react';
-import { landingAt } from '../editing/wiring';
 import { inputPoint, outputPoint } from '../../scene/lookup';
+import { useSession } from '../../session/context';
 import { currentScene } from '../currentScene';
+import { landingAt } from '../editing/wiring';
 
 /** A wire while it is being dragged. It clings to the socket at which it would land. */
 export function LooseWire({ fromX, fromY, toX, toY, fromHandle, fromPosition }: ConnectionLineComponentProps) {
+  const session = useSession();
   const forward = fromHandle.type === 'source';
-  const landing = landingAt(currentScene(), { x: toX, y: toY }, forward ? 'inputs' : 'outputs');
+  const landing = landingAt(currentScene(session), { x: toX, y: toY }, forward ? 'inputs' : 'outputs');
   const end = landing?.socket ? (forward ? inputPoint : outputPoint)(landing.node, landing.socket) : { x: toX, y: toY };
   const [path] = getBezierPath({
     sourceX: fromX,

@@ -2,18 +2,20 @@ import { EdgeLabelRenderer, type EdgeProps } from '@xyflow/react';
 import { memo } from 'react';
 import { Meter } from '../../controls';
 import { formatBytes, formatCount } from '../../design/format';
-import { flowView, nameOf } from '../../session/flow';
+import { nameOf } from '../../flow/items';
+import { useGesture, useSession } from '../../session/context';
+import { flowView } from '../../session/flow';
 import { useConnectionLive } from '../../session/live';
 import { useMark } from '../../session/marks';
-import { useGesture } from '../gesture';
-import { elementId, useIsSelected } from '../nodes/identity';
 import { currentScene } from '../currentScene';
+import { elementId, useIsSelected } from '../nodes/identity';
 import type { CanvasEdge } from '../view/elements';
 
 type Drawn = NonNullable<CanvasEdge['data']>;
 
 /** Being in a portal, the label still passes its clicks up to the wire. */
 function DrawnWire({ wire, path, label }: Drawn) {
+  const session = useSession();
   const item = { table: 'connections', id: wire.id } as const;
   const { queued = { flowfiles: 0, bytes: 0 }, fill_percent = 0, by_reference = 0 } = useConnectionLive(wire.id) ?? {};
   const selected = useIsSelected(item);
@@ -24,8 +26,8 @@ function DrawnWire({ wire, path, label }: Drawn) {
   const look = selected || splicing ? 'selected' : full || invalid ? 'warning' : 'plain';
   const count = formatCount(queued.flowfiles);
   const load = `${count} queued, ${formatBytes(queued.bytes)}, ${fill_percent}% full${full ? ': back pressure' : ''}`;
-  const said = [nameOf(flowView().flow, item), wire.label, load, ...wire.problems];
-  const shape = currentScene().nodes.get(wire.source)?.shape;
+  const said = [nameOf(flowView(session).flow, item), wire.label, load, ...wire.problems];
+  const shape = currentScene(session).nodes.get(wire.source)?.shape;
   // A funnel or a port has one output, whose name says nothing.
   const named = shape !== 'funnel' && shape !== 'port';
 

@@ -1,10 +1,11 @@
 import { useState } from 'react';
-import { api } from '../../api/client';
 import { attempt, Button, Dialog, EmptyState, Notice, Tabs } from '../../controls';
 import { formatBytes } from '../../design/format';
 import { Loaded } from '../../forms/Loaded';
 import { useQuery } from '../../forms/query';
 import type { ContentDiffQuery, FlowFileView } from '../../generated';
+import { useSession } from '../../session/context';
+import type { Session } from '../../session/session';
 import { Attributes } from './Attributes';
 import { firstView, type View } from './bytes';
 import { Diff } from './Diff';
@@ -21,8 +22,8 @@ const TABS: { id: View; label: string }[] = [
   { id: 'hex', label: 'Hex' },
 ];
 
-export function saveContent({ attributes, content }: Viewed) {
-  return api
+export function saveContent(session: Session, { attributes, content }: Viewed) {
+  return session.api
     .getContentDownload({ flowfile: attributes.uuid ?? '', handle: content })
     .saveAs(attributes.filename ?? 'content');
 }
@@ -37,12 +38,13 @@ interface Props {
 }
 
 export function Viewer({ flowfile, before, contentBefore, onClose }: Props) {
+  const session = useSession();
   const [view, setView] = useState<View | 'diff'>(firstView(flowfile.attributes));
   const Content = view === 'diff' ? undefined : VIEWS[view];
   const tabs = contentBefore ? [...TABS, { id: 'diff' as const, label: 'Changes' }] : TABS;
   const actions = (
     <>
-      <Button onClick={() => attempt(saveContent(flowfile))}>Save…</Button>
+      <Button onClick={() => attempt(saveContent(session, flowfile))}>Save…</Button>
       <Button variant="primary" onClick={onClose}>
         Close
       </Button>
@@ -79,8 +81,9 @@ export function Viewer({ flowfile, before, contentBefore, onClose }: Props) {
 }
 
 function Changes(handles: ContentDiffQuery) {
+  const session = useSession();
   return (
-    <Loaded query={useQuery(handles, () => api.getContentDiff(handles))} what="the changes">
+    <Loaded query={useQuery(handles, () => session.api.getContentDiff(handles))} what="the changes">
       {(text) => <Diff text={text || 'The bytes are the same.'} />}
     </Loaded>
   );

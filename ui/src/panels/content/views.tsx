@@ -1,13 +1,13 @@
 /** Content as text, JSON, a table, an image or hex. Each reads only the part that it shows. */
 
 import { useCallback, useState, type ComponentType, type ReactNode } from 'react';
-import { api } from '../../api/client';
 import { EmptyState } from '../../controls';
 import { formatBytes } from '../../design/format';
 import { Loaded } from '../../forms/Loaded';
 import { pageCount, Pager } from '../../forms/Pager';
 import { useQuery } from '../../forms/query';
 import type { ContentQuery } from '../../generated';
+import { useSession } from '../../session/context';
 import { CHARACTER_TAIL, hexDump, pageText, type View } from './bytes';
 import { indentJson } from './json';
 import { MOST_COLUMNS, MOST_ROWS, toGrid } from './table';
@@ -19,7 +19,8 @@ const PARSED_BYTES = 256 << 10;
 const IMAGE_BYTES = 16 << 20;
 
 function Bytes({ children, ...range }: ContentQuery & { children: (bytes: Uint8Array<ArrayBuffer>) => ReactNode }) {
-  const query = useQuery(range, async () => new Uint8Array(await api.getContent(range).read()));
+  const session = useSession();
+  const query = useQuery(range, async () => new Uint8Array(await session.api.getContent(range).read()));
   return (
     <Loaded query={query} what="the content">
       {children}

@@ -1,24 +1,27 @@
 import { FlaskConical } from 'lucide-react';
 import { useState } from 'react';
-import { api } from '../../api/client';
 import { attempt, Badge, Button, EmptyState, Notice, Select, toast } from '../../controls';
 import { formatCount } from '../../design/format';
+import { nameOf } from '../../flow/items';
 import { Prose } from '../../forms/Prose';
 import { useQuery } from '../../forms/query';
 import type { Case, Flow, PreviewRequest, PreviewStep } from '../../generated';
-import { pickPath } from '../../session/pickPath';
-import { nameOf, useCatalog, useFlow } from '../../session/flow';
+import { usePreview, useSession } from '../../session/context';
+import { useFlow } from '../../session/flow';
 import { useMarking } from '../../session/marks';
-import { previewSample, showPreview, usePreview } from '../../session/preview';
+import { pickPath } from '../../session/pickPath';
+import { previewSample, showPreview } from '../../session/preview';
 import { select, useSelectedItem } from '../../session/selection';
+import type { Session } from '../../session/session';
+import { useCatalog } from '../../state/catalog';
 import { DataTable, type Column } from '../DataTable';
 import { NameDialog, SpecimenDialog } from './dialogs';
 import { updateTest } from './savedTests';
 import { StepData } from './StepData';
 
-async function previewFile(at: string) {
-  const path = await pickPath('file');
-  if (path) await previewSample({ kind: 'file', at, path });
+async function previewFile(session: Session, at: string) {
+  const path = await pickPath(session, 'file');
+  if (path) await previewSample(session, { kind: 'file', at, path });
 }
 
 /** A processor and all that leads to it, the nearest first. */
@@ -31,6 +34,7 @@ function upstreamOf(flow: Flow, id: string) {
 }
 
 export function PreviewPanel() {
+  const session = useSession();
   const flow = useFlow((view) => view.flow);
   const { types } = useCatalog();
   const { sample: given } = usePreview();
@@ -46,13 +50,13 @@ export function PreviewPanel() {
 
   function startAt(id: string) {
     setChosen(id);
-    if (sample) showPreview({ ...sample, at: id });
+    if (sample) showPreview(session, { ...sample, at: id });
   }
 
   async function save(name: string) {
     if (!sample) return;
-    await api.postTestsSave({ ...sample, name });
-    usePreview.setState({ sample: { ...sample, name } });
+    await session.api.postTestsSave({ ...sample, name });
+    session.preview.setState({ sample: { ...sample, name } });
     toast(`Saved “${name}” beside the flow.`, 'ok');
   }
 
@@ -69,19 +73,19 @@ export function PreviewPanel() {
         <Button small onClick={() => setAsking('text')}>
           Paste text…
         </Button>
-        <Button small onClick={() => attempt(previewFile(at))}>
+        <Button small onClick={() => attempt(previewFile(session, at))}>
           Choose a file…
         </Button>
         <Button
           small
           disabled={source === undefined}
-          onClick={() => source !== undefined && attempt(previewSample({ kind: 'peek', at: source }))}
+          onClick={() => source !== undefined && attempt(previewSample(session, { kind: 'peek', at: source }))}
         >
           Peek at the source
         </Button>
         <span className="grow" />
         {sample?.name && (
-          <Button small title={`Update “${sample.name}”`} onClick={() => attempt(updateTest(sample))}>
+          <Button small title={`Update “${sample.name}”`} onClick={() => attempt(updateTest(session, sample))}>
             Update the test…
           </Button>
         )}
@@ -102,7 +106,7 @@ export function PreviewPanel() {
           given={sample?.input[0] ?? { attributes: { filename: 'sample.txt' } }}
           onClose={() => setAsking(undefined)}
           onDone={(specimen) =>
-            showPreview({ name: sample?.name ?? '', at, input: [specimen], pretend: sample?.pretend })
+            showPreview(session, { name: sample?.name ?? '', at, input: [specimen], pretend: sample?.pretend })
           }
         />
       )}
@@ -112,9 +116,10 @@ export function PreviewPanel() {
 }
 
 function Steps({ sample }: { sample: Case }) {
+  const session = useSession();
   const { flow, revision, parameter_set } = useFlow((view) => view);
   const request: PreviewRequest = { case: sample, typed: usePreview(({ typed }) => typed) };
-  const result = useQuery([request, revision, parameter_set], () => api.postPreview(request), {
+  const result = useQuery([request, revision, parameter_set], () => session.api.postPreview(request), {
     settleMillis: 250,
   });
   const steps = result.latest ?? [];
@@ -142,7 +147,7 @@ function Steps({ sample }: { sample: Case }) {
       ),
     },
   ];
-  const choose = ({ processor }: PreviewStep) => select({ table: 'processors', id: processor });
+  const choose = ({ processor }: PreviewStep) => select(session, { table: 'processors', id: processor });
   return (
     <div className="split preview">
       <DataTable

@@ -3,8 +3,10 @@ import { Button, Notice, Select } from '../../controls';
 import { formatBytes, formatCount } from '../../design/format';
 import { Prose } from '../../forms/Prose';
 import type { Case, Glimpse, Passage, PreviewStep } from '../../generated';
-import { useCatalog, useFlow } from '../../session/flow';
+import { useSession } from '../../session/context';
+import { useFlow } from '../../session/flow';
 import { showPreview } from '../../session/preview';
+import { useCatalog } from '../../state/catalog';
 import { SpecimenDialog } from './dialogs';
 
 const lines = (pairs: [string, string][]) => pairs.map((pair) => pair.join(': ')).join('\n');
@@ -60,6 +62,7 @@ function Flowfiles({ title, passage, from }: { title: string; passage: Passage; 
 }
 
 function Pretend({ step, sample, onClose }: { step: PreviewStep; sample: Case; onClose: () => void }) {
+  const session = useSession();
   const { processor } = step;
   const type = useFlow((view) => view.flow.processors[processor]?.type);
   const names = useCatalog().types[type ?? '']?.relationships.map(({ name }) => name) ?? [];
@@ -70,7 +73,9 @@ function Pretend({ step, sample, onClose }: { step: PreviewStep; sample: Case; o
       title="A pretend answer"
       given={sample.pretend?.find((given) => given.processor === processor)?.answer ?? {}}
       onClose={onClose}
-      onDone={(answer) => showPreview({ ...sample, pretend: [...others, { processor, relationship, answer }] })}
+      onDone={(answer) =>
+        showPreview(session, { ...sample, pretend: [...others, { processor, relationship, answer }] })
+      }
     >
       <label className="stack tight">
         Relationship

@@ -1,9 +1,9 @@
 import { ListChecks, Trash2 } from 'lucide-react';
-import { api } from '../../api/client';
 import { attempt, Badge, Button, EmptyState, IconButton } from '../../controls';
 import { plural } from '../../design/format';
 import { Loaded } from '../../forms/Loaded';
 import { useQuery } from '../../forms/query';
+import { useSession } from '../../session/context';
 import { useFlow } from '../../session/flow';
 import { showPreview } from '../../session/preview';
 import { Diff } from '../content/Diff';
@@ -11,8 +11,9 @@ import { deleteTest, updateTest } from './savedTests';
 
 /** Runs again after each edit. */
 export function TestsPanel() {
+  const session = useSession();
   const pulse = useFlow((view) => `${view.revision} ${view.parameter_set}`);
-  const run = useQuery('tests', () => api.postTestsRun(), { pulse });
+  const run = useQuery('tests', () => session.api.postTestsRun(), { pulse });
   return (
     <Loaded query={run} what="the results">
       {(results) =>
@@ -38,11 +39,11 @@ export function TestsPanel() {
                     {differences.length > 0 ? <Badge tone="danger">Failed</Badge> : <Badge tone="ok">Passed</Badge>}
                     <span className="grow truncate">{sample.name}</span>
                     {differences.length > 0 && (
-                      <Button small onClick={() => attempt(updateTest(sample).then(run.reload))}>
+                      <Button small onClick={() => attempt(updateTest(session, sample).then(run.reload))}>
                         Accept these results…
                       </Button>
                     )}
-                    <Button small variant="quiet" onClick={() => showPreview(sample)}>
+                    <Button small variant="quiet" onClick={() => showPreview(session, sample)}>
                       Open in Preview
                     </Button>
                     <IconButton
@@ -50,7 +51,7 @@ export function TestsPanel() {
                       variant="quiet"
                       icon={Trash2}
                       label={`Delete ${sample.name}`}
-                      onClick={() => attempt(deleteTest(sample).then(run.reload))}
+                      onClick={() => attempt(deleteTest(session, sample).then(run.reload))}
                     />
                   </div>
                   {differences.length > 0 && <Diff text={differences.join('\n')} />}

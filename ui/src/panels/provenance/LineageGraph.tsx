@@ -1,21 +1,24 @@
 import { useState } from 'react';
-import { api } from '../../api/client';
 import { Button, Dialog } from '../../controls';
 import { formatDuration, plural } from '../../design/format';
+import { formatMoment } from '../../design/wording';
 import { Loaded } from '../../forms/Loaded';
 import { useQuery } from '../../forms/query';
-import { formatMoment } from '../../design/wording';
 import type { Lineage, LineageNode, Side } from '../../generated';
+import { useSession } from '../../session/context';
 import { useFlow } from '../../session/flow';
+import { showProvenanceOf } from '../../session/provenance';
 import { childrenOf, generations, parentsOf } from './family';
 import { RelativesDialog, type Listing } from './RelativesDialog';
-import { showProvenanceOf } from './search';
 import { Summary } from './Summary';
 import { componentName, eventWord } from './words';
 
 const [WIDTH, GAP, LINE, PADDING] = [290, 44, 18, 42];
 
-export const useLineage = (flowfile: string) => useQuery(flowfile, () => api.getProvenanceLineage({ flowfile }));
+export const useLineage = (flowfile: string) => {
+  const session = useSession();
+  return useQuery(flowfile, () => session.api.getProvenanceLineage({ flowfile }));
+};
 
 function place(lineage: Lineage) {
   return generations(lineage).flatMap((column, depth) => {
@@ -35,6 +38,7 @@ function place(lineage: Lineage) {
 }
 
 export function LineageGraph({ flowfile, onClose }: { flowfile: string; onClose: () => void }) {
+  const session = useSession();
   const [subject, setSubject] = useState(flowfile);
   const lineage = useLineage(subject);
   const flow = useFlow((view) => view.flow);
@@ -51,7 +55,7 @@ export function LineageGraph({ flowfile, onClose }: { flowfile: string; onClose:
     const listOthers = (side: Side, drawn: string[]) => (title: string) =>
       setListing({ title, flowfile, side, except: drawn.join(',') });
     function listEvents() {
-      showProvenanceOf('flowfile', flowfile);
+      showProvenanceOf(session, 'flowfile', flowfile);
       onClose();
     }
     return (

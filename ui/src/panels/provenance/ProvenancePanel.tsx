@@ -2,17 +2,18 @@ import { ChevronLeft, ChevronRight, Ellipsis, EyeOff, History } from 'lucide-rea
 import { useState } from 'react';
 import { attempt, Button, Checkbox, EmptyState, IconButton } from '../../controls';
 import { formatBytes } from '../../design/format';
+import { formatMoment } from '../../design/wording';
 import { useDraft } from '../../forms/draft';
 import { DraftInput } from '../../forms/DraftInput';
 import { Loaded } from '../../forms/Loaded';
-import { formatMoment } from '../../design/wording';
 import type { EventView } from '../../generated';
+import { useProvenanceSearch, useSession } from '../../session/context';
 import { useFlow } from '../../session/flow';
 import { useTotals } from '../../session/live';
 import { Viewer } from '../content/Viewer';
 import { DataTable, type Column } from '../DataTable';
 import { actOnResults } from './actions';
-import { useEvents, useSearch } from './search';
+import { useEvents } from './search';
 import { SensitiveAttributes } from './SensitiveAttributes';
 import { Story } from './Story';
 import { componentName, eventWord } from './words';
@@ -30,8 +31,9 @@ interface Place {
 }
 
 export function ProvenancePanel() {
+  const session = useSession();
   const flow = useFlow((view) => view.flow);
-  const { query } = useSearch();
+  const { query } = useProvenanceSearch();
   const [lastPlace, setPlace] = useState<Place>();
   const place = lastPlace?.query === query ? lastPlace : { query, cursors: [], following: true };
   const { cursors, following, selected } = place;
@@ -47,7 +49,7 @@ export function ProvenancePanel() {
   const page = useEvents(request, marks, pulse);
   const older = page.data?.next;
 
-  const search = (text: string) => useSearch.setState({ query: text.trim() });
+  const search = (text: string) => session.provenanceSearch.setState({ query: text.trim() });
   const draft = useDraft(query, search);
   // Rows must not move on under the one that the user is reading.
   const pause = (change: Partial<Place>) => setPlace({ ...place, following: false, ...change });
@@ -104,7 +106,7 @@ export function ProvenancePanel() {
             variant="quiet"
             icon={Ellipsis}
             label="Export or replay the results"
-            onClick={() => attempt(actOnResults(query))}
+            onClick={() => attempt(actOnResults(session, query))}
           />
           <nav className="pager" aria-label="Pages">
             <IconButton

@@ -1,12 +1,12 @@
 import { useState } from 'react';
-import { api } from '../../api/client';
 import { Button, Dialog } from '../../controls';
 import { formatBytes } from '../../design/format';
+import { formatMoment } from '../../design/wording';
 import { Loaded } from '../../forms/Loaded';
 import { pageCount, Pager } from '../../forms/Pager';
 import { useQuery } from '../../forms/query';
-import { formatMoment } from '../../design/wording';
 import type { Relative, RelativesQuery } from '../../generated';
+import { useSession } from '../../session/context';
 import { DataTable, type Column } from '../DataTable';
 
 const PAGE = 100;
@@ -29,9 +29,10 @@ interface Props {
 
 /** The parts of a merged FlowFile, or the FlowFiles that were made from one. */
 export function RelativesDialog({ listing: { title, ...which }, onChoose, onClose }: Props) {
+  const session = useSession();
   const [page, setPage] = useState(0);
   const request = { ...which, offset: page * PAGE, limit: PAGE } satisfies RelativesQuery;
-  const relatives = useQuery(request, () => api.getProvenanceRelatives(request));
+  const relatives = useQuery(request, () => session.api.getProvenanceRelatives(request));
   const actions = (
     <>
       <Pager page={page} pages={pageCount(relatives.latest?.total ?? 0, PAGE)} onChange={setPage} />

@@ -3,16 +3,20 @@ import { attempt, Button, Dialog, IconButton } from '../../controls';
 import { AddByName } from '../../forms/AddByName';
 import { Prose } from '../../forms/Prose';
 import { saveSetting, toggled } from '../../forms/settings';
+import { useSession } from '../../session/context';
 import { useFlow } from '../../session/flow';
+import type { Session } from '../../session/session';
 
 const HELP =
   'Their values are masked in provenance, queues, previews and logs, and so are copies of them. Processors still ' +
   'get the real value. Names that end in `token`, `password`, `secret`, `api key` and the like are masked already. ' +
   '`*` stands for any text, and `!name` makes an exception.';
 
-const save = (names: string[]) => saveSetting(['sensitive_attributes'], names.length > 0 ? names : null);
+const save = (session: Session, names: string[]) =>
+  saveSetting(session, ['sensitive_attributes'], names.length > 0 ? names : null);
 
 export function SensitiveAttributes({ onClose }: { onClose: () => void }) {
+  const session = useSession();
   const names = useFlow((view) => view.flow.sensitive_attributes);
   return (
     <Dialog title="Sensitive attributes" onClose={onClose} actions={<Button onClick={onClose}>Close</Button>}>
@@ -27,11 +31,11 @@ export function SensitiveAttributes({ onClose }: { onClose: () => void }) {
             variant="quiet"
             icon={X}
             label={`Remove ${name}`}
-            onClick={() => attempt(save(toggled(names, name, false)))}
+            onClick={() => attempt(save(session, toggled(names, name, false)))}
           />
         </p>
       ))}
-      <AddByName noun="sensitive attribute" taken={names} add={(name) => save([...names, name])} />
+      <AddByName noun="sensitive attribute" taken={names} add={(name) => save(session, [...names, name])} />
     </Dialog>
   );
 }

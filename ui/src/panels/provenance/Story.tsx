@@ -1,18 +1,20 @@
 import { useEffect, useRef, useState } from 'react';
 import { attempt, Button } from '../../controls';
 import { formatDuration, plural } from '../../design/format';
-import { Loaded } from '../../forms/Loaded';
 import { formatMoment } from '../../design/wording';
+import { Loaded } from '../../forms/Loaded';
 import type { EventView, Flow } from '../../generated';
+import { useSession } from '../../session/context';
 import { useFlow } from '../../session/flow';
 import { useMarking } from '../../session/marks';
 import { previewSample } from '../../session/preview';
+import { showProvenanceOf } from '../../session/provenance';
+import type { Session } from '../../session/session';
 import { changedNames } from '../content/Attributes';
 import { replay } from './actions';
 import { parentsOf, storyOf } from './family';
 import { LineageGraph, useLineage } from './LineageGraph';
 import { RelativesDialog, type Listing } from './RelativesDialog';
-import { showProvenanceOf } from './search';
 import { componentName, eventWord } from './words';
 
 /** The steps that recorded these events, and the wires between them. */
@@ -22,14 +24,23 @@ function pathOf(events: EventView[], { connections }: Flow) {
   return [...[...steps].map((id) => `processors/${id}`), ...wires.map(([id]) => `connections/${id}`)];
 }
 
-function preview({ component, content, content_before, attributes, attributes_before, type }: EventView) {
+function preview(
+  session: Session,
+  { component, content, content_before, attributes, attributes_before, type }: EventView,
+) {
   // A step that brings data in is not run, so it is given what it brought.
   const handle = type === 'FETCH' ? content : (content_before?.handle ?? content);
-  return previewSample({ kind: 'content', at: component, handle, attributes: attributes_before ?? attributes });
+  return previewSample(session, {
+    kind: 'content',
+    at: component,
+    handle,
+    attributes: attributes_before ?? attributes,
+  });
 }
 
 /** The steps of the chosen event's FlowFile, from where it came to where it went. */
 export function Story({ chosen, onView }: { chosen: EventView; onView: (event: EventView) => void }) {
+  const session = useSession();
   const flow = useFlow((view) => view.flow);
   const lineage = useLineage(chosen.flowfile);
   const events = lineage.data ? storyOf(lineage.data, chosen.flowfile) : [];
@@ -93,17 +104,17 @@ export function Story({ chosen, onView }: { chosen: EventView; onView: (event: E
         <Button small onClick={() => setShowsGraph(true)}>
           Lineage
         </Button>
-        <Button small onClick={() => attempt(preview(step))}>
+        <Button small onClick={() => attempt(preview(session, step))}>
           Preview
         </Button>
-        <Button small onClick={() => attempt(replay({ event: step.id }))}>
+        <Button small onClick={() => attempt(replay(session, { event: step.id }))}>
           Replay…
         </Button>
       </div>
       {listing && (
         <RelativesDialog
           listing={listing}
-          onChoose={(part) => showProvenanceOf('flowfile', part)}
+          onChoose={(part) => showProvenanceOf(session, 'flowfile', part)}
           onClose={() => setListing(undefined)}
         />
       )}

@@ -1,7 +1,7 @@
 import { Notice } from '../../controls';
 import { formatCount, plural } from '../../design/format';
-import { Facts } from '../../forms/Facts';
 import { formatMoment } from '../../design/wording';
+import { Facts } from '../../forms/Facts';
 import type { LineageSummary, Tally } from '../../generated';
 import { useFlow } from '../../session/flow';
 import { componentName } from './words';

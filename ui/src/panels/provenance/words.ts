@@ -1,7 +1,7 @@
 /** What events and their components are called on screen. A search understands each of these words. */
 
+import { nameOf } from '../../flow/items';
 import type { EventView, Flow } from '../../generated';
-import { nameOf } from '../../session/flow';
 
 /** `ATTRIBUTES_MODIFIED` is too long for a column, and a bare `DROP` after a delivery reads as a loss. */
 export function eventWord({ type, is_finished }: EventView) {

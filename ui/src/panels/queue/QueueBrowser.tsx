@@ -1,19 +1,20 @@
 import { useState, type ReactNode } from 'react';
-import { api } from '../../api/client';
 import { attempt, Button, EmptyState } from '../../controls';
 import { formatBytes, formatCount, plural } from '../../design/format';
+import { formatLoad, formatMoment } from '../../design/wording';
 import { Loaded } from '../../forms/Loaded';
 import { pageCount, Pager } from '../../forms/Pager';
 import { useQuery } from '../../forms/query';
-import { formatLoad, formatMoment } from '../../design/wording';
 import type { ListQueueRequest, Load, QueuedView, QueueRef } from '../../generated';
+import { useSession } from '../../session/context';
 import { flowView } from '../../session/flow';
 import { previewSample } from '../../session/preview';
+import { showProvenanceOf } from '../../session/provenance';
+import { drop, dropAll, moveAll, retry, retryAll } from '../../session/queueActions';
+import type { Session } from '../../session/session';
 import { Attributes } from '../content/Attributes';
 import { saveContent, Viewer } from '../content/Viewer';
 import { DataTable, type Column } from '../DataTable';
-import { showProvenanceOf } from '../provenance/search';
-import { drop, dropAll, moveAll, retry, retryAll } from '../../session/queueActions';
 
 const PAGE = 100;
 
@@ -31,9 +32,9 @@ function remark({ flowfile, attempts, penalized_until }: Row): string {
   return notes.filter(Boolean).join(' · ');
 }
 
-function previewQueued(queue: QueueRef, { flowfile }: Row) {
-  const at = queue.kind === 'connection' ? (flowView().flow.connections[queue.id]?.to ?? '') : queue.id;
-  return previewSample({ kind: 'content', at, handle: flowfile.content, attributes: flowfile.attributes });
+function previewQueued(session: Session, queue: QueueRef, { flowfile }: Row) {
+  const at = queue.kind === 'connection' ? (flowView(session).flow.connections[queue.id]?.to ?? '') : queue.id;
+  return previewSample(session, { kind: 'content', at, handle: flowfile.content, attributes: flowfile.attributes });
 }
 
 const COLUMNS: Column<Row>[] = [
@@ -53,11 +54,12 @@ export function QueueBrowser({
   load: Load | undefined;
   chooser: ReactNode;
 }) {
+  const session = useSession();
   const [page, setPage] = useState(0);
   const [ticket, setTicket] = useState<string>();
   const [viewed, setViewed] = useState<Row>();
   const request: ListQueueRequest = { queue, offset: page * PAGE, limit: PAGE };
-  const listing = useQuery(request, () => api.postQueueList(request), {
+  const listing = useQuery(request, () => session.api.postQueueList(request), {
     pulse: load,
     restMillis: 1000,
   });
@@ -83,9 +85,9 @@ export function QueueBrowser({
           {formatLoad(total)}
         </span>
         <Pager page={page} pages={pages} onChange={setPage} />
-        {isParked && action('Retry all…', () => retryAll(queue))}
-        {action('Move all…', () => moveAll(queue))}
-        {action('Empty…', () => dropAll(queue), 'danger')}
+        {isParked && action('Retry all…', () => retryAll(session, queue))}
+        {action('Move all…', () => moveAll(session, queue))}
+        {action('Empty…', () => dropAll(session, queue), 'danger')}
       </div>
       <Loaded query={listing} what="the queue">
         {() =>
@@ -111,17 +113,20 @@ export function QueueBrowser({
                     <Button small onClick={() => setViewed(selected)}>
                       View content
                     </Button>
-                    <Button small onClick={() => attempt(saveContent(selected.flowfile))}>
+                    <Button small onClick={() => attempt(saveContent(session, selected.flowfile))}>
                       Save…
                     </Button>
-                    <Button small onClick={() => showProvenanceOf('flowfile', selected.flowfile.attributes.uuid ?? '')}>
+                    <Button
+                      small
+                      onClick={() => showProvenanceOf(session, 'flowfile', selected.flowfile.attributes.uuid ?? '')}
+                    >
                       Provenance
                     </Button>
-                    <Button small onClick={() => attempt(previewQueued(queue, selected))}>
+                    <Button small onClick={() => attempt(previewQueued(session, queue, selected))}>
                       Preview
                     </Button>
-                    {isParked && action('Retry', () => retry(queue.id, selected.ticket))}
-                    {action('Drop…', () => drop(queue, nameOfRow(selected), selected.ticket), 'danger')}
+                    {isParked && action('Retry', () => retry(session, queue.id, selected.ticket))}
+                    {action('Drop…', () => drop(session, queue, nameOfRow(selected), selected.ticket), 'danger')}
                   </div>
                 </section>
               ) : (

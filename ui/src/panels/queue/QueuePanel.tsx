@@ -1,12 +1,13 @@
 import { Layers } from 'lucide-react';
 import { EmptyState, Select } from '../../controls';
 import { formatCount } from '../../design/format';
+import { useChosenQueue, useLive, useSession } from '../../session/context';
 import { useFlow } from '../../session/flow';
-import { useLive } from '../../session/live';
-import { loadOf, queueKey, queueName, queuesWithData, showQueue, useChosenQueue } from '../../session/queues';
+import { loadOf, queueKey, queueName, queuesWithData, showQueue } from '../../session/queues';
 import { QueueBrowser } from './QueueBrowser';
 
 export function QueuePanel() {
+  const session = useSession();
   const { flow, strays } = useFlow((view) => view);
   const live = useLive();
   const { queue: wanted } = useChosenQueue();
@@ -23,7 +24,7 @@ export function QueuePanel() {
       value={queue ? queueKey(queue) : ''}
       onChange={(event) => {
         const chosen = offered.get(event.target.value);
-        if (chosen) showQueue(chosen);
+        if (chosen) showQueue(session, chosen);
       }}
     >
       {!queue && <option value="">Choose a queue</option>}

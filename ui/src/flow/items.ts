@@ -1,0 +1,46 @@
+/** The things in a flow, and how they are named and nested. */
+
+import type { Flow } from '../generated';
+
+/** Something in the flow, by its table in the flow file and its key there. */
+export interface Item {
+  table: 'processors' | 'connections' | 'groups' | 'notes' | 'services';
+  id: string;
+}
+
+export const sameItem = (a: Item, b: Item) => a.table === b.table && a.id === b.id;
+
+export const exists = (flow: Flow, { table, id }: Item) => Object.hasOwn(flow[table], id);
+
+/** Processors, groups and notes share one set of ids. */
+export function nodeItem(flow: Flow, id: string): Item {
+  const tables = ['groups', 'notes'] as const;
+  return { table: tables.find((table) => exists(flow, { table, id })) ?? 'processors', id };
+}
+
+export function nameOf(flow: Flow, { table, id }: Item): string {
+  if (table === 'notes') return 'Note';
+  if (table !== 'connections') return flow[table][id]?.name ?? id;
+  const connection = flow.connections[id];
+  if (!connection) return id;
+  const [from, to] = [connection.from, connection.to].map((end) => flow.processors[end]?.name ?? end);
+  return `${from} → ${to}`;
+}
+
+/** A group and those around it, outermost first. */
+export function groupPath(flow: Flow, group: string | undefined): string[] {
+  const path: string[] = [];
+  for (let id = group; id !== undefined && !path.includes(id); id = flow.groups[id]?.group) {
+    if (exists(flow, { table: 'groups', id })) path.unshift(id);
+  }
+  return path;
+}
+
+/** The group in whose view an item is drawn: for a wire, the innermost that holds both ends. */
+export function groupShowing(flow: Flow, { table, id }: Item): string | undefined {
+  if (table === 'services') return undefined;
+  if (table !== 'connections') return groupPath(flow, flow[table][id]?.group).at(-1);
+  const around = (end = '') => groupPath(flow, flow.processors[end]?.group);
+  const aroundTarget = around(flow.connections[id]?.to);
+  return around(flow.connections[id]?.from).findLast((group) => aroundTarget.includes(group));
+}
