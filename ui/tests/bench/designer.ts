@@ -3,8 +3,8 @@
 import { dirname, join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { afterAll, expect, test } from 'vitest';
-import { Key, until, withDesk, type Desk, type LeatWindow } from '../window/harness';
-import { spawnTethered } from '../window/harness/tethered';
+import { Key, until, withSandbox, type Sandbox, type LeatWindow } from '../window/harness';
+import { spawnGroup } from '../window/harness/processGroup';
 import { BINARY } from '../window/harness/window';
 import { gridFlow, PROBE } from './flows';
 import { LinesJob } from './lines';
@@ -25,9 +25,9 @@ async function inTurns<T>(both: [T, T], measure: (one: T) => Promise<number>) {
   return [median(rounds.map(([first]) => first)), median(rounds.map(([, second]) => second))] as const;
 }
 
-async function openRunning(desk: Desk, count: number, kind: 'busy' | 'idle', more?: string) {
-  desk.makeFolder('empty');
-  const window = await desk.open({ flow: desk.write('grid.flow.toml', gridFlow(count, kind, more)) });
+async function openRunning(sandbox: Sandbox, count: number, kind: 'busy' | 'idle', more?: string) {
+  sandbox.makeFolder('empty');
+  const window = await sandbox.open({ flow: sandbox.write('grid.flow.toml', gridFlow(count, kind, more)) });
   await drawn(window);
   await post(window, 'control', { action: 'start', nodes: Array.from({ length: count }, (_, index) => `p${index}`) });
   const running = `${count.toLocaleString('en')} running`;
@@ -50,8 +50,8 @@ async function reportPanning(window: LeatWindow, what: string, radius: number, t
 }
 
 test('2,000 live nodes', () =>
-  withDesk(async (desk) => {
-    const window = await openRunning(desk, 2000, 'busy', PROBE);
+  withSandbox(async (sandbox) => {
+    const window = await openRunning(sandbox, 2000, 'busy', PROBE);
     await window.click('[data-command="view.actual-size"]');
     await reportPanning(window, 'Panning 2,000 live nodes at 100%', 500, 50);
 
@@ -67,34 +67,34 @@ test('2,000 live nodes', () =>
   }));
 
 test('500 live nodes, all in view', () =>
-  withDesk(async (desk) => {
-    const window = await openRunning(desk, 500, 'busy');
+  withSandbox(async (sandbox) => {
+    const window = await openRunning(sandbox, 500, 'busy');
     await several(2, () => window.click('[data-command="view.zoom-out"]'));
     await reportPanning(window, 'Panning 500 live nodes, all in view', 60, 30);
   }));
 
 test('opening 2,000 nodes against 20', () =>
-  withDesk(async (desk) => {
-    const grid = (count: number) => desk.write(`grid-${count}.flow.toml`, gridFlow(count, 'busy'));
+  withSandbox(async (sandbox) => {
+    const grid = (count: number) => sandbox.write(`grid-${count}.flow.toml`, gridFlow(count, 'busy'));
     const flows: [string, string] = [grid(2000), grid(20)];
     const ratio = (large: number, small: number) =>
       `${(large / small).toFixed(1)} times (${large.toFixed(0)} and ${small.toFixed(0)} ms)`;
 
     const [large, small] = await inTurns(flows, async (flow) => {
-      const window = await desk.open({ flow });
+      const window = await sandbox.open({ flow });
       await drawn(window);
       const age = ageMillis(window.pid);
       await window.kill('SIGTERM');
       return age;
     });
     report('Starting the app on 2,000 nodes against 20', ratio(large, small), '≤ 2 times', large <= 2 * small);
-    const window = await desk.open();
+    const window = await sandbox.open();
     report('The same in a window that is up', ratio(...(await inTurns(flows, (flow) => openMillis(window, flow)))));
   }));
 
 test('an idle window', () =>
-  withDesk(async (desk) => {
-    const window = await openRunning(desk, 500, 'idle');
+  withSandbox(async (sandbox) => {
+    const window = await openRunning(sandbox, 500, 'idle');
     await window.click('[data-command="view.actual-size"]');
     await pause(4000);
     const [before, millis] = [cpuMillis(window.pid), 12_000];
@@ -104,9 +104,9 @@ test('an idle window', () =>
   }));
 
 test('a flow at full speed, without the window and with it', () =>
-  withDesk(async (desk) => {
-    const [first, second] = [new LinesJob(desk, 'command'), new LinesJob(desk, 'window')];
-    const command = spawnTethered([join(dirname(BINARY), 'leat'), 'run', first.flow], { env: desk.env });
+  withSandbox(async (sandbox) => {
+    const [first, second] = [new LinesJob(sandbox, 'command'), new LinesJob(sandbox, 'window')];
+    const command = spawnGroup([join(dirname(BINARY), 'leat'), 'run', first.flow], { env: sandbox.env });
     command.stderr.resume();
     await first.linesPerSecond(1);
     // As many lines as take about four seconds here, and a million at most.
@@ -115,7 +115,7 @@ test('a flow at full speed, without the window and with it', () =>
     const alone = await rateOf(first);
     command.stdin.end();
 
-    const window = await desk.open({ flow: second.flow });
+    const window = await sandbox.open({ flow: second.flow });
     await window.click('[data-command="flow.start"]');
     await several(2, (round) => second.linesPerSecond(1 + 3 * round));
     const watched = await rateOf(second);

@@ -3,7 +3,7 @@
 import { readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { setTimeout as pause } from 'node:timers/promises';
 import { expect } from 'vitest';
-import type { Desk } from '../window/harness';
+import type { Sandbox } from '../window/harness';
 
 const LINES_A_BUNDLE = 5000;
 const GIVE_UP_MILLIS = 60_000;
@@ -50,25 +50,25 @@ export class LinesJob {
   private fed = 0;
 
   constructor(
-    private readonly desk: Desk,
+    private readonly sandbox: Sandbox,
     private readonly folder: string,
   ) {
-    for (const name of ['in', 'out']) desk.makeFolder(`${folder}/${name}`);
-    this.flow = desk.write(`${folder}/lines.flow.toml`, `leat = 1\n${FLOW}`);
+    for (const name of ['in', 'out']) sandbox.makeFolder(`${folder}/${name}`);
+    this.flow = sandbox.write(`${folder}/lines.flow.toml`, `leat = 1\n${FLOW}`);
   }
 
   /** From when the file appears in the input folder until the last bundle is in the output folder. */
   async linesPerSecond(bundles: number): Promise<number> {
-    const { desk, folder } = this;
+    const { sandbox, folder } = this;
     const count = 2 * bundles * LINES_A_BUNDLE;
-    const staged = desk.write(`${folder}/staged`, Array.from({ length: count }, line).join(''));
+    const staged = sandbox.write(`${folder}/staged`, Array.from({ length: count }, line).join(''));
     const written = () =>
-      readdirSync(desk.path(folder, 'out'))
+      readdirSync(sandbox.path(folder, 'out'))
         .filter((name) => !name.startsWith('.'))
-        .map((name) => desk.path(folder, 'out', name));
+        .map((name) => sandbox.path(folder, 'out', name));
 
     const start = performance.now();
-    renameSync(staged, desk.path(folder, 'in', `${++this.fed}.jsonl`));
+    renameSync(staged, sandbox.path(folder, 'in', `${++this.fed}.jsonl`));
     while (written().length < bundles && performance.now() - start < GIVE_UP_MILLIS) await pause(20);
     const seconds = (performance.now() - start) / 1000;
 

@@ -24,7 +24,15 @@ export function viewOf({ nodes, wires = [], within = {}, groups = [], types = {}
   const byId = <T>(ids: string[], make: (id: string) => T) => Object.fromEntries(ids.map((id) => [id, make(id)]));
   const own = (table: Record<string, string>, id: string) => (Object.hasOwn(table, id) ? table[id] : undefined);
   const ids = Object.keys(nodes).filter((id) => !groups.includes(id));
-  const settings = { properties: {}, dynamic: {}, terminate: [], disabled: false, members: {} };
+  const settings = {
+    properties: {},
+    dynamic: {},
+    terminate: [],
+    disabled: false,
+    primary_only: false,
+    unresolved: {},
+    members: {},
+  };
   const flow: Partial<Flow> = {
     notes: {},
     groups: byId(groups, (id) => ({ group: own(within, id) })),

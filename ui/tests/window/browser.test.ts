@@ -1,8 +1,8 @@
 /** What only a browser has: tokens, roles, the server's folders, reloads and its own refusals. */
 
 import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest';
-import { body, node, output } from './board';
-import { button, Desk, field, Key, tab, text, type LeatWindow } from './harness';
+import { body, node, output } from './fixture';
+import { button, Sandbox, field, Key, tab, text, type LeatWindow } from './harness';
 import { LEAT, serve, type Served } from './harness/served';
 
 const FILE = 'orders.flow.toml';
@@ -19,21 +19,21 @@ connections.got = { from = "get", on = ["success"], to = "query" }
 layout = { get = [0, 0], query = [400, 0], inner = [0, 200], why = [400, 200] }
 `;
 
-let desk: Desk;
+let sandbox: Sandbox;
 let server: Served;
 let page: LeatWindow;
 
 beforeAll(async () => {
-  desk = await Desk.create();
-  desk.makeFolder('in/today');
-  server = await serve(desk, desk.write(FILE, FLOW), 'data');
-  page = await desk.browse(server.url);
+  sandbox = await Sandbox.create();
+  sandbox.makeFolder('in/today');
+  server = await serve(sandbox, sandbox.write(FILE, FLOW), 'data');
+  page = await sandbox.browse(server.url);
 });
-beforeEach(({ onTestFailed }) => onTestFailed(() => desk.recordFailure()));
-afterAll(() => desk.close());
+beforeEach(({ onTestFailed }) => onTestFailed(() => sandbox.recordFailure()));
+afterAll(() => sandbox.close());
 
 const token = (...words: string[]) =>
-  desk.execute(LEAT, 'token', words[0] ?? '', desk.path(FILE), '--data', desk.path('data'), ...words.slice(1));
+  sandbox.execute(LEAT, 'token', words[0] ?? '', sandbox.path(FILE), '--data', sandbox.path('data'), ...words.slice(1));
 
 async function signIn(secret = server.token) {
   await page.driver.switchTo().newWindow('tab');
@@ -86,7 +86,7 @@ test('a read-only token has no control that would change something', async () =>
   await page.click(body('get'));
   for (const key of [Key.DELETE, 's', 'n', 'a']) await page.press(key);
   await page.press(Key.CONTROL, Key.ARROW_DOWN);
-  await page.hands.click(await page.centre(body('why')), 2);
+  await page.input.click(await page.centre(body('why')), 2);
   expect(await page.texts('dialog, .note textarea')).toEqual([]);
   expect(await page.run('return posts')).toEqual([]);
 });
@@ -114,13 +114,13 @@ test('folders are chosen on the server, and a reload stays in the open group', a
   await page.find(button('today', '.path-entries'));
   await page.screenshot('folder-picker');
   await page.click(button('Choose'));
-  await expect.poll(() => page.text(field('Folder', 'dialog'))).toBe(desk.path('in'));
+  await expect.poll(() => page.text(field('Folder', 'dialog'))).toBe(sandbox.path('in'));
   await page.click(button('Finish later'));
 
   await page.click(tab('Storage'));
   await page.click(button('More folders for content'));
-  await page.fill(field('Path'), desk.makeFolder('more'));
-  await expect.poll(() => desk.read(FILE)).toContain(desk.path('more'));
+  await page.fill(field('Path'), sandbox.makeFolder('more'));
+  await expect.poll(() => sandbox.read(FILE)).toContain(sandbox.path('more'));
 
   await page.click(button('Open', '.inspector'));
   await page.find(node('put'));
@@ -137,7 +137,7 @@ test('typing over coloured SQL stays within the content security policy', async 
   await page.press(Key.CONTROL, 'a');
   await page.type(`select 1${Key.ENTER}as one `);
   await page.press(Key.CONTROL, Key.ENTER);
-  await expect.poll(() => desk.read(FILE)).toMatch(/select 1(\\n|\n)as one /);
+  await expect.poll(() => sandbox.read(FILE)).toMatch(/select 1(\\n|\n)as one /);
   expect(await page.run('return violations')).toEqual([]);
 });
 

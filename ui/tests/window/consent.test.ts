@@ -2,10 +2,10 @@
 
 import { expect, test } from 'vitest';
 import type { FlowView, QueueListing } from '../../src/generated';
-import { Board, body, node, wire } from './board';
+import { Fixture, body, node, wire } from './fixture';
 import { button, field, Key, tab, text } from './harness';
 
-const board = new Board();
+const fixture = new Fixture();
 
 const CHAIN = `leat = 1
 processors.make = { type = "GenerateFlowFile", schedule.every = "1 day" }
@@ -17,9 +17,9 @@ connections.tagged = { from = "tag", on = ["success"], to = "put" }
 connections.spare = { from = "idle", on = ["success"], to = "put" }
 `;
 
-const control = (action: string, ...nodes: string[]) => board.api('control', { action, nodes });
+const control = (action: string, ...nodes: string[]) => fixture.api('control', { action, nodes });
 const queued = async (id: string) =>
-  (await board.api<QueueListing>('queue/list', { queue: { kind: 'connection', id } })).total.flowfiles;
+  (await fixture.api<QueueListing>('queue/list', { queue: { kind: 'connection', id } })).total.flowfiles;
 
 async function make(count: number) {
   await control('run-once', 'make');
@@ -28,7 +28,7 @@ async function make(count: number) {
 
 /** With `tag` running, and one FlowFile behind it. */
 async function openChain() {
-  const window = await board.open(CHAIN);
+  const window = await fixture.open(CHAIN);
   await control('start', 'tag');
   await make(1);
   return window;
@@ -55,11 +55,11 @@ test('a drop is called off if someone else has edited, and asks again if more ha
   await window.click(body('tag'));
   await window.press(Key.DELETE);
   await window.find(button('Drop it and go on'));
-  const { revision } = await board.api<FlowView>('flow');
-  await board.api('flow/edits', { revision, edits: [{ op: 'set', path: ['name'], value: 'Theirs' }] });
+  const { revision } = await fixture.api<FlowView>('flow');
+  await fixture.api('flow/edits', { revision, edits: [{ op: 'set', path: ['name'], value: 'Theirs' }] });
   await window.click(button('Drop it and go on'));
   await window.find(text(/The flow changed in the meantime/));
-  expect([(await board.flow()).name, await queued('tagged')]).toEqual(['Theirs', 1]);
+  expect([(await fixture.flow()).name, await queued('tagged')]).toEqual(['Theirs', 1]);
   await window.click(button('Dismiss'));
 
   await window.click(body('tag'));
@@ -78,7 +78,7 @@ test('a drop is called off if someone else has edited, and asks again if more ha
 
 test('an outside edit that removes a queue with data is taken up from its banner', async () => {
   const window = await openChain();
-  board.write(CHAIN.replace('connections.tagged', 'connections.renamed'));
+  fixture.write(CHAIN.replace('connections.tagged', 'connections.renamed'));
   await window.find(button('Take it up…'));
   await window.screenshot('consent-banner');
   await window.click(button('Take it up…'));
@@ -99,7 +99,7 @@ test('Empty and Move all take the FlowFiles that they counted, and no later ones
   await window.find(text('Dropped 1 FlowFile.'));
 
   await window.click(button('Move all…'));
-  await board.pick('idle');
+  await fixture.pick('idle');
   await window.find(text(/This moves 1 FlowFile/, 'dialog'));
   await window.screenshot('consent-move-all');
   await make(2);
@@ -109,7 +109,7 @@ test('Empty and Move all take the FlowFiles that they counted, and no later ones
 });
 
 test('Retry all takes the FlowFiles that it counted', async () => {
-  const window = await board.open(`leat = 1
+  const window = await fixture.open(`leat = 1
 processors.make = { type = "GenerateFlowFile", schedule.every = "1 day", properties.custom_text = "{" }
 processors.split = { type = "SplitJson", properties.jsonpath_expression = "$", terminate = ["split"] }
 connections.made = { from = "make", on = ["success"], to = "split" }
@@ -123,15 +123,15 @@ connections.made = { from = "make", on = ["success"], to = "split" }
   await window.click(body('split'));
   await window.click(tab('Queue'));
   await window.click(button('Retry all…'));
-  await window.find(text(/This hands 1 FlowFile/, 'dialog'));
+  await window.find(text(/This input 1 FlowFile/, 'dialog'));
   await park(2);
   await window.click(button('Retry all', 'dialog'));
   await window.find(text('Retrying 1 FlowFile.'));
 });
 
 test('the window says first that a source would read everything again, or that the set in force would go', async () => {
-  board.desk.write('listed/order', 'three sacks');
-  const window = await board.open(`leat = 1
+  fixture.sandbox.write('listed/order', 'three sacks');
+  const window = await fixture.open(`leat = 1
 parameters.inbox = "../elsewhere"
 parameter_sets.live.inbox = "../listed"
 processors.list = { type = "ListFile", properties = { input_directory = "#{inbox}", settle_time = "0 sec" } }
@@ -160,7 +160,7 @@ connections.listed = { from = "list", on = ["success"], to = "put" }
 });
 
 test('a grouped flow holds no more than it did', async () => {
-  const window = await board.open(
+  const window = await fixture.open(
     CHAIN.replace('1 day', '1 ms').replace('to = "tag"', 'to = "tag", max_flowfiles = 20'),
   );
   await window.click(body('tag'));
@@ -174,19 +174,19 @@ test('a grouped flow holds no more than it did', async () => {
 });
 
 test('Table to Parquet is applied with no keychain, and leaves nothing behind when it is deleted', async () => {
-  const window = await board.open('leat = 1\n');
-  const empty = await board.flow();
-  await window.hands.click(await window.centre('.canvas'), 2);
-  await board.pick('Table to Parquet');
+  const window = await fixture.open('leat = 1\n');
+  const empty = await fixture.flow();
+  await window.input.click(await window.centre('.canvas'), 2);
+  await fixture.pick('Table to Parquet');
   await window.fill(field('Database URL'), 'sqlite:shop.db');
   await window.fill(field('Table', 'dialog'), 'orders');
   await window.click(button('Next'));
   await window.fill(field('Folder', 'dialog'), '../tables');
   await window.click(button('Apply'));
   await window.gone('dialog');
-  expect((await board.api<FlowView>('flow')).problems).toEqual([]);
+  expect((await fixture.api<FlowView>('flow')).problems).toEqual([]);
 
   await window.click(body('table-to-parquet'));
   await window.press(Key.DELETE);
-  await expect.poll(board.flow).toEqual(empty);
+  await expect.poll(fixture.flow).toEqual(empty);
 });

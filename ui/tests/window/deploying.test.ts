@@ -2,8 +2,8 @@
 
 import { expect, test } from 'vitest';
 import type { QueueListing } from '../../src/generated';
-import { node } from './board';
-import { button, field, Key, text, withDesk } from './harness';
+import { node } from './fixture';
+import { button, field, Key, text, withSandbox } from './harness';
 import { serve } from './harness/served';
 
 const FLOW = `leat = 1
@@ -13,8 +13,8 @@ connections.old = { from = "make", on = ["success"], to = "put" }
 `;
 
 test('a deployment moves the data of a queue that it removes on the server', () =>
-  withDesk(async (desk) => {
-    const server = await serve(desk, desk.write('there/test.flow.toml', FLOW), 'data');
+  withSandbox(async (sandbox) => {
+    const server = await serve(sandbox, sandbox.write('there/test.flow.toml', FLOW), 'data');
     const headers = { authorization: `Bearer ${server.token}`, 'content-type': 'application/json' };
     const post = (route: string, request: object) =>
       fetch(`${server.url}/api/v1/${route}`, { method: 'POST', headers, body: JSON.stringify(request) });
@@ -26,7 +26,7 @@ test('a deployment moves the data of a queue that it removes on the server', () 
     await expect.poll(() => queued('old')).toBe(1);
 
     const next = FLOW.replace('connections.old', 'connections.new');
-    const window = await desk.open({ flow: desk.write('here/test.flow.toml', next) });
+    const window = await sandbox.open({ flow: sandbox.write('here/test.flow.toml', next) });
     await window.find(node('make'));
     await window.press(Key.CONTROL, 'k');
     await window.find('.chooser input');
@@ -39,5 +39,5 @@ test('a deployment moves the data of a queue that it removes on the server', () 
     await window.screenshot('consent-deploy');
     await window.click(button('Move it and go on'));
     await window.find(text('The server has this flow now.'));
-    expect([desk.read('there/test.flow.toml'), await queued('new')]).toEqual([next, 1]);
+    expect([sandbox.read('there/test.flow.toml'), await queued('new')]).toEqual([next, 1]);
   }));

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
 import type { Viewport } from '../../src/generated';
-import { Board, body, node, THREE_STEPS, wire } from './board';
+import { Fixture, body, node, THREE_STEPS, wire } from './fixture';
 import { button, field, Key, text as words } from './harness';
 
-const board = new Board();
-const { wires, flow, text, selected } = board;
+const fixture = new Fixture();
+const { wires, flow, text, selected } = fixture;
 
 const TWO_QUEUES = THREE_STEPS.replace(
   '[layout]',
@@ -12,22 +12,22 @@ const TWO_QUEUES = THREE_STEPS.replace(
 );
 
 test('a flow can be drawn, wired and started by keyboard alone, and a screen reader is told where it is', async () => {
-  const window = await board.open('leat = 1\n');
+  const window = await fixture.open('leat = 1\n');
   const spoken = () =>
     window.run<string>(
       `return document.getElementById(document.activeElement.getAttribute('aria-activedescendant'))?.ariaLabel`,
     );
   await window.press('a');
-  await board.pick('GenerateFlowFile');
+  await fixture.pick('GenerateFlowFile');
   await expect.poll(selected).toEqual(['generate-flow-file']);
   await window.press('a');
-  await board.pick('UpdateAttribute');
+  await fixture.pick('UpdateAttribute');
   await expect.poll(selected).toEqual(['update-attribute']);
 
   await window.press(Key.ARROW_UP);
   await expect.poll(spoken).toMatch(/^Generate flow file, GenerateFlowFile, invalid/);
   await window.press('c');
-  await board.pick('update');
+  await fixture.pick('update');
   await expect.poll(spoken).toMatch(/stopped/);
   await window.press('s');
   await window.press('w');
@@ -35,8 +35,8 @@ test('a flow can be drawn, wired and started by keyboard alone, and a screen rea
 });
 
 test('deleting a wire with data asks first, and can move the data to another', async () => {
-  const window = await board.open(TWO_QUEUES);
-  await board.runOnce('make', 'make-tag');
+  const window = await fixture.open(TWO_QUEUES);
+  await fixture.runOnce('make', 'make-tag');
   await window.click(wire('make-tag'));
   await window.press(Key.DELETE);
   await window.click(button('Cancel', 'dialog'));
@@ -52,7 +52,7 @@ test('deleting a wire with data asks first, and can move the data to another', a
 
 test('a full queue shows back pressure and names the bottleneck, and can be deleted while it is being fed', async () => {
   const limited = TWO_QUEUES.replace('to = "tag"', 'to = "tag"\nmax_flowfiles = 3');
-  const window = await board.open(
+  const window = await fixture.open(
     limited.replace('"GenerateFlowFile"', '"GenerateFlowFile"\nschedule.every = "10 ms"'),
   );
   await window.click(`${node('make')} .node-state`);
@@ -68,12 +68,12 @@ test('a full queue shows back pressure and names the bottleneck, and can be dele
 });
 
 test('an outside edit appears, and a broken one is named and can be put right', async () => {
-  const window = await board.open();
+  const window = await fixture.open();
   const renamed = THREE_STEPS.replace('[processors.tag]', '[processors.tag]\nname = "<i>Tagged</i>"');
-  board.write(renamed);
+  fixture.write(renamed);
   await expect.poll(() => window.text(`${node('tag')} .node-name`)).toBe('<i>Tagged</i>');
 
-  board.write(renamed.replace('terminate', 'terminat'));
+  fixture.write(renamed.replace('terminate', 'terminat'));
   await expect.poll(() => window.text('.shell-banners')).toContain('terminate');
   await window.click(button('Restore the file'));
   await window.gone('.shell-banners .notice');
@@ -90,7 +90,7 @@ function crowd() {
 }
 
 test('from far away the flow is painted, and its nodes can still be dragged', async () => {
-  const window = await board.open(crowd());
+  const window = await fixture.open(crowd());
   await window.find('canvas.overview');
   await window.press(Key.ARROW_RIGHT);
   const [id = ''] = await selected();
@@ -98,18 +98,18 @@ test('from far away the flow is painted, and its nodes can still be dragged', as
   await window.press(Key.ESCAPE);
   await window.gone('.node');
 
-  await window.hands.hover(place);
+  await window.input.hover(place);
   await window.drag(body(id), { x: place.x, y: place.y + 220 });
   await expect.poll(async () => (await flow()).layout[id]?.[1]).toBeGreaterThan((before?.[1] ?? 0) + 600);
 });
 
 test('search goes to a component inside a group, and the view is as it was when the flow is opened again', async () => {
-  const window = await board.open(crowd());
+  const window = await fixture.open(crowd());
   await window.press(Key.CONTROL, 'k');
-  await board.pick('needle');
+  await fixture.pick('needle');
   await expect.poll(selected).toEqual(['needle']);
   await window.press('+');
-  await expect.poll(() => board.api<Viewport | null>('flow/viewport')).toMatchObject({ group: 'hay', zoom: 1.25 });
+  await expect.poll(() => fixture.api<Viewport | null>('flow/viewport')).toMatchObject({ group: 'hay', zoom: 1.25 });
   const place = await window.centre(node('needle'));
 
   await window.press(Key.CONTROL, 'w');
@@ -118,7 +118,7 @@ test('search goes to a component inside a group, and the view is as it was when 
 });
 
 test('the sheet lists the shortcuts, and keys typed into a field are not shortcuts', async () => {
-  const window = await board.open();
+  const window = await fixture.open();
   await window.click(body('spare'));
   await window.click(field('Find a component'));
   await window.type(`tn${Key.BACK_SPACE}${Key.BACK_SPACE}`);

@@ -2,10 +2,10 @@
 
 import { existsSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { Board, body, node } from './board';
+import { Fixture, body, node } from './fixture';
 import { button, field, Key, text } from './harness';
 
-const board = new Board();
+const fixture = new Fixture();
 
 const FLOW = `leat = 1
 processors.get = { type = "GetFile", properties.input_directory = "in" }
@@ -17,18 +17,18 @@ notes.why = { text = "first" }
 `;
 
 async function typeOver(label: string, words: string) {
-  await board.window.click(field(label));
-  await board.window.press(Key.CONTROL, 'a');
-  await board.window.type(words);
+  await fixture.window.click(field(label));
+  await fixture.window.press(Key.CONTROL, 'a');
+  await fixture.window.type(words);
 }
 
 async function editOutside(before: string, after: string) {
-  board.write(board.text().replace(before, after));
-  await expect.poll(async () => JSON.stringify(await board.flow())).toContain(after);
+  fixture.write(fixture.text().replace(before, after));
+  await expect.poll(async () => JSON.stringify(await fixture.flow())).toContain(after);
 }
 
 test('an open note follows an outside edit, and shows both texts if it was typed in', async () => {
-  const window = await board.open(FLOW);
+  const window = await fixture.open(FLOW);
   await window.click(body('why'));
   await window.press(Key.ENTER);
   await window.find(field('Text of the note'));
@@ -36,7 +36,7 @@ test('an open note follows an outside edit, and shows both texts if it was typed
   await expect.poll(() => window.text(field('Text of the note'))).toBe('second');
   await window.press(Key.ESCAPE);
   await window.gone(field('Text of the note'));
-  expect(board.text()).toBe(FLOW.replace('first', 'second'));
+  expect(fixture.text()).toBe(FLOW.replace('first', 'second'));
 
   await window.press(Key.ENTER);
   await typeOver('Text of the note', 'mine');
@@ -50,7 +50,7 @@ test('an open note follows an outside edit, and shows both texts if it was typed
 });
 
 test('a field that someone else changed asks, also when it is left for another component', async () => {
-  const window = await board.open(FLOW);
+  const window = await fixture.open(FLOW);
   await window.click(body('put'));
   await typeOver('Directory', 'mine');
   await editOutside('../out', 'theirs');
@@ -64,12 +64,12 @@ test('a field that someone else changed asks, also when it is left for another c
   await window.find(button('Keep theirs'));
   await window.press(Key.ESCAPE);
   await window.find(text(/Not saved: mine/));
-  expect(board.text()).toContain('"newer"');
+  expect(fixture.text()).toContain('"newer"');
   await window.click(button('Dismiss'));
 });
 
 test('F5 in a field starts the flow with what the field shows, and not at all if that is refused', async () => {
-  const window = await board.open(FLOW);
+  const window = await fixture.open(FLOW);
   await window.click('[data-wire="made"]');
   await typeOver('Most bytes', 'lots');
   await window.press(Key.F5);
@@ -80,18 +80,18 @@ test('F5 in a field starts the flow with what the field shows, and not at all if
   await window.click(body('put'));
   await typeOver('Directory', '../right');
   await window.press(Key.F5);
-  await expect.poll(() => existsSync(board.desk.path('right', 'made'))).toBe(true);
-  expect(existsSync(board.desk.path('out'))).toBe(false);
+  await expect.poll(() => existsSync(fixture.sandbox.path('right', 'made'))).toBe(true);
+  expect(existsSync(fixture.sandbox.path('out'))).toBe(false);
 });
 
 test('after Enter on a component or in the palette, typing goes into its first setting', async () => {
-  const window = await board.open(FLOW);
+  const window = await fixture.open(FLOW);
   async function typeAndSave(words: string) {
     await window.find('.shell-inspector [role=textbox]:focus');
     await window.press(Key.CONTROL, 'a');
     await window.type(words + Key.ENTER);
   }
-  const processor = async (id: string) => (await board.flow()).processors[id];
+  const processor = async (id: string) => (await fixture.flow()).processors[id];
   await window.click(body('get'));
   await window.press(Key.ENTER);
   await typeAndSave('data');
@@ -105,7 +105,7 @@ test('after Enter on a component or in the palette, typing goes into its first s
 });
 
 test('the wizard asks about a setting that someone else changed while it was open', async () => {
-  const window = await board.open(`leat = 1
+  const window = await fixture.open(`leat = 1
 parameters.to = "first"
 groups.maker.connector.steps.only = { title = "Target", fields.to.label = "Folder" }
 `);
@@ -116,14 +116,14 @@ groups.maker.connector.steps.only = { title = "Target", fields.to.label = "Folde
   await window.click(button('Apply'));
   await expect.poll(() => window.texts('dialog textarea')).toEqual(['theirs', 'mine']);
   await window.click(button('Save mine'));
-  await expect.poll(board.text).toContain('"mine"');
+  await expect.poll(fixture.text).toContain('"mine"');
 });
 
 test('a second restore keeps the first rejected text', async () => {
-  const window = await board.open(FLOW);
-  const { path } = await board.api<{ path: string }>('flow');
+  const window = await fixture.open(FLOW);
+  const { path } = await fixture.api<{ path: string }>('flow');
   for (const broken of ['one thought', 'another']) {
-    board.write(broken);
+    fixture.write(broken);
     await window.click(button('Restore the file'));
     await window.gone('.shell-banners .notice');
   }

@@ -1,14 +1,14 @@
 import { expect, test } from 'vitest';
-import { Board, body, node, output, THREE_STEPS, wire } from './board';
+import { Fixture, body, node, output, THREE_STEPS, wire } from './fixture';
 import { button, Key } from './harness';
 
-const board = new Board();
-const { wires, flow, text, selected } = board;
+const fixture = new Fixture();
+const { wires, flow, text, selected } = fixture;
 const layout = async () => (await flow()).layout;
 
 test('a drag moves a node on the grid and changes one line, and undo and redo restore the text', async () => {
-  const window = await board.open();
-  await window.drag(await board.beside('spare', 0, 0), await board.beside('spare', 203, 108));
+  const window = await fixture.open();
+  await window.drag(await fixture.beside('spare', 0, 0), await fixture.beside('spare', 203, 108));
   await expect.poll(text).not.toBe(THREE_STEPS);
   const moved = text();
   expect(moved.split('\n').filter((line) => !THREE_STEPS.includes(line))).toEqual([
@@ -22,7 +22,7 @@ test('a drag moves a node on the grid and changes one line, and undo and redo re
 });
 
 test('a wire dropped anywhere on a node connects to it, and on its own node makes a loop', async () => {
-  const window = await board.open();
+  const window = await fixture.open();
   await window.drag(output('tag'), body('spare'));
   await expect.poll(wires).toEqual(['make → tag', 'tag → spare']);
   expect((await flow()).processors.tag?.terminate).toEqual([]);
@@ -31,9 +31,9 @@ test('a wire dropped anywhere on a node connects to it, and on its own node make
 });
 
 test('a wire dropped on empty canvas adds a component and connects it, in one undo step', async () => {
-  const window = await board.open();
-  await window.drag(output('spare'), await board.beside('spare', 190, 90));
-  await board.pick('put file');
+  const window = await fixture.open();
+  await window.drag(output('spare'), await fixture.beside('spare', 190, 90));
+  await fixture.pick('put file');
   await expect.poll(wires).toContain('spare → put-file');
   await window.find(node('put-file'));
   await window.press(Key.CONTROL, 'z');
@@ -41,16 +41,16 @@ test('a wire dropped on empty canvas adds a component and connects it, in one un
 });
 
 test('a double click adds a component at the pointer', async () => {
-  const window = await board.open();
-  const place = await board.beside('spare', -260, 110);
-  await window.hands.click(place, 2);
-  await board.pick('LogAttribute');
+  const window = await fixture.open();
+  const place = await fixture.beside('spare', -260, 110);
+  await window.input.click(place, 2);
+  await fixture.pick('LogAttribute');
   const middle = await window.centre(node('log-attribute'));
   expect(Math.hypot(middle.x - place.x, middle.y - place.y)).toBeLessThan(10);
 });
 
 test('a node dropped on a wire is spliced in, and deleting it can join the wire again', async () => {
-  const window = await board.open();
+  const window = await fixture.open();
   await window.drag(body('spare'), wire('make-tag'));
   await expect.poll(wires).toEqual(['make → spare', 'spare → tag']);
   await window.find(`${output('spare')}[data-fate=wired]`);
@@ -59,14 +59,14 @@ test('a node dropped on a wire is spliced in, and deleting it can join the wire 
 });
 
 test('a component dragged from the palette onto a wire is spliced in', async () => {
-  const window = await board.open();
+  const window = await fixture.open();
   await window.drag('[data-palette-type=Funnel]', wire('make-tag'));
   await expect.poll(wires).toEqual(['funnel → tag', 'make → funnel']);
 });
 
 test('the end of a wire can be moved, and its queue goes with it', async () => {
-  const window = await board.open();
-  await board.runOnce('make', 'make-tag');
+  const window = await fixture.open();
+  await fixture.runOnce('make', 'make-tag');
   await window.click(wire('make-tag'));
   await window.drag('.react-flow__edgeupdater-target', body('spare'));
   await expect.poll(wires).toEqual(['make → spare']);
@@ -74,14 +74,14 @@ test('the end of a wire can be moved, and its queue goes with it', async () => {
 });
 
 test('a box selects what it touches, which can then be aligned and moved together', async () => {
-  const window = await board.open();
-  await window.drag(await board.beside('spare', -130, 80), await board.beside('tag', 0, 0), Key.SHIFT);
+  const window = await fixture.open();
+  await window.drag(await fixture.beside('spare', -130, 80), await fixture.beside('tag', 0, 0), Key.SHIFT);
   await expect.poll(selected).toEqual(['tag', 'spare']);
   await window.press('l');
   await window.click(button(/^Align left edges/));
   await expect.poll(layout).toEqual({ make: [0, 0], tag: [280, 0], spare: [280, 200] });
 
-  await window.drag(await board.beside('spare', 0, 0), await board.beside('spare', 100, 60));
+  await window.drag(await fixture.beside('spare', 0, 0), await fixture.beside('spare', 100, 60));
   await expect.poll(async () => (await layout()).tag).not.toEqual([280, 0]);
   const { make, tag: [x, y] = [0, 0], spare } = await layout();
   expect([make, spare]).toEqual([
@@ -91,13 +91,13 @@ test('a box selects what it touches, which can then be aligned and moved togethe
 });
 
 test('copying gives flow-file text, and pasting and duplicating bring the wires along', async () => {
-  const window = await board.open();
+  const window = await fixture.open();
   await window.click(body('make'));
   await window.press(Key.CONTROL, 'a');
   await window.press(Key.CONTROL, 'c');
   await expect.poll(() => window.run('return navigator.clipboard.readText()')).toContain('[connections.make-tag]');
 
-  await board.open('leat = 1\n');
+  await fixture.open('leat = 1\n');
   await window.press(Key.CONTROL, 'v');
   await expect.poll(wires).toEqual(['make → tag']);
   await expect.poll(selected).toHaveLength(3);
@@ -106,18 +106,18 @@ test('copying gives flow-file text, and pasting and duplicating bring the wires 
 });
 
 test('a flow with no layout is laid out, and Tidy straightens one that has', async () => {
-  const window = await board.open(THREE_STEPS.split('[layout]')[0]);
+  const window = await fixture.open(THREE_STEPS.split('[layout]')[0]);
   const [make, tag] = [await window.centre(node('make')), await window.centre(node('tag'))];
   expect([tag.x > make.x + 200, tag.y]).toEqual([true, make.y]);
 
-  await board.open(THREE_STEPS.replace('tag = [560, 0]', 'tag = [-300, 90]'));
+  await fixture.open(THREE_STEPS.replace('tag = [560, 0]', 'tag = [-300, 90]'));
   await window.click('[data-command="arrange.tidy"]');
   await expect.poll(layout).toMatchObject({ make: [-300, 0], tag: [30, 0] });
 });
 
 test('grouping keeps the queue, shows it on the group, and can be entered and undone', async () => {
-  const window = await board.open();
-  await board.runOnce('make', 'make-tag');
+  const window = await fixture.open();
+  await fixture.runOnce('make', 'make-tag');
   await window.click(body('tag'));
   await window.press(Key.CONTROL, 'g');
   await expect.poll(() => window.text('[data-shape=group] [data-badge=queued]')).toMatch(/^1 queued/);
@@ -132,18 +132,18 @@ test('grouping keeps the queue, shows it on the group, and can be entered and un
 });
 
 test('a note is written in place, and its text is never markup', async () => {
-  const window = await board.open();
+  const window = await fixture.open();
   await window.press('n');
   await window.find('.note textarea');
   await window.type('<b>bold</b>');
   await window.press(Key.ESCAPE);
   await expect.poll(() => window.text('.note p')).toBe('<b>bold</b>');
-  await window.drag('.note .react-flow__resize-control', await board.beside('note', 180, 90));
+  await window.drag('.note .react-flow__resize-control', await fixture.beside('note', 180, 90));
   await expect.poll(async () => (await flow()).notes.note?.size?.[0]).toBeGreaterThan(280);
 });
 
 test('a click on an output can end its relationship', async () => {
-  const window = await board.open();
+  const window = await fixture.open();
   await window.click(output('spare'));
   await window.click(button(/^End success here/));
   await window.find(`${node('spare')}[data-state=stopped]`);

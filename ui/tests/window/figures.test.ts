@@ -4,16 +4,16 @@ import { rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import type { FlowView } from '../../src/generated';
-import { Board, body, node } from './board';
+import { Fixture, body, node } from './fixture';
 import { button, field, Key, tab, text } from './harness';
 
-const board = new Board();
+const fixture = new Fixture();
 const STATUS = '.shell-status';
 
 test('listed, held, failed and parked FlowFiles are each counted where they are', async () => {
-  for (const name of ['a', 'b', 'c']) board.desk.write(`in/${name}.json`, '{"a": 1 2 3}');
-  board.desk.write('out/a.json', 'in the way');
-  const window = await board.open(`leat = 1
+  for (const name of ['a', 'b', 'c']) fixture.sandbox.write(`in/${name}.json`, '{"a": 1 2 3}');
+  fixture.sandbox.write('out/a.json', 'in the way');
+  const window = await fixture.open(`leat = 1
 [processors]
 list = { type = "ListFile", properties = { input_directory = "../in", settle_time = "0 sec" } }
 fetch = { type = "FetchFile" }
@@ -24,13 +24,13 @@ listed = { from = "list", on = ["success"], to = "fetch" }
 fetched = { from = "fetch", on = ["success"], to = "put" }
 saved = { from = "put", on = ["success"], to = "merge" }
 `);
-  await board.api('control', { action: 'start', nodes: ['list'] });
+  await fixture.api('control', { action: 'start', nodes: ['list'] });
   await expect.poll(() => window.text(STATUS)).toMatch(/Queued 3[^]*Backlog (≥ )?3 files/);
   await window.click(button(/^Backlog/, STATUS));
   await window.find(text(/waiting in the flow to be fetched: 3 files/));
   await window.screenshot('listed');
 
-  await board.api('control', { action: 'start' });
+  await fixture.api('control', { action: 'start' });
   await expect.poll(() => window.text(`${node('put')} footer`)).toBe('0/s · 2 done · 1 failed');
   await expect.poll(() => window.text(STATUS)).toMatch(/Held 2[^]*Parked 1[^]*Nothing left at the sources/);
   await window.click(body('fetch'));
@@ -45,15 +45,15 @@ saved = { from = "put", on = ["success"], to = "merge" }
   await window.screenshot('not-json');
   await window.press(Key.ESCAPE);
 
-  rmSync(board.desk.path('out/a.json'));
-  await board.api('queue/retry', { processor: 'put' });
+  rmSync(fixture.sandbox.path('out/a.json'));
+  await fixture.api('queue/retry', { processor: 'put' });
   await expect.poll(() => window.text(STATUS)).toContain('Held 3');
   await window.gone(`${node('put')} [data-tone=danger]`);
 });
 
 test('Verify lapses when another set comes into force, and the wizard shows that set', async () => {
-  board.desk.makeFolder('there');
-  const window = await board.open(`leat = 1
+  fixture.sandbox.makeFolder('there');
+  const window = await fixture.open(`leat = 1
 parameters.from = "../there"
 parameter_sets.live.from = "../elsewhere"
 groups.intake.connector.steps.only = { title = "Source", fields.from.label = "Folder" }
@@ -62,7 +62,7 @@ processors.get = { type = "GetFile", terminate = ["success"], properties.input_d
   await window.click(body('get'));
   await window.click(button('Verify'));
   await window.find('.verify output[data-tone=ok]');
-  await board.api('flow/parameter-set', { name: 'live' });
+  await fixture.api('flow/parameter-set', { name: 'live' });
   await expect.poll(() => window.text('.verify output[data-tone=neutral]')).toContain('have changed');
 
   await window.click(body('intake'));
@@ -77,7 +77,7 @@ processors.tag = { type = "UpdateAttribute", dynamic.order = "7" }
 processors.call = { type = "InvokeHTTP", terminate = ["Response"], properties.http_url = "http://127.0.0.1:9/${path}/\${order}" }
 connections.tagged = { from = "tag", on = ["success"], to = "call" }
 `;
-  const window = await board.open(flow('orders'));
+  const window = await fixture.open(flow('orders'));
   await window.click(tab('Preview'));
   await window.click(button('Paste text…'));
   await window.click(button('Use it'));
@@ -89,45 +89,50 @@ connections.tagged = { from = "tag", on = ["success"], to = "call" }
   await window.find(button('Update the test…'));
   await window.screenshot('would-run-with');
 
-  board.write(flow('wrong'));
+  fixture.write(flow('wrong'));
   await window.click(tab('Tests'));
   await expect.poll(() => window.text('[aria-label=Tests]')).toMatch(/Failed[^]*http_url/);
   await window.screenshot('failed-test');
   await window.click(button('Accept these results…'));
   await window.click(button('Update', 'dialog'));
   await window.find(text('Passed'));
-  const file = join(dirname((await board.api<FlowView>('flow')).path), 'test.tests.toml');
-  expect(await board.desk.execute('cat', file)).toContain('/wrong/');
+  const file = join(dirname((await fixture.api<FlowView>('flow')).path), 'test.tests.toml');
+  expect(await fixture.sandbox.execute('cat', file)).toContain('/wrong/');
   await window.click(button('Delete Calls'));
   await window.click(button('Delete', 'dialog'));
   await window.find(text('This flow has no tests'));
 });
 
 test('a double click in the palette adds one component, and a broken file is shown with its line', async () => {
-  const window = await board.open('leat = 1\n');
-  await window.hands.click(await window.centre('[data-palette-type=PutFile]'), 2);
+  const window = await fixture.open('leat = 1\n');
+  await window.input.click(await window.centre('[data-palette-type=PutFile]'), 2);
   await window.find(node('put-file'));
   await window.run(
     `const part = document.querySelector('[data-palette-type=ListFile]'); part.click(); part.click(); part.click();`,
   );
   await window.find(node('list-file-3'));
-  expect(Object.keys((await board.flow()).processors)).toEqual(['put-file', 'list-file', 'list-file-2', 'list-file-3']);
+  expect(Object.keys((await fixture.flow()).processors)).toEqual([
+    'put-file',
+    'list-file',
+    'list-file-2',
+    'list-file-3',
+  ]);
   expect(await window.texts('.toasts [data-tone=danger]')).toEqual([]);
 
-  board.write('leat = 1\n\nname = \n');
+  fixture.write('leat = 1\n\nname = \n');
   await expect.poll(() => window.text('.shell-banners')).toContain('Line 3: ');
   await window.screenshot('broken-file');
 });
 
 test('the key button keeps Bearer, and a missing keychain is explained in plain words', async () => {
-  const window = await board.open(`leat = 1
+  const window = await fixture.open(`leat = 1
 processors.call = { type = "InvokeHTTP", properties.http_url = "http://127.0.0.1:9/", dynamic.Authorization = "Bearer abc" }
 `);
   await window.click(body('call'));
-  await window.hands.hover(await window.centre(field('Authorization')));
+  await window.input.hover(await window.centre(field('Authorization')));
   await window.click(button('Keep Authorization as a secret'));
   await expect.poll(() => window.text('[aria-label="New secret"] .notice')).toContain('(it is not running, or does');
   await window.screenshot('bearer');
   await window.click(button('Use the secret'));
-  await expect.poll(board.text).toContain('"Bearer #{call_authorization}"');
+  await expect.poll(fixture.text).toContain('"Bearer #{call_authorization}"');
 });

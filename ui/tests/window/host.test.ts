@@ -2,8 +2,8 @@
 
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { node, THREE_STEPS } from './board';
-import { until, withDesk } from './harness';
+import { node, THREE_STEPS } from './fixture';
+import { until, withSandbox } from './harness';
 import { BINARY } from './harness/window';
 
 test('with no display it says so, and names the way out', () => {
@@ -13,16 +13,16 @@ test('with no display it says so, and names the way out', () => {
 });
 
 test.each(['SIGTERM', 'SIGINT'] as const)('%s ends it cleanly, and it opens again as it was left', (signal) =>
-  withDesk(async (desk) => {
-    const flow = desk.write('steps.flow.toml', THREE_STEPS);
-    let window = await desk.open({ flow });
+  withSandbox(async (sandbox) => {
+    const flow = sandbox.write('steps.flow.toml', THREE_STEPS);
+    let window = await sandbox.open({ flow });
     await window.click(`${node('tag')} .node-state`);
     await window.find(`${node('tag')}[data-state=running]`);
-    await desk.xdotool('getwindowfocus', 'windowsize', '1200', '800');
+    await sandbox.xdotool('getwindowfocus', 'windowsize', '1200', '800');
     await expect.poll(() => window.run('return innerWidth')).toBe(1200);
     expect(await window.kill(signal)).toBe(0);
 
-    window = await desk.open({ flow });
+    window = await sandbox.open({ flow });
     await expect.poll(() => window.run('return innerWidth')).toBe(1200);
     await window.find(`${node('tag')}[data-state=running]`);
     await window.find(`${node('make')}[data-state=stopped]`);
@@ -30,18 +30,18 @@ test.each(['SIGTERM', 'SIGINT'] as const)('%s ends it cleanly, and it opens agai
 );
 
 test('a malformed flow is named with its line, and left as it is', () =>
-  withDesk(async (desk) => {
+  withSandbox(async (sandbox) => {
     const broken = 'leat = 1\n[processors.a\n';
-    const window = await desk.open({ flow: desk.write('broken.flow.toml', broken) });
-    await until('the message', () => desk.xdotool('search', '--onlyvisible', '--name', 'could not be opened'));
+    const window = await sandbox.open({ flow: sandbox.write('broken.flow.toml', broken) });
+    await until('the message', () => sandbox.xdotool('search', '--onlyvisible', '--name', 'could not be opened'));
     expect(window.log).toMatch(/broken\.flow\.toml.*2/);
-    expect(desk.read('broken.flow.toml')).toBe(broken);
+    expect(sandbox.read('broken.flow.toml')).toBe(broken);
   }));
 
 test('the page runs no inline script, loads nothing foreign and cannot be left', () =>
-  withDesk(async (desk) => {
-    const window = await desk.open();
-    const elsewhere = `file://${desk.write('elsewhere.html', '<title>Elsewhere</title>')}`;
+  withSandbox(async (sandbox) => {
+    const window = await sandbox.open();
+    const elsewhere = `file://${sandbox.write('elsewhere.html', '<title>Elsewhere</title>')}`;
     await window.run(`
       window.refused = [];
       addEventListener('securitypolicyviolation', (event) => refused.push(event.effectiveDirective));

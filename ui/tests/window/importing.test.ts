@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { node } from './board';
-import { button, Key, tab, text, withDesk } from './harness';
+import { node } from './fixture';
+import { button, Key, tab, text, withSandbox } from './harness';
 
 const step = (identifier: string, type: string, y: number, properties: object, more = {}) => ({
   identifier,
@@ -29,10 +29,10 @@ const DEFINITION = JSON.stringify({
 });
 
 test('an imported flow is stopped, its report leads to what needs doing, and it then runs', () =>
-  withDesk(async (desk) => {
-    const window = await desk.open();
+  withSandbox(async (sandbox) => {
+    const window = await sandbox.open();
     await window.click(button('Import from NiFi…'));
-    await window.answerDialog(desk.write('definition.json', DEFINITION));
+    await window.answerDialog(sandbox.write('definition.json', DEFINITION));
     await window.find(`${node('make')}[data-state=stopped]`);
     await expect.poll(() => window.text('[aria-label="Import report"]')).toContain('Directory kept');
 
@@ -51,6 +51,6 @@ test('an imported flow is stopped, its report leads to what needs doing, and it 
     await window.gone(tab('Import'));
     await window.press(Key.F5);
     await expect
-      .poll(() => desk.execute('grep', '-rh', '', desk.path('home/leat/flows/from-nifi/kept')).catch(() => ''))
+      .poll(() => sandbox.execute('grep', '-rh', '', sandbox.path('home/leat/flows/from-nifi/kept')).catch(() => ''))
       .toBe('hello');
   }));

@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { Board, body, node, THREE_STEPS, wire } from './board';
+import { Fixture, body, node, THREE_STEPS, wire } from './fixture';
 import { button, field, Key, tab, text } from './harness';
 
-const board = new Board();
+const fixture = new Fixture();
 const INSPECTOR = '.inspector';
-const processor = async (id: string) => (await board.flow()).processors[id];
+const processor = async (id: string) => (await fixture.flow()).processors[id];
 
 const SORTER = `leat = 1
 [parameters]
@@ -24,14 +24,14 @@ to = "put"
 `;
 
 async function inspect(id: string, flow?: string, page = 'Settings') {
-  const window = await board.open(flow);
+  const window = await fixture.open(flow);
   await window.click(body(id));
   await window.click(tab(page, INSPECTOR));
   return window;
 }
 
 test('a problem leads to its field, and goes when the field is filled in', async () => {
-  const window = await board.open(SORTER);
+  const window = await fixture.open(SORTER);
   await window.click(tab(/^Problems/));
   await window.click(text('put › Directory'));
   await expect.poll(() => window.run('return document.activeElement.ariaLabel')).toBe('Directory');
@@ -39,7 +39,7 @@ test('a problem leads to its field, and goes when the field is filled in', async
 
   await window.type(`out${Key.ENTER}`);
   await window.find(text('No problems'));
-  expect(board.text()).toBe(SORTER.replace('"PutFile"\n', '"PutFile"\nproperties.directory = "out"\n'));
+  expect(fixture.text()).toBe(SORTER.replace('"PutFile"\n', '"PutFile"\nproperties.directory = "out"\n'));
 });
 
 test('text is kept when another node is clicked, and Escape takes it back', async () => {
@@ -53,8 +53,8 @@ test('text is kept when another node is clicked, and Escape takes it back', asyn
 
 test('an expression is completed and tried on a queued FlowFile as it is typed', async () => {
   const flow = THREE_STEPS.replace('"GenerateFlowFile"', '"GenerateFlowFile"\ndynamic.customer = "acme"');
-  const window = await board.open(flow);
-  await board.runOnce('make', 'make-tag');
+  const window = await fixture.open(flow);
+  await fixture.runOnce('make', 'make-tag');
   await window.click(body('tag'));
   await window.click(tab('Settings'));
   await window.fill(field(/^New /, INSPECTOR), 'shout');
@@ -80,8 +80,8 @@ test('services are made from their fields, and SQL is tried on a queued FlowFile
     '"UpdateAttribute"\nterminate = ["success"]',
     '"QueryRecord"\nterminate = ["kept"]\ndynamic.kept = "SELECT * FROM FLOWFILE"',
   );
-  const window = await board.open(flow);
-  await board.runOnce('make', 'make-tag');
+  const window = await fixture.open(flow);
+  await fixture.runOnce('make', 'make-tag');
   await window.click(body('tag'));
   await window.choose(field('Record reader'), 'New CSVReader');
   await window.choose(field('Record writer'), 'New JsonRecordSetWriter');
@@ -99,11 +99,11 @@ test('services are made from their fields, and SQL is tried on a queued FlowFile
 });
 
 test('a connection takes thresholds, an order and an expiry, and a bad size is refused in place', async () => {
-  const window = await board.open();
+  const window = await fixture.open();
   await window.click(wire('make-tag'));
   await window.fill(field('Most bytes'), 'lots');
   await expect.poll(() => window.text('.field-error')).toContain('not a size');
-  expect(board.text()).toBe(THREE_STEPS);
+  expect(fixture.text()).toBe(THREE_STEPS);
 
   await window.fill(field('Most bytes'), '2');
   await window.choose(field('Unit of Most bytes'), 'MB');
@@ -112,7 +112,7 @@ test('a connection takes thresholds, an order and an expiry, and a bad size is r
   await window.fill(field('Priority attribute'), 'rank');
   await window.fill(field('Expire after'), '3 min');
   await expect
-    .poll(async () => (await board.flow()).connections['make-tag'])
+    .poll(async () => (await fixture.flow()).connections['make-tag'])
     .toMatchObject({
       max_bytes: '2 MB',
       max_flowfiles: 50,
@@ -155,11 +155,11 @@ test('Verify tries the real folder, and clearing the state lists its files again
   const window = await inspect('list', SORTER);
   await window.click(button('Verify'));
   await window.find('.verify [data-tone=danger]');
-  board.desk.write('verified/a.txt', 'a');
+  fixture.sandbox.write('verified/a.txt', 'a');
   await window.click(field('Input directory'));
   await window.press(Key.CONTROL, 'a');
   // With no Enter: the click itself saves the text.
-  await window.type(board.desk.path('verified'));
+  await window.type(fixture.sandbox.path('verified'));
   await window.click(button('Verify'));
   await window.find('.verify [data-tone=ok]');
 
@@ -183,23 +183,23 @@ test('a parameter set changes what a property comes to', async () => {
   await window.fill(field('Value of inbox in production'), 'real');
   await window.choose(field('Set in force'), 'Run with production');
   await expect.poll(() => window.text('.editor-aside')).toBe('real');
-  expect((await board.flow()).parameters).toEqual({ inbox: 'in' });
+  expect((await fixture.flow()).parameters).toEqual({ inbox: 'in' });
 });
 
 test('a sink group shows which of its sinks is down and which took over', async () => {
   const flow = THREE_STEPS.replace('"UpdateAttribute"\nterminate = ["success"]', '"SinkGroup"');
   const window = await inspect('tag', flow);
-  const blocked = `${board.desk.write('a-file', '')}/not-a-folder`;
+  const blocked = `${fixture.sandbox.write('a-file', '')}/not-a-folder`;
   for (const [member, folder, priority] of [
     ['put-file', blocked, '9'],
     ['put-file-2', 'spare', '1'],
   ] as const) {
     await window.click(button('Add a sink'));
-    await board.pick('PutFile');
+    await fixture.pick('PutFile');
     await window.fill(field('Priority', `[data-member="${member}"]`), priority);
     await window.fill(field('Directory', `[data-member="${member}"]`), folder);
   }
-  await board.runOnce('make', 'make-tag');
+  await fixture.runOnce('make', 'make-tag');
   await window.click(body('tag'));
   await window.click(button('Start', INSPECTOR));
   await expect.poll(() => window.text('.member[data-member="put-file"]')).toMatch(/Down.*0 delivered/s);
@@ -216,6 +216,6 @@ test("NiFi's way with text that is no number is shown, and can be switched off",
   const window = await inspect('put', SORTER.replace('"PutFile"\n', `"PutFile"\n${lenient}`));
   await window.click(button(/^Advanced .* 1 set/, INSPECTOR));
   await window.choose(field('Invalid number'), 'Fail');
-  await expect.poll(() => board.text()).not.toContain(lenient);
+  await expect.poll(() => fixture.text()).not.toContain(lenient);
   await window.screenshot('invalid-number');
 });

@@ -1,9 +1,9 @@
 import { readFileSync, rmSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { Board, body, node, wire } from './board';
+import { Fixture, body, node, wire } from './fixture';
 import { button, field, Key, tab, text } from './harness';
 
-const board = new Board();
+const fixture = new Fixture();
 const ROWS = '[aria-label="Queued FlowFiles"] tbody tr';
 const EVENTS = '[aria-label="Provenance events"] tbody tr';
 const MARKUP = '<img src=x id=injected>';
@@ -29,7 +29,7 @@ const generating = (count: number, folder = 'out') =>
   );
 
 async function runSourceOnce(flow: string, count: number) {
-  const window = await board.open(flow);
+  const window = await fixture.open(flow);
   await window.click(body('from'));
   await window.click(button('Run once'));
   await window.click(`${wire('queue')}[data-queued="${count}"]`);
@@ -41,9 +41,9 @@ let inboxes = 0;
 
 /** Queues one real file, and opens it in the viewer by keyboard. */
 async function view(name: string, content: string | Uint8Array) {
-  const inbox = board.desk.makeFolder(`inbox-${++inboxes}`);
-  board.desk.write(`inbox-${inboxes}/${name}`, content);
-  const window = await board.open(twoSteps(`type = "GetFile"\nproperties.input_directory = "${inbox}"`, ''));
+  const inbox = fixture.sandbox.makeFolder(`inbox-${++inboxes}`);
+  fixture.sandbox.write(`inbox-${inboxes}/${name}`, content);
+  const window = await fixture.open(twoSteps(`type = "GetFile"\nproperties.input_directory = "${inbox}"`, ''));
   await window.click(`${node('from')} .node-state`);
   await window.click(`${wire('queue')}[data-queued="1"]`);
   await window.click(tab('Queue'));
@@ -92,9 +92,9 @@ test('large content is read a page at a time, and saved whole', async () => {
   expect((await window.text('.content-text')).length).toBeLessThan(70_000);
 
   await window.click(button('Save…', 'dialog'));
-  await window.answerDialog(board.desk.path('saved.txt'));
+  await window.answerDialog(fixture.sandbox.path('saved.txt'));
   await window.find(text(/^Saved /));
-  expect(readFileSync(board.desk.path('saved.txt'), 'utf8') === content).toBe(true);
+  expect(readFileSync(fixture.sandbox.path('saved.txt'), 'utf8') === content).toBe(true);
 });
 
 test('a picture is shown, and SVG is not', async () => {
@@ -108,8 +108,8 @@ test('a picture is shown, and SVG is not', async () => {
 });
 
 test('what is parked shows its reason and its count of repeats, and is delivered on a retry', async () => {
-  const taken = board.desk.write('taken/same.txt', 'earlier');
-  const flow = generating(2, board.desk.path('taken')).replace(
+  const taken = fixture.sandbox.write('taken/same.txt', 'earlier');
+  const flow = generating(2, fixture.sandbox.path('taken')).replace(
     '[processors.put]',
     'dynamic.filename = "same.txt"\n[processors.put]',
   );
@@ -125,7 +125,7 @@ test('what is parked shows its reason and its count of repeats, and is delivered
   await window.click(ROWS);
   await window.click(button('Retry'));
   await expect.poll(() => window.texts(ROWS)).toHaveLength(1);
-  await expect.poll(() => board.desk.read('taken/same.txt')).toBe('hello');
+  await expect.poll(() => fixture.sandbox.read('taken/same.txt')).toBe('hello');
 });
 
 test('provenance follows a running flow, pages back, and names a mistake in a search', async () => {
@@ -148,7 +148,7 @@ test('provenance follows a running flow, pages back, and names a mistake in a se
 });
 
 test('storage says why sources pause, and they go on when there is room', async () => {
-  const window = await board.open(generating(1));
+  const window = await fixture.open(generating(1));
   await window.click(tab('Storage'));
   await window.fill(field('Leave free on the disk'), '900 TB');
   await expect.poll(() => window.text('[data-panel] .notice')).toMatch(/paused/i);
@@ -163,11 +163,13 @@ test('storage says why sources pause, and they go on when there is room', async 
 });
 
 test('the backlog panel puts a source that failed before one that is behind', async () => {
-  board.desk.write('behind/one.txt', '1');
+  fixture.sandbox.write('behind/one.txt', '1');
   const lister = (id: string, folder: string) =>
     `${id} = { type = "ListFile", terminate = ["success"], properties.input_directory = "${folder}" }`;
-  const window = await board.open(
-    ['leat = 1', '[processors]', lister('behind', board.desk.path('behind')), lister('lost', 'nowhere')].join('\n'),
+  const window = await fixture.open(
+    ['leat = 1', '[processors]', lister('behind', fixture.sandbox.path('behind')), lister('lost', 'nowhere')].join(
+      '\n',
+    ),
   );
   await window.click(tab('Backlog'));
   await expect
@@ -176,9 +178,9 @@ test('the backlog panel puts a source that failed before one that is behind', as
 });
 
 test('with no keychain, a secret says how it is supplied', async () => {
-  const window = await board.open(generating(1));
+  const window = await fixture.open(generating(1));
   await window.click(tab('Parameters'));
   await window.fill(field('New secret'), 'token');
   await expect.poll(() => window.text('.parameters')).toMatch(/Not supplied.*LEAT_SECRET_TOKEN/s);
-  expect(board.text()).toContain('token = { secret = true }');
+  expect(fixture.text()).toContain('token = { secret = true }');
 });

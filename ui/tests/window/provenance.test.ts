@@ -2,7 +2,7 @@
 
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { button, field, tab, text, withDesk, type Desk } from './harness';
+import { button, field, tab, text, withSandbox, type Sandbox } from './harness';
 import { LEAT, serve } from './harness/served';
 
 const TABLE = '[aria-label="Provenance events"]';
@@ -36,12 +36,12 @@ got = { from = "get", on = ["success"], to = "extract" }
 extracted = { from = "extract", on = ["matched"], to = "put" }
 `;
 
-async function started(desk: Desk, flow: string) {
-  const file = desk.write('test.flow.toml', flow);
-  desk.env.TZ = 'Pacific/Auckland';
-  const server = await serve(desk, file, 'data', '--start');
-  desk.env.TZ = 'America/Los_Angeles';
-  const page = await desk.browse(`${server.url}/#token=${server.token}`);
+async function started(sandbox: Sandbox, flow: string) {
+  const file = sandbox.write('test.flow.toml', flow);
+  sandbox.env.TZ = 'Pacific/Auckland';
+  const server = await serve(sandbox, file, 'data', '--start');
+  sandbox.env.TZ = 'America/Los_Angeles';
+  const page = await sandbox.browse(`${server.url}/#token=${server.token}`);
   await page.click(tab('Provenance'));
   const search = (query: string) => page.fill(field('Search provenance'), query);
   return { page, search, server, file };
@@ -50,9 +50,9 @@ async function started(desk: Desk, flow: string) {
 const twelveLines = Array.from({ length: 12 }, (_, index) => `line ${index + 1}\n`).join('');
 
 test('the lineage of a merge tells of every part, and lists the parts by name', () =>
-  withDesk(async (desk) => {
-    desk.write('in/a.txt', twelveLines);
-    const { page, search } = await started(desk, MERGE);
+  withSandbox(async (sandbox) => {
+    sandbox.write('in/a.txt', twelveLines);
+    const { page, search } = await started(sandbox, MERGE);
     await search('type:SEND');
     await page.click(text('SEND', TABLE));
     await page.click(button('12 parts…'));
@@ -72,9 +72,9 @@ test('the lineage of a merge tells of every part, and lists the parts by name', 
   }));
 
 test('a replay shows its count and destinations first, and a read-only token does not learn the search', () =>
-  withDesk(async (desk) => {
-    desk.write('in/Alice7.txt', twelveLines);
-    const { page, search, server, file } = await started(desk, MERGE);
+  withSandbox(async (sandbox) => {
+    sandbox.write('in/Alice7.txt', twelveLines);
+    const { page, search, server, file } = await started(sandbox, MERGE);
     await page.find(text('SEND', TABLE));
     await search('Alice7');
     await page.click(button(/results/, '[data-panel=provenance]'));
@@ -85,9 +85,9 @@ test('a replay shows its count and destinations first, and a read-only token doe
     await page.click(button('Replay', 'dialog'));
     await search('type:SEND');
     await expect.poll(() => page.texts(ROWS)).toHaveLength(2);
-    expect(readdirSync(desk.path('out'))).toHaveLength(2);
+    expect(readdirSync(sandbox.path('out'))).toHaveLength(2);
 
-    const viewer = await desk.execute(LEAT, 'token', 'add', file, '--data', desk.path('data'), 'viewer');
+    const viewer = await sandbox.execute(LEAT, 'token', 'add', file, '--data', sandbox.path('data'), 'viewer');
     await page.driver.switchTo().newWindow('tab');
     await page.driver.get(`${server.url}/#token=${viewer}`);
     await page.click(tab('Changes'));
@@ -96,9 +96,9 @@ test('a replay shows its count and destinations first, and a read-only token doe
   }));
 
 test('a search takes the words and the times that the table shows', () =>
-  withDesk(async (desk) => {
-    desk.write('in/a.txt', twelveLines);
-    const { page, search } = await started(desk, MERGE);
+  withSandbox(async (sandbox) => {
+    sandbox.write('in/a.txt', twelveLines);
+    const { page, search } = await started(sandbox, MERGE);
     await search('type:FINISHED component:Deliver');
     await expect.poll(() => page.texts(`${ROWS} .event-type`)).toEqual(['FINISHED']);
     const time = await page.text(`${ROWS} td`);
@@ -113,10 +113,10 @@ test('a search takes the words and the times that the table shows', () =>
   }));
 
 test('parking is an event, a token in it is masked, and another attribute can be marked', () =>
-  withDesk(async (desk) => {
-    desk.write('in/answer.json', '{"access_token": "ya29-Zx81kQ7w", "number": "078-05-1120"}');
-    desk.write('out/answer.json', 'in the way');
-    const { page, search } = await started(desk, TOKEN);
+  withSandbox(async (sandbox) => {
+    sandbox.write('in/answer.json', '{"access_token": "ya29-Zx81kQ7w", "number": "078-05-1120"}');
+    sandbox.write('out/answer.json', 'in the way');
+    const { page, search } = await started(sandbox, TOKEN);
     await search('type:PARK');
     const view = async () => {
       await page.click(text('PARK', TABLE));
@@ -135,7 +135,7 @@ test('parking is an event, a token in it is masked, and another attribute can be
     await page.fill(field('New sensitive attribute'), 'ssn');
     await page.find(button('Remove ssn'));
     await page.screenshot('sensitive-attributes');
-    expect(desk.read('test.flow.toml')).toContain('sensitive_attributes = ["ssn"]');
+    expect(sandbox.read('test.flow.toml')).toContain('sensitive_attributes = ["ssn"]');
     await page.click(button('Close', 'dialog'));
     expect(await view()).not.toContain('078-05-1120');
   }));

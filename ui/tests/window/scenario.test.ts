@@ -2,8 +2,8 @@
 
 import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { body, node, output } from './board';
-import { button, field, text, withDesk, type Desk, type LeatWindow } from './harness';
+import { body, node, output } from './fixture';
+import { button, field, text, withSandbox, type Sandbox, type LeatWindow } from './harness';
 
 const BATCH = 1000;
 const [LIST, FETCH, ROUTE, PUT_CSV, PUT_REST] = [
@@ -19,27 +19,27 @@ const BACKLOG = `${node(LIST)} [data-badge=backlog]`;
 class Orders {
   private readonly sent = new Map<string, string>();
 
-  constructor(private readonly desk: Desk) {}
+  constructor(private readonly sandbox: Sandbox) {}
 
   copyBatch() {
     for (let left = BATCH; left > 0; left--) {
       const number = this.sent.size;
       const name = `order-${number}.${number % 2 ? 'txt' : 'csv'}`;
       const content = `${number},widget\n`.repeat(1 + (number % 97));
-      this.desk.write(`in/${name}`, content);
+      this.sandbox.write(`in/${name}`, content);
       this.sent.set(name, content);
     }
   }
 
   /** Files of the folder's kind that are missing or differ, and files that do not belong there. */
   amiss = (folder: 'csv' | 'txt'): string[] => {
-    const there = new Set(readdirSync(this.desk.path(folder)));
+    const there = new Set(readdirSync(this.sandbox.path(folder)));
     const wanted = [...this.sent.keys()].filter((name) => name.endsWith(folder));
     const missing = wanted.filter((name) => !there.delete(name));
     if (missing.length > 0) return missing;
     return [
       ...there,
-      ...wanted.filter((name) => readFileSync(this.desk.path(folder, name), 'utf8') !== this.sent.get(name)),
+      ...wanted.filter((name) => readFileSync(this.sandbox.path(folder, name), 'utf8') !== this.sent.get(name)),
     ];
   };
 }
@@ -51,7 +51,7 @@ async function chooseFolder(window: LeatWindow, id: string, label: string, folde
   await expect.poll(() => window.text(field(label))).toBe(folder);
 }
 
-async function draw(desk: Desk, window: LeatWindow) {
+async function draw(sandbox: Sandbox, window: LeatWindow) {
   await window.click(button('New flow'));
   await window.fill(field('Name of the flow'), 'Sort orders');
 
@@ -82,9 +82,9 @@ async function draw(desk: Desk, window: LeatWindow) {
     await expect.poll(() => window.texts('[data-wire]')).toHaveLength(index + 1);
   }
 
-  await chooseFolder(window, LIST, 'Input directory', desk.makeFolder('in'));
-  await chooseFolder(window, PUT_CSV, 'Directory', desk.makeFolder('csv'));
-  await chooseFolder(window, PUT_REST, 'Directory', desk.makeFolder('txt'));
+  await chooseFolder(window, LIST, 'Input directory', sandbox.makeFolder('in'));
+  await chooseFolder(window, PUT_CSV, 'Directory', sandbox.makeFolder('csv'));
+  await chooseFolder(window, PUT_REST, 'Directory', sandbox.makeFolder('txt'));
 }
 
 const queuedForCsv = (window: LeatWindow) =>
@@ -96,10 +96,10 @@ async function switchCsvSink(window: LeatWindow, to: 'running' | 'stopped') {
 }
 
 test('a flow is drawn, started and watched, and loses nothing when the app is killed', () =>
-  withDesk(async (desk) => {
-    const orders = new Orders(desk);
-    let window = await desk.open();
-    await draw(desk, window);
+  withSandbox(async (sandbox) => {
+    const orders = new Orders(sandbox);
+    let window = await sandbox.open();
+    await draw(sandbox, window);
 
     // The backlog is counted while the source is stopped, and falls once it runs.
     orders.copyBatch();
@@ -124,7 +124,7 @@ test('a flow is drawn, started and watched, and loses nothing when the app is ki
     await expect.poll(() => window.texts('[aria-label="Provenance events"] tbody tr')).toHaveLength(1);
     await window.click(text('SEND', '[aria-label="Provenance events"]'));
     await expect.poll(() => window.texts('.story strong')).toEqual(['CREATE', 'FETCH', 'ROUTE', 'SEND', 'FINISHED']);
-    expect(await window.text('.story-detail')).toContain(desk.path('csv', 'order-1234.csv'));
+    expect(await window.text('.story-detail')).toContain(sandbox.path('csv', 'order-1234.csv'));
 
     // The stopped sink makes sure that data is queued at the kill. The other is at work on its share.
     await switchCsvSink(window, 'stopped');
@@ -134,7 +134,7 @@ test('a flow is drawn, started and watched, and loses nothing when the app is ki
     expect(orders.amiss('csv')).toHaveLength(BATCH / 2);
     orders.copyBatch();
 
-    window = await desk.open();
+    window = await sandbox.open();
     await window.click('.start-recent button');
     await expect.poll(() => queuedForCsv(window)).toBe(BATCH);
     await switchCsvSink(window, 'running');

@@ -2,8 +2,8 @@
 
 import { readdirSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { body, node } from './board';
-import { button, field, Key, tab, text, withDesk, type LeatWindow } from './harness';
+import { body, node } from './fixture';
+import { button, field, Key, tab, text, withSandbox, type LeatWindow } from './harness';
 import { LEAT, serve, zookeeper } from './harness/served';
 
 const FLOW = `leat = 1
@@ -22,30 +22,30 @@ async function command(window: LeatWindow, words: string) {
 }
 
 test('in Chromium an operator signs in, edits, starts and downloads, and a read-only viewer sees it happen', () =>
-  withDesk(async (desk) => {
-    desk.write('in/order.txt', 'three sacks');
-    const flow = desk.write('orders.flow.toml', FLOW);
-    const server = await serve(desk, flow, 'data');
-    const page = await desk.browse(server.url);
+  withSandbox(async (sandbox) => {
+    sandbox.write('in/order.txt', 'three sacks');
+    const flow = sandbox.write('orders.flow.toml', FLOW);
+    const server = await serve(sandbox, flow, 'data');
+    const page = await sandbox.browse(server.url);
     await page.fill(field('Token'), 'wrong');
     await page.find(text('The server does not know that token.'));
-    await page.screenshot('browser-gate');
+    await page.screenshot('browser-sign-in');
     await page.fill(field('Token'), server.token);
     await expect.poll(() => page.text(`${node('list')} [data-badge=backlog]`)).toContain('1 file');
 
     await page.click(body('put'));
     await page.fill(field('Directory'), 'delivered');
-    await expect.poll(() => desk.read('orders.flow.toml')).toContain('"delivered"');
+    await expect.poll(() => sandbox.read('orders.flow.toml')).toContain('"delivered"');
     await page.click('[data-command="flow.start"]');
-    await expect.poll(() => desk.read('delivered/order.txt')).toBe('three sacks');
+    await expect.poll(() => sandbox.read('delivered/order.txt')).toBe('three sacks');
     await page.click(text('SEND', '[aria-label="Provenance events"]'));
     await page.screenshot('browser');
     await page.click(button(/^Content and/));
     await page.find(text('three sacks', 'dialog'));
     await page.click(button('Save…'));
-    await expect.poll(() => desk.read('home/Downloads/order.txt')).toBe('three sacks');
+    await expect.poll(() => sandbox.read('home/Downloads/order.txt')).toBe('three sacks');
 
-    const token = await desk.execute(LEAT, 'token', 'add', flow, '--data', desk.path('data'), 'viewer');
+    const token = await sandbox.execute(LEAT, 'token', 'add', flow, '--data', sandbox.path('data'), 'viewer');
     await page.driver.switchTo().newWindow('tab');
     await page.driver.get(`${server.url}/#token=${token}`);
     await page.find(`${node('put')}[data-state=running]`);
@@ -61,18 +61,18 @@ test('in Chromium an operator signs in, edits, starts and downloads, and a read-
   }));
 
 test('the window deploys after showing the changes, watches the cluster, empties a node and comes back', () =>
-  withDesk(async (desk) => {
-    for (let number = 0; number < 12; number++) desk.write(`there/in/${number}.txt`, 'order');
-    const seed = desk.write('there/orders.flow.toml', 'leat = 1\nname = "Empty"\n');
-    const cluster = ['--zookeeper', await zookeeper(desk), '--cluster', 'test', '--node'];
-    const first = await serve(desk, seed, 'first', ...cluster, 'first');
-    await serve(desk, seed, 'second', ...cluster, 'second');
+  withSandbox(async (sandbox) => {
+    for (let number = 0; number < 12; number++) sandbox.write(`there/in/${number}.txt`, 'order');
+    const seed = sandbox.write('there/orders.flow.toml', 'leat = 1\nname = "Empty"\n');
+    const cluster = ['--zookeeper', await zookeeper(sandbox), '--cluster', 'test', '--node'];
+    const first = await serve(sandbox, seed, 'first', ...cluster, 'first');
+    await serve(sandbox, seed, 'second', ...cluster, 'second');
     const headers = { authorization: `Bearer ${first.token}` };
     const healthy = async () =>
       (await (await fetch(`${first.url}/api/v1/nodes`, { headers })).text()).match(/healthy/g);
     await expect.poll(healthy).toHaveLength(2);
 
-    const window = await desk.open({ flow: desk.write('here/orders.flow.toml', FLOW), theme: 'dark' });
+    const window = await sandbox.open({ flow: sandbox.write('here/orders.flow.toml', FLOW), theme: 'dark' });
     await window.find(node('list'));
     await command(window, 'Deploy to a server');
     await window.click(field('Address'));
@@ -84,7 +84,7 @@ test('the window deploys after showing the changes, watches the cluster, empties
     await window.screenshot('deploy');
     await window.click(button('Deploy'));
     await expect
-      .poll(() => readdirSync(desk.path('there/out')).filter((name) => name.endsWith('.txt')))
+      .poll(() => readdirSync(sandbox.path('there/out')).filter((name) => name.endsWith('.txt')))
       .toHaveLength(12);
 
     await window.gone('dialog');

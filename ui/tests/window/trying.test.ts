@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { userInfo } from 'node:os';
 import { expect, test } from 'vitest';
-import { Board, body, node } from './board';
+import { Fixture, body, node } from './fixture';
 import { button, field, Key, tab, text } from './harness';
 import { sshd } from './harness/served';
 
-const board = new Board();
+const fixture = new Fixture();
 
 const FLOW = `leat = 1
 name = "Lines"
@@ -21,7 +21,7 @@ loud = { from = "shout", on = ["success"], to = "put" }
 `;
 
 test('a preview follows a setting as it is typed, writes nothing, and becomes a test', async () => {
-  const window = await board.open(FLOW);
+  const window = await fixture.open(FLOW);
   await window.click(tab('Preview'));
   await window.click(button('Paste text…'));
   await window.click(field('Content'));
@@ -35,16 +35,16 @@ test('a preview follows a setting as it is typed, writes nothing, and becomes a 
   await window.click(field('Replacement value'));
   await window.type(`${Key.END}H`);
   await expect.poll(() => window.text('[aria-label="Data out"]')).toContain('bAHnAHnAH');
-  expect(board.text()).toBe(FLOW);
+  expect(fixture.text()).toBe(FLOW);
   await window.screenshot('preview');
   await window.click(tab('Tests'));
   await expect.poll(() => window.text('[aria-label=Tests]')).toContain('+bAHnAHnAH');
   await window.screenshot('tests');
-  expect(existsSync(board.desk.path('shouted'))).toBe(false);
+  expect(existsSync(fixture.sandbox.path('shouted'))).toBe(false);
 });
 
 test('a step that would run a program is not run in a preview, and takes a pretend answer', async () => {
-  const window = await board.open(`leat = 1
+  const window = await fixture.open(`leat = 1
 processors.ask = { type = "ExecuteStreamCommand", properties.command_path = "no-such-program" }
 processors.shout = { type = "ReplaceText", terminate = ["success"], properties = { search_value = "a", replacement_value = "A" } }
 connections.answered = { from = "ask", on = ["output stream"], to = "shout" }
@@ -65,7 +65,7 @@ connections.answered = { from = "ask", on = ["output stream"], to = "shout" }
 });
 
 test('an event has a lineage, a diff and a replay, and the start is in the audit list', async () => {
-  const window = await board.open(FLOW);
+  const window = await fixture.open(FLOW);
   await window.press(Key.F5);
   await window.click(tab('Provenance'));
   await window.fill(field('Search provenance'), 'type:CONTENT_MODIFIED fragment.index:1');
@@ -87,7 +87,7 @@ test('an event has a lineage, a diff and a replay, and the start is in the audit
   await expect.poll(() => window.text('.toasts')).toContain('Replayed 1 FlowFile');
   await window.fill(field('Search provenance'), 'type:SEND fragment.index:2');
   await window.click(button(/results/, '[data-panel=provenance]'));
-  await board.pick('Replay them');
+  await fixture.pick('Replay them');
   await window.click(button('Replay', 'dialog'));
   await window.fill(field('Search provenance'), 'type:REPLAY fragment.index:2');
   await window.find(text('REPLAY', '[aria-label="Provenance events"]'));
@@ -97,8 +97,8 @@ test('an event has a lineage, a diff and a replay, and the start is in the audit
 });
 
 test('Verify shows an unknown SSH key, and one click trusts it', async () => {
-  const port = await sshd(board.desk);
-  const window = await board.open(`leat = 1
+  const port = await sshd(fixture.sandbox);
+  const window = await fixture.open(`leat = 1
 [processors.put]
 type = "PutSFTP"
 properties = { hostname = "127.0.0.1", port = ${port}, username = "${userInfo().username}", private_key_path = "../user" }
@@ -108,18 +108,18 @@ properties = { hostname = "127.0.0.1", port = ${port}, username = "${userInfo().
   await window.find(text(/is not trusted yet/));
   await window.screenshot('trust');
   await window.click(button('Trust this key'));
-  await expect.poll(board.text).toContain('host_key = "SHA256:');
+  await expect.poll(fixture.text).toContain('host_key = "SHA256:');
   await window.click(button('Verify'));
   await window.find('.verify output[data-tone=ok]');
 });
 
 test('a Connector is added from the palette, verified, and kept as a working copy', async () => {
-  const window = await board.open('leat = 1\nname = "Connector"\n');
-  board.desk.write('orders/first.txt', 'the first order');
-  await window.hands.click(await window.centre('.canvas'), 2);
-  await board.pick('Folder to S3');
+  const window = await fixture.open('leat = 1\nname = "Connector"\n');
+  fixture.sandbox.write('orders/first.txt', 'the first order');
+  await window.input.click(await window.centre('.canvas'), 2);
+  await fixture.pick('Folder to S3');
   await window.click(field('Folder', 'dialog'));
-  await window.type(board.desk.path('orders'));
+  await window.type(fixture.sandbox.path('orders'));
   await expect.poll(() => window.texts('dialog button:disabled')).toEqual([]);
   await window.click(button('Verify', 'dialog'));
   await window.find('dialog .notice[data-tone=ok]');
@@ -133,7 +133,7 @@ test('a Connector is added from the palette, verified, and kept as a working cop
 });
 
 test('settings that are applied take effect', async () => {
-  const window = await board.open(`leat = 1
+  const window = await fixture.open(`leat = 1
 parameters.to = "unused"
 groups.maker.connector.steps.only = { title = "Target", fields.to.label = "Folder" }
 processors.make = { type = "GenerateFlowFile", group = "maker", schedule.every = "1 day", dynamic.filename = "made" }
@@ -142,22 +142,22 @@ connections.made = { from = "make", on = ["success"], to = "put" }
 `);
   await window.click(body('maker'));
   await window.click(button('Configure…'));
-  await window.fill(field('Folder', 'dialog'), board.desk.path('applied'));
+  await window.fill(field('Folder', 'dialog'), fixture.sandbox.path('applied'));
   await window.click(button('Apply'));
   await window.gone('dialog');
   await window.click(button('Start all'));
-  await expect.poll(() => existsSync(board.desk.path('applied', 'made'))).toBe(true);
+  await expect.poll(() => existsSync(fixture.sandbox.path('applied', 'made'))).toBe(true);
 });
 
 test('a group is purged and drained, its provenance exported, and it is saved as a Connector', async () => {
-  const window = await board.open(`leat = 1
+  const window = await fixture.open(`leat = 1
 groups.maker = {}
 processors.make = { type = "GenerateFlowFile", group = "maker", dynamic.filename = "made" }
 processors.put = { type = "PutFile", group = "maker", properties.directory = "../drained" }
 connections.made = { from = "make", on = ["success"], to = "put" }
 `);
   async function queueOne() {
-    await board.api('control', { action: 'run-once', nodes: ['make'] });
+    await fixture.api('control', { action: 'run-once', nodes: ['make'] });
     await expect.poll(() => window.text('.shell-status')).toContain('Queued 1');
   }
   await window.click(body('maker'));
@@ -165,17 +165,17 @@ connections.made = { from = "make", on = ["success"], to = "put" }
   await window.click(button('Purge…'));
   await window.click(button('Purge', 'dialog'));
   await expect.poll(() => window.text('.shell-status')).toContain('Queued 0');
-  expect(existsSync(board.desk.path('drained'))).toBe(false);
+  expect(existsSync(fixture.sandbox.path('drained'))).toBe(false);
   await queueOne();
   await window.click(button('Drain'));
   await window.find(text('It is empty, and has stopped.'));
-  expect(existsSync(board.desk.path('drained', 'made'))).toBe(true);
+  expect(existsSync(fixture.sandbox.path('drained', 'made'))).toBe(true);
 
   await window.click(button('Save as Connector'));
-  await expect.poll(() => board.desk.read('home/leat/flows/connectors/maker.connector.toml')).toContain('PutFile');
+  await expect.poll(() => fixture.sandbox.read('home/leat/flows/connectors/maker.connector.toml')).toContain('PutFile');
   await window.click(tab('Provenance'));
   await window.click(button(/results/, '[data-panel=provenance]'));
-  await board.pick('Export as CSV');
-  await window.answerDialog(board.desk.path('events.csv'));
-  await expect.poll(() => board.desk.read('events.csv')).toContain('dropped by the user');
+  await fixture.pick('Export as CSV');
+  await window.answerDialog(fixture.sandbox.path('events.csv'));
+  await expect.poll(() => fixture.sandbox.read('events.csv')).toContain('dropped by the user');
 });

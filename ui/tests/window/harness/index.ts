@@ -1,5 +1,5 @@
 export { Key } from 'selenium-webdriver';
-export { Desk, withDesk } from './desk';
+export { Sandbox, withSandbox } from './sandbox';
 export { button, field, tab, text, type Point, type Target } from './targets';
 export { until } from './until';
 export { LeatWindow } from './window';

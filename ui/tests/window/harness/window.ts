@@ -5,10 +5,10 @@ import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { Builder, Key, type WebDriver, type WebElement } from 'selenium-webdriver';
-import type { Desk } from './desk';
-import { Hands } from './hands';
+import type { Sandbox } from './sandbox';
+import { InputDevices } from './input';
 import { describe, encode, FIND_ALL, LOCATE, type Point, type Target } from './targets';
-import { spawnTethered } from './tethered';
+import { spawnGroup } from './processGroup';
 import { until } from './until';
 
 export interface OpenOptions {
@@ -27,28 +27,28 @@ const LAUNCHER = 'notes=$1; shift; "$@" & echo $! >"$notes/pid"; wait $!; echo $
 /** The real app under WebKitWebDriver. Whatever takes a target waits until it is there. */
 export class LeatWindow {
   driver!: WebDriver;
-  readonly hands = new Hands(
-    (...words) => this.desk.xdotool(...words),
+  readonly input = new InputDevices(
+    (...words) => this.sandbox.xdotool(...words),
     (script) => this.run(script),
   );
   pid = 0;
   log = '';
   private isBrowsing = false;
   private server: ChildProcess | undefined;
-  private readonly desk: Desk;
+  private readonly sandbox: Sandbox;
   private readonly notes: string;
 
-  constructor(desk: Desk) {
-    this.desk = desk;
-    this.notes = mkdtempSync(desk.path('home', 'window-'));
+  constructor(sandbox: Sandbox) {
+    this.sandbox = sandbox;
+    this.notes = mkdtempSync(sandbox.path('home', 'window-'));
   }
 
   async launch({ flow, theme = 'light', env }: OpenOptions): Promise<void> {
     const port = await freePort();
     const GTK_THEME = theme === 'dark' ? 'Adwaita:dark' : 'Adwaita';
-    this.server = spawnTethered(['WebKitWebDriver', '--host=127.0.0.1', `--port=${port}`], {
-      env: { ...this.desk.env, TAURI_WEBVIEW_AUTOMATION: 'true', GTK_THEME, ...env },
-      cwd: this.desk.folder,
+    this.server = spawnGroup(['WebKitWebDriver', '--host=127.0.0.1', `--port=${port}`], {
+      env: { ...this.sandbox.env, TAURI_WEBVIEW_AUTOMATION: 'true', GTK_THEME, ...env },
+      cwd: this.sandbox.folder,
     });
     for (const output of [this.server.stdout, this.server.stderr]) {
       output?.on('data', (chunk: Buffer) => (this.log += chunk.toString()));
@@ -70,7 +70,7 @@ export class LeatWindow {
   /** Shows a server's page in Chromium instead. */
   async browse(page: string): Promise<void> {
     const port = await freePort();
-    this.desk.keep(spawnTethered(['chromedriver', `--port=${port}`], { env: this.desk.env }));
+    this.sandbox.keep(spawnGroup(['chromedriver', `--port=${port}`], { env: this.sandbox.env }));
     const url = `http://127.0.0.1:${port}`;
     await until('chromedriver to listen', async () => (await fetch(`${url}/status`)).ok);
     const args = [
@@ -80,7 +80,7 @@ export class LeatWindow {
       ...['--no-proxy-server', '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1'],
     ];
     const prefs = {
-      'download.default_directory': this.desk.makeFolder('home/Downloads'),
+      'download.default_directory': this.sandbox.makeFolder('home/Downloads'),
       credentials_enable_service: false,
     };
     const capabilities = { browserName: 'chrome', 'goog:chromeOptions': { args, prefs } };
@@ -96,7 +96,7 @@ export class LeatWindow {
   /** Xvfb has no window manager that would hand over the keyboard. */
   async focus(): Promise<void> {
     await until('the window to take the keyboard', async () => {
-      await this.desk.xdotool('search', '--all', '--onlyvisible', '--pid', `${this.pid}`, '', 'windowfocus');
+      await this.sandbox.xdotool('search', '--all', '--onlyvisible', '--pid', `${this.pid}`, '', 'windowfocus');
       return this.run<boolean>('return document.hasFocus()');
     });
   }
@@ -132,22 +132,22 @@ export class LeatWindow {
 
   /** Waits until the target is enabled and nothing covers it. */
   async click(target: Target | Point): Promise<void> {
-    await this.hands.click(await this.locate(target, true));
+    await this.input.click(await this.locate(target, true));
   }
 
   /** A real press, several moves and a release, with `hold` (such as `Key.SHIFT`) down meanwhile. */
   async drag(from: Target | Point, to: Target | Point, hold?: string): Promise<void> {
-    await this.hands.drag(await this.centre(from), await this.centre(to), hold);
+    await this.input.drag(await this.centre(from), await this.centre(to), hold);
   }
 
   /** Holds the keys down together, as in `press(Key.CONTROL, 'z')`. */
   press(...keys: string[]): Promise<void> {
-    return this.hands.press(keys);
+    return this.input.press(keys);
   }
 
   /** Types into whatever has the focus. */
   type(words: string): Promise<void> {
-    return this.hands.type(words);
+    return this.input.type(words);
   }
 
   /** Replaces what a field holds, and presses Enter. */
@@ -174,17 +174,17 @@ export class LeatWindow {
   /** Types a path into the native dialog that is open or about to open, and accepts it. */
   async answerDialog(path: string): Promise<void> {
     const title = '^(Choose a|Open a|Save a|Save the) (folder|file|flow)$';
-    const search = () => this.desk.xdotool('search', '--onlyvisible', '--name', title).catch(() => '');
+    const search = () => this.sandbox.xdotool('search', '--onlyvisible', '--name', title).catch(() => '');
     const dialog = await until('the native dialog', search);
     // An Enter too many must not press the button that opened it.
     await this.run('document.activeElement?.blur()');
-    await this.desk.xdotool('windowfocus', '--sync', dialog);
-    await this.desk.xdotool('key', 'ctrl+l', 'ctrl+a');
-    await this.desk.xdotool('type', path);
+    await this.sandbox.xdotool('windowfocus', '--sync', dialog);
+    await this.sandbox.xdotool('key', 'ctrl+l', 'ctrl+a');
+    await this.sandbox.xdotool('type', path);
     // GTK ignores Enter until it has looked at the path.
     await until('the native dialog to close', async () => {
       if (!(await search())) return true;
-      await this.desk.xdotool('key', 'Return');
+      await this.sandbox.xdotool('key', 'Return');
       return false;
     });
     await this.focus();
@@ -197,7 +197,7 @@ export class LeatWindow {
     const path = join(folder, `${name}.png`);
     // From the X server, since WebDriver's own picture can wait for ever on a page at rest.
     const crop = await this.run<string>('return `${innerWidth}x${innerHeight}+0+${outerHeight - innerHeight}`');
-    await this.desk.execute('import', '-window', 'root', '-crop', crop, '+repage', path);
+    await this.sandbox.execute('import', '-window', 'root', '-crop', crop, '+repage', path);
     return path;
   }
 
@@ -211,7 +211,7 @@ export class LeatWindow {
     const { server } = this;
     this.server = undefined;
     try {
-      // Chromium writes to its profile until it has quit, and the desk could not be cleared.
+      // Chromium writes to its profile until it has quit, and the sandbox could not be cleared.
       if (this.isBrowsing) await this.driver.quit();
       this.isBrowsing = false;
       if (!server || !this.pid) return undefined;

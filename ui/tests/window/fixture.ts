@@ -2,7 +2,7 @@
 
 import { afterAll, beforeAll, onTestFailed } from 'vitest';
 import type { Flow, FlowView } from '../../src/generated';
-import { Desk, Key, type LeatWindow, type Point } from './harness';
+import { Sandbox, Key, type LeatWindow, type Point } from './harness';
 
 export const node = (id: string) => `[data-node="${id}"]`;
 export const body = (id: string) => `${node(id)} :is(footer, .component-icon, p)`;
@@ -35,24 +35,24 @@ tag = [560, 0]
 spare = [280, 200]
 `;
 
-export class Board {
-  desk!: Desk;
+export class Fixture {
+  sandbox!: Sandbox;
   window!: LeatWindow;
   private file = '';
   private opened = 0;
 
   constructor() {
     beforeAll(async () => {
-      this.desk = await Desk.create();
-      this.window = await this.desk.open();
+      this.sandbox = await Sandbox.create();
+      this.window = await this.sandbox.open();
     });
-    afterAll(() => this.desk.close());
+    afterAll(() => this.sandbox.close());
   }
 
   async open(text = THREE_STEPS) {
-    onTestFailed(() => this.desk.recordFailure());
+    onTestFailed(() => this.sandbox.recordFailure());
     this.file = `case-${++this.opened}/test.flow.toml`;
-    const path = this.desk.write(this.file, text);
+    const path = this.sandbox.write(this.file, text);
     await this.api('flow/open', { path });
     await this.window.find(`.breadcrumbs [title="${path}"]`);
     await this.window.find('.canvas[aria-busy=false]');
@@ -69,8 +69,8 @@ export class Board {
     return this.window.run(script, route, init ?? null);
   }
 
-  text = () => this.desk.read(this.file);
-  write = (text: string) => this.desk.write(this.file, text);
+  text = () => this.sandbox.read(this.file);
+  write = (text: string) => this.sandbox.write(this.file, text);
   flow = async (): Promise<Flow> => (await this.api<FlowView>('flow')).flow;
 
   /** Each as `from → to`, sorted. */

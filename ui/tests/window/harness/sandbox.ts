@@ -3,14 +3,14 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSy
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
-import { spawnTethered } from './tethered';
+import { spawnGroup } from './processGroup';
 import { until } from './until';
 import { LeatWindow, type OpenOptions } from './window';
 
 /** A machine of its own for a test: an X display, an empty home and a folder for files. */
-export class Desk {
+export class Sandbox {
   readonly folder = realpathSync(mkdtempSync(join(tmpdir(), 'leat-window-')));
-  /** What programs on this desk see in place of the user's session. */
+  /** What programs in this sandbox see in place of the user's session. */
   readonly env: NodeJS.ProcessEnv;
   private readonly xvfb: ChildProcess;
   private readonly windows: LeatWindow[] = [];
@@ -36,12 +36,12 @@ export class Desk {
     };
   }
 
-  static async create(): Promise<Desk> {
-    const xvfb = spawnTethered('Xvfb -displayfd 1 -screen 0 1920x1080x24 -nolisten tcp -noreset'.split(' '));
+  static async create(): Promise<Sandbox> {
+    const xvfb = spawnGroup('Xvfb -displayfd 1 -screen 0 1920x1080x24 -nolisten tcp -noreset'.split(' '));
     let said = '';
     xvfb.stdout.on('data', (chunk: Buffer) => (said += chunk.toString()));
     xvfb.stderr.resume();
-    return new Desk(xvfb, `:${await until('Xvfb to start', () => /^(\d+)\n/.exec(said)?.[1])}`);
+    return new Sandbox(xvfb, `:${await until('Xvfb to start', () => /^(\d+)\n/.exec(said)?.[1])}`);
   }
 
   path(...parts: string[]): string {
@@ -77,7 +77,7 @@ export class Desk {
     return window;
   }
 
-  /** Ends a tethered program with the desk, and shows what it said if the test fails. */
+  /** Ends a program from `spawnGroup` with the sandbox, and shows what it said if the test fails. */
   keep(program: ChildProcess): ChildProcess {
     for (const output of [program.stdout, program.stderr])
       output?.on('data', (chunk: Buffer) => (this.said += chunk.toString()));
@@ -107,15 +107,15 @@ export class Desk {
   }
 }
 
-/** Runs `test` on a new desk, and clears the desk away whatever happens. */
-export async function withDesk<T>(test: (desk: Desk) => Promise<T>): Promise<T> {
-  const desk = await Desk.create();
+/** Runs `test` in a new sandbox, and clears the sandbox away whatever happens. */
+export async function withSandbox<T>(test: (sandbox: Sandbox) => Promise<T>): Promise<T> {
+  const sandbox = await Sandbox.create();
   try {
-    return await test(desk);
+    return await test(sandbox);
   } catch (error) {
-    await desk.recordFailure();
+    await sandbox.recordFailure();
     throw error;
   } finally {
-    await desk.close();
+    await sandbox.close();
   }
 }

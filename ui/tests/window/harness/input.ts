@@ -37,7 +37,7 @@ const AWAIT_MARKER = `
 /** Presses further apart than this are no double click. */
 const DOUBLE_CLICK_PIXELS = 5;
 
-export class Hands {
+export class InputDevices {
   private lastClick: Point = { x: -1, y: -1 };
 
   constructor(
