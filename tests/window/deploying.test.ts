@@ -1,7 +1,7 @@
 /** A deployment asks what an edit would, about the server's data. */
 
 import { expect, test } from 'vitest';
-import type { QueueListing } from '../../src/generated';
+import type { QueueListing } from '../../ui/src/generated';
 import { node } from './fixture';
 import { button, field, Key, text, withSandbox } from './harness';
 import { serve } from './harness/served';

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import type { LeatWindow } from '../window/harness';
+import type { LeatWindow } from '../harness';
 
 /** Linux counts process times in hundredths of a second, whatever its own clock. */
 const TICK_MILLIS = 10;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { Viewport } from '../../src/generated';
+import type { Viewport } from '../../ui/src/generated';
 import { Fixture, body, node, THREE_STEPS, wire } from './fixture';
 import { button, field, Key, text as words } from './harness';
 

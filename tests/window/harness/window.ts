@@ -18,7 +18,7 @@ export interface OpenOptions {
   env?: NodeJS.ProcessEnv;
 }
 
-const TARGET = process.env.CARGO_TARGET_DIR ?? resolve(import.meta.dirname, '../../../../target');
+const TARGET = process.env.CARGO_TARGET_DIR ?? resolve(import.meta.dirname, '../../../target');
 export const BINARY = process.env.LEAT_DESKTOP ?? join(TARGET, 'debug', 'leat-desktop');
 
 /** WebDriver starts the app itself and tells neither its process id nor how it ended. */

@@ -3,7 +3,7 @@
 import { readdirSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { setTimeout as pause } from 'node:timers/promises';
 import { expect } from 'vitest';
-import type { Sandbox } from '../window/harness';
+import type { Sandbox } from '../harness';
 
 const LINES_A_BUNDLE = 5000;
 const GIVE_UP_MILLIS = 60_000;

@@ -1,7 +1,7 @@
 /** Edits and confirmations do just what the window showed. */
 
 import { expect, test } from 'vitest';
-import type { FlowView, QueueListing } from '../../src/generated';
+import type { FlowView, QueueListing } from '../../ui/src/generated';
 import { Fixture, body, node, wire } from './fixture';
 import { button, field, Key, tab, text } from './harness';
 

@@ -98,7 +98,7 @@ test('large content is read a page at a time, and saved whole', async () => {
 });
 
 test('a picture is shown, and SVG is not', async () => {
-  const picture = readFileSync(new URL('../../../src-tauri/icons/icon.png', import.meta.url));
+  const picture = readFileSync(new URL('../../src-tauri/icons/icon.png', import.meta.url));
   let window = await view('icon.png', picture);
   await expect.poll(() => window.run(`return document.querySelector('.content-image')?.naturalWidth`)).toBe(256);
   await window.press(Key.ESCAPE);

@@ -1,7 +1,7 @@
 /** One window for a file of canvas tests, and a fresh flow in it for each. */
 
 import { afterAll, beforeAll, onTestFailed } from 'vitest';
-import type { Flow, FlowView } from '../../src/generated';
+import type { Flow, FlowView } from '../../ui/src/generated';
 import { Sandbox, Key, type LeatWindow, type Point } from './harness';
 
 export const node = (id: string) => `[data-node="${id}"]`;

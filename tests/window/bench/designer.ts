@@ -3,9 +3,9 @@
 import { dirname, join } from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { afterAll, expect, test } from 'vitest';
-import { Key, until, withSandbox, type Sandbox, type LeatWindow } from '../window/harness';
-import { spawnGroup } from '../window/harness/processGroup';
-import { BINARY } from '../window/harness/window';
+import { Key, until, withSandbox, type Sandbox, type LeatWindow } from '../harness';
+import { spawnGroup } from '../harness/processGroup';
+import { BINARY } from '../harness/window';
 import { gridFlow, PROBE } from './flows';
 import { LinesJob } from './lines';
 import { ageMillis, badgeMillis, cpuMillis, drawn, median, openMillis, pan, post } from './measures';

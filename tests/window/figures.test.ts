@@ -3,7 +3,7 @@
 import { rmSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
-import type { FlowView } from '../../src/generated';
+import type { FlowView } from '../../ui/src/generated';
 import { Fixture, body, node } from './fixture';
 import { button, field, Key, tab, text } from './harness';
 

@@ -1,0 +1,7 @@
+import type { ViteUserConfig } from 'vitest/config';
+import windowTests from '../vitest.config.ts';
+
+export default {
+  ...windowTests,
+  test: { root: import.meta.dirname, include: ['designer.ts'], testTimeout: 300_000, disableConsoleIntercept: true },
+} satisfies ViteUserConfig;
