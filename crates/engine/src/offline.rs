@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use leat_flow::{BacklogReport, Plan, QueueRef};
 use leat_sdk::host::{QueueId, names};
 use leat_sdk::{Kept, Registry};
-use leat_store::{Glance, History, RealDisk, StoreError, Verification, system_clock};
+use leat_store::{History, ReadOnlyStore, RealDisk, StoreError, Verification, system_clock};
 
 use crate::edit::adopt_unscoped_position;
 use crate::error::Result;
@@ -35,18 +35,18 @@ pub async fn backlog(
     let runtime = options.runtime.unwrap_or_else(Threads::current);
     let builder = Builder { registry, flow_dir: options.flow_dir, in_cluster: false };
     let revision = builder.build(plan, &Revision::default(), &[]);
-    let glance = match runtime.blocking(move || Glance::at(options.store.disk, &options.store.folder)).await {
-        Err(StoreError::Absent(_)) => Glance::default(),
-        glance => glance?,
+    let stored = match runtime.blocking(move || ReadOnlyStore::open(options.store.disk, &options.store.folder)).await {
+        Err(StoreError::Absent(_)) => ReadOnlyStore::default(),
+        stored => stored?,
     };
     let kept = |stage: &Stage| {
-        let held = glance.load_under(&names::held_prefix(&stage.id));
-        let adopted = adopt_unscoped_position(stage, |scope| glance.state(scope)).into_iter().next();
-        let state = adopted.map_or_else(|| glance.state(&stage.wiring.state), |(_, table)| table);
+        let held = stored.load_under(&names::held_prefix(&stage.id));
+        let adopted = adopt_unscoped_position(stage, |scope| stored.state(scope)).into_iter().next();
+        let state = adopted.map_or_else(|| stored.state(&stage.wiring.state), |(_, table)| table);
         Kept { state, held }
     };
     let reports = join_all(
-        revision.stages.values().map(|stage| ask(&runtime, stage, kept(stage), glance.state(names::CAUGHT_UP), || {})),
+        revision.stages.values().map(|stage| ask(&runtime, stage, kept(stage), stored.state(names::CAUGHT_UP), || {})),
     )
     .await;
     Ok(revision.plan.processors.into_keys().zip(reports).collect())
@@ -65,15 +65,15 @@ pub struct Contents {
 
 /// `None` for a flow that has never run.
 pub fn contents(data_dir: &Path) -> Result<Option<Contents>> {
-    let glance = match Glance::at(Arc::new(RealDisk), data_dir) {
+    let stored = match ReadOnlyStore::open(Arc::new(RealDisk), data_dir) {
         Err(StoreError::Absent(_)) => return Ok(None),
-        glance => glance?,
+        stored => stored?,
     };
     let mut owners = Vec::new();
-    for queue in glance.queues().iter().filter_map(|name| QueueId::parse(name)) {
+    for queue in stored.queues().iter().filter_map(|name| QueueId::parse(name)) {
         let (QueueRef::Connection(id) | QueueRef::Parked(id) | QueueRef::Held(id)) = queue.into_queue().owner();
         owners.push(id);
     }
-    owners.extend(glance.states(names::PROCESSOR_STATE).iter().filter_map(|(scope, _)| names::state_owner(scope)));
-    Ok(Some(Contents { flowfiles: glance.load_under("").flowfiles, owners }))
+    owners.extend(stored.states(names::PROCESSOR_STATE).iter().filter_map(|(scope, _)| names::state_owner(scope)));
+    Ok(Some(Contents { flowfiles: stored.load_under("").flowfiles, owners }))
 }

@@ -1,6 +1,7 @@
 //! The live figures of a flow.
 
 use leat_flow::{ConnectionStatus, FlowStatus, Load, QueueRef};
+use leat_sdk::host::view;
 use leat_store::Store;
 
 use crate::queues::loads;
@@ -23,7 +24,7 @@ pub fn flow_status(scheduler: &Scheduler, store: &Store) -> FlowStatus {
     FlowStatus {
         processors: scheduler.nodes().map(processor).collect(),
         connections: connections.collect(),
-        storage: store.status(),
+        storage: view::storage_status(store.status()),
         ..FlowStatus::default()
     }
 }

@@ -1,8 +1,7 @@
 //! What the flow's settings say about secrets. `t = "$.access_token"` and `login = "${password:base64Encode()}"`
 //! make sensitive attributes, and `access_token = "$.key"` makes `key` a sensitive field.
 
-use super::SensitiveNames;
-use crate::{Catalog, Flow};
+use crate::{Catalog, Flow, SensitiveNames};
 
 impl Flow {
     /// The usual names, those that it marks, and those that it derives from either.

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{BacklogReport, StorageStatus};
+use crate::{BacklogReport, Load, StorageStatus};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct FlowStatus {
@@ -65,26 +65,6 @@ pub enum Waiting {
     /// Resting after a passing fault.
     BackingOff,
     DiskSpace,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
-pub struct Load {
-    pub flowfiles: u64,
-    pub bytes: u64,
-}
-
-impl std::ops::AddAssign for Load {
-    fn add_assign(&mut self, other: Self) {
-        self.flowfiles += other.flowfiles;
-        self.bytes += other.bytes;
-    }
-}
-
-impl std::ops::SubAssign for Load {
-    fn sub_assign(&mut self, other: Self) {
-        self.flowfiles -= other.flowfiles;
-        self.bytes -= other.bytes;
-    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use compact_str::CompactString;
-use leat_flow::{MIN_SECRET_BYTES, Mask};
+use leat_common::{MIN_SECRET_BYTES, Mask};
 use smallvec::{SmallVec, smallvec};
 
 /// Bounds a look-up for a FlowFile that goes round a loop.

@@ -8,53 +8,56 @@ use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
+use crate::error::Result;
 use crate::ledger::Ledger;
 use crate::log::Op;
-use crate::{Entry, QueueSummary, Store};
+use crate::{Clock, Entry, Lsn, QueueSummary};
 
 const SCOPE: &str = "clock";
 const KEY: &str = "offset";
 /// A smaller step delays nothing that matters.
 const TOLERANCE_MILLIS: i64 = 1000;
 
-pub(crate) struct ClockWatch {
+pub struct SteadyClock {
+    clock: Clock,
     latest: Mutex<i64>,
     offset: AtomicI64,
 }
 
-impl ClockWatch {
+impl SteadyClock {
     /// Goes on from the newest entry, so that a step back while the store was closed is noticed too.
-    pub fn resume(ledger: &Ledger) -> Self {
+    pub fn resume(clock: Clock, ledger: &Ledger) -> Self {
         let offset = ledger.state_value(SCOPE, KEY).and_then(|text| text.parse().ok()).unwrap_or(0);
         let entries = ledger.queues.values().flat_map(|queue| queue.resident.values());
         let latest = entries.map(|slot| slot.entry.queued_at - offset).max().unwrap_or(0);
-        Self { latest: latest.into(), offset: offset.into() }
+        Self { clock, latest: latest.into(), offset: offset.into() }
     }
-}
 
-impl Store {
-    /// Looks at the clock, and says by how many milliseconds it has been set back in the life of this store.
-    pub fn watch_clock(&self) -> i64 {
-        let watch = &self.0.clock_watch;
+    /// The clock's own time, without the offset.
+    pub fn now(&self) -> i64 {
+        (self.clock)()
+    }
+
+    pub fn offset(&self) -> i64 {
+        self.offset.load(Relaxed)
+    }
+
+    /// Reads the clock and gives the offset. After a step back, `commit` is handed the change that saves it.
+    pub fn update(&self, commit: impl FnOnce(Op) -> Result<Lsn>) -> i64 {
         // The clock is read under the lock, or a thread that was held up would take its old reading for a step back.
-        let mut latest = watch.latest.lock();
+        let mut latest = self.latest.lock();
         let now = self.now();
         let step_back = *latest - now;
         if step_back <= TOLERANCE_MILLIS {
             *latest = now.max(*latest);
-            return self.clock_offset();
+            return self.offset();
         }
         *latest = now;
-        let offset = watch.offset.fetch_add(step_back, Relaxed) + step_back;
-        let note = Op::SetState(SCOPE.into(), vec![(KEY.into(), Some(offset.to_string()))]);
-        if let Err(error) = self.commit(vec![note], Vec::new(), Vec::new(), |_| Ok(())) {
+        let offset = self.offset.fetch_add(step_back, Relaxed) + step_back;
+        if let Err(error) = commit(Op::SetState(SCOPE.into(), vec![(KEY.into(), Some(offset.to_string()))])) {
             tracing::debug!("The clock's step back is not saved: {error}");
         }
         offset
-    }
-
-    pub(crate) fn clock_offset(&self) -> i64 {
-        self.0.clock_watch.offset.load(Relaxed)
     }
 }
 

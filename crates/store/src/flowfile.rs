@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
-use leat_flow::{Mask, Secrets};
+use leat_common::{Mask, Secrets};
 use uuid::Uuid;
 
 use crate::{Attributes, Claim};

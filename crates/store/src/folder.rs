@@ -14,6 +14,8 @@ pub const FORMAT_VERSION: u32 = 1;
 /// The version and the store's id are in a file's name, where no damage to content reaches them.
 const MARKER_PREFIX: &str = "format-";
 const EXTRA_FOLDERS: &str = "content-folders.txt";
+/// In a further content folder: the path of the data folder that uses it.
+const OWNER_FILE: &str = "owner.txt";
 /// What an empty folder may hold, or one whose creation was cut short.
 const HARMLESS_NAMES: [&str; 5] = ["lock", ".gitignore", "lost+found", ".DS_Store", SERVER_FOLDER];
 /// What `leat serve` keeps in a data folder. It may be there before the store.
@@ -81,6 +83,10 @@ impl Folder {
         self.root.join("provenance")
     }
 
+    pub fn cache_dir(&self) -> PathBuf {
+        self.root.join("cache")
+    }
+
     pub fn reserve_path(&self) -> PathBuf {
         self.root.join("reserve")
     }
@@ -112,6 +118,26 @@ impl Folder {
             known.push(dir.clone());
         }
         Ok(dir)
+    }
+
+    /// A copy of a data folder names the same content folders, and each would delete slabs that the other needs.
+    fn take_content_dir(&self, dir: &Path) -> Result<()> {
+        let own = self.disk.real_path(&self.root).at(&self.root)?;
+        let own = own.to_string_lossy();
+        let note = dir.join(OWNER_FILE);
+        let owner = read_file(&*self.disk, &note).unwrap_or_default();
+        let owner = String::from_utf8_lossy(&owner);
+        if owner == own {
+            return Ok(());
+        }
+        let original = Path::new(&*owner);
+        let is_elsewhere = self.disk.real_path(original).is_ok_and(|real| real.to_string_lossy() != own);
+        if is_elsewhere && find_id(&*self.disk, original) == Ok(Some(self.id)) {
+            return Err(StoreError::Copied { copy: self.root.clone(), original: original.into(), content: dir.into() });
+        }
+        // A folder that is away or full is dealt with where content is written.
+        let _ = self.disk.create(&note).and_then(|file| file.write_at(own.as_bytes(), 0));
+        Ok(())
     }
 
     pub fn slab_name(id: u64) -> String {
@@ -154,7 +180,7 @@ fn marker_name(id: u64) -> String {
 }
 
 /// `None` if there is no store there yet.
-pub fn find_id(disk: &dyn Disk, root: &Path) -> Result<Option<u64>> {
+fn find_id(disk: &dyn Disk, root: &Path) -> Result<Option<u64>> {
     let names = match disk.list(root).at(root) {
         Err(error) if error.is_not_found() => return Ok(None),
         names => names?,

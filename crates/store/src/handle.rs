@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use leat_flow::Mask;
+use leat_common::Mask;
 
 use crate::Claim;
 

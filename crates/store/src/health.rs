@@ -1,27 +1,58 @@
-//! Whether the data folder is still where it was, and is this store's alone.
+//! Whether the store may still commit, and what damage it has found.
 //!
-//! An open file takes writes and syncs long after it was deleted, so only its name can tell.
+//! An open file takes writes and syncs long after it was deleted, so only its name can tell that it is gone.
 
+use std::io;
 use std::path::Path;
+use std::sync::{Arc, OnceLock};
 
-use crate::content::SlabFile;
+use parking_lot::Mutex;
+
+use crate::StoreError;
 use crate::error::{At, Result};
-use crate::folder::{Folder, find_id, read_file};
-use crate::{Store, StoreError};
+use crate::folder::Folder;
+use crate::signal::Signals;
 
-/// In a further content folder: the path of the data folder that uses it.
-const OWNER_FILE: &str = "owner.txt";
+/// More than this says nothing new.
+const MAX_DAMAGE_REPORTS: usize = 100;
 
-impl Store {
-    /// Halts the store if its folder was deleted or moved.
-    pub fn check_folder(&self) -> Result<()> {
-        self.check_running()?;
-        self.check_file(&self.folder().marker_path(), 0)
+pub struct Health {
+    folder: Arc<Folder>,
+    signals: Arc<Signals>,
+    /// Why commits are refused: a failure, or that the store was closed.
+    halted: OnceLock<StoreError>,
+    failure: OnceLock<String>,
+    damage: Mutex<Vec<String>>,
+}
+
+impl Health {
+    pub fn new(folder: Arc<Folder>, signals: Arc<Signals>) -> Self {
+        Self { folder, signals, halted: OnceLock::new(), failure: OnceLock::new(), damage: Mutex::default() }
+    }
+
+    pub fn failure(&self) -> Option<String> {
+        self.failure.get().cloned()
+    }
+
+    pub fn damage(&self) -> Vec<String> {
+        self.damage.lock().clone()
+    }
+
+    pub fn report_damage(&self, message: String) {
+        let mut damage = self.damage.lock();
+        if damage.len() < MAX_DAMAGE_REPORTS && !damage.contains(&message) {
+            tracing::error!("{message}");
+            damage.push(message);
+        }
+    }
+
+    pub fn check_running(&self) -> Result<()> {
+        self.halted.get().cloned().map_or(Ok(()), Err)
     }
 
     /// Halts the store unless there is a file of that name with at least that many bytes.
-    pub(crate) fn check_file(&self, path: &Path, bytes: u64) -> Result<()> {
-        let is_gone = match self.folder().disk.open(path).and_then(|file| file.size()).at(path) {
+    pub fn check_file(&self, path: &Path, bytes: u64) -> Result<()> {
+        let is_gone = match self.folder.disk.open(path).and_then(|file| file.size()).at(path) {
             Ok(size) => size < bytes,
             // Other errors, such as too many open files, say nothing about the folder.
             Err(error) => error.is_not_found(),
@@ -29,34 +60,24 @@ impl Store {
         if is_gone { Err(self.halt(StoreError::Gone(path.into()))) } else { Ok(()) }
     }
 
-    pub(crate) fn check_slab(&self, slab: &SlabFile) -> Result<()> {
-        let is_missing = self.folder().disk.open(&slab.path).at(&slab.path).is_err_and(|error| error.is_not_found());
-        // One that nothing claims may have been given up as history, and has then left the ledger first.
-        if is_missing && self.ledger().slabs.all.get(&slab.id).is_some_and(|known| known.used.claims > 0) {
-            return Err(self.halt(StoreError::Gone(slab.path.clone())));
-        }
-        Ok(())
+    /// After a failed sync nobody knows what the disk holds, and a second try would be told
+    /// that all is well. Only recovery can go on from there.
+    pub fn halt_on_error<T>(&self, synced: io::Result<T>) -> Result<T> {
+        synced.map_err(|cause| self.halt(StoreError::Failed(cause.to_string())))
     }
-}
 
-impl Folder {
-    /// A copy of a data folder names the same content folders, and each would delete slabs that the other needs.
-    pub(crate) fn take_content_dir(&self, dir: &Path) -> Result<()> {
-        let own = self.disk.real_path(&self.root).at(&self.root)?;
-        let own = own.to_string_lossy();
-        let note = dir.join(OWNER_FILE);
-        let owner = read_file(&*self.disk, &note).unwrap_or_default();
-        let owner = String::from_utf8_lossy(&owner);
-        if owner == own {
-            return Ok(());
+    /// Refuses all further commits. Gives the first cause that there was.
+    pub fn halt(&self, cause: StoreError) -> StoreError {
+        let error = self.halted.get_or_init(|| cause).clone();
+        if self.failure.set(error.to_string()).is_ok() {
+            tracing::error!("{error}");
         }
-        let original = Path::new(&*owner);
-        let is_elsewhere = self.disk.real_path(original).is_ok_and(|real| real.to_string_lossy() != own);
-        if is_elsewhere && find_id(&*self.disk, original) == Ok(Some(self.id)) {
-            return Err(StoreError::Copied { copy: self.root.clone(), original: original.into(), content: dir.into() });
-        }
-        // A folder that is away or full is dealt with where content is written.
-        let _ = self.disk.create(&note).and_then(|file| file.write_at(own.as_bytes(), 0));
-        Ok(())
+        self.signals.upkeep.notify();
+        error
+    }
+
+    /// Refuses all further commits, and reports no failure.
+    pub fn close(&self) {
+        let _ = self.halted.set(StoreError::Terminated);
     }
 }

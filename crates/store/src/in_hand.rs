@@ -13,7 +13,6 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::Store;
 use crate::disk::DiskFile;
 use crate::folder::{Folder, read_file};
 
@@ -57,9 +56,10 @@ impl InHand {
     }
 }
 
-pub(crate) struct Notes {
+pub struct InHandFile {
+    folder: Arc<Folder>,
     at_last_crash: Vec<(u32, InHand)>,
-    slots: Mutex<Slots>,
+    slots: Arc<Mutex<Slots>>,
 }
 
 #[derive(Default)]
@@ -71,19 +71,47 @@ struct Slots {
     is_closed: bool,
 }
 
-impl Notes {
+impl InHandFile {
     /// Tickets from `next_ticket` on never became durable, and will be given to other entries.
-    pub fn read(folder: &Folder, next_ticket: u64) -> Self {
+    pub fn read(folder: Arc<Folder>, next_ticket: u64) -> Self {
         let bytes = read_file(&*folder.disk, &folder.root.join(FILE)).unwrap_or_default();
         let notes = bytes.chunks_exact(SLOT_BYTES).filter_map(InHand::decode);
         let at_last_crash = notes.filter(|(_, note)| *note.tickets.start() < next_ticket).collect();
-        Self { at_last_crash, slots: Mutex::default() }
+        Self { folder, at_last_crash, slots: Arc::default() }
+    }
+
+    pub fn at_last_crash(&self, component: &str) -> Vec<InHand> {
+        let own = self.at_last_crash.iter().filter(|(owner, _)| *owner == key(component));
+        own.map(|(_, note)| note.clone()).collect()
+    }
+
+    /// `None` once it is closed, or if the file cannot be made.
+    pub fn new_slot(&self, component: &str) -> Option<NoteSlot> {
+        let mut slots = self.slots.lock();
+        if slots.file.is_none() && !slots.is_closed {
+            slots.file = self.folder.disk.create(&self.folder.root.join(FILE)).ok();
+        }
+        let file = slots.file.clone()?;
+        let offset = slots.free.pop().unwrap_or_else(|| {
+            slots.count += 1;
+            (slots.count - 1) * SLOT_BYTES as u64
+        });
+        Some(NoteSlot { slots: self.slots.clone(), file, offset, component: key(component) })
+    }
+
+    /// Removes the file for good.
+    pub fn close(&self) {
+        let mut slots = self.slots.lock();
+        slots.is_closed = true;
+        if slots.file.take().is_some() {
+            let _ = self.folder.disk.remove(&self.folder.root.join(FILE));
+        }
     }
 }
 
 /// One piece of work's place in the file. It is cleared when this is dropped.
-pub(crate) struct NoteSlot {
-    store: Store,
+pub struct NoteSlot {
+    slots: Arc<Mutex<Slots>>,
     file: Arc<dyn DiskFile>,
     offset: u64,
     component: u32,
@@ -98,37 +126,7 @@ impl NoteSlot {
 impl Drop for NoteSlot {
     fn drop(&mut self) {
         let _ = self.file.write_at(&[0; SLOT_BYTES], self.offset);
-        self.store.0.notes.slots.lock().free.push(self.offset);
-    }
-}
-
-impl Store {
-    /// What that component had in hand when the last process ended without closing the store.
-    pub fn in_hand_at_crash(&self, component: &str) -> Vec<InHand> {
-        let notes = self.0.notes.at_last_crash.iter();
-        notes.filter(|(owner, _)| *owner == key(component)).map(|(_, note)| note.clone()).collect()
-    }
-
-    /// The process is ending on purpose: from here on, a kill is no crash.
-    pub fn expect_end(&self) {
-        let mut slots = self.0.notes.slots.lock();
-        slots.is_closed = true;
-        if slots.file.take().is_some() {
-            let _ = self.folder().disk.remove(&self.folder().root.join(FILE));
-        }
-    }
-
-    pub(crate) fn note_slot(&self, component: &str) -> Option<NoteSlot> {
-        let mut slots = self.0.notes.slots.lock();
-        if slots.file.is_none() && !slots.is_closed {
-            slots.file = self.folder().disk.create(&self.folder().root.join(FILE)).ok();
-        }
-        let file = slots.file.clone()?;
-        let offset = slots.free.pop().unwrap_or_else(|| {
-            slots.count += 1;
-            (slots.count - 1) * SLOT_BYTES as u64
-        });
-        Some(NoteSlot { store: self.clone(), file, offset, component: key(component) })
+        self.slots.lock().free.push(self.offset);
     }
 }
 

@@ -3,6 +3,9 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::content::{SlabUse, Slabs};
 use crate::log::{Op, Pending, Scope};
@@ -11,6 +14,32 @@ use crate::{Claim, Lsn};
 
 /// Shared with a checkpoint in progress, and copied if it is changed meanwhile.
 pub type StateTable = Arc<BTreeMap<String, String>>;
+
+/// The ledger of an open store, and how much of it is durable.
+pub struct SharedLedger {
+    ledger: Mutex<Ledger>,
+    durable: AtomicU64,
+}
+
+impl SharedLedger {
+    pub fn new(recovered: Ledger) -> Self {
+        Self { durable: recovered.lsn.into(), ledger: Mutex::new(recovered) }
+    }
+
+    #[inline]
+    pub fn lock(&self) -> MutexGuard<'_, Ledger> {
+        self.ledger.lock()
+    }
+
+    pub fn durable_lsn(&self) -> Lsn {
+        self.durable.load(Ordering::Acquire)
+    }
+
+    /// Only the log calls this, after a sync.
+    pub fn mark_durable(&self, lsn: Lsn) {
+        self.durable.store(lsn, Ordering::Release);
+    }
+}
 
 #[derive(Default)]
 pub struct Ledger {

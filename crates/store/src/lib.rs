@@ -5,8 +5,11 @@
 //! - Commits become durable in order, and only after the content that they claim.
 //! - A slab is deleted only after its release is durable.
 //! - No I/O happens under the ledger's lock.
+//!
+//! Start at `store.rs`, which lists the parts and the order of their locks.
 
 mod attributes;
+mod background;
 mod changes;
 mod clock;
 mod codec;
@@ -19,22 +22,25 @@ mod flowfile_codec;
 mod folder;
 mod frame;
 mod handle;
+mod health;
+mod ids;
 mod in_hand;
 mod inspect;
-mod keeper;
 mod ledger;
 mod log;
 mod options;
-mod presence;
 mod provenance;
 mod queue;
-mod room;
+mod read_only;
+mod signal;
+mod space;
 mod store;
 mod swap;
 mod verify;
 mod work;
 
 pub use attributes::Attributes;
+pub use background::BackgroundThreads;
 pub use content::{Claim, ContentReader, ContentWriter, ExternalRange, ExternalSource, Reference, SlabRange};
 pub use disk::{Disk, DiskFile, RealDisk, SimDisk, replace_file};
 pub use error::{Result, StoreError};
@@ -42,14 +48,17 @@ pub use flowfile::{FlowFileId, StoredFlowFile};
 pub use folder::{FORMAT_VERSION, SERVER_FOLDER};
 pub use handle::{Handle, Holder};
 pub use in_hand::InHand;
-pub use inspect::{Glance, QueueSnapshot};
-pub use keeper::Keeper;
+pub use inspect::QueueSnapshot;
 pub use ledger::StateTable;
 pub use log::Scope;
 pub use options::{Clock, Options, Tuning, system_clock};
-pub use provenance::{Cursor, Event, EventKind, History, Kin, Parents, Query, RecordedEvent, Search, Step, StepInput};
+pub use provenance::{
+    Cursor, Event, EventKind, FamilyFilter, History, Parents, Query, RecordedEvent, Search, Step, StepInput,
+};
 pub use queue::{Entry, Order, QueueName, QueueSummary};
-pub use store::Store;
+pub use read_only::ReadOnlyStore;
+pub use space::DiskUsage;
+pub use store::{Store, StoreStatus};
 pub use verify::{Verification, verify};
 pub use work::{Mark, Terminator, Work};
 

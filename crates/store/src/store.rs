@@ -1,94 +1,159 @@
-//! The handle on an open store, and the commit.
+//! The handle on an open store: a thin front over its parts.
+//!
+//! Each part keeps its state to itself, and is handed the parts that it uses, all of which are made before it in
+//! [`Store::open`]. Work, swapping, compaction and the background threads have no state here: they use the parts.
+//!
+//! A thread that holds one of these locks takes only those further down:
+//!
+//! 1. The clock's latest reading ([`SteadyClock`]), or the state of one [`ContentIo`](crate::content::ContentIo).
+//! 2. In the [`Log`]: the first checkpoint while it waits for room, then the last checkpoint, then the log's file.
+//! 3. A slab while it is synced, or a cached file while it is downloaded.
+//! 4. The list of files in the [`DownloadCache`].
+//! 5. The ledger ([`SharedLedger`]). No I/O happens under it.
+//! 6. Any other. No further lock is taken under these.
 
-use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::io;
+use std::sync::Arc;
 
-use leat_flow::{StorageSettings, StorageStatus};
+use leat_common::{Load, StorageSettings};
 use parking_lot::{Mutex, MutexGuard};
 
-use crate::clock::ClockWatch;
-use crate::content::{Cache, Session, SlabFile, Sources};
+use crate::clock::SteadyClock;
+use crate::content::{ContentIo, DownloadCache, Sources};
 use crate::error::Result;
 use crate::folder::{Folder, Lock};
-use crate::frame::{Header, MAX_PAYLOAD_BYTES, Payload};
-use crate::in_hand::Notes;
-use crate::keeper::Alarms;
-use crate::ledger::Ledger;
-use crate::log::{self, Counters, LogWriter, Op, Opening, Record};
-use crate::provenance::{EventBlock, History};
-use crate::queue::{Order, QueueName};
-use crate::{Claim, Clock, ContentReader, FlowFileId, Lsn, Options, StoreError, Tuning};
-
-/// More than this says nothing new.
-const MAX_DAMAGE_REPORTS: usize = 100;
+use crate::health::Health;
+use crate::ids::Ids;
+use crate::in_hand::InHandFile;
+use crate::ledger::{Ledger, SharedLedger};
+use crate::log::{self, Log, LogParts, Op};
+use crate::signal::Signals;
+use crate::space::{DiskSpace, Measurement};
+use crate::{
+    BackgroundThreads, Claim, ContentReader, DiskUsage, Entry, ExternalSource, FlowFileId, History, InHand, Lsn,
+    Options, Order, QueueName, QueueSnapshot, QueueSummary, Reference, Scope, StateTable, Tuning, Work, compact,
+    inspect,
+};
 
 #[derive(Clone)]
-pub struct Store(pub(crate) Arc<Shared>);
+pub struct Store(Arc<Parts>);
 
-pub(crate) struct Shared {
-    pub folder: Arc<Folder>,
-    lock: Mutex<Option<Lock>>,
+struct Parts {
+    folder: Arc<Folder>,
+    folder_lock: Mutex<Option<Lock>>,
     tuning: Tuning,
-    clock: Clock,
-    pub clock_watch: ClockWatch,
-    pub notes: Notes,
-    pub opening: Opening,
-    /// Locked after `log`, never before it.
-    ledger: Mutex<Ledger>,
-    pub log: Mutex<LogWriter>,
-    pub durable: AtomicU64,
-    next_flowfile: AtomicU64,
-    next_ticket: AtomicU64,
-    next_slab: AtomicU64,
-    pub next_lease: AtomicU64,
-    /// The generation of the newest checkpoint. Locked while the next is made.
-    pub checkpoint: Mutex<log::Checkpointed>,
-    /// With the folders that take new content.
-    pub settings: Mutex<(StorageSettings, Vec<PathBuf>)>,
-    pub status: Mutex<StorageStatus>,
-    halted: OnceLock<StoreError>,
-    pub alarms: Alarms,
-    pub sources: Sources,
-    /// Locked before the ledger.
-    pub cache: Cache,
+    signals: Arc<Signals>,
+    ids: Arc<Ids>,
+    clock: Arc<SteadyClock>,
+    ledger: Arc<SharedLedger>,
+    health: Arc<Health>,
+    in_hand: InHandFile,
+    sources: Sources,
+    cache: Arc<DownloadCache>,
+    space: Arc<DiskSpace>,
+    log: Log,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StoreStatus {
+    pub usage: DiskUsage,
+    /// Why sources are paused, if they are.
+    pub paused: Option<String>,
+    /// Why nothing can be committed until the store is opened again, if so.
+    pub failed: Option<String>,
+    /// Damage found since the store was opened, each by name.
+    pub damage: Vec<String>,
+}
+
+/// Opening, upkeep and closing.
 impl Store {
-    /// Recovers whatever is in the folder. Nothing happens in the background until [`Self::keep`].
+    /// Recovers whatever is in the folder. Nothing happens in the background until [`Self::start_background`].
     pub fn open(options: Options) -> Result<Self> {
-        let (folder, lock) = Folder::claim(options.disk, &options.folder, options.new_id)?;
+        let Options { disk, folder, clock, tuning, new_id } = options;
+        let (folder, folder_lock) = Folder::claim(disk, &folder, new_id)?;
         let mut recovered = log::recover(&folder)?;
         log::find_slabs(&folder, &mut recovered)?;
         recovered.set_damage_aside(&folder);
-        let Counters { flowfile, ticket, slab } = recovered.counters;
-        let store = Self(Arc::new(Shared {
-            settings: Mutex::new((StorageSettings::default(), folder.content_dirs()[..1].to_vec())),
-            notes: Notes::read(&folder, ticket),
-            opening: Opening::default(),
-            clock_watch: ClockWatch::resume(&recovered.ledger),
-            folder: Arc::new(folder),
-            lock: Mutex::new(Some(lock)),
-            tuning: options.tuning,
-            clock: options.clock,
-            durable: recovered.ledger.lsn.into(),
-            ledger: Mutex::new(recovered.ledger),
-            log: Mutex::new(LogWriter::after(recovered.last_generation)),
-            next_flowfile: flowfile.into(),
-            next_ticket: ticket.into(),
-            next_slab: slab.into(),
-            next_lease: 0.into(),
-            checkpoint: Mutex::new(recovered.checkpointed),
-            status: Mutex::default(),
-            halted: OnceLock::new(),
-            alarms: Alarms::default(),
+
+        let folder = Arc::new(folder);
+        let signals = Arc::new(Signals::default());
+        let ids = Arc::new(Ids::resume(recovered.counters));
+        let clock = Arc::new(SteadyClock::resume(clock, &recovered.ledger));
+        let ledger = Arc::new(SharedLedger::new(recovered.ledger));
+        let health = Arc::new(Health::new(folder.clone(), signals.clone()));
+        for damage in recovered.damage {
+            health.report_damage(damage.message);
+        }
+        let in_hand = InHandFile::read(folder.clone(), recovered.counters.ticket);
+        let cache = Arc::new(DownloadCache::new(folder.clone(), ledger.clone()));
+        let space = Arc::new(DiskSpace::new(
+            folder.clone(),
+            ledger.clone(),
+            cache.clone(),
+            signals.clone(),
+            tuning.reserve_bytes,
+        ));
+        let log_parts = LogParts {
+            folder: folder.clone(),
+            ledger: ledger.clone(),
+            ids: ids.clone(),
+            clock: clock.clone(),
+            health: health.clone(),
+            space: space.clone(),
+            signals: signals.clone(),
+        };
+        let log = Log::open(log_parts, tuning.clone(), recovered.position)?;
+
+        let store = Self(Arc::new(Parts {
+            folder,
+            folder_lock: Mutex::new(Some(folder_lock)),
+            tuning,
+            signals,
+            ids,
+            clock,
+            ledger,
+            health,
+            in_hand,
             sources: Sources::default(),
-            cache: Cache::default(),
+            cache,
+            space,
+            log,
         }));
-        recovered.damage.into_iter().for_each(|damage| store.report_damage(damage.message));
-        store.open_log()?;
         store.watch_clock();
         Ok(store)
+    }
+
+    /// Content folders are absolute paths. One that cannot be used is left out and named in the error.
+    pub fn configure(&self, settings: StorageSettings) -> Result<()> {
+        self.0.space.configure(settings)
+    }
+
+    /// Starts the threads that sync and do the upkeep. `on_change` is called when [`Self::status`] has changed.
+    pub fn start_background(&self, on_change: impl Fn() + Send + 'static) -> io::Result<BackgroundThreads> {
+        BackgroundThreads::start(self, on_change)
+    }
+
+    /// One round of budgets, checkpoint and compaction. Says whether another is wanted soon.
+    pub fn upkeep(&self) -> Result<bool> {
+        self.check_folder()?;
+        let has_log = self.0.log.ensure_log();
+        self.manage_room()?;
+        has_log?;
+        let short_of_room = self.is_short_of_room();
+        if self.0.log.checkpoint_if_due(short_of_room)? {
+            self.manage_room()?;
+        }
+        Ok(compact::compact(self, short_of_room)? || short_of_room)
+    }
+
+    /// Applies the budgets, measures, and pauses or resumes sources.
+    pub fn manage_room(&self) -> Result<()> {
+        self.0.space.manage(self.now(), || self.is_without_log())
+    }
+
+    /// The process is ending on purpose: from here on, a kill is no crash.
+    pub fn expect_end(&self) {
+        self.0.in_hand.close();
     }
 
     /// Makes everything durable, refuses further commits and gives up the lock.
@@ -96,13 +161,64 @@ impl Store {
         self.expect_end();
         // The checkpoint only makes the next start quicker.
         let synced = self.sync().inspect(|()| drop(self.checkpoint()));
-        let _ = self.0.halted.set(StoreError::Terminated);
-        self.0.lock.lock().take();
+        self.0.health.close();
+        self.0.folder_lock.lock().take();
         synced
     }
+}
 
+/// Work and its commits.
+impl Store {
+    /// `component` is whom its provenance events name.
+    pub fn begin(&self, component: Arc<str>) -> Work {
+        Work::begin(self, component)
+    }
+
+    /// The last commit, durable or not.
+    pub fn lsn(&self) -> Lsn {
+        self.ledger().lsn
+    }
+
+    pub fn durable_lsn(&self) -> Lsn {
+        self.0.ledger.durable_lsn()
+    }
+
+    /// Returns once every commit so far is durable.
+    pub fn sync(&self) -> Result<()> {
+        self.0.log.sync()
+    }
+
+    /// Returns once that commit is durable. After [`StoreError::Full`](crate::StoreError::Full) it can be tried again.
+    pub fn sync_to(&self, lsn: Lsn) -> Result<()> {
+        self.0.log.sync_to(lsn)
+    }
+
+    /// Commits go on meanwhile, apart from one sync and the start of a new log.
+    pub fn checkpoint(&self) -> Result<()> {
+        self.0.log.checkpoint()
+    }
+
+    /// What that component had in hand when the last process ended without closing the store.
+    pub fn in_hand_at_crash(&self, component: &str) -> Vec<InHand> {
+        self.0.in_hand.at_last_crash(component)
+    }
+}
+
+/// Time and identity.
+impl Store {
     pub fn now(&self) -> i64 {
-        (self.0.clock)()
+        self.0.clock.now()
+    }
+
+    /// Looks at the clock, and says by how many milliseconds it has been set back in the life of this store.
+    pub fn watch_clock(&self) -> i64 {
+        self.0.clock.update(|change| self.commit_state(vec![change]))
+    }
+
+    /// Tells this data folder from every other.
+    #[inline]
+    pub fn id(&self) -> u64 {
+        self.0.folder.id
     }
 
     pub fn new_flowfile_id(&self) -> FlowFileId {
@@ -112,77 +228,155 @@ impl Store {
     /// The first of so many in a row.
     #[inline]
     pub fn new_flowfile_ids(&self, count: u64) -> FlowFileId {
-        FlowFileId { store: self.id(), number: self.0.next_flowfile.fetch_add(count, Relaxed) }
+        FlowFileId { store: self.id(), number: self.0.ids.next_flowfiles(count) }
     }
+}
 
-    /// Tells this data folder from every other.
-    #[inline]
-    pub fn id(&self) -> u64 {
-        self.folder().id
-    }
-
-    /// The last commit, durable or not.
-    pub fn lsn(&self) -> Lsn {
-        self.ledger().lsn
-    }
-
-    pub fn durable_lsn(&self) -> Lsn {
-        self.0.durable.load(std::sync::atomic::Ordering::Acquire)
-    }
-
-    /// The id that the next provenance event will get.
-    pub fn next_event(&self) -> u64 {
-        self.ledger().next_event
-    }
-
+/// Queues.
+impl Store {
     /// Not durable: it is part of the flow, and is set again at each start.
     pub fn set_order(&self, queue: &QueueName, order: Order) {
         self.ledger().change_queue(queue.clone(), |queue, _| queue.set_order(order));
     }
 
+    pub fn summary(&self, queue: &str) -> QueueSummary {
+        self.ledger().queues.get(queue).map(|queue| queue.summary().shifted(-self.0.clock.offset())).unwrap_or_default()
+    }
+
+    /// The queues that hold something and whose names begin with `prefix`, by name.
+    pub fn summaries(&self, prefix: &str) -> Vec<(QueueName, QueueSummary)> {
+        let shift = -self.0.clock.offset();
+        self.ledger().queues_under(prefix).map(|(name, queue)| (name.clone(), queue.summary().shifted(shift))).collect()
+    }
+
+    /// What those queues hold together.
+    pub fn load_under(&self, prefix: &str) -> Load {
+        self.ledger().load_under(prefix)
+    }
+
+    /// Each queue's size and what it has in memory, all at one instant.
+    pub fn snapshots(&self, queues: &[QueueName]) -> Vec<QueueSnapshot> {
+        let ledger = self.ledger();
+        queues.iter().map(|queue| ledger.snapshot_of(queue)).collect()
+    }
+
+    /// A stretch of a queue as it was at one instant, in the queue's order, with what is leased or
+    /// penalised. Pages wholly before the stretch are not read if the order is first-in.
+    pub fn list(&self, queue: &str, skip: u64, limit: usize) -> Result<Vec<Entry>> {
+        inspect::list(self, queue, skip, limit)
+    }
+
+    /// Shows `see` each entry of a queue, in no order. A page that is swapped in meanwhile may be missed.
+    pub fn survey(&self, queue: &str, see: impl FnMut(&Entry)) -> Result<()> {
+        inspect::survey(self, queue, see)
+    }
+}
+
+/// Processor state.
+impl Store {
+    /// The committed state of one scope. Cheap, as long as it is not kept across commits.
+    pub fn state(&self, scope: &str) -> StateTable {
+        self.ledger().state_of(scope)
+    }
+
+    /// The scopes that have any state and whose names begin with `prefix`.
+    pub fn states(&self, prefix: &str) -> Vec<(Scope, StateTable)> {
+        self.ledger().states_under(prefix)
+    }
+
+    /// Gives each scope that table for its whole state, in one commit.
+    pub fn replace_states(&self, tables: &[(Scope, StateTable)]) -> Result<Lsn> {
+        let mut ops = Vec::new();
+        for (scope, table) in tables {
+            ops.push(Op::ClearState(scope.clone()));
+            if !table.is_empty() {
+                let values = table.iter().map(|(key, value)| (key.clone(), Some(value.clone())));
+                ops.push(Op::SetState(scope.clone(), values.collect()));
+            }
+        }
+        self.commit_state(ops)
+    }
+
+    pub fn clear_state(&self, scope: &Scope) -> Result<()> {
+        self.sync_to(self.replace_states(&[(scope.clone(), StateTable::default())])?)
+    }
+
+    fn commit_state(&self, ops: Vec<Op>) -> Result<Lsn> {
+        self.0.log.commit(ops, Vec::new(), Vec::new(), |_| Ok(()))
+    }
+}
+
+/// Content and provenance.
+impl Store {
     pub fn read(&self, claim: &Claim) -> ContentReader {
-        Session::new(self.clone()).reader(claim)
+        ContentIo::new(self.clone()).reader(claim)
+    }
+
+    pub fn add_source(&self, maker: &str, source: Arc<dyn ExternalSource>) {
+        self.0.sources.add(maker, source);
+    }
+
+    /// A claim on the whole of that file.
+    pub fn refer(&self, maker: &str, uri: String, version: String, size: u64) -> Claim {
+        Reference::claim(self.0.ids.next_slab(), maker, uri, version, size)
+    }
+
+    /// Whether any FlowFile still points at the reference with that number.
+    pub fn is_referred_to(&self, number: u64) -> bool {
+        self.ledger().slabs.is_claimed(number)
+    }
+
+    /// Whether a reference has lost its last FlowFile since the last call.
+    pub fn take_reference_ended(&self) -> bool {
+        std::mem::take(&mut self.ledger().slabs.reference_ended)
     }
 
     pub fn history(&self) -> History {
         History::of(self.0.folder.clone())
     }
 
-    pub fn status(&self) -> StorageStatus {
-        self.0.status.lock().clone()
+    /// The id that the next provenance event will get.
+    pub fn next_event(&self) -> u64 {
+        self.ledger().next_event
+    }
+}
+
+/// Health and room.
+impl Store {
+    pub fn status(&self) -> StoreStatus {
+        let Measurement { usage, paused } = self.0.space.last_measurement();
+        StoreStatus { usage, paused, failed: self.0.health.failure(), damage: self.0.health.damage() }
     }
 
     /// Whether new data should stay outside for now.
     pub fn is_short_of_room(&self) -> bool {
-        self.0.status.lock().paused.is_some()
+        self.0.space.is_short()
+    }
+
+    /// Whether the disk has had no room for a log since the store was opened.
+    pub fn is_without_log(&self) -> bool {
+        self.0.log.is_without_log()
     }
 
     pub fn report_damage(&self, message: String) {
-        let damage = &mut self.0.status.lock().damage;
-        if damage.len() < MAX_DAMAGE_REPORTS && !damage.contains(&message) {
-            tracing::error!("{message}");
-            damage.push(message);
-        }
+        self.0.health.report_damage(message);
     }
 
     pub fn check_running(&self) -> Result<()> {
-        self.0.halted.get().cloned().map_or(Ok(()), Err)
+        self.0.health.check_running()
     }
 
-    /// After a failed sync nobody knows what the disk holds, and a second try would be told
-    /// that all is well. Only recovery can go on from there.
-    pub(crate) fn halt_on_error<T>(&self, synced: std::io::Result<T>) -> Result<T> {
-        synced.map_err(|cause| self.halt(StoreError::Failed(cause.to_string())))
+    /// Halts the store if its folder was deleted or moved.
+    pub fn check_folder(&self) -> Result<()> {
+        self.check_running()?;
+        self.0.health.check_file(&self.0.folder.marker_path(), 0)
     }
+}
 
-    /// Refuses all further commits. Gives the first cause that there was.
-    pub(crate) fn halt(&self, cause: StoreError) -> StoreError {
-        let error = self.0.halted.get_or_init(|| cause).clone();
-        if self.0.status.lock().failed.replace(error.to_string()).is_none() {
-            tracing::error!("{error}");
-        }
-        self.request_upkeep();
-        error
+/// The parts, for the rest of this crate.
+impl Store {
+    pub(crate) fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.0.ledger.lock()
     }
 
     pub(crate) fn folder(&self) -> &Folder {
@@ -193,55 +387,35 @@ impl Store {
         &self.0.tuning
     }
 
-    pub(crate) fn ledger(&self) -> MutexGuard<'_, Ledger> {
-        self.0.ledger.lock()
+    pub(crate) fn signals(&self) -> &Signals {
+        &self.0.signals
     }
 
-    pub(crate) fn next_tickets(&self, count: u64) -> std::ops::Range<u64> {
-        let first = self.0.next_ticket.fetch_add(count, Relaxed);
-        first..first + count
+    pub(crate) fn ids(&self) -> &Ids {
+        &self.0.ids
     }
 
-    pub(crate) fn next_slab_id(&self) -> u64 {
-        self.0.next_slab.fetch_add(1, Relaxed)
+    pub(crate) fn clock(&self) -> &SteadyClock {
+        &self.0.clock
     }
 
-    pub(crate) fn counters(&self) -> Counters {
-        let [flowfile, ticket, slab] =
-            [&self.0.next_flowfile, &self.0.next_ticket, &self.0.next_slab].map(|next| next.load(Relaxed));
-        Counters { flowfile, ticket, slab }
+    pub(crate) fn in_hand(&self) -> &InHandFile {
+        &self.0.in_hand
     }
 
-    /// Applies a commit and queues its frame for the log, if `allowed` agrees at that instant.
-    /// The caller keeps the slabs pinned until this returns.
-    pub(crate) fn commit(
-        &self,
-        ops: Vec<Op>,
-        events: Vec<EventBlock>,
-        unsynced: Vec<Arc<SlabFile>>,
-        allowed: impl FnOnce(&Ledger) -> Result<()>,
-    ) -> Result<Lsn> {
-        let record = Record { events, counters: self.counters(), ops };
-        let payload = Payload::new(record.encode());
-        if payload.bytes.len() > MAX_PAYLOAD_BYTES {
-            return Err(StoreError::TooLarge);
-        }
-        // Without a log, a long queue may have to be delivered to its end before any room is free.
-        if self.ledger().pending.bytes > self.tuning().unsynced_bytes && !self.is_without_log() {
-            self.sync()?;
-        }
-        let mut ledger = self.ledger();
-        self.check_running()?;
-        allowed(&ledger)?;
-        let events = record.events.iter().map(|block| block.count).sum();
-        let header = Header { lsn: ledger.lsn + 1, synced: 0, first_event: ledger.next_event, events };
-        let spilled = record.events.iter().map(|block| &block.bytes).filter(|claim| claim.range().is_some());
-        ledger.pending.push(header, payload, unsynced, spilled.clone().map(Claim::size).sum());
-        ledger.pin_events(spilled);
-        ledger.next_event = header.end_event();
-        ledger.apply(record.ops, header.lsn);
-        drop(ledger);
-        self.0.alarms.write.ring();
-        Ok(header.lsn)
+    pub(crate) fn sources(&self) -> &Sources {
+        &self.0.sources
+    }
+
+    pub(crate) fn cache(&self) -> &DownloadCache {
+        &self.0.cache
+    }
+
+    pub(crate) fn space(&self) -> &DiskSpace {
+        &self.0.space
+    }
+
+    pub(crate) fn log(&self) -> &Log {
+        &self.0.log
     }
 }

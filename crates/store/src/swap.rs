@@ -5,14 +5,14 @@
 
 use std::sync::Arc;
 
-use leat_flow::Load;
+use leat_common::Load;
 
-use crate::content::Session;
+use crate::content::ContentIo;
 use crate::error::Result;
 use crate::folder::Folder;
 use crate::ledger::Ledger;
 use crate::log::Op;
-use crate::queue::{Entry, Order, Page, Queue, QueueName};
+use crate::queue::{Entry, Page, Queue, QueueName};
 use crate::{Lsn, Store, StoreError};
 
 #[derive(Default)]
@@ -31,128 +31,119 @@ impl Leased {
     }
 }
 
-impl Store {
-    pub(crate) fn order_of(&self, queue: &str) -> Order {
-        self.ledger().queues.get(queue).map(|queue| queue.order.clone()).unwrap_or_default()
-    }
-
-    pub(crate) fn lease_next(&self, lease: u64, name: &QueueName, limit: Load) -> Result<Leased> {
-        let now = self.now() + self.clock_offset();
-        let mut got = Load::default();
-        let is_full = |got: Load| got.flowfiles >= limit.flowfiles || got.bytes >= limit.bytes;
-        self.lease_chosen(lease, name, |queue| {
-            let (tickets, page) = queue.next_in_turn(now, |entry| {
-                let fits = !is_full(got);
-                if fits {
-                    got += Load { flowfiles: 1, bytes: entry.flowfile.size() + entry.weight() as u64 };
-                }
-                fits
-            });
-            (tickets, page.filter(|_| !is_full(got)))
-        })
-    }
-
-    pub(crate) fn lease_older(&self, lease: u64, name: &QueueName, cutoff: i64, limit: usize) -> Result<Leased> {
-        let mut wanted = limit;
-        self.lease_chosen(lease, name, |queue| {
-            let tickets = queue.older_than(cutoff, wanted);
-            wanted -= tickets.len();
-            let page = queue.pages.values().find(|page| wanted > 0 && page.entered_at <= cutoff);
-            (tickets, page.cloned())
-        })
-    }
-
-    pub(crate) fn lease_ticket(&self, lease: u64, name: &QueueName, ticket: u64) -> Result<Leased> {
-        let mut holder = None;
-        for page in self.pages_of(name).into_iter().filter(|page| page.tickets.contains(&ticket)) {
-            if page.read(self.folder())?.entries.iter().any(|entry| entry.ticket == ticket) {
-                holder = Some(page);
+pub fn lease_next(store: &Store, lease: u64, name: &QueueName, limit: Load) -> Result<Leased> {
+    let now = store.now() + store.clock().offset();
+    let mut got = Load::default();
+    let is_full = |got: Load| got.flowfiles >= limit.flowfiles || got.bytes >= limit.bytes;
+    lease_chosen(store, lease, name, |queue| {
+        let (tickets, page) = queue.next_in_turn(now, |entry| {
+            let fits = !is_full(got);
+            if fits {
+                got += Load { flowfiles: 1, bytes: entry.flowfile.size() + entry.weight() as u64 };
             }
-        }
-        self.lease_chosen(lease, name, |_| (vec![ticket], holder.take()))
-    }
+            fits
+        });
+        (tickets, page.filter(|_| !is_full(got)))
+    })
+}
 
-    pub(crate) fn pages_of(&self, name: &str) -> Vec<Arc<Page>> {
-        self.ledger().queues.get(name).map(|queue| queue.pages.values().cloned().collect()).unwrap_or_default()
-    }
+pub fn lease_older(store: &Store, lease: u64, name: &QueueName, cutoff: i64, limit: usize) -> Result<Leased> {
+    let mut wanted = limit;
+    lease_chosen(store, lease, name, |queue| {
+        let tickets = queue.older_than(cutoff, wanted);
+        wanted -= tickets.len();
+        let page = queue.pages.values().find(|page| wanted > 0 && page.entered_at <= cutoff);
+        (tickets, page.cloned())
+    })
+}
 
-    /// Leases the tickets that `choose` names. While it names a page too, brings that in and asks again.
-    fn lease_chosen(
-        &self,
-        lease: u64,
-        name: &QueueName,
-        mut choose: impl FnMut(&mut Queue) -> (Vec<u64>, Option<Arc<Page>>),
-    ) -> Result<Leased> {
-        let (mut leased, mut swapped_in) = (Leased::default(), false);
-        loop {
-            let page = {
-                let ledger = &mut *self.ledger();
-                let held = ledger.leases.get_mut(&lease).ok_or(StoreError::Terminated)?;
-                let Some(queue) = ledger.queues.get_mut(name) else {
-                    return Ok(leased);
-                };
-                let (mut tickets, page) = choose(queue);
-                leased.entries.reserve(tickets.len());
-                tickets.retain(|ticket| queue.lease(*ticket).map(|taken| leased.add(taken)).is_some());
-                held.extend((!tickets.is_empty()).then(|| (name.clone(), tickets)));
-                leased.batches = held.len();
-                // A swap only moves what is durable already, so nobody need wait for it.
-                leased.lsn = leased.lsn.min(ledger.last_addition);
-                page
-            };
-            if swapped_in {
-                self.swap_out_surplus(name);
-            }
-            match page.map(|page| self.swap_in(name, &page)) {
-                Some(Ok(()) | Err(StoreError::Conflict)) => swapped_in = true,
-                Some(Err(error)) if leased.entries.is_empty() => return Err(error),
-                // The next take meets the same error, with nothing in hand.
-                Some(Err(_)) | None => return Ok(leased),
-            }
+pub fn lease_ticket(store: &Store, lease: u64, name: &QueueName, ticket: u64) -> Result<Leased> {
+    let mut holder = None;
+    let pages = store.ledger().pages_of(name);
+    for page in pages.into_iter().filter(|page| page.tickets.contains(&ticket)) {
+        if page.read(store.folder())?.entries.iter().any(|entry| entry.ticket == ticket) {
+            holder = Some(page);
         }
     }
+    lease_chosen(store, lease, name, |_| (vec![ticket], holder.take()))
+}
 
-    fn swap_in(&self, name: &QueueName, page: &Page) -> Result<()> {
-        let contents = page.read(self.folder())?;
-        let damage = page.describe_damage(name, &contents);
-        // If others have taken the page, its slab may be gone, which is no damage.
-        has_page(&self.ledger(), name, page)?;
-        for range in contents.damaged.iter().filter_map(|chunk| chunk.range()) {
-            if let Ok(slab) = self.folder().open_slab(range.slab) {
-                let (end, rest) = range.locate(range.size);
-                let copy = format!("{}-{}", Folder::slab_name(range.slab), range.block);
-                self.folder().set_aside(&copy, &*slab, range.block..end + rest + 8)?;
-            }
-        }
-        damage.into_iter().for_each(|damage| self.report_damage(damage));
-        let ops = vec![Op::RemovePage(name.clone(), page.id), Op::Put(name.clone(), contents.entries)];
-        self.commit(ops, Vec::new(), Vec::new(), |ledger| has_page(ledger, name, page)).map(drop)
-    }
-
-    /// If the disk refuses, the entries stay in memory and the next commit to the queue tries again.
-    pub(crate) fn swap_out_surplus(&self, name: &QueueName) {
-        while let Ok(true) = self.swap_out_page(name) {}
-    }
-
-    fn swap_out_page(&self, name: &QueueName) -> Result<bool> {
-        let (order, (entries, seen)): (_, (Vec<_>, Vec<_>)) = {
-            let ledger = self.ledger();
-            let Some(queue) = ledger.queues.get(name) else {
-                return Ok(false);
+/// Leases the tickets that `choose` names. While it names a page too, brings that in and asks again.
+fn lease_chosen(
+    store: &Store,
+    lease: u64,
+    name: &QueueName,
+    mut choose: impl FnMut(&mut Queue) -> (Vec<u64>, Option<Arc<Page>>),
+) -> Result<Leased> {
+    let (mut leased, mut swapped_in) = (Leased::default(), false);
+    loop {
+        let page = {
+            let ledger = &mut *store.ledger();
+            let held = ledger.leases.get_mut(&lease).ok_or(StoreError::Terminated)?;
+            let Some(queue) = ledger.queues.get_mut(name) else {
+                return Ok(leased);
             };
-            let Some(slots) = queue.surplus(self.tuning()) else {
-                return Ok(false);
-            };
-            let copies = slots.into_iter().map(|slot| (slot.entry.clone(), (slot.entry.ticket, slot.lsn)));
-            (queue.order.clone(), copies.unzip())
+            let (mut tickets, page) = choose(queue);
+            leased.entries.reserve(tickets.len());
+            tickets.retain(|ticket| queue.lease(*ticket).map(|taken| leased.add(taken)).is_some());
+            held.extend((!tickets.is_empty()).then(|| (name.clone(), tickets)));
+            leased.batches = held.len();
+            // A swap only moves what is durable already, so nobody need wait for it.
+            leased.lsn = leased.lsn.min(ledger.last_addition);
+            page
         };
-        let session = Session::new(self.clone());
-        let page = Page::write(&session, &order, &entries)?;
-        let tickets = entries.iter().map(|entry| entry.ticket).collect();
-        let ops = vec![Op::Remove(name.clone(), tickets), Op::AddPage(name.clone(), page.into())];
-        self.commit(ops, Vec::new(), session.prepare()?, |ledger| are_idle(ledger, name, &seen))?;
-        Ok(true)
+        if swapped_in {
+            swap_out_surplus(store, name);
+        }
+        match page.map(|page| swap_in(store, name, &page)) {
+            Some(Ok(()) | Err(StoreError::Conflict)) => swapped_in = true,
+            Some(Err(error)) if leased.entries.is_empty() => return Err(error),
+            // The next take meets the same error, with nothing in hand.
+            Some(Err(_)) | None => return Ok(leased),
+        }
     }
+}
+
+fn swap_in(store: &Store, name: &QueueName, page: &Page) -> Result<()> {
+    let contents = page.read(store.folder())?;
+    let damage = page.describe_damage(name, &contents);
+    // If others have taken the page, its slab may be gone, which is no damage.
+    has_page(&store.ledger(), name, page)?;
+    for range in contents.damaged.iter().filter_map(|chunk| chunk.range()) {
+        if let Ok(slab) = store.folder().open_slab(range.slab) {
+            let (end, rest) = range.locate(range.size);
+            let copy = format!("{}-{}", Folder::slab_name(range.slab), range.block);
+            store.folder().set_aside(&copy, &*slab, range.block..end + rest + 8)?;
+        }
+    }
+    damage.into_iter().for_each(|damage| store.report_damage(damage));
+    let ops = vec![Op::RemovePage(name.clone(), page.id), Op::Put(name.clone(), contents.entries)];
+    store.log().commit(ops, Vec::new(), Vec::new(), |ledger| has_page(ledger, name, page)).map(drop)
+}
+
+/// If the disk refuses, the entries stay in memory and the next commit to the queue tries again.
+pub fn swap_out_surplus(store: &Store, name: &QueueName) {
+    while let Ok(true) = swap_out_page(store, name) {}
+}
+
+fn swap_out_page(store: &Store, name: &QueueName) -> Result<bool> {
+    let (order, (entries, seen)): (_, (Vec<_>, Vec<_>)) = {
+        let ledger = store.ledger();
+        let Some(queue) = ledger.queues.get(name) else {
+            return Ok(false);
+        };
+        let Some(slots) = queue.surplus(store.tuning()) else {
+            return Ok(false);
+        };
+        let copies = slots.into_iter().map(|slot| (slot.entry.clone(), (slot.entry.ticket, slot.lsn)));
+        (queue.order.clone(), copies.unzip())
+    };
+    let content = ContentIo::new(store.clone());
+    let page = Page::write(&content, &order, &entries)?;
+    let tickets = entries.iter().map(|entry| entry.ticket).collect();
+    let ops = vec![Op::Remove(name.clone(), tickets), Op::AddPage(name.clone(), page.into())];
+    store.log().commit(ops, Vec::new(), content.prepare()?, |ledger| are_idle(ledger, name, &seen))?;
+    Ok(true)
 }
 
 pub fn has_page(ledger: &Ledger, name: &str, page: &Page) -> Result<()> {

@@ -3,18 +3,17 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
-use leat_flow::Load;
+use leat_common::Load;
 
 use crate::changes::{Changes, Spill};
-use crate::content::Session;
+use crate::content::ContentIo;
 use crate::error::Result;
 use crate::in_hand::{InHand, NoteSlot};
 use crate::log::{Op, Scope};
 use crate::provenance::{Event, EventBlock};
 use crate::queue::{Entry, Page, QueueName};
-use crate::swap::Leased;
+use crate::swap::{self, Leased};
 use crate::{Claim, ContentReader, ContentWriter, Lsn, Store, StoreError, StoredFlowFile};
 
 type StateKey = (Scope, String);
@@ -24,7 +23,7 @@ const TICKET_BLOCK: u64 = 256;
 
 /// Dropping it rolls it back. It holds a bounded amount in memory, however much it produces.
 pub struct Work {
-    session: Session,
+    content: ContentIo,
     lease: u64,
     component: Arc<str>,
     clock_offset: i64,
@@ -54,31 +53,30 @@ pub struct Mark {
 
 /// Ends a piece of work from outside, even while its thread is stuck.
 pub struct Terminator {
-    session: Session,
+    content: ContentIo,
     lease: u64,
 }
 
 impl Terminator {
     pub fn terminate(&self) {
-        self.session.close();
-        self.session.store().ledger().end_lease(self.lease);
+        self.content.close();
+        self.content.store().ledger().end_lease(self.lease);
     }
 
     pub fn is_terminated(&self) -> bool {
-        self.session.check_open().is_err()
+        self.content.check_open().is_err()
     }
 }
 
-impl Store {
-    /// `component` is whom its provenance events name.
-    pub fn begin(&self, component: Arc<str>) -> Work {
-        let lease = self.0.next_lease.fetch_add(1, Relaxed);
-        self.ledger().leases.insert(lease, Vec::new());
-        Work {
-            session: Session::new(self.clone()),
+impl Work {
+    pub(crate) fn begin(store: &Store, component: Arc<str>) -> Self {
+        let lease = store.ids().next_lease();
+        store.ledger().leases.insert(lease, Vec::new());
+        Self {
+            content: ContentIo::new(store.clone()),
             lease,
             component,
-            clock_offset: self.watch_clock(),
+            clock_offset: store.watch_clock(),
             note: None,
             taken: 0,
             depends_on: 0,
@@ -91,37 +89,35 @@ impl Store {
             state_seen: BTreeMap::new(),
         }
     }
-}
 
-impl Work {
     pub fn store(&self) -> &Store {
-        self.session.store()
+        self.content.store()
     }
 
     pub fn terminator(&self) -> Terminator {
-        Terminator { session: self.session.clone(), lease: self.lease }
+        Terminator { content: self.content.clone(), lease: self.lease }
     }
 
     pub fn is_terminated(&self) -> bool {
-        self.session.check_open().is_err()
+        self.content.check_open().is_err()
     }
 
     /// Takes entries in the queue's order, until either limit is reached. They go back to their
     /// places unless they are consumed or replaced.
     pub fn take(&mut self, queue: &QueueName, limit: Load) -> Result<Vec<Entry>> {
-        let taken = self.store().lease_next(self.lease, queue, limit);
+        let taken = swap::lease_next(self.store(), self.lease, queue, limit);
         self.note_taken(taken)
     }
 
     /// Takes, in any order and penalised or not, entries whose data entered the flow by `cutoff`.
     pub fn take_older(&mut self, queue: &QueueName, cutoff: i64, limit: usize) -> Result<Vec<Entry>> {
-        let taken = self.store().lease_older(self.lease, queue, cutoff, limit);
+        let taken = swap::lease_older(self.store(), self.lease, queue, cutoff, limit);
         self.note_taken(taken)
     }
 
     /// `None` if it has gone, or other work has it.
     pub fn take_ticket(&mut self, queue: &QueueName, ticket: u64) -> Result<Option<Entry>> {
-        let taken = self.store().lease_ticket(self.lease, queue, ticket);
+        let taken = swap::lease_ticket(self.store(), self.lease, queue, ticket);
         Ok(self.note_taken(taken)?.pop())
     }
 
@@ -141,7 +137,7 @@ impl Work {
     /// Replaces its note of what it has in hand. See [`Store::in_hand_at_crash`].
     pub fn note_in_hand(&mut self, in_hand: &InHand) {
         if self.note.is_none() {
-            self.note = self.store().note_slot(&self.component);
+            self.note = self.store().in_hand().new_slot(&self.component);
         }
         if let Some(slot) = &self.note {
             slot.write(in_hand);
@@ -168,7 +164,7 @@ impl Work {
         let event = self.changes.last_event().filter(|event| event.flowfile.id == flowfile.id);
         let queued_at = event.map_or_else(|| self.store().now(), |event| event.time);
         if self.tickets.is_empty() {
-            self.tickets = self.store().next_tickets(TICKET_BLOCK);
+            self.tickets = self.store().ids().next_tickets(TICKET_BLOCK);
         }
         let entry = Entry { ticket: self.tickets.start, flowfile, queued_at, not_before, attempts: 0 };
         self.tickets.start += 1;
@@ -202,21 +198,21 @@ impl Work {
 
     /// Lets content that may have become history be put in a queue again.
     pub fn reclaim(&self, claim: &Claim) -> Result<()> {
-        self.session.pin(claim)
+        self.content.pin(claim)
     }
 
     pub fn reader(&self, claim: &Claim) -> ContentReader {
-        self.session.reader(claim)
+        self.content.reader(claim)
     }
 
     pub fn writer(&self) -> ContentWriter {
-        self.session.writer()
+        self.content.writer()
     }
 
     /// The first failure of the store under a reader or writer since the last call, with the claim
     /// if it was a read.
     pub fn take_trouble(&self) -> Option<(StoreError, Option<Claim>)> {
-        self.session.take_trouble()
+        self.content.take_trouble()
     }
 
     /// If another commit changes this key first, this work's commit ends in [`StoreError::Conflict`].
@@ -225,7 +221,7 @@ impl Work {
         if let Some(own) = self.state.get(&key) {
             return own.clone();
         }
-        let committed = |(scope, key): &StateKey| self.session.store().ledger().state_value(scope, key).cloned();
+        let committed = |(scope, key): &StateKey| self.content.store().ledger().state_value(scope, key).cloned();
         self.state_seen.entry(key).or_insert_with_key(committed).clone()
     }
 
@@ -255,7 +251,7 @@ impl Work {
             };
         }
         if self.taken > mark.taken {
-            let mut ledger = self.session.store().ledger();
+            let mut ledger = self.content.store().ledger();
             let since = ledger.leases.get_mut(&self.lease).map(|leased| leased.split_off(mark.taken));
             ledger.release(since.into_iter().flatten());
             self.taken = mark.taken;
@@ -287,7 +283,7 @@ impl Work {
         let (ops, events) = self.gather();
         let grown: Vec<_> =
             ops.iter().filter_map(|op| if let Op::Put(queue, _) = op { Some(queue.clone()) } else { None }).collect();
-        let lsn = store.commit(ops, events, self.session.prepare()?, |ledger| {
+        let lsn = store.log().commit(ops, events, self.content.prepare()?, |ledger| {
             let still_holds =
                 |((scope, key), seen): (&StateKey, &Option<String>)| ledger.state_value(scope, key) == seen.as_ref();
             match (ledger.leases.contains_key(&self.lease), self.state_seen.iter().all(still_holds)) {
@@ -297,7 +293,9 @@ impl Work {
             }
         })?;
         drop(self);
-        grown.iter().for_each(|queue| store.swap_out_surplus(queue));
+        for queue in &grown {
+            swap::swap_out_surplus(&store, queue);
+        }
         Ok(lsn)
     }
 
@@ -323,22 +321,22 @@ impl Work {
     /// Turns what has gathered since the last mark into pages and blocks on disk.
     fn spill(&mut self) -> Result<()> {
         let spill = self.changes.spill(self.spillable);
-        // If this fails the work has lost changes, so the session must refuse to commit it.
+        // If this fails the work has lost changes, so the content I/O must refuse to commit it.
         let spilled = self.write_out(spill);
         self.mark();
-        self.session.note_lost_write(spilled)
+        self.content.note_lost_write(spilled)
     }
 
     fn write_out(&mut self, Spill { entries, events }: Spill) -> Result<()> {
         for (queue, mut ready) in entries {
-            let order = self.store().order_of(&queue);
+            let order = self.store().ledger().order_of(&queue);
             let penalized: Vec<_> = ready.extract_if(.., |entry| entry.not_before > 0).collect();
             for entries in [ready, penalized].iter().filter(|entries| !entries.is_empty()) {
-                self.changes.add_page(queue.clone(), Page::write(&self.session, &order, entries)?);
+                self.changes.add_page(queue.clone(), Page::write(&self.content, &order, entries)?);
             }
         }
         if !events.is_empty() {
-            let bytes = self.session.write_all(&Event::encode_all(&self.component, &events))?;
+            let bytes = self.content.write_all(&Event::encode_all(&self.component, &events))?;
             self.changes.add_block(EventBlock { count: events.len() as u64, bytes });
         }
         Ok(())

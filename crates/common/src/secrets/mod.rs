@@ -3,7 +3,6 @@
 //! A FlowFile keeps its real attributes. They are masked on their way to a person, so a step pays nothing
 //! for it, a replay has the real value, and a new mark also covers the events that are already stored.
 
-mod derived;
 mod fields;
 mod mask;
 mod names;

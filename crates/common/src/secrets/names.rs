@@ -42,7 +42,7 @@ impl SensitiveNames {
         Self { patterns, fields: Arc::default() }
     }
 
-    pub(super) fn with_fields(self, fields: Vec<String>) -> Self {
+    pub fn with_fields(self, fields: Vec<String>) -> Self {
         Self { fields: fields.into(), ..self }
     }
 

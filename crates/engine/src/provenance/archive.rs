@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use leat_flow::{EventView, Labels, Plan, Secrets};
+use leat_sdk::host::view;
 use leat_store::{Cursor, History, Query, RecordedEvent, Search};
 
 use crate::error::{EngineError, Result};
@@ -44,7 +45,7 @@ impl Archive {
                 page.next = Some(event.id + 1);
                 return false;
             }
-            page.events.extend(is_match.then(|| event.view_with(&self.secrets)));
+            page.events.extend(is_match.then(|| view::event_view(&event, &self.secrets)));
             page.next = Some(event.id).filter(|id| id % 256 == 0 && started.elapsed() > PAGE_TIME);
             page.next.is_none()
         })?;
@@ -55,9 +56,9 @@ impl Archive {
     pub fn each(&self, query: &str, cursor: &mut Cursor, mut visit: impl FnMut(EventView) -> bool) -> Result<()> {
         let query = parse(query)?;
         let search = self.search(&query);
-        Ok(self
-            .history
-            .search_forward(&search, cursor, |event, is_match| !is_match || visit(event.view_with(&self.secrets)))?)
+        Ok(self.history.search_forward(&search, cursor, |event, is_match| {
+            !is_match || visit(view::event_view(&event, &self.secrets))
+        })?)
     }
 
     pub(crate) fn search<'a>(&'a self, query: &'a Query) -> Search<'a> {

@@ -47,7 +47,7 @@ impl Runtime for Threads {
         store: &Store,
         on_status_change: Box<dyn Fn() + Send + Sync>,
     ) -> std::io::Result<Box<dyn Any + Send>> {
-        Ok(Box::new(store.keep(on_status_change)?))
+        Ok(Box::new(store.start_background(on_status_change)?))
     }
 
     fn folder_watcher(&self, data_dir: &Path, on_change: OnFolderChange) -> Box<dyn FolderWatcher> {

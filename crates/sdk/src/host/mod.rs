@@ -7,6 +7,7 @@ mod crashes;
 pub mod names;
 mod queue_id;
 mod run;
+pub mod view;
 mod wiring;
 
 pub use assemble::{Assembled, Assembler, Declared, Services};

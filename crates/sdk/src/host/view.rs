@@ -1,72 +1,63 @@
-//! Events as people and other programs get them. Whatever leaves here is masked.
+//! What the store holds, as people and other programs get it. Events are masked on their way out.
 
-use leat_flow::{ContentView, EventView, Mask, Mention, Secrets};
+use leat_flow::{ContentView, EventView, Mention, Secrets, StorageStatus};
+use leat_store::{Attributes, FlowFileId, Handle, Holder, RecordedEvent, StoreStatus, StoredFlowFile};
 
-use super::{EventKind, RecordedEvent};
-use crate::{Attributes, FlowFileId, Handle, Holder, StoredFlowFile};
-
-impl RecordedEvent {
-    /// Knows the FlowFile's secrets, as the step found it and as it left it.
-    pub fn mask(&self, secrets: &Secrets) -> Mask {
-        let mut mask = self.event.flowfile.mask(secrets);
-        if let Some((attributes, _)) = &self.event.before {
-            attributes.teach(&mut mask);
-        }
-        mask
+pub fn event_view(recorded: &RecordedEvent, secrets: &Secrets) -> EventView {
+    let event = &recorded.event;
+    let flowfile = &event.flowfile;
+    let mask = recorded.mask(secrets);
+    let shown = |attributes: &Attributes| {
+        StoredFlowFile { attributes: attributes.clone(), ..flowfile.clone() }.masked_attributes(&mask)
+    };
+    let changed = event.before.as_ref().filter(|(attributes, _)| !attributes.is_same(&flowfile.attributes));
+    let earlier = event.before.as_ref().map(|(_, claim)| claim).filter(|claim| **claim != flowfile.claim);
+    EventView {
+        id: recorded.id.to_string(),
+        time: event.time,
+        kind: event.kind.name().into(),
+        is_finished: recorded.is_finished(),
+        component: recorded.component.to_string(),
+        flowfile: flowfile.id.uuid(),
+        size: flowfile.size(),
+        attributes: shown(&flowfile.attributes),
+        attributes_before: changed.map(|(attributes, _)| shown(attributes)),
+        content: Handle::new(&flowfile.claim, &mask, Holder::Event(recorded.id)).to_string(),
+        content_before: earlier.map(|claim| ContentView {
+            handle: Handle::new(claim, &mask, Holder::BeforeEvent(recorded.id)).to_string(),
+            size: claim.size(),
+        }),
+        reference: flowfile.claim.external().map(|range| mask.text(&range.reference.uri)),
+        parents: event.parents.iter().map(|number| FlowFileId { number: *number, ..flowfile.id }.uuid()).collect(),
+        detail: mask.text(&event.detail),
     }
+}
 
-    /// With the usual names masked.
-    pub fn view(&self) -> EventView {
-        self.view_with(&Secrets::default())
+pub fn mention(recorded: &RecordedEvent, secrets: &Secrets) -> Mention {
+    let flowfile = &recorded.event.flowfile;
+    let mask = recorded.mask(secrets);
+    let shown = |name: &str| flowfile.attributes.get(name).map(|value| mask.attribute(name, value));
+    let filename = shown("filename").unwrap_or_else(|| flowfile.id.uuid());
+    Mention {
+        flowfile: flowfile.id.uuid(),
+        // The fragments of a file all have its name.
+        name: shown("fragment.index").map_or(filename.clone(), |index| format!("{filename} #{index}")),
+        size: flowfile.size(),
+        component: recorded.component.to_string(),
+        time: recorded.event.time,
+        detail: mask.text(&recorded.event.detail),
     }
+}
 
-    pub fn view_with(&self, secrets: &Secrets) -> EventView {
-        let (event, flowfile, mask) = (&self.event, &self.event.flowfile, self.mask(secrets));
-        let shown = |attributes: &Attributes| {
-            StoredFlowFile { attributes: attributes.clone(), ..flowfile.clone() }.masked_attributes(&mask)
-        };
-        let changed = event.before.as_ref().filter(|(attributes, _)| !attributes.is_same(&flowfile.attributes));
-        let earlier = event.before.as_ref().map(|(_, claim)| claim).filter(|claim| **claim != flowfile.claim);
-        EventView {
-            id: self.id.to_string(),
-            time: event.time,
-            kind: event.kind.name().into(),
-            is_finished: self.is_finished(),
-            component: self.component.to_string(),
-            flowfile: flowfile.id.uuid(),
-            size: flowfile.size(),
-            attributes: shown(&flowfile.attributes),
-            attributes_before: changed.map(|(attributes, _)| shown(attributes)),
-            content: Handle::new(&flowfile.claim, &mask, Holder::Event(self.id)).to_string(),
-            content_before: earlier.map(|claim| ContentView {
-                handle: Handle::new(claim, &mask, Holder::BeforeEvent(self.id)).to_string(),
-                size: claim.size(),
-            }),
-            reference: flowfile.claim.external().map(|range| mask.text(&range.reference.uri)),
-            parents: event.parents.iter().map(|number| FlowFileId { number: *number, ..flowfile.id }.uuid()).collect(),
-            detail: mask.text(&event.detail),
-        }
-    }
-
-    pub fn mention(&self, secrets: &Secrets) -> Mention {
-        let (flowfile, mask) = (&self.event.flowfile, self.mask(secrets));
-        let shown = |name: &str| flowfile.attributes.get(name).map(|value| mask.attribute(name, value));
-        let filename = shown("filename").unwrap_or_else(|| flowfile.id.uuid());
-        Mention {
-            flowfile: flowfile.id.uuid(),
-            // The fragments of a file all have its name.
-            name: shown("fragment.index").map_or(filename.clone(), |index| format!("{filename} #{index}")),
-            size: flowfile.size(),
-            component: self.component.to_string(),
-            time: self.event.time,
-            detail: mask.text(&self.event.detail),
-        }
-    }
-
-    /// Whether this is a `DROP` that loses nothing: the FlowFile was delivered, or its last step went well.
-    pub fn is_finished(&self) -> bool {
-        let ends_in = |relationship: &str| self.event.detail.eq_ignore_ascii_case(relationship);
-        self.event.kind == EventKind::Drop
-            && (ends_in("success") || ends_in("original") || (self.step.has_sent && !ends_in("failure")))
+pub fn storage_status(status: StoreStatus) -> StorageStatus {
+    StorageStatus {
+        flowfile_bytes: status.usage.flowfile_bytes,
+        content_bytes: status.usage.content_bytes,
+        content_history_bytes: status.usage.content_history_bytes,
+        provenance_bytes: status.usage.provenance_bytes,
+        free_bytes: status.usage.free_bytes,
+        paused: status.paused,
+        failed: status.failed,
+        damage: status.damage,
     }
 }

@@ -10,13 +10,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use std::time::Duration;
 
-use leat_flow::{Backlog, Bindings, Document, EventView, Level, MemberHealth, Plan};
+use leat_flow::{Backlog, Bindings, Document, EventView, Level, MemberHealth, Plan, Secrets};
 use leat_store::{Attributes, Cursor, Options, QueueName, SimDisk, Store, StoredFlowFile, system_clock};
 use tokio::runtime::{Builder, Runtime};
 
 pub use example::run_example;
 
-use crate::host::{Assembler, Conditions, Declared, Input, Intake, Run, Wiring, millis, names};
+use crate::host::{Assembler, Conditions, Declared, Input, Intake, Run, Wiring, millis, names, view};
 use crate::{ConfigError, Kept, Next, Processor, Registry, Result, State};
 
 /// A processor that asks for more calls than this in a row will never stop.
@@ -232,7 +232,7 @@ impl TestRunner {
     pub fn events(&self) -> Vec<EventView> {
         let mut events = Vec::new();
         let read = self.store.history().forward(&mut Cursor::default(), |event| {
-            events.push(event.view());
+            events.push(view::event_view(&event, &Secrets::default()));
             true
         });
         read.map(|()| events).expect("could not read provenance")

@@ -5,7 +5,7 @@
 use leat_flow::EventView;
 use leat_store::Cursor;
 
-use crate::host::names;
+use crate::host::{names, view};
 use crate::{ProvenanceQuery, Result, State, Transaction};
 
 const NEXT_EVENT: &str = "next event";
@@ -76,7 +76,7 @@ impl Transaction {
             let search = query.search(history.store_id(), store.now()).in_flow(secrets, labels);
             history.search_forward(&search, &mut cursor, |recorded, is_match| {
                 if is_match && !recorded.event.flowfile.from_provenance {
-                    found.push(recorded.view_with(secrets));
+                    found.push(view::event_view(&recorded, secrets));
                 }
                 seen += 1;
                 more = found.len() >= limit || seen >= limit.saturating_mul(SCAN_FACTOR);

@@ -3,18 +3,21 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
 use super::{ExternalSource, Reference};
-use crate::Store;
 use crate::disk::DiskFile;
+use crate::folder::Folder;
+use crate::ledger::SharedLedger;
 
-/// By the number of the reference, with the size that each may reach.
-#[derive(Default)]
-pub struct Cache(Mutex<BTreeMap<u64, (u64, SharedCopy)>>);
+pub struct DownloadCache {
+    folder: Arc<Folder>,
+    ledger: Arc<SharedLedger>,
+    /// By the number of the reference, with the size that each may reach.
+    copies: Mutex<BTreeMap<u64, (u64, SharedCopy)>>,
+}
 
 type SharedCopy = Arc<Mutex<Copy>>;
 
@@ -25,15 +28,21 @@ struct Copy {
     length: u64,
 }
 
-impl Store {
-    pub(super) fn read_through_cache(
+impl DownloadCache {
+    pub fn new(folder: Arc<Folder>, ledger: Arc<SharedLedger>) -> Self {
+        Self { folder, ledger, copies: Mutex::default() }
+    }
+
+    /// `has_room_for` says whether the cache may grow to that many bytes.
+    pub fn read(
         &self,
         source: &dyn ExternalSource,
         reference: &Reference,
         offset: u64,
         buffer: &mut [u8],
+        has_room_for: impl FnOnce(u64) -> bool,
     ) -> io::Result<()> {
-        let copy = source.is_remote().then(|| self.copy_of(reference)).flatten();
+        let copy = source.is_remote().then(|| self.copy_of(reference, has_room_for)).flatten();
         let Some(mut copy) = copy.as_ref().map(|copy| copy.lock()).filter(|copy| offset <= copy.length) else {
             return source.read_at(reference, offset, buffer);
         };
@@ -50,34 +59,47 @@ impl Store {
     }
 
     /// One is begun if more than the file's bytes are claimed, and all of it fits.
-    fn copy_of(&self, reference: &Reference) -> Option<SharedCopy> {
-        let mut copies = self.0.cache.0.lock();
+    fn copy_of(&self, reference: &Reference, has_room_for: impl FnOnce(u64) -> bool) -> Option<SharedCopy> {
+        let mut copies = self.copies.lock();
         if let Some((_, copy)) = copies.get(&reference.number) {
             return Some(copy.clone());
         }
-        let claimed = self.ledger().slabs.all.get(&reference.number)?.used.bytes;
+        let claimed = self.ledger.lock().slabs.all.get(&reference.number)?.used.bytes;
         let promised: u64 = copies.values().map(|(size, _)| size).sum();
-        if claimed <= reference.size || !self.has_room_for(promised + reference.size) {
+        if claimed <= reference.size || !has_room_for(promised + reference.size) {
             return None;
         }
-        let (disk, path) = (&self.folder().disk, self.cache_dir().join(reference.number.to_string()));
-        let _ = disk.create_dir(&self.cache_dir());
-        let (writer, reader) = (disk.create(&path).ok()?, disk.open(&path).ok()?);
+        let disk = &self.folder.disk;
+        let dir = self.folder.cache_dir();
+        let path = dir.join(reference.number.to_string());
+        let _ = disk.create_dir(&dir);
+        let writer = disk.create(&path).ok()?;
+        let reader = disk.open(&path).ok()?;
         let copy = Arc::new(Mutex::new(Copy { writer, reader, length: 0 }));
         copies.insert(reference.number, (reference.size, copy.clone()));
         Some(copy)
     }
 
-    /// Removes the copies that nothing points at, or all. Says whether any went.
-    pub(crate) fn trim_cache(&self, all: bool) -> bool {
-        let (disk, mut copies) = (&self.folder().disk, self.0.cache.0.lock());
-        copies.retain(|number, _| !all && self.is_referred_to(*number));
-        let files = disk.list(&self.cache_dir()).unwrap_or_default().into_iter();
-        let unused = files.filter(|(name, _)| !name.parse().is_ok_and(|number: u64| copies.contains_key(&number)));
-        unused.filter(|(name, _)| disk.remove(&self.cache_dir().join(name)).is_ok()).count() > 0
+    /// Removes the copies that nothing points at.
+    pub fn trim(&self) {
+        self.retain(|number| self.ledger.lock().slabs.is_claimed(number));
     }
 
-    pub(crate) fn cache_dir(&self) -> PathBuf {
-        self.folder().root.join("cache")
+    /// Says whether any file went.
+    pub fn clear(&self) -> bool {
+        self.retain(|_| false)
+    }
+
+    fn retain(&self, is_wanted: impl Fn(u64) -> bool) -> bool {
+        let mut copies = self.copies.lock();
+        copies.retain(|number, _| is_wanted(*number));
+        let dir = self.folder.cache_dir();
+        let mut has_removed = false;
+        for (name, _) in self.folder.disk.list(&dir).unwrap_or_default() {
+            if !name.parse().is_ok_and(|number: u64| copies.contains_key(&number)) {
+                has_removed |= self.folder.disk.remove(&dir.join(name)).is_ok();
+            }
+        }
+        has_removed
     }
 }

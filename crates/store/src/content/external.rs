@@ -67,30 +67,21 @@ pub fn is_reference(slab: u64) -> bool {
     slab & REFERENCE_BIT != 0
 }
 
-impl Store {
-    pub fn add_source(&self, maker: &str, source: Arc<dyn ExternalSource>) {
-        self.0.sources.0.write().insert(maker.into(), source);
-    }
-
-    /// A claim on the whole of that file.
-    pub fn refer(&self, maker: &str, uri: String, version: String, size: u64) -> Claim {
-        let number = self.next_slab_id() | REFERENCE_BIT;
-        let reference = Arc::new(Reference { uri, version, size, maker: maker.into(), number });
+impl Reference {
+    /// A claim on the whole of the file. `slab` is a slab's number that is not used otherwise.
+    pub(crate) fn claim(slab: u64, maker: &str, uri: String, version: String, size: u64) -> Claim {
+        let reference = Arc::new(Self { uri, version, size, maker: maker.into(), number: slab | REFERENCE_BIT });
         if size == 0 { Claim::Empty } else { Claim::External(ExternalRange { reference, offset: 0, size }) }
     }
+}
 
-    /// Whether any FlowFile still points at the reference with that number.
-    pub fn is_referred_to(&self, number: u64) -> bool {
-        self.ledger().slabs.all.get(&number).is_some_and(|slab| slab.used.claims > 0)
+impl Sources {
+    pub fn add(&self, maker: &str, source: Arc<dyn ExternalSource>) {
+        self.0.write().insert(maker.into(), source);
     }
 
-    /// Whether a reference has lost its last FlowFile since the last call.
-    pub fn take_reference_ended(&self) -> bool {
-        std::mem::take(&mut self.ledger().slabs.reference_ended)
-    }
-
-    fn source_of(&self, reference: &Reference) -> Result<Arc<dyn ExternalSource>> {
-        let sources = self.0.sources.0.read();
+    fn serving(&self, reference: &Reference) -> Result<Arc<dyn ExternalSource>> {
+        let sources = self.0.read();
         let mut candidates = sources.get(&reference.maker).into_iter().chain(sources.values());
         candidates.find(|source| source.serves(&reference.uri)).cloned().ok_or_else(|| {
             let Reference { uri, maker, .. } = reference;
@@ -106,7 +97,7 @@ impl ExternalWindow {
         let window_end = self.start + self.bytes.len() as u64;
         let is_same = self.reference == reference.number;
         if !(is_same && (self.start..window_end).contains(&from)) {
-            let source = store.source_of(reference)?;
+            let source = store.sources().serving(reference)?;
             let largest = if source.is_remote() { 8 << 20 } else { 256 << 10 };
             let is_in_sequence = is_same && (window_end..window_end + GAP_BYTES).contains(&from);
             let wanted = if is_in_sequence { 4 * self.bytes.len() as u64 } else { 0 }.clamp(FIRST_PIECE_BYTES, largest);
@@ -114,7 +105,8 @@ impl ExternalWindow {
             let reach = if is_in_sequence && offset == 0 { reference.size } else { end };
             let mut bytes = vec![0; wanted.min(reach - from) as usize];
             store
-                .read_through_cache(&*source, reference, from, &mut bytes)
+                .cache()
+                .read(&*source, reference, from, &mut bytes, |size| store.space().has_room_for(size))
                 .map_err(|error| explain(reference, &error))?;
             *self = Self { reference: reference.number, start: from, bytes: bytes.into() };
         }

@@ -16,9 +16,9 @@ use crate::folder::Folder;
 use crate::{Store, StoreError};
 
 #[derive(Clone)]
-pub struct Session(Arc<Shared>);
+pub struct ContentIo(Arc<Inner>);
 
-struct Shared {
+struct Inner {
     store: Store,
     closed: AtomicBool,
     state: Mutex<State>,
@@ -38,9 +38,9 @@ struct State {
     lost_write: Option<StoreError>,
 }
 
-impl Session {
+impl ContentIo {
     pub fn new(store: Store) -> Self {
-        Self(Arc::new(Shared { store, closed: AtomicBool::new(false), state: Mutex::default() }))
+        Self(Arc::new(Inner { store, closed: AtomicBool::new(false), state: Mutex::default() }))
     }
 
     pub fn store(&self) -> &Store {
@@ -154,9 +154,9 @@ impl Session {
         if let Some((slab, size)) = idle {
             return Ok(Appender::new(store, slab, size));
         }
-        let id = store.next_slab_id();
-        let path = store.choose_content_folder(id)?.join(Folder::slab_name(id));
-        let file = store.making_room(false, || store.folder().disk.create(&path).at(&path))?;
+        let id = store.ids().next_slab();
+        let path = store.space().choose_content_folder(id)?.join(Folder::slab_name(id));
+        let file = store.space().retry_when_full(|| store.folder().disk.create(&path).at(&path))?;
         let mut ledger = store.ledger();
         ledger.slabs.all.entry(id).or_default().path = Some(path.clone());
         ledger.slabs.pin(id);
@@ -180,14 +180,14 @@ impl State {
             self.unsynced.push(appender.slab);
             return Ok(());
         }
-        store.request_upkeep();
+        store.signals().upkeep.notify();
         // Synced here and now, so that gigabytes do not hold up everyone's group commit, and
         // long work does not collect open files.
-        store.sync_slab(&appender.slab)
+        store.log().sync_slab(&appender.slab)
     }
 }
 
-impl Drop for Shared {
+impl Drop for Inner {
     fn drop(&mut self) {
         let state = self.state.get_mut();
         if state.pinned.is_empty() {

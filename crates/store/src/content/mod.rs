@@ -7,18 +7,18 @@
 mod cache;
 mod claim;
 mod external;
+mod io;
 mod reader;
-mod session;
 mod slabs;
 mod writer;
 
-pub(crate) use cache::Cache;
+pub(crate) use cache::DownloadCache;
 pub use claim::{Claim, SlabRange};
 pub use external::{ExternalRange, ExternalSource, Reference};
 pub(crate) use external::{Sources, is_reference};
+pub(crate) use io::ContentIo;
 pub use reader::ContentReader;
 pub(crate) use reader::Window;
-pub(crate) use session::Session;
 pub(crate) use slabs::{SlabFile, SlabUse, Slabs};
 pub use writer::ContentWriter;
 

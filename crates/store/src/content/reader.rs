@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 
-use super::{BLOCK_BYTES, BLOCK_HEADER_BYTES, Claim, Session, block_checksum};
+use super::{BLOCK_BYTES, BLOCK_HEADER_BYTES, Claim, ContentIo, block_checksum};
 use crate::StoreError;
 use crate::disk::DiskFile;
 use crate::error::{At, Result};
@@ -99,20 +99,20 @@ impl Window {
 
 /// Streams one claim. It is buffered already.
 pub struct ContentReader {
-    session: Session,
+    content: ContentIo,
     claim: Claim,
     position: u64,
     piece: Bytes,
 }
 
 impl ContentReader {
-    pub(crate) fn new(session: Session, claim: Claim) -> Self {
-        Self { session, claim, position: 0, piece: Bytes::new() }
+    pub(crate) fn new(content: ContentIo, claim: Claim) -> Self {
+        Self { content, claim, position: 0, piece: Bytes::new() }
     }
 
     /// Another reader of the same content, from its start.
     pub fn again(&self) -> Self {
-        Self::new(self.session.clone(), self.claim.clone())
+        Self::new(self.content.clone(), self.claim.clone())
     }
 
     pub fn size(&self) -> u64 {
@@ -123,7 +123,7 @@ impl ContentReader {
 impl BufRead for ContentReader {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         if self.piece.is_empty() && self.position < self.claim.size() {
-            self.piece = self.session.read_piece(&self.claim, self.position).map_err(io::Error::other)?;
+            self.piece = self.content.read_piece(&self.claim, self.position).map_err(io::Error::other)?;
         }
         Ok(&self.piece)
     }

@@ -95,6 +95,11 @@ impl Slabs {
         self.all.entry(id).or_default().pins -= 1;
     }
 
+    /// Whether any queue entry or page claims that slab, or that reference.
+    pub fn is_claimed(&self, id: u64) -> bool {
+        self.all.get(&id).is_some_and(|slab| slab.used.claims > 0)
+    }
+
     pub fn grew(&mut self, id: u64, size: u64) {
         self.all.entry(id).or_default().size = size;
     }

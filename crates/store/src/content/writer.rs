@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use super::{BLOCK_BYTES, Claim, INLINE_BYTES, Session, SlabFile, SlabRange, block_checksum};
+use super::{BLOCK_BYTES, Claim, ContentIo, INLINE_BYTES, SlabFile, SlabRange, block_checksum};
 use crate::error::{At, Result};
 use crate::{Store, StoreError};
 
@@ -46,11 +46,11 @@ impl Appender {
         }
         if self.written >= self.next_room_check {
             self.next_room_check = self.written + store.tuning().slab_bytes;
-            store.ensure_room_for_content(self.slab.path.parent().unwrap_or(&self.slab.path))?;
+            store.space().ensure_room_for_content(self.slab.path.parent().unwrap_or(&self.slab.path))?;
         }
         // Counted first, since a write that fails may have taken room all the same.
         store.ledger().slabs.grew(self.slab.id, self.end());
-        store.making_room(false, || self.slab.file.write_at(&self.buffer, self.written).at(&self.slab.path))?;
+        store.space().retry_when_full(|| self.slab.file.write_at(&self.buffer, self.written).at(&self.slab.path))?;
         self.written = self.end();
         self.buffer.clear();
         Ok(())
@@ -60,7 +60,7 @@ impl Appender {
 /// Streams one new piece of content. Small content waits in memory until it is finished, so many
 /// writers can be open at once and still share a slab.
 pub struct ContentWriter {
-    session: Session,
+    content: ContentIo,
     /// Less than a block, or a full one that may turn out to be the last.
     block: Vec<u8>,
     /// The slab and the place in it, from the first full block on.
@@ -71,8 +71,8 @@ pub struct ContentWriter {
 }
 
 impl ContentWriter {
-    pub(crate) fn new(session: Session) -> Self {
-        Self { session, block: Vec::new(), started: None, size: 0, failure: None }
+    pub(crate) fn new(content: ContentIo) -> Self {
+        Self { content, block: Vec::new(), started: None, size: 0, failure: None }
     }
 
     pub fn size(&self) -> u64 {
@@ -89,7 +89,7 @@ impl ContentWriter {
         }
         let (appender, block) = self.write_block(true)?;
         let range = SlabRange { slab: appender.slab.id, block, skip: 0, size: self.size };
-        self.session.return_appender(appender)?;
+        self.content.return_appender(appender)?;
         Ok(Claim::Slab(range))
     }
 
@@ -97,17 +97,17 @@ impl ContentWriter {
         if let Some(failure) = &self.failure {
             return Err(failure.clone());
         }
-        let written = self.session.check_open().and_then(|()| {
+        let written = self.content.check_open().and_then(|()| {
             let (mut appender, start) = match self.started.take() {
                 Some(started) => started,
                 None => {
-                    let appender = self.session.borrow_appender(!is_last)?;
+                    let appender = self.content.borrow_appender(!is_last)?;
                     let start = appender.end();
                     (appender, start)
                 }
             };
-            let pushed = appender.push_block(self.session.store(), &self.block);
-            self.session.note_lost_write(pushed)?;
+            let pushed = appender.push_block(self.content.store(), &self.block);
+            self.content.note_lost_write(pushed)?;
             Ok((appender, start))
         });
         self.block.clear();

@@ -3,8 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Counters, Op, Record, Scope};
-use crate::Store;
+use super::{Counters, Log, Op, Record, Scope};
 use crate::disk::{DRAFT_SUFFIX, Draft};
 use crate::error::{At, Result};
 use crate::folder::{CHECKPOINT_SUFFIX, LOG_SUFFIX};
@@ -18,9 +17,8 @@ const LONGEST_WAIT_MILLIS: i64 = 3_600_000;
 const WRITE_BYTES: usize = 1 << 20;
 const PAGES_IN_A_FRAME: usize = 16;
 
-/// The newest checkpoint.
-#[derive(Clone, Copy, Default)]
-pub struct Checkpointed {
+#[derive(Clone, Copy)]
+pub(super) struct LastCheckpoint {
     pub generation: u64,
     pub bytes: u64,
     pub at: i64,
@@ -34,14 +32,13 @@ pub(super) struct Snapshot {
     event_slabs: usize,
 }
 
-impl Store {
-    /// Commits go on meanwhile, apart from one sync and the start of a new log.
+impl Log {
     pub fn checkpoint(&self) -> Result<()> {
         self.ensure_log()?;
-        let mut last = self.0.checkpoint.lock();
-        let mut log = self.0.log.lock();
+        let mut last = self.last_checkpoint.lock();
+        let mut log = self.file.lock();
         let (pending, snapshot) = {
-            let mut ledger = self.ledger();
+            let mut ledger = self.parts.ledger.lock();
             (std::mem::take(&mut ledger.pending), self.snapshot(&ledger))
         };
         self.write_group(&mut log, pending)?;
@@ -53,16 +50,25 @@ impl Store {
         let (generation, retired_bytes) = (log.generation, log.unarchived_bytes);
         drop(log);
         self.publish(&mut last, generation, &snapshot)?;
-        self.0.log.lock().unarchived_bytes -= retired_bytes;
+        self.file.lock().unarchived_bytes -= retired_bytes;
         Ok(())
     }
 
-    pub(crate) fn is_checkpoint_due(&self, short_of_room: bool) -> bool {
-        let last = *self.0.checkpoint.lock();
-        let logged = self.0.log.lock().unarchived_bytes;
+    /// Says whether one was made.
+    pub fn checkpoint_if_due(&self, short_of_room: bool) -> Result<bool> {
+        let is_due = self.is_checkpoint_due(short_of_room);
+        if is_due {
+            self.retry_when_full(|| self.checkpoint())?;
+        }
+        Ok(is_due)
+    }
+
+    fn is_checkpoint_due(&self, short_of_room: bool) -> bool {
+        let last = *self.last_checkpoint.lock();
+        let logged = self.file.lock().unarchived_bytes;
         // Measured against the last one's size, so that large state is not written over and over.
-        let enough = self.tuning().checkpoint_bytes / if short_of_room { 32 } else { 1 };
-        logged > enough.max(2 * last.bytes) || (logged > 0 && self.now() - last.at > LONGEST_WAIT_MILLIS)
+        let enough = self.tuning.checkpoint_bytes / if short_of_room { 32 } else { 1 };
+        logged > enough.max(2 * last.bytes) || (logged > 0 && self.parts.clock.now() - last.at > LONGEST_WAIT_MILLIS)
     }
 
     pub(super) fn snapshot(&self, ledger: &Ledger) -> Snapshot {
@@ -72,34 +78,40 @@ impl Store {
         });
         Snapshot {
             header: Header { lsn: ledger.lsn, synced: ledger.lsn, first_event: ledger.next_event, events: 0 },
-            counters: self.counters(),
+            counters: self.parts.ids.counters(),
             queues: queues.collect(),
             state: ledger.state.iter().map(|(scope, table)| (scope.clone(), table.clone())).collect(),
             event_slabs: ledger.event_slabs.len(),
         }
     }
 
-    pub(super) fn publish(&self, last: &mut Checkpointed, generation: u64, snapshot: &Snapshot) -> Result<()> {
-        let segment = archive(self, last.generation..generation, snapshot.header.first_event)?;
-        let path = self.folder().generation_path(generation, CHECKPOINT_SUFFIX);
+    pub(super) fn publish(&self, last: &mut LastCheckpoint, generation: u64, snapshot: &Snapshot) -> Result<()> {
+        let segment = archive(
+            &self.parts.folder,
+            &self.parts.health,
+            last.generation..generation,
+            snapshot.header.first_event,
+            self.parts.clock.now(),
+        )?;
+        let path = self.parts.folder.generation_path(generation, CHECKPOINT_SUFFIX);
         // Left there, the segment would pass for history that can be given up to make room.
         let (draft, bytes) =
-            self.write_draft(&path, snapshot).inspect_err(|_| drop(self.folder().disk.remove(&segment)))?;
-        self.halt_on_error(draft.publish(&path))?;
-        *last = Checkpointed { generation, bytes, at: self.now() };
+            self.write_draft(&path, snapshot).inspect_err(|_| drop(self.parts.folder.disk.remove(&segment)))?;
+        self.parts.health.halt_on_error(draft.publish(&path))?;
+        *last = LastCheckpoint { generation, bytes, at: self.parts.clock.now() };
 
-        self.ledger().unpin_events(snapshot.event_slabs);
+        self.parts.ledger.lock().unpin_events(snapshot.event_slabs);
         // What cannot be removed now is ignored, and goes with the next checkpoint.
         let _ = self.remove_before(generation);
         Ok(())
     }
 
     fn write_draft(&self, path: &Path, snapshot: &Snapshot) -> Result<(Draft<'_>, u64)> {
-        let folder = self.folder();
+        let folder = &self.parts.folder;
         let draft = Draft::create(&*folder.disk, path).at(path)?;
         let (mut buffer, mut size) = (Vec::new(), 0);
         // A frame with no operations comes last, so that a checkpoint cut short is found out.
-        for ops in snapshot.frames(self.tuning().chunk_entries).chain([Vec::new()]) {
+        for ops in snapshot.frames(self.tuning.chunk_entries).chain([Vec::new()]) {
             let is_last = ops.is_empty();
             let record = Record { events: Vec::new(), counters: snapshot.counters, ops };
             Payload::new(record.encode()).write_frame(&mut buffer, folder.id, snapshot.header);
@@ -113,7 +125,8 @@ impl Store {
     }
 
     fn remove_before(&self, generation: u64) -> Result<()> {
-        let (folder, dir) = (self.folder(), self.folder().log_dir());
+        let folder = &self.parts.folder;
+        let dir = folder.log_dir();
         for (name, _) in folder.disk.list(&dir).at(&dir)? {
             let number =
                 [LOG_SUFFIX, CHECKPOINT_SUFFIX].iter().find_map(|suffix| name.strip_suffix(suffix)?.parse().ok());

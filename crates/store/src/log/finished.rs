@@ -4,8 +4,7 @@
 //! `N.finished` in the log's folder stands for those commits: recovery removes every entry and page that claims slab N.
 //! This is right only while the commits that are not durable add nothing, and all that they swapped in is finished.
 
-use super::Op;
-use crate::Store;
+use super::{Log, Op};
 use crate::content::SlabUse;
 use crate::error::Result;
 use crate::folder::Folder;
@@ -14,12 +13,12 @@ use crate::queue::Queue;
 
 const SUFFIX: &str = ".finished";
 
-impl Store {
+impl Log {
     /// Says whether a slab went.
-    pub(crate) fn give_up_finished_slab(&self) -> bool {
+    pub(super) fn give_up_finished_slab(&self) -> bool {
         let (id, slab) = {
-            let mut ledger = self.ledger();
-            let durable = self.durable_lsn();
+            let mut ledger = self.parts.ledger.lock();
+            let durable = self.parts.ledger.durable_lsn();
             let is_durable = |queue: &Queue| queue.resident.values().all(|slot| slot.lsn <= durable);
             if ledger.last_addition > durable || !ledger.queues.values().all(is_durable) {
                 return false;
@@ -30,7 +29,7 @@ impl Store {
             let Some(slab) = ledger.slabs.all.remove(&id) else { return false };
             (id, slab)
         };
-        let folder = self.folder();
+        let folder = &self.parts.folder;
         let marked = folder
             .disk
             .create(&folder.generation_path(id, SUFFIX))
@@ -40,7 +39,7 @@ impl Store {
 
     /// For when a checkpoint has taken in what the marks stood for.
     pub(super) fn remove_finished_marks(&self) {
-        let folder = self.folder();
+        let folder = &self.parts.folder;
         for (id, _) in folder.numbered(&folder.log_dir(), SUFFIX).unwrap_or_default() {
             let _ = folder.disk.remove(&folder.generation_path(id, SUFFIX));
         }

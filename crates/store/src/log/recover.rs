@@ -8,7 +8,7 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use super::{Checkpointed, Counters, Record};
+use super::{Counters, Record};
 use crate::content::is_reference;
 use crate::error::Result;
 use crate::folder::{CHECKPOINT_SUFFIX, Folder, LOG_SUFFIX, SLAB_SUFFIX};
@@ -20,9 +20,15 @@ use crate::{Lsn, StoreError};
 pub struct Recovered {
     pub ledger: Ledger,
     pub counters: Counters,
-    pub checkpointed: Checkpointed,
-    pub last_generation: u64,
+    pub position: Position,
     pub damage: Vec<Damage>,
+}
+
+/// The generations of the newest checkpoint and the newest log.
+#[derive(Clone, Copy, Default)]
+pub struct Position {
+    pub checkpoint: u64,
+    pub log: u64,
 }
 
 pub struct Damage {
@@ -66,8 +72,7 @@ impl Generation {
 pub fn recover(folder: &Folder) -> Result<Recovered> {
     let Generation { number, checkpoint, mut logs } = Generation::open(folder)?;
     let mut recovered = Recovered {
-        checkpointed: Checkpointed { generation: number, ..Checkpointed::default() },
-        last_generation: logs.last().map_or(number, |(log, _)| *log),
+        position: Position { checkpoint: number, log: logs.last().map_or(number, |(log, _)| *log) },
         ..Recovered::default()
     };
     match checkpoint {

@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use parking_lot::MutexGuard;
 
+use super::Log;
 use crate::content::SlabFile;
 use crate::disk::DiskFile;
 use crate::error::{At, Result};
 use crate::folder::LOG_SUFFIX;
 use crate::frame::{HEADER_BYTES, Header, Payload};
-use crate::{Lsn, Store, StoreError};
+use crate::{Lsn, StoreError};
 
 #[derive(Default)]
 pub struct Pending {
@@ -40,7 +40,8 @@ impl Pending {
     }
 }
 
-pub struct LogWriter {
+/// The newest log, to which commits are added.
+pub(super) struct LogFile {
     pub generation: u64,
     /// `None` until recovery is done. A log from before a restart is never added to.
     file: Option<(Arc<dyn DiskFile>, PathBuf)>,
@@ -49,7 +50,7 @@ pub struct LogWriter {
     pub unarchived_bytes: u64,
 }
 
-impl LogWriter {
+impl LogFile {
     pub fn after(generation: u64) -> Self {
         Self { generation, file: None, size: 0, unarchived_bytes: 0 }
     }
@@ -59,22 +60,21 @@ impl LogWriter {
     }
 }
 
-impl Store {
-    /// Returns once every commit so far is durable.
+impl Log {
     pub fn sync(&self) -> Result<()> {
-        self.sync_to(self.lsn())
+        let lsn = self.parts.ledger.lock().lsn;
+        self.sync_to(lsn)
     }
 
-    /// Returns once that commit is durable. After [`StoreError::Full`] it can be tried again.
     pub fn sync_to(&self, lsn: Lsn) -> Result<()> {
-        if self.durable_lsn() >= lsn {
+        if self.parts.ledger.durable_lsn() >= lsn {
             return Ok(());
         }
         self.ensure_log()?;
-        let mut log = self.0.log.lock();
+        let mut log = self.file.lock();
         let mut written = Ok(());
-        if self.durable_lsn() < lsn {
-            let pending = std::mem::take(&mut self.ledger().pending);
+        if self.parts.ledger.durable_lsn() < lsn {
+            let pending = std::mem::take(&mut self.parts.ledger.lock().pending);
             written = self.write_group(&mut log, pending);
         }
         // Otherwise the background writer could keep the lock from those whom it has just served.
@@ -82,40 +82,40 @@ impl Store {
         written
     }
 
-    pub(crate) fn sync_slab(&self, slab: &SlabFile) -> Result<()> {
+    pub fn sync_slab(&self, slab: &SlabFile) -> Result<()> {
         let mut named_durably = slab.named_durably.lock();
-        self.check_running()?;
-        self.halt_on_error(slab.file.sync())?;
+        self.parts.health.check_running()?;
+        self.parts.health.halt_on_error(slab.file.sync())?;
         if let Some(dir) = slab.path.parent().filter(|_| !*named_durably) {
-            self.halt_on_error(self.folder().disk.sync_dir(dir))?;
+            self.parts.health.halt_on_error(self.parts.folder.disk.sync_dir(dir))?;
             *named_durably = true;
         }
         Ok(())
     }
 
-    pub(super) fn write_group(&self, log: &mut LogWriter, pending: Pending) -> Result<()> {
-        self.try_write_group(log, &pending).inspect_err(|_| pending.put_before(&mut self.ledger().pending))
+    pub(super) fn write_group(&self, log: &mut LogFile, pending: Pending) -> Result<()> {
+        self.try_write_group(log, &pending).inspect_err(|_| pending.put_before(&mut self.parts.ledger.lock().pending))
     }
 
-    fn try_write_group(&self, log: &mut LogWriter, pending: &Pending) -> Result<()> {
-        self.check_running()?;
+    fn try_write_group(&self, log: &mut LogFile, pending: &Pending) -> Result<()> {
+        self.parts.health.check_running()?;
         let Some(lsn) = pending.frames.last().map(|(header, _)| header.lsn) else {
             return Ok(());
         };
         let (file, path) = log.file.clone().ok_or(StoreError::Terminated)?;
         // The frames may reach the platter the moment they are written, so content goes first.
         pending.slabs.values().try_for_each(|slab| self.sync_slab(slab))?;
-        let (store, synced) = (self.folder().id, self.durable_lsn());
+        let (store, synced) = (self.parts.folder.id, self.parts.ledger.durable_lsn());
         let mut bytes = Vec::with_capacity(pending.bytes);
         for (header, payload) in &pending.frames {
             payload.write_frame(&mut bytes, store, Header { synced, ..*header });
         }
-        self.making_room(true, || file.write_at(&bytes, log.size).at(&path))?;
-        self.halt_on_error(file.sync())?;
+        self.retry_when_full(|| file.write_at(&bytes, log.size).at(&path))?;
+        self.parts.health.halt_on_error(file.sync())?;
         // Nothing is acknowledged into files that no restart would find.
-        self.check_file(&path, log.size + bytes.len() as u64)?;
+        self.parts.health.check_file(&path, log.size + bytes.len() as u64)?;
         pending.slabs.values().try_for_each(|slab| self.check_slab(slab))?;
-        self.0.durable.store(lsn, Ordering::Release);
+        self.parts.ledger.mark_durable(lsn);
         log.size += bytes.len() as u64;
         log.unarchived_bytes += bytes.len() as u64 + pending.spilled_bytes;
 
@@ -126,15 +126,30 @@ impl Store {
         if file.write_at(&bytes, log.size).is_ok() {
             log.size += bytes.len() as u64;
         }
-        self.note_activity(log.unarchived_bytes >= self.tuning().checkpoint_bytes);
+        if log.unarchived_bytes >= self.tuning.checkpoint_bytes {
+            self.parts.signals.upkeep.notify();
+        } else {
+            self.parts.signals.upkeep.notify_if_idle();
+        }
         Ok(())
     }
 
-    pub(super) fn start_log(&self, log: &mut LogWriter, generation: u64) -> Result<()> {
-        let folder = self.folder();
+    /// Halts the store if a slab that is still claimed was deleted.
+    fn check_slab(&self, slab: &SlabFile) -> Result<()> {
+        let is_missing =
+            self.parts.folder.disk.open(&slab.path).at(&slab.path).is_err_and(|error| error.is_not_found());
+        // One that nothing claims may have been given up as history, and has then left the ledger first.
+        if is_missing && self.parts.ledger.lock().slabs.is_claimed(slab.id) {
+            return Err(self.parts.health.halt(StoreError::Gone(slab.path.clone())));
+        }
+        Ok(())
+    }
+
+    pub(super) fn start_log(&self, log: &mut LogFile, generation: u64) -> Result<()> {
+        let folder = &self.parts.folder;
         let path = folder.generation_path(generation, LOG_SUFFIX);
         let file = folder.disk.create(&path).at(&path)?;
-        self.halt_on_error(folder.disk.sync_dir(&folder.log_dir()))?;
+        self.parts.health.halt_on_error(folder.disk.sync_dir(&folder.log_dir()))?;
         (log.generation, log.file, log.size) = (generation, Some((file, path)), 0);
         Ok(())
     }

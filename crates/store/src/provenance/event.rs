@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use compact_str::CompactString;
+use leat_common::{Mask, Secrets};
 use smallvec::SmallVec;
 
 use super::{Search, Summary};
@@ -197,6 +198,22 @@ impl RecordedEvent {
             }
         }
         Some(events)
+    }
+
+    /// Knows the FlowFile's secrets, as the step found it and as it left it.
+    pub fn mask(&self, secrets: &Secrets) -> Mask {
+        let mut mask = self.event.flowfile.mask(secrets);
+        if let Some((attributes, _)) = &self.event.before {
+            attributes.teach(&mut mask);
+        }
+        mask
+    }
+
+    /// Whether this is a `DROP` that loses nothing: the FlowFile was delivered, or its last step went well.
+    pub fn is_finished(&self) -> bool {
+        let ends_in = |relationship: &str| self.event.detail.eq_ignore_ascii_case(relationship);
+        self.event.kind == EventKind::Drop
+            && (ends_in("success") || ends_in("original") || (self.step.has_sent && !ends_in("failure")))
     }
 
     /// The attributes and content that the step was handed, or else that it made.

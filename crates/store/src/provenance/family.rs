@@ -7,14 +7,14 @@ use super::{Event, Summary};
 
 /// By number.
 #[derive(Default)]
-pub struct Kin {
+pub struct FamilyFilter {
     /// Their own events are wanted.
     members: RefCell<BTreeSet<u64>>,
     /// Their own events are wanted, and those that made FlowFiles from them.
     parents: RefCell<BTreeSet<u64>>,
 }
 
-impl Kin {
+impl FamilyFilter {
     pub fn new(members: impl IntoIterator<Item = u64>, parents: impl IntoIterator<Item = u64>) -> Self {
         Self { members: BTreeSet::from_iter(members).into(), parents: BTreeSet::from_iter(parents).into() }
     }
@@ -36,7 +36,7 @@ impl Kin {
     }
 
     /// Whether the event's FlowFile is one of the parents, or is made from one. If so, it is one from now on.
-    pub fn adopt(&self, event: &Event) -> bool {
+    pub fn add_if_descendant(&self, event: &Event) -> bool {
         let (number, mut parents) = (event.flowfile.id.number, self.parents.borrow_mut());
         if event.parents.iter().any(|parent| parents.contains(parent)) {
             parents.insert(number);

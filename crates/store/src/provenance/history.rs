@@ -228,7 +228,7 @@ enum Place {
 }
 
 impl Place {
-    /// `None` if it holds no match. This is asked only when its turn comes, since a search for kin widens as it goes.
+    /// `None` if it holds no match. This is asked only when its turn comes, since a search for a family widens as it goes.
     fn frame_for(self, search: &Search, file: &mut FrameFile) -> Result<Option<Frame>> {
         match self {
             Self::Run(_, summary) if !search.may_match(&summary) => Ok(None),

@@ -4,7 +4,7 @@
 
 use std::cmp::Ordering;
 
-use leat_flow::{DataSize, TimeSpan, did_you_mean};
+use leat_common::{DataSize, TimeSpan, did_you_mean};
 
 use super::{EventKind, RecordedEvent};
 

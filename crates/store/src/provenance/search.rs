@@ -1,10 +1,10 @@
 //! A query, made ready for the events of one store at one moment.
 
-use leat_flow::{DOTS, Secrets, matches_glob};
+use leat_common::{DOTS, Secrets, matches_glob};
 
 use super::query::Term;
 use super::summary::filename_hash;
-use super::{Kin, Query, RecordedEvent, Summary};
+use super::{FamilyFilter, Query, RecordedEvent, Summary};
 use crate::FlowFileId;
 
 /// The default matches every event.
@@ -14,7 +14,7 @@ pub struct Search<'a> {
     /// The events of any of these FlowFiles, or those that made FlowFiles from any of `parents`.
     flowfiles: Option<Vec<u64>>,
     parents: Option<Vec<u64>>,
-    kin: Option<&'a Kin>,
+    family: Option<&'a FamilyFilter>,
     now: i64,
     secrets: Secrets,
     /// Each with the id of its component.
@@ -44,8 +44,8 @@ impl<'a> Search<'a> {
         Self { secrets: secrets.clone(), labels, ..self }
     }
 
-    pub fn of_kin(kin: &'a Kin) -> Self {
-        Self { kin: Some(kin), ..Self::default() }
+    pub fn of_family(family: &'a FamilyFilter) -> Self {
+        Self { family: Some(family), ..Self::default() }
     }
 
     /// The events of any of these FlowFiles.
@@ -61,7 +61,7 @@ impl<'a> Search<'a> {
     pub fn matches(&self, recorded: &RecordedEvent) -> bool {
         let (event, flowfile) = (&recorded.event, &recorded.event.flowfile);
         self.has_numbers(|number| number == flowfile.id.number, |number| event.parents.contains(&number))
-            && self.kin.is_none_or(|kin| kin.matches(event))
+            && self.family.is_none_or(|family| family.matches(event))
             && self.terms.iter().all(|term| match term {
                 Term::Types(types) => types.iter().any(|wanted| wanted.matches(recorded)),
                 Term::Component(pattern) => self.is_component(pattern, &recorded.component),
@@ -81,7 +81,7 @@ impl<'a> Search<'a> {
     pub(crate) fn may_match(&self, summary: &Summary) -> bool {
         self.has_numbers(|number| summary.flowfiles.contains(number), |number| summary.parents.contains(number))
             && self.filename_hash().is_none_or(|hash| summary.filenames.contains(&hash))
-            && self.kin.is_none_or(|kin| kin.may_match(summary))
+            && self.family.is_none_or(|family| family.may_match(summary))
             && self.terms.iter().all(|term| match term {
                 Term::Types(types) => types.iter().any(|wanted| summary.kinds >> wanted.kind() as u64 & 1 == 1),
                 Term::Component(pattern) => summary.components.iter().any(|id| self.is_component(pattern, id)),

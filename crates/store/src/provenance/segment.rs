@@ -12,8 +12,9 @@ use crate::disk::{DRAFT_SUFFIX, Draft};
 use crate::error::{At, Result};
 use crate::folder::{Folder, LOG_SUFFIX};
 use crate::frame::{Frame, FrameFile, Header, Payload};
+use crate::health::Health;
 use crate::log::Record;
-use crate::{Claim, Store, StoreError};
+use crate::{Claim, StoreError};
 
 const SUFFIX: &str = ".events";
 const RUN_BYTES: usize = 256 << 10;
@@ -71,8 +72,8 @@ pub fn bytes_of(folder: &Folder, block: &EventBlock) -> Result<Option<Vec<u8>>> 
 
 /// Copies the events before `end_event` out of the logs of these generations. The segment counts
 /// once the checkpoint of generation `logs.end` exists.
-pub fn archive(store: &Store, logs: Range<u64>, end_event: u64) -> Result<PathBuf> {
-    let (folder, dir) = (store.folder(), store.folder().provenance_dir());
+pub fn archive(folder: &Folder, health: &Health, logs: Range<u64>, end_event: u64, now: i64) -> Result<PathBuf> {
+    let dir = folder.provenance_dir();
     // With no checkpoint to tell which segments count, all are kept.
     let uncounted =
         Segment::list(folder)?.into_iter().filter(|segment| logs.start > 0 && segment.generation > logs.start);
@@ -81,7 +82,7 @@ pub fn archive(store: &Store, logs: Range<u64>, end_event: u64) -> Result<PathBu
         folder.disk.remove(&path).at(&path)?;
     }
 
-    let path = dir.join(format!("{:010}-{end_event}-{}{SUFFIX}", logs.end, store.now().max(0)));
+    let path = dir.join(format!("{:010}-{end_event}-{}{SUFFIX}", logs.end, now.max(0)));
     let draft = Draft::create(&*folder.disk, &path).at(&path)?;
     let mut writer = RunWriter {
         folder,
@@ -103,7 +104,7 @@ pub fn archive(store: &Store, logs: Range<u64>, end_event: u64) -> Result<PathBu
             for block in blocks_in(&mut log, frame, false)?.unwrap_or_default() {
                 match bytes_of(folder, &block)? {
                     Some(bytes) => writer.push(id, block.count, &bytes)?,
-                    None => store
+                    None => health
                         .report_damage(format!("{} provenance events from number {id} on are damaged.", block.count)),
                 }
                 id += block.count;
@@ -115,7 +116,7 @@ pub fn archive(store: &Store, logs: Range<u64>, end_event: u64) -> Result<PathBu
         writer.draft.file.write_at(&writer.index.frames(folder.id, writer.size), writer.size).at(&dir)?;
     }
     // Also an empty one, since that syncs the folder and so makes the removals above durable.
-    store.halt_on_error(writer.draft.publish(&path))?;
+    health.halt_on_error(writer.draft.publish(&path))?;
     if writer.size == 0 {
         let _ = folder.disk.remove(&path);
     }

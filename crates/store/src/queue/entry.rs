@@ -1,7 +1,7 @@
 //! A FlowFile's place in a queue, and the order of a queue.
 
 use compact_str::CompactString;
-use leat_flow::Load;
+use leat_common::Load;
 
 use crate::StoredFlowFile;
 use crate::codec::{Delta, Input, Put};

@@ -11,7 +11,7 @@ mod turns;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use leat_flow::Load;
+use leat_common::Load;
 
 pub use entry::{Entry, Order};
 pub(crate) use entry::{FRONT, Place, Rank};

@@ -4,11 +4,11 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use leat_flow::Load;
+use leat_common::Load;
 
 use super::{Entry, Order, Place, Rank};
 use crate::codec::{Input, Put};
-use crate::content::{Session, SlabUse, Window, is_reference};
+use crate::content::{ContentIo, SlabUse, Window, is_reference};
 use crate::error::Result;
 use crate::flowfile_codec::{FlowFileDecoder, FlowFileEncoder};
 use crate::folder::Folder;
@@ -40,13 +40,13 @@ pub struct PageContents {
 }
 
 impl Page {
-    pub fn write(session: &Session, order: &Order, entries: &[Entry]) -> Result<Self> {
-        let store = session.store();
+    pub fn write(content: &ContentIo, order: &Order, entries: &[Entry]) -> Result<Self> {
+        let store = content.store();
         let mut chunks = Vec::new();
         for chunk in entries.chunks(store.tuning().chunk_entries) {
             let mut bytes = Vec::new();
             Entry::encode_all(&mut bytes, &mut FlowFileEncoder::default(), chunk);
-            chunks.push(session.write_all(&bytes)?);
+            chunks.push(content.write_all(&bytes)?);
         }
         let mut slabs = BTreeMap::<u64, SlabUse>::new();
         let claims = entries.iter().map(|entry| &entry.flowfile.claim).chain(&chunks);
@@ -59,7 +59,7 @@ impl Page {
         let tickets = entries.iter().map(|entry| entry.ticket);
         Ok(Self {
             tickets: tickets.clone().min().unwrap_or(0)..=tickets.max().unwrap_or(0),
-            id: store.next_tickets(1).start,
+            id: store.ids().next_tickets(1).start,
             load,
             order: order.clone(),
             first: entries.iter().map(|entry| order.place(entry)).min().unwrap_or(super::FRONT),

@@ -1,6 +1,6 @@
 use std::io::{Read, Seek, SeekFrom, Write};
 
-use leat_flow::StorageSettings;
+use leat_common::StorageSettings;
 use leat_store::*;
 
 use crate::support::*;
@@ -82,7 +82,7 @@ fn one_stuck_flowfile_does_not_keep_the_rest_of_its_slab() {
             store.sync().and_then(|()| store.upkeep()).unwrap();
         }
         let status = store.status();
-        assert!(status.content_bytes + status.content_history_bytes < 40_000, "{status:?}");
+        assert!(status.usage.content_bytes + status.usage.content_history_bytes < 40_000, "{status:?}");
         let entries = store.list("stuck", 0, 1000).unwrap();
         assert_eq!(entries.len() as u64, stuck_count);
         for (index, entry) in entries.iter().enumerate() {

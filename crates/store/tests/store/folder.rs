@@ -98,8 +98,8 @@ fn assert_holds_sample(folder: &Path) {
     );
     assert_eq!(store.state("list")["seen"], "yes");
     let events = events(&store);
-    assert_eq!((events.len(), events[0].view().kind, events[64].view().parents.len()), (65, "RECEIVE".into(), 1));
-    assert_eq!(events[0].view().flowfile, "4e8b174d-af82-41c3-9fb3-94dcfb5c8eca");
+    assert_eq!((events.len(), events[0].event.kind.name(), events[64].event.parents.len()), (65, "RECEIVE", 1));
+    assert_eq!(events[0].event.flowfile.id.uuid(), "4e8b174d-af82-41c3-9fb3-94dcfb5c8eca");
 }
 
 fn copy_folder(from: &Path, to: &Path) {

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
-use leat_flow::{DataSize, StorageSettings, TimeSpan};
+use leat_common::{DataSize, StorageSettings, TimeSpan};
 use leat_store::*;
 
 use crate::support::*;
@@ -11,7 +11,7 @@ fn found(store: &Store, query: &str) -> Vec<String> {
     let query = Query::parse(query).unwrap();
     let (search, mut names) = (query.search(store.history().store_id(), store.now()), Vec::new());
     let note = |event: RecordedEvent, is_match: bool| {
-        names.extend(is_match.then(|| event.view().attributes["filename"].clone()));
+        names.extend(is_match.then(|| event.event.flowfile.attribute("filename").unwrap().into_owned()));
         true
     };
     store.history().search_forward(&search, &mut Cursor::default(), note).unwrap();
@@ -107,7 +107,7 @@ fn provenance_is_kept_by_size_and_by_age() {
     let by_age = StorageSettings { provenance_age: TimeSpan::from_secs(3 * 86_400), ..no_history() };
     store.configure(by_age.clone()).and_then(|()| store.manage_room()).unwrap();
     assert_eq!(found(&store, ""), numbers(1..5));
-    let provenance_size = DataSize(store.status().provenance_bytes * 6 / 10);
+    let provenance_size = DataSize(store.status().usage.provenance_bytes * 6 / 10);
     store.configure(StorageSettings { provenance_size, ..by_age }).and_then(|()| store.manage_room()).unwrap();
     assert_eq!(found(&store, ""), numbers(3..5));
 }
@@ -123,7 +123,7 @@ fn a_copy_of_a_token_stays_masked_however_many_steps_follow_its_removal() {
         steps.push(attributes.clone());
         attributes.set("step", &step.to_string());
     }
-    let mut mask = leat_flow::Secrets::default().mask();
+    let mut mask = leat_common::Secrets::default().mask();
     attributes.teach(&mut mask);
     assert_eq!(mask.attribute("header", attributes.get("header").unwrap()), "Token ••••");
     assert_eq!(attributes.to_map().into_keys().collect::<Vec<_>>(), ["header", "step"]);

@@ -1,4 +1,4 @@
-use leat_flow::{DataSize, StorageSettings};
+use leat_common::{DataSize, StorageSettings};
 use leat_store::*;
 
 use crate::support::*;
@@ -25,7 +25,7 @@ fn when_room_runs_short_history_goes_then_sources_pause_and_then_they_resume() {
     let store = Store::open(options(&disk)).unwrap();
     store.configure(StorageSettings { min_free: DataSize(100_000), ..StorageSettings::default() }).unwrap();
     pass_through(&store, 10);
-    assert!(store.status().content_history_bytes > 100_000);
+    assert!(store.status().usage.content_history_bytes > 100_000);
 
     let mut queued = 0;
     while !store.is_short_of_room() {
@@ -34,7 +34,7 @@ fn when_room_runs_short_history_goes_then_sources_pause_and_then_they_resume() {
         queued += 1;
     }
     let status = store.status();
-    assert_eq!((status.content_history_bytes, status.provenance_bytes), (0, 0));
+    assert_eq!((status.usage.content_history_bytes, status.usage.provenance_bytes), (0, 0));
     assert!(status.paused.unwrap().contains("min_free") && queued > 14, "{queued}");
 
     assert_eq!(names(&take_all(&store, "q")), numbers(0..queued));

@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use leat_flow::{DataSize, Load, StorageSettings};
+use leat_common::{DataSize, Load, StorageSettings};
 use leat_store::*;
 
 pub fn small() -> Tuning {

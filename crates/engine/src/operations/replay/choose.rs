@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use leat_flow::{ClusterContext, Leads};
-use leat_store::{Cursor, EventKind, Kin, RecordedEvent, Search, StepInput};
+use leat_store::{Cursor, EventKind, FamilyFilter, RecordedEvent, Search, StepInput};
 
 use super::target::{Target, Targets};
 use crate::error::{EngineError, Result};
@@ -103,15 +103,15 @@ impl Choice {
 
     fn leave_out_descendants(&mut self, archive: &Archive, cluster: &ClusterContext) -> Result<()> {
         let mut made_again: HashSet<u64> = cluster.leads.descendants.iter().copied().collect();
-        let kin = Kin::new([], self.points.keys().chain(&made_again).copied());
-        archive.matches(&Search::of_kin(&kin), |recorded| {
+        let family = FamilyFilter::new([], self.points.keys().chain(&made_again).copied());
+        archive.matches(&Search::of_family(&family), |recorded| {
             let (event, number) = (&recorded.event, recorded.event.flowfile.id.number);
             let makes_it = |parent: &u64| {
                 made_again.contains(parent) || self.points.get(parent).is_some_and(|point| point.makes(&recorded))
             };
             if event.parents.iter().any(makes_it) {
                 made_again.insert(number);
-                kin.add_parent(number);
+                family.add_parent(number);
             }
             if event.kind == EventKind::Transfer
                 && (made_again.contains(&number) || self.points.contains_key(&number))
@@ -130,8 +130,8 @@ impl Choice {
         archive.matches(&archive.search(&parse("type:REPLAY")?), |replay| {
             runs.extend(replay.event.parents.iter().map(|&original| (original, Run { original, start: original })));
         })?;
-        let (kin, mut pieces) = (Kin::new([], runs.keys().copied()), HashMap::new());
-        archive.matches(&Search::of_kin(&kin), |recorded| {
+        let (family, mut pieces) = (FamilyFilter::new([], runs.keys().copied()), HashMap::new());
+        archive.matches(&Search::of_family(&family), |recorded| {
             let (event, number) = (&recorded.event, recorded.event.flowfile.id.number);
             // A merge has other data in it too, and is a piece of the first original only if its first part is.
             if let Some(mut run) = event.parents.first().and_then(|parent| runs.get(parent)).copied() {
@@ -139,7 +139,7 @@ impl Choice {
                     run.start = number;
                 }
                 runs.insert(number, run);
-                kin.add_parent(number);
+                family.add_parent(number);
             }
             let point = self.points.get(&number).filter(|point| point.event == recorded.id);
             let Some((point, run)) = point.zip(runs.get(&number)) else { return };

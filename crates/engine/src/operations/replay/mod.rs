@@ -11,7 +11,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use choose::Choice;
 use leat_flow::{ClusterContext, ReplayPlan};
 use leat_sdk::FAILURE_REASON;
-use leat_store::{Event, EventKind, Kin, Parents, RecordedEvent, Search, StoredFlowFile, Work};
+use leat_store::{Event, EventKind, FamilyFilter, Parents, RecordedEvent, Search, StoredFlowFile, Work};
 use target::{Target, Targets};
 
 use crate::engine::Engine;
@@ -46,9 +46,9 @@ impl Engine {
         if shown.is_some_and(|shown| shown != plan.shown) {
             return Err(EngineError::ReplayChanged);
         }
-        let (chosen, mut batch) = (Kin::new(choice.points.keys().copied(), []), Batch::default());
+        let (chosen, mut batch) = (FamilyFilter::new(choice.points.keys().copied(), []), Batch::default());
         let mut outcome = Ok(());
-        archive.history.search_forward(&Search::of_kin(&chosen), &mut Default::default(), |recorded, _| {
+        archive.history.search_forward(&Search::of_family(&chosen), &mut Default::default(), |recorded, _| {
             let point = choice.points.get(&recorded.event.flowfile.id.number);
             if let Some(point) = point.filter(|point| point.event == recorded.id) {
                 chosen.remove_member(recorded.event.flowfile.id.number);

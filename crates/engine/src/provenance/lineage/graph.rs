@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use leat_flow::{LineageNode, Secrets};
+use leat_sdk::host::view;
 use leat_store::{Event, FlowFileId, RecordedEvent};
 
 use super::Relation;
@@ -83,8 +84,8 @@ impl Graph {
             }
             LineageNode {
                 flowfile: FlowFileId { number, ..self.subject }.uuid(),
-                name: node.events.last().map(|last| last.mention(secrets).name),
-                events: node.events.iter().map(|event| event.view_with(secrets)).collect(),
+                name: node.events.last().map(|last| view::mention(last, secrets).name),
+                events: node.events.iter().map(|event| view::event_view(event, secrets)).collect(),
                 more_events: node.more_events,
                 more_parents,
                 more_children: node.more_children,

@@ -10,7 +10,7 @@ use std::collections::btree_map::Entry;
 
 use graph::Graph;
 use leat_flow::{ClusterContext, FamilyShare, Leads, Lineage};
-use leat_store::{EventKind, FlowFileId, Kin, RecordedEvent, Search};
+use leat_store::{EventKind, FamilyFilter, FlowFileId, RecordedEvent, Search};
 use summary::Summarizer;
 
 use super::{Archive, Replay};
@@ -55,11 +55,11 @@ impl Archive {
 
     fn walk(&self, cluster: &ClusterContext, mut graph: Option<&mut Graph>) -> Result<FamilyShare> {
         let Ancestors { cutoffs, is_whole } = self.ancestors(&cluster.leads, graph.as_deref_mut())?;
-        let kin = Kin::new(cutoffs.keys().copied(), cluster.leads.descendants.iter().copied());
+        let family = FamilyFilter::new(cutoffs.keys().copied(), cluster.leads.descendants.iter().copied());
         let mut summarizer = Summarizer::new(&self.secrets, cluster, is_whole);
-        self.matches(&Search::of_kin(&kin), |recorded| {
+        self.matches(&Search::of_family(&family), |recorded| {
             let (event, cutoff) = (&recorded.event, cutoffs.get(&recorded.event.flowfile.id.number));
-            let relation = Relation { is_ancestor: cutoff.is_some(), is_descendant: kin.adopt(event) };
+            let relation = Relation { is_ancestor: cutoff.is_some(), is_descendant: family.add_if_descendant(event) };
             if relation.is_descendant || event.kind.begins_flowfile() || cutoff.is_some_and(|id| recorded.id < *id) {
                 summarizer.add(&recorded, relation);
             }
@@ -72,8 +72,8 @@ impl Archive {
 
     fn ancestors(&self, leads: &Leads, mut graph: Option<&mut Graph>) -> Result<Ancestors> {
         let mut cutoffs: BTreeMap<_, _> = leads.ancestors.iter().map(|number| (*number, u64::MAX)).collect();
-        let unborn = Kin::new(cutoffs.keys().copied(), []);
-        self.history.search_backward(&Search::of_kin(&unborn), u64::MAX, |recorded, is_match| {
+        let unborn = FamilyFilter::new(cutoffs.keys().copied(), []);
+        self.history.search_backward(&Search::of_family(&unborn), u64::MAX, |recorded, is_match| {
             if is_match && recorded.event.kind.begins_flowfile() {
                 unborn.remove_member(recorded.event.flowfile.id.number);
                 let cutoff = handover(&recorded);

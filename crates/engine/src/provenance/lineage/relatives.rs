@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use leat_flow::{Relative, Relatives, Side};
+use leat_sdk::host::view;
 use leat_store::{FlowFileId, RecordedEvent, Search};
 
 use crate::error::Result;
@@ -35,7 +36,7 @@ impl Archive {
         })?;
         let describe = |number: u64| Relative {
             flowfile: FlowFileId { number, ..subject }.uuid(),
-            seen: latest.get(&number).map(|recorded| recorded.mention(&self.secrets)),
+            seen: latest.get(&number).map(|recorded| view::mention(recorded, &self.secrets)),
         };
         Ok(Relatives { total: all().count() as u64, items: listed.into_iter().map(describe).collect() })
     }
@@ -48,7 +49,9 @@ impl Archive {
                 return;
             }
             if page.contains(&children.total) {
-                children.items.push(Relative { flowfile: child.uuid(), seen: Some(birth.mention(&self.secrets)) });
+                children
+                    .items
+                    .push(Relative { flowfile: child.uuid(), seen: Some(view::mention(&birth, &self.secrets)) });
             }
             children.total += 1;
         })?;

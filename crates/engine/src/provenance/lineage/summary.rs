@@ -1,6 +1,7 @@
 //! Sums up the events of a family.
 
 use leat_flow::{ClusterContext, FamilyShare, Secrets};
+use leat_sdk::host::view;
 use leat_store::{EventKind, RecordedEvent};
 
 use super::{Relation, other_side};
@@ -22,7 +23,7 @@ impl<'a> Summarizer<'a> {
 
     pub(super) fn add(&mut self, recorded: &RecordedEvent, relation: Relation) {
         let (summary, event, secrets) = (&mut self.share.summary, &recorded.event, self.secrets);
-        let (component, mention) = (&*recorded.component, || recorded.mention(secrets));
+        let (component, mention) = (&*recorded.component, || view::mention(recorded, secrets));
         match event.kind {
             EventKind::Create | EventKind::Receive if relation.is_ancestor => {
                 let is_named = summary.origins.add(component, mention);
