@@ -31,8 +31,8 @@ fn one_request_moves_or_drops_every_nodes_share_and_undo_resumes_the_source() {
     until_queued("named", 15);
     assert_eq!(answer(request.clone(), json!({"action": "drop"})).unwrap_err()["code"], "needs-consent");
     assert_eq!(a.post("queue/drop", json!({"queue": named, "selection": early["selection"]}))["count"], 9);
-    answer(request, json!({"action": "move", "to": "fetched"})).unwrap();
-    until_queued("fetched", 6);
+    answer(request, json!({"action": "move", "to": "fetch-put"})).unwrap();
+    until_queued("fetch-put", 6);
 
     let request = ask(json!({"op": "remove", "nodes": ["list", "fetch"], "connections": []}));
     answer(request, json!({"action": "drop"})).unwrap();
@@ -43,7 +43,7 @@ fn one_request_moves_or_drops_every_nodes_share_and_undo_resumes_the_source() {
     // On a node that did not make the edit. The listing goes on from where it was.
     c.post("flow/undo", json!({"revision": c.get("flow")["revision"]}));
     three.add_inputs("last", 3);
-    let fetched = || a.post("queue/list", json!({"queue": {"kind": "connection", "id": "fetched"}}));
+    let fetched = || a.post("queue/list", json!({"queue": {"kind": "connection", "id": "fetch-put"}}));
     assert!(eventually(|| fetched().to_string().matches("\"filename\":\"last-").count() == 3));
     assert_eq!(fetched()["total"]["flowfiles"], 3);
 }

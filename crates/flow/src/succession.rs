@@ -18,8 +18,22 @@ impl Plan {
         lost
     }
 
-    /// For a connection into a port that `next` does without: the one connection of `next` that its data was bound for.
-    pub fn way_on<'a>(&'a self, mut connection: &'a str, next: &Self) -> Option<&'a str> {
+    /// For a connection that `next` does without: the connection of `next` that its data was bound for.
+    pub fn way_on<'a>(&'a self, connection: &'a str, next: &'a Self) -> Option<&'a str> {
+        self.bridge(connection, next).or_else(|| self.way_through_ports(connection, next))
+    }
+
+    /// The new connection that leads the same output past processors that `next` does without.
+    fn bridge<'a>(&self, connection: &str, next: &'a Self) -> Option<&'a str> {
+        let is_removed = |processor: &String| !next.processors.contains_key(processor);
+        let old = self.connections.get(connection).filter(|old| is_removed(&old.to))?;
+        let was_behind = |to: &String| self.connections.values().any(|wire| wire.to == *to && is_removed(&wire.from));
+        let mut added = next.connections.iter().filter(|(id, _)| !self.connections.contains_key(*id));
+        let (id, _) = added.find(|(_, new)| new.from == old.from && new.on == old.on && was_behind(&new.to))?;
+        Some(id)
+    }
+
+    fn way_through_ports<'a>(&'a self, mut connection: &'a str, next: &Self) -> Option<&'a str> {
         // Bounded, since ports can be wired in a circle.
         for _ in 0..self.connections.len() {
             let port = &self.connections.get(connection)?.to;

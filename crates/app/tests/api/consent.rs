@@ -76,6 +76,24 @@ async fn only_connections_that_survive_are_offered_and_one_request_moves_and_edi
 }
 
 #[tokio::test]
+async fn undoing_a_delete_and_reconnect_asks_before_the_step_gets_data_that_it_has_had() {
+    let host = chain().await;
+    host.control("stop", &["tag"]).await;
+    host.figures_until(|figures| figures["processors"]["tag"]["state"] == "stopped").await;
+    host.make("made", 3).await;
+    let removal = json!({"edits": [{"op": "remove", "nodes": ["tag"], "connections": [], "reconnect": true}]});
+    let asked = host.asked("flow/edits", removal).await;
+    // What waits in front of the step stays on its way unasked.
+    assert_eq!(asked.1["orphans"]["queues"].as_array().unwrap().len(), 1);
+    host.answer("flow/edits", &asked, move_to("make-put")).await.unwrap();
+    assert_eq!(host.queued("make-put").await, 6);
+
+    let asked = host.asked("flow/undo", json!({})).await;
+    host.answer("flow/undo", &asked, move_to("tagged")).await.unwrap();
+    assert_eq!((host.queued("made").await, host.queued("tagged").await), (0, 6));
+}
+
+#[tokio::test]
 async fn nothing_is_dropped_if_someone_else_has_edited_or_the_file_cannot_be_saved() {
     let host = chain().await;
     let asked = host.asked("flow/edits", removal()).await;

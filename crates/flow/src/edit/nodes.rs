@@ -139,6 +139,9 @@ impl<'a> Editor<'a> {
             }
         }
         self.erase(&nodes);
+        for (id, _) in flow.connections.iter().filter(|(_, wire)| nodes.contains(&wire.to)) {
+            self.renew_id(id)?;
+        }
         self.remove_belongings(flow, &nodes)
     }
 

@@ -186,6 +186,17 @@ impl Editor<'_> {
         Ok(())
     }
 
+    /// A wire that was led past a processor is a new queue. Under its old id, undo would hand
+    /// that processor whatever waits there, also data that it has had before.
+    pub(super) fn renew_id(&mut self, id: &str) -> Result<(), EditError> {
+        if self.tree.has(&["connections", id]) {
+            let Wire { from, to, .. } = self.wire(id);
+            let new = self.new_id(&["connections"], None, &format!("{from}-{to}"))?;
+            self.tree.rename(&["connections"], id, &new);
+        }
+        Ok(())
+    }
+
     fn queue_settings(&self, id: &str) -> QueueSettings {
         QUEUE_SETTINGS.map(|key| self.tree.get(&["connections", id, key])?.as_value().cloned())
     }

@@ -60,5 +60,5 @@ fn disabling_or_removing_a_group_reaches_all_that_is_in_it() {
     assert!(processors["route"].disabled && !processors["put"].disabled);
     let removed = edit(&grouped(), json!([{"op": "remove", "nodes": ["g"], "connections": [], "reconnect": true}]));
     assert_eq!(removed.flow().processors.keys().collect::<Vec<_>>(), ["list", "put"]);
-    assert_eq!(wires(&removed), ["list-to-route: list -success-> put"]);
+    assert_eq!(wires(&removed), ["list-put: list -success-> put"]);
 }
