@@ -5,7 +5,7 @@ import type { Host, HostMenu, HostWindow } from './host';
 
 function nativeItem(item: HostMenu['items'][number]) {
   if (item === 'separator') return { item: 'Separator' as const };
-  return { text: item.title, accelerator: item.shortcut?.replace('Mod', 'CmdOrCtrl'), action: item.run };
+  return { text: item.title, action: item.run };
 }
 
 const window: HostWindow = {

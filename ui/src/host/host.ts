@@ -36,7 +36,5 @@ export interface HostMenu {
 
 export interface HostMenuItem {
   title: string;
-  /** Such as `Mod+Shift+Z`. */
-  shortcut?: string;
   run: () => void;
 }

@@ -5,6 +5,7 @@ import {
   register,
   run,
   runShortcut,
+  shortcutText,
   type Command,
   type Menu,
 } from '../commands/registry';
@@ -68,9 +69,9 @@ export const MENUS: Menu[] = [fileMenu, editMenu, drawMenu, viewMenu, flowMenu, 
 const isInWindow = ({ id }: Command) => id !== 'file.sign-out';
 
 function hostItem(command: Command) {
-  // A native accelerator takes its key before the page sees it, so only keys that work everywhere get one.
-  const shortcut = command.reach === 'everywhere' ? command.keys?.[0] : undefined;
-  return { title: command.title, shortcut, run: () => dialogIsOpen() || run(activeSession(), command) };
+  // The keys are only named. A native accelerator would overtake letters that are still on their way to the page.
+  const title = command.keys ? `${command.title}  (${shortcutText(command)})` : command.title;
+  return { title, run: () => dialogIsOpen() || run(activeSession(), command) };
 }
 
 export function installCommands() {
