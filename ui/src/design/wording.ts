@@ -16,3 +16,6 @@ export function formatMoment(millis: number, precise = false): string {
 }
 
 export const formatLoad = ({ flowfiles, bytes }: Load) => `${plural(flowfiles, 'FlowFile')} · ${formatBytes(bytes)}`;
+
+/** For a place that shows a message as plain text, where backticks would not mark code. */
+export const withoutCodeMarks = (message: string) => message.replaceAll(/`([^`]+)`/g, '$1');

@@ -93,3 +93,20 @@ merged = { from = "merge", on = ["merged"], to = "put" }
     assert_says(&origins[0]["detail"], "in/a.txt");
     assert_says(&origins[1]["detail"], "in/b.txt");
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_copy_that_is_replayed_from_its_fetch_still_names_its_file() {
+    let flow = r#"leat = 1
+[processors]
+list = { type = "ListFile", properties.input_directory = "in" }
+fetch = { type = "FetchFile" }
+put = { type = "PutFile", properties.directory = "out" }
+[connections]
+listed = { from = "list", on = ["success"], to = "fetch" }
+fetched = { from = "fetch", on = ["success"], to = "put" }
+"#;
+    let host = run(flow, &[("a.txt", "a")], 1).await;
+    assert_eq!(host.post("provenance/replay", json!({"query": "type:FETCH"})).await["count"], 1);
+    let origins = lineage_of(&host, "type:REPLAY").await.1["summary"]["origins"]["first"].take();
+    assert_says(&origins[0]["detail"], "in/a.txt");
+}

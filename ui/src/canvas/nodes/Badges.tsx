@@ -1,6 +1,7 @@
 import { Check, CircleAlert, Hourglass, Info, TriangleAlert, type LucideIcon } from 'lucide-react';
 import { Badge } from '../../controls';
 import { formatCount } from '../../design/format';
+import { withoutCodeMarks } from '../../design/wording';
 import type { SceneNode } from '../../scene/scene';
 import { useSession } from '../../session/context';
 import { showFullestQueue } from '../../session/queues';
@@ -33,7 +34,7 @@ export function Badges({ node, badges }: { node: SceneNode; badges: NodeBadge[] 
         return (
           <Badge key={kind} tone={tone} data-badge={kind} title={detail} onClick={() => follow(session, node, badge)}>
             {Icon && <Icon aria-hidden />}
-            <span className="truncate">{text}</span>
+            <span className="truncate">{withoutCodeMarks(text)}</span>
             {repeats > 1 && <span>×{formatCount(repeats)}</span>}
           </Badge>
         );

@@ -20,6 +20,10 @@ export const useLineage = (flowfile: string) => {
   return useQuery(flowfile, () => session.api.getProvenanceLineage({ flowfile }));
 };
 
+function bringIntoView(card: HTMLElement | null) {
+  card?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
+}
+
 function place(lineage: Lineage) {
   return generations(lineage).flatMap((column, depth) => {
     let next = 0;
@@ -108,7 +112,13 @@ export function LineageGraph({ flowfile, onClose }: { flowfile: string; onClose:
             <path d={curves.join(' ')} />
           </svg>
           {boxes.map(({ node, ...box }) => (
-            <div key={node.flowfile} className="relative" data-chosen={node.flowfile === subject} style={box}>
+            <div
+              key={node.flowfile}
+              ref={node.flowfile === subject ? bringIntoView : undefined}
+              className="relative"
+              data-chosen={node.flowfile === subject}
+              style={box}
+            >
               {card(lineage, node)}
             </div>
           ))}

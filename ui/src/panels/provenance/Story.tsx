@@ -15,7 +15,7 @@ import { replay } from './actions';
 import { parentsOf, storyOf } from './family';
 import { LineageGraph, useLineage } from './LineageGraph';
 import { RelativesDialog, type Listing } from './RelativesDialog';
-import { componentName, eventWord } from './words';
+import { componentName, eventWord, stepsOf } from './words';
 
 /** The steps that recorded these events, and the wires between them. */
 function pathOf(events: EventView[], { connections }: Flow) {
@@ -55,6 +55,7 @@ export function Story({ chosen, onView }: { chosen: EventView; onView: (event: E
   const [listing, setListing] = useState<Listing>();
   const node = lineage.data?.flowfiles.find(({ flowfile }) => flowfile === step.flowfile);
   const parts = node ? parentsOf(node).length + node.more_parents : 0;
+  const changedBy = lineage.data && stepsOf(flow, lineage.data.summary.changes);
 
   return (
     <section className="detail" aria-label="Story">
@@ -85,6 +86,9 @@ export function Story({ chosen, onView }: { chosen: EventView; onView: (event: E
           </ol>
         )}
       </Loaded>
+      {changedBy && events.some(({ parents }) => parents.length > 1) && (
+        <p className="small muted">This follows the first part. Its whole family was changed by {changedBy}.</p>
+      )}
       <p className="scroll small story-detail">
         {(step.type === 'PARK' && step.attributes['failure.reason']) || step.detail}
         {step.reference && ' · by reference'}

@@ -4,7 +4,7 @@ import { formatMoment } from '../../design/wording';
 import { Facts } from '../../forms/Facts';
 import type { LineageSummary, Tally } from '../../generated';
 import { useFlow } from '../../session/flow';
-import { componentName } from './words';
+import { componentName, stepsOf } from './words';
 
 const total = ({ counts }: Tally) => Object.values(counts).reduce((sum, count) => sum + count, 0);
 
@@ -13,10 +13,7 @@ export function Summary({ summary, onFollow }: { summary: LineageSummary; onFoll
   const flow = useFlow((view) => view.flow);
   const { origins, changes, splits_and_merges, deliveries, is_partial } = summary;
 
-  const steps = ({ counts }: Tally) =>
-    Object.entries(counts)
-      .map(([id, count]) => componentName(flow, id) + (count > 1 ? ` (${formatCount(count)})` : ''))
-      .join(', ');
+  const steps = (tally: Tally) => stepsOf(flow, tally);
 
   function mentions(tally: Tally, noun: string) {
     const count = total(tally);

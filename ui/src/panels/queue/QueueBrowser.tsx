@@ -1,7 +1,7 @@
 import { useState, type ReactNode } from 'react';
 import { attempt, Button, EmptyState } from '../../controls';
 import { formatBytes, formatCount, plural } from '../../design/format';
-import { formatLoad, formatMoment } from '../../design/wording';
+import { formatLoad, formatMoment, withoutCodeMarks } from '../../design/wording';
 import { Loaded } from '../../forms/Loaded';
 import { pageCount, Pager } from '../../forms/Pager';
 import { useQuery } from '../../forms/query';
@@ -29,7 +29,7 @@ function remark({ flowfile, attempts, penalized_until }: Row): string {
     penalized_until !== null && `waits until ${formatMoment(penalized_until)}`,
     flowfile.attributes['failure.reason'],
   ];
-  return notes.filter(Boolean).join(' · ');
+  return withoutCodeMarks(notes.filter(Boolean).join(' · '));
 }
 
 function previewQueued(session: Session, queue: QueueRef, { flowfile }: Row) {

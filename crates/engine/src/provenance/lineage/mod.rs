@@ -60,7 +60,9 @@ impl Archive {
         self.matches(&Search::of_family(&family), |recorded| {
             let (event, cutoff) = (&recorded.event, cutoffs.get(&recorded.event.flowfile.id.number));
             let relation = Relation { is_ancestor: cutoff.is_some(), is_descendant: family.add_if_descendant(event) };
-            if relation.is_descendant || event.kind.begins_flowfile() || cutoff.is_some_and(|id| recorded.id < *id) {
+            // A fetch names the origin, also for a copy that was replayed from before it.
+            let tells_origin = event.kind.begins_flowfile() || event.kind == EventKind::Fetch;
+            if relation.is_descendant || tells_origin || cutoff.is_some_and(|id| recorded.id < *id) {
                 summarizer.add(&recorded, relation);
             }
             if let Some(graph) = &mut graph {
