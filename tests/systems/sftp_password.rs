@@ -7,9 +7,9 @@ use std::sync::Arc;
 use russh::server::{Auth, ChannelOpenHandle, Config, Handler, Msg, Session};
 use russh::{Channel, ChannelId};
 
-struct Door;
+struct PasswordServer;
 
-impl Handler for Door {
+impl Handler for PasswordServer {
     type Error = russh::Error;
 
     async fn auth_password(&mut self, _: &str, password: &str) -> Result<Auth, Self::Error> {
@@ -52,7 +52,7 @@ pub fn serve(host_key: &Path) -> (u16, tokio::runtime::Runtime) {
     let port = listener.local_addr().unwrap().port();
     runtime.spawn(async move {
         while let Ok((client, _)) = listener.accept().await {
-            drop(russh::server::run_stream(config.clone(), client, Door).await);
+            drop(russh::server::run_stream(config.clone(), client, PasswordServer).await);
         }
     });
     (port, runtime)

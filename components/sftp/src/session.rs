@@ -70,7 +70,8 @@ impl client::Handler for HostKeyCheck {
     async fn check_server_key(&mut self, key: &PublicKeyOrCertificate) -> Result<bool, Self::Error> {
         let (Login { hostname, port, host_key, host_key_file, .. }, key) = (&*self.login, key.public_key());
         let fingerprint = key.fingerprint(HashAlg::Sha256).to_string();
-        let changed = format!("its key has changed to {fingerprint}. Someone may be posing as it; ask its keeper");
+        let changed =
+            format!("its key has changed to {fingerprint}. Someone may be posing as it; ask its administrator");
         let known = match (host_key.as_deref().map(str::trim).filter(|pinned| !pinned.is_empty()), host_key_file) {
             (Some(pinned), _) => return if pinned == fingerprint { Ok(true) } else { Err(changed.into()) },
             (None, Some(file)) => russh::keys::check_known_hosts_path(hostname, *port, &key, file),

@@ -88,7 +88,7 @@ fn move_content(store: &Store, content: &ContentIo, entries: &mut [Entry], stuck
         let mut writer = content.writer();
         // The content I/O has the cause of any failure.
         let _ = io::copy(&mut content.reader(claim), &mut writer);
-        match content.take_trouble() {
+        match content.take_error() {
             None => *claim = writer.finish()?,
             Some((StoreError::Damaged(_) | StoreError::Evicted, _)) => {
                 claim.range().into_iter().for_each(|range| give_up_on(store, range.slab));

@@ -211,8 +211,8 @@ impl Work {
 
     /// The first failure of the store under a reader or writer since the last call, with the claim
     /// if it was a read.
-    pub fn take_trouble(&self) -> Option<(StoreError, Option<Claim>)> {
-        self.content.take_trouble()
+    pub fn take_error(&self) -> Option<(StoreError, Option<Claim>)> {
+        self.content.take_error()
     }
 
     /// If another commit changes this key first, this work's commit ends in [`StoreError::Conflict`].

@@ -45,7 +45,7 @@ pub struct Tracked {
 }
 
 /// A file with no cursor yet.
-struct Stranger {
+struct Unmatched {
     file: LogFile,
     head: Vec<u8>,
     length: u64,
@@ -73,16 +73,16 @@ pub fn survey(
     let stamps: BTreeSet<_> = files.iter().map(LogFile::stamp).collect();
     lengths.lock().retain(|stamp, _| stamps.contains(stamp));
 
-    let mut surveyor = Surveyor { survey: Survey::default(), lengths, has_lost_any: false };
-    match surveyor.assign(files, cursors, start) {
+    let mut matcher = Matcher { survey: Survey::default(), lengths, has_lost_any: false };
+    match matcher.assign(files, cursors, start) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         assigned => assigned?,
     }
     // The file that a lost cursor belongs to may have come just after the listing.
-    if surveyor.has_lost_any && identities(&list()?.files) != listed {
+    if matcher.has_lost_any && identities(&list()?.files) != listed {
         return Ok(None);
     }
-    let mut survey = surveyor.survey;
+    let mut survey = matcher.survey;
     let hidden: Vec<&Path> = closed.iter().map(Path::new).chain(unmounted.iter().map(PathBuf::as_path)).collect();
     let is_unseen = |cursor: &mut Cursor| {
         !selection.covers(&cursor.log) || hidden.iter().any(|folder| Path::new(&cursor.name).starts_with(folder))
@@ -101,33 +101,33 @@ fn age_order(one: &LogFile, other: &LogFile) -> std::cmp::Ordering {
     key(one).cmp(&key(other)).then_with(|| other.name.cmp(&one.name))
 }
 
-struct Surveyor<'a> {
+struct Matcher<'a> {
     survey: Survey,
     lengths: &'a Lengths,
     has_lost_any: bool,
 }
 
-impl Surveyor<'_> {
+impl Matcher<'_> {
     fn assign(&mut self, files: Vec<LogFile>, cursors: Vec<Cursor>, start: Option<StartPosition>) -> io::Result<()> {
         let ids: BTreeSet<_> = files.iter().map(|file| file.id.clone()).collect();
         let (files, lost) = self.assign_by_id(files, cursors)?;
         self.has_lost_any = lost.iter().any(|cursor| cursor.gone_at.is_none());
-        let mut strangers = self.inspect(files)?;
+        let mut unmatched = self.inspect(files)?;
         for cursor in lost {
             let is_overwritten = ids.contains(&cursor.id);
-            if cursor.gone_at.is_none() && self.pass_to_copy(&cursor, is_overwritten, &mut strangers)? {
+            if cursor.gone_at.is_none() && self.pass_to_copy(&cursor, is_overwritten, &mut unmatched)? {
                 continue;
             }
             if is_overwritten { self.survey.overwritten.push(cursor) } else { self.survey.gone.push(cursor) }
         }
-        strangers.retain(|stranger| stranger.file.role != Role::Nearby);
+        unmatched.retain(|candidate| candidate.file.role != Role::Nearby);
         // An original's name is shorter than its copy's, so it has its cursor by the time that the copy is judged.
-        strangers.sort_by_key(|stranger| stranger.file.name.len());
-        for stranger in strangers {
-            let offset = starting_offset(&stranger, start)?;
-            if offset > 0 || !self.is_copy(&stranger)? {
-                let cursor = if offset > 0 { Cursor::at(&stranger.file, offset)? } else { Cursor::default() };
-                self.track(stranger.file, cursor, stranger.length);
+        unmatched.sort_by_key(|candidate| candidate.file.name.len());
+        for candidate in unmatched {
+            let offset = starting_offset(&candidate, start)?;
+            if offset > 0 || !self.is_copy(&candidate)? {
+                let cursor = if offset > 0 { Cursor::at(&candidate.file, offset)? } else { Cursor::default() };
+                self.track(candidate.file, cursor, candidate.length);
             }
         }
         Ok(())
@@ -171,17 +171,17 @@ impl Surveyor<'_> {
     }
 
     /// Comes after [`Self::assign_by_id`]: a copy is complete by the time that its original is seen to be truncated.
-    fn inspect(&mut self, mut files: Vec<LogFile>) -> io::Result<Vec<Stranger>> {
+    fn inspect(&mut self, mut files: Vec<LogFile>) -> io::Result<Vec<Unmatched>> {
         files.retain(|file| file.role != Role::Nearby || (self.has_lost_any && file.codec().is_none()));
         files.sort_by(age_order);
-        let mut strangers = Vec::new();
+        let mut unmatched = Vec::new();
         for file in files {
             let seen = self.length(&file).and_then(|length| Ok((length, file.bytes_at(0, WINDOW_BYTES)?)));
             if let Some((length @ 1.., head)) = self.unless_unreadable(&file, seen)? {
-                strangers.push(Stranger { file, head, length });
+                unmatched.push(Unmatched { file, head, length });
             }
         }
-        Ok(strangers)
+        Ok(unmatched)
     }
 
     /// Says whether a copy has taken the cursor over.
@@ -189,36 +189,36 @@ impl Surveyor<'_> {
         &mut self,
         cursor: &Cursor,
         is_overwritten: bool,
-        strangers: &mut Vec<Stranger>,
+        unmatched: &mut Vec<Unmatched>,
     ) -> io::Result<bool> {
         let is_kin = |file: &LogFile| {
             file.id != cursor.id && (file.log == cursor.log || is_named_after(&file.name, &cursor.name))
         };
         // A header is too little to go by for a file that nobody asked for.
         let is_telling = cursor.head.len() == WINDOW_BYTES;
-        for (index, Stranger { file, head, .. }) in strangers.iter().enumerate() {
+        for (index, Unmatched { file, head, .. }) in unmatched.iter().enumerate() {
             if is_kin(file)
                 && (is_telling || file.role != Role::Nearby)
                 && head.starts_with(&cursor.head)
                 && cursor.fits(file)?
             {
-                let Stranger { file, length, .. } = strangers.remove(index);
+                let Unmatched { file, length, .. } = unmatched.remove(index);
                 self.track(file, cursor.clone(), length);
                 return Ok(true);
             }
         }
-        let is_short_copy = |Stranger { file, head, length }: &Stranger| {
+        let is_short_copy = |Unmatched { file, head, length }: &Unmatched| {
             is_kin(file) && file.role != Role::Nearby && *length < cursor.offset && cursor.head.starts_with(head)
         };
-        if let Some(index) = strangers.iter().position(is_short_copy).filter(|_| is_overwritten) {
-            let Stranger { file, length, .. } = strangers.remove(index);
+        if let Some(index) = unmatched.iter().position(is_short_copy).filter(|_| is_overwritten) {
+            let Unmatched { file, length, .. } = unmatched.remove(index);
             let at_end = Cursor::at(&file, length)?;
             self.track(file, at_end, length);
         }
         Ok(false)
     }
 
-    fn is_copy(&self, Stranger { file, head, length }: &Stranger) -> io::Result<bool> {
+    fn is_copy(&self, Unmatched { file, head, length }: &Unmatched) -> io::Result<bool> {
         for Tracked { file: original, cursor, length: original_length } in &self.survey.tracked {
             let is_compressed = file.codec().is_some();
             let is_kin = file.log == original.log || is_named_after(&file.name, &original.name);
@@ -285,7 +285,7 @@ impl Surveyor<'_> {
     }
 }
 
-fn starting_offset(Stranger { file, length, .. }: &Stranger, start: Option<StartPosition>) -> io::Result<u64> {
+fn starting_offset(Unmatched { file, length, .. }: &Unmatched, start: Option<StartPosition>) -> io::Result<u64> {
     Ok(match start {
         Some(StartPosition::BeginningOfFile) if file.role == Role::Rotated => *length,
         Some(StartPosition::CurrentTime) if file.is_rotated() => *length,

@@ -25,7 +25,8 @@ async fn hold_one(host: &Host) {
     fs::write(host.path("draft"), "text").unwrap();
     fs::rename(host.path("draft"), host.path("in/order")).unwrap();
     // The latest figures may still show an earlier file as held.
-    host.figures_until(|figures| taken(figures) > before && figures["processors"]["bin"]["held"]["flowfiles"] == 1).await;
+    host.figures_until(|figures| taken(figures) > before && figures["processors"]["bin"]["held"]["flowfiles"] == 1)
+        .await;
 }
 
 async fn running() -> Host {

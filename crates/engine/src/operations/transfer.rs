@@ -238,7 +238,7 @@ impl Shipment {
 
     /// After a try that failed: parks the FlowFile whose content could not be read, if that was the cause.
     pub fn park_unreadable(mut self) -> Result<()> {
-        let Some((error, Some(claim))) = self.work.take_trouble() else { return Ok(()) };
+        let Some((error, Some(claim))) = self.work.take_error() else { return Ok(()) };
         let is_lasting = matches!(error, StoreError::Damaged(_) | StoreError::Evicted | StoreError::SourceChanged(_));
         let is_culprit = |entry: &&Entry| entry.flowfile.claim == claim || entry.flowfile.claim.covers(&claim);
         let culprit = self.entries.iter().find(is_culprit).filter(|_| is_lasting).cloned();

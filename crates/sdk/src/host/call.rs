@@ -177,8 +177,8 @@ impl Transaction {
         outcome: std::thread::Result<Result<T>>,
     ) -> Result<T, Undone> {
         let mut handed = input.iter().copied().chain(savepoint.taken..self.taken.len());
-        let trouble = self.work.take_trouble();
-        let undone = match (trouble, outcome) {
+        let store_error = self.work.take_error();
+        let undone = match (store_error, outcome) {
             (Some((error @ (StoreError::Damaged(_) | StoreError::Evicted), Some(content))), _) => {
                 return Err(self
                     .park_damaged(&savepoint, input, &content, &error)

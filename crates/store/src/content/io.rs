@@ -72,7 +72,7 @@ impl ContentIo {
     }
 
     /// The first failure since the last call, with the claim if it was a read.
-    pub fn take_trouble(&self) -> Option<(StoreError, Option<Claim>)> {
+    pub fn take_error(&self) -> Option<(StoreError, Option<Claim>)> {
         self.0.state.lock().trouble.take()
     }
 

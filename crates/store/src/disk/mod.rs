@@ -1,4 +1,4 @@
-//! The one door to the disk, so that tests can lose writes, tear them and run out of room.
+//! The one interface to the disk, so that tests can lose writes, tear them and run out of room.
 
 mod real;
 mod sim;
