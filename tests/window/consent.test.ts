@@ -123,7 +123,7 @@ connections.made = { from = "make", on = ["success"], to = "split" }
   await window.click(body('split'));
   await window.click(tab('Queue'));
   await window.click(button('Retry all…'));
-  await window.find(text(/This input 1 FlowFile/, 'dialog'));
+  await window.find(text(/This hands 1 FlowFile/, 'dialog'));
   await park(2);
   await window.click(button('Retry all', 'dialog'));
   await window.find(text('Retrying 1 FlowFile.'));
