@@ -4,14 +4,23 @@ pub mod archive;
 mod flowfile_stream;
 pub mod folders;
 pub mod merge;
+mod on_file_system;
 pub mod rolling;
 pub mod tail;
 
+use std::sync::Arc;
+
+use leat_file_store::{FileSystem, Local};
 use leat_sdk::Registry;
 
 pub fn register(registry: &mut Registry) {
-    folders::register(registry);
-    tail::register(registry);
+    register_on(registry, Arc::new(Local));
+}
+
+/// ListFile, GetFile, FetchFile, PutFile and TailFile then work on that file system. PutRollingFile stays on this machine's.
+pub fn register_on(registry: &mut Registry, files: Arc<dyn FileSystem>) {
+    folders::register_on(registry, files.clone());
+    tail::register_on(registry, files);
     rolling::register(registry);
     archive::register(registry);
     merge::register(registry);

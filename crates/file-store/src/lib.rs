@@ -3,7 +3,8 @@
 //! | Module | Job |
 //! | --- | --- |
 //! | `store` | What the rest needs of a place that keeps files. |
-//! | `local` | That, on this machine. No other module calls the file system. |
+//! | `file_system` | What more it needs of local files. |
+//! | `local` | Both, on this machine. No other module calls the file system. |
 //! | `tree` | What remote stores with real folders have in common. |
 //! | `listing`, `fetching`, `reading`, `completion`, `putting` | The logic, for any store. |
 //!
@@ -11,6 +12,7 @@
 
 mod completion;
 mod fetching;
+mod file_system;
 mod listing;
 mod local;
 mod names;
@@ -22,6 +24,7 @@ pub mod tree;
 
 pub use completion::{Completion, Move, MoveConflict, complete_all};
 pub use fetching::{FetchSettings, Fetcher};
+pub use file_system::{Entries, FileInfo, FileSystem, OpenFile};
 pub use listing::{Lister, Listing, Taker};
 pub use local::{Local, MountSettings, Mounts, as_text, on_disk};
 pub use names::{as_written, format_permissions, format_time, numbered, parse_permissions, parse_time};

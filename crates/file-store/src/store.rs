@@ -101,6 +101,11 @@ pub trait FileStore: Send + Sync + 'static {
         false
     }
 
+    /// Whether the files of one batch are synced from several threads at once.
+    fn syncs_side_by_side(&self) -> bool {
+        true
+    }
+
     /// Tries the connection and the credentials.
     fn check(&self) -> io::Result<()> {
         self.locate_folder(Path::new("/")).map(drop)

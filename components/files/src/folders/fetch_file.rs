@@ -1,9 +1,11 @@
 use std::sync::Arc;
 
-use leat_file_store::{FetchSettings, Fetcher, Local, MountSettings};
+use leat_file_store::{FetchSettings, Fetcher, FileSystem, Local, MountSettings};
 use leat_sdk::{Component, ConfigError, Example, Expr, Processor, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+use crate::on_file_system::OnFileSystem;
 
 /// Reads a file into the FlowFile that names it, usually one from ListFile.
 ///
@@ -40,6 +42,13 @@ impl Component for FetchFile {
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
-        Fetcher::on_mounts(Arc::new(Local), self.file_to_fetch, self.settings, self.mount.mounts(setup), setup)
+        self.build_on(Arc::new(Local), setup)
+    }
+}
+
+impl OnFileSystem for FetchFile {
+    fn build_on(self, files: Arc<dyn FileSystem>, setup: &mut Setup) -> Result<Processor, ConfigError> {
+        let mounts = self.mount.mounts(files.clone(), setup);
+        Fetcher::on_mounts(files, self.file_to_fetch, self.settings, mounts, setup)
     }
 }

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use leat_file_store::{
-    BYTES_PER_COMMIT, Completion, FileStore, Listing, Local, MountSettings, Selection, Stat, Taker, complete_all, read,
+    BYTES_PER_COMMIT, Completion, FileStore, FileSystem, Listing, Local, MountSettings, Selection, Stat, Taker,
+    complete_all, read,
 };
 use leat_sdk::{
     Category, Component, ConfigError, Error, Example, FlowFile, Level, Load, Next, Processor, Result, Setup, Shape,
@@ -13,6 +14,8 @@ use leat_sdk::{
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+use crate::on_file_system::OnFileSystem;
 
 /// Watches a folder, reads each file into a FlowFile, and deletes the file.
 ///
@@ -40,6 +43,7 @@ pub struct GetFile {
 }
 
 struct Getter {
+    store: Arc<dyn FileStore>,
     listing: Arc<Listing>,
     deletes: bool,
     batch_size: u64,
@@ -71,12 +75,20 @@ impl Component for GetFile {
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
+        self.build_on(Arc::new(Local), setup)
+    }
+}
+
+impl OnFileSystem for GetFile {
+    fn build_on(self, files: Arc<dyn FileSystem>, setup: &mut Setup) -> Result<Processor, ConfigError> {
         if self.batch_size == 0 {
             return Err(ConfigError::property("batch_size", "Batch size must be at least 1."));
         }
-        let (root, mounts) = (&self.input_directory, self.mount.mounts(setup));
+        let root = &self.input_directory;
+        let mounts = self.mount.mounts(files.clone(), setup);
         Ok(Processor::source(Getter {
-            listing: Listing::on_mounts(Arc::new(Local), root, self.selection, self.keep_source_file, mounts, setup),
+            store: files.clone(),
+            listing: Listing::on_mounts(files, root, self.selection, self.keep_source_file, mounts, setup),
             deletes: !self.keep_source_file,
             batch_size: self.batch_size,
             undeleted: Arc::default(),
@@ -92,8 +104,9 @@ impl Source for Getter {
         let next = self.listing.produce(&mut round, tx)?;
         let (deletions, undeleted) = (round.deletions, self.undeleted.clone());
         if !deletions.is_empty() {
+            let store = self.store.clone();
             tx.after_sync(async move {
-                let failures = complete_all(&Local, &deletions).into_iter().filter_map(Result::err);
+                let failures = complete_all(&*store, &deletions).into_iter().filter_map(Result::err);
                 let Undeleted { untold, told } = &mut *undeleted.lock();
                 untold.extend(failures.filter(|message| told.insert(message.clone())));
                 Ok(())
@@ -109,7 +122,8 @@ impl Taker for Round<'_> {
     }
 
     fn take(&mut self, path: &Path, stat: &Stat, tx: &mut Transaction) -> Result<Option<FlowFile>> {
-        let content = match read(&Local, path, stat, tx) {
+        let store = &*self.getter.store;
+        let content = match read(store, path, stat, tx) {
             Ok(Some(content)) => content,
             Err(error) if error.kind() != ErrorKind::NotFound => {
                 return Err(Error::data(format!("{} cannot be read, and is left there: {error}.", path.display())));
@@ -118,9 +132,9 @@ impl Taker for Round<'_> {
         };
         self.taken += Load { flowfiles: 1, bytes: stat.size };
         self.delete(path, &stat.version);
-        let mut flowfile = tx.receive(Local.uri(path));
+        let mut flowfile = tx.receive(store.uri(path));
         flowfile.set_content(content);
-        Local.describe(path, stat, &mut flowfile);
+        store.describe(path, stat, &mut flowfile);
         Ok(Some(flowfile))
     }
 

@@ -1,10 +1,12 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use leat_file_store::{Lister, Listing, Local, MountSettings, Selection};
+use leat_file_store::{FileSystem, Lister, Listing, Local, MountSettings, Selection};
 use leat_sdk::{Category, Component, ConfigError, Example, Processor, Setup, Shape, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+use crate::on_file_system::OnFileSystem;
 
 /// Watches a folder, and makes an empty FlowFile for each new or changed file. FetchFile reads it.
 ///
@@ -46,8 +48,14 @@ impl Component for ListFile {
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
-        let mounts = self.mount.mounts(setup);
-        let listing = Listing::on_mounts(Arc::new(Local), &self.input_directory, self.selection, true, mounts, setup);
+        self.build_on(Arc::new(Local), setup)
+    }
+}
+
+impl OnFileSystem for ListFile {
+    fn build_on(self, files: Arc<dyn FileSystem>, setup: &mut Setup) -> Result<Processor, ConfigError> {
+        let mounts = self.mount.mounts(files.clone(), setup);
+        let listing = Listing::on_mounts(files, &self.input_directory, self.selection, true, mounts, setup);
         Ok(Processor::source(Lister { listing, describes: self.include_file_attributes }))
     }
 }

@@ -1,9 +1,11 @@
 use std::sync::Arc;
 
-use leat_file_store::{Conflict, Destination, Local, MountSettings, Putter, mode, parse_time};
+use leat_file_store::{Conflict, Destination, FileSystem, Local, MountSettings, Putter, mode, parse_time};
 use leat_sdk::{Component, ConfigError, Example, Expr, Processor, Result, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+use crate::on_file_system::OnFileSystem;
 
 /// Writes each FlowFile to a folder, under its `filename`.
 ///
@@ -47,13 +49,19 @@ impl Component for PutFile {
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
+        self.build_on(Arc::new(Local), setup)
+    }
+}
+
+impl OnFileSystem for PutFile {
+    fn build_on(self, files: Arc<dyn FileSystem>, setup: &mut Setup) -> Result<Processor, ConfigError> {
         let literal =
             |value: &Option<Expr>| value.as_ref().and_then(|value| value.as_literal()).unwrap_or("").to_owned();
         mode(&literal(&self.permissions)).map_err(|error| ConfigError::property("permissions", error))?;
         parse_time(&literal(&self.last_modified_time))
             .map_err(|error| ConfigError::property("last_modified_time", error))?;
-        let destination = Destination::new(Arc::new(Local), self.directory, self.create_missing_directories, setup)
-            .on(self.mount.mounts(setup));
+        let mounts = self.mount.mounts(files.clone(), setup);
+        let destination = Destination::new(files, self.directory, self.create_missing_directories, setup).on(mounts);
         let mut putter = Putter::new(destination, self.conflict_resolution_strategy, setup);
         (putter.modified, putter.permissions) = (self.last_modified_time, self.permissions);
         Ok(Processor::batch(putter))

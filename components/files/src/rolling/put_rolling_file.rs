@@ -72,7 +72,7 @@ impl Component for PutRollingFile {
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
         let destination =
             Destination::new(Arc::new(Local), self.directory.clone(), self.create_missing_directories, setup);
-        let destination = Arc::new(destination.on(self.mount.mounts(setup)));
+        let destination = Arc::new(destination.on(self.mount.mounts(Arc::new(Local), setup)));
         setup.verify_with(destination.clone());
         Ok(Processor::batch(Roller { config: self, destination, has_mended: AtomicBool::new(false) }))
     }

@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use leat_expr::Regex;
-use leat_file_store::{FileStore, Local};
+use leat_file_store::FileStore;
 use leat_sdk::{Level, Transaction};
 
 use super::cursor::Cursor;
@@ -29,6 +29,7 @@ pub enum Left {
 }
 
 pub struct Follower<'a> {
+    pub store: &'a dyn FileStore,
     pub base: &'a Path,
     pub line_start: Option<&'a Regex>,
 }
@@ -79,7 +80,7 @@ impl Follower<'_> {
         }
         let name = split_folder(&cursor.log).1;
         let (stem, extension) = name.split_at(stem(name).len());
-        let mut flowfile = tx.receive(Local.uri(&self.base.join(&cursor.name)));
+        let mut flowfile = tx.receive(self.store.uri(&self.base.join(&cursor.name)));
         flowfile.set_content(tx.write_all(bytes).map_err(io::Error::other)?);
         flowfile.set("filename", format!("{stem}.{}-{}{extension}", cursor.offset, cursor.offset + bytes.len() as u64));
         flowfile.set("mime.type", "text/plain");

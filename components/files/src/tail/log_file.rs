@@ -1,9 +1,11 @@
 //! One file as a listing saw it. A compressed file is read as what it holds.
 
-use std::fs::File;
 use std::io::{self, BufReader, Read, Seek};
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use leat_file_store::{FileInfo, FileSystem, OpenFile};
 
 use crate::archive::Codec;
 
@@ -11,6 +13,7 @@ use crate::archive::Codec;
 const SETTLING_TIME: Duration = Duration::from_secs(3);
 
 pub struct LogFile {
+    pub file_system: Arc<dyn FileSystem>,
     pub path: PathBuf,
     /// From the base folder, with `/`.
     pub name: String,
@@ -48,24 +51,20 @@ impl LogFile {
     }
 
     pub fn has_settled(&self) -> bool {
-        self.modified.elapsed().is_ok_and(|age| age > SETTLING_TIME)
+        self.file_system.now().duration_since(self.modified).is_ok_and(|age| age > SETTLING_TIME)
     }
 
     /// [`io::ErrorKind::NotFound`] if the name has passed to another file since the listing.
-    fn open(&self) -> io::Result<File> {
-        let file = File::open(&self.path)?;
-        if leat_platform::file_id(&file.metadata()?) == self.id {
-            Ok(file)
-        } else {
-            Err(io::ErrorKind::NotFound.into())
-        }
+    fn open(&self) -> io::Result<(Box<dyn OpenFile>, FileInfo)> {
+        let (file, info) = self.file_system.open_file(&self.path)?;
+        if info.id == self.id { Ok((file, info)) } else { Err(io::ErrorKind::NotFound.into()) }
     }
 
     pub fn read_from(&self, offset: u64) -> io::Result<Box<dyn Read>> {
-        let mut file = self.open()?;
+        let (mut file, _) = self.open()?;
         let Some(codec) = self.codec() else {
             file.seek(io::SeekFrom::Start(offset))?;
-            return Ok(Box::new(file));
+            return Ok(file);
         };
         let mut decoder = codec.decoder(BufReader::new(file))?;
         io::copy(&mut decoder.by_ref().take(offset), &mut io::sink())?;
@@ -82,7 +81,7 @@ impl LogFile {
     /// As it is now. For a compressed file that takes a pass over all of it.
     pub fn measure(&self) -> io::Result<u64> {
         match self.codec() {
-            None => Ok(self.open()?.metadata()?.len()),
+            None => self.open().map(|(_, info)| info.size),
             Some(_) => io::copy(&mut self.read_from(0)?, &mut io::sink()),
         }
     }

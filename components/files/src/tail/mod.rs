@@ -12,8 +12,17 @@ mod selection;
 mod survey;
 mod tail_file;
 
+use std::sync::Arc;
+
+use leat_file_store::{FileSystem, Local};
 use leat_sdk::Registry;
 
+use crate::on_file_system::OnFileSystem;
+
 pub fn register(registry: &mut Registry) {
-    registry.processor::<tail_file::TailFile>();
+    register_on(registry, Arc::new(Local));
+}
+
+pub(crate) fn register_on(registry: &mut Registry, files: Arc<dyn FileSystem>) {
+    tail_file::TailFile::register_on(registry, &files);
 }

@@ -3,11 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
-use leat_file_store::{as_text, on_disk};
+use leat_file_store::{Entries, FileInfo, FileSystem, on_disk};
 use regex::Regex;
-use walkdir::WalkDir;
 
 use super::log_file::{LogFile, Role};
 use crate::archive::Codec;
@@ -23,6 +22,7 @@ static BEFORE_EXTENSION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\.[0-9]+|[._-][0-9]{4}-?[0-9]{2}-?[0-9]{2}[0-9._:T-]*"));
 
 pub struct Selection {
+    pub file_system: Arc<dyn FileSystem>,
     pub base: PathBuf,
     pub logs: Logs,
     /// With `*`, `?` and [`STEM`].
@@ -43,8 +43,7 @@ pub enum Logs {
 impl Selection {
     /// `known` are the logs that were read before, whose rotated files count even while the log itself is missing.
     pub fn list(&self, known: &BTreeSet<String>) -> io::Result<Found> {
-        let mut closed = Vec::new();
-        let paths = self.walk(&mut closed)?;
+        let Entries { paths, closed } = self.file_system.entries(&on_disk(&self.base), self.is_recursive())?;
         let mut logs: Vec<&str> = match &self.logs {
             Logs::One(name) => vec![name],
             Logs::Matching { .. } => {
@@ -82,7 +81,7 @@ impl Selection {
         }
         let mut files = Vec::new();
         for (name, (log, role)) in chosen {
-            files.extend(paths.get(name).map(|path| describe(path, name, log, role)).transpose()?.flatten());
+            files.extend(paths.get(name).map(|path| self.describe(path, name, log, role)).transpose()?.flatten());
         }
         // A log may be a link to its newest part. Only on Unix is an id sure to be unique.
         let mut seen = HashSet::new();
@@ -110,42 +109,23 @@ impl Selection {
         }
     }
 
-    fn walk(&self, closed: &mut Vec<String>) -> io::Result<BTreeMap<String, PathBuf>> {
-        let base = on_disk(&self.base);
-        let name_of =
-            |path: &Path| path.strip_prefix(&base).unwrap_or(path).iter().map(as_text).collect::<Vec<_>>().join("/");
-        let mut paths = BTreeMap::new();
-        for entry in WalkDir::new(&base).min_depth(1).max_depth(if self.is_recursive() { usize::MAX } else { 1 }) {
-            match entry {
-                Ok(entry) => drop(paths.insert(name_of(entry.path()), entry.into_path())),
-                Err(error) => match error.io_error().filter(|_| error.depth() > 0).map(io::Error::kind) {
-                    Some(io::ErrorKind::NotFound) => {}
-                    // Log folders often hold a private subfolder or two, which must not hold up the rest.
-                    Some(io::ErrorKind::PermissionDenied) => closed.extend(error.path().map(name_of)),
-                    _ => return Err(error.into_io_error().unwrap_or(io::ErrorKind::Other.into())),
-                },
-            }
-        }
-        Ok(paths)
+    fn describe(&self, path: &Path, name: &str, log: &str, role: Role) -> io::Result<Option<LogFile>> {
+        let info = match self.file_system.file_info(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            info => info?,
+        };
+        Ok(info.map(|FileInfo { id, size, modified, created }| LogFile {
+            file_system: self.file_system.clone(),
+            path: path.into(),
+            name: name.into(),
+            log: log.into(),
+            role,
+            id,
+            size,
+            modified,
+            created,
+        }))
     }
-}
-
-fn describe(path: &Path, name: &str, log: &str, role: Role) -> io::Result<Option<LogFile>> {
-    let metadata = match path.metadata() {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-        metadata => metadata?,
-    };
-    let modified = metadata.modified()?;
-    Ok(metadata.is_file().then(|| LogFile {
-        path: path.into(),
-        name: name.into(),
-        log: log.into(),
-        role,
-        id: leat_platform::file_id(&metadata),
-        size: metadata.len(),
-        modified,
-        created: metadata.created().ok(),
-    }))
 }
 
 fn is_rotated_name(name: &str, log: &str, glob: Option<&str>) -> bool {

@@ -8,7 +8,7 @@
 //! | is a start of another file of its log | a copy whose original is not yet truncated: left for now |
 //! | is none of these | new |
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -135,7 +135,7 @@ impl Matcher<'_> {
 
     /// Gives back the files and the cursors that are left over.
     fn assign_by_id(&mut self, files: Vec<LogFile>, cursors: Vec<Cursor>) -> io::Result<(Vec<LogFile>, Vec<Cursor>)> {
-        let mut by_id = HashMap::<_, Vec<_>>::new();
+        let mut by_id = BTreeMap::<_, Vec<_>>::new();
         cursors.into_iter().for_each(|cursor| by_id.entry(cursor.id.clone()).or_default().push(cursor));
         let mut others = Vec::new();
         'files: for file in files {

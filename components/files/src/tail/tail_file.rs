@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use leat_expr::Regex;
-use leat_file_store::{MountSettings, Mounts, as_written};
+use leat_file_store::{FileSystem, Local, MountSettings, Mounts, as_written};
 use leat_sdk::{
     Backlog, Category, Component, ConfigError, DataSize, Error, Example, Kept, Next, Pattern, Precision, Processor,
     ReportsBacklog, Result, Setup, Shape, Source, Spec, State, TimeSpan, Transaction, Verify, async_trait,
@@ -18,6 +18,7 @@ use super::cursor::Cursor;
 use super::follow::{Follower, Left, ORIGINAL_PATH};
 use super::selection::{Logs, STEM, Selection};
 use super::survey::{Lengths, Survey, Tracked, survey};
+use crate::on_file_system::OnFileSystem;
 
 /// This key is in the state once the first look has been taken. Its value is not read.
 const STARTED: &str = "started with";
@@ -106,7 +107,13 @@ impl Component for TailFile {
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
-        let selection = self.selection(setup)?;
+        self.build_on(Arc::new(Local), setup)
+    }
+}
+
+impl OnFileSystem for TailFile {
+    fn build_on(self, files: Arc<dyn FileSystem>, setup: &mut Setup) -> Result<Processor, ConfigError> {
+        let selection = self.selection(files, setup)?;
         setup.watch_directory(selection.base.clone(), selection.is_recursive());
         setup.default_interval(TimeSpan::from_secs(1));
         // Each log has its own cursor, so no pattern belongs here.
@@ -117,7 +124,7 @@ impl Component for TailFile {
         }]);
         let tail = Arc::new(Tail {
             folder: std::path::absolute(&selection.base).map_err(ConfigError::general)?.components().collect(),
-            mounts: self.mount.mounts(setup),
+            mounts: self.mount.mounts(selection.file_system.clone(), setup),
             config: self,
             selection,
             lengths: Lengths::default(),
@@ -130,7 +137,7 @@ impl Component for TailFile {
 }
 
 impl TailFile {
-    fn selection(&self, setup: &Setup) -> Result<Selection, ConfigError> {
+    fn selection(&self, file_system: Arc<dyn FileSystem>, setup: &Setup) -> Result<Selection, ConfigError> {
         let base = setup.path(self.base_directory.as_deref().unwrap_or_default());
         let rolling_pattern = self.rolling_filename_pattern.clone().filter(|pattern| !pattern.is_empty());
         let invalid = |key, message: &str| Err(ConfigError::property(key, message));
@@ -149,7 +156,12 @@ impl TailFile {
                 );
             };
             let base = path.parent().filter(|parent| *parent != "").unwrap_or(Path::new(".")).into();
-            return Ok(Selection { base, logs: Logs::One(name.to_string_lossy().into()), rolling_pattern });
+            return Ok(Selection {
+                file_system,
+                base,
+                logs: Logs::One(name.to_string_lossy().into()),
+                rolling_pattern,
+            });
         }
         if self.base_directory.is_none() {
             return invalid("base_directory", "Base directory is required for `multiple-files`.");
@@ -162,6 +174,7 @@ impl TailFile {
         }
         match Regex::new(&self.files_to_tail) {
             Ok(regex) => Ok(Selection {
+                file_system,
                 base,
                 logs: Logs::Matching { regex, recursive: self.recursive_lookup },
                 rolling_pattern,
@@ -237,7 +250,11 @@ impl Tail {
     }
 
     fn read(&self, survey: &mut Survey, tx: &mut Transaction) -> Result<Left> {
-        let follower = Follower { base: &self.selection.base, line_start: self.config.line_start_pattern.as_deref() };
+        let follower = Follower {
+            store: &*self.selection.file_system,
+            base: &self.selection.base,
+            line_start: self.config.line_start_pattern.as_deref(),
+        };
         for cursor in survey.overwritten.iter_mut().chain(&mut survey.gone) {
             let unfinished = std::mem::take(&mut cursor.unfinished);
             follower.send(cursor, &unfinished, tx)?;

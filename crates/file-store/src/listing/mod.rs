@@ -200,7 +200,8 @@ impl Listing {
     fn refresh(&self, progress: &mut Progress, taker: &mut dyn Taker, tx: &mut Transaction) -> Result<()> {
         let (state, started, now) = (tx.committed_state(), Instant::now(), tx.now());
         let scan = self.scan(&state, now, Duration::MAX).map_err(Error::Fault)?;
-        let took = started.elapsed().as_millis() as i64;
+        // The engine's clock decides, unless it was set forward meanwhile.
+        let took = (tx.now() - now).min(started.elapsed().as_millis() as i64);
         for (path, version) in scan.taken() {
             if taker.still_there(&self.root, path, version) {
                 // Written again, so that the commit that took it is durable before the taker acts.

@@ -83,8 +83,9 @@ impl<'a> Scan<'a> {
 
     /// The path and version of each file that was taken and is still there.
     pub fn taken(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
-        let unchanged = self.present.iter().filter(|(_, presence)| matches!(presence, Presence::Unchanged));
-        unchanged.map(|(path, _)| (*path, parts(&self.state[*path]).0))
+        let is_unchanged = |path: &str| matches!(self.present.get(path), Some(Presence::Unchanged));
+        let unchanged = self.state.iter().filter(move |(path, _)| is_unchanged(path));
+        unchanged.map(|(path, value)| (path.as_str(), parts(value).0))
     }
 
     /// What the state should now say, where that differs. A file is forgotten at once only if the

@@ -1,5 +1,6 @@
 //! This machine's file system as a store.
 
+mod file_system;
 mod mounts;
 mod raw_names;
 mod staged;

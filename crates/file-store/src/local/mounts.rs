@@ -5,7 +5,6 @@
 //! The two differ only where a link leads onto the file system.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -14,7 +13,8 @@ use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Local, as_text, on_disk};
+use super::{as_text, on_disk};
+use crate::file_system::FileSystem;
 use crate::names::base_of;
 
 /// No file's path begins like this.
@@ -32,10 +32,15 @@ pub struct MountSettings {
 /// The default is for a remote store, and does nothing.
 #[derive(Default)]
 pub struct Mounts {
-    flow_dir: Option<PathBuf>,
+    machine: Option<Machine>,
     waits: bool,
     /// The mount point behind each entrance.
     known: Mutex<BTreeMap<PathBuf, PathBuf>>,
+}
+
+struct Machine {
+    files: Arc<dyn FileSystem>,
+    flow_dir: PathBuf,
 }
 
 /// A file system that was there the last time.
@@ -45,8 +50,9 @@ pub struct Absence {
 }
 
 impl MountSettings {
-    pub fn mounts(&self, setup: &Setup) -> Arc<Mounts> {
-        Arc::new(Mounts { flow_dir: Some(base_of(&Local, setup)), waits: self.wait_for_mount, known: Mutex::default() })
+    pub fn mounts(&self, files: Arc<dyn FileSystem>, setup: &Setup) -> Arc<Mounts> {
+        let machine = Machine { flow_dir: base_of(&*files, setup), files };
+        Arc::new(Mounts { machine: Some(machine), waits: self.wait_for_mount, known: Mutex::default() })
     }
 }
 
@@ -57,7 +63,7 @@ impl Mounts {
 
     /// Comes before any question.
     pub fn load(&self, state: &BTreeMap<String, String>) {
-        if self.flow_dir.is_none() {
+        if self.machine.is_none() {
             return;
         }
         let mut known = self.known.lock();
@@ -71,16 +77,16 @@ impl Mounts {
 
     /// Remembers the file system of a folder that exists.
     pub fn note(&self, folder: &Path) {
-        if self.flow_dir.is_some()
-            && let Some(entrance) = top_of_device(folder).filter(|entrance| entrance.parent().is_some())
-            && let Some(mount_point) = mount_point_of(entrance)
+        if let Some(machine) = &self.machine
+            && let Some(entrance) = machine.top_of_device(folder).filter(|entrance| entrance.parent().is_some())
+            && let Some(mount_point) = machine.mount_point_of(entrance)
         {
             self.known.lock().insert(entrance.into(), mount_point);
         }
     }
 
     pub fn save(&self, tx: &mut Transaction) {
-        if self.flow_dir.is_none() {
+        if self.machine.is_none() {
             return;
         }
         let (state, known) = (tx.committed_state(), self.known.lock());
@@ -115,11 +121,9 @@ impl Mounts {
     }
 
     fn absence(&self, entrance: &Path, mount_point: &Path) -> Option<Absence> {
+        let machine = self.machine.as_ref()?;
         // Whatever holds the flow itself is there, as when /home has moved to another machine.
-        let holds_flow = |flow_dir: &PathBuf| {
-            flow_dir.parent().is_some_and(|parent| parent.starts_with(entrance)) && on_disk(flow_dir).is_dir()
-        };
-        if mount_point_of(entrance)?.starts_with(mount_point) || self.flow_dir.as_ref().is_some_and(holds_flow) {
+        if machine.mount_point_of(entrance)?.starts_with(mount_point) || machine.has_flow_below(entrance) {
             return None;
         }
         let message = format!(
@@ -137,15 +141,22 @@ fn saved(state: &BTreeMap<String, String>) -> impl Iterator<Item = (&str, &str)>
     from_first.map_while(|(key, mount_point)| Some((key.strip_prefix(KEY_PREFIX)?, mount_point.as_str())))
 }
 
-/// For a path that does not exist, where it would be created.
-fn mount_point_of(path: &Path) -> Option<PathBuf> {
-    let real = path.ancestors().find_map(|folder| fs::canonicalize(on_disk(folder)).ok())?;
-    top_of_device(Path::new(&*as_text(real.as_os_str()))).map(Path::to_owned)
-}
+impl Machine {
+    fn has_flow_below(&self, entrance: &Path) -> bool {
+        self.flow_dir.parent().is_some_and(|parent| parent.starts_with(entrance))
+            && self.files.locate_folder(&self.flow_dir).is_ok()
+    }
 
-/// The shortest start of the path from which on all of it is on one device.
-fn top_of_device(path: &Path) -> Option<&Path> {
-    let device = |path: &Path| leat_platform::device_of(&fs::metadata(on_disk(path)).ok()?);
-    let own = device(path)?;
-    path.ancestors().take_while(|ancestor| device(ancestor) == Some(own)).last()
+    /// For a path that does not exist, where it would be created.
+    fn mount_point_of(&self, path: &Path) -> Option<PathBuf> {
+        let real = path.ancestors().find_map(|folder| self.files.real_path(&on_disk(folder)).ok())?;
+        self.top_of_device(Path::new(&*as_text(real.as_os_str()))).map(Path::to_owned)
+    }
+
+    /// The shortest start of the path from which on all of it is on one device.
+    fn top_of_device<'a>(&self, path: &'a Path) -> Option<&'a Path> {
+        let device = |path: &Path| self.files.device_of(&on_disk(path));
+        let own = device(path)?;
+        path.ancestors().take_while(|ancestor| device(ancestor) == Some(own)).last()
+    }
 }

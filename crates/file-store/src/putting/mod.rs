@@ -99,7 +99,7 @@ impl BatchProcessor for Putter {
             }
         }
         mounts.save(tx);
-        sync_all(&mut files);
+        sync_all(&mut files, if store.syncs_side_by_side() { FILES_PER_SYNC_THREAD } else { usize::MAX });
         if tx.is_terminated() {
             return Err(Error::fault("It was terminated."));
         }
@@ -248,10 +248,10 @@ fn fail(mut flowfile: FlowFile, reason: String, tx: &mut Transaction) -> Result<
     tx.fail(flowfile, reason)
 }
 
-fn sync_all(files: &mut [Written]) {
+fn sync_all(files: &mut [Written], files_per_thread: usize) {
     let sync =
         |files: &mut [Written]| files.iter_mut().for_each(|one| one.synced = one.file.finish(one.modified, one.mode));
-    let mut shares = files.chunks_mut(FILES_PER_SYNC_THREAD);
+    let mut shares = files.chunks_mut(files_per_thread);
     let own_share = shares.next();
     std::thread::scope(|scope| {
         for share in shares {
