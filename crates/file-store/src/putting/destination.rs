@@ -6,15 +6,20 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use leat_sdk::{Error, Expr, FlowFile, Offer, Result, Setup, Verify, async_trait};
+use parking_lot::Mutex;
 
 use crate::local::Mounts;
 use crate::names::{Confined, base_of};
 use crate::store::{FileStore, REJECTED, is_unreachable};
 
+const MAX_DURABLE_FOLDERS: usize = 10_000;
+
 pub struct Destination {
     pub store: Arc<dyn FileStore>,
     folder: Confined,
     creates_folders: bool,
+    /// Folders whose names are known to be synced.
+    durable: Mutex<HashSet<PathBuf>>,
     pub mounts: Arc<Mounts>,
 }
 
@@ -39,7 +44,13 @@ pub struct Target {
 
 impl Destination {
     pub fn new(store: Arc<dyn FileStore>, folder: Expr, creates_folders: bool, setup: &Setup) -> Self {
-        Self { folder: Confined::new(folder, &base_of(&*store, setup)), store, creates_folders, mounts: Arc::default() }
+        Self {
+            folder: Confined::new(folder, &base_of(&*store, setup)),
+            store,
+            creates_folders,
+            durable: Mutex::default(),
+            mounts: Arc::default(),
+        }
     }
 
     pub fn on(self, mounts: Arc<Mounts>) -> Self {
@@ -49,6 +60,9 @@ impl Destination {
     pub fn open(&self) -> Result<OpenDestination<'_>> {
         self.mounts.check(self.root()).map_err(Error::Fault)?;
         let (root, is_new) = self.locate_or_create(self.root()).map_err(|error| Error::Fault(self.explain(&error)))?;
+        for folder in root.ancestors() {
+            self.make_durable(folder).map_err(|error| Error::Fault(self.explain(&error)))?;
+        }
         self.mounts.note(self.root());
         // A move that is still to be done has its path with links followed.
         self.mounts.note(&root);
@@ -64,11 +78,42 @@ impl Destination {
         match (self.store.locate_folder(folder), folder.parent()) {
             (Err(error), Some(parent)) if error.kind() == ErrorKind::NotFound && self.creates_folders => {
                 self.locate_or_create(parent)?;
-                self.store.create_folder(folder)?;
-                Ok((self.store.locate_folder(folder)?, true))
+                Ok((self.create(folder)?, true))
             }
             (located, _) => Ok((located?, false)),
         }
+    }
+
+    /// Gives where it really is.
+    fn create(&self, folder: &Path) -> io::Result<PathBuf> {
+        // It may have been there before, and been deleted.
+        self.durable.lock().remove(folder);
+        self.store.create_folder(folder)?;
+        let real = self.store.locate_folder(folder)?;
+        self.note_durable(&real);
+        Ok(real)
+    }
+
+    /// Whoever made a folder may have failed to sync its name, or been killed first. A power cut would then take the
+    /// folder away, with all that has been delivered to it.
+    fn make_durable(&self, folder: &Path) -> io::Result<()> {
+        let Some(parent) = folder.parent() else { return Ok(()) };
+        if !self.creates_folders || self.durable.lock().contains(folder) {
+            return Ok(());
+        }
+        match self.store.sync(parent) {
+            Err(error) if error.kind() != ErrorKind::ReadOnlyFilesystem => return Err(error),
+            _ => self.note_durable(folder),
+        }
+        Ok(())
+    }
+
+    fn note_durable(&self, folder: &Path) {
+        let mut durable = self.durable.lock();
+        if durable.len() >= MAX_DURABLE_FOLDERS {
+            durable.clear();
+        }
+        durable.insert(folder.into());
     }
 
     fn explain(&self, error: &io::Error) -> String {
@@ -86,7 +131,7 @@ impl Destination {
 
 impl OpenDestination<'_> {
     pub fn prepare(&mut self, name: &Path, flowfile: &FlowFile) -> Result<Target> {
-        let Destination { store, folder: confined, creates_folders, mounts } = self.destination;
+        let Destination { store, folder: confined, creates_folders, mounts, .. } = self.destination;
         let name = confined.inside(name)?;
         let Some(last) = name.file_name() else { return Err(Error::data("It has no name. Set `filename`.")) };
         let mut folder = self.root.clone();
@@ -100,7 +145,7 @@ impl OpenDestination<'_> {
             let located = match store.locate_folder(&folder) {
                 Err(error) if error.kind() == ErrorKind::NotFound && *creates_folders => {
                     is_in_new_folder = true;
-                    store.create_folder(&folder).and_then(|()| store.locate_folder(&folder))
+                    self.destination.create(&folder)
                 }
                 located => located,
             };
@@ -112,6 +157,7 @@ impl OpenDestination<'_> {
                 let (link, root) = (folder.display(), self.root.display());
                 return Err(Error::data(format!("{link} is a link that leads outside {root}.")));
             }
+            self.destination.make_durable(&real).map_err(|error| self.blame(&folder, &error))?;
             mounts.note(&real);
             self.checked.insert(real.clone());
             folder = real;
