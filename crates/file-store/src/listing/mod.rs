@@ -71,6 +71,8 @@ pub struct Listing {
 struct Progress {
     /// Settled and not yet taken, the oldest first.
     ready: VecDeque<(String, Stat)>,
+    /// The path of the last file that was taken, and what the state says of it if that was committed.
+    last_taken: Option<(String, String)>,
     /// With the time at which each will have settled if it stays as it is.
     unsettled: HashMap<String, (Stat, i64)>,
     folders: HashMap<String, String>,
@@ -149,6 +151,10 @@ impl Listing {
 
     pub fn produce(&self, taker: &mut dyn Taker, tx: &mut Transaction) -> Result<Next> {
         let progress = &mut *self.progress.lock();
+        if progress.last_taken.take().is_some_and(|(path, entry)| tx.committed_state().get(&path) != Some(&entry)) {
+            // It was rolled back, and the files that are left must not pass those that it took.
+            progress.ready.clear();
+        }
         let scans = progress.ready.is_empty();
         if scans && tx.now() < progress.rest_until {
             return Ok(Next::Later(progress.rest_until));
@@ -293,7 +299,9 @@ impl Listing {
         flowfile.set("file.size", stat.size.to_string());
         flowfile.set("file.lastModifiedTime", format_time(stat.modified_at));
         let identity = progress.folders.get(folder).map_or("", String::as_str);
-        tx.set_state(relative, Some(&scan::entry(&stat.version, identity)));
+        let entry = scan::entry(&stat.version, identity);
+        tx.set_state(relative, Some(&entry));
+        progress.last_taken = Some((relative.into(), entry));
         if self.store.is_remote() {
             tx.note_listed(stat.size);
         }
