@@ -104,8 +104,8 @@ impl BatchProcessor for Wait {
         for flowfile in batch {
             let identifier = signal::identifier(&self.release_signal_identifier, &flowfile)?;
             let demand = self.demand(&flowfile)?;
-            // It must not overtake those that wait for the same signal.
-            let waiting = match identifiers.contains(&identifier) {
+            // It must not overtake those that wait for the same signal, nor take room that those just released have filled.
+            let waiting = match identifiers.contains(&identifier) || tx.room() == 0 {
                 true => Some(flowfile),
                 false => self.release(flowfile, &identifier, &demand, tx)?,
             };
