@@ -108,7 +108,11 @@ impl Editing<'_> {
             driver.runtime().blocking(move || builder.build(plan, &old, &renewal.afresh)).await
         };
         let pause = Pause::of(driver, disturbed(&old.plan, &new.plan)).await?;
-        self.check_orphans(renewal.orphans, old.plan.queues_lost_to(&new.plan)).await?;
+        let lost = old.plan.queues_lost_to(&new.plan);
+        self.check_orphans(renewal.orphans, &lost).await?;
+        if !lost.is_empty() {
+            self.sync_emptied_queues().await;
+        }
         self.hand_over_state(&old, &new, renewal.state_of_added).await?;
         let storage_problem = self.configure_storage(&old.plan, &new.plan).await;
         new.checked.problems.extend(storage_problem);
@@ -124,7 +128,7 @@ impl Editing<'_> {
         self.bring_to(revision.plan.clone(), Renewal { afresh, ..Renewal::default() }).await.map(drop)
     }
 
-    async fn check_orphans(&self, orphans: Orphans, lost: Vec<QueueRef>) -> Result<()> {
+    async fn check_orphans(&self, orphans: Orphans, lost: &[QueueRef]) -> Result<()> {
         let driver = &self.editor.driver;
         let store = driver.store().clone();
         let found = match orphans {
@@ -135,6 +139,16 @@ impl Editing<'_> {
             Orphans::Keep => Vec::new(),
         };
         if found.is_empty() { Ok(()) } else { Err(EngineError::WouldOrphan(found)) }
+    }
+
+    /// Otherwise a power cut could put data back into a queue that the saved flow no longer has.
+    async fn sync_emptied_queues(&self) {
+        let driver = &self.editor.driver;
+        let store = driver.store().clone();
+        // An edit may be the way out of a full disk, and data that did come back would be kept as strays.
+        if let Err(error) = driver.runtime().blocking(move || store.sync()).await {
+            tracing::debug!("The queues that an edit removes are not durably empty: {error}");
+        }
     }
 
     /// The processors that leave must be still.
