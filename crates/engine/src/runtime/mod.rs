@@ -2,6 +2,7 @@
 //! its own, which runs the same tasks one at a time, in an order that a seed chooses.
 
 mod compute_pool;
+mod planted_fault;
 mod threads;
 mod watch;
 
@@ -17,6 +18,7 @@ use std::time::Duration;
 use leat_store::Store;
 use tokio::sync::oneshot;
 
+pub use planted_fault::PlantedFault;
 pub use threads::Threads;
 
 /// How long a component may take over a look at the outside.
@@ -42,6 +44,10 @@ pub trait Runtime: Send + Sync + 'static {
 
     /// Whether a run gives way to other tasks between its steps. Threads interleave without that.
     fn is_cooperative(&self) -> bool;
+
+    fn planted_fault(&self) -> Option<PlantedFault> {
+        None
+    }
 
     /// Has the store's log written and its upkeep done until the result is dropped.
     fn maintain(

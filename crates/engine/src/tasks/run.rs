@@ -14,7 +14,7 @@ use tokio::sync::Notify;
 
 use super::Host;
 use crate::leadership::Leadership;
-use crate::runtime::TaskKind;
+use crate::runtime::{PlantedFault, TaskKind};
 use crate::scheduler::{Commit, Event, RunEnd, RunOrder, RunReport};
 
 const LEASE_WAIT_MILLIS: i64 = 200;
@@ -56,6 +56,12 @@ pub fn launch(
     leadership: Option<Arc<Leadership>>,
     chaining: bool,
 ) -> RunHandle {
+    if host.runtime().planted_fault() == Some(PlantedFault::RoomIgnored) {
+        order.room = u64::MAX;
+        for input in &mut order.inputs {
+            input.limit.flowfiles = u64::MAX;
+        }
+    }
     let stopping = Arc::<AtomicBool>::default();
     let conditions = Conditions {
         room: order.room,
@@ -121,14 +127,18 @@ impl RunTask {
         if stage.traits.reads_status {
             run.show_status(self.host.status());
         }
+        let may_chain = stage.traits.side_effect_free && self.chaining;
         let intake = Intake {
             inputs,
             batch_size: *batch_size,
             crash_guard: Some(stage.traits.side_effect_free),
-            waits_for_sync: !(stage.traits.side_effect_free && self.chaining),
+            waits_for_sync: !(may_chain || self.is_planted(PlantedFault::InputNotSynced)),
             faults_before: *faults_before,
         };
-        let input = run.take(processor, &intake)?;
+        let mut input = run.take(processor, &intake)?;
+        if self.is_planted(PlantedFault::InputReversed) {
+            input.reverse();
+        }
         self.handed = input.len() as u64;
         if stage.tasks > 1 {
             self.host.send(Event::InputTaken(stage.id.clone(), *id));
@@ -157,7 +167,9 @@ impl RunTask {
             left_behind: std::mem::take(&mut committed.left_behind),
             multiplies,
         };
-        self.host.send(Event::Committed(stage.clone(), commit));
+        if !self.is_planted(PlantedFault::LostWakeUp) {
+            self.host.send(Event::Committed(stage.clone(), commit));
+        }
         Ok(Some(committed))
     }
 
@@ -168,11 +180,12 @@ impl RunTask {
         let store = self.host.store();
         let runtime = self.host.runtime();
         runtime.give_way().await;
+        let lsn = if self.is_planted(PlantedFault::AcknowledgedBeforeSync) { 0 } else { committed.lsn };
         // The commit stands and will be written when there is room, so the acknowledgement must wait for it.
-        while let Err(StoreError::Full(_)) = store.sync_to(committed.lsn) {
+        while let Err(StoreError::Full(_)) = store.sync_to(lsn) {
             runtime.sleep(FULL_DISK_WAIT).await;
         }
-        store.sync_to(committed.lsn)?;
+        store.sync_to(lsn)?;
         let mut outcome = Ok(());
         for acknowledgement in committed.acknowledgements {
             runtime.give_way().await;
@@ -182,6 +195,10 @@ impl RunTask {
                 .and(done.map_err(|error| Error::Fault(self.order.stage.wiring.mask_secrets(&error.to_string()))));
         }
         outcome
+    }
+
+    fn is_planted(&self, fault: PlantedFault) -> bool {
+        self.host.runtime().planted_fault() == Some(fault)
     }
 
     fn has_lost_leadership(&self) -> bool {

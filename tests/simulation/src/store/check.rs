@@ -4,14 +4,9 @@ use std::io::Read;
 
 use leat_store::{Cursor, Store};
 
-use crate::model::Model;
-use crate::steps::COUNT;
-
-pub type Verdict<T = ()> = Result<T, String>;
-
-pub fn require(holds: bool, complaint: impl FnOnce() -> String) -> Verdict {
-    if holds { Ok(()) } else { Err(complaint()) }
-}
+use super::model::Model;
+use super::steps::COUNT;
+use crate::verdict::{Verdict, require};
 
 /// With `whole_history`, no provenance may have been given up for room.
 pub fn agrees(store: &Store, model: &Model, scopes: &[String], whole_history: bool) -> Verdict {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use leat_sdk::{BatchProcessor, FlowFile, Next, Result, Transaction, async_trait};
 
-use crate::model::{Effect, Item};
+use super::model::{Effect, Item};
 
 pub const COUNT: &str = "count";
 pub const BIN: &str = "bin";

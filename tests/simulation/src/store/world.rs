@@ -9,11 +9,13 @@ use futures_util::FutureExt;
 use leat_flow::{Category, DataSize, ProcessorPlan, Relationship, StorageSettings, TimeSpan, Unconnected};
 use leat_sdk::Processor;
 use leat_sdk::host::{Conditions, Input, Intake, Run, Wiring, names};
-use leat_store::{Lsn, Options, Order, SimDisk, Store, StoreError, Tuning};
+use leat_store::{Lsn, Order, SimDisk, Store, StoreError};
 
-use crate::check::{Verdict, agrees, require};
-use crate::model::{Effect, Model};
-use crate::steps::{BIN, BIN_SIZE, PENALTY_MILLIS, Prediction, Step};
+use super::check::agrees;
+use super::model::{Effect, Model};
+use super::steps::{BIN, BIN_SIZE, PENALTY_MILLIS, Prediction, Step};
+use crate::tiny_store;
+use crate::verdict::{Verdict, require};
 
 const MOVES: usize = 70;
 /// Processor 0 is the source. Each of the others has one input queue, with its own number.
@@ -286,24 +288,7 @@ impl<'a> World<'a> {
 
     fn open(&self, disk: &SimDisk) -> Verdict<Store> {
         let clock = self.clock.clone();
-        let tuning = Tuning {
-            slab_bytes: 900,
-            page_entries: 3,
-            chunk_entries: 2,
-            checkpoint_bytes: 3000,
-            unsynced_bytes: 2500,
-            reserve_bytes: 500,
-            stuck_millis: 0,
-            ..Tuning::default()
-        };
-        let options = Options {
-            disk: Arc::new(disk.clone()),
-            folder: "/data".into(),
-            clock: Arc::new(move || clock.load(Relaxed)),
-            tuning,
-            new_id: 7,
-        };
-        Store::open(options).map_err(|error| error.to_string())
+        Store::open(tiny_store::options(disk, move || clock.load(Relaxed))).map_err(|error| error.to_string())
     }
 
     fn model(&self) -> &Model {

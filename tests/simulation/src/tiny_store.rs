@@ -1,0 +1,19 @@
+//! A store so small that a few lines of data reach its pages, checkpoints and compaction.
+
+use std::sync::Arc;
+
+use leat_store::{Options, SimDisk, Tuning};
+
+pub fn options(disk: &SimDisk, clock: impl Fn() -> i64 + Send + Sync + 'static) -> Options {
+    let tuning = Tuning {
+        slab_bytes: 900,
+        page_entries: 3,
+        chunk_entries: 2,
+        checkpoint_bytes: 3000,
+        unsynced_bytes: 2500,
+        reserve_bytes: 500,
+        stuck_millis: 0,
+        ..Tuning::default()
+    };
+    Options { disk: Arc::new(disk.clone()), folder: "/data".into(), clock: Arc::new(clock), tuning, new_id: 7 }
+}
