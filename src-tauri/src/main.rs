@@ -12,7 +12,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Parser;
-use leat_app::{App, ErrorCode};
+use leat_app::{App, Desktop, ErrorCode};
 use leat_platform::StopSignals;
 use tauri::async_runtime::{block_on, spawn};
 use tauri::webview::NewWindowResponse;
@@ -52,12 +52,13 @@ fn run(arguments: Arguments) -> anyhow::Result<()> {
     context.set_assets(Box::new(page::Page));
 
     let app = block_on(async { App::new(leat_builtins::registry()) });
-    let router = app.router();
+    let host = Desktop::new(app.clone());
+    let router = leat_http::window_routes(host.clone());
     let remembered = StateFlags::SIZE | StateFlags::POSITION | StateFlags::MAXIMIZED;
     let desktop = tauri::Builder::default()
         .plugin(tauri_plugin_dialog::init())
         .plugin(tauri_plugin_window_state::Builder::new().with_state_flags(remembered).build())
-        .manage(app.clone())
+        .manage(host)
         .manage(transport::Forwarder::default())
         .invoke_handler(tauri::generate_handler![transport::subscribe, dialogs::pick, notices::notify, log::open_log])
         .register_asynchronous_uri_scheme_protocol("leat", move |_, request, responder| {
@@ -86,10 +87,14 @@ fn run(arguments: Arguments) -> anyhow::Result<()> {
 }
 
 fn show(desktop: &AppHandle, flow: Option<PathBuf>) -> tauri::Result<()> {
-    let (app, handle) = (desktop.state::<App>(), desktop.clone());
-    app.when_knocked(move || {
+    let app = desktop.state::<Desktop>().app().clone();
+    let handle = desktop.clone();
+    app.on_activate(move || {
         tracing::info!("The flow was opened again, so its window comes forward.");
-        handle.get_webview_window("main").iter().for_each(|window| drop(window.unminimize().and(window.set_focus())));
+        if let Some(window) = handle.get_webview_window("main") {
+            let _ = window.unminimize();
+            let _ = window.set_focus();
+        }
     });
     // Before the window, which would otherwise flash its start screen.
     let refusal = flow.and_then(|path| Some((block_on(app.open(&path)).err()?, path)));

@@ -3,7 +3,7 @@
 use axum::Router;
 use axum::body::{Body, to_bytes};
 use axum::http::{HeaderValue, Method, Request, Response, StatusCode, header};
-use leat_app::App;
+use leat_app::Desktop;
 use leat_platform::PAGE_ORIGIN;
 use tauri::async_runtime::{JoinHandle, Mutex, spawn};
 use tauri::ipc::{Channel, InvokeResponseBody};
@@ -46,12 +46,13 @@ pub struct Forwarder(Mutex<Option<JoinHandle<()>>>);
 /// Replaces the subscription before it, whose page is gone after a reload.
 #[tauri::command]
 pub async fn subscribe(
-    app: State<'_, App>,
+    desktop: State<'_, Desktop>,
     forwarder: State<'_, Forwarder>,
     channel: Channel<InvokeResponseBody>,
 ) -> tauri::Result<()> {
-    let app = App::clone(&app);
-    let task = spawn(async move { app.follow(|event| channel.send(InvokeResponseBody::Json(event)).is_ok()).await });
+    let desktop = Desktop::clone(&desktop);
+    let task =
+        spawn(async move { desktop.follow(|event| channel.send(InvokeResponseBody::Json(event)).is_ok()).await });
     if let Some(earlier) = forwarder.0.lock().await.replace(task) {
         earlier.abort();
     }

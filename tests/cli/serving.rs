@@ -1,7 +1,8 @@
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
-use leat_app::{App, ErrorCode, Profile, Remote};
+use leat_app::{App, Desktop, ErrorCode, Profile};
+use leat_http::{Client, read_reply, window_routes};
 use leat_test_support::{Certificates, Served};
 use serde_json::{Value, json};
 
@@ -131,11 +132,12 @@ async fn a_window_connects_over_tls_compares_deploys_and_watches() {
     let server = serve(&there, "data", &["--tls-cert", chain, "--tls-key", key]);
     let app = App::with(leat_builtins::registry(), Profile::at(&here.path("home")), std::sync::Arc::new(NoKeychain));
     app.open(&here.path(FLOW_FILE)).await.unwrap();
+    let desktop = Desktop::new(app);
     let call = async |route: &str, body: Value| {
         let request = axum::http::Request::builder().method(if body.is_null() { "GET" } else { "POST" });
         let request = request.uri(format!("/api/v1/{route}")).header("content-type", "application/json");
-        leat_app::read_reply::<Value>(app.router().oneshot(request.body(body.to_string()).unwrap()).await.unwrap())
-            .await
+        let response = window_routes(desktop.clone()).oneshot(request.body(body.to_string()).unwrap()).await.unwrap();
+        read_reply::<Value>(response).await
     };
 
     let address = format!("https://127.0.0.1:{}", server.process.port());
@@ -144,7 +146,7 @@ async fn a_window_connects_over_tls_compares_deploys_and_watches() {
     let trusted = Some(certificates.ca.as_path());
     assert_eq!(call("server/connect", connect(trusted, "wrong")).await.unwrap_err().code, ErrorCode::Unauthorized);
     assert_eq!(call("server/connect", connect(trusted, &server.token)).await.unwrap()["caller"]["name"], "admin");
-    assert!(Remote::new("http://flows.example", "", None).is_err());
+    assert!(Client::new("http://flows.example", "", None).is_err());
 
     let compared = call("server/compare", json!({})).await.unwrap();
     assert!(
@@ -157,15 +159,16 @@ async fn a_window_connects_over_tls_compares_deploys_and_watches() {
     assert!(eventually(|| there.files("out").len() == 2) && here.files("out").is_empty());
 
     call("server/watch", json!({"watch": true})).await.unwrap();
-    app.follow(|event| {
-        serde_json::from_str::<Value>(&event).unwrap()["figures"]["processors"]["put"]["state"] != "running"
-    })
-    .await;
+    desktop
+        .follow(|event| {
+            serde_json::from_str::<Value>(&event).unwrap()["figures"]["processors"]["put"]["state"] != "running"
+        })
+        .await;
     let saved = json!({"route": "provenance/export?format=jsonl&query=type:SEND", "path": here.path("sent")});
     call("save", saved).await.unwrap();
     assert!(std::fs::read_to_string(here.path("sent")).unwrap().contains("a.txt"));
     drop(server);
-    app.follow(|event| !event.contains("\"lost\"")).await;
+    desktop.follow(|event| !event.contains("\"lost\"")).await;
 }
 
 struct NoKeychain;
@@ -181,5 +184,42 @@ impl leat_app::Keychain for NoKeychain {
 
     fn set(&self, _: &str, _: Option<&str>) -> Result<(), String> {
         self.check()
+    }
+}
+
+/// The window reads each reply into its type and writes it again, which must lose nothing.
+#[tokio::test]
+async fn a_window_that_watches_a_server_shows_what_the_server_says() {
+    use tower::ServiceExt;
+    let folder = Folder::with_input(COPY);
+    let server = serve(&folder, "data", &[]);
+    let app = App::with(leat_builtins::registry(), Profile::at(&folder.path("home")), std::sync::Arc::new(NoKeychain));
+    let routes = window_routes(Desktop::new(app));
+    let call = async |method: &str, route: &str, body: Value| {
+        let request = axum::http::Request::builder().method(method).uri(format!("/api/v1/{route}"));
+        let request = request.header("content-type", "application/json").body(body.to_string()).unwrap();
+        read_reply::<Value>(routes.clone().oneshot(request).await.unwrap()).await.unwrap()
+    };
+    let address = format!("http://127.0.0.1:{}", server.process.port());
+    call("POST", "server/connect", json!({"server": {"address": address}, "token": server.token})).await;
+    call("POST", "server/watch", json!({"watch": true})).await;
+
+    let mut texts: Vec<_> = leat_app::examples::list()
+        .iter()
+        .map(|example| leat_app::examples::copy(&example.id, &folder.path("examples")).unwrap())
+        .map(|file| std::fs::read_to_string(file).unwrap())
+        .collect();
+    texts.push(format!(
+        "{COPY}\n[processors.odd]\ntype = 'Unknown'\nproperties = {{ a = 1.50, b = [{{ c = 1e300 }}] }}"
+    ));
+    for text in texts {
+        let request = json!({"revision": server.get("flow")["revision"], "text": text});
+        assert_eq!(call("POST", "flow/replace", request).await, server.get("flow"));
+    }
+    let connector = server.get("connectors")[0]["text"].take();
+    let paste = json!({"revision": server.get("flow")["revision"], "edits": [{"op": "paste", "text": connector}]});
+    assert_eq!(call("POST", "flow/edits", paste).await["view"], server.get("flow"));
+    for route in ["catalog", "connectors", "expression/functions", "audit", "seat", "folder?path=in&files=true"] {
+        assert_eq!(call("GET", route, Value::Null).await, server.get(route), "{route}");
     }
 }

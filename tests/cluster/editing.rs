@@ -1,6 +1,10 @@
+use std::fs;
+
+use leat_test_support::Served;
 use serde_json::{Value, json};
 
 use super::{FLOW, Three};
+use crate::serving::set;
 use crate::support::eventually;
 
 #[test]
@@ -46,4 +50,36 @@ fn one_request_moves_or_drops_every_nodes_share_and_undo_resumes_the_source() {
     let fetched = || a.post("queue/list", json!({"queue": {"kind": "connection", "id": "fetch-put"}}));
     assert!(eventually(|| fetched().to_string().matches("\"filename\":\"last-").count() == 3));
     assert_eq!(fetched()["total"]["flowfiles"], 3);
+}
+
+#[test]
+fn a_node_that_cannot_save_refuses_its_own_edits_whole_and_follows_those_of_others() {
+    let three = Three::start(FLOW, "20s");
+    let [a, b, _] = &three.nodes[..] else { unreachable!() };
+    let rename =
+        |node: &Served, name: &str| node.try_post("flow/edits", set("name", name, &node.get("flow")["revision"]));
+    let until_named = |name: &str| {
+        for node in &three.nodes {
+            node.until("flow", |view| view["flow"]["name"] == name);
+        }
+    };
+    let assert_unsaved = |error: &Value| assert!(error["message"].to_string().contains("Could not save"), "{error}");
+    let obstacle = b.data.join("server/.cluster.flow.toml.draft");
+    fs::create_dir(&obstacle).unwrap();
+
+    assert_unsaved(&rename(b, "Refused").unwrap_err());
+    // This would be stale, had ZooKeeper taken that edit.
+    rename(a, "Taken").unwrap();
+    until_named("Taken");
+    assert_unsaved(&b.get("flow")["file_error"]);
+    assert_unsaved(&rename(b, "Refused").unwrap_err());
+    b.post("control", json!({"action": "start", "nodes": ["put"]}));
+    b.until("figures", |figures| figures["processors"]["put"]["state"] == "running");
+
+    // The copy that it could not replace is not taken for an outside edit.
+    fs::remove_dir(obstacle).unwrap();
+    b.post("control", json!({"action": "stop"}));
+    assert!(fs::read_to_string(b.data.join("server/cluster.flow.toml")).unwrap().contains("Taken"));
+    rename(b, "Mended").unwrap();
+    until_named("Mended");
 }

@@ -7,30 +7,31 @@ use std::time::{Duration, Instant};
 
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
 
+/// A window of an earlier version watches for this name too.
 const FILE: &str = "knock";
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 const PAUSE: Duration = Duration::from_millis(20);
 
-pub(crate) type ComeForward = Arc<dyn Fn() + Send + Sync>;
+pub(crate) type OnActivate = Arc<dyn Fn() + Send + Sync>;
 
 /// Whether a window answered. `leat run` and `leat serve` do not.
-pub(crate) async fn knock(data: &Path) -> bool {
+pub(crate) async fn request(data: &Path) -> bool {
     let (file, started) = (data.join(FILE), Instant::now());
     if fs::write(&file, "").is_err() {
         return false;
     }
-    while file.exists() && started.elapsed() < PATIENCE {
+    while file.exists() && started.elapsed() < TIMEOUT {
         tokio::time::sleep(PAUSE).await;
     }
     fs::remove_file(file).is_err()
 }
 
 /// Answers for as long as the watcher lives.
-pub(crate) fn answer(data: &Path, come_forward: ComeForward) -> Option<RecommendedWatcher> {
+pub(crate) fn listen(data: &Path, on_activate: OnActivate) -> Option<RecommendedWatcher> {
     let file = data.join(FILE);
     let on_change = move |_| {
         if fs::remove_file(&file).is_ok() {
-            come_forward();
+            on_activate();
         }
     };
     let watcher = notify::recommended_watcher(on_change);

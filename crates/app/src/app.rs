@@ -1,21 +1,21 @@
 //! What a host holds: at most one open flow, and what is remembered for its user.
 
-use std::path::{Path, PathBuf};
+use std::collections::VecDeque;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use leat_flow::{Bindings, Document, FLOW_SUFFIX};
+use leat_flow::Bindings;
 use leat_sdk::Registry;
 use parking_lot::Mutex;
 use tokio::sync::broadcast;
 
+use crate::activation::{self, OnActivate};
 use crate::error::blocking;
-use crate::knock::{self, ComeForward};
-use crate::live::{Feed, now_ms};
-use crate::location::stem;
+use crate::feed::Feed;
 use crate::profile::FlowMemory;
 use crate::{
-    ApiError, ErrorCode, FlowLocation, FlowView, Imported, Keychain, LiveEvent, NewFlowRequest, Profile, Remote,
-    Session, Subscription, Surroundings, SystemKeychain,
+    ApiError, ErrorCode, FlowContext, FlowLocation, FlowView, Keychain, LiveEvent, Profile, Session, SystemKeychain,
+    now_ms,
 };
 
 /// How many events a subscriber may fall behind before it is sent everything afresh.
@@ -32,10 +32,8 @@ struct Shared {
     /// Held while a flow opens or closes.
     switching: tokio::sync::Mutex<()>,
     events: broadcast::Sender<LiveEvent>,
-    /// The server that a window is connected to, and whether it shows that one's flow.
-    server: Mutex<Option<(Remote, bool)>>,
     /// Set for a window.
-    come_forward: OnceLock<ComeForward>,
+    on_activate: OnceLock<OnActivate>,
 }
 
 pub(crate) struct OpenFlow {
@@ -43,7 +41,7 @@ pub(crate) struct OpenFlow {
     pub feed: Feed,
     /// What the profile last heard to be running.
     remembered: tokio::sync::Mutex<Vec<String>>,
-    _knocks: Option<notify::RecommendedWatcher>,
+    _activations: Option<notify::RecommendedWatcher>,
 }
 
 impl App {
@@ -59,24 +57,13 @@ impl App {
             open: None.into(),
             switching: ().into(),
             events: broadcast::Sender::new(EVENTS_KEPT),
-            server: None.into(),
-            come_forward: OnceLock::new(),
+            on_activate: OnceLock::new(),
         }))
     }
 
     /// What to do when another window is asked to open the flow that this one has.
-    pub fn when_knocked(&self, come_forward: impl Fn() + Send + Sync + 'static) {
-        let _ = self.0.come_forward.set(Arc::new(come_forward));
-    }
-
-    /// For a window.
-    pub fn router(&self) -> axum::Router {
-        crate::routes::for_window(self.clone())
-    }
-
-    /// For a server. Each request must have a [`crate::Caller`] among its extensions.
-    pub fn served_router(&self) -> axum::Router {
-        crate::routes::for_server(self.clone())
+    pub fn on_activate(&self, on_activate: impl Fn() + Send + Sync + 'static) {
+        let _ = self.0.on_activate.set(Arc::new(on_activate));
     }
 
     /// For a host that has started or stopped processors through the session.
@@ -84,32 +71,6 @@ impl App {
         if let Some(open) = self.current() {
             self.remember_running(&open).await;
         }
-    }
-
-    /// Hands on, as JSON, the events of the flow that the window shows, for as long as `deliver` takes them.
-    pub async fn follow(&self, mut deliver: impl FnMut(String) -> bool) {
-        if let Some(server) = self.watched_server() {
-            return server.follow(deliver).await;
-        }
-        let mut events = self.subscribe();
-        while deliver(events.next().await.to_json()) {}
-    }
-
-    pub(crate) fn connect(&self, server: Remote) {
-        *self.0.server.lock() = Some((server, false));
-    }
-
-    pub(crate) fn server(&self) -> Result<Remote, ApiError> {
-        let server = self.0.server.lock().as_ref().map(|(server, _)| server.clone());
-        server.ok_or_else(|| ApiError::new(ErrorCode::BadRequest, "Connect to a server first."))
-    }
-
-    pub(crate) fn watch_server(&self, watch: bool) -> Result<(), ApiError> {
-        self.server().map(|server| *self.0.server.lock() = Some((server, watch)))
-    }
-
-    pub(crate) fn watched_server(&self) -> Option<Remote> {
-        self.0.server.lock().clone().filter(|(_, is_watched)| *is_watched).map(|(server, _)| server)
     }
 
     pub fn subscribe(&self) -> Subscription {
@@ -130,18 +91,19 @@ impl App {
         if let Some(open) = self.current().filter(|open| open.session.location().file == location.file) {
             return Ok(open.session.clone());
         }
-        let surroundings =
-            Surroundings { location, registry: self.0.registry.clone(), keychain: self.0.keychain.clone() };
-        let (profile, loader) = (self.0.profile.clone(), surroundings.clone());
+        let context = FlowContext { location, registry: self.0.registry.clone(), keychain: self.0.keychain.clone() };
+        let (profile, loader) = (self.0.profile.clone(), context.clone());
         let (memory, resolved) = blocking(move || {
             let memory = profile.read().flow(&loader.location.file).clone();
             let bindings = Bindings { set: bindings.set.or(memory.parameter_set.clone()), ..bindings };
             Ok((memory, loader.load(bindings)?))
         })
         .await?;
-        let (data, come_forward) = (surroundings.location.data.clone(), self.0.come_forward.get().cloned());
-        let session = match Session::open(surroundings, resolved).await {
-            Err(error) if error.code == ErrorCode::InUse && come_forward.is_some() && knock::knock(&data).await => {
+        let (data, on_activate) = (context.location.data.clone(), self.0.on_activate.get().cloned());
+        let session = match Session::open(context, resolved).await {
+            Err(error)
+                if error.code == ErrorCode::InUse && on_activate.is_some() && activation::request(&data).await =>
+            {
                 return Err(ApiError::new(ErrorCode::OpenElsewhere, "That flow is open in another window."));
             }
             opened => opened?,
@@ -154,8 +116,8 @@ impl App {
         running.retain(|id| view.flow.processors.contains_key(id) && !session.location().in_cluster);
         session.engine().start(&running);
         let feed = Feed::start(session.clone(), self.0.events.clone());
-        let _knocks = come_forward.and_then(|come_forward| knock::answer(&data, come_forward));
-        let open = Arc::new(OpenFlow { session, feed, remembered: running.clone().into(), _knocks });
+        let _activations = on_activate.and_then(|on_activate| activation::listen(&data, on_activate));
+        let open = Arc::new(OpenFlow { session, feed, remembered: running.clone().into(), _activations });
         *self.0.open.lock() = Some(open.clone());
         open.feed.announce(&open.session, &self.0.events);
         self.remember_running_after_edits(&open);
@@ -163,39 +125,14 @@ impl App {
         let name = Some(view.flow.name.clone()).filter(|name| !name.is_empty());
         let name = name.unwrap_or_else(|| open.session.location().name());
         let noted = self.remember(&open, move |memory| {
-            (memory.name, memory.opened_at, memory.running) = (name, now_ms(), running);
+            memory.name = name;
+            memory.opened_at = now_ms();
+            memory.running = running;
         });
         if let Err(error) = noted.await {
             tracing::warn!("{error}");
         }
         Ok(open.session.clone())
-    }
-
-    pub(crate) async fn create(&self, request: NewFlowRequest) -> Result<Arc<FlowView>, ApiError> {
-        let profile = self.0.profile.clone();
-        let location = blocking(move || {
-            let name = request.name.filter(|name| !name.trim().is_empty());
-            let (file, name) = match request.path.as_deref().map(Path::new) {
-                Some(path) => (path.with_file_name(format!("{}{FLOW_SUFFIX}", stem(path))), name.unwrap_or(stem(path))),
-                None => {
-                    let name = name.unwrap_or("Untitled flow".into());
-                    (free_path(&profile.flows_folder, &name), name)
-                }
-            };
-            FlowLocation::create(&file, &Document::empty(&name), &profile)
-        })
-        .await?;
-        self.open(&location.file).await
-    }
-
-    /// Makes a new flow of one of NiFi's, among this user's flows.
-    pub(crate) async fn import(&self, path: PathBuf) -> Result<Arc<FlowView>, ApiError> {
-        let (profile, registry) = (self.profile(), self.0.registry.clone());
-        let location = blocking(move || {
-            let imported = Imported::read(&path, &registry)?;
-            imported.save(&free_path(&profile.flows_folder, &imported.document.flow().name), &profile)
-        });
-        self.open(&location.await?.file).await
     }
 
     /// Waits for the work in hand. What was running resumes when the flow is next opened.
@@ -271,12 +208,33 @@ impl App {
     }
 }
 
-/// `NAME/NAME.flow.toml`, in a folder that does not exist yet.
-fn free_path(flows_folder: &Path, name: &str) -> PathBuf {
-    let name: String = name.to_lowercase().chars().take(60).collect();
-    let words: Vec<&str> = name.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty()).collect();
-    let stem = if words.is_empty() { "flow".into() } else { words.join("-") };
-    let mut candidates = [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
-    let free = candidates.find(|stem| !flows_folder.join(stem).exists()).unwrap_or_default();
-    flows_folder.join(&free).join(format!("{free}{FLOW_SUFFIX}"))
+/// Outlives any one flow.
+pub struct Subscription {
+    app: App,
+    events: broadcast::Receiver<LiveEvent>,
+    first: VecDeque<LiveEvent>,
+}
+
+impl Subscription {
+    fn new(app: App, events: broadcast::Receiver<LiveEvent>) -> Self {
+        let first = match app.current() {
+            Some(open) => open.feed.opening(&open.session).into(),
+            None => [LiveEvent::Flow { view: None }].into(),
+        };
+        Self { app, events, first }
+    }
+
+    /// Safe to cancel.
+    pub async fn next(&mut self) -> LiveEvent {
+        loop {
+            if let Some(event) = self.first.pop_front() {
+                return event;
+            }
+            match self.events.recv().await {
+                Ok(event) => return event,
+                // The app holds the sender, so this subscriber fell behind.
+                Err(_) => *self = self.app.subscribe(),
+            }
+        }
+    }
 }

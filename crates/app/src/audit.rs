@@ -3,14 +3,34 @@
 use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::{AuditEntry, Caller, now_ms};
 
 const FILE: &str = "audit.jsonl";
 
+#[derive(Clone)]
+pub struct AuditLog {
+    data: PathBuf,
+}
+
+impl AuditLog {
+    pub(crate) fn new(data: PathBuf) -> Self {
+        Self { data }
+    }
+
+    /// In the name of the current [`Caller`].
+    pub async fn record(&self, action: &str, detail: &str) {
+        let data = self.data.clone();
+        let caller = Caller::current();
+        let action = action.to_owned();
+        let detail = detail.to_owned();
+        let _ = tokio::task::spawn_blocking(move || append_entry(&data, caller, &action, &detail)).await;
+    }
+}
+
 /// A full disk must not keep anyone from stopping a flow, so a failure is only logged.
-pub(crate) fn record(data: &Path, caller: Option<Caller>, action: &str, detail: &str) {
+fn append_entry(data: &Path, caller: Option<Caller>, action: &str, detail: &str) {
     let own_name = || std::env::var("USER").or_else(|_| std::env::var("USERNAME")).unwrap_or_default();
     let user = caller.map_or_else(own_name, |caller| caller.name);
     let entry = AuditEntry { time: now_ms(), user, action: action.into(), detail: detail.into() };

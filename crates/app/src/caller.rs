@@ -33,7 +33,8 @@ impl Caller {
         Self::current().is_none_or(|caller| caller.role == Role::Operator)
     }
 
-    pub(crate) fn doing<F: Future>(self, work: F) -> impl Future<Output = F::Output> {
+    /// Runs `work` with this as the current caller.
+    pub fn scope<F: Future>(self, work: F) -> impl Future<Output = F::Output> {
         CALLER.scope(self, work)
     }
 }

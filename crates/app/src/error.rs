@@ -3,17 +3,19 @@
 use std::io;
 use std::path::Path;
 
-use axum::Json;
-use axum::http::StatusCode;
-use axum::response::{IntoResponse, Response};
 use leat_engine::EngineError;
-use leat_flow::{EditError, Load, ParseError, QueueRef};
+use leat_flow::{EditError, ParseError};
 use leat_store::StoreError;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::Question;
+use crate::{Question, QueueLoad};
+
+/// Room for a whole flow, or a few samples, escaped as JSON.
+pub const MAX_REQUEST_BYTES: usize = 40 << 20;
+
+pub type Reply<T> = Result<T, ApiError>;
 
 /// The body of every reply whose status is not 200.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema, thiserror::Error)]
@@ -68,12 +70,6 @@ pub enum ErrorCode {
     Failed,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
-pub struct QueueLoad {
-    pub queue: QueueRef,
-    pub load: Load,
-}
-
 impl ApiError {
     pub fn new(code: ErrorCode, message: impl ToString) -> Self {
         Self { code, message: message.to_string(), line: None, queues: Vec::new(), question: None }
@@ -83,8 +79,20 @@ impl ApiError {
         Self::new(ErrorCode::Failed, message)
     }
 
+    pub(crate) fn bad_request(message: impl ToString) -> Self {
+        Self::new(ErrorCode::BadRequest, message)
+    }
+
+    pub(crate) fn no_such(what: &str, id: &str) -> Self {
+        Self::new(ErrorCode::NotFound, format!("The flow has no {what} `{id}`."))
+    }
+
+    pub(crate) fn stale() -> Self {
+        Self::new(ErrorCode::Stale, "The flow changed in the meantime. Look at it again, and repeat the edit.")
+    }
+
     pub fn too_large() -> Self {
-        Self::new(ErrorCode::TooLarge, format!("A request may have {} MB at most.", crate::MAX_REQUEST_BYTES >> 20))
+        Self::new(ErrorCode::TooLarge, format!("A request may have {} MB at most.", MAX_REQUEST_BYTES >> 20))
     }
 
     pub fn io(verb: &str, path: &Path, error: io::Error) -> Self {
@@ -96,15 +104,15 @@ impl ApiError {
     }
 }
 
-impl From<(QueueRef, Load)> for QueueLoad {
-    fn from((queue, load): (QueueRef, Load)) -> Self {
-        Self { queue, load }
-    }
-}
-
 impl From<ParseError> for ApiError {
     fn from(error: ParseError) -> Self {
         Self { line: error.line, ..Self::new(ErrorCode::BadFlow, error.message) }
+    }
+}
+
+impl From<StoreError> for ApiError {
+    fn from(error: StoreError) -> Self {
+        Self::failed(error)
     }
 }
 
@@ -137,24 +145,4 @@ pub async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, ApiError> + Send + 'static,
 ) -> Result<T, ApiError> {
     tokio::task::spawn_blocking(work).await.map_err(ApiError::failed)?
-}
-
-impl IntoResponse for ApiError {
-    fn into_response(self) -> Response {
-        use ErrorCode::*;
-        let status = match self.code {
-            BadRequest => StatusCode::BAD_REQUEST,
-            NotFound => StatusCode::NOT_FOUND,
-            BadFlow | BadEdit => StatusCode::UNPROCESSABLE_ENTITY,
-            NoFlow | Stale | WouldOrphan | NeedsConsent | FileConflict | Busy | InUse | OpenElsewhere | Unsupported => {
-                StatusCode::CONFLICT
-            }
-            NoKeychain | Unreachable => StatusCode::SERVICE_UNAVAILABLE,
-            Unauthorized => StatusCode::UNAUTHORIZED,
-            Forbidden => StatusCode::FORBIDDEN,
-            TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
-            Failed => StatusCode::INTERNAL_SERVER_ERROR,
-        };
-        (status, Json(self)).into_response()
-    }
 }

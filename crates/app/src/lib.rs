@@ -1,41 +1,51 @@
-//! The one router behind every host, with undo history and live events.
+//! Open flows: their edits, undo history, previews and live events, behind one typed interface.
 //!
-//! A window or a server holds an [`App`]. `leat run` needs neither routes nor a user's settings, and
-//! holds a [`Session`].
+//! [`FlowApi`] is all that can be asked of a flow. [`LocalFlow`] answers for the flow that an [`App`] has open in this
+//! process. A window holds a [`Desktop`]. `leat run` needs neither the interface nor a user's settings, and holds a
+//! [`Session`].
 
+mod activation;
+mod api;
 mod app;
 mod audit;
 mod caller;
+mod clock;
+mod connector_library;
+mod connectors;
+mod context;
+mod desktop;
 mod error;
 pub mod examples;
 mod export;
+mod feed;
 mod import;
-mod knock;
 mod live;
+mod local;
 mod location;
 mod ownership;
 mod preview;
 mod profile;
 mod redact;
-mod remote;
-mod routes;
 mod secrets;
 mod session;
 mod stream;
 mod wire;
 
-pub use app::App;
-pub use audit::read_audit;
+pub use api::{EventStream, FlowApi};
+pub use app::{App, Subscription};
+pub use audit::{AuditLog, read_audit};
 pub use caller::{Caller, Role};
-pub use error::{ApiError, ErrorCode, QueueLoad, blocking};
+pub use clock::now_ms;
+pub use context::{FlowContext, Resolved};
+pub use desktop::Desktop;
+pub use error::{ApiError, ErrorCode, MAX_REQUEST_BYTES, Reply, blocking};
 pub use import::Imported;
-pub use live::{Meter, Subscription, now_ms};
+pub use live::Meter;
+pub use local::LocalFlow;
 pub use location::FlowLocation;
 pub use preview::Previewer;
 pub use profile::Profile;
-pub use remote::{Remote, accepted, read_reply};
-pub use routes::{MAX_REQUEST_BYTES, describe_all_routes, page_size};
 pub use secrets::{Keychain, SystemKeychain};
-pub use session::{Peers, QueueTask, Resolved, Session, SharedChange, SharedFlow, Surroundings};
-pub use stream::streamed;
+pub use session::{ClusterLink, Controller, Editor, QueueTask, Queues, Session, SharedChange, SharedFlow};
+pub use stream::{ByteStream, save_stream, streamed};
 pub use wire::*;

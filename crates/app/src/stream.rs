@@ -1,14 +1,19 @@
-//! A body that blocking code writes, a piece at a time.
+//! Bytes that come a piece at a time, and the ways between them and blocking code.
 
+use std::fs::File;
 use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
 
-use axum::body::{Body, Bytes};
+use bytes::Bytes;
+use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, stream};
 use tokio::sync::mpsc;
 
-use crate::ApiError;
+use crate::{ApiError, Reply, blocking};
 
 const PIECE_BYTES: usize = 64 << 10;
+
+pub type ByteStream = BoxStream<'static, Reply<Bytes>>;
 
 struct Pipe(mpsc::Sender<Result<Bytes, ApiError>>);
 
@@ -23,10 +28,10 @@ impl Write for Pipe {
     }
 }
 
-/// An error before the first piece is the result. A later one breaks the body off.
+/// An error before the first piece is the result. A later one breaks the stream off.
 pub async fn streamed(
     write: impl FnOnce(&mut dyn Write) -> Result<(), ApiError> + Send + 'static,
-) -> Result<Body, ApiError> {
+) -> Reply<ByteStream> {
     let (sender, mut pieces) = mpsc::channel(4);
     tokio::task::spawn_blocking(move || {
         let mut out = BufWriter::with_capacity(PIECE_BYTES, Pipe(sender));
@@ -35,5 +40,25 @@ pub async fn streamed(
         }
     });
     let first = pieces.recv().await.transpose()?;
-    Ok(Body::from_stream(stream::iter(first.map(Ok)).chain(stream::poll_fn(move |context| pieces.poll_recv(context)))))
+    Ok(stream::iter(first.map(Ok)).chain(stream::poll_fn(move |context| pieces.poll_recv(context))).boxed())
+}
+
+/// Gives the number of bytes. A file that was there stays intact if the writing breaks off.
+pub async fn save_stream(mut pieces: ByteStream, path: PathBuf) -> Reply<u64> {
+    let runtime = tokio::runtime::Handle::current();
+    blocking(move || {
+        let unsaved = |error| ApiError::io("save", &path, error);
+        // Created here and not by the library, which would make it private to this user.
+        let draft = tempfile::Builder::new().make_in(path.parent().unwrap_or(&path), |path| File::create_new(path));
+        let mut draft = draft.map_err(unsaved)?;
+        let mut count = 0;
+        while let Some(piece) = runtime.block_on(pieces.next()).transpose().map_err(ApiError::failed)? {
+            draft.write_all(&piece).map_err(unsaved)?;
+            count += piece.len() as u64;
+        }
+        draft.as_file().sync_all().map_err(unsaved)?;
+        draft.persist(&path).map_err(|error| unsaved(error.error))?;
+        Ok(count)
+    })
+    .await
 }

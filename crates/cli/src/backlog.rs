@@ -19,9 +19,9 @@ pub struct Arguments {
 }
 
 pub async fn report(arguments: Arguments) -> Outcome {
-    let (surroundings, resolved) = tokio::task::block_in_place(|| arguments.flow.load())?;
-    let options = surroundings.location.engine_options();
-    let reports = leat_engine::offline::backlog(options, surroundings.registry, resolved.plan).await?;
+    let (context, resolved) = tokio::task::block_in_place(|| arguments.flow.load())?;
+    let options = context.location.engine_options();
+    let reports = leat_engine::offline::backlog(options, context.registry, resolved.plan).await?;
     let total = BacklogTotal::of(reports.values()).map_err(|error| Failure::Failed(error.to_string()))?;
 
     let mut out = io::stdout().lock();

@@ -2,14 +2,18 @@
 
 use std::io::{self, Write};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use clap::Args;
-use leat_app::{ApiError, FlowLocation, Profile, Resolved, Surroundings, SystemKeychain};
+use leat_app::{ApiError, FlowContext, FlowLocation, Profile, Resolved, SystemKeychain};
 use leat_flow::{Bindings, Problem};
+use leat_sdk::Registry;
 
 use crate::failure::{Failure, Outcome};
 use crate::text;
+
+/// The components that the program has. `main` sets it.
+pub static REGISTRY: OnceLock<Registry> = OnceLock::new();
 
 #[derive(Args)]
 pub struct FlowArguments {
@@ -39,24 +43,24 @@ impl FlowArguments {
         Bindings { set: self.set.clone(), overrides: self.parameters.iter().cloned().collect(), ..Bindings::default() }
     }
 
-    pub fn load(&self) -> Outcome<(Surroundings, Resolved)> {
-        let surroundings = Surroundings {
+    pub fn load(&self) -> Outcome<(FlowContext, Resolved)> {
+        let context = FlowContext {
             location: self.location()?,
-            registry: crate::registry(),
+            registry: REGISTRY.get().cloned().unwrap_or_default(),
             keychain: Arc::new(SystemKeychain),
         };
         let bindings = self.bindings();
-        let resolved = surroundings.load(bindings.clone());
+        let resolved = context.load(bindings.clone());
         let resolved = resolved.map_err(|error| Failure::Refused(self.describe_error(&error)))?;
         resolved.document.flow().check_bindings(&bindings).map_err(Failure::Refused)?;
-        Ok((surroundings, resolved))
+        Ok((context, resolved))
     }
 
     /// For a command that opens the data folder.
-    pub fn load_with_data(&self) -> Outcome<(Surroundings, Resolved)> {
-        let (surroundings, resolved) = self.load()?;
-        surroundings.location.find_own_data(&Profile::of_user()).map_err(|error| Failure::Refused(error.message))?;
-        Ok((surroundings, resolved))
+    pub fn load_with_data(&self) -> Outcome<(FlowContext, Resolved)> {
+        let (context, resolved) = self.load()?;
+        context.location.find_own_data(&Profile::of_user()).map_err(|error| Failure::Refused(error.message))?;
+        Ok((context, resolved))
     }
 
     pub fn describe_error(&self, error: &ApiError) -> String {
@@ -75,8 +79,8 @@ impl FlowArguments {
 }
 
 pub fn check(arguments: &FlowArguments) -> Outcome {
-    let (surroundings, resolved) = arguments.load()?;
-    let problems = surroundings.problems(&resolved);
+    let (context, resolved) = arguments.load()?;
+    let problems = context.problems(&resolved);
     let mut out = io::stdout().lock();
     if problems.is_empty() {
         let processors = text::count(resolved.plan.processors.len() as u64, "processor");

@@ -19,14 +19,11 @@ mod text;
 mod token;
 
 use std::process::ExitCode;
-use std::sync::OnceLock;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use leat_sdk::Registry;
 
 use crate::failure::Outcome;
-
-static REGISTRY: OnceLock<Registry> = OnceLock::new();
 
 /// Runs and inspects Leat dataflows.
 #[derive(Parser)]
@@ -82,7 +79,8 @@ enum StoreCommand {
 
 /// The whole program, with the components that it is to have.
 pub fn main(registry: Registry) -> ExitCode {
-    let (command, registry) = (Command::parse(), REGISTRY.get_or_init(|| registry));
+    let command = Command::parse();
+    let registry = flow::REGISTRY.get_or_init(|| registry);
     progress::log_to_standard_error();
     let outcome = match command {
         Command::Run(arguments) => in_runtime(run::run(arguments)),
@@ -99,14 +97,10 @@ pub fn main(registry: Registry) -> ExitCode {
         Command::Parked(command) => in_runtime(parked::run(command)),
         Command::Token(command) => token::run(command),
         Command::Store(StoreCommand::Verify(arguments)) => store::verify(&arguments),
-        Command::Completions { shell } => manual::completions(shell),
-        Command::Man { folder } => manual::pages(&folder),
+        Command::Completions { shell } => manual::completions(shell, Command::command()),
+        Command::Man { folder } => manual::pages(&folder, Command::command()),
     };
     outcome.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
-}
-
-fn registry() -> Registry {
-    REGISTRY.get().cloned().unwrap_or_default()
 }
 
 fn in_runtime(command: impl Future<Output = Outcome>) -> Outcome {

@@ -3,10 +3,9 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use clap::{Args, CommandFactory};
+use clap::{Args, Command};
 use leat_app::examples;
 
-use crate::Command;
 use crate::failure::Outcome;
 
 #[derive(Args)]
@@ -28,12 +27,12 @@ pub fn example(ExampleArguments { name, into }: ExampleArguments) -> Outcome {
     }
 }
 
-pub fn completions(shell: clap_complete::Shell) -> Outcome {
+pub fn completions(shell: clap_complete::Shell, mut command: Command) -> Outcome {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Command::command(), "leat", &mut script);
+    clap_complete::generate(shell, &mut command, "leat", &mut script);
     Ok(io::stdout().write_all(&script)?)
 }
 
-pub fn pages(folder: &Path) -> Outcome {
-    Ok(clap_mangen::generate_to(Command::command(), folder)?)
+pub fn pages(folder: &Path, command: Command) -> Outcome {
+    Ok(clap_mangen::generate_to(command, folder)?)
 }

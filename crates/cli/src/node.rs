@@ -5,10 +5,10 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use leat_app::{ApiError, Profile, Remote};
+use leat_app::{ApiError, Profile};
 use leat_cluster::Settings;
 use leat_flow::TimeSpan;
-use leat_http::{Listener, new_secret, write_private};
+use leat_http::{Client, Listener, Transport, new_secret, write_private};
 
 use crate::failure::{Failure, Outcome};
 use crate::progress::say;
@@ -56,7 +56,7 @@ impl NodeArguments {
             return Err(Failure::Refused("Say where the other nodes reach this one, with --advertise URL.".into()));
         }
         let address = self.advertise.unwrap_or_else(|| listener.url());
-        let address = Remote::new(&address, "", self.tls_ca.as_deref())?.address().into();
+        let address = Client::new(&address, "", self.tls_ca.as_deref())?.address().into();
         let host: String = hostname::get()?.to_string_lossy().chars().filter(|c| is_plain(*c)).collect();
         let usual_name = self.node.clone().unwrap_or(format!("{host}-{}", listener.address.port()));
         // Other nodes keep data for it by name, so the data folder keeps its first.

@@ -54,13 +54,13 @@ pub struct Selection {
 pub async fn run(command: Command) -> Outcome {
     let (Command::List { selection, .. } | Command::Retry { selection, .. } | Command::Drop { selection, .. }) =
         &command;
-    let (surroundings, resolved) = block_in_place(|| selection.flow.load_with_data())?;
-    let location = surroundings.location;
+    let (context, resolved) = block_in_place(|| selection.flow.load_with_data())?;
+    let location = context.location;
     if !location.data.is_dir() {
         let data = location.data.display();
         return Err(Failure::Failed(format!("There is no data in {data}. The flow has not run yet.")));
     }
-    let engine = Engine::open_queues(location.engine_options(), surroundings.registry, resolved.plan).await?;
+    let engine = Engine::open_queues(location.engine_options(), context.registry, resolved.plan).await?;
     let outcome = block_in_place(|| act(&command, &engine, &chosen(&engine, selection)?));
     engine.shutdown().await;
     outcome

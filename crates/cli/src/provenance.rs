@@ -37,8 +37,8 @@ pub struct Arguments {
 
 pub fn list(arguments: &Arguments) -> Outcome {
     // The flow file says which attributes are sensitive.
-    let (surroundings, resolved) = arguments.flow.load()?;
-    let (data, query) = (surroundings.location.data, arguments.query.join(" "));
+    let (context, resolved) = arguments.flow.load()?;
+    let (data, query) = (context.location.data, arguments.query.join(" "));
     let format = arguments.csv.then_some(ExportFormat::Csv).or(arguments.json.then_some(ExportFormat::Jsonl));
     let (mut out, mut cursor) = (BufWriter::new(io::stdout().lock()), Cursor::default());
     format.map_or(Ok(()), |format| format.begin(&mut out))?;

@@ -22,22 +22,22 @@ pub struct Arguments {
 }
 
 pub async fn run(Arguments { flow, until_idle }: Arguments) -> Outcome {
-    let (surroundings, resolved) = tokio::task::block_in_place(|| flow.load_with_data())?;
+    let (context, resolved) = tokio::task::block_in_place(|| flow.load_with_data())?;
     let is_disabled = |problem: &Problem| {
         (resolved.plan.processors.iter()).any(|(id, plan)| plan.disabled && problem.concerns("processors", id))
     };
-    let problems = surroundings.problems(&resolved);
+    let problems = context.problems(&resolved);
     let problems: Vec<_> = problems.iter().filter(|p| !is_disabled(p)).map(|p| flow.describe(p)).collect();
     if !problems.is_empty() {
         return Err(Failure::Refused(format!("{}\nNothing was started.", problems.join("\n"))));
     }
 
     let mut signals = StopSignals::listen()?;
-    let session = Session::open(surroundings, resolved).await?;
+    let session = Session::open(context, resolved).await?;
     let views = session.views();
     let view = session.view();
     view.problems.iter().for_each(|problem| say(&flow.describe(problem)));
-    session.control(ControlAction::Start, None).await?;
+    session.controller().control(ControlAction::Start, None).await?;
     say(&format!("Running {}. Ctrl-C stops it.", session.location().file.display()));
 
     let mut complaints = Vec::new();

@@ -7,9 +7,9 @@ use std::sync::Arc;
 
 use axum::Router;
 use clap::Args;
-use leat_app::{App, ControlAction, Profile, SystemKeychain};
-use leat_cluster::{Cluster, Ending};
-use leat_http::{Listener, Reach, Tokens};
+use leat_app::{App, ControlAction, FlowApi, LocalFlow, Profile, SystemKeychain};
+use leat_cluster::{Cluster, Exit};
+use leat_http::{ListenOptions, Listener, Tokens};
 use leat_platform::StopSignals;
 use tokio::task::JoinSet;
 
@@ -49,8 +49,8 @@ fn address(text: &str) -> Result<SocketAddr, &'static str> {
 
 pub async fn serve(Arguments { flow, listen, start, tls_cert, tls_key, host, node }: Arguments) -> Outcome {
     let (given, resolved) = tokio::task::block_in_place(|| flow.load_with_data())?;
-    let reach = Reach { address: listen, tls: tls_cert.zip(tls_key), hosts: host };
-    let listener = Listener::bind(reach).await.map_err(Failure::Refused)?;
+    let options = ListenOptions { address: listen, tls: tls_cert.zip(tls_key), hosts: host };
+    let listener = Listener::bind(options).await.map_err(Failure::Refused)?;
     let (mut signals, own_folder) = (StopSignals::listen()?, given.location.server_folder());
     let settings = node.settings(&listener, &own_folder)?;
     let location = if settings.is_some() { given.location.as_node()? } else { given.location };
@@ -66,13 +66,17 @@ pub async fn serve(Arguments { flow, listen, start, tls_cert, tls_key, host, nod
             say(&format!("Open {}/#token={token}", listener.url()));
         }
     }
+    let local: Arc<dyn FlowApi> = Arc::new(LocalFlow::new(app.clone()));
     let cluster = match settings {
-        Some(settings) => Some(Cluster::new(settings, session.clone(), app.served_router()).await),
+        Some(settings) => Some(Cluster::new(settings, session.clone(), local.clone()).await),
         None => None,
     };
-    let (api, door) =
-        cluster.as_ref().map_or((app.served_router(), Router::new()), |cluster| (cluster.api(), cluster.door()));
-    let (url, router) = (listener.url(), leat_http::router(&listener, tokens, session.clone(), api, door));
+    let (api, node_routes) = match &cluster {
+        Some(cluster) => (cluster.api(), cluster.node_routes()),
+        None => (local, Router::new()),
+    };
+    let url = listener.url();
+    let router = leat_http::router(&listener, tokens, session.clone(), api, node_routes);
     tokio::spawn(listener.serve(router));
 
     // In a task, so that the state of the work in hand can still be shared while the flow closes.
@@ -80,14 +84,14 @@ pub async fn serve(Arguments { flow, listen, start, tls_cert, tls_key, host, nod
     let begin = async {
         if let Some(cluster) = &cluster {
             cluster.joined().await?;
-            if session.text().await != *resolved.document.text() {
+            if session.editor().text().await != *resolved.document.text() {
                 say(
                     "The cluster's flow differs from the file, and is the one that runs. Deploy the file to change it.",
                 );
             }
         }
         if start {
-            session.control(ControlAction::Start, None).await?;
+            session.controller().control(ControlAction::Start, None).await?;
             app.remember_what_runs().await;
         }
         say(&format!("Serving at {url}. Ctrl-C stops it."));
@@ -96,12 +100,12 @@ pub async fn serve(Arguments { flow, listen, start, tls_cert, tls_key, host, nod
     let outcome = tokio::select! {
         outcome = begin => outcome,
         () = signals.next() => Ok(()),
-        Some(ending) = membership.join_next() => match ending {
-            Ok(Ending::Removed) => {
+        Some(exit) = membership.join_next() => match exit {
+            Ok(Exit::Removed) => {
                 say("This node has been removed from its cluster.");
                 Ok(())
             }
-            Ok(Ending::Refused(why)) => Err(Failure::Refused(why)),
+            Ok(Exit::Refused(why)) => Err(Failure::Refused(why)),
             Err(panic) => Err(Failure::Failed(panic.to_string())),
         },
     };

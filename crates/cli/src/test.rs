@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
-use leat_app::TestResult;
+use leat_app::{Previewer, TestResult};
 use quick_xml::escape::escape;
 
 use crate::failure::{Failure, Outcome};
@@ -21,9 +21,9 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments) -> Outcome {
-    let (surroundings, resolved) = arguments.flow.load()?;
-    let suite = surroundings.location.name();
-    let previewer = surroundings.previewer(resolved);
+    let (context, resolved) = arguments.flow.load()?;
+    let suite = context.location.name();
+    let previewer = Previewer::new(&context, resolved);
     let file = previewer.tests_file();
     let results = tokio::task::spawn_blocking(move || previewer.run_tests()).await.map_err(io::Error::other)??;
     if results.is_empty() {

@@ -12,53 +12,64 @@ use axum::response::Response;
 use axum::routing::post;
 use axum::{Json, Router};
 use futures_util::StreamExt;
-use leat_app::{ApiError, Caller, ErrorCode, blocking};
+use leat_app::{ApiError, Caller, ErrorCode, FlowApi, QueueLoad, Session, blocking};
 use leat_engine::{Answer, Manifest};
-use leat_http::{bearer_of, fingerprint};
+use leat_http::{HttpError, bearer_of, fingerprint};
 use tokio::runtime::Handle;
 
-use crate::Cluster;
+use crate::follower::Follower;
 use crate::heartbeat::Heartbeat;
+use crate::link::Assignment;
+use crate::monitor::Monitor;
 use crate::peer::{CALLER, PROOF};
+use crate::settings::OwnNode;
 
 const WAIT_FOR_ROOM: Duration = Duration::from_secs(1);
 const SILENCE: Duration = Duration::from_secs(60);
 
-type Node = State<Arc<Cluster>>;
-
-impl Cluster {
-    pub fn door(self: &Arc<Self>) -> Router {
-        let routes = Router::new()
-            .route("/heartbeat", post(heartbeat))
-            .route("/offer", post(offer))
-            .route("/transfer", post(transfer))
-            .route("/drain", post(drain))
-            .route("/queue-task", post(crate::queue_tasks::perform))
-            .route_service("/api/{*route}", self.local.clone());
-        Router::new().nest("/node", routes.layer(from_fn_with_state(self.clone(), guard))).with_state(self.clone())
-    }
+/// `local` answers for this node's share of the flow.
+pub fn router(
+    own: Arc<OwnNode>,
+    session: Arc<Session>,
+    local: Arc<dyn FlowApi>,
+    monitor: Arc<Monitor>,
+    follower: Arc<Follower>,
+) -> Router {
+    let routes = Router::new()
+        .route("/heartbeat", post(heartbeat).with_state(monitor))
+        .route("/offer", post(offer))
+        .route("/transfer", post(transfer))
+        .route("/drain", post(drain))
+        .route("/queue-task", post(queue_task).with_state((session.clone(), follower)))
+        .route_service("/api/{*route}", leat_http::server_routes(local));
+    Router::new().nest("/node", routes.layer(from_fn_with_state(own, guard))).with_state(session)
 }
 
-async fn guard(State(cluster): Node, mut request: Request, next: Next) -> Result<Response, ApiError> {
-    if bearer_of(request.headers()).map(fingerprint) != Some(fingerprint(&cluster.key)) {
-        return Err(ApiError::new(ErrorCode::Unauthorized, "Only the nodes of this cluster may call this."));
+async fn guard(State(own): State<Arc<OwnNode>>, mut request: Request, next: Next) -> Result<Response, HttpError> {
+    if bearer_of(request.headers()).map(fingerprint) != Some(fingerprint(&own.key)) {
+        return Err(HttpError::new(ErrorCode::Unauthorized, "Only the nodes of this cluster may call this."));
     }
     let caller =
         request.headers().get(CALLER).and_then(|caller| serde_json::from_slice::<Caller>(caller.as_bytes()).ok());
-    caller.into_iter().for_each(|caller| _ = request.extensions_mut().insert(caller));
+    if let Some(caller) = caller {
+        request.extensions_mut().insert(caller);
+    }
     let mut response = next.run(request).await;
-    response.headers_mut().insert(PROOF, HeaderValue::try_from(&cluster.proof).map_err(ApiError::failed)?);
+    response.headers_mut().insert(PROOF, HeaderValue::try_from(&own.proof).map_err(ApiError::failed)?);
     Ok(response)
 }
 
-async fn heartbeat(State(cluster): Node) -> Json<Heartbeat> {
-    Json(cluster.own_heartbeat())
+async fn heartbeat(State(monitor): State<Arc<Monitor>>) -> Json<Heartbeat> {
+    Json(monitor.own_heartbeat())
 }
 
-async fn offer(State(cluster): Node, Json(manifest): Json<Manifest>) -> Result<Json<Answer>, ApiError> {
-    let (engine, deadline) = (cluster.session.engine(), tokio::time::Instant::now() + WAIT_FOR_ROOM);
+async fn offer(State(session): State<Arc<Session>>, Json(manifest): Json<Manifest>) -> Result<Json<Answer>, HttpError> {
+    let engine = session.engine();
+    let deadline = tokio::time::Instant::now() + WAIT_FOR_ROOM;
     loop {
-        let (progress, asked, manifest) = (engine.progress(), engine.clone(), manifest.clone());
+        let progress = engine.progress();
+        let asked = engine.clone();
+        let manifest = manifest.clone();
         let answer = blocking(move || Ok(asked.answer(&manifest)?)).await?;
         if answer != Answer::Later || tokio::time::timeout_at(deadline, progress).await.is_err() {
             return Ok(Json(answer));
@@ -67,23 +78,35 @@ async fn offer(State(cluster): Node, Json(manifest): Json<Manifest>) -> Result<J
 }
 
 async fn transfer(
-    State(cluster): Node,
+    State(session): State<Arc<Session>>,
     Query(manifest): Query<Manifest>,
     body: Body,
-) -> Result<Json<Answer>, ApiError> {
-    let mut stream = BufReader::new(Arriving(body.into_data_stream(), Bytes::new()));
-    blocking(move || Ok(cluster.session.engine().take_in(&manifest, &mut stream)?)).await.map(Json)
+) -> Result<Json<Answer>, HttpError> {
+    let mut stream = BufReader::new(BodyReader(body.into_data_stream(), Bytes::new()));
+    Ok(Json(blocking(move || Ok(session.engine().take_in(&manifest, &mut stream)?)).await?))
 }
 
-async fn drain(State(cluster): Node, Json(ids): Json<Vec<String>>) -> Result<Json<()>, ApiError> {
-    cluster.session.catch_up().await?;
-    Ok(Json(cluster.session.engine().drain(&ids).await?))
+async fn drain(State(session): State<Arc<Session>>, Json(ids): Json<Vec<String>>) -> Result<Json<()>, HttpError> {
+    session.editor().catch_up().await?;
+    Ok(Json(session.engine().drain(&ids).await.map_err(ApiError::from)?))
+}
+
+async fn queue_task(
+    State((session, follower)): State<(Arc<Session>, Arc<Follower>)>,
+    Json(Assignment { task, after }): Json<Assignment>,
+) -> Result<Json<Vec<QueueLoad>>, HttpError> {
+    let Some(version) = after else { return Ok(Json(session.queues().perform(task).await?)) };
+    follower.reach(version).await?;
+    let loads = session.queues().perform(task).await;
+    // Its view has shown the data as strays until now. Not awaited, since this node may be in an edit of its own.
+    tokio::spawn(async move { session.editor().retry_outside_edit().await });
+    Ok(Json(loads?))
 }
 
 /// A body for blocking code to read, and what is left of its last piece.
-struct Arriving(BodyDataStream, Bytes);
+struct BodyReader(BodyDataStream, Bytes);
 
-impl Read for Arriving {
+impl Read for BodyReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.1.is_empty() {
             let next = Handle::current().block_on(tokio::time::timeout(SILENCE, self.0.next()))?;

@@ -1,97 +1,94 @@
 //! Another node, as this one calls it.
 
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Body;
 use axum::http::{HeaderMap, HeaderValue, Method};
 use axum::response::Response;
-use leat_app::{ApiError, Caller, ErrorCode, Remote, read_reply};
-use leat_http::fingerprint;
+use leat_app::{ApiError, Caller, ErrorCode, Reply, now_ms};
+use leat_http::{Client, Transport, fingerprint, read_reply};
+use leat_sdk::async_trait;
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::watch;
 
-use crate::Cluster;
 use crate::heartbeat::Heartbeat;
-use crate::roll::{Member, Roll};
+use crate::members::Member;
 
 pub const PROOF: &str = "leat-proof";
 pub const CALLER: &str = "leat-caller";
 
 /// Stands for one run of that node's process.
 pub struct Peer {
-    pub name: String,
+    name: String,
     /// `None` for a node that has not been there since this one started.
-    way: Option<(Member, Result<Remote, ApiError>)>,
+    endpoint: Option<(Member, Reply<Client>)>,
     /// The last, with when it came.
-    pub heard: Mutex<Option<(Arc<Heartbeat>, i64)>>,
-    pub answers: watch::Sender<bool>,
-}
-
-impl Cluster {
-    pub(crate) fn peers(&self) -> Vec<Arc<Peer>> {
-        self.peers.lock().values().cloned().collect()
-    }
-
-    /// One that ZooKeeper has lost is still called, since it may only be cut off from there.
-    pub(crate) fn meet(&self, roll: &Roll) {
-        let mut peers = self.peers.lock();
-        peers.retain(|name, _| roll.nodes.contains_key(name));
-        for name in roll.nodes.keys().filter(|name| **name != self.settings.node) {
-            let (member, known) = (roll.member(name), peers.get(name));
-            let key_of = |peer: &Peer| peer.way.as_ref().map(|(member, _)| member.key.clone());
-            if known.is_none_or(|known| member.is_some_and(|member| Some(&member.key) != key_of(known).as_ref())) {
-                let remote =
-                    |member: &Member| Remote::new(&member.address, &member.key, self.settings.authorities.as_deref());
-                let way = member.map(|member| (member.clone(), remote(member)));
-                let peer = Peer { name: name.clone(), way, heard: None.into(), answers: watch::Sender::new(false) };
-                peers.insert(name.clone(), peer.into()).into_iter().for_each(|old| _ = old.answers.send_replace(false));
-            }
-        }
-    }
+    heard: Mutex<Option<(Arc<Heartbeat>, i64)>>,
+    answers: watch::Sender<bool>,
 }
 
 impl Peer {
+    pub fn new(name: &str, member: Option<&Member>, authorities: Option<&Path>) -> Self {
+        let endpoint = member.map(|member| (member.clone(), Client::new(&member.address, &member.key, authorities)));
+        Self { name: name.into(), endpoint, heard: None.into(), answers: watch::Sender::new(false) }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Whether it stands for this run of the node.
+    pub fn is(&self, member: &Member) -> bool {
+        self.endpoint.as_ref().is_some_and(|(own, _)| own.key == member.key)
+    }
+
+    pub fn answers(&self) -> bool {
+        *self.answers.borrow()
+    }
+
     /// `None` while it does not answer.
     pub fn heartbeat(&self) -> Option<Arc<Heartbeat>> {
-        self.heard.lock().as_ref().filter(|_| *self.answers.borrow()).map(|(heartbeat, _)| heartbeat.clone())
+        self.last_heard().filter(|_| self.answers()).map(|(heartbeat, _)| heartbeat)
     }
 
-    pub fn unreachable(&self, why: &str) -> ApiError {
-        ApiError::new(ErrorCode::Unreachable, format!("The node `{}` {why}.", self.name))
+    pub fn last_heard(&self) -> Option<(Arc<Heartbeat>, i64)> {
+        self.heard.lock().clone()
     }
 
-    /// Gives up when the node's heartbeat does, however long the call itself may take.
-    pub async fn send(
-        &self,
-        method: Method,
-        path: &str,
-        caller: Option<&Caller>,
-        body: Body,
-    ) -> Result<Response, ApiError> {
-        let mut answers = self.answers.subscribe();
-        tokio::select! {
-            reply = self.send_regardless(method, path, caller, body) => reply,
-            _ = answers.wait_for(|answers| !answers) => Err(self.unreachable("does not answer")),
+    /// `None` if none came, which ends the calls that are under way. Says whether it has begun or ceased to answer.
+    pub fn note_heartbeat(&self, heartbeat: Option<Heartbeat>) -> bool {
+        let answers = heartbeat.is_some();
+        if let Some(heartbeat) = heartbeat {
+            *self.heard.lock() = Some((heartbeat.into(), now_ms()));
         }
+        self.answers.send_if_modified(|known| std::mem::replace(known, answers) != answers)
     }
 
-    pub async fn send_regardless(
+    /// It tries also while the node does not answer.
+    pub async fn call<T: DeserializeOwned>(
         &self,
-        method: Method,
         path: &str,
-        caller: Option<&Caller>,
-        body: Body,
-    ) -> Result<Response, ApiError> {
-        let (member, remote) = self.way.as_ref().ok_or_else(|| self.unreachable("is missing"))?;
+        body: &impl Serialize,
+        timeout: Duration,
+    ) -> Result<T, ApiError> {
+        let body = serde_json::to_vec(body).map_err(ApiError::failed)?.into();
+        let call = async { read_reply(self.send_regardless(Method::POST, path, body).await?).await };
+        tokio::time::timeout(timeout, call).await.map_err(|_| self.unreachable("does not answer"))?
+    }
+
+    async fn send_regardless(&self, method: Method, path: &str, body: Body) -> Result<Response, ApiError> {
+        let (member, client) = self.endpoint.as_ref().ok_or_else(|| self.unreachable("is missing"))?;
         let mut headers = HeaderMap::new();
-        if let Some(caller) = caller.and_then(|caller| HeaderValue::try_from(serde_json::to_string(caller).ok()?).ok())
+        if let Some(caller) =
+            Caller::current().and_then(|caller| HeaderValue::try_from(serde_json::to_string(&caller).ok()?).ok())
         {
             headers.insert(CALLER, caller);
         }
-        let reply = remote.clone()?.send(method, &format!("/node{path}"), headers, body).await?;
+        let reply = client.clone()?.send_with(method, &format!("/node{path}"), headers, body).await?;
         let proof = reply.headers().get(PROOF).and_then(|proof| proof.to_str().ok());
         let is_that_node = proof.map(fingerprint) == Some(fingerprint(&member.proof));
         if is_that_node {
@@ -101,14 +98,23 @@ impl Peer {
         }
     }
 
-    pub async fn call<T: DeserializeOwned>(
-        &self,
-        path: &str,
-        body: &impl Serialize,
-        patience: Duration,
-    ) -> Result<T, ApiError> {
-        let body = serde_json::to_vec(body).map_err(ApiError::failed)?.into();
-        let call = async { read_reply(self.send_regardless(Method::POST, path, None, body).await?).await };
-        tokio::time::timeout(patience, call).await.map_err(|_| self.unreachable("does not answer"))?
+    fn unreachable(&self, why: &str) -> ApiError {
+        ApiError::new(ErrorCode::Unreachable, format!("The node `{}` {why}.", self.name))
+    }
+}
+
+#[async_trait]
+impl Transport for Peer {
+    fn address(&self) -> &str {
+        self.endpoint.as_ref().map_or(&self.name, |(member, _)| &member.address)
+    }
+
+    /// Gives up when the node's heartbeat does, however long the call itself may take.
+    async fn send(&self, method: Method, path: &str, body: Body) -> Result<Response, ApiError> {
+        let mut answers = self.answers.subscribe();
+        tokio::select! {
+            reply = self.send_regardless(method, path, body) => reply,
+            _ = answers.wait_for(|answers| !answers) => Err(self.unreachable("does not answer")),
+        }
     }
 }

@@ -1,41 +1,54 @@
 //! Taking up and laying down the primary role.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use leat_engine::{SharedState, StateChange};
+use leat_engine::{Engine, SharedState, StateChange};
 use leat_sdk::async_trait;
 use zookeeper_client::Error;
 
-use crate::Cluster;
+use crate::connection::Connection;
+use crate::membership::Membership;
+use crate::settings::OwnNode;
 use crate::state::StateLog;
 
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
 
 /// One node's time as the primary.
 struct Term {
-    cluster: Arc<Cluster>,
+    role: Arc<PrimaryRole>,
     appointed: (i64, i32),
     log: tokio::sync::Mutex<StateLog>,
 }
 
-impl Cluster {
-    /// Keeps the engine's role as the roll says.
-    pub(crate) async fn play_role(self: Arc<Self>) {
-        let (mut rolls, engine, mut term) = (self.roll.subscribe(), self.session.engine(), None);
-        while rolls.changed().await.is_ok() {
-            let roll = rolls.borrow_and_update().clone();
-            let wanted = self.is(roll.primary()).then_some(roll.appointed);
+pub struct PrimaryRole {
+    own: Arc<OwnNode>,
+    engine: Engine,
+    connection: Arc<Connection>,
+    membership: Arc<Membership>,
+}
+
+impl PrimaryRole {
+    pub fn new(own: Arc<OwnNode>, engine: Engine, connection: Arc<Connection>, membership: Arc<Membership>) -> Self {
+        Self { own, engine, connection, membership }
+    }
+
+    /// Keeps the engine's role as ZooKeeper has it.
+    pub async fn run(self: Arc<Self>) {
+        let engine = &self.engine;
+        let mut member_changes = self.membership.subscribe();
+        let mut term = None;
+        while member_changes.changed().await.is_ok() {
+            let members = member_changes.borrow_and_update().clone();
+            let wanted = self.membership.is_own(members.primary()).then_some(members.appointed);
             if term.take_if(|term| Some(*term) != wanted).is_some() {
                 engine.step_down();
                 tracing::info!("This node is no longer the primary.");
             }
-            let is_emptying = roll.is_emptying(&self.settings.node);
-            if is_emptying != self.is_resting.load(SeqCst) {
+            let is_emptying = members.is_emptying(self.own.node_name());
+            if is_emptying != self.membership.is_resting() {
                 engine.set_emptying(is_emptying).await;
-                self.is_resting.store(is_emptying, SeqCst);
-                self.look_again.notify_one();
+                self.membership.set_resting(is_emptying);
             }
             if let Some(appointed) = wanted.filter(|_| term.is_none()) {
                 match self.take_over(appointed).await {
@@ -43,7 +56,7 @@ impl Cluster {
                     Err(error) => {
                         tracing::warn!("This node cannot become the primary yet: {error}");
                         tokio::time::sleep(RETRY_PAUSE).await;
-                        rolls.mark_changed();
+                        member_changes.mark_changed();
                     }
                 }
             }
@@ -54,9 +67,10 @@ impl Cluster {
         self: &Arc<Self>,
         appointed: (i64, i32),
     ) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
-        let log = StateLog::read(self.keeper()?, appointed.1).await?;
-        let (tables, term) = (log.tables.clone(), Term { cluster: self.clone(), appointed, log: log.into() });
-        self.session.engine().lead(tables, Arc::new(term)).await?;
+        let log = StateLog::read(self.connection.get()?, appointed.1).await?;
+        let tables = log.tables.clone();
+        let term = Term { role: self.clone(), appointed, log: log.into() };
+        self.engine.lead(tables, Arc::new(term)).await?;
         tracing::info!("This node is the primary.");
         Ok(())
     }
@@ -65,7 +79,7 @@ impl Cluster {
 #[async_trait]
 impl SharedState for Term {
     fn holds(&self) -> bool {
-        self.cluster.is_in_touch() && self.cluster.roll.borrow().appointed == self.appointed
+        self.role.connection.is_in_touch() && self.role.membership.members().appointed == self.appointed
     }
 
     async fn write(&self, changes: Vec<StateChange>) -> Result<(), String> {

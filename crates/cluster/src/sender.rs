@@ -1,91 +1,113 @@
-//! Carrying FlowFiles to the nodes that the engine has sorted them for.
+//! Sending FlowFiles to the nodes that the engine has assigned them to.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
+use axum::body::Body;
 use axum::http::Method;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use leat_app::{ApiError, blocking, read_reply, streamed};
-use leat_engine::{Answer, Balancer, Lane, Manifest, Members, Shipment};
+use leat_app::{ApiError, Reply, blocking, streamed};
+use leat_engine::{Answer, Balancer, Engine, Lane, Manifest, Shipment};
+use leat_http::{Transport, read_reply};
 use parking_lot::Mutex;
 
-use crate::Cluster;
+use crate::membership::Membership;
 use crate::peer::Peer;
+use crate::peers::Peers;
+use crate::settings::OwnNode;
 
 const RETRY_PAUSE: Duration = Duration::from_millis(250);
-const OFFER_PATIENCE: Duration = Duration::from_secs(10);
+const OFFER_TIMEOUT: Duration = Duration::from_secs(10);
 
-impl Cluster {
-    fn crew(&self) -> Members {
-        let (roll, peers, own) = (self.roll.borrow(), self.peers.lock(), self.settings.node.clone());
-        let taking: Vec<_> = roll.nodes.keys().filter(|name| !roll.is_emptying(name)).cloned().collect();
-        let answers = |name: &&String| peers.get(*name).is_none_or(|peer| *peer.answers.borrow());
-        Members {
-            own,
-            known: roll.nodes.keys().cloned().collect(),
-            ready: taking.iter().filter(answers).cloned().collect(),
-            taking,
-            primary: roll.primary().map(|member| member.name.clone()),
-        }
+pub struct Sender {
+    own: Arc<OwnNode>,
+    engine: Engine,
+    membership: Arc<Membership>,
+    peers: Arc<Peers>,
+}
+
+impl Sender {
+    pub fn new(own: Arc<OwnNode>, engine: Engine, membership: Arc<Membership>, peers: Arc<Peers>) -> Self {
+        Self { own, engine, membership, peers }
     }
 
-    pub(crate) async fn carry_data(self: Arc<Self>) {
-        let (engine, mut rolls) = (self.session.engine(), self.roll.subscribe());
-        let sorter = Arc::new(Mutex::new(Balancer::new(engine.clone())));
-        let (mut busy, mut carriers) = (HashSet::new(), FuturesUnordered::new());
+    /// Never ends.
+    pub async fn run(self: Arc<Self>) {
+        let mut member_changes = self.membership.subscribe();
+        let balancer = Arc::new(Mutex::new(Balancer::new(self.engine.clone())));
+        let mut busy = HashSet::new();
+        let mut transfers = FuturesUnordered::new();
         // Before then, every other node would look as if it had been removed, or did not answer.
-        let _ = rolls.wait_for(|roll| !roll.nodes.is_empty()).await;
-        leat_app::Peers::refresh(&*self).await;
+        let _ = member_changes.wait_for(|members| !members.nodes.is_empty()).await;
+        self.peers.refresh().await;
         loop {
-            let (progress, crew, sorter) = (engine.progress(), self.crew(), sorter.clone());
-            match blocking(move || Ok(sorter.lock().assign(&crew)?)).await {
+            let progress = self.engine.progress();
+            let members = self.members();
+            let balancer = balancer.clone();
+            match blocking(move || Ok(balancer.lock().assign(&members)?)).await {
                 Ok(lanes) => {
                     for lane in lanes.into_iter().filter(|lane| busy.insert(lane.clone())) {
-                        let carrier = tokio::spawn(self.clone().carry(lane.clone()));
-                        carriers.push(async move { (carrier.await, lane).1 });
+                        let transfer = tokio::spawn(self.clone().send_or_pause(lane.clone()));
+                        transfers.push(async move {
+                            let _ = transfer.await;
+                            lane
+                        });
                     }
                 }
                 Err(error) => {
-                    tracing::debug!("FlowFiles cannot be sorted just now. {error}");
+                    tracing::debug!("FlowFiles cannot be assigned to nodes just now. {error}");
                     tokio::time::sleep(RETRY_PAUSE).await;
                     continue;
                 }
             }
             tokio::select! {
-                Some(lane) = carriers.next() => { busy.remove(&lane); }
+                Some(lane) = transfers.next() => { busy.remove(&lane); }
                 () = progress => {}
-                _ = rolls.changed() => {}
-                () = self.crew_changed.notified() => {}
+                _ = member_changes.changed() => {}
+                () = self.peers.availability_changed() => {}
             }
         }
     }
 
+    fn members(&self) -> leat_engine::Members {
+        let members = self.membership.members();
+        let taking: Vec<_> = members.nodes.keys().filter(|name| !members.is_emptying(name)).cloned().collect();
+        let answers = |name: &&String| self.peers.get(name).is_none_or(|peer| peer.answers());
+        leat_engine::Members {
+            own: self.own.node_name().into(),
+            known: members.nodes.keys().cloned().collect(),
+            ready: taking.iter().filter(answers).cloned().collect(),
+            taking,
+            primary: members.primary().map(|member| member.name.clone()),
+        }
+    }
+
     /// One batch, or one failed try and the pause after it.
-    async fn carry(self: Arc<Self>, lane: Lane) {
-        let peer = self.peers.lock().get(&lane.node).filter(|peer| *peer.answers.borrow()).cloned();
-        let (engine, own, way) = (self.session.engine().clone(), self.settings.node.clone(), lane.clone());
-        let attempt = async {
-            let Some(peer) = peer else { return Ok(false) };
-            match blocking(move || Ok(engine.next_shipment(&own, &way)?)).await? {
-                Some(shipment) => self.ship(shipment, &peer).await,
-                None => Ok(false),
-            }
-        };
-        let outcome = attempt.await;
-        if !outcome
-            .inspect_err(|error| tracing::debug!("Data for `{}` has to wait. {error}", lane.node))
-            .unwrap_or(false)
-        {
-            tokio::time::sleep(RETRY_PAUSE).await;
+    async fn send_or_pause(self: Arc<Self>, lane: Lane) {
+        match self.send_next(lane.clone()).await {
+            Ok(true) => return,
+            Ok(false) => {}
+            Err(error) => tracing::debug!("Data for `{}` has to wait. {error}", lane.node),
+        }
+        tokio::time::sleep(RETRY_PAUSE).await;
+    }
+
+    async fn send_next(&self, lane: Lane) -> Reply<bool> {
+        let Some(peer) = self.peers.get(&lane.node).filter(|peer| peer.answers()) else { return Ok(false) };
+        let engine = self.engine.clone();
+        let own = self.own.clone();
+        match blocking(move || Ok(engine.next_shipment(own.node_name(), &lane)?)).await? {
+            Some(shipment) => self.ship(shipment, &peer).await,
+            None => Ok(false),
         }
     }
 
     /// Says whether to go on at once. It asks first, so that a node that is full or dead is sent nothing,
     /// and nothing is left in doubt.
     async fn ship(&self, shipment: Shipment, peer: &Peer) -> Result<bool, ApiError> {
-        let offer = || peer.call("/offer", &shipment.manifest, OFFER_PATIENCE);
+        let offer = || peer.call("/offer", &shipment.manifest, OFFER_TIMEOUT);
         let mut answer = offer().await;
         // The other node waits for room before it answers.
         while shipment.is_new && answer == Ok(Answer::Later) {
@@ -94,7 +116,7 @@ impl Cluster {
         let (shipment, answer) = match answer {
             Ok(Answer::Send) => send(shipment, peer).await?,
             Err(error) if shipment.is_new && shipment.may_go_elsewhere => {
-                self.hear(peer).await;
+                self.peers.refresh_one(peer).await;
                 return blocking(move || Ok(shipment.withdraw()?)).await.and(Err(error));
             }
             answer => (shipment, answer),
@@ -119,6 +141,8 @@ async fn send(shipment: Shipment, peer: &Peer) -> Result<(Shipment, Result<Answe
         let _ = give_back.send(shipment);
         written
     };
-    let answer = async { read_reply(peer.send(Method::POST, &path, None, streamed(write).await?).await?).await }.await;
+    let answer =
+        async { read_reply(peer.send(Method::POST, &path, Body::from_stream(streamed(write).await?)).await?).await }
+            .await;
     Ok((given_back.await.map_err(ApiError::failed)?, answer))
 }

@@ -3,8 +3,8 @@
 use leat_engine::{StateChange, StateTables};
 use zookeeper_client::{Error, MultiWriteResult};
 
-use crate::keeper::{Keeper, NUMBERED, Packed, Result, despite};
-use crate::roll::PRIMARY;
+use crate::members::PRIMARY;
+use crate::zookeeper::{Packed, Result, SEQUENTIAL, ZooKeeper, ignoring};
 
 const LOG: &str = "/state";
 /// Past this many entries, one with the whole state takes their place.
@@ -12,17 +12,17 @@ const MAX_ENTRIES: usize = 200;
 
 /// As the primary of one term has it.
 pub struct StateLog {
-    keeper: Keeper,
+    zookeeper: ZooKeeper,
     term: i32,
     pub tables: StateTables,
     entries: usize,
 }
 
 impl StateLog {
-    pub async fn read(keeper: Keeper, term: i32) -> Result<Self> {
-        let mut log = Self { keeper, term, tables: StateTables::new(), entries: 0 };
-        for (_, data, _) in log.keeper.children(LOG).await? {
-            log.apply(&log.keeper.unpack::<Vec<_>>(&Packed(data)).await?);
+    pub async fn read(zookeeper: ZooKeeper, term: i32) -> Result<Self> {
+        let mut log = Self { zookeeper, term, tables: StateTables::new(), entries: 0 };
+        for (_, data, _) in log.zookeeper.children(LOG).await? {
+            log.apply(&log.zookeeper.unpack::<Vec<_>>(&Packed(data)).await?);
             log.entries += 1;
         }
         Ok(log)
@@ -32,16 +32,16 @@ impl StateLog {
     pub async fn append(&mut self, changes: Vec<StateChange>) -> Result<()> {
         self.apply(&changes);
         let is_whole = self.entries >= MAX_ENTRIES;
-        let (packed, mut transaction) = self.keeper.pack(&if is_whole { self.whole() } else { changes }).await?;
+        let (packed, mut transaction) = self.zookeeper.pack(&if is_whole { self.whole() } else { changes }).await?;
         transaction.add_check_version(PRIMARY, self.term)?;
-        transaction.add_create(&format!("{LOG}/e"), &packed.0, &NUMBERED)?;
+        transaction.add_create(&format!("{LOG}/e"), &packed.0, &SEQUENTIAL)?;
         let made = transaction.commit().await?.pop();
         if let Some(MultiWriteResult::Create { path, .. }) = made.filter(|_| is_whole) {
             let (mut names, newest) =
-                (self.keeper.0.list_children(LOG).await?, path.rsplit('/').next().unwrap_or_default());
+                (self.zookeeper.client.list_children(LOG).await?, path.rsplit('/').next().unwrap_or_default());
             names.sort();
             for name in names.iter().take_while(|name| name.as_str() < newest) {
-                despite(Error::NoNode, self.keeper.0.delete(&format!("{LOG}/{name}"), None).await)?;
+                ignoring(Error::NoNode, self.zookeeper.client.delete(&format!("{LOG}/{name}"), None).await)?;
             }
             self.entries = 0;
         }
@@ -76,7 +76,7 @@ impl StateLog {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::keeper::LASTING;
+    use crate::zookeeper::PERSISTENT;
 
     fn set(key: &str, value: &str) -> Vec<StateChange> {
         vec![StateChange { scope: "list".into(), is_whole: false, values: vec![(key.into(), Some(value.into()))] }]
@@ -87,27 +87,27 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let server = leat_test_support::zookeeper(folder.path());
         let (hosts, timeout) = (format!("127.0.0.1:{}", server.port()), std::time::Duration::from_secs(15));
-        let keeper = Keeper::connect(&hosts, "test", "secret", timeout).await.unwrap();
-        keeper.0.create("/flow", b"=", &LASTING).await.unwrap();
+        let zookeeper = ZooKeeper::connect(&hosts, "test", "secret", timeout).await.unwrap();
+        zookeeper.client.create("/flow", b"=", &PERSISTENT).await.unwrap();
         let mut random = fastrand::Rng::with_seed(1);
         let large: String = std::iter::repeat_with(|| random.alphanumeric()).take(1_500_000).collect();
 
-        let mut first = StateLog::read(keeper.clone(), 0).await.unwrap();
+        let mut first = StateLog::read(zookeeper.clone(), 0).await.unwrap();
         first.append(set("large", &large)).await.unwrap();
         for number in 0..MAX_ENTRIES + 9 {
             first.append(set("mark", &number.to_string())).await.unwrap();
         }
-        assert_eq!(keeper.0.list_children(LOG).await.unwrap().len(), 10);
+        assert_eq!(zookeeper.client.list_children(LOG).await.unwrap().len(), 10);
         let (parts, mut suspects) =
-            (async || keeper.0.list_children("/parts").await.unwrap().len(), Default::default());
-        keeper.sweep(&mut suspects).await.unwrap();
+            (async || zookeeper.client.list_children("/parts").await.unwrap().len(), Default::default());
+        zookeeper.sweep(&mut suspects).await.unwrap();
         assert_eq!(parts().await, 6);
-        keeper.sweep(&mut suspects).await.unwrap();
+        zookeeper.sweep(&mut suspects).await.unwrap();
         assert_eq!(parts().await, 3);
 
-        keeper.0.set_data(PRIMARY, b"2", None).await.unwrap();
+        zookeeper.client.set_data(PRIMARY, b"2", None).await.unwrap();
         assert_eq!(first.append(set("mark", "late")).await, Err(Error::BadVersion));
-        let table = &StateLog::read(keeper.clone(), 1).await.unwrap().tables["list"];
+        let table = &StateLog::read(zookeeper.clone(), 1).await.unwrap().tables["list"];
         assert!(table["mark"] == "208" && table["large"] == large);
     }
 }

@@ -10,9 +10,9 @@ use zookeeper_client::{Acls, Client, CreateMode, CreateOptions, Error, MultiWrit
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Only those who know the cluster's secret can read or write what it makes.
-pub const LASTING: CreateOptions = CreateMode::Persistent.with_acls(Acls::creator_all());
-pub const NUMBERED: CreateOptions = CreateMode::PersistentSequential.with_acls(Acls::creator_all());
-pub const FLEETING: CreateOptions = CreateMode::Ephemeral.with_acls(Acls::creator_all());
+pub const PERSISTENT: CreateOptions = CreateMode::Persistent.with_acls(Acls::creator_all());
+pub const SEQUENTIAL: CreateOptions = CreateMode::PersistentSequential.with_acls(Acls::creator_all());
+pub const EPHEMERAL: CreateOptions = CreateMode::Ephemeral.with_acls(Acls::creator_all());
 
 /// ZooKeeper refuses a request of a megabyte.
 const PART_BYTES: usize = 512 << 10;
@@ -20,7 +20,9 @@ const INLINE: u8 = b'=';
 const IN_PARTS: u8 = b'>';
 
 #[derive(Clone)]
-pub struct Keeper(pub Client);
+pub struct ZooKeeper {
+    pub client: Client,
+}
 
 /// What a znode holds of a value: the value, compressed, or the paths of its parts.
 pub struct Packed(pub Vec<u8>);
@@ -37,11 +39,11 @@ pub fn unreadable(error: impl std::fmt::Display) -> Error {
 }
 
 /// Takes this error for success.
-pub fn despite<T>(harmless: Error, outcome: Result<T>) -> Result<()> {
+pub fn ignoring<T>(harmless: Error, outcome: Result<T>) -> Result<()> {
     outcome.map(drop).or_else(|error| if error == harmless { Ok(()) } else { Err(error) })
 }
 
-impl Keeper {
+impl ZooKeeper {
     pub async fn connect(hosts: &str, cluster: &str, secret: &str, timeout: Duration) -> Result<Self> {
         let credentials = format!("leat:{}", leat_http::fingerprint(secret));
         let connector = Client::connector().with_session_timeout(timeout).with_auth("digest", credentials.as_bytes());
@@ -49,22 +51,25 @@ impl Keeper {
         client.mkdir("/leat", &CreateMode::Persistent.with_acls(Acls::anyone_all())).await?;
         let root = format!("/leat/{cluster}");
         for path in ["", "/roll", "/roll/nodes", "/roll/members", "/roll/primary", "/state", "/parts"] {
-            despite(Error::NodeExists, client.create(&format!("{root}{path}"), &[], &LASTING).await)?;
+            ignoring(Error::NodeExists, client.create(&format!("{root}{path}"), &[], &PERSISTENT).await)?;
         }
         let root = format!("{}{root}", client.path().trim_end_matches('/'));
-        client.chroot(root).map(Self).map_err(|_| Error::BadArguments(&"the cluster's name is no path"))
+        client
+            .chroot(root)
+            .map(|client| Self { client })
+            .map_err(|_| Error::BadArguments(&"the cluster's name is no path"))
     }
 
     /// Also gives a transaction that holds only while the parts are there.
     pub async fn pack(&self, value: &impl Serialize) -> Result<(Packed, MultiWriter<'_>)> {
         let bytes = zstd::encode_all(&*serde_json::to_vec(value).map_err(unreadable)?, 1).map_err(unreadable)?;
-        let mut transaction = self.0.new_multi_writer();
+        let mut transaction = self.client.new_multi_writer();
         if bytes.len() <= PART_BYTES {
             return Ok((Packed([&[INLINE], &*bytes].concat()), transaction));
         }
         let mut list = vec![IN_PARTS];
         for part in bytes.chunks(PART_BYTES) {
-            let path = format!("/parts/p{}", self.0.create("/parts/p", part, &NUMBERED).await?.1);
+            let path = format!("/parts/p{}", self.client.create("/parts/p", part, &SEQUENTIAL).await?.1);
             transaction.add_check_version(&path, 0)?;
             list.extend(format!("{path}\n").bytes());
         }
@@ -74,19 +79,19 @@ impl Keeper {
     pub async fn unpack<T: DeserializeOwned>(&self, packed: &Packed) -> Result<T> {
         let mut bytes = packed.0.strip_prefix(&[INLINE]).unwrap_or_default().to_vec();
         for path in packed.parts() {
-            bytes.extend(self.0.get_data(&path).await?.0);
+            bytes.extend(self.client.get_data(&path).await?.0);
         }
         serde_json::from_slice(&zstd::decode_all(&*bytes).map_err(unreadable)?).map_err(unreadable)
     }
 
     /// With their paths, in order. One that goes meanwhile is left out.
     pub async fn children(&self, parent: &str) -> Result<Vec<(String, Vec<u8>, zookeeper_client::Stat)>> {
-        let mut names = self.0.list_children(parent).await?;
+        let mut names = self.client.list_children(parent).await?;
         names.sort();
-        let replies: Vec<_> = names.iter().map(|name| self.0.get_data(&format!("{parent}/{name}"))).collect();
+        let replies: Vec<_> = names.iter().map(|name| self.client.get_data(&format!("{parent}/{name}"))).collect();
         let mut children = Vec::new();
         for (name, reply) in names.iter().zip(replies) {
-            despite(Error::NoNode, reply.await.map(|(data, stat)| children.push((name.clone(), data, stat))))?;
+            ignoring(Error::NoNode, reply.await.map(|(data, stat)| children.push((name.clone(), data, stat))))?;
         }
         Ok(children)
     }
@@ -94,15 +99,17 @@ impl Keeper {
     /// Deletes the parts that nothing named at the last sweep either, since one may be on its way to being named.
     pub async fn sweep(&self, suspects: &mut BTreeSet<String>) -> Result<()> {
         let mut unnamed: BTreeSet<_> =
-            self.0.list_children("/parts").await?.iter().map(|name| format!("/parts/{name}")).collect();
+            self.client.list_children("/parts").await?.iter().map(|name| format!("/parts/{name}")).collect();
         if !unnamed.is_empty() {
             let log = self.children("/state").await?.into_iter().map(|(_, data, _)| data);
-            for holder in log.chain([self.0.get_data("/flow").await?.0]) {
-                Packed(holder).parts().iter().for_each(|path| _ = unnamed.remove(path));
+            for holder in log.chain([self.client.get_data("/flow").await?.0]) {
+                for path in Packed(holder).parts() {
+                    unnamed.remove(&path);
+                }
             }
         }
         for path in unnamed.intersection(suspects) {
-            despite(Error::NoNode, self.0.delete(path, None).await)?;
+            ignoring(Error::NoNode, self.client.delete(path, None).await)?;
         }
         *suspects = unnamed;
         Ok(())

@@ -1,10 +1,10 @@
 //! What is wrong with a flow, and where.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct Problem {
     /// The keys that lead to the place in the flow file, such as
     /// `["processors", "put", "properties", "directory"]`. The last ones need not exist.

@@ -3,16 +3,16 @@
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
 
-#[derive(Clone, Debug, Default, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS, JsonSchema)]
 pub struct Catalog {
     pub types: IndexMap<String, TypeSpec>,
 }
 
-#[derive(Clone, Debug, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct TypeSpec {
     pub name: String,
     pub category: Category,
@@ -41,7 +41,7 @@ pub struct TypeSpec {
     pub example: Option<Example>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Category {
     Source,
@@ -53,7 +53,7 @@ pub enum Category {
     Service,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Shape {
     /// Runs when a FlowFile arrives, and so has no schedule.
@@ -64,7 +64,7 @@ pub enum Shape {
     Service,
 }
 
-#[derive(Clone, Debug, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct PropertySpec {
     pub key: String,
     pub label: String,
@@ -80,7 +80,7 @@ pub struct PropertySpec {
     pub sensitive: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(tag = "type", rename_all = "kebab-case")]
 pub enum PropertyKind {
     Text,
@@ -111,13 +111,13 @@ pub enum PropertyKind {
     },
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct Choice {
     pub value: String,
     pub help: String,
 }
 
-#[derive(Clone, Debug, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct DynamicSpec {
     /// What a name stands for, such as "Attribute".
     pub name_label: String,
@@ -128,7 +128,7 @@ pub struct DynamicSpec {
     pub sensitive: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct Relationship {
     pub name: String,
     pub help: String,
@@ -136,7 +136,7 @@ pub struct Relationship {
 }
 
 /// What becomes of a relationship that is neither connected nor listed in `terminate`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Unconnected {
     /// The processor is invalid.
@@ -147,14 +147,14 @@ pub enum Unconnected {
     Ends,
 }
 
-#[derive(Clone, Debug, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct AttributeSpec {
     pub name: String,
     pub help: String,
 }
 
 /// A worked example, shown as help and run as a test.
-#[derive(Clone, Debug, Default, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS, JsonSchema)]
 pub struct Example {
     pub title: String,
     /// Flow-file text: the `properties.…` and `dynamic.…` lines, then any `[services.…]` tables.
@@ -169,13 +169,13 @@ pub struct Example {
     pub needs_server: bool,
 }
 
-#[derive(Clone, Debug, Default, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS, JsonSchema)]
 pub struct Sample {
     pub attributes: Vec<(String, String)>,
     pub content: SampleContent,
 }
 
-#[derive(Clone, Debug, Default, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(tag = "type", content = "value", rename_all = "kebab-case")]
 pub enum SampleContent {
     /// Empty as an input; not looked at as an output.

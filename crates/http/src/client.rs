@@ -1,4 +1,4 @@
-//! Another Leat's API, over HTTP.
+//! Sending requests to another Leat.
 
 use std::path::Path;
 use std::time::Duration;
@@ -6,31 +6,34 @@ use std::time::Duration;
 use axum::body::{Body, to_bytes};
 use axum::http::{HeaderMap, Method, header};
 use axum::response::Response;
-use futures_util::StreamExt;
+use leat_app::{ApiError, ErrorCode, Reply};
+use leat_sdk::async_trait;
 use leat_tls::{Tls, explain};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 use url::{Host, Url};
-
-use crate::routes::BASE;
-use crate::{ApiError, ErrorCode, LiveEvent};
 
 const CONNECT_TIME: Duration = Duration::from_secs(5);
 /// A server closes an idle connection after ten seconds, and a request must not run into that.
 const IDLE_TIME: Duration = Duration::from_secs(5);
-/// Three of the server's keep-alive comments.
-const SILENCE: Duration = Duration::from_secs(45);
-const RECONNECT_PAUSE: Duration = Duration::from_secs(1);
 const MAX_REPLY_BYTES: usize = 256 << 20;
 
+/// The way to another Leat: a server with a token, or a node with the cluster's key.
+#[async_trait]
+pub trait Transport: Send + Sync {
+    fn address(&self) -> &str;
+
+    /// `path` is from the root, with its query. Only a failure on the way is an error.
+    async fn send(&self, method: Method, path: &str, body: Body) -> Reply<Response>;
+}
+
 #[derive(Clone)]
-pub struct Remote {
+pub struct Client {
     address: String,
     token: String,
     client: reqwest::Client,
 }
 
-impl Remote {
+impl Client {
     /// `authorities` is a PEM file to trust in place of the system's.
     pub fn new(address: &str, token: &str, authorities: Option<&Path>) -> Result<Self, ApiError> {
         let refuse = |why: &str| ApiError::new(ErrorCode::BadRequest, why);
@@ -51,20 +54,14 @@ impl Remote {
         Ok(Self { address: url.origin().ascii_serialization(), token: token.into(), client })
     }
 
-    pub fn address(&self) -> &str {
-        &self.address
-    }
-
-    pub(crate) fn is_at(&self, address: &str) -> bool {
-        Url::parse(address.trim()).is_ok_and(|url| url.origin().ascii_serialization() == self.address)
-    }
-
-    pub(crate) fn token(&self) -> &str {
-        &self.token
-    }
-
-    /// `path` is from the root, with its query. Only a failure on the way is an error.
-    pub async fn send(&self, method: Method, path: &str, headers: HeaderMap, body: Body) -> Result<Response, ApiError> {
+    /// As [`Transport::send`], with further headers.
+    pub async fn send_with(
+        &self,
+        method: Method,
+        path: &str,
+        headers: HeaderMap,
+        body: Body,
+    ) -> Result<Response, ApiError> {
         let mut request = self.client.request(method.clone(), format!("{}{path}", self.address)).headers(headers);
         if method == Method::POST {
             let body = reqwest::Body::wrap_stream(body.into_data_stream());
@@ -76,44 +73,21 @@ impl Remote {
         })?;
         Ok(Response::<reqwest::Body>::from(response).map(Body::new))
     }
+}
 
-    /// A `POST` if there is a body.
-    pub(crate) async fn call<T: DeserializeOwned>(&self, route: &str, body: Option<Value>) -> Result<T, ApiError> {
-        let method = if body.is_some() { Method::POST } else { Method::GET };
-        let body = body.map_or_else(Body::empty, |body| body.to_string().into());
-        read_reply(self.send(method, &format!("{BASE}/{route}"), HeaderMap::new(), body).await?).await
+#[async_trait]
+impl Transport for Client {
+    fn address(&self) -> &str {
+        &self.address
     }
 
-    /// Hands on each live event for as long as `deliver` takes them, and connects again after a break.
-    pub(crate) async fn follow(&self, mut deliver: impl FnMut(String) -> bool) {
-        while let Err(ApiError { message: cause, .. }) = self.follow_once(&mut deliver).await {
-            if !deliver(LiveEvent::Lost { cause }.to_json()) {
-                return;
-            }
-            tokio::time::sleep(RECONNECT_PAUSE).await;
-        }
-    }
-
-    async fn follow_once(&self, deliver: &mut impl FnMut(String) -> bool) -> Result<(), ApiError> {
-        let response = self.send(Method::GET, &format!("{BASE}/events"), HeaderMap::new(), Body::empty()).await?;
-        let (mut pieces, mut line) = (accepted(response).await?.into_data_stream(), Vec::new());
-        while let Ok(Some(Ok(piece))) = tokio::time::timeout(SILENCE, pieces.next()).await {
-            for part in piece.split_inclusive(|byte| *byte == b'\n') {
-                line.extend(part);
-                if line.ends_with(b"\n")
-                    && let Some(data) = std::mem::take(&mut line).strip_prefix(b"data:")
-                    && !deliver(String::from_utf8_lossy(data).into())
-                {
-                    return Ok(());
-                }
-            }
-        }
-        Err(ApiError::new(ErrorCode::Unreachable, format!("The connection to {} broke off.", self.address)))
+    async fn send(&self, method: Method, path: &str, body: Body) -> Reply<Response> {
+        self.send_with(method, path, HeaderMap::new(), body).await
     }
 }
 
 /// The body of a reply that is no refusal.
-pub async fn accepted(response: Response) -> Result<Body, ApiError> {
+pub(crate) async fn accepted(response: Response) -> Result<Body, ApiError> {
     let status = response.status();
     if status.is_success() {
         return Ok(response.into_body());
@@ -127,6 +101,6 @@ pub async fn read_reply<T: DeserializeOwned>(response: Response) -> Result<T, Ap
     serde_json::from_slice(&bytes.map_err(|error| ApiError::new(ErrorCode::Unreachable, error))?).map_err(not_leat)
 }
 
-fn not_leat(cause: impl std::fmt::Display) -> ApiError {
+pub(crate) fn not_leat(cause: impl std::fmt::Display) -> ApiError {
     ApiError::new(ErrorCode::Unreachable, format!("The answer is not that of a Leat server: {cause}."))
 }

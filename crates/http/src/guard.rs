@@ -12,8 +12,9 @@ use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
 use leat_app::{ApiError, ErrorCode, MAX_REQUEST_BYTES};
 
-use crate::Tokens;
+use crate::error::HttpError;
 use crate::listen::Names;
+use crate::tokens::Tokens;
 
 /// How soon a page that gets no events learns that its token was revoked.
 const RECHECK_PAUSE: Duration = Duration::from_secs(2);
@@ -28,15 +29,19 @@ pub fn bearer_of(headers: &HeaderMap) -> Option<&str> {
 }
 
 /// Keeps out other sites' pages, also those whose name has been pointed at this address.
-pub async fn check_origin(State(names): State<Arc<Names>>, request: Request, next: Next) -> Result<Response, ApiError> {
+pub async fn check_origin(
+    State(names): State<Arc<Names>>,
+    request: Request,
+    next: Next,
+) -> Result<Response, HttpError> {
     let host = text_of(request.headers(), header::HOST).unwrap_or_default();
     if !host.parse::<Authority>().is_ok_and(|authority| names.has(authority.host())) {
         let message = "This server does not go by that name. If it should, start it with `--host NAME`.";
-        return Err(ApiError::new(ErrorCode::Forbidden, message));
+        return Err(HttpError::new(ErrorCode::Forbidden, message));
     }
     let is_own = |origin: &str| origin.split_once("://").is_some_and(|(_, rest)| rest.eq_ignore_ascii_case(host));
     if !text_of(request.headers(), header::ORIGIN).is_none_or(is_own) {
-        return Err(ApiError::new(ErrorCode::Forbidden, "A page from another origin may not call this server."));
+        return Err(HttpError::new(ErrorCode::Forbidden, "A page from another origin may not call this server."));
     }
     Ok(next.run(request).await)
 }
@@ -45,12 +50,12 @@ pub async fn check_token(State(tokens): State<Tokens>, mut request: Request, nex
     let token = bearer_of(request.headers()).unwrap_or_default().to_owned();
     let Some(caller) = tokens.caller(&token) else {
         let message = "This server needs a token that it knows, as `Authorization: Bearer TOKEN`.";
-        return ([(header::WWW_AUTHENTICATE, "Bearer")], ApiError::new(ErrorCode::Unauthorized, message))
+        return ([(header::WWW_AUTHENTICATE, "Bearer")], HttpError::new(ErrorCode::Unauthorized, message))
             .into_response();
     };
     let length = text_of(request.headers(), header::CONTENT_LENGTH).and_then(|length| length.parse::<u64>().ok());
     if length > Some(MAX_REQUEST_BYTES as u64) {
-        return ApiError::too_large().into_response();
+        return HttpError(ApiError::too_large()).into_response();
     }
     request.extensions_mut().insert(caller);
     let response = next.run(request).await;

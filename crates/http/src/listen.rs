@@ -25,7 +25,7 @@ const OPENING_TIME: Duration = Duration::from_secs(10);
 const PAUSE_AFTER_ERROR: Duration = Duration::from_millis(100);
 
 /// Where and how a server can be reached.
-pub struct Reach {
+pub struct ListenOptions {
     pub address: SocketAddr,
     /// PEM files: the certificate chain and its key.
     pub tls: Option<(PathBuf, PathBuf)>,
@@ -59,7 +59,7 @@ impl Names {
 }
 
 impl Listener {
-    pub async fn bind(Reach { address, tls, mut hosts }: Reach) -> Result<Self, String> {
+    pub async fn bind(ListenOptions { address, tls, mut hosts }: ListenOptions) -> Result<Self, String> {
         if tls.is_none() && !address.ip().is_loopback() {
             return Err(format!("Others can reach {address}, so it needs TLS. Give --tls-cert and --tls-key."));
         }
@@ -89,16 +89,16 @@ impl Listener {
             let (tls, router, _) = (self.tls.clone(), router.clone(), stream.set_nodelay(true));
             tokio::spawn(async move {
                 let _place = place;
-                let Some(tls) = tls else { return converse(stream, router).await };
+                let Some(tls) = tls else { return serve_connection(stream, router).await };
                 if let Ok(Ok(stream)) = tokio::time::timeout(OPENING_TIME, tls.accept(stream)).await {
-                    converse(stream, router).await;
+                    serve_connection(stream, router).await;
                 }
             });
         }
     }
 }
 
-async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, router: Router) {
+async fn serve_connection(stream: impl AsyncRead + AsyncWrite + Unpin, router: Router) {
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(OPENING_TIME).max_buf_size(MAX_HEADER_BYTES);
     if let Err(error) = http.serve_connection(TokioIo::new(stream), TowerToHyperService::new(router)).await {

@@ -2,18 +2,21 @@
 
 use axum::http::{Uri, header};
 use axum::response::{Html, IntoResponse, Response};
-use leat_app::{ApiError, ErrorCode};
+use leat_app::ErrorCode;
+
+use crate::error::HttpError;
+use crate::tokens::new_secret;
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; font-src 'self'; img-src 'self' blob: data:; \
     connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
-pub async fn show(uri: Uri) -> Result<Response, ApiError> {
-    let missing = |message: &str| ApiError::new(ErrorCode::NotFound, message);
+pub async fn show(uri: Uri) -> Result<Response, HttpError> {
+    let missing = |message: &str| HttpError::new(ErrorCode::NotFound, message);
     if uri.path() == "/" {
         let page = leat_page::file("index.html");
         let page = page.ok_or_else(|| missing("This `leat` was built without Node.js, and so has no designer."))?;
         // The code editor makes style sheets of its own.
-        let nonce = crate::new_secret();
+        let nonce = new_secret();
         let policy = format!("{POLICY}; style-src 'self' 'nonce-{nonce}'");
         let page = String::from_utf8_lossy(&page).replace("__TAURI_STYLE_NONCE__", &nonce);
         return Ok(([(header::CONTENT_SECURITY_POLICY, policy)], Html(page)).into_response());

@@ -2,41 +2,31 @@
 
 use std::collections::BTreeMap;
 
-use axum::Json;
 use leat_expr::Expression;
 use leat_flow::{FlowFileView, Place, QueueRef};
 use leat_sdk::{INVALID_NUMBER, invalid_number};
 
-use super::Access::{Operate, Watch};
-use super::{Body, Open, Reply, Routes};
-use crate::error::blocking;
-use crate::{ApiError, EvaluateRequest, Evaluation, ExpressionFunction, Session};
+use crate::{ApiError, EvaluateRequest, Evaluation, ExpressionFunction, Reply, Session, blocking};
 
-pub(super) fn routes(routes: Routes) -> Routes {
-    routes.get("/expression/functions", Watch, functions, "The functions of the expression language.").post(
-        "/expression/evaluate",
-        Operate,
-        evaluate,
-        "Evaluates on a queued FlowFile. A bad expression is a 200 with `error`.",
-    )
-}
-
-async fn functions() -> Json<Vec<ExpressionFunction>> {
+pub fn functions() -> Vec<ExpressionFunction> {
     let describe = |function: &leat_expr::FunctionDoc| ExpressionFunction {
         name: function.name.to_string(),
         signature: function.signature.to_string(),
         help: function.help.to_string(),
         takes_subject: function.takes_subject,
     };
-    Json(leat_expr::functions().iter().map(describe).collect())
+    leat_expr::functions().iter().map(describe).collect()
 }
 
-async fn evaluate(Open(open): Open, Body(request): Body<EvaluateRequest>) -> Reply<Evaluation> {
+pub async fn evaluate(session: &Session, request: EvaluateRequest) -> Reply<Evaluation> {
     let flowfile = match request.processor.clone() {
-        Some(processor) => first_waiting(&open.session, processor).await?,
+        Some(processor) => first_waiting(session, processor).await?,
         None => None,
     };
-    let (document, bindings) = open.session.without_secrets().await;
+    let current = session.editor().current().await;
+    // The result is shown, so it has dots for the secrets.
+    let bindings = current.masked_bindings();
+    let document = current.document;
     let processor = request.processor.and_then(|id| document.flow().processors.get(&id));
     let invalid_number = invalid_number(processor.and_then(|processor| processor.properties.get(INVALID_NUMBER)));
     let filled = document.flow().fill_in(&request.expression, Place { expression: true, sensitive: true }, &bindings);
@@ -49,10 +39,10 @@ async fn evaluate(Open(open): Open, Body(request): Body<EvaluateRequest>) -> Rep
             let expression = Expression::parse(&source).map_err(|e| fault(e.message, e.column))?;
             expression.with_invalid_number(invalid_number).evaluate(&attributes).map_err(|e| fault(e.message, e.column))
         });
-        Ok(Json(match outcome {
+        Ok(match outcome {
             Ok(value) => Evaluation { value: Some(value), error: None, column: None, flowfile },
             Err((error, column)) => Evaluation { value: None, error: Some(error), column, flowfile },
-        }))
+        })
     })
     .await
 }

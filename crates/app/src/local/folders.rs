@@ -3,25 +3,11 @@
 use std::path::Path;
 use std::{fs, io};
 
-use axum::Json;
-
-use super::Access::Operate;
-use super::{Open, Params, Reply, Routes};
-use crate::error::blocking;
-use crate::{ApiError, FolderEntry, FolderListing, FolderQuery};
+use crate::{FolderEntry, FolderListing};
 
 const MAX_ENTRIES: usize = 1000;
 
-pub(super) fn routes(routes: Routes) -> Routes {
-    routes.get("/folder", Operate, folder, "The names in a folder of the computer that runs the flow.")
-}
-
-async fn folder(Open(open): Open, Params(query): Params<FolderQuery>) -> Reply<FolderListing> {
-    let asked = open.session.location().folder.join(query.path);
-    blocking(move || list(&asked, query.files).map_err(|error| ApiError::io("list", &asked, error))).await.map(Json)
-}
-
-fn list(asked: &Path, with_files: bool) -> io::Result<FolderListing> {
+pub fn list(asked: &Path, with_files: bool) -> io::Result<FolderListing> {
     let nearest = asked.ancestors().find(|path| path.is_dir()).ok_or(io::ErrorKind::NotFound)?;
     let folder = fs::canonicalize(nearest)?;
     let mut entries = Vec::new();

@@ -1,150 +1,369 @@
-//! The routes. A handler unpacks a request and calls one thing.
+//! The flow that runs in this process. On a node of a cluster, it answers for that node's share of the data.
 
-mod connecting;
-mod connectors;
 mod data;
-mod editing;
 mod expressions;
 mod folders;
-mod home;
 mod preview;
 mod provenance;
-mod running;
-mod served;
-mod table;
 
 use std::sync::Arc;
 
-use axum::extract::{DefaultBodyLimit, FromRequest, FromRequestParts, Query, Request, State};
-use axum::http::request::Parts;
-use axum::http::{HeaderMap, Method, StatusCode, Uri};
-use axum::middleware::{Next, from_fn_with_state};
-use axum::response::Response;
-use axum::routing::MethodRouter;
-use axum::{Json, Router};
-use serde::de::DeserializeOwned;
-pub(crate) use table::BASE;
-use table::{Access, Bytes, Route, Routes};
+use futures_util::{StreamExt, stream};
+use indexmap::IndexMap;
+use leat_flow::{
+    BacklogReport, Catalog, Change, Direction, FamilyShare, Lineage, QueueListing, Relatives, ReplayPlan, StorageStatus,
+};
+use leat_nifi_import::ImportReport;
+use leat_sdk::async_trait;
 
-use crate::app::OpenFlow;
-use crate::{ApiError, App, Caller, ErrorCode, Role};
+use crate::connectors::Connectors;
+use crate::{
+    ApiError, App, AuditEntry, ByteStream, Caller, Case, CompareRequest, Comparison, ConnectorFile, ConnectorRequest,
+    ConsentRequest, ContentDiffQuery, ContentQuery, ControlRequest, CopyReply, CopyRequest, Count, DeleteTestRequest,
+    DownloadQuery, DropRequest, EditReply, EditRequest, ErrorCode, EvaluateRequest, Evaluation, EventStream,
+    ExportQuery, ExpressionFunction, FamilyRequest, Figures, FlowApi, FlowView, FolderListing, FolderQuery, History,
+    HistoryQuery, IdRequest, Identity, KeychainStatus, LineageQuery, ListQueueRequest, MoveQueueRequest, NodeRequest,
+    NodeView, ParameterSetRequest, PreviewRequest, PreviewStep, ProvenancePage, ProvenanceQuery, PurgeRequest,
+    RelativesQuery, ReplaceRequest, ReplayReply, ReplayRequest, Reply, RetryRequest, RevisionRequest, SampleRequest,
+    SecretRequest, SelectRequest, Selected, Session, StatePage, StateQuery, StepVerdict, TestResult, Trial,
+    TrialRequest, VerifyReply, blocking, connector_library, import, now_ms, redact, secrets,
+};
 
-/// Room for a whole flow, or a few samples, escaped as JSON.
-pub const MAX_REQUEST_BYTES: usize = 40 << 20;
-
-type Reply<T> = Result<Json<T>, ApiError>;
-
-fn all() -> Routes {
-    let groups = [
-        home::routes,
-        editing::routes,
-        expressions::routes,
-        folders::routes,
-        running::routes,
-        data::routes,
-        provenance::routes,
-        preview::routes,
-        connectors::routes,
-        served::routes,
-        connecting::routes,
-    ];
-    groups.into_iter().fold(Routes::default(), |routes, group| group(routes))
+/// Answers for whichever flow the app has open.
+pub struct LocalFlow {
+    app: App,
 }
 
-fn of_server() -> Routes {
-    Routes(all().0.into_iter().filter(|route| route.access != Access::Window).collect())
-}
-
-/// An OpenAPI document that has the window's own routes too.
-pub fn describe_all_routes() -> serde_json::Value {
-    all().openapi()
-}
-
-pub(crate) fn for_window(app: App) -> Router {
-    assemble(all(), app.clone(), |Route { access, handler, .. }| match access {
-        Access::Window => handler,
-        _ => handler.route_layer(from_fn_with_state(app.clone(), relay)),
-    })
-}
-
-pub(crate) fn for_server(app: App) -> Router {
-    assemble(of_server(), app, |route| route.handler.route_layer(from_fn_with_state(route.access, admit)))
-}
-
-fn assemble(routes: Routes, app: App, wrap: impl Fn(Route) -> MethodRouter<App>) -> Router {
-    let add = |router: Router<App>, route: Route| router.route(&format!("{BASE}{}", route.path), wrap(route));
-    let router = routes.0.into_iter().fold(Router::new(), add);
-    let router = router.fallback(no_route).method_not_allowed_fallback(no_route);
-    router.layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES)).with_state(app)
-}
-
-/// While a window watches a server, that one answers.
-async fn relay(State(app): State<App>, request: Request, next: Next) -> Result<Response, ApiError> {
-    let Some(server) = app.watched_server() else { return Ok(next.run(request).await) };
-    let (Parts { method, uri, .. }, body) = request.into_parts();
-    let reply =
-        server.send(method, uri.path_and_query().map_or("", |path| path.as_str()), HeaderMap::new(), body).await?;
-    // Whatever the server calls its answer, it is never taken for a page.
-    let status = reply.status();
-    Ok(axum::response::IntoResponse::into_response((status, Bytes(reply.into_body()))))
-}
-
-async fn admit(State(access): State<Access>, request: Request, next: Next) -> Result<Response, ApiError> {
-    let caller = request.extensions().get::<Caller>().cloned();
-    let caller = caller.ok_or_else(|| ApiError::new(ErrorCode::Unauthorized, "A token is needed."))?;
-    if access != Access::Watch && caller.role != Role::Operator {
-        let message = format!("The token `{}` is read-only: it changes nothing and sees no data.", caller.name);
-        return Err(ApiError::new(ErrorCode::Forbidden, message));
+impl LocalFlow {
+    pub fn new(app: App) -> Self {
+        Self { app }
     }
-    // In a task of its own, so that a client that goes away cannot cut a change in half.
-    tokio::spawn(caller.doing(next.run(request))).await.map_err(ApiError::failed)
+
+    fn session(&self) -> Reply<Arc<Session>> {
+        Ok(self.app.open_flow()?.session.clone())
+    }
 }
 
-async fn no_route(method: Method, uri: Uri) -> ApiError {
-    ApiError::new(ErrorCode::NotFound, format!("There is no route {method} {}.", uri.path()))
-}
+#[async_trait]
+impl FlowApi for LocalFlow {
+    async fn view(&self) -> Reply<Option<Arc<FlowView>>> {
+        let view = self.app.current().map(|open| open.session.view());
+        Ok(view.map(|view| redact::for_caller(view, |view| redact::view(view, self.app.registry().catalog()))))
+    }
 
-/// How many items a page holds.
-pub fn page_size(limit: Option<usize>) -> usize {
-    limit.unwrap_or(100).clamp(1, 1000)
-}
+    async fn import_report(&self) -> Reply<Option<ImportReport>> {
+        let session = self.session()?;
+        let report = blocking(move || import::report(session.location())).await?;
+        Ok(report.map(|report| redact::for_caller(report, redact::import_report)))
+    }
 
-/// A JSON body. Unlike axum's own extractors, these refuse with an [`ApiError`].
-pub(crate) struct Body<T>(T);
+    async fn discard_import_report(&self) -> Reply<()> {
+        let session = self.session()?;
+        blocking(move || import::discard_report(session.location())).await
+    }
 
-impl<T: DeserializeOwned> FromRequest<App> for Body<T> {
-    type Rejection = ApiError;
+    async fn catalog(&self) -> Reply<Arc<Catalog>> {
+        Ok(self.app.registry().shared_catalog())
+    }
 
-    async fn from_request(request: Request, app: &App) -> Result<Self, ApiError> {
-        match Json::from_request(request, app).await {
-            Ok(Json(body)) => Ok(Self(body)),
-            Err(rejection) if rejection.status() == StatusCode::PAYLOAD_TOO_LARGE => Err(ApiError::too_large()),
-            Err(rejection) => Err(ApiError::new(ErrorCode::BadRequest, rejection.body_text())),
+    async fn edit(&self, request: EditRequest) -> Reply<EditReply> {
+        self.session()?.editor().edit(request).await
+    }
+
+    async fn undo(&self, request: RevisionRequest) -> Reply<Arc<FlowView>> {
+        self.session()?.editor().step(Direction::Undo, request).await
+    }
+
+    async fn redo(&self, request: RevisionRequest) -> Reply<Arc<FlowView>> {
+        self.session()?.editor().step(Direction::Redo, request).await
+    }
+
+    async fn copy(&self, request: CopyRequest) -> Reply<CopyReply> {
+        let document = self.session()?.editor().current().await.document;
+        let registry = self.app.registry().clone();
+        blocking(move || Ok(CopyReply { text: document.copy(&request.nodes, registry.catalog())? })).await
+    }
+
+    async fn changes(&self) -> Reply<Vec<Change>> {
+        let session = self.session()?;
+        blocking(move || Ok(leat_flow::diff(session.location().read_committed()?.flow(), &session.view().flow))).await
+    }
+
+    async fn restore_file(&self) -> Reply<Arc<FlowView>> {
+        self.session()?.editor().restore_file().await
+    }
+
+    async fn accept_file(&self, request: ConsentRequest) -> Reply<Arc<FlowView>> {
+        self.session()?.editor().accept_file(request.consent).await
+    }
+
+    async fn choose_parameter_set(&self, request: ParameterSetRequest) -> Reply<Arc<FlowView>> {
+        let open = self.app.open_flow()?;
+        let name = request.name.clone();
+        let view = open.session.editor().choose_parameter_set(request).await?;
+        self.app.remember(&open, |memory| memory.parameter_set = name).await?;
+        Ok(view)
+    }
+
+    async fn keychain_status(&self) -> Reply<KeychainStatus> {
+        let keychain = self.app.keychain();
+        let cause = blocking(move || Ok(keychain.check().err())).await?;
+        Ok(KeychainStatus { unavailable: cause.map(|cause| secrets::advice(&cause, "LEAT_SECRET_<NAME>")) })
+    }
+
+    async fn store_secret(&self, request: SecretRequest) -> Reply<Arc<FlowView>> {
+        self.session()?.editor().store_secret(request).await
+    }
+
+    async fn expression_functions(&self) -> Reply<Vec<ExpressionFunction>> {
+        Ok(expressions::functions())
+    }
+
+    async fn evaluate(&self, request: EvaluateRequest) -> Reply<Evaluation> {
+        expressions::evaluate(&*self.session()?, request).await
+    }
+
+    async fn list_folder(&self, request: FolderQuery) -> Reply<FolderListing> {
+        let asked = self.session()?.location().folder.join(request.path);
+        blocking(move || folders::list(&asked, request.files).map_err(|error| ApiError::io("list", &asked, error)))
+            .await
+    }
+
+    async fn control(&self, request: ControlRequest) -> Reply<()> {
+        let open = self.app.open_flow()?;
+        let outcome = open.session.controller().control(request.action, request.nodes.as_deref()).await;
+        self.app.remember_running(&open).await;
+        outcome
+    }
+
+    async fn verify(&self, request: IdRequest) -> Reply<VerifyReply> {
+        let session = self.session()?;
+        let outcome = session.engine().verify(&request.id).await;
+        let ok = outcome.is_ok();
+        let (Ok(message) | Err(message)) = outcome;
+        Ok(VerifyReply { ok, message, offer: session.engine().offer(&request.id).filter(|_| !ok) })
+    }
+
+    async fn backlog(&self, request: IdRequest) -> Reply<BacklogReport> {
+        let session = self.session()?;
+        let id = &request.id;
+        match session.engine().backlog(id).await {
+            _ if !session.view().flow.processors.contains_key(id) => Err(ApiError::no_such("processor", id)),
+            BacklogReport::Unsupported => {
+                Err(ApiError::new(ErrorCode::Unsupported, format!("`{id}` reports no backlog.")))
+            }
+            report => Ok(redact::for_caller(report, redact::backlog)),
         }
     }
-}
 
-/// A query string.
-pub(crate) struct Params<T>(T);
+    async fn clear_bulletins(&self, request: IdRequest) -> Reply<()> {
+        self.session()?.engine().clear_bulletins(&request.id);
+        Ok(())
+    }
 
-impl<T: DeserializeOwned> FromRequestParts<App> for Params<T> {
-    type Rejection = ApiError;
+    async fn figures(&self) -> Reply<Figures> {
+        let figures = self.app.open_flow()?.feed.meter().figures().clone();
+        Ok(redact::for_caller(figures, redact::figures))
+    }
 
-    async fn from_request_parts(parts: &mut Parts, _: &App) -> Result<Self, ApiError> {
-        match Query::try_from_uri(&parts.uri) {
-            Ok(Query(params)) => Ok(Self(params)),
-            Err(rejection) => Err(ApiError::new(ErrorCode::BadRequest, rejection.body_text())),
+    async fn history(&self, request: HistoryQuery) -> Reply<History> {
+        let open = self.app.open_flow()?;
+        let meter = open.feed.meter();
+        match (request.processor, request.connection) {
+            (Some(id), None) => {
+                meter.processor_history(&id, now_ms()).ok_or_else(|| ApiError::no_such("processor", &id))
+            }
+            (None, Some(id)) => {
+                meter.connection_history(&id, now_ms()).ok_or_else(|| ApiError::no_such("connection", &id))
+            }
+            _ => Err(ApiError::bad_request("Name either a processor or a connection.")),
         }
     }
+
+    async fn backlog_history(&self, request: IdRequest) -> Reply<Vec<Option<u64>>> {
+        Ok(self.app.open_flow()?.feed.backlog_levels(&request.id))
+    }
+
+    async fn storage(&self) -> Reply<StorageStatus> {
+        Ok(redact::for_caller(self.session()?.status().storage, redact::storage))
+    }
+
+    async fn state(&self, request: StateQuery) -> Reply<StatePage> {
+        data::state(&*self.session()?, request).await
+    }
+
+    async fn clear_state(&self, request: IdRequest) -> Reply<()> {
+        Ok(self.session()?.engine().clear_state(&request.id).await?)
+    }
+
+    async fn list_queue(&self, request: ListQueueRequest) -> Reply<QueueListing> {
+        data::list(&*self.session()?, request).await
+    }
+
+    async fn select(&self, request: SelectRequest) -> Reply<Selected> {
+        data::select(&*self.session()?, request).await
+    }
+
+    async fn drop_queued(&self, request: DropRequest) -> Reply<Count> {
+        data::drop_queued(&*self.session()?, request).await
+    }
+
+    async fn retry_parked(&self, request: RetryRequest) -> Reply<Count> {
+        data::retry_parked(&*self.session()?, request).await
+    }
+
+    async fn move_queued(&self, request: MoveQueueRequest) -> Reply<Count> {
+        data::move_queued(&*self.session()?, request).await
+    }
+
+    async fn content(&self, request: ContentQuery) -> Reply<ByteStream> {
+        data::content(&*self.session()?, request).await
+    }
+
+    async fn download(&self, request: DownloadQuery) -> Reply<ByteStream> {
+        data::download(&*self.session()?, request).await
+    }
+
+    async fn search(&self, request: ProvenanceQuery) -> Reply<ProvenancePage> {
+        provenance::search(&*self.session()?, request).await
+    }
+
+    async fn lineage(&self, request: LineageQuery) -> Reply<Lineage> {
+        self.session()?.with_engine(move |engine| Ok(engine.archive().lineage(&request.flowfile)?)).await
+    }
+
+    async fn relatives(&self, request: RelativesQuery) -> Reply<Relatives> {
+        provenance::relatives(&*self.session()?, request).await
+    }
+
+    async fn family(&self, request: FamilyRequest) -> Reply<FamilyShare> {
+        provenance::family(&*self.session()?, request).await
+    }
+
+    async fn plan_replay(&self, request: ReplayRequest) -> Reply<ReplayPlan> {
+        provenance::plan_replay(&*self.session()?, request).await
+    }
+
+    async fn replay(&self, request: ReplayRequest) -> Reply<ReplayReply> {
+        provenance::replay(&*self.session()?, request).await
+    }
+
+    async fn export(&self, request: ExportQuery) -> Reply<ByteStream> {
+        provenance::export(&*self.session()?, request).await
+    }
+
+    async fn audit(&self) -> Reply<Vec<AuditEntry>> {
+        provenance::audit(&*self.session()?).await
+    }
+
+    async fn preview(&self, request: PreviewRequest) -> Reply<Vec<PreviewStep>> {
+        let previewer = preview::previewer(&*self.session()?, request.typed).await?;
+        blocking(move || previewer.preview(&request.case)).await
+    }
+
+    async fn sample(&self, request: SampleRequest) -> Reply<Case> {
+        preview::sample(&*self.session()?, request).await
+    }
+
+    async fn run_tests(&self) -> Reply<Vec<TestResult>> {
+        let previewer = preview::previewer(&*self.session()?, None).await?;
+        blocking(move || previewer.run_tests()).await
+    }
+
+    async fn save_test(&self, request: Case) -> Reply<()> {
+        let previewer = preview::previewer(&*self.session()?, None).await?;
+        blocking(move || previewer.save_test(request)).await
+    }
+
+    async fn update_test(&self, request: Case) -> Reply<()> {
+        let previewer = preview::previewer(&*self.session()?, None).await?;
+        blocking(move || previewer.update_test(request)).await
+    }
+
+    async fn delete_test(&self, request: DeleteTestRequest) -> Reply<()> {
+        let previewer = preview::previewer(&*self.session()?, None).await?;
+        blocking(move || previewer.delete_test(&request.name)).await
+    }
+
+    async fn try_setting(&self, request: TrialRequest) -> Reply<Trial> {
+        preview::try_setting(&*self.session()?, request).await
+    }
+
+    async fn content_diff(&self, request: ContentDiffQuery) -> Reply<String> {
+        preview::content_diff(&*self.session()?, request).await
+    }
+
+    async fn connectors(&self) -> Reply<Vec<ConnectorFile>> {
+        // A saved Connector has its settings as they were typed, and a read-only token cannot add one.
+        if !Caller::sees_content() {
+            return Ok(Vec::new());
+        }
+        let profile = self.app.profile();
+        blocking(move || Ok(connector_library::list(&profile))).await
+    }
+
+    async fn check_connector(&self, request: ConnectorRequest) -> Reply<IndexMap<String, String>> {
+        Connectors::of(&*self.session()?).check(&request).await
+    }
+
+    async fn connector_choices(&self, request: ConnectorRequest) -> Reply<Vec<String>> {
+        Connectors::of(&*self.session()?).choices(&request).await
+    }
+
+    async fn verify_connector(&self, request: ConnectorRequest) -> Reply<StepVerdict> {
+        Connectors::of(&*self.session()?).verify_step(&request).await
+    }
+
+    async fn apply_connector(&self, request: ConnectorRequest) -> Reply<Arc<FlowView>> {
+        let open = self.app.open_flow()?;
+        let outcome = Connectors::of(&open.session).apply(&request).await;
+        self.app.remember_running(&open).await;
+        outcome
+    }
+
+    async fn drain(&self, request: ConnectorRequest) -> Reply<()> {
+        let open = self.app.open_flow()?;
+        let outcome = open.session.controller().drain(&request.group).await;
+        self.app.remember_running(&open).await;
+        outcome
+    }
+
+    async fn purge(&self, request: PurgeRequest) -> Reply<Count> {
+        let open = self.app.open_flow()?;
+        let outcome = Connectors::of(&open.session).purge(request).await;
+        self.app.remember_running(&open).await;
+        Ok(Count { count: outcome? })
+    }
+
+    async fn identity(&self) -> Reply<Option<Identity>> {
+        Ok(Caller::current().map(|caller| Identity { caller, node: None }))
+    }
+
+    async fn events(&self) -> Reply<EventStream> {
+        let sees_all = Caller::sees_content();
+        let catalog = self.app.registry().shared_catalog();
+        let events =
+            stream::unfold(self.app.subscribe(), |mut events| async move { Some((events.next().await, events)) });
+        Ok(events.map(move |event| Ok(if sees_all { event } else { redact::event(event, &catalog) })).boxed())
+    }
+
+    async fn compare(&self, request: CompareRequest) -> Reply<Comparison> {
+        self.session()?.editor().compare(request.text).await
+    }
+
+    async fn replace(&self, request: ReplaceRequest) -> Reply<Arc<FlowView>> {
+        self.session()?.editor().replace(request).await
+    }
+
+    async fn nodes(&self) -> Reply<Vec<NodeView>> {
+        Err(no_cluster())
+    }
+
+    async fn change_node(&self, _: NodeRequest) -> Reply<()> {
+        Err(no_cluster())
+    }
 }
 
-/// The flow that is open.
-pub(crate) struct Open(Arc<OpenFlow>);
-
-impl FromRequestParts<App> for Open {
-    type Rejection = ApiError;
-
-    async fn from_request_parts(_: &mut Parts, app: &App) -> Result<Self, ApiError> {
-        app.open_flow().map(Self)
-    }
+fn no_cluster() -> ApiError {
+    ApiError::new(ErrorCode::Unsupported, "This flow does not run in a cluster.")
 }

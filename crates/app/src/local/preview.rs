@@ -2,103 +2,72 @@
 
 use std::fs::File;
 
-use axum::Json;
 use leat_engine::Engine;
+use leat_flow::Edit;
+use leat_sdk::MAX_SAMPLE;
 
-use super::Access::Operate;
 use super::expressions::first_waiting;
-use super::{Body, Open, Params, Reply, Routes};
-use crate::error::blocking;
 use crate::preview::{read_sample, unified_diff};
 use crate::{
-    ApiError, Case, ContentDiffQuery, DeleteTestRequest, ErrorCode, PreviewRequest, PreviewStep, SampleRequest,
-    Specimen, TestResult, Trial, TrialOutput, TrialRequest,
+    ApiError, Case, ContentDiffQuery, ErrorCode, FlowContext, PreviewStep, Previewer, Reply, SampleFlowFile,
+    SampleRequest, Session, Trial, TrialOutput, TrialRequest,
 };
 
-pub(super) fn routes(routes: Routes) -> Routes {
-    routes
-        .post("/preview", Operate, preview, "Runs a sample through the flow, and changes nothing outside.")
-        .post("/preview/sample", Operate, sample, "Makes a sample of a file, a FlowFile or a source's next data.")
-        .post("/tests/run", Operate, run_tests, "Runs the saved tests.")
-        .post("/tests/save", Operate, save_test, "Saves a preview as a test.")
-        .post("/tests/update", Operate, update_test, "Has the test of this name expect what the case gives now.")
-        .post("/tests/delete", Operate, delete_test, "Deletes a test.")
-        .post(
-            "/try",
-            Operate,
-            try_setting,
-            "Previews one processor, with one setting changed, on its first queued FlowFile.",
-        )
-        .get("/content/diff", Operate, content_diff, "A unified diff of two contents.")
+/// For the flow as it would be with the setting that is being typed.
+pub async fn previewer(session: &Session, typed: Option<TrialRequest>) -> Reply<Previewer> {
+    let mut resolved = session.editor().current().await;
+    if let Some(TrialRequest { path, value }) = typed {
+        let document = resolved.document.clone();
+        let edit = Edit::Set { path, value: value.into() };
+        let make = move |context: &FlowContext| Ok((document.edit(&[edit], context.catalog())?.0.into(), ()));
+        resolved = session.context().resolve_like(&resolved, make).await?.0;
+    }
+    Ok(Previewer::new(session.context(), resolved))
 }
 
 /// The content of a queued FlowFile or of a past event.
 fn masked_sample(engine: &Engine, handle: &str) -> Result<Vec<u8>, ApiError> {
-    read_sample(&engine.masked_content(handle, 0, leat_sdk::MAX_SAMPLE.0 + 1)?[..])
+    read_sample(&engine.masked_content(handle, 0, MAX_SAMPLE.0 + 1)?[..])
 }
 
-async fn preview(Open(open): Open, Body(request): Body<PreviewRequest>) -> Reply<Vec<PreviewStep>> {
-    let previewer = open.session.previewer(request.typed).await?;
-    blocking(move || previewer.preview(&request.case)).await.map(Json)
-}
-
-async fn sample(Open(open): Open, Body(request): Body<SampleRequest>) -> Reply<Case> {
-    let (previewer, folder) = (open.session.previewer(None).await?, open.session.location().folder.clone());
+pub async fn sample(session: &Session, request: SampleRequest) -> Reply<Case> {
+    let previewer = previewer(session, None).await?;
+    let folder = session.location().folder.clone();
     let take = move |engine: &Engine| {
-        let (at, specimen) = match request {
+        let (at, sample) = match request {
             SampleRequest::Peek { at } => return previewer.peek(&at),
             SampleRequest::Content { at, handle, attributes } => {
-                (at, Specimen::of(&masked_sample(engine, &handle)?, attributes))
+                (at, SampleFlowFile::of(&masked_sample(engine, &handle)?, attributes))
             }
             SampleRequest::File { at, path } => {
                 let path = folder.join(path);
                 let bytes = read_sample(File::open(&path).map_err(|error| ApiError::io("read", &path, error))?)?;
                 (
                     at,
-                    Specimen::of(
+                    SampleFlowFile::of(
                         &bytes,
                         [("filename".into(), path.file_name().unwrap_or_default().to_string_lossy().into())],
                     ),
                 )
             }
         };
-        Ok(Case { at, input: vec![specimen], ..Case::default() })
+        Ok(Case { at, input: vec![sample], ..Case::default() })
     };
-    open.session.with_engine(take).await.map(Json)
+    session.with_engine(take).await
 }
 
-async fn run_tests(Open(open): Open) -> Reply<Vec<TestResult>> {
-    let previewer = open.session.previewer(None).await?;
-    blocking(move || previewer.run_tests()).await.map(Json)
-}
-
-async fn save_test(Open(open): Open, Body(case): Body<Case>) -> Reply<()> {
-    let previewer = open.session.previewer(None).await?;
-    blocking(move || previewer.save_test(case)).await.map(Json)
-}
-
-async fn update_test(Open(open): Open, Body(case): Body<Case>) -> Reply<()> {
-    let previewer = open.session.previewer(None).await?;
-    blocking(move || previewer.update_test(case)).await.map(Json)
-}
-
-async fn delete_test(Open(open): Open, Body(request): Body<DeleteTestRequest>) -> Reply<()> {
-    let previewer = open.session.previewer(None).await?;
-    blocking(move || previewer.delete_test(&request.name)).await.map(Json)
-}
-
-async fn try_setting(Open(open): Open, Body(request): Body<TrialRequest>) -> Reply<Trial> {
+pub async fn try_setting(session: &Session, request: TrialRequest) -> Reply<Trial> {
     let at = match &request.path[..] {
         [table, id, _, _] if table == "processors" => id.clone(),
         _ => return Err(ApiError::new(ErrorCode::BadRequest, "Only a processor's own setting can be tried.")),
     };
-    let (flowfile, previewer) =
-        (first_waiting(&open.session, at.clone()).await?, open.session.previewer(Some(request)).await?);
+    let flowfile = first_waiting(session, at.clone()).await?;
+    let previewer = previewer(session, Some(request)).await?;
     let run = move |engine: &Engine| {
         let attempt = || {
             let mut input = Vec::new();
             if let Some(flowfile) = &flowfile {
-                input.push(Specimen::of(&masked_sample(engine, &flowfile.content)?, flowfile.attributes.clone()));
+                input.push(SampleFlowFile::of(&masked_sample(engine, &flowfile.content)?, flowfile.attributes.clone()));
             }
             previewer.try_one(&Case { at, input, ..Case::default() })
         };
@@ -124,21 +93,19 @@ async fn try_setting(Open(open): Open, Body(request): Body<TrialRequest>) -> Rep
         });
         Ok(Trial { flowfile, outputs: outputs.collect(), error: step.error })
     };
-    open.session.with_engine(run).await.map(Json)
+    session.with_engine(run).await
 }
 
-async fn content_diff(Open(open): Open, Params(query): Params<ContentDiffQuery>) -> Reply<String> {
+pub async fn content_diff(session: &Session, query: ContentDiffQuery) -> Reply<String> {
     let compare = move |engine: &Engine| {
         let read = |handle| {
-            let too_large = |error: ApiError| match error.code {
-                ErrorCode::BadRequest => {
-                    ApiError { message: format!("Content over {} is not compared.", leat_sdk::MAX_SAMPLE), ..error }
-                }
-                _ => error,
-            };
-            masked_sample(engine, handle).map_err(too_large)
+            let bytes = engine.masked_content(handle, 0, MAX_SAMPLE.0 + 1)?;
+            if bytes.len() as u64 > MAX_SAMPLE.0 {
+                return Err(ApiError::bad_request(format!("Content over {MAX_SAMPLE} is not compared.")));
+            }
+            Ok(bytes)
         };
         Ok(unified_diff(&read(&query.before)?, &read(&query.after)?))
     };
-    open.session.with_engine(compare).await.map(Json)
+    session.with_engine(compare).await
 }

@@ -8,22 +8,24 @@ use leat_flow::Shape;
 use leat_sdk::{FAILURE_REASON, MAX_SAMPLE};
 use leat_store::system_clock;
 
+use super::masking::mask_for;
+use super::previewer::Previewer;
+use super::run::{Extent, PreviewRun};
 use super::tests_file::TestsFile;
-use super::{Previewer, Reach, Rehearsal, refuse};
-use crate::{ApiError, Case, Expectation, Glimpse, Passage, PreviewStep, Specimen, TestResult};
+use crate::{ApiError, Case, Expectation, PreviewBatch, PreviewFlowFile, PreviewStep, SampleFlowFile, TestResult};
 
 /// A year, a month, a day and more, so that what depends on the time shows by differing.
 const LATER_MILLIS: i64 = 400 * 86_400_000 + 3_661_001;
 
 impl Previewer {
     pub fn tests_file(&self) -> PathBuf {
-        self.flow_file.with_file_name(format!("{}.tests.toml", crate::location::stem(&self.flow_file)))
+        self.flow.file.with_file_name(format!("{}.tests.toml", crate::location::stem(&self.flow.file)))
     }
 
     pub fn run_tests(&self) -> Result<Vec<TestResult>, ApiError> {
         let check = |case: Case| {
-            let differences = self.run(Reach::Flow, &case).and_then(|steps| {
-                let mask = self.mask_for(&case, &steps);
+            let differences = self.run(Extent::Flow, &case).and_then(|steps| {
+                let mask = mask_for(&self.flow.plan, &case, &steps);
                 Ok(self.compare(&case, &steps)?.iter().map(|difference| mask.text(difference)).collect())
             });
             TestResult { differences: differences.unwrap_or_else(|error| vec![error.message]), case }
@@ -48,14 +50,12 @@ impl Previewer {
 
     /// Expects what the case gives now, apart from what differs between two runs, such as a uuid.
     fn with_expectations(&self, mut case: Case) -> Result<Case, ApiError> {
-        let mask = self.mask_for(&case, &self.run(Reach::Flow, &case)?);
+        let mask = mask_for(&self.flow.plan, &case, &self.run(Extent::Flow, &case)?);
         case.mask_input(&mask);
-        let (first, second) = (
-            self.run(Reach::Flow, &case)?,
-            Rehearsal::new(self, Reach::Flow, system_clock() + LATER_MILLIS)?.perform(&case)?,
-        );
+        let first = self.run(Extent::Flow, &case)?;
+        let second = PreviewRun::new(&self.flow, Extent::Flow, system_clock() + LATER_MILLIS)?.perform(&case)?;
         if let Some(error) = first.iter().find_map(|step| step.error.as_ref()) {
-            return Err(refuse(format!("Mend this first: {error}")));
+            return Err(ApiError::bad_request(format!("Mend this first: {error}")));
         }
         let expect = outlets(&first)
             .zip(outlets(&second))
@@ -76,16 +76,19 @@ impl Previewer {
     }
 
     fn is_source(&self, id: &str) -> bool {
-        let spec = self.registry.catalog().types.get(&self.plan.processors[id].component.type_name);
+        let spec = self.flow.registry.catalog().types.get(&self.flow.plan.processors[id].component.type_name);
         spec.is_some_and(|spec| spec.shape == Shape::Source)
     }
 
     fn compare(&self, case: &Case, steps: &[PreviewStep]) -> Result<Vec<String>, ApiError> {
-        let expected =
-            case.expect.as_deref().filter(|all| !all.is_empty()).ok_or_else(|| refuse("The test expects nothing."))?;
+        let expected = case
+            .expect
+            .as_deref()
+            .filter(|all| !all.is_empty())
+            .ok_or_else(|| ApiError::bad_request("The test expects nothing."))?;
         let mut differences: Vec<_> =
             steps.iter().filter_map(|step| Some(format!("{}: {}", step.processor, step.error.as_ref()?))).collect();
-        let is_about = |wanted: &Expectation, step: &PreviewStep, output: &Passage| {
+        let is_about = |wanted: &Expectation, step: &PreviewStep, output: &PreviewBatch| {
             wanted.processor == step.processor && wanted.relationship == output.relationship
         };
         for (step, output) in outlets(steps).filter(|(_, output)| output.is_failure && output.is_end) {
@@ -99,8 +102,8 @@ impl Previewer {
         }
         for wanted in expected {
             let place = format!("{} → {}", wanted.processor, wanted.relationship);
-            if !self.plan.processors.contains_key(&wanted.processor) {
-                return Err(crate::session::no_such("processor", &wanted.processor));
+            if !self.flow.plan.processors.contains_key(&wanted.processor) {
+                return Err(ApiError::no_such("processor", &wanted.processor));
             }
             let found = outlets(steps)
                 .find(|(step, output)| is_about(wanted, step, output))
@@ -124,7 +127,7 @@ impl Previewer {
                     }));
                 }
                 if let Some(bytes) = wanted
-                    .content(self.folder())?
+                    .content(self.flow.folder())?
                     .filter(|bytes| **bytes != *found.bytes || bytes.len() as u64 != found.size)
                 {
                     differences.push(format!("{place}: the content differs\n{}", unified_diff(&bytes, &found.bytes)));
@@ -135,12 +138,12 @@ impl Previewer {
     }
 }
 
-fn outlets(steps: &[PreviewStep]) -> impl Iterator<Item = (&PreviewStep, &Passage)> {
+fn outlets(steps: &[PreviewStep]) -> impl Iterator<Item = (&PreviewStep, &PreviewBatch)> {
     steps.iter().flat_map(|step| step.outputs.iter().map(move |output| (step, output)))
 }
 
-fn common(one: &Glimpse, other: &Glimpse) -> Specimen {
-    let (is_whole, one, other) = (one.size <= MAX_SAMPLE.0, Specimen::from(one), Specimen::from(other));
+fn common(one: &PreviewFlowFile, other: &PreviewFlowFile) -> SampleFlowFile {
+    let (is_whole, one, other) = (one.size <= MAX_SAMPLE.0, SampleFlowFile::from(one), SampleFlowFile::from(other));
     let shared = |one: Option<BTreeMap<String, String>>, other: Option<BTreeMap<_, _>>| {
         let (mut one, other) = one.zip(other)?;
         one.retain(|name, value| other.get(name) == Some(value));
@@ -148,11 +151,11 @@ fn common(one: &Glimpse, other: &Glimpse) -> Specimen {
     };
     // Binary formats hold times and the version of their writer.
     let text = one.text.filter(|text| is_whole && Some(text) == other.text.as_ref());
-    Specimen {
+    SampleFlowFile {
         text,
         attributes: shared(one.attributes, other.attributes),
         settings: shared(one.settings, other.settings),
-        ..Specimen::default()
+        ..SampleFlowFile::default()
     }
 }
 

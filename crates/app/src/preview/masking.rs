@@ -1,39 +1,36 @@
 //! Keeps secrets out of what a preview shows and a test saves. The steps themselves get the real values.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use leat_flow::Mask;
+use leat_flow::{Mask, Plan};
 
-use super::Previewer;
-use crate::{Case, Glimpse, PreviewStep, Specimen};
+use crate::{Case, PreviewFlowFile, PreviewStep, SampleFlowFile};
 
-impl Previewer {
-    /// Knows the secrets of a case, and those that its steps made.
-    pub(super) fn mask_for(&self, case: &Case, steps: &[PreviewStep]) -> Mask {
-        let mut mask = self.plan.secrets.mask();
-        let answers = case.pretend.iter().flatten().map(|pretence| &pretence.answer);
-        let expected = case.expect.iter().flatten().flat_map(|expectation| &expectation.flowfile);
-        for specimen in case.input.iter().chain(answers).chain(expected) {
-            learn(&mut mask, specimen.attributes.iter().flatten(), specimen.text.as_deref().unwrap_or_default());
-        }
-        let passages = steps.iter().flat_map(|step| step.outputs.iter().chain([&step.input]));
-        for glimpse in passages.flat_map(|passage| &passage.flowfiles) {
-            learn(&mut mask, &glimpse.attributes, &glimpse.text);
-        }
-        mask
+/// Knows the secrets of a case, and those that its steps made.
+pub(super) fn mask_for(plan: &Plan, case: &Case, steps: &[PreviewStep]) -> Mask {
+    let mut mask = plan.secrets.mask();
+    let answers = case.pretend.iter().flatten().map(|mock| &mock.answer);
+    let expected = case.expect.iter().flatten().flat_map(|expectation| &expectation.flowfile);
+    for sample in case.input.iter().chain(answers).chain(expected) {
+        learn(&mut mask, sample.attributes.iter().flatten(), sample.text.as_deref().unwrap_or_default());
     }
+    let batches = steps.iter().flat_map(|step| step.outputs.iter().chain([&step.input]));
+    for shown in batches.flat_map(|batch| &batch.flowfiles) {
+        learn(&mut mask, &shown.attributes, &shown.text);
+    }
+    mask
+}
 
-    pub(super) fn masked_steps(&self, case: &Case, mut steps: Vec<PreviewStep>) -> Vec<PreviewStep> {
-        let mask = self.mask_for(case, &steps);
-        for step in &mut steps {
-            step.error = step.error.as_deref().map(|error| mask.text(error));
-            for passage in step.outputs.iter_mut().chain([&mut step.input]) {
-                for glimpse in &mut passage.flowfiles {
-                    glimpse.mask(&mask);
-                }
+pub(super) fn masked_steps(plan: &Plan, case: &Case, mut steps: Vec<PreviewStep>) -> Vec<PreviewStep> {
+    let mask = mask_for(plan, case, &steps);
+    for step in &mut steps {
+        step.error = step.error.as_deref().map(|error| mask.text(error));
+        for batch in step.outputs.iter_mut().chain([&mut step.input]) {
+            for shown in &mut batch.flowfiles {
+                shown.mask(&mask);
             }
         }
-        steps
     }
+    steps
 }
 
 fn learn<'a>(mask: &mut Mask, attributes: impl IntoIterator<Item = (&'a String, &'a String)>, text: &str) {
@@ -43,7 +40,7 @@ fn learn<'a>(mask: &mut Mask, attributes: impl IntoIterator<Item = (&'a String, 
     mask.learn_from(text.as_bytes());
 }
 
-impl Glimpse {
+impl PreviewFlowFile {
     fn mask(&mut self, mask: &Mask) {
         mask.attributes(&mut self.attributes);
         mask.attributes(self.settings.iter_mut().flatten());
@@ -58,24 +55,24 @@ impl Glimpse {
 impl Case {
     /// Masks what it feeds into the flow.
     pub(super) fn mask_input(&mut self, mask: &Mask) {
-        let answers = self.pretend.iter_mut().flatten().map(|pretence| &mut pretence.answer);
-        for specimen in self.input.iter_mut().chain(answers) {
-            specimen.mask(mask);
+        let answers = self.pretend.iter_mut().flatten().map(|mock| &mut mock.answer);
+        for sample in self.input.iter_mut().chain(answers) {
+            sample.mask(mask);
         }
     }
 
     /// Leaves unchecked what holds a secret, since a masked value would never be met.
     pub(super) fn expect_no_secrets(&mut self, mask: &Mask) {
-        for specimen in self.expect.iter_mut().flatten().flat_map(|expectation| &mut expectation.flowfile) {
-            for table in specimen.attributes.iter_mut().chain(&mut specimen.settings) {
+        for sample in self.expect.iter_mut().flatten().flat_map(|expectation| &mut expectation.flowfile) {
+            for table in sample.attributes.iter_mut().chain(&mut sample.settings) {
                 table.retain(|name, value| mask.attribute(name, value) == *value);
             }
-            specimen.text.take_if(|text| masked(text, mask) != *text);
+            sample.text.take_if(|text| masked(text, mask) != *text);
         }
     }
 }
 
-impl Specimen {
+impl SampleFlowFile {
     fn mask(&mut self, mask: &Mask) {
         mask.attributes(self.attributes.iter_mut().flatten());
         self.text = self.text.as_deref().map(|text| masked(text, mask));

@@ -7,19 +7,18 @@ use std::path::Path;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use leat_sdk::{FAILURE_REASON, MAX_SAMPLE};
 
-use super::refuse;
-use crate::{ApiError, Glimpse, Specimen};
+use crate::{ApiError, PreviewFlowFile, SampleFlowFile};
 
 pub(crate) fn read_sample(content: impl Read) -> Result<Vec<u8>, ApiError> {
     let mut bytes = Vec::new();
     content.take(MAX_SAMPLE.0 + 1).read_to_end(&mut bytes).map_err(ApiError::failed)?;
     if bytes.len() as u64 > MAX_SAMPLE.0 {
-        return Err(refuse(format!("A sample can have {MAX_SAMPLE} at most. Choose a smaller one.")));
+        return Err(ApiError::bad_request(format!("A sample can have {MAX_SAMPLE} at most. Choose a smaller one.")));
     }
     Ok(bytes)
 }
 
-impl Specimen {
+impl SampleFlowFile {
     pub(crate) fn of(bytes: &[u8], attributes: impl IntoIterator<Item = (String, String)>) -> Self {
         let text = str::from_utf8(bytes).ok().filter(|text| !text.contains('\0')).map(String::from);
         // The copy has a `uuid` of its own, and has not failed yet.
@@ -32,18 +31,20 @@ impl Specimen {
         match (&self.text, &self.base64, &self.file) {
             (None, None, None) => Ok(None),
             (Some(text), None, None) => read_sample(text.as_bytes()).map(Some),
-            (None, Some(encoded), None) => read_sample(&BASE64_STANDARD.decode(encoded).map_err(refuse)?[..]).map(Some),
+            (None, Some(encoded), None) => {
+                read_sample(&BASE64_STANDARD.decode(encoded).map_err(ApiError::bad_request)?[..]).map(Some)
+            }
             (None, None, Some(file)) => {
                 let path = folder.join(file);
                 read_sample(File::open(&path).map_err(|error| ApiError::io("read", &path, error))?).map(Some)
             }
-            _ => Err(refuse("Give content as one of `text`, `base64` and `file`.")),
+            _ => Err(ApiError::bad_request("Give content as one of `text`, `base64` and `file`.")),
         }
     }
 }
 
-impl From<&Glimpse> for Specimen {
-    fn from(glimpse: &Glimpse) -> Self {
-        Self { settings: glimpse.settings.clone(), ..Self::of(&glimpse.bytes, glimpse.attributes.clone()) }
+impl From<&PreviewFlowFile> for SampleFlowFile {
+    fn from(shown: &PreviewFlowFile) -> Self {
+        Self { settings: shown.settings.clone(), ..Self::of(&shown.bytes, shown.attributes.clone()) }
     }
 }

@@ -8,7 +8,6 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use toml_edit::{ArrayOfTables, DocumentMut, Item};
 
-use super::refuse;
 use crate::{ApiError, Case, ErrorCode};
 
 const VERSION: u32 = 1;
@@ -36,10 +35,13 @@ impl TestsFile {
             Err(error) if error.kind() == io::ErrorKind::NotFound => format!("leat = {VERSION}"),
             text => text.map_err(|error| ApiError::io("read", path, error))?,
         };
-        let Written { leat, test } =
-            toml_edit::de::from_str(&text).map_err(|error| refuse(format!("{}: {error}", path.display())))?;
+        let Written { leat, test } = toml_edit::de::from_str(&text)
+            .map_err(|error| ApiError::bad_request(format!("{}: {error}", path.display())))?;
         if leat != VERSION {
-            return Err(refuse(format!("{} has format {leat}. This Leat reads format {VERSION}.", path.display())));
+            return Err(ApiError::bad_request(format!(
+                "{} has format {leat}. This Leat reads format {VERSION}.",
+                path.display()
+            )));
         }
         Ok(Self { text, cases: test })
     }
@@ -53,7 +55,7 @@ impl TestsFile {
 
     pub fn add(&self, case: Case) -> Result<String, ApiError> {
         if case.name.trim().is_empty() || self.cases.iter().any(|other| other.name == case.name) {
-            return Err(refuse("Give the test a name that no other has."));
+            return Err(ApiError::bad_request("Give the test a name that no other has."));
         }
         let added = toml_edit::ser::to_string_pretty(&Written { leat: VERSION, test: vec![case] });
         Ok(format!("{}\n\n{}", self.text.trim_end(), added.map_err(ApiError::failed)?))
@@ -88,14 +90,17 @@ impl TestsFile {
         match named[..] {
             [index] => Ok(index),
             [] => Err(ApiError::new(ErrorCode::NotFound, format!("There is no test `{name}`."))),
-            _ => Err(refuse(format!("Several tests are named `{name}`. Give each its own name in the tests file."))),
+            _ => Err(ApiError::bad_request(format!(
+                "Several tests are named `{name}`. Give each its own name in the tests file."
+            ))),
         }
     }
 
     fn edited(&self, edit: impl FnOnce(&mut ArrayOfTables)) -> Result<String, ApiError> {
         let mut document: DocumentMut = self.text.parse().map_err(ApiError::failed)?;
         let tests = std::mem::take(&mut document["test"]).into_array_of_tables();
-        let mut tests = tests.map_err(|_| refuse("Write each test of the tests file as a `[[test]]` table."))?;
+        let mut tests =
+            tests.map_err(|_| ApiError::bad_request("Write each test of the tests file as a `[[test]]` table."))?;
         edit(&mut tests);
         document["test"] = Item::ArrayOfTables(tests);
         Ok(document.to_string())

@@ -4,13 +4,16 @@
 //! Data is moved or dropped last, from queues that nothing feeds any more. If Leat ends just
 //! before that, the data is kept, and shows as strays.
 
-use leat_engine::{Orphans, Pause, Terms};
+use std::sync::Arc;
+
+use leat_engine::{Engine, Orphans, Pause, Terms};
 use leat_flow::{Direction, Step, Stopped};
 
-use super::consent::Clearing;
-use super::{QueueTask, Resolved, Session, SharedChange, State};
-use crate::error::blocking;
-use crate::{ApiError, Consent, ErrorCode, Health, QueueLoad};
+use super::cluster_link::{ClusterSlot, QueueTask, SharedChange, SharedFlow};
+use super::consent::{Clearing, ConsentCheck};
+use super::queues::Queues;
+use super::state::State;
+use crate::{ApiError, AuditLog, Consent, ErrorCode, FlowContext, QueueLoad, Reply, Resolved, blocking};
 
 pub(super) enum Origin {
     Edit {
@@ -38,20 +41,37 @@ impl Origin {
 
 const AUDITED_CHANGES: usize = 20;
 
-impl Session {
-    pub(super) async fn commit(
+pub(super) struct Committer {
+    context: FlowContext,
+    engine: Engine,
+    queues: Arc<Queues>,
+    cluster: ClusterSlot,
+    audit: AuditLog,
+}
+
+impl Committer {
+    pub fn new(context: FlowContext, engine: Engine, queues: Arc<Queues>, cluster: ClusterSlot) -> Self {
+        let audit = AuditLog::new(context.location.data.clone());
+        Self { context, engine, queues, cluster, audit }
+    }
+
+    pub fn consent(&self) -> ConsentCheck<'_> {
+        ConsentCheck::new(&self.engine, &self.queues)
+    }
+
+    pub async fn commit(
         &self,
         state: &mut State,
         next: Resolved,
         origin: Origin,
         consent: Option<&Consent>,
     ) -> Result<(), ApiError> {
-        let clearing = self.check_consent(&state.current, &next, consent).await?;
+        let clearing = self.consent().check(&state.current, &next, consent).await?;
         let running = self.engine.wanted_running();
         let restores = matches!(origin, Origin::History(_));
         let pause = match self.offer(&next, &clearing, restores).await {
             Err(error) if error.code == ErrorCode::WouldOrphan && consent.is_some() => {
-                return Err(self.ask(&state.current, &next, error.queues).await?);
+                return Err(self.consent().ask(&state.current, &next, error.queues).await?);
             }
             outcome => outcome?,
         };
@@ -61,13 +81,14 @@ impl Session {
         };
         let resumed = resumed.unwrap_or_default();
         let stopped = self.stopped_by(&state.current, &next, running);
-        if let Err(error) = self.make_lasting(&state.current, &next, &origin, &stopped, &resumed).await {
+        if let Err(error) = self.persist(state, &next, &origin, &stopped, &resumed).await {
             drop(pause);
             self.roll_back(state, next, &stopped).await;
             return Err(error);
         }
 
-        let (label, before) = (origin.label(), state.current.document.text().clone());
+        let label = origin.label();
+        let before = state.current.text().clone();
         self.audit_change(&label, &state.current, &next).await;
         state.advance(next);
         match origin {
@@ -79,15 +100,40 @@ impl Session {
         drop(pause);
         self.engine.start(&resumed);
         cleared.map_err(|error| {
-            self.publish(state);
             let message = "The change is made, but the data of the queues that it removed is still there. \
                            Move or drop it in the Queue panel.";
             ApiError::failed(format!("{message} {error}"))
         })
     }
 
+    /// Puts in force what the cluster has already taken. A file that cannot be saved does not hold that up.
+    pub async fn adopt(&self, state: &mut State, shared: &SharedFlow) -> Reply<()> {
+        let before = state.current.text().clone();
+        let next = self.context.resolve_text(&state.current, shared.text.as_bytes().into()).await?;
+        let running = self.engine.wanted_running();
+        self.engine.apply_on(next.plan.clone(), Terms { orphans: Orphans::Keep, restores: shared.restores }).await?;
+        let stopped = self.stopped_by(&state.current, &next, running);
+        state.advance(next);
+        state.history.record(Step { label: "Edit on another node".into(), text: before.clone(), stopped }, None);
+        state.outdated_file.get_or_insert(before);
+        state.file_error = self.save_current(state).await.err();
+        if let Some(error) = &state.file_error {
+            tracing::warn!("The cluster's flow is in force here, but this node's copy is out of date. {error}");
+        }
+        Ok(())
+    }
+
+    /// Writes the flow that is in force over whatever the file holds.
+    pub async fn save_current(&self, state: &mut State) -> Reply<()> {
+        let location = self.context.location.clone();
+        let text = state.current.text().clone();
+        blocking(move || location.save(&text)).await?;
+        state.outdated_file = None;
+        Ok(())
+    }
+
     /// `running` is from before the change. What someone has stopped by hand since is left out.
-    pub(super) fn stopped_by(&self, from: &Resolved, to: &Resolved, mut running: Vec<String>) -> Stopped {
+    fn stopped_by(&self, from: &Resolved, to: &Resolved, mut running: Vec<String>) -> Stopped {
         running.retain(|id| from.plan.processors.get(id) != to.plan.processors.get(id));
         Stopped::between(running, &self.engine.wanted_running())
     }
@@ -95,28 +141,26 @@ impl Session {
     /// Puts the plan in force on this node, unless data here or on another is in the way.
     async fn offer(&self, to: &Resolved, clearing: &Clearing, restores: bool) -> Result<Pause, ApiError> {
         self.spare_data_elsewhere(clearing).await?;
-        let known = clearing.selection.as_ref().map(|name| self.selections.named(name)).transpose()?;
-        let orphans = Orphans::RefuseBeyond { queues: clearing.guarded.clone(), known: known.unwrap_or_default() };
+        let known = self.queues.selection(clearing.selection.as_deref())?;
+        let orphans = Orphans::RefuseBeyond { queues: clearing.guarded.clone(), known };
         Ok(self.engine.apply_on(to.plan.clone(), Terms { orphans, restores }).await?)
     }
 
     async fn spare_data_elsewhere(&self, clearing: &Clearing) -> Result<(), ApiError> {
-        let Some(peers) = self.peers() else { return Ok(()) };
+        let Some(cluster) = self.cluster.get() else { return Ok(()) };
         if clearing.guarded.is_empty() && !clearing.is_answered {
             return Ok(());
         }
-        peers.refresh().await;
-        let absent = peers.nodes().into_iter().find(|node| node.health != Health::Healthy);
-        if let Some(node) = absent.filter(|_| clearing.is_answered) {
+        cluster.refresh().await;
+        if let Some(node) = cluster.unhealthy_node().filter(|_| clearing.is_answered) {
             let message = format!(
-                "The node `{}` is out of reach, so its share of the data cannot be moved or dropped. \
-                 Wait for it, or remove it from the cluster.",
-                node.name
+                "The node `{node}` is out of reach, so its share of the data cannot be moved or dropped. \
+                 Wait for it, or remove it from the cluster."
             );
             return Err(ApiError::new(ErrorCode::Unreachable, message));
         }
         let check = QueueTask::Check { queues: clearing.guarded.clone(), selection: clearing.selection.clone() };
-        let orphans = self.on_all_nodes(check).await?;
+        let orphans = self.queues.on_all_nodes(check).await?;
         if orphans.is_empty() {
             return Ok(());
         }
@@ -124,40 +168,41 @@ impl Session {
         Err(leat_engine::EngineError::WouldOrphan(orphans).into())
     }
 
-    /// Saves the text, and then has the cluster take it. If either fails, the file is as it was.
-    async fn make_lasting(
+    /// Saves the text, and then has the cluster take it. If either fails, the file is put back.
+    async fn persist(
         &self,
-        from: &Resolved,
+        state: &mut State,
         to: &Resolved,
         origin: &Origin,
         stopped: &Stopped,
         resumed: &[String],
     ) -> Result<(), ApiError> {
+        let from = &state.current;
         let saves = !matches!(origin, Origin::File);
         if saves {
             self.save_over(from, to).await?;
         }
-        let Some(peers) = self.peers() else { return Ok(()) };
+        let Some(cluster) = self.cluster.get() else { return Ok(()) };
         let change = SharedChange {
             text: Some((from.document.text().clone(), to.document.text().clone())),
             restores: matches!(origin, Origin::History(_)),
             start: resumed.into(),
             stop: stopped.processors.clone(),
         };
-        let shared = peers.share(change).await;
-        if shared.is_err() && saves {
-            self.save_over(to, from).await?;
+        let shared = cluster.share(change).await;
+        if shared.is_err() && saves && self.save_over(to, from).await.is_err() {
+            state.outdated_file = Some(to.text().clone());
         }
         shared
     }
 
     /// The engine may have taken a while, in which a text editor may have saved.
     async fn save_over(&self, old: &Resolved, new: &Resolved) -> Result<(), ApiError> {
-        let location = self.location().clone();
+        let location = self.context.location.clone();
         let (old, new) = (old.document.clone(), new.document.clone());
         blocking(move || {
             if location.read_bytes()? != old.text().as_bytes() {
-                return Err(super::stale());
+                return Err(ApiError::stale());
             }
             location.save(new.text())
         })
@@ -173,7 +218,6 @@ impl Session {
                 state.current.plan = failed.plan;
             }
         }
-        self.publish(state);
     }
 
     async fn clear(&self, Clearing { moved, dropped, selection, .. }: Clearing) -> Result<(), ApiError> {
@@ -182,8 +226,8 @@ impl Session {
             (!dropped.is_empty()).then_some(("Drop", QueueTask::Drop { queues: dropped, selection })),
         ];
         for (action, task) in tasks.into_iter().flatten() {
-            for QueueLoad { queue, load } in self.on_all_nodes(task).await? {
-                self.audit(action, &format!("{} from {queue}", load.flowfiles)).await;
+            for QueueLoad { queue, load } in self.queues.on_all_nodes(task).await? {
+                self.audit.record(action, &format!("{} from {queue}", load.flowfiles)).await;
             }
         }
         Ok(())
@@ -194,7 +238,7 @@ impl Session {
         let changes = leat_flow::diff(from.document.flow(), to.document.flow());
         if !changes.is_empty() {
             let places: Vec<_> = changes.iter().take(AUDITED_CHANGES).map(|change| change.path.join(".")).collect();
-            self.audit(action, &places.join(", ")).await;
+            self.audit.record(action, &places.join(", ")).await;
         }
     }
 }

@@ -2,10 +2,11 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+use leat_engine::Engine;
 use leat_flow::{FreshStart, QueueRef};
 
-use super::{Resolved, Session};
-use crate::{ApiError, Consent, Destination, Disposal, ErrorCode, Question, QueueLoad, Selected};
+use super::queues::Queues;
+use crate::{ApiError, Consent, Destination, Disposal, ErrorCode, Question, QueueLoad, Resolved, Selected};
 
 /// What becomes of the data in the queues that a change removes.
 #[derive(Default)]
@@ -53,14 +54,18 @@ impl Clearing {
     }
 }
 
-impl Session {
+pub(super) struct ConsentCheck<'a> {
+    engine: &'a Engine,
+    queues: &'a Queues,
+}
+
+impl<'a> ConsentCheck<'a> {
+    pub fn new(engine: &'a Engine, queues: &'a Queues) -> Self {
+        Self { engine, queues }
+    }
+
     /// Refuses with a question unless all but the orphans is agreed to. Whether there are any, only the engine can say.
-    pub(super) async fn check_consent(
-        &self,
-        from: &Resolved,
-        to: &Resolved,
-        consent: Option<&Consent>,
-    ) -> Result<Clearing, ApiError> {
+    pub async fn check(&self, from: &Resolved, to: &Resolved, consent: Option<&Consent>) -> Result<Clearing, ApiError> {
         let mut clearing = Clearing::unanswered(from, to);
         let question = self.question_of_settings(from, to, consent.is_some()).await;
         let unasked = Question::default();
@@ -81,14 +86,9 @@ impl Session {
     }
 
     /// The refusal with the whole question. `found` is the data that was in the way a moment ago.
-    pub(super) async fn ask(
-        &self,
-        from: &Resolved,
-        to: &Resolved,
-        found: Vec<QueueLoad>,
-    ) -> Result<ApiError, ApiError> {
+    pub async fn ask(&self, from: &Resolved, to: &Resolved, found: Vec<QueueLoad>) -> Result<ApiError, ApiError> {
         let mut question = self.question_of_settings(from, to, true).await;
-        let mut orphans = self.select_in(Clearing::unanswered(from, to).guarded).await?;
+        let mut orphans = self.queues.select(Clearing::unanswered(from, to).guarded).await?;
         // It has moved on, but a queue that is in use will have more by the time of the answer.
         if orphans.queues.is_empty() {
             orphans.queues = found;

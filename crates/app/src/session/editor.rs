@@ -1,88 +1,147 @@
-//! Changes that come from the host: edits, undo, the parameter set and secrets.
+//! Every change to the open flow, one at a time: from the host, from the file, and from the cluster.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
+use leat_engine::Engine;
 use leat_flow::{Bindings, Direction, Document, Edit, secret_variable};
-use tokio::sync::MutexGuard;
+use tokio::sync::{Mutex, MutexGuard, watch};
 
-use super::change::Origin;
-use super::{Session, State, connectors, no_such};
-use crate::error::blocking;
+use super::change::{Committer, Origin};
+use super::cluster_link::ClusterSlot;
+use super::connector_secrets::keeping_secrets;
+use super::queues::Queues;
+use super::state::State;
 use crate::secrets::{self, Secrets};
 use crate::{
-    ApiError, Consent, EditReply, EditRequest, ErrorCode, FlowView, ParameterSetRequest, Previewer, RevisionRequest,
-    SecretRequest, TrialRequest,
+    ApiError, Comparison, Consent, EditReply, EditRequest, ErrorCode, FlowContext, FlowView, ParameterSetRequest,
+    ReplaceRequest, Reply, Resolved, RevisionRequest, SecretRequest, blocking,
 };
 
-type Shown = Result<Arc<FlowView>, ApiError>;
+type ViewReply = Reply<Arc<FlowView>>;
 
-impl Session {
-    pub(crate) async fn edit(&self, request: EditRequest) -> Result<EditReply, ApiError> {
+pub struct Editor {
+    context: FlowContext,
+    engine: Engine,
+    cluster: ClusterSlot,
+    committer: Committer,
+    /// Held for the whole of a change.
+    state: Mutex<State>,
+    view: watch::Sender<Arc<FlowView>>,
+}
+
+impl Editor {
+    pub(super) fn new(
+        context: FlowContext,
+        current: Resolved,
+        engine: Engine,
+        queues: Arc<Queues>,
+        cluster: ClusterSlot,
+    ) -> Self {
+        let state = State::new(current);
+        let view = watch::Sender::new(state.view(&context, &engine));
+        let committer = Committer::new(context.clone(), engine.clone(), queues, cluster.clone());
+        Self { context, engine, cluster, committer, state: state.into(), view }
+    }
+
+    pub(super) fn view(&self) -> Arc<FlowView> {
+        self.view.borrow().clone()
+    }
+
+    pub(super) fn views(&self) -> watch::Receiver<Arc<FlowView>> {
+        self.view.subscribe()
+    }
+
+    pub(crate) async fn current(&self) -> Resolved {
+        self.state.lock().await.current.clone()
+    }
+
+    pub async fn text(&self) -> Arc<str> {
+        self.state.lock().await.current.text().clone()
+    }
+
+    pub(crate) async fn text_at(&self, revision: u64) -> Reply<Arc<str>> {
+        Ok(self.state_at(revision).await?.current.text().clone())
+    }
+
+    /// Waits for a change that is under way. No other is made for as long as the result is held.
+    pub(super) async fn freeze(&self) -> MutexGuard<'_, State> {
+        self.state.lock().await
+    }
+
+    pub(crate) async fn edit(&self, request: EditRequest) -> Reply<EditReply> {
         let EditRequest { revision, edits, label, coalesce, consent } = request;
         let mut state = self.state_at(revision).await?;
         let label = label.or_else(|| edits.first().map(Edit::label)).unwrap_or_default();
-        let (before, secrets) = (state.current.document.clone(), state.current.secrets.clone());
-        let (next, created) = self
-            .resolve_like(&state.current, move |surroundings| {
-                let (document, created) = before.edit(&edits, surroundings.registry.catalog())?;
-                Ok((connectors::keeping_secrets(before.flow(), document, &secrets, surroundings)?.into(), created))
-            })
-            .await?;
-        if next.document.text() != state.current.document.text() {
-            self.commit(&mut state, next, Origin::Edit { label, coalesce }, consent.as_ref()).await?;
-        }
-        Ok(EditReply { view: self.publish(&state), created })
+        let before = state.current.document.clone();
+        let secrets = state.current.secrets.clone();
+        let make = move |context: &FlowContext| {
+            let (document, created) = before.edit(&edits, context.catalog())?;
+            Ok((keeping_secrets(before.flow(), document, &secrets, context)?.into(), created))
+        };
+        let (next, created) = self.context.resolve_like(&state.current, make).await?;
+        let view = self.commit_if_changed(&mut state, next, Origin::Edit { label, coalesce }, consent.as_ref()).await?;
+        Ok(EditReply { view, created })
     }
 
-    pub(crate) async fn step(&self, direction: Direction, request: RevisionRequest) -> Shown {
+    /// One undo step, to the document that `make` gives for the flow in force. `make` may block.
+    pub(crate) async fn edit_with(
+        &self,
+        label: &str,
+        make: impl FnOnce(&FlowContext, &Resolved) -> Reply<Document> + Send + 'static,
+    ) -> ViewReply {
+        let mut state = self.state_at(self.view().revision).await?;
+        let current = state.current.clone();
+        let make = move |context: &FlowContext| Ok((make(context, &current)?.into(), ()));
+        let (next, ()) = self.context.resolve_like(&state.current, make).await?;
+        self.commit_if_changed(&mut state, next, Origin::edit(label), None).await
+    }
+
+    pub(crate) async fn step(&self, direction: Direction, request: RevisionRequest) -> ViewReply {
         let mut state = self.state_at(request.revision).await?;
         let Some(step) = state.history.next(direction).cloned() else { return Ok(self.view()) };
-        let parse = move |_: &_| Ok((Document::parse(&step.text)?.into(), ()));
-        let (next, ()) = self.resolve_like(&state.current, parse).await?;
-        self.commit(&mut state, next, Origin::History(direction), request.consent.as_ref()).await?;
-        Ok(self.publish(&state))
+        let next = self.context.resolve_text(&state.current, step.text.as_bytes().into()).await?;
+        self.commit(&mut state, next, Origin::History(direction), request.consent.as_ref()).await
     }
 
-    pub(crate) async fn copy(&self, nodes: Vec<String>) -> Result<String, ApiError> {
-        let document = self.state.lock().await.current.document.clone();
-        let registry = self.surroundings.registry.clone();
-        blocking(move || Ok(document.copy(&nodes, registry.catalog())?)).await
+    pub(crate) async fn replace(&self, request: ReplaceRequest) -> ViewReply {
+        let mut state = self.state_at(request.revision).await?;
+        let next = self.context.resolve_text(&state.current, request.text.into()).await?;
+        self.commit_if_changed(&mut state, next, Origin::edit("Deploy"), request.consent.as_ref()).await
     }
 
-    /// The state, if a change made on this revision would overwrite nothing.
-    pub(super) async fn state_at(&self, revision: u64) -> Result<MutexGuard<'_, State>, ApiError> {
-        let mut state = self.state.lock().await;
-        // The notification of an outside edit may be on its way, or on a share never come.
-        self.take_up_file(&mut state).await;
-        if let Some(error) = &state.file_error {
-            let message = format!(
-                "The flow file was changed outside Leat, and that change is not in force. \
-                 Mend or restore the file before you edit here. {}",
-                error.message
-            );
-            return Err(ApiError { code: ErrorCode::FileConflict, message, ..error.clone() });
-        }
-        if revision != state.revision {
-            return Err(super::stale());
-        }
-        Ok(state)
+    pub(crate) async fn compare(&self, text: String) -> Reply<Comparison> {
+        let state = self.state.lock().await;
+        let current = state.current.clone();
+        let revision = state.revision();
+        drop(state);
+        let next = self.context.resolve_text(&current, text.into()).await?;
+        let context = self.context.clone();
+        blocking(move || {
+            let problems = context.problems(&next).iter().map(ToString::to_string).collect();
+            let changes = leat_flow::diff(current.document.flow(), next.document.flow());
+            Ok(Comparison { revision, changes, problems })
+        })
+        .await
     }
 
-    pub(crate) async fn choose_parameter_set(&self, request: ParameterSetRequest) -> Shown {
+    /// Refuses with a question if going to `next` would do more than was agreed.
+    pub(crate) async fn check_consent(&self, from: &Resolved, next: &Resolved, consent: Option<&Consent>) -> Reply<()> {
+        self.committer.consent().check(from, next, consent).await.map(drop)
+    }
+
+    pub(crate) async fn choose_parameter_set(&self, request: ParameterSetRequest) -> ViewReply {
         let ParameterSetRequest { name: set, consent } = request;
-        if self.peers().is_some() {
-            return Err(ApiError::new(ErrorCode::Unsupported, "In a cluster, start each node with `--set NAME`."));
-        }
         let known = &self.view().flow.parameter_sets;
         if let Some(set) = set.as_ref().filter(|set| !known.contains_key(*set)) {
-            return Err(no_such("parameter set", set));
+            return Err(ApiError::no_such("parameter set", set));
         }
         self.rebind(consent.as_ref(), |bindings, _| bindings.set = set).await
     }
 
-    pub(crate) async fn store_secret(&self, SecretRequest { name, value }: SecretRequest) -> Shown {
-        let keychain = self.surroundings.keychain.clone();
-        let account = secrets::account(&self.location().file, &self.view().flow.secret_entry(&name));
+    pub(crate) async fn store_secret(&self, SecretRequest { name, value }: SecretRequest) -> ViewReply {
+        let keychain = self.context.keychain.clone();
+        let account = secrets::account(&self.context.location.file, &self.view().flow.secret_entry(&name));
         let variable = secret_variable(&name);
         blocking(move || {
             let stored = keychain.check().and_then(|()| keychain.set(&account, value.as_deref()));
@@ -93,34 +152,160 @@ impl Session {
     }
 
     /// Resolves the same text again, with other values.
-    async fn rebind(&self, consent: Option<&Consent>, change: impl FnOnce(&mut Bindings, &mut Secrets)) -> Shown {
+    async fn rebind(&self, consent: Option<&Consent>, change: impl FnOnce(&mut Bindings, &mut Secrets)) -> ViewReply {
         let mut state = self.state.lock().await;
         let mut like = state.current.clone();
         change(&mut like.bindings, &mut like.secrets);
         let document = like.document.clone();
-        let (next, ()) = self.resolve_like(&like, move |_| Ok((document, ()))).await?;
+        let (next, ()) = self.context.resolve_like(&like, move |_| Ok((document, ()))).await?;
         self.check_consent(&state.current, &next, consent).await?;
         self.engine.apply(next.plan.clone()).await?;
         state.current = next;
         Ok(self.publish(&state))
     }
 
-    /// For the flow as it would be with the setting that is being typed.
-    pub(crate) async fn previewer(&self, typed: Option<TrialRequest>) -> Result<Previewer, ApiError> {
-        let mut resolved = self.state.lock().await.current.clone();
-        if let Some(TrialRequest { path, value }) = typed {
-            let (document, change) = (resolved.document.clone(), Edit::Set { path, value: value.into() });
-            let edit = move |around: &super::Surroundings| {
-                Ok((document.edit(&[change], around.registry.catalog())?.0.into(), ()))
-            };
-            resolved = self.resolve_like(&resolved, edit).await?.0;
+    /// Takes up the cluster's flow, and runs what the cluster runs.
+    pub async fn catch_up(&self) -> Reply<()> {
+        let mut state = self.state.lock().await;
+        // Only now, since an edit of this node's own may have come first.
+        let Some(shared) = self.cluster.get().and_then(|cluster| cluster.shared_flow()) else {
+            return Ok(());
+        };
+        if shared.text != *state.current.text() {
+            self.committer.adopt(&mut state, &shared).await?;
+            self.publish(&state);
         }
-        Ok(self.surroundings.previewer(resolved))
+        let mut unwanted = self.engine.wanted_running();
+        unwanted.retain(|id| !shared.running.contains(id));
+        self.engine.stop(&unwanted);
+        self.engine.start(&shared.running.iter().cloned().collect::<Vec<_>>());
+        Ok(())
     }
 
-    /// For results that are shown: the document, and its bindings with dots for the secrets.
-    pub(crate) async fn without_secrets(&self) -> (Arc<Document>, Bindings) {
-        let current = &self.state.lock().await.current;
-        (current.document.clone(), current.masked_bindings())
+    /// For when data was moved or processors were stopped, either of which can clear the way.
+    pub async fn retry_outside_edit(&self) {
+        let view = self.view();
+        if view.file_error.is_some() || !view.strays.is_empty() {
+            let mut state = self.state.lock().await;
+            self.take_up_file(&mut state).await;
+            self.publish(&state);
+        }
+    }
+
+    pub(super) async fn check_file(&self) {
+        self.take_up_file(&mut *self.state.lock().await).await;
+    }
+
+    /// For an outside edit that is held back until someone agrees to what it does.
+    pub(crate) async fn accept_file(&self, consent: Consent) -> Result<Arc<FlowView>, ApiError> {
+        let mut state = self.state.lock().await;
+        let outcome = self.try_taking_up(&mut state, Some(&consent)).await;
+        self.take_up_file(&mut state).await;
+        outcome.map(|()| self.publish(&state))
+    }
+
+    /// Writes the running flow over an outside edit that is not in force, which is kept beside it.
+    pub(crate) async fn restore_file(&self) -> Result<Arc<FlowView>, ApiError> {
+        let mut state = self.state.lock().await;
+        self.take_up_file(&mut state).await;
+        if state.file_error.is_some() {
+            let location = self.context.location.clone();
+            blocking(move || location.set_aside()).await?;
+            self.committer.save_current(&mut state).await?;
+            state.file_error = None;
+        }
+        Ok(self.publish(&state))
+    }
+
+    /// The state, if a change made on this revision would overwrite nothing.
+    async fn state_at(&self, revision: u64) -> Result<MutexGuard<'_, State>, ApiError> {
+        let mut state = self.state.lock().await;
+        // The notification of an outside edit may be on its way, or on a share never come.
+        self.take_up_file(&mut state).await;
+        if let Some(error) = &state.file_error {
+            if state.outdated_file.is_some() {
+                return Err(error.clone());
+            }
+            let message = format!(
+                "The flow file was changed outside Leat, and that change is not in force. \
+                 Mend or restore the file before you edit here. {}",
+                error.message
+            );
+            return Err(ApiError { code: ErrorCode::FileConflict, message, ..error.clone() });
+        }
+        if revision != state.revision() {
+            return Err(ApiError::stale());
+        }
+        Ok(state)
+    }
+
+    /// Brings the running flow to what the file says, or notes why it stays as it is.
+    async fn take_up_file(&self, state: &mut State) {
+        let revision = state.revision();
+        let error = self.try_taking_up(state, None).await.err();
+        if error != state.file_error || revision != state.revision() {
+            state.file_error = error;
+            self.publish(state);
+        }
+    }
+
+    async fn try_taking_up(&self, state: &mut State, consent: Option<&Consent>) -> Reply<()> {
+        let location = self.context.location.clone();
+        let bytes = blocking(move || location.read_bytes()).await?;
+        if state.outdated_file.as_ref().is_some_and(|text| text.as_bytes() == bytes) {
+            return self.committer.save_current(state).await;
+        }
+        state.outdated_file = None;
+        if bytes == state.current.text().as_bytes() {
+            return Ok(());
+        }
+        let next = self.context.resolve_text(&state.current, bytes).await?;
+        self.spare_running_processors(&next)?;
+        self.committer.commit(state, next, Origin::File, consent).await
+    }
+
+    /// A slip in a text editor must not stop what is running. While nothing runs, or where it
+    /// concerns a stopped processor, it is taken up and shows as a problem.
+    fn spare_running_processors(&self, next: &Resolved) -> Result<(), ApiError> {
+        let running: HashSet<String> = self.engine.wanted_running().into_iter().collect();
+        if running.is_empty() {
+            return Ok(());
+        }
+        let view = self.view();
+        let known: HashSet<_> = view.problems.iter().map(|p| (&p.path, &p.message)).collect();
+        let harmful = self.context.problems(next).into_iter().find(|problem| {
+            let is_idle =
+                matches!(&problem.path[..], [table, id, ..] if table == "processors" && !running.contains(id));
+            !is_idle && !known.contains(&(&problem.path, &problem.message))
+        });
+        harmful.map_or(Ok(()), |problem| {
+            Err(ApiError { line: problem.line, ..ApiError::new(ErrorCode::BadFlow, problem) })
+        })
+    }
+
+    async fn commit_if_changed(
+        &self,
+        state: &mut State,
+        next: Resolved,
+        origin: Origin,
+        consent: Option<&Consent>,
+    ) -> ViewReply {
+        if next.text() == state.current.text() {
+            return Ok(self.publish(state));
+        }
+        self.commit(state, next, origin, consent).await
+    }
+
+    /// A change that fails may have been rolled back or left strays, so the view is renewed either way.
+    async fn commit(&self, state: &mut State, next: Resolved, origin: Origin, consent: Option<&Consent>) -> ViewReply {
+        let outcome = self.committer.commit(state, next, origin, consent).await;
+        let view = self.publish(state);
+        outcome.map(|()| view)
+    }
+
+    fn publish(&self, state: &State) -> Arc<FlowView> {
+        let view = state.view(&self.context, &self.engine);
+        self.view.send_if_modified(|shown| std::mem::replace(shown, view.clone()) != view);
+        view
     }
 }

@@ -5,18 +5,17 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use leat_engine::{Engine, Selection, Which};
-use leat_flow::{Load, QueueRef};
-use serde::{Deserialize, Serialize};
+use leat_flow::{Flow, Load, QueueRef};
 
-use super::Session;
-use crate::{ApiError, ErrorCode, QueueLoad, SelectRequest, Selected};
+use super::cluster_link::{ClusterSlot, QueueTask};
+use crate::{ApiError, ErrorCode, QueueLoad, Reply, Selected, blocking};
 
 /// Beyond either, the oldest selections are forgotten.
 const MAX_SELECTIONS: usize = 256;
 const MAX_SELECTED: usize = 8_000_000;
 
 #[derive(Default)]
-pub(super) struct Selections(parking_lot::Mutex<VecDeque<(String, Arc<Selection>)>>);
+struct Selections(parking_lot::Mutex<VecDeque<(String, Arc<Selection>)>>);
 
 impl Selections {
     fn keep(&self, name: String, selection: Selection) {
@@ -28,35 +27,30 @@ impl Selections {
         kept.push_back((name, selection.into()));
     }
 
-    pub fn named(&self, name: &str) -> Result<Arc<Selection>, ApiError> {
+    fn named(&self, name: &str) -> Result<Arc<Selection>, ApiError> {
         let found = self.0.lock().iter().find(|(own, _)| own == name).map(|(_, selection)| selection.clone());
         let message = "The FlowFiles that were counted are no longer known. Look at the queue again, and repeat this.";
         found.ok_or_else(|| ApiError::new(ErrorCode::Stale, message))
     }
 }
 
-/// Each gives the loads of the FlowFiles that it concerned.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum QueueTask {
-    /// Notes what the queues hold.
-    Select { queues: Vec<QueueRef>, name: String },
-    /// Finds what they hold beyond a selection.
-    Check { queues: Vec<QueueRef>, selection: Option<String> },
-    /// Gives counts, and no sizes.
-    Drop { queues: Vec<QueueRef>, selection: Option<String> },
-    /// Each queue to its connection. Gives counts, and no sizes.
-    Move { routes: Vec<(QueueRef, String)> },
+pub struct Queues {
+    engine: Engine,
+    cluster: ClusterSlot,
+    selections: Selections,
 }
 
-impl Session {
-    pub(crate) async fn select(&self, request: SelectRequest) -> Result<Selected, ApiError> {
-        match request {
-            SelectRequest::Queue(queue) => self.select_in(vec![queue]).await,
-            SelectRequest::Group(group) => self.select_in(self.queues_in(&group)?).await,
-        }
+impl Queues {
+    pub(super) fn new(engine: Engine, cluster: ClusterSlot) -> Self {
+        Self { engine, cluster, selections: Selections::default() }
     }
 
-    pub(super) async fn select_in(&self, queues: Vec<QueueRef>) -> Result<Selected, ApiError> {
+    /// An empty one for `None`.
+    pub(super) fn selection(&self, name: Option<&str>) -> Reply<Arc<Selection>> {
+        name.map_or_else(|| Ok(Arc::default()), |name| self.selections.named(name))
+    }
+
+    pub(crate) async fn select(&self, queues: Vec<QueueRef>) -> Result<Selected, ApiError> {
         // Random, since all nodes of a cluster go by it.
         let name = format!("{:016x}", RandomState::new().hash_one(&queues));
         let queues = self.on_all_nodes(QueueTask::Select { queues, name: name.clone() }).await?;
@@ -72,18 +66,10 @@ impl Session {
         }
     }
 
-    /// Those that hold data for the processors of a group.
-    pub(super) fn queues_in(&self, group: &str) -> Result<Vec<QueueRef>, ApiError> {
-        let (inside, view) = (self.processors_in(group)?, self.view());
-        let inputs = view.flow.connections.iter().filter(|(_, wire)| inside.contains(&wire.to));
-        let own = inside.iter().flat_map(|id| [QueueRef::Parked(id.clone()), QueueRef::Held(id.clone())]);
-        Ok(inputs.map(|(id, _)| QueueRef::Connection(id.clone())).chain(own).collect())
-    }
-
     pub(super) async fn on_all_nodes(&self, task: QueueTask) -> Result<Vec<QueueLoad>, ApiError> {
         let mut parts = self.perform(task.clone()).await?;
-        if let Some(peers) = self.peers() {
-            parts.extend(peers.have_others_perform(&task).await?);
+        if let Some(cluster) = self.cluster.get() {
+            parts.extend(cluster.perform_on_others(&task).await?);
         }
         let mut sums = BTreeMap::<_, Load>::new();
         for QueueLoad { queue, load } in parts {
@@ -96,14 +82,16 @@ impl Session {
     pub async fn perform(&self, task: QueueTask) -> Result<Vec<QueueLoad>, ApiError> {
         let loads = match task {
             QueueTask::Select { queues, name } => {
-                let selection = self.with_engine(move |engine| Ok(engine.select(&queues)?)).await?;
+                let engine = self.engine.clone();
+                let selection = blocking(move || Ok(engine.select(&queues)?)).await?;
                 let loads = selection.loads.clone();
                 self.selections.keep(name, selection);
                 loads
             }
             QueueTask::Check { queues, selection } => {
-                let known = selection.map(|name| self.selections.named(&name)).transpose()?.unwrap_or_default();
-                self.with_engine(move |engine| Ok(engine.select_beyond(&queues, &known)?.loads)).await?
+                let known = self.selection(selection.as_deref())?;
+                let engine = self.engine.clone();
+                blocking(move || Ok(engine.select_beyond(&queues, &known)?.loads)).await?
             }
             QueueTask::Drop { queues, selection } => {
                 let which = self.which(None, selection)?;
@@ -124,14 +112,28 @@ impl Session {
         queues: Vec<QueueRef>,
         take: impl Fn(&Engine, &QueueRef) -> Result<u64, leat_engine::EngineError> + Send + 'static,
     ) -> Result<Vec<(QueueRef, Load)>, ApiError> {
-        self.with_engine(move |engine| {
+        let engine = self.engine.clone();
+        blocking(move || {
             let mut taken = Vec::new();
             for queue in engine.holding_data(&queues) {
-                let flowfiles = take(engine, &queue)?;
+                let flowfiles = take(&engine, &queue)?;
                 taken.push((queue, Load { flowfiles, bytes: 0 }));
             }
             Ok(taken)
         })
         .await
     }
+}
+
+pub(crate) fn processors_in(flow: &Flow, group: &str) -> Reply<Vec<String>> {
+    flow.groups.get(group).ok_or_else(|| ApiError::no_such("group", group))?;
+    Ok(flow.with_contents(&[group.into()]).into_iter().filter(|id| flow.processors.contains_key(id)).collect())
+}
+
+/// Those that hold data for the processors of a group.
+pub(crate) fn queues_in(flow: &Flow, group: &str) -> Reply<Vec<QueueRef>> {
+    let inside = processors_in(flow, group)?;
+    let inputs = flow.connections.iter().filter(|(_, wire)| inside.contains(&wire.to));
+    let own = inside.iter().flat_map(|id| [QueueRef::Parked(id.clone()), QueueRef::Held(id.clone())]);
+    Ok(inputs.map(|(id, _)| QueueRef::Connection(id.clone())).chain(own).collect())
 }

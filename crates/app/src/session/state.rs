@@ -1,23 +1,42 @@
-//! What a host is shown of the open flow.
+//! The flow that is in force, with its history, and what a host is shown of it.
 
-use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use leat_engine::Engine;
-use leat_flow::{Direction, Problem, QueueRef};
+use leat_flow::{Direction, Problem, QueueRef, UndoHistory};
 
-use super::{Resolved, State, Surroundings};
-use crate::{FlowView, QueueLoad};
+use crate::{ApiError, FlowContext, FlowView, QueueLoad, Resolved, now_ms};
 
-impl Resolved {
-    pub(super) fn located(&self, problems: Vec<Problem>) -> Vec<Problem> {
-        let mut problems: Vec<_> = problems.into_iter().map(|p| self.document.located(p)).collect();
-        problems.sort_by_key(|problem| problem.line);
-        problems
-    }
+/// Shared by all sessions, so that a request meant for one flow is stale for the next. It begins
+/// with the time, so that the same holds for a page that outlives its server.
+static REVISIONS: LazyLock<AtomicU64> = LazyLock::new(|| (now_ms() as u64 * 1000).into());
+
+pub(super) struct State {
+    pub current: Resolved,
+    pub history: UndoHistory,
+    pub file_error: Option<ApiError>,
+    /// What the file still holds after a save that failed. It must not be taken for an outside edit.
+    pub outdated_file: Option<Arc<str>>,
+    revision: u64,
 }
 
 impl State {
-    pub(super) fn view(&self, surroundings: &Surroundings, engine: &Engine) -> Arc<FlowView> {
+    pub fn new(current: Resolved) -> Self {
+        let revision = REVISIONS.fetch_add(1, Ordering::Relaxed);
+        Self { current, history: UndoHistory::default(), file_error: None, outdated_file: None, revision }
+    }
+
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    pub fn advance(&mut self, next: Resolved) {
+        self.current = next;
+        self.revision = REVISIONS.fetch_add(1, Ordering::Relaxed);
+    }
+
+    pub fn view(&self, context: &FlowContext, engine: &Engine) -> Arc<FlowView> {
         let Resolved { document, bindings, secrets, .. } = &self.current;
         let flow = document.flow();
         let checked = engine.checked();
@@ -28,15 +47,15 @@ impl State {
         let value = |name: &String| Some((name.clone(), flow.parameter_value(name, bindings)?.clone()));
         Arc::new(FlowView {
             revision: self.revision,
-            path: surroundings.location.file.display().to_string(),
+            path: context.location.file.display().to_string(),
             flow: flow.clone(),
             problems,
             relationships: checked.relationships,
-            service_users: flow.service_users(surroundings.registry.catalog()),
+            service_users: flow.service_users(context.registry.catalog()),
             parameter_set: bindings.set.clone().filter(|set| flow.parameter_sets.contains_key(set)),
             parameter_values: flow.parameters.keys().filter_map(value).collect(),
             secrets: secrets.views(),
-            fingerprints: super::fingerprints::of(&self.current.plan, surroundings.registry.catalog()),
+            fingerprints: super::fingerprints::of(&self.current.plan, context.registry.catalog()),
             undo: label(Direction::Undo),
             redo: label(Direction::Redo),
             file_error: self.file_error.clone(),

@@ -7,7 +7,7 @@ use ts_rs::TS;
 
 use crate::Consent;
 
-#[derive(Debug, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct ConnectorFile {
     pub name: String,
     pub description: String,
@@ -16,7 +16,7 @@ pub struct ConnectorFile {
 }
 
 /// Holds secrets, so it is never printed.
-#[derive(Deserialize, TS, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize, TS, JsonSchema)]
 pub struct ConnectorRequest {
     pub group: String,
     /// By parameter, laid over the working copy. Secrets reach the keychain only when they are applied.
@@ -30,7 +30,7 @@ pub struct ConnectorRequest {
     pub consent: Option<Consent>,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct PurgeRequest {
     pub group: String,
@@ -38,7 +38,7 @@ pub struct PurgeRequest {
     pub selection: Option<String>,
 }
 
-#[derive(Debug, Default, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS, JsonSchema)]
 pub struct StepVerdict {
     pub ok: bool,
     pub message: String,

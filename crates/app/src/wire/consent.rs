@@ -1,11 +1,21 @@
 //! What a change asks before it is made, and the answer.
 
-use leat_flow::{FreshStart, QueueRef};
+use leat_flow::{FreshStart, Load, QueueRef};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::QueueLoad;
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
+pub struct QueueLoad {
+    pub queue: QueueRef,
+    pub load: Load,
+}
+
+impl From<(QueueRef, Load)> for QueueLoad {
+    fn from((queue, load): (QueueRef, Load)) -> Self {
+        Self { queue, load }
+    }
+}
 
 /// What a change would do besides changing the flow. Nothing has happened yet.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
@@ -50,12 +60,12 @@ pub enum Disposal {
     DropAll,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct ConsentRequest {
     pub consent: Consent,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum SelectRequest {
     Queue(QueueRef),

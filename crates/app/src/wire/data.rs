@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct ListQueueRequest {
     pub queue: QueueRef,
@@ -14,7 +14,7 @@ pub struct ListQueueRequest {
     pub limit: Option<usize>,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct DropRequest {
     pub queue: QueueRef,
@@ -24,7 +24,7 @@ pub struct DropRequest {
     pub selection: Option<String>,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct RetryRequest {
     pub processor: String,
@@ -34,7 +34,7 @@ pub struct RetryRequest {
     pub selection: Option<String>,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct MoveQueueRequest {
     pub queue: QueueRef,
@@ -45,12 +45,12 @@ pub struct MoveQueueRequest {
 }
 
 /// How many FlowFiles, or for saved content how many bytes.
-#[derive(Debug, Serialize, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct Count {
     pub count: u64,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct ContentQuery {
     pub handle: String,
@@ -59,21 +59,21 @@ pub struct ContentQuery {
     pub length: Option<u64>,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct DownloadQuery {
     /// The `uuid` of the FlowFile, whose provenance notes the download.
     pub flowfile: String,
     pub handle: String,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct SaveRequest {
     /// A `GET` route with its query, such as `provenance/export?format=csv&query=`.
     pub route: String,
     pub path: String,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct StateQuery {
     pub id: String,
@@ -82,9 +82,14 @@ pub struct StateQuery {
     pub limit: Option<usize>,
 }
 
-#[derive(Debug, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct StatePage {
     pub total: u64,
     /// Key and value.
     pub entries: Vec<(String, String)>,
+}
+
+/// How many items a page holds, for the `limit` of a request.
+pub fn page_size(limit: Option<usize>) -> usize {
+    limit.unwrap_or(100).clamp(1, 1000)
 }

@@ -11,7 +11,7 @@ use ts_rs::TS;
 
 use crate::{ApiError, Consent, QueueLoad};
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct FlowView {
     /// Rises with every change of the file's text, and from one opened flow to the next.
     pub revision: u64,
@@ -39,14 +39,14 @@ pub struct FlowView {
     pub strays: Vec<QueueLoad>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct SecretView {
     pub source: SecretSource,
     /// The environment variable that can supply it.
     pub variable: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum SecretSource {
     Environment,
@@ -54,13 +54,13 @@ pub enum SecretSource {
     Missing,
 }
 
-#[derive(Debug, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct KeychainStatus {
     /// Set where there is no keychain: how to supply secrets instead.
     pub unavailable: Option<String>,
 }
 
-#[derive(Deserialize, TS, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize, TS, JsonSchema)]
 pub struct SecretRequest {
     pub name: String,
     /// `null` deletes it from the keychain.
@@ -68,7 +68,7 @@ pub struct SecretRequest {
 }
 
 /// One revision and one undo step: all of the edits are made, or none.
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct EditRequest {
     pub revision: u64,
@@ -80,31 +80,31 @@ pub struct EditRequest {
     pub consent: Option<Consent>,
 }
 
-#[derive(Debug, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct EditReply {
     pub view: Arc<FlowView>,
     pub created: Created,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct RevisionRequest {
     pub revision: u64,
     pub consent: Option<Consent>,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct CopyRequest {
     pub nodes: Vec<String>,
 }
 
-#[derive(Debug, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct CopyReply {
     /// A whole flow file, with the services and parameters that the nodes use.
     pub text: String,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct ParameterSetRequest {
     /// `null` goes back to the values of `[parameters]`.
     pub name: Option<String>,
@@ -112,7 +112,7 @@ pub struct ParameterSetRequest {
     pub consent: Option<Consent>,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct ControlRequest {
     pub action: ControlAction,
@@ -120,7 +120,7 @@ pub struct ControlRequest {
     pub nodes: Option<Vec<String>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ControlAction {
     Start,
@@ -131,12 +131,12 @@ pub enum ControlAction {
     RunOnce,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct IdRequest {
     pub id: String,
 }
 
-#[derive(Debug, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct VerifyReply {
     pub ok: bool,
     pub message: String,
@@ -144,7 +144,7 @@ pub struct VerifyReply {
     pub offer: Option<leat_flow::Offer>,
 }
 
-#[derive(Debug, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct ExpressionFunction {
     pub name: String,
     /// Such as `substring(start, end?)`.
@@ -154,7 +154,7 @@ pub struct ExpressionFunction {
     pub takes_subject: bool,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct EvaluateRequest {
     /// As it would be typed into a property, with `#{…}` and `${…}`.
@@ -166,7 +166,7 @@ pub struct EvaluateRequest {
 }
 
 /// Has either `value` or `error`.
-#[derive(Debug, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct Evaluation {
     pub value: Option<String>,
     pub error: Option<String>,
@@ -176,7 +176,7 @@ pub struct Evaluation {
     pub flowfile: Option<FlowFileView>,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct TrialRequest {
     /// Of one setting, such as `["processors", "filter", "dynamic", "kept"]`.
     pub path: Vec<String>,
@@ -185,7 +185,7 @@ pub struct TrialRequest {
 }
 
 /// What a processor would make of the first FlowFile that waits for it.
-#[derive(Debug, Default, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS, JsonSchema)]
 pub struct Trial {
     /// Unset if none waits, and then only the settings were checked.
     pub flowfile: Option<FlowFileView>,
@@ -195,7 +195,7 @@ pub struct Trial {
     pub outputs: Vec<TrialOutput>,
 }
 
-#[derive(Debug, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct TrialOutput {
     pub relationship: String,
     pub attributes: BTreeMap<String, String>,

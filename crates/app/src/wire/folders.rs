@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct FolderQuery {
     /// A relative one starts at the flow's folder.
     pub path: String,
@@ -12,7 +12,7 @@ pub struct FolderQuery {
     pub files: bool,
 }
 
-#[derive(Debug, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct FolderListing {
     /// In full. If what was asked for is no folder, the nearest folder above it.
     pub path: String,
@@ -24,7 +24,7 @@ pub struct FolderListing {
     pub has_more: bool,
 }
 
-#[derive(Debug, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct FolderEntry {
     pub name: String,
     pub path: String,

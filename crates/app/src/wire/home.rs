@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-#[derive(Debug, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct Home {
     /// The latest first. Files that are gone are left out.
     pub recent: Vec<RecentFlow>,
@@ -17,7 +17,7 @@ pub struct Home {
     pub is_watching: bool,
 }
 
-#[derive(Clone, Debug, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct RecentFlow {
     pub path: String,
     pub name: String,
@@ -25,7 +25,7 @@ pub struct RecentFlow {
     pub opened_at: i64,
 }
 
-#[derive(Debug, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct ExampleFlow {
     pub id: String,
     pub name: String,
@@ -43,12 +43,12 @@ pub enum Theme {
     Dark,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct ThemeRequest {
     pub theme: Theme,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct NewFlowRequest {
     /// `.flow.toml` is added if it is missing. A file that exists is never overwritten.
@@ -57,7 +57,7 @@ pub struct NewFlowRequest {
     pub name: Option<String>,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct OpenRequest {
     pub path: String,
 }

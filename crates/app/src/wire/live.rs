@@ -11,7 +11,7 @@ use ts_rs::TS;
 use super::FlowView;
 
 /// A subscription begins with the flow and, if one is open, full figures.
-#[derive(Clone, Debug, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(tag = "type", rename_all = "kebab-case")]
 pub enum LiveEvent {
     /// The open flow changed, or another was opened. `null` means that none is open.
@@ -34,7 +34,7 @@ impl LiveEvent {
 }
 
 /// Holds only the processors, connections and groups that changed, each one whole.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct Figures {
     /// Whether this holds everything, so that what is not in it is gone.
     pub full: bool,
@@ -49,7 +49,7 @@ pub struct Figures {
     pub missing: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct ProcessorFigures {
     #[serde(flatten)]
     pub status: ProcessorStatus,
@@ -62,7 +62,7 @@ pub struct ProcessorFigures {
     pub trend: Option<BacklogTrend>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, TS, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(tag = "direction", rename_all = "kebab-case")]
 pub enum BacklogTrend {
     Growing,
@@ -71,7 +71,7 @@ pub enum BacklogTrend {
 
 /// The figures of a group with all that is nested in it, or of the whole flow.
 /// The counts of states leave ports and funnels out, unless they are invalid.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct Rollup {
     /// With those that are stopping.
     pub running: u32,
@@ -97,7 +97,7 @@ pub struct Rollup {
 }
 
 /// The processor that holds the flow up: data piles up before it, and nothing after it is full.
-#[derive(Clone, Debug, PartialEq, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct Bottleneck {
     pub processor: String,
     /// Its fullest input.
@@ -107,7 +107,7 @@ pub struct Bottleneck {
 }
 
 /// Names one of the two.
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct HistoryQuery {
     pub processor: Option<String>,
@@ -115,14 +115,14 @@ pub struct HistoryQuery {
 }
 
 /// Up to 15 minutes, evenly spaced and ending now.
-#[derive(Debug, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct History {
     pub step_ms: i64,
     pub points: Vec<HistoryPoint>,
 }
 
 /// Counts are for the step that begins at `at`; levels are as at its end.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, TS, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct HistoryPoint {
     pub at: i64,
     pub taken: Load,

@@ -16,9 +16,9 @@ pub struct Case {
     pub name: String,
     /// The processor that is handed the input.
     pub at: String,
-    pub input: Vec<Specimen>,
+    pub input: Vec<SampleFlowFile>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub pretend: Option<Vec<Pretence>>,
+    pub pretend: Option<Vec<MockAnswer>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expect: Option<Vec<Expectation>>,
 }
@@ -27,7 +27,7 @@ pub struct Case {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[ts(optional_fields)]
-pub struct Specimen {
+pub struct SampleFlowFile {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -45,11 +45,11 @@ pub struct Specimen {
 /// The answer of a step that is not run. Without one, it passes its input on.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Pretence {
+pub struct MockAnswer {
     pub processor: String,
     pub relationship: String,
     #[serde(default)]
-    pub answer: Specimen,
+    pub answer: SampleFlowFile,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
@@ -60,10 +60,10 @@ pub struct Expectation {
     pub count: u64,
     /// The first ones, in order. What is left out of them is not checked.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub flowfile: Vec<Specimen>,
+    pub flowfile: Vec<SampleFlowFile>,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum SampleRequest {
     File {
@@ -82,7 +82,7 @@ pub enum SampleRequest {
     },
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct PreviewRequest {
     pub case: Case,
@@ -91,18 +91,18 @@ pub struct PreviewRequest {
 }
 
 /// In the order in which the sample reached them.
-#[derive(Debug, Default, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS, JsonSchema)]
 pub struct PreviewStep {
     pub processor: String,
     /// It reaches outside the flow, and so was not run.
     pub is_pretended: bool,
     pub error: Option<String>,
-    pub input: Passage,
-    pub outputs: Vec<Passage>,
+    pub input: PreviewBatch,
+    pub outputs: Vec<PreviewBatch>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, TS, JsonSchema)]
-pub struct Passage {
+#[derive(Clone, Debug, Default, Serialize, Deserialize, TS, JsonSchema)]
+pub struct PreviewBatch {
     /// Empty for the input.
     pub relationship: String,
     pub is_failure: bool,
@@ -110,11 +110,11 @@ pub struct Passage {
     pub is_end: bool,
     pub count: u64,
     /// The first few.
-    pub flowfiles: Vec<Glimpse>,
+    pub flowfiles: Vec<PreviewFlowFile>,
 }
 
-#[derive(Clone, Debug, Serialize, TS, JsonSchema)]
-pub struct Glimpse {
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
+pub struct PreviewFlowFile {
     pub size: u64,
     pub attributes: Texts,
     pub settings: Option<Texts>,
@@ -124,19 +124,19 @@ pub struct Glimpse {
     pub bytes: std::sync::Arc<[u8]>,
 }
 
-#[derive(Debug, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct TestResult {
     pub case: Case,
     /// Empty if it passed.
     pub differences: Vec<String>,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct DeleteTestRequest {
     pub name: String,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct ContentDiffQuery {
     pub before: String,
     pub after: String,

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct ProvenanceQuery {
     /// Such as `filename:orders-* type:SEND last 15 min`.
@@ -16,7 +16,7 @@ pub struct ProvenanceQuery {
     pub limit: Option<usize>,
 }
 
-#[derive(Debug, Serialize, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct ProvenancePage {
     /// Newest first. A long search answers early, with fewer than were asked for.
     pub events: Vec<EventView>,
@@ -24,12 +24,12 @@ pub struct ProvenancePage {
     pub next: Option<String>,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct LineageQuery {
     pub flowfile: String,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct RelativesQuery {
     pub flowfile: String,
@@ -41,14 +41,14 @@ pub struct RelativesQuery {
     pub limit: Option<usize>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct FamilyRequest {
     pub flowfile: String,
     pub cluster: ClusterContext,
 }
 
 /// Has either `event` or `query`.
-#[derive(Clone, Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct ReplayRequest {
     pub event: Option<String>,
@@ -61,7 +61,7 @@ pub struct ReplayRequest {
     pub cluster: ClusterContext,
 }
 
-#[derive(Debug, Serialize, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct ReplayReply {
     pub count: u64,
     pub skipped: u64,
@@ -69,7 +69,7 @@ pub struct ReplayReply {
     pub reason: Option<String>,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct ExportQuery {
     #[serde(default)]
     pub query: String,
@@ -79,14 +79,14 @@ pub struct ExportQuery {
     pub heading: Option<bool>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ExportFormat {
     Jsonl,
     Csv,
 }
 
-#[derive(Debug, Deserialize, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct AuditEntry {
     pub time: i64,
     pub user: String,

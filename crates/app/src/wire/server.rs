@@ -7,8 +7,8 @@ use ts_rs::TS;
 
 use crate::{Caller, Consent};
 
-#[derive(Debug, Serialize, Deserialize, TS, JsonSchema)]
-pub struct Seat {
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
+pub struct Identity {
     pub caller: Caller,
     /// In a cluster, the node that answers.
     pub node: Option<String>,
@@ -22,7 +22,7 @@ pub struct ServerChoice {
     pub authorities: Option<String>,
 }
 
-#[derive(Deserialize, TS, JsonSchema)]
+#[derive(Clone, Serialize, Deserialize, TS, JsonSchema)]
 #[ts(optional_fields)]
 pub struct ConnectRequest {
     pub server: ServerChoice,
@@ -30,18 +30,18 @@ pub struct ConnectRequest {
     pub token: Option<String>,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct WatchRequest {
     pub watch: bool,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct CompareRequest {
     /// A whole flow file.
     pub text: String,
 }
 
-#[derive(Debug, Serialize, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct Comparison {
     /// Of the flow that it was compared with.
     pub revision: u64,
@@ -50,7 +50,7 @@ pub struct Comparison {
     pub problems: Vec<String>,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct ReplaceRequest {
     pub revision: u64,
     pub text: String,
@@ -58,7 +58,7 @@ pub struct ReplaceRequest {
 }
 
 /// Names the two revisions that were compared, so that what is deployed is what was shown.
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct DeployRequest {
     pub revision: u64,
     pub server_revision: u64,
@@ -68,12 +68,12 @@ pub struct DeployRequest {
     pub consent: Option<Consent>,
 }
 
-#[derive(Debug, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct NodeView {
     pub name: String,
     pub address: String,
     pub health: Health,
-    pub duty: Duty,
+    pub duty: NodeMode,
     pub is_coordinator: bool,
     pub is_primary: bool,
     /// When the answering node last had its heartbeat.
@@ -87,7 +87,7 @@ pub struct NodeView {
     pub problems: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Health {
     Healthy,
@@ -98,22 +98,22 @@ pub enum Health {
     Missing,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-pub enum Duty {
+pub enum NodeMode {
     Working,
     Emptying,
     /// It can be removed with nothing left behind.
     Empty,
 }
 
-#[derive(Debug, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct NodeRequest {
     pub node: String,
     pub action: NodeAction,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum NodeAction {
     /// It stops its processors, and hands all its data to the others.

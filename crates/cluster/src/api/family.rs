@@ -6,36 +6,41 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures_util::future::join_all;
-use leat_app::{ApiError, ErrorCode};
+use leat_app::{ApiError, ErrorCode, Reply};
 use leat_flow::{ClusterContext, Leads};
-use serde::de::DeserializeOwned;
 
-use super::Call;
+use super::nodes::Nodes;
 
 /// One round for each time that the data changed nodes.
 const MAX_ROUNDS: usize = 64;
 
-/// A node's last answer, and the call that it answered.
+/// A node's last answer, and what it was told for it.
 pub struct Share<T> {
-    pub call: Call,
-    pub answer: Result<T, ApiError>,
+    pub context: ClusterContext,
+    pub answer: Reply<T>,
 }
 
-/// Makes each node's call until no answer has a new lead.
-pub async fn follow<T: DeserializeOwned>(
-    calls: BTreeMap<String, Call>,
-    onward: impl Fn(&mut T) -> &mut BTreeMap<String, Leads>,
-) -> Result<BTreeMap<String, Share<T>>, ApiError> {
-    let mut leads: BTreeMap<_, _> = calls.keys().map(|node| (node.clone(), Leads::default())).collect();
-    let (mut due, mut shares) = (calls.keys().cloned().collect::<BTreeSet<_>>(), BTreeMap::new());
+/// Asks each of the `asked` nodes until no answer has a new lead.
+pub async fn follow<T, Answer: Future<Output = Reply<T>>>(
+    nodes: &Nodes,
+    asked: BTreeSet<String>,
+    ask: impl Fn(String, ClusterContext) -> Answer,
+    onward: fn(&mut T) -> &mut BTreeMap<String, Leads>,
+) -> Reply<BTreeMap<String, Share<T>>> {
+    let mut stores = nodes.stores();
+    // A lead to any other node is a loose end.
+    stores.retain(|node, _| asked.contains(node));
+    let mut leads: BTreeMap<_, _> = asked.iter().map(|node| (node.clone(), Leads::default())).collect();
+    let mut due = asked;
+    let mut shares = BTreeMap::new();
     for _ in 0..MAX_ROUNDS {
-        let mut asked = Vec::new();
+        let mut calls = Vec::new();
         for node in std::mem::take(&mut due) {
-            let cluster = ClusterContext { stores: stores(&calls[&node], &calls), leads: leads[&node].clone() };
-            let call = calls[&node].clone().with("cluster", serde_json::to_value(cluster).map_err(ApiError::failed)?);
-            asked.push(ask(node, call));
+            let context = ClusterContext { stores: stores.clone(), leads: leads[&node].clone() };
+            let answer = ask(node.clone(), context.clone());
+            calls.push(async move { (node, Share { context, answer: answer.await }) });
         }
-        for (node, mut share) in join_all(asked).await {
+        for (node, mut share) in join_all(calls).await {
             let found = share.answer.as_mut().map(|answer| std::mem::take(onward(answer))).unwrap_or_default();
             for (other, more) in found {
                 if leads.get_mut(&other).is_some_and(|known| known.absorb(more)) {
@@ -50,16 +55,4 @@ pub async fn follow<T: DeserializeOwned>(
     }
     let message = format!("This data changed nodes more than {MAX_ROUNDS} times, and is not followed that far.");
     Err(ApiError::new(ErrorCode::Unsupported, message))
-}
-
-async fn ask<T: DeserializeOwned>(node: String, call: Call) -> (String, Share<T>) {
-    let answer = call.ask(&node).await;
-    (node, Share { call, answer })
-}
-
-/// Of the nodes that are asked. A lead to any other one is a loose end.
-fn stores(call: &Call, asked: &BTreeMap<String, Call>) -> BTreeMap<String, u64> {
-    let roll = call.cluster.roll.borrow();
-    let members = roll.members.iter().filter(|member| asked.contains_key(&member.name));
-    members.map(|member| (member.name.clone(), member.store)).collect()
 }

@@ -1,15 +1,12 @@
 //! A FlowFile's lineage, followed through its transfers. On each node it has another uuid, and so
 //! shows as the child of what it was on the last.
 
-use axum::Json;
-use axum::response::IntoResponse;
-use leat_app::{ApiError, ErrorCode};
-use leat_flow::{EventView, FamilyShare, Lineage, LineageNode, LineageSummary, Relatives};
-use serde_json::json;
+use leat_app::{ApiError, ErrorCode, FamilyRequest, LineageQuery, RelativesQuery, Reply};
+use leat_flow::{ClusterContext, EventView, FamilyShare, Lineage, LineageNode, LineageSummary, Relatives};
 
 use super::family::follow;
-use super::provenance::mark_event;
-use super::{Call, Reply};
+use super::nodes::Nodes;
+use super::provenance::qualify_event;
 
 /// Each costs a call to a node.
 const MAX_HOPS: usize = 24;
@@ -21,19 +18,20 @@ fn other_side(event: &EventView, kind: &str) -> Option<(String, String)> {
 }
 
 /// Its ancestors on that node, and then itself with its descendants.
-async fn on_node(call: &Call, node: &str, uuid: &str) -> Result<(Vec<LineageNode>, Vec<LineageNode>), ApiError> {
-    let Lineage { mut flowfiles, .. } = call.clone().with("flowfile", uuid).ask(node).await?;
-    flowfiles.iter_mut().flat_map(|flowfile| &mut flowfile.events).for_each(|event| mark_event(node, event));
+async fn on_node(nodes: &Nodes, node: &str, uuid: &str) -> Result<(Vec<LineageNode>, Vec<LineageNode>), ApiError> {
+    let Lineage { mut flowfiles, .. } = nodes.get(node)?.lineage(LineageQuery { flowfile: uuid.into() }).await?;
+    for event in flowfiles.iter_mut().flat_map(|flowfile| &mut flowfile.events) {
+        qualify_event(node, event);
+    }
     let later = flowfiles.split_off(flowfiles.iter().position(|own| own.flowfile == uuid).unwrap_or(0));
     Ok((flowfiles, later))
 }
 
-pub async fn across_nodes(call: Call) -> Reply {
-    let uuid = call.field("flowfile").unwrap_or_default();
+pub async fn across_nodes(nodes: &Nodes, uuid: &str) -> Reply<Lineage> {
     let mut found = Err(ApiError::new(ErrorCode::NotFound, "No node has that FlowFile."));
-    for node in call.nodes() {
+    for node in nodes.answering() {
         if found.is_err() {
-            found = on_node(&call, &node, uuid).await;
+            found = on_node(nodes, &node, uuid).await;
         }
     }
     let (earlier, later) = found?;
@@ -47,7 +45,7 @@ pub async fn across_nodes(call: Call) -> Reply {
             continue;
         };
         hops += 1;
-        let before = if hops <= MAX_HOPS { on_node(&call, &node, &uuid).await.ok() } else { None };
+        let before = if hops <= MAX_HOPS { on_node(nodes, &node, &uuid).await.ok() } else { None };
         let Some((mut before, itself)) = before else {
             family[index].more_parents += 1;
             continue;
@@ -55,7 +53,8 @@ pub async fn across_nodes(call: Call) -> Reply {
         before.extend(itself.into_iter().take(1));
         before.retain(|own| family.iter().all(|known| known.flowfile != own.flowfile));
         family[index].events[0].parents = vec![uuid];
-        (back, next) = (back + before.len(), next + before.len());
+        back += before.len();
+        next += before.len();
         family.splice(0..0, before);
     }
 
@@ -65,13 +64,11 @@ pub async fn across_nodes(call: Call) -> Reply {
             (flowfile.flowfile.clone(), flowfile.events.iter().find_map(|event| other_side(event, "TRANSFER")));
         if let Some((node, uuid)) = onward {
             hops += 1;
-            match if hops <= MAX_HOPS { on_node(&call, &node, &uuid).await.ok() } else { None } {
+            match if hops <= MAX_HOPS { on_node(nodes, &node, &uuid).await.ok() } else { None } {
                 Some((_, mut after)) => {
-                    after
-                        .iter_mut()
-                        .take(1)
-                        .flat_map(|own| own.events.first_mut())
-                        .for_each(|birth| birth.parents = vec![parent.clone()]);
+                    if let Some(birth) = after.first_mut().and_then(|own| own.events.first_mut()) {
+                        birth.parents = vec![parent];
+                    }
                     after.retain(|own| family.iter().all(|known| known.flowfile != own.flowfile));
                     family.append(&mut after);
                 }
@@ -80,14 +77,16 @@ pub async fn across_nodes(call: Call) -> Reply {
         }
         next += 1;
     }
-    Ok(Json(Lineage { flowfiles: family, summary: summary(&call, uuid).await }).into_response())
+    Ok(Lineage { flowfiles: family, summary: summary(nodes, uuid).await })
 }
 
-async fn summary(call: &Call, uuid: &str) -> LineageSummary {
-    let body = Some(json!({ "flowfile": uuid }));
-    let share = Call { path: "/provenance/family".into(), query: Default::default(), body, ..call.clone() };
-    let calls = call.nodes().into_iter().map(|node| (node, share.clone())).collect();
-    let Ok(shares) = follow(calls, |share: &mut FamilyShare| &mut share.onward).await else {
+async fn summary(nodes: &Nodes, uuid: &str) -> LineageSummary {
+    let ask = |node: String, cluster: ClusterContext| async move {
+        nodes.get(&node)?.family(FamilyRequest { flowfile: uuid.into(), cluster }).await
+    };
+    let Ok(shares) =
+        follow(nodes, nodes.answering().into_iter().collect(), ask, |share: &mut FamilyShare| &mut share.onward).await
+    else {
         return LineageSummary { is_partial: true, ..LineageSummary::default() };
     };
     let mut whole = LineageSummary::default();
@@ -101,12 +100,12 @@ async fn summary(call: &Call, uuid: &str) -> LineageSummary {
 }
 
 /// A FlowFile's parents and children are on its own node, and the other nodes do not know its uuid.
-pub async fn relatives(call: Call) -> Reply {
+pub async fn relatives(nodes: &Nodes, query: RelativesQuery) -> Reply<Relatives> {
     let mut found = Err(ApiError::new(ErrorCode::NotFound, "No node has that FlowFile."));
-    for node in call.nodes() {
+    for node in nodes.answering() {
         if found.is_err() {
-            found = call.ask::<Relatives>(&node).await;
+            found = nodes.get(&node)?.relatives(query.clone()).await;
         }
     }
-    Ok(Json(found?).into_response())
+    found
 }

@@ -1,219 +1,350 @@
 //! The API of the whole cluster, made of calls to each node's own.
-//!
-//! Tickets, event ids and content handles mean something on one node only, so here they are `NODE~ID`.
 
 mod family;
 mod lineage;
+mod nodes;
 mod provenance;
 mod queues;
 mod replay;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
-use axum::body::{Body, to_bytes};
-use axum::extract::{Request, State};
-use axum::http::{Method, header};
-use axum::response::{IntoResponse, Response};
-use axum::routing::{get, post};
-use axum::{Json, Router};
-use futures_util::future::join_all;
 use indexmap::IndexMap;
-use leat_app::{ApiError, AuditEntry, Caller, ErrorCode, MAX_REQUEST_BYTES, Peers, read_reply};
-use leat_flow::BacklogReport;
-use serde::de::DeserializeOwned;
-use serde_json::Value;
-use tower::ServiceExt;
+use leat_app::{
+    ApiError, AuditEntry, ByteStream, Case, CompareRequest, Comparison, ConnectorFile, ConnectorRequest,
+    ConsentRequest, ContentDiffQuery, ContentQuery, ControlAction, ControlRequest, CopyReply, CopyRequest, Count,
+    DeleteTestRequest, DownloadQuery, DropRequest, EditReply, EditRequest, ErrorCode, EvaluateRequest, Evaluation,
+    EventStream, ExportQuery, ExpressionFunction, FamilyRequest, Figures, FlowApi, FlowView, FolderListing,
+    FolderQuery, History, HistoryQuery, IdRequest, Identity, KeychainStatus, LineageQuery, ListQueueRequest,
+    MoveQueueRequest, NodeRequest, NodeView, ParameterSetRequest, PreviewRequest, PreviewStep, ProvenancePage,
+    ProvenanceQuery, PurgeRequest, RelativesQuery, ReplaceRequest, ReplayReply, ReplayRequest, Reply, RetryRequest,
+    RevisionRequest, SampleRequest, SecretRequest, SelectRequest, Selected, Session, StatePage, StateQuery,
+    StepVerdict, TestResult, Trial, TrialRequest, VerifyReply,
+};
+use leat_flow::{
+    BacklogReport, Catalog, Change, FamilyShare, Lineage, QueueListing, Relatives, ReplayPlan, StorageStatus,
+};
+use leat_nifi_import::ImportReport;
+use leat_sdk::async_trait;
+pub use nodes::Nodes;
+use nodes::take_node;
 
-use crate::{Cluster, merge};
+use crate::merge;
+use crate::monitor::Monitor;
 
-const DRAIN_PAUSE: Duration = Duration::from_millis(250);
-/// Data that is between two nodes shows no progress.
-const DRAIN_PATIENCE: Duration = Duration::from_secs(30);
-
-type Reply = Result<Response, ApiError>;
-
-/// A request, in a form that can be changed and made several times.
-#[derive(Clone)]
-struct Call {
-    cluster: Arc<Cluster>,
-    caller: Caller,
-    path: String,
-    query: IndexMap<String, String>,
-    /// Set for a `POST`.
-    body: Option<Value>,
+pub struct ClusterFlow {
+    nodes: Nodes,
+    session: Arc<Session>,
+    monitor: Arc<Monitor>,
 }
 
-impl Cluster {
-    /// In place of the node's own API.
-    pub fn api(self: &Arc<Self>) -> Router {
-        let routes = Router::new()
-            .route("/control", post(control))
-            .route("/backlog", post(backlog))
-            .route("/audit", get(audit))
-            .route("/state", get(state))
-            .route("/state/clear", post(everywhere))
-            .route("/bulletins/clear", post(everywhere))
-            .route("/secrets", post(everywhere).get(here))
-            .merge(queues::routes())
-            .merge(provenance::routes());
-        Router::new().nest("/api/v1", routes).fallback_service(self.local.clone()).with_state(self.clone())
+impl ClusterFlow {
+    pub fn new(nodes: Nodes, session: Arc<Session>, monitor: Arc<Monitor>) -> Self {
+        Self { nodes, session, monitor }
     }
 
-    pub(crate) async fn drain_everywhere(&self, ids: &[String]) -> Result<(), ApiError> {
-        let (engine, mut clean_rounds, mut moved_at) = (self.session.engine(), 0, Instant::now());
-        // Twice, since data can reach a node that has just been found empty.
-        while clean_rounds < 2 {
-            let (peers, taken_before) = (self.peers(), self.taken_by_all().await);
-            let theirs = join_all(peers.iter().map(|peer| peer.call::<()>("/drain", &ids, Duration::from_secs(3600))));
-            let (own, theirs) = tokio::join!(engine.drain(ids), theirs);
-            match theirs.into_iter().chain([own.map_err(ApiError::from)]).find_map(Result::err) {
-                None => clean_rounds += 1,
-                Some(error) if error.code == ErrorCode::Unreachable => return Err(error),
-                Some(error) => {
-                    clean_rounds = 0;
-                    tokio::time::sleep(DRAIN_PAUSE).await;
-                    if self.taken_by_all().await != taken_before {
-                        moved_at = Instant::now();
-                    } else if moved_at.elapsed() > DRAIN_PATIENCE {
-                        return Err(error);
-                    }
-                }
+    /// Only the primary reads a source that all nodes share.
+    fn primary_if_shared(&self, processor: &str) -> Option<String> {
+        let is_shared = self.session.engine().status().processors.get(processor)?.shares_source;
+        self.nodes.primary().filter(|_| is_shared)
+    }
+}
+
+#[async_trait]
+impl FlowApi for ClusterFlow {
+    // Asked of all nodes, or of the one that has the data.
+
+    async fn store_secret(&self, request: SecretRequest) -> Reply<Arc<FlowView>> {
+        let mut views = self.nodes.ask_all(|node| node.store_secret(request.clone())).await?;
+        views.remove(self.nodes.own_name()).ok_or_else(|| ApiError::failed("This node gave no answer."))
+    }
+
+    async fn control(&self, request: ControlRequest) -> Reply<()> {
+        match request.action {
+            // These reach the others through ZooKeeper.
+            ControlAction::Start | ControlAction::Stop => self.nodes.local().control(request).await,
+            ControlAction::Terminate | ControlAction::RunOnce => {
+                self.nodes.ask_all(|node| node.control(request.clone())).await.map(drop)
             }
         }
+    }
+
+    async fn backlog(&self, request: IdRequest) -> Reply<BacklogReport> {
+        if let Some(primary) = self.primary_if_shared(&request.id) {
+            return self.nodes.get(&primary)?.backlog(request).await;
+        }
+        let replies = self.nodes.ask_all(|node| node.backlog(request.clone())).await?;
+        let reports: Vec<_> = replies.iter().map(|(node, report)| (node.as_str(), report)).collect();
+        Ok(merge::backlog(&reports, self.nodes.count().saturating_sub(reports.len())))
+    }
+
+    async fn clear_bulletins(&self, request: IdRequest) -> Reply<()> {
+        self.nodes.ask_all(|node| node.clear_bulletins(request.clone())).await.map(drop)
+    }
+
+    async fn state(&self, request: StateQuery) -> Reply<StatePage> {
+        self.nodes.get_or_local(self.primary_if_shared(&request.id))?.state(request).await
+    }
+
+    async fn clear_state(&self, request: IdRequest) -> Reply<()> {
+        self.nodes.ask_all(|node| node.clear_state(request.clone())).await.map(drop)
+    }
+
+    async fn list_queue(&self, request: ListQueueRequest) -> Reply<QueueListing> {
+        queues::list(&self.nodes, request).await
+    }
+
+    async fn drop_queued(&self, mut request: DropRequest) -> Reply<Count> {
+        match request.ticket.as_mut().map(take_node) {
+            // A ticket with no node must not take out its namesakes on the others.
+            Some(node) => self.nodes.get_or_local(node)?.drop_queued(request).await,
+            None => self.nodes.ask_all(|node| node.drop_queued(request.clone())).await.map(total),
+        }
+    }
+
+    async fn retry_parked(&self, mut request: RetryRequest) -> Reply<Count> {
+        match request.ticket.as_mut().map(take_node) {
+            Some(node) => self.nodes.get_or_local(node)?.retry_parked(request).await,
+            None => self.nodes.ask_all(|node| node.retry_parked(request.clone())).await.map(total),
+        }
+    }
+
+    async fn move_queued(&self, request: MoveQueueRequest) -> Reply<Count> {
+        self.nodes.ask_all(|node| node.move_queued(request.clone())).await.map(total)
+    }
+
+    async fn content(&self, mut request: ContentQuery) -> Reply<ByteStream> {
+        let node = take_node(&mut request.handle);
+        self.nodes.get_or_local(node)?.content(request).await
+    }
+
+    async fn download(&self, mut request: DownloadQuery) -> Reply<ByteStream> {
+        let node = take_node(&mut request.handle);
+        self.nodes.get_or_local(node)?.download(request).await
+    }
+
+    async fn search(&self, request: ProvenanceQuery) -> Reply<ProvenancePage> {
+        provenance::search(&self.nodes, request).await
+    }
+
+    async fn lineage(&self, request: LineageQuery) -> Reply<Lineage> {
+        lineage::across_nodes(&self.nodes, &request.flowfile).await
+    }
+
+    async fn relatives(&self, request: RelativesQuery) -> Reply<Relatives> {
+        lineage::relatives(&self.nodes, request).await
+    }
+
+    async fn plan_replay(&self, request: ReplayRequest) -> Reply<ReplayPlan> {
+        replay::plan(&self.nodes, request).await
+    }
+
+    async fn replay(&self, request: ReplayRequest) -> Reply<ReplayReply> {
+        replay::replay(&self.nodes, request).await
+    }
+
+    async fn export(&self, request: ExportQuery) -> Reply<ByteStream> {
+        provenance::export(&self.nodes, request).await
+    }
+
+    async fn audit(&self) -> Reply<Vec<AuditEntry>> {
+        let mut entries: Vec<_> = self.nodes.ask_all(|node| node.audit()).await?.into_values().flatten().collect();
+        entries.sort_by_key(|entry| entry.time);
+        Ok(entries)
+    }
+
+    async fn sample(&self, mut request: SampleRequest) -> Reply<Case> {
+        let node = match &mut request {
+            SampleRequest::Content { handle, .. } => take_node(handle),
+            SampleRequest::File { .. } | SampleRequest::Peek { .. } => None,
+        };
+        self.nodes.get_or_local(node)?.sample(request).await
+    }
+
+    async fn content_diff(&self, mut request: ContentDiffQuery) -> Reply<String> {
+        let node = take_node(&mut request.after).or(take_node(&mut request.before));
+        self.nodes.get_or_local(node)?.content_diff(request).await
+    }
+
+    async fn purge(&self, request: PurgeRequest) -> Reply<Count> {
+        self.nodes.ask_all(|node| node.purge(request.clone())).await.map(total)
+    }
+
+    async fn identity(&self) -> Reply<Option<Identity>> {
+        let identity = self.nodes.local().identity().await?;
+        Ok(identity.map(|identity| Identity { node: Some(self.nodes.own_name().into()), ..identity }))
+    }
+
+    async fn nodes(&self) -> Reply<Vec<NodeView>> {
+        Ok(self.monitor.describe_nodes())
+    }
+
+    async fn change_node(&self, request: NodeRequest) -> Reply<()> {
+        self.monitor.change_node(&request.node, request.action).await?;
+        self.session.audit().record(&format!("{:?} node", request.action), &request.node).await;
         Ok(())
     }
 
-    async fn taken_by_all(&self) -> u64 {
-        self.refresh().await;
-        self.session.status().processors.values().map(|own| own.totals.taken.flowfiles).sum()
+    // Changes, which the session shares with the other nodes through its `ClusterLink`.
+
+    async fn edit(&self, request: EditRequest) -> Reply<EditReply> {
+        self.nodes.local().edit(request).await
+    }
+
+    async fn undo(&self, request: RevisionRequest) -> Reply<Arc<FlowView>> {
+        self.nodes.local().undo(request).await
+    }
+
+    async fn redo(&self, request: RevisionRequest) -> Reply<Arc<FlowView>> {
+        self.nodes.local().redo(request).await
+    }
+
+    async fn restore_file(&self) -> Reply<Arc<FlowView>> {
+        self.nodes.local().restore_file().await
+    }
+
+    async fn accept_file(&self, request: ConsentRequest) -> Reply<Arc<FlowView>> {
+        self.nodes.local().accept_file(request).await
+    }
+
+    async fn select(&self, request: SelectRequest) -> Reply<Selected> {
+        self.nodes.local().select(request).await
+    }
+
+    async fn apply_connector(&self, request: ConnectorRequest) -> Reply<Arc<FlowView>> {
+        self.nodes.local().apply_connector(request).await
+    }
+
+    async fn drain(&self, request: ConnectorRequest) -> Reply<()> {
+        self.nodes.local().drain(request).await
+    }
+
+    async fn replace(&self, request: ReplaceRequest) -> Reply<Arc<FlowView>> {
+        self.nodes.local().replace(request).await
+    }
+
+    // Figures, to which the session adds the heartbeats of the other nodes.
+
+    async fn figures(&self) -> Reply<Figures> {
+        self.nodes.local().figures().await
+    }
+
+    async fn history(&self, request: HistoryQuery) -> Reply<History> {
+        self.nodes.local().history(request).await
+    }
+
+    async fn backlog_history(&self, request: IdRequest) -> Reply<Vec<Option<u64>>> {
+        self.nodes.local().backlog_history(request).await
+    }
+
+    async fn storage(&self) -> Reply<StorageStatus> {
+        self.nodes.local().storage().await
+    }
+
+    async fn events(&self) -> Reply<EventStream> {
+        self.nodes.local().events().await
+    }
+
+    // The node that is asked answers alone.
+
+    async fn view(&self) -> Reply<Option<Arc<FlowView>>> {
+        self.nodes.local().view().await
+    }
+
+    async fn import_report(&self) -> Reply<Option<ImportReport>> {
+        self.nodes.local().import_report().await
+    }
+
+    async fn discard_import_report(&self) -> Reply<()> {
+        self.nodes.local().discard_import_report().await
+    }
+
+    async fn catalog(&self) -> Reply<Arc<Catalog>> {
+        self.nodes.local().catalog().await
+    }
+
+    async fn copy(&self, request: CopyRequest) -> Reply<CopyReply> {
+        self.nodes.local().copy(request).await
+    }
+
+    async fn changes(&self) -> Reply<Vec<Change>> {
+        self.nodes.local().changes().await
+    }
+
+    async fn keychain_status(&self) -> Reply<KeychainStatus> {
+        self.nodes.local().keychain_status().await
+    }
+
+    async fn expression_functions(&self) -> Reply<Vec<ExpressionFunction>> {
+        self.nodes.local().expression_functions().await
+    }
+
+    async fn evaluate(&self, request: EvaluateRequest) -> Reply<Evaluation> {
+        self.nodes.local().evaluate(request).await
+    }
+
+    async fn list_folder(&self, request: FolderQuery) -> Reply<FolderListing> {
+        self.nodes.local().list_folder(request).await
+    }
+
+    async fn verify(&self, request: IdRequest) -> Reply<VerifyReply> {
+        self.nodes.local().verify(request).await
+    }
+
+    async fn family(&self, request: FamilyRequest) -> Reply<FamilyShare> {
+        self.nodes.local().family(request).await
+    }
+
+    async fn preview(&self, request: PreviewRequest) -> Reply<Vec<PreviewStep>> {
+        self.nodes.local().preview(request).await
+    }
+
+    async fn run_tests(&self) -> Reply<Vec<TestResult>> {
+        self.nodes.local().run_tests().await
+    }
+
+    async fn save_test(&self, request: Case) -> Reply<()> {
+        self.nodes.local().save_test(request).await
+    }
+
+    async fn update_test(&self, request: Case) -> Reply<()> {
+        self.nodes.local().update_test(request).await
+    }
+
+    async fn delete_test(&self, request: DeleteTestRequest) -> Reply<()> {
+        self.nodes.local().delete_test(request).await
+    }
+
+    async fn try_setting(&self, request: TrialRequest) -> Reply<Trial> {
+        self.nodes.local().try_setting(request).await
+    }
+
+    async fn connectors(&self) -> Reply<Vec<ConnectorFile>> {
+        self.nodes.local().connectors().await
+    }
+
+    async fn check_connector(&self, request: ConnectorRequest) -> Reply<IndexMap<String, String>> {
+        self.nodes.local().check_connector(request).await
+    }
+
+    async fn connector_choices(&self, request: ConnectorRequest) -> Reply<Vec<String>> {
+        self.nodes.local().connector_choices(request).await
+    }
+
+    async fn verify_connector(&self, request: ConnectorRequest) -> Reply<StepVerdict> {
+        self.nodes.local().verify_connector(request).await
+    }
+
+    async fn compare(&self, request: CompareRequest) -> Reply<Comparison> {
+        self.nodes.local().compare(request).await
+    }
+
+    async fn choose_parameter_set(&self, _: ParameterSetRequest) -> Reply<Arc<FlowView>> {
+        Err(ApiError::new(ErrorCode::Unsupported, "In a cluster, start each node with `--set NAME`."))
     }
 }
 
-impl axum::extract::FromRequest<Arc<Cluster>> for Call {
-    type Rejection = ApiError;
-
-    async fn from_request(request: Request, cluster: &Arc<Cluster>) -> Result<Self, ApiError> {
-        let (parts, body) = request.into_parts();
-        let caller = parts.extensions.get::<Caller>().cloned();
-        let caller = caller.ok_or_else(|| ApiError::new(ErrorCode::Unauthorized, "A token is needed."))?;
-        let query = form_urlencoded::parse(parts.uri.query().unwrap_or_default().as_bytes()).into_owned().collect();
-        let bytes = to_bytes(body, MAX_REQUEST_BYTES).await.map_err(|_| ApiError::too_large())?;
-        let body = (parts.method == Method::POST).then(|| serde_json::from_slice::<serde_json::Map<_, _>>(&bytes));
-        let body = body.transpose().map_err(|error| ApiError::new(ErrorCode::BadRequest, error))?.map(Value::Object);
-        Ok(Self { cluster: cluster.clone(), caller, path: parts.uri.path().into(), query, body })
-    }
-}
-
-impl Call {
-    /// This one and those that answer, by name.
-    fn nodes(&self) -> Vec<String> {
-        let others = self.cluster.peers().into_iter().filter(|peer| *peer.answers.borrow());
-        let mut names: Vec<_> = others.map(|peer| peer.name.clone()).chain([self.cluster.own_name()]).collect();
-        names.sort();
-        names
-    }
-
-    fn field(&self, key: &str) -> Option<&str> {
-        self.body.as_ref().map_or(self.query.get(key).map(String::as_str), |body| body[key].as_str())
-    }
-
-    fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
-        match (&mut self.body, value.into()) {
-            (Some(body), value) => body[key] = value,
-            (None, Value::Null) => _ = self.query.shift_remove(key),
-            (None, Value::String(text)) => _ = self.query.insert(key.into(), text),
-            (None, other) => _ = self.query.insert(key.into(), other.to_string()),
-        }
-        self
-    }
-
-    /// The node that these fields name, and the call as that node understands it.
-    fn addressed(mut self, keys: &[&str]) -> (Option<String>, Self) {
-        let mut node = None;
-        for key in keys {
-            if let Some((name, id)) =
-                self.field(key).and_then(|marked| marked.split_once('~')).map(|(a, b)| (a.to_owned(), b.to_owned()))
-            {
-                (node, self) = (Some(name), self.with(key, id));
-            }
-        }
-        (node, self)
-    }
-
-    async fn send(&self, node: &str) -> Reply {
-        let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(&self.query).finish();
-        let (path, method) =
-            (format!("/api/v1{}?{query}", self.path), if self.body.is_some() { Method::POST } else { Method::GET });
-        let body = self.body.as_ref().map_or_else(Body::empty, |body| body.to_string().into());
-        if node == self.cluster.settings.node {
-            let request = Request::builder().method(method).uri(path).header(header::CONTENT_TYPE, "application/json");
-            let request = request.extension(self.caller.clone()).body(body).map_err(ApiError::failed)?;
-            let Ok(reply) = self.cluster.local.clone().oneshot(request).await;
-            return Ok(reply);
-        }
-        let peer = self.cluster.peers.lock().get(node).cloned();
-        let peer =
-            peer.ok_or_else(|| ApiError::new(ErrorCode::NotFound, format!("The cluster has no node `{node}`.")))?;
-        let mut reply = peer.send(method, &path, Some(&self.caller), body).await?;
-        reply.headers_mut().remove(crate::peer::PROOF);
-        Ok(reply)
-    }
-
-    async fn ask<T: DeserializeOwned>(&self, node: &str) -> Result<T, ApiError> {
-        read_reply(self.send(node).await?).await
-    }
-
-    async fn ask_all<T: DeserializeOwned>(&self) -> Result<Vec<(String, T)>, ApiError> {
-        let replies = self.nodes().into_iter().map(async |node| Ok((node.clone(), self.ask(&node).await?)));
-        join_all(replies).await.into_iter().collect()
-    }
-
-    fn primary_if_shared(&self) -> Option<String> {
-        let is_shared = self.cluster.session.engine().status().processors.get(self.field("id")?)?.shares_source;
-        self.cluster.roll.borrow().primary().filter(|_| is_shared).map(|member| member.name.clone())
-    }
-}
-
-fn mark(node: &str, id: &mut String) {
-    id.insert_str(0, &format!("{node}~"));
-}
-
-async fn here(call: Call) -> Reply {
-    call.send(&call.cluster.settings.node).await
-}
-
-/// Gives this node's answer.
-async fn everywhere(State(cluster): State<Arc<Cluster>>, call: Call) -> Reply {
-    let replies = call.ask_all::<Value>().await?;
-    Ok(Json(replies.into_iter().find(|(node, _)| *node == cluster.settings.node).map(|(_, reply)| reply))
-        .into_response())
-}
-
-/// A start or a stop reaches the others through ZooKeeper.
-async fn control(cluster: State<Arc<Cluster>>, call: Call) -> Reply {
-    match call.field("action") {
-        Some("terminate" | "run-once") => everywhere(cluster, call).await,
-        _ => here(call).await,
-    }
-}
-
-async fn state(call: Call) -> Reply {
-    call.send(&call.primary_if_shared().unwrap_or_else(|| call.cluster.own_name())).await
-}
-
-async fn backlog(call: Call) -> Reply {
-    if let Some(primary) = call.primary_if_shared() {
-        return call.send(&primary).await;
-    }
-    let replies = call.ask_all::<BacklogReport>().await?;
-    let reports: Vec<_> = replies.iter().map(|(node, report)| (node.as_str(), report)).collect();
-    let missing = (call.cluster.peers().len() + 1).saturating_sub(reports.len());
-    Ok(Json(merge::backlog(&reports, missing)).into_response())
-}
-
-async fn audit(call: Call) -> Reply {
-    let mut entries: Vec<AuditEntry> = call.ask_all::<Vec<_>>().await?.into_iter().flat_map(|(_, own)| own).collect();
-    entries.sort_by_key(|entry| entry.time);
-    Ok(Json(entries).into_response())
+fn total(parts: BTreeMap<String, Count>) -> Count {
+    Count { count: parts.values().map(|part| part.count).sum() }
 }

@@ -2,29 +2,25 @@
 
 use std::collections::BTreeMap;
 
-use axum::Json;
-use axum::response::IntoResponse;
-use leat_app::{ApiError, ReplayReply};
+use leat_app::{ApiError, ReplayReply, ReplayRequest, Reply};
 use leat_engine::EngineError;
-use leat_flow::ReplayPlan;
+use leat_flow::{ClusterContext, ReplayPlan};
 
 use super::family::{Share, follow};
-use super::{Call, Reply};
+use super::nodes::{Nodes, ids_by_node, take_node};
 
-const PLAN: &str = "/provenance/replay/plan";
-
-pub async fn plan(call: Call) -> Reply {
-    Ok(Json(plan_everywhere(call).await?.0).into_response())
+pub async fn plan(nodes: &Nodes, request: ReplayRequest) -> Reply<ReplayPlan> {
+    Ok(plan_everywhere(nodes, request).await?.0)
 }
 
-pub async fn replay(call: Call) -> Reply {
-    let (plan, calls) = plan_everywhere(call.clone()).await?;
-    if call.field("shown").is_some_and(|shown| shown != plan.shown) {
+pub async fn replay(nodes: &Nodes, request: ReplayRequest) -> Reply<ReplayReply> {
+    let (plan, requests) = plan_everywhere(nodes, request.clone()).await?;
+    if request.shown.is_some_and(|shown| shown != plan.shown) {
         return Err(EngineError::ReplayChanged.into());
     }
     let mut whole = ReplayReply { count: 0, skipped: 0, reason: None };
-    for (node, own) in calls {
-        let part: ReplayReply = Call { path: call.path.clone(), ..own }.ask(&node).await.map_err(|error| {
+    for (node, own) in requests {
+        let part = nodes.get(&node)?.replay(own).await.map_err(|error| {
             let message = format!("On {node}: {} The nodes before it replayed {}.", error.message, whole.count);
             ApiError { message, ..error }
         })?;
@@ -32,26 +28,32 @@ pub async fn replay(call: Call) -> Reply {
         whole.skipped += part.skipped;
         whole.reason = whole.reason.or(part.reason);
     }
-    Ok(Json(whole).into_response())
+    Ok(whole)
 }
 
-/// With the call that carries out each node's share. Its `shown` lists each node with that node's own.
-async fn plan_everywhere(call: Call) -> Result<(ReplayPlan, BTreeMap<String, Call>), ApiError> {
-    let (holder, call) = Call { path: PLAN.into(), ..call }.addressed(&["event"]);
-    let nodes: Vec<(String, Option<&str>)> = match (call.field("shown"), holder) {
-        (Some(shown), _) => {
-            let parts = shown.split(',').filter_map(|part| part.split_once('~'));
-            parts.map(|(node, shown)| (node.into(), Some(shown))).collect()
-        }
-        (None, Some(holder)) => vec![(holder, None)],
+/// With the request that carries out each node's share. The plan's `shown` lists each node with that node's own.
+async fn plan_everywhere(
+    nodes: &Nodes,
+    mut request: ReplayRequest,
+) -> Reply<(ReplayPlan, BTreeMap<String, ReplayRequest>)> {
+    let holder = request.event.as_mut().map(take_node);
+    let shown_by_node: BTreeMap<String, Option<String>> = match (&request.shown, holder) {
+        (Some(shown), _) => ids_by_node(shown).into_iter().collect(),
         // An event with no node must not replay its namesakes on the others.
-        (None, None) if call.field("event").is_some() => vec![(leat_app::Peers::own_name(&*call.cluster), None)],
-        (None, None) => call.nodes().into_iter().map(|node| (node, None)).collect(),
+        (None, Some(holder)) => [(holder.unwrap_or_else(|| nodes.own_name().into()), None)].into(),
+        (None, None) => nodes.answering().into_iter().map(|node| (node, None)).collect(),
     };
-    let calls = nodes.into_iter().map(|(node, shown)| (node, call.clone().with("shown", shown))).collect();
+    let ask = |node: String, cluster: ClusterContext| {
+        let own = ReplayRequest { shown: shown_by_node[&node].clone(), cluster, ..request.clone() };
+        async move { nodes.get(&node)?.plan_replay(own).await }
+    };
+    let asked = shown_by_node.keys().cloned().collect();
+    let shares = follow(nodes, asked, ask, |plan: &mut ReplayPlan| &mut plan.onward).await?;
 
-    let (mut whole, mut shown, mut pinned) = (ReplayPlan::default(), Vec::new(), BTreeMap::new());
-    for (node, Share { call, answer }) in follow(calls, |plan: &mut ReplayPlan| &mut plan.onward).await? {
+    let mut whole = ReplayPlan::default();
+    let mut shown = Vec::new();
+    let mut requests = BTreeMap::new();
+    for (node, Share { context, answer }) in shares {
         let part = answer?;
         whole.count += part.count;
         whole.skipped += part.skipped;
@@ -61,10 +63,10 @@ async fn plan_everywhere(call: Call) -> Result<(ReplayPlan, BTreeMap<String, Cal
             *whole.starts.entry(processor).or_default() += count;
         }
         shown.push(format!("{node}~{}", part.shown));
-        pinned.insert(node, call.with("shown", part.shown));
+        requests.insert(node, ReplayRequest { shown: Some(part.shown), cluster: context, ..request.clone() });
     }
     whole.destinations.sort();
     whole.destinations.dedup();
     whole.shown = shown.join(",");
-    Ok((whole, pinned))
+    Ok((whole, requests))
 }

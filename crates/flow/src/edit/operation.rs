@@ -10,7 +10,7 @@ use crate::Position;
 
 /// Where `id` is optional, a readable unique one is made if it is left out. `group` is the group
 /// that holds the new node; left out, the top level.
-#[derive(Clone, Debug, PartialEq, Deserialize, TS, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS, JsonSchema)]
 #[serde(tag = "op", rename_all = "kebab-case", deny_unknown_fields)]
 pub enum Edit {
     /// Also for ports and funnels.
@@ -143,7 +143,7 @@ pub enum Edit {
 }
 
 /// The ids of what a list of edits added, in the order in which it was added.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, TS, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS, JsonSchema)]
 pub struct Created {
     pub nodes: Vec<String>,
     pub connections: Vec<String>,

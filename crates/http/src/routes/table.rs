@@ -1,16 +1,15 @@
 //! Each route is declared once, and its place in the OpenAPI document follows from its handler's types.
 
-use axum::Json;
-use axum::extract::State;
 use axum::handler::Handler;
-use axum::response::{IntoResponse, Response};
 use axum::routing::{MethodRouter, get, post};
+use axum::{Extension, Json};
+use leat_app::{ApiError, LiveEvent};
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
 
-use super::{Body, Open, Params};
-use crate::{ApiError, App};
+use super::bodies::{Body, Bytes, Events, Params};
+use crate::error::HttpError;
 
 pub(crate) const BASE: &str = "/api/v1";
 
@@ -28,7 +27,7 @@ pub(crate) struct Route {
     pub method: &'static str,
     pub path: &'static str,
     pub access: Access,
-    pub handler: MethodRouter<App>,
+    pub handler: MethodRouter,
     summary: &'static str,
     describe: fn(&mut Value, &mut SchemaGenerator),
 }
@@ -39,7 +38,7 @@ pub(crate) struct Routes(pub Vec<Route>);
 impl Routes {
     pub fn get<H, T, A>(mut self, path: &'static str, access: Access, handler: H, summary: &'static str) -> Self
     where
-        H: Handler<T, App> + Signature<A>,
+        H: Handler<T, ()> + Signature<A>,
         T: 'static,
     {
         self.0.push(Route { method: "get", path, access, handler: get(handler), summary, describe: H::describe });
@@ -48,7 +47,7 @@ impl Routes {
 
     pub fn post<H, T, A>(mut self, path: &'static str, access: Access, handler: H, summary: &'static str) -> Self
     where
-        H: Handler<T, App> + Signature<A>,
+        H: Handler<T, ()> + Signature<A>,
         T: 'static,
     {
         self.0.push(Route { method: "post", path, access, handler: post(handler), summary, describe: H::describe });
@@ -92,9 +91,7 @@ pub(crate) trait Described {
     fn describe(_operation: &mut Value, _schemas: &mut SchemaGenerator) {}
 }
 
-impl Described for Open {}
-
-impl Described for State<App> {}
+impl<T> Described for Extension<T> {}
 
 impl<T: JsonSchema> Described for Body<T> {
     fn describe(operation: &mut Value, schemas: &mut SchemaGenerator) {
@@ -119,14 +116,11 @@ impl<T: JsonSchema> Described for Json<T> {
     }
 }
 
-impl<T: Described> Described for Result<T, ApiError> {
+impl<T: Described> Described for Result<T, HttpError> {
     fn describe(operation: &mut Value, schemas: &mut SchemaGenerator) {
         T::describe(operation, schemas);
     }
 }
-
-/// A reply that is not JSON.
-pub(crate) struct Bytes(pub axum::body::Body);
 
 impl Described for Bytes {
     fn describe(operation: &mut Value, _: &mut SchemaGenerator) {
@@ -134,11 +128,10 @@ impl Described for Bytes {
     }
 }
 
-impl IntoResponse for Bytes {
-    fn into_response(self) -> Response {
-        use axum::http::header::{CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
-        // A web view must never take a user's content for a page.
-        ([(CONTENT_TYPE, "application/octet-stream"), (X_CONTENT_TYPE_OPTIONS, "nosniff")], self.0).into_response()
+impl Described for Events {
+    fn describe(operation: &mut Value, schemas: &mut SchemaGenerator) {
+        let schema = schemas.subschema_for::<LiveEvent>();
+        operation["responses"]["200"]["content"] = json!({ "text/event-stream": { "schema": schema } });
     }
 }
 
@@ -164,4 +157,3 @@ macro_rules! signature {
 signature!();
 signature!(A);
 signature!(A, B);
-signature!(A, B, C);

@@ -68,3 +68,11 @@ async fn provenance_is_searched_and_paged_without_gaps_or_repeats() {
     let second = host.get(&format!("provenance?query=type:SEND&limit=2&before={next}")).await;
     assert_eq!([events(&first), events(&second)].concat(), events(&all));
 }
+
+#[tokio::test]
+async fn a_diff_of_a_bad_handle_is_refused_for_that_and_not_for_its_size() {
+    let host = Host::with_queued().await;
+    let of_content = host.call("GET", "content?handle=x", String::new()).await.unwrap_err();
+    assert_eq!(of_content["code"], "bad-request");
+    assert_eq!(host.call("GET", "content/diff?before=x&after=x", String::new()).await.unwrap_err(), of_content);
+}

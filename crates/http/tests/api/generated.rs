@@ -5,6 +5,7 @@ use std::path::Path;
 
 use leat_app::*;
 use leat_flow::{Catalog, QueueListing};
+use leat_http::describe_all_routes;
 use serde_json::Value;
 use ts_rs::{Config, TS, TypeVisitor};
 
@@ -40,7 +41,7 @@ fn typescript() -> String {
     declare!(ContentQuery, DownloadQuery, SaveRequest, ProvenanceQuery, ProvenancePage);
     declare!(LineageQuery, leat_flow::Lineage, ReplayRequest, ReplayReply, ExportQuery, AuditEntry, leat_flow::Change);
     declare!(RelativesQuery, leat_flow::Relatives, leat_flow::ReplayPlan);
-    declare!(Seat, ConnectRequest, WatchRequest, Comparison, DeployRequest, NodeView, NodeRequest);
+    declare!(Identity, ConnectRequest, WatchRequest, Comparison, DeployRequest, NodeView, NodeRequest);
     declare!(ConnectorFile, ConnectorRequest, StepVerdict);
     declare!(FolderQuery, FolderListing, DeleteTestRequest, CompareRequest, ReplaceRequest);
     declare!(ConsentRequest, SelectRequest, PurgeRequest);

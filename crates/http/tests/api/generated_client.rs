@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use leat_app::describe_all_routes;
+use leat_http::describe_all_routes;
 use serde_json::Value;
 
 /// Only the nodes of a cluster call these, so their types have no TypeScript.

@@ -96,3 +96,26 @@ async fn changes_are_those_since_the_last_commit() {
         json!({"path": ["processors", "name", "dynamic", "filename"], "before": "\"sum\"", "after": "\"total\""});
     assert_eq!(host.get("flow/changes").await, json!([change]));
 }
+
+#[tokio::test(flavor = "multi_thread")]
+async fn each_connection_of_a_relationship_gets_all_of_a_long_split() {
+    let flow = r#"leat = 1
+        [processors]
+        split = { type = "SplitText" }
+        one = { type = "PutFile", properties.directory = "${fragment.index}" }
+        two = { type = "UpdateAttribute" }
+        [connections]
+        a = { from = "split", on = ["splits"], to = "one" }
+        b = { from = "split", on = ["splits"], to = "two" }"#;
+    let host = Host::with_flow(flow).await;
+    let case = json!({"at": "split", "input": [{"text": "line\n".repeat(5000)}]});
+    let steps = host.post("preview", json!({"case": case})).await;
+    for step in [&steps[1], &steps[2]] {
+        assert_eq!([&step["input"]["count"], &step["outputs"][0]["count"]], [5000, 5000]);
+    }
+    let uuid = |step: usize| &steps[step]["input"]["flowfiles"][0]["attributes"]["uuid"];
+    assert_ne!(uuid(1), uuid(2));
+    for sent in steps[1]["outputs"][0]["flowfiles"].as_array().unwrap() {
+        assert_eq!(sent["settings"]["directory"], sent["attributes"]["fragment.index"]);
+    }
+}

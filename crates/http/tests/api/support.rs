@@ -7,7 +7,7 @@ use std::time::Duration;
 use axum::body::Body;
 use axum::http::{Request, header};
 use http_body_util::BodyExt;
-use leat_app::{App, Keychain, LiveEvent, Profile, Subscription};
+use leat_app::{App, Desktop, Keychain, LiveEvent, Profile, Subscription};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -122,7 +122,8 @@ impl Host {
     pub async fn call(&self, method: &str, path: &str, body: String) -> Result<Vec<u8>, Value> {
         let request = Request::builder().method(method).uri(format!("/api/v1/{path}"));
         let request = request.header(header::CONTENT_TYPE, "application/json").body(Body::from(body));
-        let response = self.app.router().oneshot(request.unwrap()).await.unwrap();
+        let response =
+            leat_http::window_routes(Desktop::new(self.app.clone())).oneshot(request.unwrap()).await.unwrap();
         let is_ok = response.status() == 200;
         let bytes = response.into_body().collect().await.unwrap().to_bytes();
         if is_ok { Ok(bytes.into()) } else { Err(serde_json::from_slice(&bytes).unwrap()) }

@@ -1,22 +1,39 @@
-//! What can be said of a step that is not run: what its settings come to, and what is wrong with them.
+//! The flow that is previewed, and what can be said of a step that is not run: what its settings come to, and what
+//! is wrong with them.
 
 use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
 use leat_expr::Expression;
-use leat_flow::{ComponentPlan, Problem};
-use leat_sdk::ConfigError;
+use leat_flow::{ComponentPlan, DOTS, Plan, Problem};
 use leat_sdk::host::{Assembled, mask_secrets};
+use leat_sdk::{ConfigError, Registry};
 use url::Url;
 
-use super::Previewer;
-
-pub(crate) const MASK: &str = leat_flow::DOTS;
+use crate::{FlowContext, Resolved};
 
 type Texts = BTreeMap<String, String>;
 
-impl Previewer {
+pub(super) struct PreviewFlow {
+    pub registry: Registry,
+    pub plan: Plan,
+    pub file: PathBuf,
+    /// The plan with dots for its secrets, from which settings are shown.
+    masked: Plan,
+}
+
+impl PreviewFlow {
+    pub fn new(context: &FlowContext, resolved: Resolved) -> Self {
+        let masked = resolved.document.flow().resolve(context.catalog(), &resolved.masked_bindings());
+        Self { registry: context.registry.clone(), plan: resolved.plan, file: context.location.file.clone(), masked }
+    }
+
+    pub fn folder(&self) -> &Path {
+        self.file.parent().unwrap_or(&self.file)
+    }
+
     /// A secret that has no value here is no fault, since tests run where there are no passwords.
-    pub(super) fn fault_in_settings(&self, id: &str, built: &Assembled) -> Option<String> {
+    pub fn fault_in_settings(&self, id: &str, built: &Assembled) -> Option<String> {
         if let Some(problem) = self.masked.problems.iter().find(|problem| problem.concerns("processors", id)) {
             return Some(problem.message.clone());
         }
@@ -34,7 +51,7 @@ impl Previewer {
     }
 
     /// They may be saved in a test, so they hold no secret and no password that was typed in.
-    pub(super) fn settings_for(&self, id: &str, attributes: &Texts) -> Texts {
+    pub fn settings_for(&self, id: &str, attributes: &Texts) -> Texts {
         self.settings_of(&self.masked.processors[id].component, attributes)
     }
 
@@ -58,14 +75,14 @@ impl Previewer {
             } else if property.key.ends_with("url") {
                 without_password(evaluate(&text, property.expression))
             } else {
-                MASK.into()
+                DOTS.into()
             };
             settings.insert(property.key.clone(), shown);
         }
         if let Some(dynamic) = &spec.dynamic {
             for (name, text) in &component.dynamic {
-                let is_hidden = dynamic.sensitive && !text.contains("${") && !text.contains(MASK);
-                let shown = if is_hidden { MASK.into() } else { evaluate(text, dynamic.expression) };
+                let is_hidden = dynamic.sensitive && !text.contains("${") && !text.contains(DOTS);
+                let shown = if is_hidden { DOTS.into() } else { evaluate(text, dynamic.expression) };
                 settings.insert(format!("dynamic.{name}"), shown);
             }
         }
@@ -82,6 +99,6 @@ fn without_password(text: String) -> String {
     let Some(mut url) = Url::parse(&text).ok().filter(|url| url.password().is_some()) else { return text };
     match url.set_password(Some("****")) {
         Ok(()) => url.into(),
-        Err(()) => MASK.into(),
+        Err(()) => DOTS.into(),
     }
 }
