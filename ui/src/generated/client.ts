@@ -21,30 +21,12 @@ export interface Transport {
 export type Client = ReturnType<typeof createClient>;
 
 export const createClient = (transport: Transport) => ({
-  /** Recent flows, examples, the theme and the last server. */
-  getHome: () => transport.get('home') as Promise<T.Home>,
-  /** Remembers the theme. */
-  postTheme: (body: T.ThemeRequest) => transport.post('theme', body) as Promise<null>,
   /** The open flow, with its revision and problems. */
   getFlow: () => transport.get('flow') as Promise<T.FlowView | null>,
-  /** Makes a flow and opens it. */
-  postFlowNew: (body: T.NewFlowRequest) => transport.post('flow/new', body) as Promise<T.FlowView>,
-  /** Opens a flow, and resumes what this user left running. */
-  postFlowOpen: (body: T.OpenRequest) => transport.post('flow/open', body) as Promise<T.FlowView>,
-  /** Copies an example into the flows folder on first use, and opens it. */
-  postFlowOpenExample: (body: T.IdRequest) => transport.post('flow/open-example', body) as Promise<T.FlowView>,
-  /** Makes a flow of one of NiFi's, and opens it. */
-  postFlowImport: (body: T.OpenRequest) => transport.post('flow/import', body) as Promise<T.FlowView>,
   /** What the import could not carry over. */
   getFlowImportReport: () => transport.get('flow/import-report') as Promise<T.ImportReport | null>,
   /** Deletes that report. */
   postFlowImportReportDiscard: () => transport.post('flow/import-report/discard') as Promise<null>,
-  /** Closes the flow, after the work in hand. */
-  postFlowClose: () => transport.post('flow/close') as Promise<null>,
-  /** What this user last looked at. */
-  getFlowViewport: () => transport.get('flow/viewport') as Promise<T.Viewport | null>,
-  /** Remembers that. */
-  postFlowViewport: (body: T.Viewport) => transport.post('flow/viewport', body) as Promise<null>,
   /** Every type of processor and service. */
   getCatalog: () => transport.get('catalog') as Promise<T.Catalog>,
   /** Applies edits to the running flow, and saves it before the reply. */
@@ -107,8 +89,6 @@ export const createClient = (transport: Transport) => ({
   getContent: (query: { handle: string; offset?: number | null; length?: number | null }) => transport.download('content', query),
   /** The whole of it, as it is. Provenance notes who took it. */
   getContentDownload: (query: { flowfile: string; handle: string }) => transport.download('content/download', query),
-  /** Writes what a `GET` route gives to a file, and says how many bytes. */
-  postSave: (body: T.SaveRequest) => transport.post('save', body) as Promise<T.Count>,
   /** A page of events, newest first. */
   getProvenance: (query: { query?: string | null; before?: string | null; limit?: number | null }) => transport.get('provenance', query) as Promise<T.ProvenancePage>,
   /** A FlowFile's ancestors and descendants, and a summary of them all. */
@@ -141,8 +121,6 @@ export const createClient = (transport: Transport) => ({
   getContentDiff: (query: { before: string; after: string }) => transport.get('content/diff', query) as Promise<string>,
   /** The Connectors that can be added, with the `paste` edit. */
   getConnectors: () => transport.get('connectors') as Promise<Array<T.ConnectorFile>>,
-  /** Saves a group as a Connector. */
-  postConnectorSave: (body: T.ConnectorRequest) => transport.post('connector/save', body) as Promise<string>,
   /** What is wrong with the working copy, by parameter. */
   postConnectorCheck: (body: T.ConnectorRequest) => transport.post('connector/check', body) as Promise<Partial<Record<string, string>>>,
   /** The topics, buckets or tables to choose from. */
@@ -156,11 +134,9 @@ export const createClient = (transport: Transport) => ({
   /** Stops a group, and drops a selection or all that it holds. */
   postConnectorPurge: (body: T.PurgeRequest) => transport.post('connector/purge', body) as Promise<T.Count>,
   /** Who is calling. `null` in a window that shows its own flow. */
-  getSeat: () => transport.get('seat') as Promise<T.Seat | null>,
+  getSeat: () => transport.get('seat') as Promise<T.Identity | null>,
   /** Live events, as server-sent events. */
   getEvents: (onEvent: (event: T.LiveEvent) => void) => transport.subscribe((event) => onEvent(event as T.LiveEvent)),
-  /** The OpenAPI document of a server's routes. */
-  getOpenapiJson: () => transport.get('openapi.json') as Promise<unknown>,
   /** What would change if this text became the flow. */
   postFlowCompare: (body: T.CompareRequest) => transport.post('flow/compare', body) as Promise<T.Comparison>,
   /** Makes this text the flow, as one edit. */
@@ -169,12 +145,36 @@ export const createClient = (transport: Transport) => ({
   getNodes: () => transport.get('nodes') as Promise<Array<T.NodeView>>,
   /** Empties, resumes or removes a node. */
   postNodesChange: (body: T.NodeRequest) => transport.post('nodes/change', body) as Promise<null>,
+  /** The OpenAPI document of a server's routes. */
+  getOpenapiJson: () => transport.get('openapi.json') as Promise<unknown>,
+  /** Recent flows, examples, the theme and the last server. */
+  getHome: () => transport.get('home') as Promise<T.Home>,
+  /** Remembers the theme. */
+  postTheme: (body: T.ThemeRequest) => transport.post('theme', body) as Promise<null>,
+  /** Makes a flow and opens it. */
+  postFlowNew: (body: T.NewFlowRequest) => transport.post('flow/new', body) as Promise<T.FlowView>,
+  /** Opens a flow, and resumes what this user left running. */
+  postFlowOpen: (body: T.OpenRequest) => transport.post('flow/open', body) as Promise<T.FlowView>,
+  /** Copies an example into the flows folder on first use, and opens it. */
+  postFlowOpenExample: (body: T.IdRequest) => transport.post('flow/open-example', body) as Promise<T.FlowView>,
+  /** Makes a flow of one of NiFi's, and opens it. */
+  postFlowImport: (body: T.OpenRequest) => transport.post('flow/import', body) as Promise<T.FlowView>,
+  /** Closes the flow, after the work in hand. */
+  postFlowClose: () => transport.post('flow/close') as Promise<null>,
+  /** What this user last looked at. */
+  getFlowViewport: () => transport.get('flow/viewport') as Promise<T.Viewport | null>,
+  /** Remembers that. */
+  postFlowViewport: (body: T.Viewport) => transport.post('flow/viewport', body) as Promise<null>,
+  /** Saves a group as a Connector. */
+  postConnectorSave: (body: T.ConnectorRequest) => transport.post('connector/save', body) as Promise<string>,
   /** Tries a server and its token, and remembers them. */
-  postServerConnect: (body: T.ConnectRequest) => transport.post('server/connect', body) as Promise<T.Seat>,
+  postServerConnect: (body: T.ConnectRequest) => transport.post('server/connect', body) as Promise<T.Identity>,
   /** Has the window show the server's flow, or its own again. */
   postServerWatch: (body: T.WatchRequest) => transport.post('server/watch', body) as Promise<null>,
   /** What deploying the open flow would change. */
   postServerCompare: () => transport.post('server/compare') as Promise<T.Comparison>,
   /** Makes the open flow the server's. */
   postServerDeploy: (body: T.DeployRequest) => transport.post('server/deploy', body) as Promise<null>,
+  /** Writes what a `GET` route gives to a file, and says how many bytes. */
+  postSave: (body: T.SaveRequest) => transport.post('save', body) as Promise<T.Count>,
 });

@@ -99,7 +99,7 @@ export type Case = { name: string,
 /**
  * The processor that is handed the input.
  */
-at: string, input: Array<Specimen>, pretend?: Array<Pretence>, expect?: Array<Expectation>, };
+at: string, input: Array<SampleFlowFile>, pretend?: Array<MockAnswer>, expect?: Array<Expectation>, };
 
 export type Catalog = { types: { [key in string]: TypeSpec }, };
 
@@ -318,8 +318,6 @@ ticket?: string,
  */
 selection?: string, };
 
-export type Duty = "working" | "emptying" | "empty";
-
 export type DynamicSpec = {
 /**
  * What a name stands for, such as "Attribute".
@@ -457,7 +455,7 @@ export type Expectation = { processor: string, relationship: string, count: numb
 /**
  * The first ones, in order. What is left out of them is not checked.
  */
-flowfile?: Array<Specimen>, };
+flowfile?: Array<SampleFlowFile>, };
 
 export type ExportFormat = "jsonl" | "csv";
 
@@ -604,12 +602,6 @@ export type FreshStart = { processor: string,
  */
 was: string, now: string, };
 
-export type Glimpse = { size: number, attributes: { [key in string]: string }, settings: { [key in string]: string } | null,
-/**
- * The first 4 KB.
- */
-text: string, };
-
 export type Group = { name?: string, comment?: string, group?: string, connector?: Connector, };
 
 export type Health = "healthy" | "cut-off" | "silent" | "missing";
@@ -648,6 +640,12 @@ flows_folder: string, theme: Theme, server: ServerChoice | null,
 is_watching: boolean, };
 
 export type IdRequest = { id: string, };
+
+export type Identity = { caller: Caller,
+/**
+ * In a cluster, the node that answers.
+ */
+node: string | null, };
 
 export type ImportNote = { kind: ImportNoteKind,
 /**
@@ -770,6 +768,11 @@ export type Mention = { flowfile: string,
  */
 name: string, size: number, component: string, time: number, detail: string, };
 
+/**
+ * The answer of a step that is not run. Without one, it passes its input on.
+ */
+export type MockAnswer = { processor: string, relationship: string, answer: SampleFlowFile, };
+
 export type MoveQueueRequest = { queue: QueueRef,
 /**
  * A connection.
@@ -789,9 +792,11 @@ path?: string, name?: string, };
 
 export type NodeAction = "empty" | "resume" | "remove";
 
+export type NodeMode = "working" | "emptying" | "empty";
+
 export type NodeRequest = { node: string, action: NodeAction, };
 
-export type NodeView = { name: string, address: string, health: Health, duty: Duty, is_coordinator: boolean, is_primary: boolean,
+export type NodeView = { name: string, address: string, health: Health, duty: NodeMode, is_coordinator: boolean, is_primary: boolean,
 /**
  * When the answering node last had its heartbeat.
  */
@@ -843,7 +848,9 @@ export type ParameterSetRequest = {
  */
 name: string | null, consent?: Consent, };
 
-export type Passage = {
+export type Precision = "exact" | "at-least";
+
+export type PreviewBatch = {
 /**
  * Empty for the input.
  */
@@ -855,14 +862,13 @@ is_end: boolean, count: number,
 /**
  * The first few.
  */
-flowfiles: Array<Glimpse>, };
+flowfiles: Array<PreviewFlowFile>, };
 
-export type Precision = "exact" | "at-least";
-
+export type PreviewFlowFile = { size: number, attributes: { [key in string]: string }, settings: { [key in string]: string } | null,
 /**
- * The answer of a step that is not run. Without one, it passes its input on.
+ * The first 4 KB.
  */
-export type Pretence = { processor: string, relationship: string, answer: Specimen, };
+text: string, };
 
 export type PreviewRequest = { case: Case,
 /**
@@ -877,7 +883,7 @@ export type PreviewStep = { processor: string,
 /**
  * It reaches outside the flow, and so was not run.
  */
-is_pretended: boolean, error: string | null, input: Passage, outputs: Array<Passage>, };
+is_pretended: boolean, error: string | null, input: PreviewBatch, outputs: Array<PreviewBatch>, };
 
 export type Prioritizer = "first-in" | "oldest" | "newest" | "attribute";
 
@@ -1190,6 +1196,19 @@ export type Sample = { attributes: Array<[string, string]>, content: SampleConte
 
 export type SampleContent = { "type": "unspecified" } | { "type": "text", "value": string } | { "type": "hex", "value": string };
 
+/**
+ * A FlowFile, or what is expected of one. Its content is given in one of three ways.
+ */
+export type SampleFlowFile = { text?: string, base64?: string,
+/**
+ * From the flow's folder.
+ */
+file?: string, attributes?: { [key in string]: string },
+/**
+ * What the settings of a step that is not run come to for this FlowFile.
+ */
+settings?: { [key in string]: string }, };
+
 export type SampleRequest = { "kind": "file", at: string, path: string, } | { "kind": "content", at: string, handle: string, attributes: { [key in string]: string }, } | { "kind": "peek", at: string, };
 
 export type SaveRequest = {
@@ -1206,12 +1225,6 @@ export type ScheduleSettings = { every?: TimeSpan, cron?: string,
  * Such as `Europe/Paris`. The machine's own if unset.
  */
 time_zone?: string, };
-
-export type Seat = { caller: Caller,
-/**
- * In a cluster, the node that answers.
- */
-node: string | null, };
 
 export type SecretRequest = { name: string,
 /**
@@ -1261,19 +1274,6 @@ unresolved: { [key in string]: string }, };
 export type Shape = "event" | "batch" | "source" | "service";
 
 export type Side = "parents" | "children";
-
-/**
- * A FlowFile, or what is expected of one. Its content is given in one of three ways.
- */
-export type Specimen = { text?: string, base64?: string,
-/**
- * From the flow's folder.
- */
-file?: string, attributes?: { [key in string]: string },
-/**
- * What the settings of a step that is not run come to for this FlowFile.
- */
-settings?: { [key in string]: string }, };
 
 export type StatePage = { total: number,
 /**

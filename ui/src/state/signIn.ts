@@ -1,11 +1,11 @@
 /** Whether the page shows a server's flow, and as whom. */
 
 import { create } from 'zustand';
-import type { Seat } from '../generated';
+import type { Identity } from '../generated';
 
 interface SignIn {
   /** Null while the window shows this computer's flow. */
-  identity: Seat | null;
+  identity: Identity | null;
   address: string;
   /** Why the server would not let the page in. */
   refusal?: Error;

@@ -2,7 +2,7 @@ import { useState } from 'react';
 import { Button, Notice, Select } from '../../controls';
 import { formatBytes, formatCount } from '../../design/format';
 import { Prose } from '../../forms/Prose';
-import type { Case, Glimpse, Passage, PreviewStep } from '../../generated';
+import type { Case, PreviewFlowFile, PreviewBatch, PreviewStep } from '../../generated';
 import { useSession } from '../../session/context';
 import { useFlow } from '../../session/flow';
 import { showPreview } from '../../session/preview';
@@ -39,10 +39,10 @@ export function StepData({ step, sample }: { step: PreviewStep; sample: Case }) 
   );
 }
 
-function Flowfiles({ title, passage, from }: { title: string; passage: Passage; from?: Passage }) {
+function Flowfiles({ title, passage, from }: { title: string; passage: PreviewBatch; from?: PreviewBatch }) {
   const isNew = ([name, value]: [string, string]) =>
     name !== 'uuid' && !from?.flowfiles.every((input) => input.attributes[name] === value);
-  const show = ({ size, text, attributes, settings }: Glimpse, index: number) => (
+  const show = ({ size, text, attributes, settings }: PreviewFlowFile, index: number) => (
     <div key={index} className="glimpse">
       {settings && Object.keys(settings).length > 0 && (
         <pre data-tone="info">{`Would run with\n${lines(Object.entries(settings))}`}</pre>

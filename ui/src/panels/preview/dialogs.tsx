@@ -1,6 +1,6 @@
 import { useState, type ReactNode } from 'react';
 import { attempt, Button, Dialog, TextInput } from '../../controls';
-import type { Specimen } from '../../generated';
+import type { SampleFlowFile } from '../../generated';
 
 function actions(label: string, done: () => void, onClose: () => void) {
   return (
@@ -15,8 +15,8 @@ function actions(label: string, done: () => void, onClose: () => void) {
 
 interface Props {
   title: string;
-  given: Specimen;
-  onDone: (specimen: Specimen) => void;
+  given: SampleFlowFile;
+  onDone: (sample: SampleFlowFile) => void;
   onClose: () => void;
   children?: ReactNode;
 }
