@@ -28,6 +28,21 @@ fn a_flowfile_waits_across_a_restart_for_its_signals_and_another_expires() {
 }
 
 #[test]
+fn held_and_new_flowfiles_together_take_no_more_than_the_room() {
+    let mut flow = runner("Wait", BY_ORDER);
+    flow.enqueue(&[("order", "1")], "held").run().unwrap();
+    flow.switch_to("Notify", BY_ORDER).unwrap();
+    flow.enqueue(&[("order", "1")], "").enqueue(&[("order", "2")], "").run().unwrap();
+    flow.take("success");
+    flow.switch_to("Wait", BY_ORDER).unwrap();
+    flow.enqueue(&[("order", "2")], "new").set_room(1);
+    for released in ["held", "new"] {
+        flow.run_once().unwrap();
+        assert_eq!(texts(&flow.take("success")), [released]);
+    }
+}
+
+#[test]
 fn the_rate_is_kept_to() {
     let mut gate =
         runner("ControlRate", "properties = { rate_control_criteria = \"flowfile-count\", maximum_rate = \"2\" }");

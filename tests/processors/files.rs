@@ -38,6 +38,20 @@ fn a_file_with_the_time_of_one_already_listed_is_listed_once() {
 }
 
 #[test]
+fn the_oldest_file_still_comes_first_after_a_listing_is_rolled_back() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut lister =
+        runner_in(folder.path(), "ListFile", "properties = { input_directory = \".\", settle_time = \"0 sec\" }");
+    for name in ["a", "b", "c"] {
+        write_old(&folder.path().join(name), name);
+    }
+    lister.set_room(1);
+    lister.terminate_before_committing().unwrap();
+    lister.run().unwrap();
+    assert_eq!(values(&lister.take("success"), "filename"), ["a", "b", "c"]);
+}
+
+#[test]
 fn a_file_is_listed_only_once_it_has_settled() {
     let folder = tempfile::tempdir().unwrap();
     let mut lister =

@@ -148,6 +148,11 @@ impl TestRunner {
         self.transact(false, false).inspect(|_| self.restart())
     }
 
+    /// One call that is rolled back, as by Terminate. The processor keeps what it has in memory.
+    pub fn terminate_before_committing(&mut self) -> Result<Next> {
+        self.transact(false, false)
+    }
+
     /// Cuts the power, opens the store again and builds the processor anew.
     pub fn restart(&mut self) {
         self.store.sync().expect("could not sync");
