@@ -15,7 +15,7 @@ import { select, useSelectedItem } from '../../session/selection';
 import type { Session } from '../../session/session';
 import { useCatalog } from '../../state/catalog';
 import { DataTable, type Column } from '../DataTable';
-import { NameDialog, SpecimenDialog } from './dialogs';
+import { NameDialog, SampleDialog } from './dialogs';
 import { updateTest } from './savedTests';
 import { StepData } from './StepData';
 
@@ -101,12 +101,12 @@ export function PreviewPanel() {
         </EmptyState>
       )}
       {asking === 'text' && (
-        <SpecimenDialog
+        <SampleDialog
           title="A sample"
           given={sample?.input[0] ?? { attributes: { filename: 'sample.txt' } }}
           onClose={() => setAsking(undefined)}
-          onDone={(specimen) =>
-            showPreview(session, { name: sample?.name ?? '', at, input: [specimen], pretend: sample?.pretend })
+          onDone={(flowfile) =>
+            showPreview(session, { name: sample?.name ?? '', at, input: [flowfile], pretend: sample?.pretend })
           }
         />
       )}

@@ -7,7 +7,7 @@ import { useSession } from '../../session/context';
 import { useFlow } from '../../session/flow';
 import { showPreview } from '../../session/preview';
 import { useCatalog } from '../../state/catalog';
-import { SpecimenDialog } from './dialogs';
+import { SampleDialog } from './dialogs';
 
 const lines = (pairs: [string, string][]) => pairs.map((pair) => pair.join(': ')).join('\n');
 
@@ -43,7 +43,7 @@ function Flowfiles({ title, passage, from }: { title: string; passage: PreviewBa
   const isNew = ([name, value]: [string, string]) =>
     name !== 'uuid' && !from?.flowfiles.every((input) => input.attributes[name] === value);
   const show = ({ size, text, attributes, settings }: PreviewFlowFile, index: number) => (
-    <div key={index} className="glimpse">
+    <div key={index} className="previewed-flowfile">
       {settings && Object.keys(settings).length > 0 && (
         <pre data-tone="info">{`Would run with\n${lines(Object.entries(settings))}`}</pre>
       )}
@@ -69,7 +69,7 @@ function Pretend({ step, sample, onClose }: { step: PreviewStep; sample: Case; o
   const [relationship, setRelationship] = useState(step.outputs[0]?.relationship ?? 'success');
   const others = sample.pretend?.filter((given) => given.processor !== processor) ?? [];
   return (
-    <SpecimenDialog
+    <SampleDialog
       title="A pretend answer"
       given={sample.pretend?.find((given) => given.processor === processor)?.answer ?? {}}
       onClose={onClose}
@@ -85,6 +85,6 @@ function Pretend({ step, sample, onClose }: { step: PreviewStep; sample: Case; o
           ))}
         </Select>
       </label>
-    </SpecimenDialog>
+    </SampleDialog>
   );
 }

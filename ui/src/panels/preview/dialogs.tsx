@@ -21,7 +21,7 @@ interface Props {
   children?: ReactNode;
 }
 
-export function SpecimenDialog({ title, given, onDone, onClose, children }: Props) {
+export function SampleDialog({ title, given, onDone, onClose, children }: Props) {
   const [text, setText] = useState(given.text ?? '');
   const [attributes, setAttributes] = useState(
     Object.entries(given.attributes ?? {})
