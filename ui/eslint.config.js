@@ -22,6 +22,11 @@ export default defineConfig(
           selector: ':matches(JSXIdentifier, Identifier)[name=/^(dangerouslySetInnerHTML|innerHTML|outerHTML)$/]',
           message: 'Names, attributes and content come from users, and are never markup.',
         },
+        {
+          selector:
+            '[id.type=ArrayPattern][init.type=ArrayExpression], [left.type=ArrayPattern][right.type=ArrayExpression][operator]',
+          message: 'Give each value a statement of its own.',
+        },
       ],
     },
   },

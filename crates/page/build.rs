@@ -15,7 +15,8 @@ const SOURCES: &[&str] = &["src", "index.html", "package-lock.json", "vite.confi
 fn main() -> Result<()> {
     // In the build cache and not in the checkout, so that the two cannot disagree about whether it exists.
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let (built, mut list) = (out.join("ui"), String::new());
+    let built = out.join("ui");
+    let mut list = String::new();
     println!("cargo::rerun-if-env-changed=LEAT_UI_DIR");
     let is_on_disk = env::var_os("LEAT_UI_DIR").is_some() && env::var_os("CARGO_CFG_DEBUG_ASSERTIONS").is_some();
     if !is_on_disk {
@@ -32,7 +33,9 @@ fn main() -> Result<()> {
 }
 
 fn build(into: &Path) -> Result<()> {
-    SOURCES.iter().for_each(|source| println!("cargo::rerun-if-changed={UI}/{source}"));
+    for source in SOURCES.iter() {
+        println!("cargo::rerun-if-changed={UI}/{source}");
+    }
     let changed_at = |path| fs::metadata(Path::new(UI).join(path)).and_then(|file| file.modified()).ok();
     if changed_at("node_modules/.package-lock.json") < changed_at("package-lock.json") {
         npm(&["ci", "--no-audit", "--no-fund"])?;

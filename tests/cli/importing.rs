@@ -138,7 +138,9 @@ fn old_types_give_the_results_that_they_gave() {
     ]});
     flow["processors"][4]["autoTerminatedRelationships"] = json!(["duplicate"]);
     let (folder, _) = import(json!({"flowContents": flow}).to_string());
-    ["a", "b"].iter().for_each(|name| folder.add_input(name, b"id\n 7 \n"));
+    for name in ["a", "b"].iter() {
+        folder.add_input(name, b"id\n 7 \n");
+    }
     folder.leat("run FLOW --until-idle").expect(0, "");
     let files: Vec<_> = folder.files("out/32").into_values().map(|bytes| String::from_utf8(bytes).unwrap()).collect();
     assert!(files.len() == 1 && files[0].starts_with("eyJpZCI6N3"), "{files:?}");
@@ -146,7 +148,8 @@ fn old_types_give_the_results_that_they_gave() {
 
 #[test]
 fn what_is_no_flow_is_refused_with_its_cause_and_nothing_is_written() {
-    let (json, xml) = (definition().to_string(), template());
+    let json = definition().to_string();
+    let xml = template();
     let deep = (0..40).fold(json!({}), |inner, _| json!({"processGroups": [inner]}));
     let loose = json!({"flowContents": {"connections": [wire("a", "success", "b")]}});
     let cases = [

@@ -14,7 +14,8 @@ fn pages() -> Vec<PathBuf> {
 }
 
 fn blocks(page: &Path, language: &str) -> String {
-    let (text, opening) = (fs::read_to_string(page).unwrap(), format!("{language}\n"));
+    let text = fs::read_to_string(page).unwrap();
+    let opening = format!("{language}\n");
     text.split("```").skip(1).step_by(2).filter_map(|block| block.strip_prefix(&opening)).collect()
 }
 
@@ -23,10 +24,12 @@ fn each_pages_commands_run_in_an_empty_folder() {
     let scripts: Vec<_> = pages().iter().map(|page| blocks(page, "sh")).filter(|script| !script.is_empty()).collect();
     assert!(scripts.len() >= 3);
     for script in scripts {
-        let (folder, mut shell) = (Folder::empty(), Command::new("bash"));
+        let folder = Folder::empty();
+        let mut shell = Command::new("bash");
         let script = script.replace("8470", &leat_test_support::free_port().to_string());
         shell.args(["-exc", &format!("trap 'kill $(jobs -p) 2>/dev/null || true' EXIT\n{script}")]);
-        let (leat, usual) = (folder.command(""), std::env::var("PATH").unwrap());
+        let leat = folder.command("");
+        let usual = std::env::var("PATH").unwrap();
         let path = format!("{}:{usual}", Path::new(leat.get_program()).parent().unwrap().display());
         shell
             .envs(leat.get_envs().filter_map(|(name, value)| Some((name, value?))))
@@ -42,7 +45,9 @@ fn the_other_commands_have_only_options_that_exist() {
     let all: String = pages().iter().map(|page| blocks(page, "console")).collect::<String>().replace("\\\n", "");
     let commands: Vec<_> = all.lines().filter_map(|line| line.strip_prefix("leat ")?.split('#').next()).collect();
     assert!(commands.len() >= 4);
-    commands.iter().for_each(|words| _ = Folder::empty().leat(&format!("{words} --help")).expect(0, "Usage"));
+    for words in commands.iter() {
+        Folder::empty().leat(&format!("{words} --help")).expect(0, "Usage");
+    }
 }
 
 #[test]

@@ -28,7 +28,8 @@ fn every_queue_and_all_state_is_as_the_release_showed_it() {
     let folder = released();
     for name in ["local", "positions"] {
         let shown: Value = serde_json::from_slice(&fs::read(folder.path(&format!("{name}.json"))).unwrap()).unwrap();
-        let (flow, data) = (folder.path(&format!("{name}.flow.toml")), format!("data/{name}"));
+        let flow = folder.path(&format!("{name}.flow.toml"));
+        let data = format!("data/{name}");
         let server = Served::start(Path::new(env!("CARGO_BIN_EXE_leat")), &flow, &data, &[]);
         assert_eq!(server.get("flow")["problems"], json!([]));
         for (id, entries) in shown["state"].as_object().unwrap() {

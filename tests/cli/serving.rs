@@ -66,12 +66,14 @@ fn a_read_only_token_changes_nothing_and_sees_no_data() {
     server.until("figures", |figures| figures.to_string().contains("private-words"));
 
     let document = server.get("openapi.json");
-    let (mut refused, mut shown) = (0, String::new());
+    let mut refused = 0;
+    let mut shown = String::new();
     for (path, methods) in document["paths"].as_object().unwrap().iter().filter(|(path, _)| !path.ends_with("events")) {
         for (method, operation) in methods.as_object().unwrap() {
             let (status, body) = server.request_as(&viewer, &format!("{} {path}", method.to_uppercase()), "{}");
             assert_eq!(status == 403, operation["x-role"] == "operator", "{method} {path}");
-            (refused, shown) = (refused + usize::from(status == 403), shown + &body);
+            refused += usize::from(status == 403);
+            shown = shown + &body;
         }
     }
     let mut live = events(&server, &viewer);
@@ -126,7 +128,8 @@ fn metrics_have_the_backlog_and_a_component_without_one_gives_409() {
 #[tokio::test]
 async fn a_window_connects_over_tls_compares_deploys_and_watches() {
     use tower::ServiceExt;
-    let (there, here) = (Folder::with_input("leat = 1\nname = 'Empty'"), Folder::with_flow(COPY));
+    let there = Folder::with_input("leat = 1\nname = 'Empty'");
+    let here = Folder::with_flow(COPY);
     let certificates = Certificates::default();
     let [chain, key] = [&certificates.server, &certificates.server_key].map(|path| path.to_str().unwrap());
     let server = serve(&there, "data", &["--tls-cert", chain, "--tls-key", key]);

@@ -30,8 +30,10 @@ fn every_input_arrives_whatever_fails_and_the_listing_goes_on_from_where_it_was(
     let early = |three: &Three| {
         three.deliveries().into_iter().filter(|(name, _)| name.starts_with("early")).collect::<Vec<_>>()
     };
-    let (before, fed, is_done, inbox) =
-        (early(&three), AtomicUsize::new(0), AtomicBool::new(false), three.folder.path("in"));
+    let before = early(&three);
+    let fed = AtomicUsize::new(0);
+    let is_done = AtomicBool::new(false);
+    let inbox = three.folder.path("in");
 
     std::thread::scope(|scope| {
         let _stop = StopOnDrop(&is_done);

@@ -111,7 +111,9 @@ impl Three {
     }
 
     fn add_inputs(&self, prefix: &str, count: usize) {
-        (0..count).for_each(|number| self.folder.add_input(&format!("{prefix}-{number}"), prefix.as_bytes()));
+        for number in 0..count {
+            self.folder.add_input(&format!("{prefix}-{number}"), prefix.as_bytes());
+        }
     }
 
     #[track_caller]

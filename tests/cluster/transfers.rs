@@ -26,7 +26,8 @@ async fn sender(folder: &Folder) -> (Engine, Lane) {
 }
 
 async fn sender_of(folder: &Folder, flow: &str, count: u64) -> (Engine, Lane) {
-    let (engine, only_b) = (open_flow(folder, flow, "a", true).await, vec!["b".to_owned()]);
+    let engine = open_flow(folder, flow, "a", true).await;
+    let only_b = vec!["b".to_owned()];
     engine.run_once("make").unwrap();
     assert!(eventually(|| engine.holds().flowfiles == count));
     let members =
@@ -38,7 +39,9 @@ async fn sender_of(folder: &Folder, flow: &str, count: u64) -> (Engine, Lane) {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_transfer_that_breaks_off_leaves_nothing_and_one_that_is_repeated_is_recognised() {
     let folder = Folder::empty();
-    let ((a, lane), b, mut bytes) = (sender(&folder).await, open(&folder, "b", true).await, Vec::new());
+    let (a, lane) = sender(&folder).await;
+    let b = open(&folder, "b", true).await;
+    let mut bytes = Vec::new();
     let shipment = a.next_shipment("a", &lane).unwrap().unwrap();
     shipment.write_to(&mut bytes).unwrap();
     assert!(b.take_in(&shipment.manifest, &mut &bytes[..bytes.len() - 1]).is_err());
@@ -48,7 +51,8 @@ async fn a_transfer_that_breaks_off_leaves_nothing_and_one_that_is_repeated_is_r
     // The answer is lost, and both nodes start again.
     drop(shipment);
     tokio::join!(a.shutdown(), b.shutdown());
-    let (a, b) = (open(&folder, "a", true).await, open(&folder, "b", true).await);
+    let a = open(&folder, "a", true).await;
+    let b = open(&folder, "b", true).await;
     let again = a.next_shipment("a", &lane).unwrap().unwrap();
     assert!(!again.is_new && a.holds().flowfiles == 3);
     assert_eq!(b.take_in(&again.manifest, &mut &*bytes).unwrap(), first);

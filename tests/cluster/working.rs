@@ -41,7 +41,8 @@ fn any_node_shows_and_changes_the_whole() {
     c.until("figures", |figures| figures["processors"]["put"]["totals"]["taken"]["flowfiles"] == 30);
     assert_eq!(three.deliveries().into_values().flatten().collect::<BTreeSet<_>>().len(), 1);
 
-    let (mut fetches, mut before) = (Vec::new(), String::new());
+    let mut fetches = Vec::new();
+    let mut before = String::new();
     loop {
         let page = c.get(&format!("provenance?query=type:FETCH&limit=7{before}"));
         fetches.extend(page["events"].as_array().unwrap().clone());
@@ -90,7 +91,9 @@ fn any_node_shows_and_changes_the_whole() {
     let stale = c.get("flow")["revision"].clone();
     a.post("flow/edits", set("name", "From a", &a.get("flow")["revision"]));
     assert_eq!(c.try_post("flow/edits", set("name", "From c", &stale)).unwrap_err()["code"], "stale");
-    three.nodes.iter().for_each(|node| _ = node.until("flow", |view| view["flow"]["name"] == "From a"));
+    for node in three.nodes.iter() {
+        node.until("flow", |view| view["flow"]["name"] == "From a");
+    }
 }
 
 #[test]
@@ -98,20 +101,25 @@ fn equal_attributes_meet_on_one_node_and_a_node_is_emptied_and_removed() {
     let keyed = "load_balance = \"by-attribute\"\nload_balance_attribute = \"file.size\"";
     let three = Three::start(&FLOW.replace("load_balance = \"round-robin\"", keyed), "20s");
     let prefixes: Vec<_> = (1..=12).map(|length| "k".repeat(length)).collect();
-    prefixes.iter().for_each(|prefix| three.add_inputs(prefix, 4));
+    for prefix in prefixes.iter() {
+        three.add_inputs(prefix, 4);
+    }
     three.nodes[0].post("control", json!({"action": "start"}));
     three.until_delivered(48);
     let mut by_key = BTreeMap::<_, BTreeSet<_>>::new();
-    three.deliveries().into_iter().for_each(|(name, nodes)| by_key.entry(name.find('-')).or_default().extend(nodes));
+    for (name, nodes) in three.deliveries() {
+        by_key.entry(name.find('-')).or_default().extend(nodes);
+    }
     assert!(by_key.values().all(|nodes| nodes.len() == 1));
     assert_eq!(by_key.values().collect::<BTreeSet<_>>().len(), 3);
 
     three.nodes[0].post("control", json!({"action": "stop", "nodes": ["put"]}));
-    three
-        .nodes
-        .iter()
-        .for_each(|node| _ = node.until("figures", |figures| figures["processors"]["put"]["state"] == "stopped"));
-    prefixes.iter().for_each(|prefix| three.add_inputs(&prefix.to_uppercase(), 4));
+    for node in three.nodes.iter() {
+        node.until("figures", |figures| figures["processors"]["put"]["state"] == "stopped");
+    }
+    for prefix in prefixes.iter() {
+        three.add_inputs(&prefix.to_uppercase(), 4);
+    }
     let leaving = three.holder("is_primary");
     let witness = &three.nodes[(leaving + 1) % 3];
     witness.until("figures", |figures| figures["connections"]["named"]["queued"]["flowfiles"] == 48);
@@ -139,9 +147,9 @@ fn a_kafka_topic_is_shared_out_and_its_backlog_counts_once() {
     let servers = kafka.bootstrap_servers();
     let producer: BaseProducer = rdkafka::ClientConfig::new().set("bootstrap.servers", &servers).create().unwrap();
     let publish = || {
-        (0..6).for_each(|partition| {
+        for partition in 0..6 {
             producer.send(BaseRecord::<(), _>::to("orders").partition(partition).payload("order")).unwrap()
-        });
+        }
         producer.flush(std::time::Duration::from_secs(60)).unwrap();
     };
     let flow = format!(
@@ -172,7 +180,8 @@ fn a_group_is_purged_and_drained_on_every_node_and_a_reference_travels_as_conten
         .replace("load_balance = \"round-robin\"\n", "")
         .replace("to = \"put\"", "to = 'put'\nload_balance = 'round-robin'\n[groups.all]");
     let three = Three::start(&flow, "20s");
-    let (node, all) = (&three.nodes[0], json!({"group": "all"}));
+    let node = &three.nodes[0];
+    let all = json!({"group": "all"});
     let queue = |prefix, steps: &[&str], wire: &str| {
         three.add_inputs(prefix, 9);
         node.post("control", json!({"action": "start", "nodes": steps}));
@@ -183,7 +192,9 @@ fn a_group_is_purged_and_drained_on_every_node_and_a_reference_travels_as_conten
     assert_eq!(node.post("connector/purge", all.clone())["count"], 9);
 
     queue("drained", &["list", "fetch"], "fetched");
-    (0..3).for_each(|number| std::fs::remove_file(three.folder.path(&format!("in/drained-{number}"))).unwrap());
+    for number in 0..3 {
+        std::fs::remove_file(three.folder.path(&format!("in/drained-{number}"))).unwrap();
+    }
     node.post("connector/drain", all);
     assert_eq!(three.folder.files("out").into_values().collect::<Vec<_>>(), [b"drained"; 6]);
     node.until("figures", |figures| figures["flow"]["parked"]["flowfiles"] == 3 && figures["flow"]["running"] == 0);

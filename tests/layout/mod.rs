@@ -2,3 +2,4 @@
 
 mod core_sources;
 mod dependencies;
+mod plain_code;

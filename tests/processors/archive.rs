@@ -95,7 +95,8 @@ fn joined_files_are_read_to_the_last_or_refused() {
 #[test]
 fn a_file_that_is_cut_short_anywhere_goes_to_failure() {
     for format in FORMATS {
-        let (whole, mut runner) = (compressed(format, b"some text, some more text"), decompressor(format, ""));
+        let whole = compressed(format, b"some text, some more text");
+        let mut runner = decompressor(format, "");
         // Framed Snappy has no end mark, so its signature alone is an empty file.
         for length in (1..whole.len()).filter(|length| (format, *length) != ("snappy-framed", 10)) {
             runner.enqueue(&[], &whole[..length]).run().unwrap();

@@ -16,7 +16,8 @@ fn random_content_splits_as_plain_text_does_also_across_blocks() {
     for round in 0..90 {
         let mut letters =
             |count| (0..random.usize(1..count)).map(|_| ['a', 'b'][random.usize(..2)]).collect::<String>();
-        let (sequence, padding) = (letters(5), "-".repeat(if round < 30 { 65_526 } else { 0 }));
+        let sequence = letters(5);
+        let padding = "-".repeat(if round < 30 { 65_526 } else { 0 });
         let content = padding + &letters(40);
         let pieces: Vec<_> = content.split(&sequence).collect();
         let (keep, location) = [(false, "trailing"), (true, "trailing"), (true, "leading")][round % 3];

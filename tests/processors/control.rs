@@ -46,7 +46,9 @@ fn held_and_new_flowfiles_together_take_no_more_than_the_room() {
 fn the_rate_is_kept_to() {
     let mut gate =
         runner("ControlRate", "properties = { rate_control_criteria = \"flowfile-count\", maximum_rate = \"2\" }");
-    ["a", "b", "c"].iter().for_each(|text| _ = gate.enqueue(&[], text));
+    for text in ["a", "b", "c"].iter() {
+        gate.enqueue(&[], text);
+    }
     gate.run().unwrap();
     assert_eq!(texts(&gate.take("success")), ["a", "b"]);
     gate.advance(Duration::from_secs(62));
@@ -82,7 +84,9 @@ fn load_is_shared_by_weight_and_passes_a_full_outlet() {
     {
         let mut dealer = runner("DistributeLoad", &format!("properties.number_of_relationships = 2\n{settings}"));
         dealer.set_room_at("1", room);
-        (0..6).for_each(|_| _ = dealer.enqueue(&[], ""));
+        for _ in 0..6 {
+            dealer.enqueue(&[], "");
+        }
         dealer.run().unwrap();
         assert_eq!(["1", "2"].map(|name| dealer.take(name).len()), wanted);
     }

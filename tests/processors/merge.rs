@@ -6,7 +6,9 @@ use crate::support::*;
 fn what_is_left_over_makes_a_last_file() {
     let mut merger =
         runner("MergeContent", "properties = { minimum_number_of_entries = 100, maximum_number_of_entries = 100 }");
-    (0..197).for_each(|_| _ = merger.enqueue(&[], "x"));
+    for _ in 0..197 {
+        merger.enqueue(&[], "x");
+    }
     merger.run().unwrap();
     merger.restart();
     merger.drain().unwrap();
@@ -58,8 +60,8 @@ fn a_flowfile_stream_keeps_attributes_and_is_laid_out_as_nifis() {
         let mut merger = runner("MergeContent", &format!("properties.merge_format = \"{format}\""));
         merger.enqueue(&[("note", &long)], "one").enqueue(&[("note", "é")], "").run().unwrap();
         let package = merger.take("merged").remove(0);
-        let (mut opener, kind) =
-            (runner("UnpackContent", ""), [("mime.type", package.attribute("mime.type").unwrap())]);
+        let mut opener = runner("UnpackContent", "");
+        let kind = [("mime.type", package.attribute("mime.type").unwrap())];
         opener
             .enqueue(&kind, &package.content)
             .enqueue(&kind, &package.content[..package.content.len() - 1])

@@ -20,7 +20,8 @@ fn new_among(runner: &mut TestRunner, ids: &[&str]) -> Vec<String> {
 
 #[test]
 fn identifiers_are_remembered_across_a_restart_but_not_from_a_lost_commit() {
-    let (mut runner, long) = (runner("DetectDuplicate", BY_ID), "x".repeat(100));
+    let mut runner = runner("DetectDuplicate", BY_ID);
+    let long = "x".repeat(100);
     assert_eq!(new_among(&mut runner, &["next", "a", "a", &long]), ["next", "a", &long]);
     runner.enqueue(&[("id", "b")], "b").crash_before_committing().unwrap();
     assert_eq!(new_among(&mut runner, &["a", "next", &long, &format!("{long}y")]), ["b", &format!("{long}y")]);

@@ -103,7 +103,8 @@ fn a_name_that_leads_outside_or_cannot_exist_fails_alone() {
 fn a_link_in_the_place_of_the_file_is_not_followed() {
     let (folder, mut runner) = sink("");
     put(&mut runner, &["1"]);
-    let (inside, outside) = (folder.path().join("out/a-000001.log"), folder.path().join("moved"));
+    let inside = folder.path().join("out/a-000001.log");
+    let outside = folder.path().join("moved");
     fs::rename(&inside, &outside).unwrap();
     std::os::unix::fs::symlink(&outside, &inside).unwrap();
     put(&mut runner, &["2"]);

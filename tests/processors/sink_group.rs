@@ -48,7 +48,9 @@ fn with_every_sink_down_data_waits_and_the_rests_grow_to_a_limit() {
 #[test]
 fn a_bad_flowfile_does_not_count_against_a_sink_and_turns_are_shared() {
     let folder = tempfile::tempdir().unwrap();
-    ["main", "spare"].iter().for_each(|name| fs::create_dir(folder.path().join(name)).unwrap());
+    for name in ["main", "spare"].iter() {
+        fs::create_dir(folder.path().join(name)).unwrap();
+    }
     let mut group = runner_in(folder.path(), "SinkGroup", &members("round-robin"));
     for name in ["../bad", "1", "2", "3", "4"] {
         group.enqueue(&[("filename", name)], "").run().unwrap();

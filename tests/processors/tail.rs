@@ -110,7 +110,9 @@ fn begun(settings: &str) -> Logs {
 
 fn each_way(test: impl Fn(Logs, Rotation)) {
     for settings in [ONE, BOTH_NAMES] {
-        [Rotation::Rename, Rotation::CopyAndTruncate].into_iter().for_each(|how| test(begun(settings), how));
+        for how in [Rotation::Rename, Rotation::CopyAndTruncate] {
+            test(begun(settings), how);
+        }
     }
 }
 
@@ -129,7 +131,8 @@ fn ten_lines_a_truncation_and_a_hundred_at_once_make_a_hundred_and_ten() {
 
 #[test]
 fn a_new_log_with_the_same_long_banner_is_read_from_its_start() {
-    let (mut logs, banner) = (Logs::new(ONE), lines(0..500));
+    let mut logs = Logs::new(ONE);
+    let banner = lines(0..500);
     logs.append("app.log", &format!("{banner}old\n"));
     logs.read();
     logs.overwrite("app.log", &format!("{banner}new\nmore\n"));
@@ -306,7 +309,9 @@ fn logs_that_begin_alike_are_each_read() {
     let mut logs =
         Logs::new(&format!("{}\nproperties.recursive_lookup = true", BOTH_NAMES.replace("app.*", r".*\.log")));
     fs::create_dir(logs.path("sub")).unwrap();
-    ["app.log", "app2.log", "web.log", "sub/app.log", "app.txt"].iter().for_each(|name| logs.append(name, "up\n"));
+    for name in ["app.log", "app2.log", "web.log", "sub/app.log", "app.txt"].iter() {
+        logs.append(name, "up\n");
+    }
     assert_eq!(logs.read(), "up\n".repeat(4));
     assert!(logs.runner.verify().unwrap().starts_with("4 logs"));
 }
@@ -335,7 +340,8 @@ fn a_message_of_several_lines_stays_together() {
 
 #[test]
 fn a_large_backlog_comes_in_whole_lines_and_within_the_room() {
-    let (mut logs, line) = (Logs::new(ONE), "x".repeat(3 << 20) + "\n");
+    let mut logs = Logs::new(ONE);
+    let line = "x".repeat(3 << 20) + "\n";
     logs.append("app.log", &format!("{line}{line}{line}{}\n", "y".repeat(8 << 20)));
     logs.runner.set_room(1);
     logs.runner.run_once().unwrap();
@@ -448,7 +454,9 @@ fn every_line_comes_once_under_random_writes_rotations_and_crashes() {
             Simulation { logs, random: fastrand::Rng::with_seed(seed), banner, written: Vec::new(), got: Vec::new() };
         run.look();
         run.write("app.log");
-        (0..20).for_each(|_| run.step());
+        for _ in 0..20 {
+            run.step();
+        }
         run.look();
         assert_eq!(run.logs.backlog(), 0, "seed {seed}");
         run.written.sort();

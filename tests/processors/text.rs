@@ -159,7 +159,8 @@ fn content_over_a_limit_is_refused_with_the_setting_to_change() {
 fn random_lines_are_found_in_every_character_set_and_across_blocks() {
     let mut random = fastrand::Rng::with_seed(1);
     for round in 0..60 {
-        let (mut content, mut expected) = (String::new(), String::new());
+        let mut content = String::new();
+        let mut expected = String::new();
         for _ in 0..random.usize(1..12) {
             // U+0A0D and U+0D0A are made of the bytes of CR and LF.
             let mut line: String =

@@ -69,8 +69,8 @@ fn sftp_to_folder() {
     let sftp = super::sftp::start();
     fs::write(sftp.file("report"), "text").unwrap();
     let user = String::from_utf8(std::process::Command::new("id").arg("-un").output().unwrap().stdout).unwrap();
-    let (port, [path, key]) =
-        (sftp.proxy.port().to_string(), ["", "../user"].map(|name| sftp.file(name).display().to_string()));
+    let port = sftp.proxy.port().to_string();
+    let [path, key] = ["", "../user"].map(|name| sftp.file(name).display().to_string());
     let values = [
         ("host", "127.0.0.1"),
         ("port", &port),

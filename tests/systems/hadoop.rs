@@ -41,7 +41,8 @@ impl Hadoop {
             .unwrap();
         fs::write(folder.path().join("log4j.properties"), LOGGING).unwrap();
         let java = |class: &str| {
-            let (mut command, lib) = (Command::new(home.join("jdk/bin/java")), home.join("lib"));
+            let mut command = Command::new(home.join("jdk/bin/java"));
+            let lib = home.join("lib");
             command.args(["-Xmx256m", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Djava.io.tmpdir=."]);
             command.args(["-cp", &format!(".:{0}:{0}/*", lib.display())]);
             command.arg(format!("org.apache.hadoop.hdfs.server.{class}"));

@@ -98,7 +98,8 @@ fn what_hadoop_is_still_writing_is_not_listed() {
 #[test]
 fn a_put_and_a_fetch_say_where_the_file_is() {
     let hdfs = start();
-    let (store, url) = (hdfs.store("leat"), format!("webhdfs://127.0.0.1:{}/files/may/a", hdfs.port));
+    let store = hdfs.store("leat");
+    let url = format!("webhdfs://127.0.0.1:{}/files/may/a", hdfs.port);
     let mut putter = store.runner(&store.put);
     putter.enqueue(&[("filename", "may/a")], "text").enqueue(&[("filename", "may/b")], "text").run().unwrap();
     let put = putter.take("success");

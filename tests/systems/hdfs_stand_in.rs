@@ -50,7 +50,8 @@ async fn answer(
     let path: String = percent_decode_str(uri.path().trim_start_matches("/webhdfs/v1").trim_end_matches('/'))
         .decode_utf8_lossy()
         .into();
-    let (mut files, done) = (files.lock(), Json(json!({ "boolean": true })).into_response());
+    let mut files = files.lock();
+    let done = Json(json!({ "boolean": true })).into_response();
     match query["op"].as_str() {
         "OPEN" if files.get(&path) == Some(&Some(LOST.into())) => {
             refuse_with(StatusCode::FORBIDDEN, "IOException", "No active nodes contain this block")

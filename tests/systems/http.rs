@@ -10,7 +10,8 @@ use super::support::*;
 
 pub fn post(port: u16, path: &str, headers: impl AsRef<[u8]>, body: impl AsRef<[u8]>) -> String {
     let body = body.as_ref();
-    let (mut client, mut answer) = (connect(port), String::new());
+    let mut client = connect(port);
+    let mut answer = String::new();
     let head =
         format!("POST {path} HTTP/1.1\r\nhost: 127.0.0.1\r\nconnection: close\r\ncontent-length: {}\r\n", body.len());
     client.write_all(&[head.as_bytes(), headers.as_ref(), b"\r\n", body].concat()).unwrap();
@@ -59,7 +60,8 @@ fn what_is_answered_with_200_is_kept_and_the_rest_is_refused() {
 
 #[test]
 fn a_flow_answers_a_request() {
-    let (port, map) = (free_port(), "http_context_map = \"map\"");
+    let port = free_port();
+    let map = "http_context_map = \"map\"";
     let flow = [
         processor("get", "HandleHttpRequest", &format!("{map}\nlistening_port = {port}")),
         processor("answer", "HandleHttpResponse", &format!("{map}\nhttp_status_code = \"${{http.query.param.code}}\"")),
@@ -109,8 +111,9 @@ fn outages_and_refusals_lose_nothing() {
 
 #[test]
 fn tls_is_verified_both_ways() {
-    let (files, port, with_tls) =
-        (Certificates::for_names(&["127.0.0.1"]), free_port(), "ssl_context_service = \"tls\"");
+    let files = Certificates::for_names(&["127.0.0.1"]);
+    let port = free_port();
+    let with_tls = "ssl_context_service = \"tls\"";
     let server = tls(Some(&files.ca), Some((&files.server, &files.server_key)));
     let getter = listener(port, &format!("{with_tls}\nclient_authentication = \"required\""), &server);
     let url = format!("https://127.0.0.1:{port}/contentListener");
@@ -138,7 +141,9 @@ fn a_cookie_goes_back_to_its_host_only_if_cookies_are_accepted() {
         let more =
             format!("response_cookie_strategy = \"{strategy}\"\nresponse_filename = \"${{invokehttp.status.code}}\"");
         let rig = caller(&format!("http://127.0.0.1:{port}/"), &more, "");
-        ["a", "b"].iter().for_each(|name| offer(&rig, name, ""));
+        for name in ["a", "b"].iter() {
+            offer(&rig, name, "");
+        }
         let answers = rig.until_queued("call-end", 2);
         assert_eq!(
             [answers[0].text(), answers[1].text(), answers[1].attributes["filename"].clone()],

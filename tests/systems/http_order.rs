@@ -11,7 +11,8 @@ use super::support::*;
 
 /// `answer` gets how many requests came before, and the body. Gives the bodies that got 200.
 fn post_six(answer: fn(usize, &str) -> u16) -> (Rig, Arc<Mutex<Vec<String>>>) {
-    let (taken, requests) = (Arc::new(Mutex::new(Vec::new())), Arc::new(Mutex::new(0)));
+    let taken = Arc::new(Mutex::new(Vec::new()));
+    let requests = Arc::new(Mutex::new(0));
     let noted = taken.clone();
     let port = serve(move |_| {
         Router::new().fallback(async move |body: String| {

@@ -84,7 +84,8 @@ fn a_client_names_the_file_and_never_its_folder() {
 
 #[test]
 fn a_handled_request_is_decoded_and_described() {
-    let (port, map) = (free_port(), "http_context_map = \"map\"");
+    let port = free_port();
+    let map = "http_context_map = \"map\"";
     let names = [
         "http.headers.X-Tag",
         "http.query.param.name",

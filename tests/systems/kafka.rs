@@ -90,7 +90,9 @@ pub fn cluster(partitions: i32) -> (MockCluster<'static, rdkafka::producer::Defa
 fn keys_and_headers_arrive_and_the_backlog_falls() {
     let (_cluster, service) = cluster(3);
     let putter = publisher(&service, "kafka_key = \"${filename}\"\nflowfile_attribute_header_pattern = \"filename\"");
-    (0..20).for_each(|number| offer(&putter, &format!("k{number}"), number.to_string()));
+    for number in 0..20 {
+        offer(&putter, &format!("k{number}"), number.to_string());
+    }
     putter.until_queued("put-end", 20);
     let getter = consumer(&service, "header_name_pattern = \".*\"");
     getter.verify("get").unwrap();
@@ -293,7 +295,8 @@ fn no_offset_is_committed_for_what_is_not_durable() {
 #[test]
 fn a_broker_that_is_away_or_hangs_loses_nothing() {
     let (cluster, service) = cluster(1);
-    let (putter, getter) = (publisher(&service, ""), consumer(&service, ""));
+    let putter = publisher(&service, "");
+    let getter = consumer(&service, "");
     cluster.broker_down(1).unwrap();
     getter.start("get");
     offer(&putter, "one", "1");
@@ -314,7 +317,8 @@ fn a_broker_that_is_away_or_hangs_loses_nothing() {
 
 #[test]
 fn a_certificate_that_nobody_vouches_for_is_refused() {
-    let (certificates, port) = (Certificates::for_names(&["127.0.0.1"]), free_port());
+    let certificates = Certificates::for_names(&["127.0.0.1"]);
+    let port = free_port();
     let listener = processor("get", "ListenTCP", &format!("port = {port}\nssl_context_service = \"tls\""));
     let server = rig(&(listener + &collect("get", "success") + &super::listeners::server_tls(&certificates)));
     server.start("get");
@@ -329,7 +333,11 @@ fn a_refused_sasl_login_is_named() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let login = "properties.security_protocol = \"sasl-plaintext\"\nproperties.sasl_username = \"leat\"\nproperties.sasl_password = \"wrong\"";
     let putter = publisher(&service(&listener.local_addr().unwrap().to_string(), login), "");
-    std::thread::spawn(move || listener.incoming().for_each(|client| drop(refuse_login(client.unwrap()))));
+    std::thread::spawn(move || {
+        for client in listener.incoming() {
+            drop(refuse_login(client.unwrap()));
+        }
+    });
     let refusal = putter.verify("put").unwrap_err();
     assert!(refusal.contains("Unknown user"), "{refusal}");
 }

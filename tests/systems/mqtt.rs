@@ -71,7 +71,11 @@ fn old_broker(port: u16, answer: &'static [u8]) -> u16 {
         }
         Ok(())
     };
-    std::thread::spawn(move || listener.incoming().flatten().for_each(|client| drop(serve(client))));
+    std::thread::spawn(move || {
+        for client in listener.incoming().flatten() {
+            drop(serve(client));
+        }
+    });
     own_port
 }
 
@@ -258,7 +262,8 @@ fn a_message_that_is_too_large_is_kept_and_holds_up_no_other() {
 #[test]
 fn messages_sent_during_a_stop_arrive() {
     let (server, _folder) = broker(true);
-    let (mut getter, putter) = (subscriber(server.port(), &server), publisher(server.port()));
+    let mut getter = subscriber(server.port(), &server);
+    let putter = publisher(server.port());
     putter.verify("put").unwrap();
     offer(&putter, "one", "1");
     assert_eq!(getter.until_queued("get-end", 1)[0].attributes["mqtt.topic"], "plant/one");
@@ -272,8 +277,11 @@ fn messages_sent_during_a_stop_arrive() {
 #[test]
 fn outages_lose_nothing() {
     let (server, _folder) = broker(true);
-    let (up, down) = (Proxy::to(server.port()), Proxy::to(server.port()));
-    let (getter, putter, content) = (subscriber(down.port(), &server), publisher(up.port()), payload(200_000));
+    let up = Proxy::to(server.port());
+    let down = Proxy::to(server.port());
+    let getter = subscriber(down.port(), &server);
+    let putter = publisher(up.port());
+    let content = payload(200_000);
     down.cut_after(Direction::ToClient, 50_000);
     rides_out_outages(&putter, &up, Direction::ToServer, ("put", "put-end"), |round| {
         offer(&putter, &round.to_string(), &content)

@@ -31,7 +31,8 @@ pub fn request(method: &str, url: &str, headers: &[(&str, &str)], body: &[u8]) -
 
 /// Gives a port that leads to `server_port`. Each piece passes through `edit`, in both directions.
 pub fn tampering_relay(server_port: u16, edit: impl Fn(&mut [u8]) + Send + Sync + 'static) -> u16 {
-    let (listener, edit) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(edit));
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let edit = Arc::new(edit);
     let port = listener.local_addr().unwrap().port();
     thread::spawn(move || {
         for client in listener.incoming().flatten() {

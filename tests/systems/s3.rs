@@ -24,7 +24,9 @@ pub fn start() -> S3 {
     let Some(program) = std::env::var_os("LEAT_MINIO") else {
         return start_stand_in();
     };
-    let (folder, port, mut command) = (tempfile::tempdir().unwrap(), free_port(), Command::new(program));
+    let folder = tempfile::tempdir().unwrap();
+    let port = free_port();
+    let mut command = Command::new(program);
     std::fs::create_dir_all(folder.path().join("data/files")).unwrap();
     command
         .args(["server", "--address", &format!("127.0.0.1:{port}"), "--certs-dir", "certs", "data"])
@@ -44,7 +46,9 @@ impl S3 {
         let (key, word) = target.split_once('?').map_or((target, None), |(key, word)| (key, Some((word, ""))));
         let url = format!("http://127.0.0.1:{}/files/{key}", self.proxy.port()).parse().unwrap();
         let verb = [Method::Get, Method::Head, Method::Put].into_iter().find(|verb| verb.to_str() == method).unwrap();
-        let (now, query, signed) = (jiff::Timestamp::now(), word.into_iter(), headers.iter().copied());
+        let now = jiff::Timestamp::now();
+        let query = word.into_iter();
+        let signed = headers.iter().copied();
         let url = rusty_s3::signing::sign(&now, verb, url, "leat", "secret-key", None, "us-east-1", 60, query, signed);
         let answer = request(method, url.as_str(), headers, body.as_ref());
         assert!(answer.status < 300, "{method} {target}: {} {}", answer.status, answer.body);
@@ -105,7 +109,8 @@ fn objects_that_come_during_a_listing_of_many_pages_are_listed_once() {
         numbers.map(|n| (format!("{n:04}{tail}"), vec![1])).collect::<Vec<_>>()
     };
     store.fill(&batch(0..1050, ""));
-    let (slow, other_way) = (Proxy::to(s3.proxy.port()), s3.proxy.port().to_string());
+    let slow = Proxy::to(s3.proxy.port());
+    let other_way = s3.proxy.port().to_string();
     let flow = store.fetching("").replace(&other_way, &slow.port().to_string()) + &collect("fetch", "success");
     let rig = rig(&flow.replace("[processors.list]", "[processors.list]\nschedule.every = \"200 ms\""));
     slow.hang_after(Direction::ToClient, 20_000);
@@ -122,7 +127,8 @@ fn objects_that_come_during_a_listing_of_many_pages_are_listed_once() {
 #[test]
 fn a_reference_is_copied_within_the_server() {
     let s3 = start();
-    let (store, content) = (s3.store("leat"), payload(2 << 20));
+    let store = s3.store("leat");
+    let content = payload(2 << 20);
     store.fill(&[("big".into(), content.clone())]);
     let put = processor("put", store.put.0, &format!("{}\nobject_key = \"copy\"", store.put.1));
     let copier = rig(&(store.fetching("content_mode = \"reference\"")

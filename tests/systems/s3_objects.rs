@@ -68,7 +68,8 @@ fn an_upload_that_is_damaged_on_its_way_is_refused_and_sent_again() {
         });
         let store = s3.store_at(relay, "leat");
         let mut putter = store.runner(&(store.put.0, format!("{}\nmultipart_part_size = '5 MB'", store.put.1)));
-        let (key, content) = (size.to_string(), [vec![MARK], payload(size)].concat());
+        let key = size.to_string();
+        let content = [vec![MARK], payload(size)].concat();
         let fault = putter.enqueue(&[("filename", &key)], &content).run().unwrap_err().to_string();
         assert!(fault.contains("MD5") || fault.contains("Md5"), "{fault}");
         putter.run().unwrap();
@@ -159,8 +160,8 @@ fn a_put_a_listing_and_a_fetch_write_nifis_attributes() {
     {
         putter.enqueue(&[("filename", key), ("mime.type", "text/csv")], payload(size)).run().unwrap();
         let head = s3.call("HEAD", key, &[], "");
-        let (etag, version) =
-            (head.header("etag").unwrap().trim_matches('"'), head.header("x-amz-version-id").unwrap());
+        let etag = head.header("etag").unwrap().trim_matches('"');
+        let version = head.header("x-amz-version-id").unwrap();
         let url = format!("http://127.0.0.1:{}/files/{key}", s3.proxy.port());
         let common = ["s3.bucket", "s3.etag", "s3.version", "s3.url"];
         let put = putter.take("success").remove(0);

@@ -75,7 +75,8 @@ async fn answer(
     mut body: Bytes,
 ) -> Response {
     let header = |name: &str| headers.get(name).map(|value| value.to_str().unwrap());
-    let (mut bucket, key) = (bucket.lock(), key_of(uri.path()));
+    let mut bucket = bucket.lock();
+    let key = key_of(uri.path());
     match query.get("X-Amz-Credential") {
         Some(login) if !login.starts_with("leat/") => return refuse(403, "InvalidAccessKeyId"),
         None if !key.starts_with("open/") => return refuse(403, "AccessDenied"),
@@ -147,7 +148,8 @@ fn list(bucket: &Bucket, query: &HashMap<String, String>) -> String {
         .get("continuation-token")
         .map_or(String::new(), |token| percent_decode_str(token).decode_utf8_lossy().into());
     let mut objects = bucket.objects.iter().filter(|(key, _)| **key > after && key.starts_with(&query["prefix"]));
-    let (mut page, mut last) = (String::new(), "");
+    let mut page = String::new();
+    let mut last = "";
     for (key, bytes) in objects.by_ref().take(PAGE) {
         last = key;
         page += &format!(

@@ -17,7 +17,8 @@ pub struct Sftp {
 }
 
 pub fn start() -> Sftp {
-    let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
+    let folder = tempfile::tempdir().unwrap();
+    let port = free_port();
     fs::create_dir(folder.path().join("files")).unwrap();
     // Only root needs it, and can make it.
     let _ = fs::create_dir_all("/run/sshd");
@@ -28,7 +29,8 @@ pub fn start() -> Sftp {
             .status();
         assert!(made.unwrap().success());
     }
-    let (mut command, at) = (Command::new(program("sshd")), folder.path().display());
+    let mut command = Command::new(program("sshd"));
+    let at = folder.path().display();
     command.args([
         "-De",
         "-f",
@@ -50,7 +52,8 @@ impl Sftp {
     }
 
     fn store(&self, user_key: &str, host_key: Option<&str>) -> Store {
-        let (at, user) = (self.folder.path().display(), Command::new("id").arg("-un").output().unwrap().stdout);
+        let at = self.folder.path().display();
+        let user = Command::new("id").arg("-un").output().unwrap().stdout;
         let mut common = format!(
             "hostname = \"127.0.0.1\"\nport = {}\nusername = \"{}\"\nprivate_key_path = \"{at}/{user_key}\"\ndata_timeout = \"3 sec\"",
             self.proxy.port(),
@@ -155,7 +158,8 @@ fn a_name_that_a_folder_has_or_that_is_too_long_fails_alone() {
 #[test]
 fn a_listing_and_a_fetch_write_nifis_attributes() {
     let sftp = start();
-    let (store, path) = (sftp.trusted("user"), sftp.file("report"));
+    let store = sftp.trusted("user");
+    let path = sftp.file("report");
     fs::write(&path, "text").unwrap();
     let owned = Command::new("stat").args(["-c", "%u %g %A"]).arg(&path).output().unwrap().stdout;
     let mut lister = store.runner(&store.list);
@@ -165,7 +169,8 @@ fn a_listing_and_a_fetch_write_nifis_attributes() {
     assert_eq!(format!("{owner} {group} -{permissions}\n").as_bytes(), owned);
 
     let mut fetcher = store.runner(&(store.fetch.0, format!("{}\nremote_file = '${{wanted}}'", store.fetch.1)));
-    let (folder, path) = (path.parent().unwrap().to_str().unwrap(), path.to_str().unwrap());
+    let folder = path.parent().unwrap().to_str().unwrap();
+    let path = path.to_str().unwrap();
     fetcher.enqueue(&[("wanted", path)], "").enqueue(&[("wanted", &format!("{path}-2"))], "").run().unwrap();
     let names = ["filename", "path", "sftp.remote.filename", "sftp.remote.host"];
     assert_eq!(attributes(&fetcher.take("success")[0], names), ["report", folder, path, "127.0.0.1"]);

@@ -45,10 +45,11 @@ impl Handler for PasswordServer {
 
 /// Serves until the runtime is dropped.
 pub fn serve(host_key: &Path) -> (u16, tokio::runtime::Runtime) {
-    let (runtime, mut config) = (tokio::runtime::Runtime::new().unwrap(), Config::default());
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let mut config = Config::default();
     config.keys.push(russh::keys::load_secret_key(host_key, None).unwrap());
-    let (config, listener) =
-        (Arc::new(config), runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap());
+    let config = Arc::new(config);
+    let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
     let port = listener.local_addr().unwrap().port();
     runtime.spawn(async move {
         while let Ok((client, _)) = listener.accept().await {

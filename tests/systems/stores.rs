@@ -31,7 +31,9 @@ impl Store {
 
     pub fn fill(&self, files: &[(String, Vec<u8>)]) {
         let putter = self.putter();
-        files.iter().for_each(|(name, content)| offer(&putter, name, content));
+        for (name, content) in files.iter() {
+            offer(&putter, name, content);
+        }
         putter.until_queued("put-end", files.len() as u64);
     }
 
@@ -68,7 +70,8 @@ impl Store {
     }
 
     pub fn outages(&self, proxy: &Proxy) {
-        let (putter, content) = (self.putter(), payload(400_000));
+        let putter = self.putter();
+        let content = payload(400_000);
         rides_out_outages(&putter, proxy, Direction::ToServer, ("put", "put-end"), |round| {
             offer(&putter, &format!("{round}"), &content)
         });
@@ -91,7 +94,8 @@ impl Store {
         for sink in ["one", "two"] {
             flow += &(processor(sink, "PutFile", &format!("directory = \"{sink}\"")) + &wire("fetch", "success", sink));
         }
-        let (mut rig, before) = (rig(&flow), proxy.bytes_passed(Direction::ToClient));
+        let mut rig = rig(&flow);
+        let before = proxy.bytes_passed(Direction::ToClient);
         let downloaded = || proxy.bytes_passed(Direction::ToClient) - before;
         rig.start("list fetch");
         rig.until(|status| status.connections["fetch-two"].queued.flowfiles == 1);

@@ -45,7 +45,8 @@ pub fn collect(from: &str, on: &str) -> String {
 }
 
 pub fn offer(rig: &Rig, name: &str, content: impl AsRef<[u8]>) {
-    let (draft, folder) = (rig.flow_dir().join("draft"), rig.flow_dir().join("in"));
+    let draft = rig.flow_dir().join("draft");
+    let folder = rig.flow_dir().join("in");
     fs::create_dir_all(&folder).unwrap();
     fs::write(&draft, content).unwrap();
     fs::rename(draft, folder.join(name)).unwrap();

@@ -94,7 +94,8 @@ test('from far away the flow is painted, and its nodes can still be dragged', as
   await window.find('canvas.overview');
   await window.press(Key.ARROW_RIGHT);
   const [id = ''] = await selected();
-  const [place, before] = [await window.centre(node(id)), (await flow()).layout[id]];
+  const place = await window.centre(node(id));
+  const before = (await flow()).layout[id];
   await window.press(Key.ESCAPE);
   await window.gone('.node');
 

@@ -107,7 +107,8 @@ test('copying gives flow-file text, and pasting and duplicating bring the wires 
 
 test('a flow with no layout is laid out, and Tidy straightens one that has', async () => {
   const window = await fixture.open(THREE_STEPS.split('[layout]')[0]);
-  const [make, tag] = [await window.centre(node('make')), await window.centre(node('tag'))];
+  const make = await window.centre(node('make'));
+  const tag = await window.centre(node('tag'));
   expect([tag.x > make.x + 200, tag.y]).toEqual([true, make.y]);
 
   await fixture.open(THREE_STEPS.replace('tag = [560, 0]', 'tag = [-300, 90]'));

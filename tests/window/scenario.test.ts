@@ -6,13 +6,11 @@ import { body, node, output } from './fixture';
 import { button, field, text, withSandbox, type Sandbox, type LeatWindow } from './harness';
 
 const BATCH = 1000;
-const [LIST, FETCH, ROUTE, PUT_CSV, PUT_REST] = [
-  'list-file',
-  'fetch-file',
-  'route-on-attribute',
-  'put-file',
-  'put-file-2',
-];
+const LIST = 'list-file';
+const FETCH = 'fetch-file';
+const ROUTE = 'route-on-attribute';
+const PUT_CSV = 'put-file';
+const PUT_REST = 'put-file-2';
 const BACKLOG = `${node(LIST)} [data-badge=backlog]`;
 
 /** What has been put into the input folder, by name. Every other file is a CSV. */

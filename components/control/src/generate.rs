@@ -98,7 +98,9 @@ impl Source for Generator {
             };
             let mut flowfile = tx.create();
             flowfile.set_content(shared.insert(content).clone());
-            config.mime_type.iter().filter(|name| !name.is_empty()).for_each(|name| flowfile.set("mime.type", name));
+            if let Some(name) = config.mime_type.as_ref().filter(|name| !name.is_empty()) {
+                flowfile.set("mime.type", name);
+            }
             for (name, value) in &self.attributes {
                 flowfile.set(name, value.evaluate(&flowfile)?);
             }
@@ -114,7 +116,8 @@ impl Generator {
         if let Some(text) = &self.config.custom_text {
             return tx.write_all(text.evaluate(&())?.as_bytes());
         }
-        let (mut writer, mut random) = (tx.writer(), fastrand::Rng::new());
+        let mut writer = tx.writer();
+        let mut random = fastrand::Rng::new();
         while writer.size() < self.config.file_size.0 {
             let mut chunk = vec![0; CHUNK_BYTES.min(self.config.file_size.0 - writer.size()) as usize];
             match self.config.data_format {

@@ -257,8 +257,10 @@ impl Query {
     }
 
     fn send(&self, answer: Answer, input: FlowFile, tx: &mut Transaction) -> Result<()> {
-        let (execution, duration) = (answer.until_first_row.as_millis(), answer.until_last_row.as_millis());
-        let (uuid, count) = (input.uuid(), answer.pieces.len());
+        let execution = answer.until_first_row.as_millis();
+        let duration = answer.until_last_row.as_millis();
+        let uuid = input.uuid();
+        let count = answer.pieces.len();
         for (index, piece) in answer.pieces.into_iter().enumerate() {
             let rows = piece.count;
             let mut part = piece.fork(&input, tx);

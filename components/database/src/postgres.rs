@@ -50,7 +50,9 @@ impl Postgres {
 impl Drop for Postgres {
     fn drop(&mut self) {
         if self.watch.is_running {
-            let (token, tls, timeout) = (self.client.cancel_token(), self.tls.clone(), self.watch.timeout);
+            let token = self.client.cancel_token();
+            let tls = self.tls.clone();
+            let timeout = self.watch.timeout;
             let cancel = async move { tokio::time::timeout(timeout, token.cancel_query(tls)).await };
             wait(async { drop(tokio::spawn(cancel)) });
         }

@@ -97,8 +97,8 @@ impl Component for PutDatabaseRecord {
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
-        let (pool, reader) =
-            (setup.service(&self.database_connection_pooling_service)?, setup.service(&self.record_reader)?);
+        let pool = setup.service(&self.database_connection_pooling_service)?;
+        let reader = setup.service(&self.record_reader)?;
         let putter = Putter { config: self.into(), pool, reader };
         verify_with(putter.clone(), &putter.pool, setup);
         Ok(Processor::event(putter))
@@ -167,16 +167,19 @@ impl Putter {
     /// Gives the name of the table.
     fn write(&self, flowfile: &FlowFile, tx: &Transaction) -> Result<String> {
         let name = self.config.table_name.evaluate(flowfile)?;
-        let (action, keys) = (self.action(flowfile)?, self.config.update_keys.as_ref());
+        let action = self.action(flowfile)?;
+        let keys = self.config.update_keys.as_ref();
         let keys = keys.map(|keys| keys.evaluate(flowfile)).transpose()?.unwrap_or_default();
         let mut records = self.reader.open(Box::new(tx.read(flowfile)), flowfile)?;
         self.pool.transaction(&Termination::of(tx), |connection| {
-            let (table, mut batch, mut record) =
-                (self.describe(&name, action, &keys, connection)?, Batch::default(), Record::default());
+            let table = self.describe(&name, action, &keys, connection)?;
+            let mut batch = Batch::default();
+            let mut record = Record::default();
             while records.read(&mut record)? {
                 if batch.places.is_empty() || *record.names() != batch.names {
                     self.flush(&table, &mut batch, connection)?;
-                    (batch.names, batch.places) = (record.names().clone(), self.places(&table, &record)?);
+                    batch.names = record.names().clone();
+                    batch.places = self.places(&table, &record)?;
                 }
                 let keys = batch.places.iter().filter(|(_, column)| table.keys.contains(column));
                 let key: Vec<String> = keys.map(|(field, _)| record.values()[*field].to_text().into()).collect();
@@ -234,7 +237,8 @@ impl Putter {
     }
 
     fn places(&self, table: &Table, record: &Record) -> Result<Vec<(usize, usize)>> {
-        let (mut places, is_delete) = (Vec::<(usize, usize)>::new(), table.action == Action::Delete);
+        let mut places = Vec::<(usize, usize)>::new();
+        let is_delete = table.action == Action::Delete;
         for (field, (name, _)) in record.iter().enumerate() {
             match column_for(name, &table.columns) {
                 Some(column) if places.iter().any(|(_, taken)| *taken == column) => {
@@ -263,12 +267,14 @@ impl Putter {
         if batch.values.is_empty() {
             return Ok(());
         }
-        let (dialect, width) = (self.pool.dialect, batch.places.len());
+        let dialect = self.pool.dialect;
+        let width = batch.places.len();
         let name = |column: &usize| dialect.quote(&table.columns.fields()[*column].name);
         let names: Vec<_> = batch.places.iter().map(|(_, column)| name(column)).collect();
         let marks: Vec<_> = (1..=batch.values.len()).map(|number| dialect.placeholder(number)).collect();
         let rows = marks.chunks(width).map(|row| format!("({})", row.join(", "))).collect::<Vec<_>>().join(", ");
-        let (into, columns) = (&table.quoted, names.join(", "));
+        let into = &table.quoted;
+        let columns = names.join(", ");
         let insert = format!("INSERT INTO {into} ({columns}) VALUES {rows}");
         let set = |new: fn(&str) -> String| {
             names.iter().map(|name| format!("{name} = {}", new(name))).collect::<Vec<_>>().join(", ")

@@ -84,7 +84,8 @@ impl Connection for Sqlite {
     }
 
     fn end_with(&mut self, termination: Termination) -> Result<()> {
-        let (waiting, timeout) = (termination.clone(), self.timeout);
+        let waiting = termination.clone();
+        let timeout = self.timeout;
         let keeps_waiting = move |tries: i32| {
             std::thread::sleep(LOCK_RETRY);
             waiting.check().is_ok() && LOCK_RETRY * tries.unsigned_abs() < timeout
@@ -105,8 +106,10 @@ impl Connection for Sqlite {
             statement.columns().collect::<Vec<_>>().iter().map(|column| (column.name(), affinity(column.decl_type()))),
         )?;
         // A query is read twice, in the caller's transaction. What changes data can run only once.
-        let (mut inference, mut returned) = (Inference::new(Some(declared.clone())), Vec::new());
-        let (is_query, mut has_rows) = (statement.readonly(), false);
+        let mut inference = Inference::new(Some(declared.clone()));
+        let mut returned = Vec::new();
+        let is_query = statement.readonly();
+        let mut has_rows = false;
         each_row(&mut statement, values, &declared, |row| {
             has_rows = true;
             returned.extend((!is_query).then(|| row.clone()));

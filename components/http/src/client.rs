@@ -100,7 +100,8 @@ impl Client {
                 request.headers = kind.map(|kind| (header::CONTENT_TYPE, kind)).into_iter().collect();
             }
             if status == 303 && request.method != Method::HEAD {
-                (request.method, request.body) = (Method::GET, None);
+                request.method = Method::GET;
+                request.body = None;
             }
             request.url = next;
         }
@@ -116,13 +117,13 @@ impl Client {
 
     async fn send_once(&self, Request { method, url, headers, body }: &Request<'_>) -> Result<Response> {
         let host = host_of(url);
-        let (mut request, mut feed) =
-            (self.client()?.request(method.clone(), url.clone()).headers(headers.clone()), None);
+        let mut request = self.client()?.request(method.clone(), url.clone()).headers(headers.clone());
+        let mut feed = None;
         if let Some(content) = body.map(|open| open()) {
             let size = content.size();
             let (pieces, feeding) = piped(content, self.silence);
-            (request, feed) =
-                (request.header(header::CONTENT_LENGTH, size).body(reqwest::Body::wrap_stream(pieces)), Some(feeding));
+            request = request.header(header::CONTENT_LENGTH, size).body(reqwest::Body::wrap_stream(pieces));
+            feed = Some(feeding);
         }
         // The server's time begins when it has the whole body.
         let silent = async {

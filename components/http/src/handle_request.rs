@@ -79,8 +79,9 @@ impl Component for HandleHttpRequest {
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
-        let (waiting, paths, methods) =
-            (setup.service(&self.http_context_map)?, self.allowed_paths, self.allowed_methods);
+        let waiting = setup.service(&self.http_context_map)?;
+        let paths = self.allowed_paths;
+        let methods = self.allowed_methods;
         let filter = move |head: &Parts| {
             let is_known = paths.as_ref().is_none_or(|paths| paths.matches(head.uri.path()).unwrap_or(false));
             let is_allowed = methods.iter().any(|method| method.eq_ignore_ascii_case(head.method.as_str()));

@@ -48,7 +48,8 @@ impl Component for HandleHttpResponse {
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
-        let (waiting, headers) = (setup.service(&self.http_context_map)?, Headers::dynamic(setup)?);
+        let waiting = setup.service(&self.http_context_map)?;
+        let headers = Headers::dynamic(setup)?;
         Ok(Processor::batch(Responder { waiting, status: self.http_status_code, headers }))
     }
 }
@@ -79,7 +80,8 @@ impl Responder {
         let client = self.waiting.take(&flowfile.attribute(IDENTIFIER).unwrap_or_default()).ok_or_else(gone)?;
         let (pieces, feed) = piped(tx.read(flowfile), SILENCE);
         let mut response = Response::new(Body::from_stream(pieces));
-        (*response.status_mut(), *response.headers_mut()) = (status, headers);
+        *response.status_mut() = status;
+        *response.headers_mut() = headers;
         client.send(response).map_err(|_| gone())?;
         feed.await.map_err(|error| Error::data(format!("The answer broke off: {error}.")))
     }

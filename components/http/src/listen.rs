@@ -86,7 +86,8 @@ impl Source for Listener {
             let mut flowfile = self.server.receive(&mut incoming, tx)?;
             self.describe(&incoming, &mut flowfile)?;
             tx.send(flowfile, "success")?;
-            let (reply, status) = (incoming.reply, self.status);
+            let reply = incoming.reply;
+            let status = self.status;
             tx.after_sync(async move {
                 // A client that has gone will send it again.
                 let _ = reply.send(status.into_response());

@@ -102,7 +102,9 @@ impl Reporter {
         let status = tx.flow_status();
         Ok(match self.subject {
             Subject::Status => {
-                let (processors, connections, storage) = (&status.processors, &status.connections, &status.storage);
+                let processors = &status.processors;
+                let connections = &status.connections;
+                let storage = &status.storage;
                 ("status", json!({ "processors": processors, "connections": connections, "storage": storage }), false)
             }
             Subject::Backlog => {
@@ -111,12 +113,15 @@ impl Reporter {
             }
             Subject::Bulletins => {
                 let since = tx.state(BULLETINS_UNTIL).and_then(|time| time.parse().ok()).unwrap_or(0);
-                let (span, own_id) = (since..tx.now() - BULLETIN_LAG_MILLIS, Arc::<str>::from(tx.processor_id()));
+                let span = since..tx.now() - BULLETIN_LAG_MILLIS;
+                let own_id = Arc::<str>::from(tx.processor_id());
                 let mut found = Vec::new();
                 for (id, own) in status.processors.iter().filter(|(id, _)| **id != *own_id) {
                     for bulletin in own.bulletins.iter().filter(|bulletin| span.contains(&bulletin.last_at)) {
                         found.push(json!(bulletin));
-                        found.last_mut().into_iter().for_each(|entry| entry["component"] = id.as_str().into());
+                        if let Some(entry) = found.last_mut() {
+                            entry["component"] = id.as_str().into();
+                        }
                     }
                 }
                 if !found.is_empty() {

@@ -115,8 +115,8 @@ impl Server {
     }
 
     pub fn receive(&self, incoming: &mut IncomingRequest, tx: &mut Transaction) -> Result<FlowFile> {
-        let (mut flowfile, mut writer) =
-            (tx.receive(self.port.uri("http", "https") + incoming.head.uri.path()), tx.writer());
+        let mut flowfile = tx.receive(self.port.uri("http", "https") + incoming.head.uri.path());
+        let mut writer = tx.writer();
         incoming.body.rewind().and_then(|()| std::io::copy(&mut incoming.body, &mut writer)).map_err(Error::fault)?;
         flowfile.set_content(writer.finish()?);
         if let Some(kind) = headers::media_type(&incoming.head.headers) {
@@ -196,7 +196,8 @@ impl RequestHandler {
     }
 
     async fn spool(&self, mut body: Incoming) -> Result<SpooledTempFile, Box<Response>> {
-        let (mut spool, mut size) = (SpooledTempFile::new(MEMORY_BYTES), 0);
+        let mut spool = SpooledTempFile::new(MEMORY_BYTES);
+        let mut size = 0;
         let broken = || refusal(StatusCode::BAD_REQUEST, "The body broke off.");
         while let Some(frame) = tokio::time::timeout(SILENCE, body.frame()).await.map_err(|_| broken())? {
             let piece = frame.map_err(|_| broken())?.into_data().unwrap_or_default();

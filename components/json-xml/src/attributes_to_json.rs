@@ -66,7 +66,9 @@ impl Component for AttributesToJson {
     }
 
     fn build(mut self, _: &mut Setup) -> Result<Processor, ConfigError> {
-        self.attributes_list.iter_mut().for_each(|names| names.retain(|name| !name.is_empty()));
+        if let Some(names) = &mut self.attributes_list {
+            names.retain(|name| !name.is_empty());
+        }
         self.attributes_list.take_if(|names| names.is_empty());
         Ok(Processor::event(self))
     }

@@ -94,7 +94,9 @@ fn fill_in(expression: &Expression, flowfile: &FlowFile) -> Result<String> {
         results.push(result.to_owned());
         "\0".into()
     })?;
-    let (mut filled, mut quoting, mut results) = (String::new(), Quoting::default(), results.into_iter());
+    let mut filled = String::new();
+    let mut quoting = Quoting::default();
+    let mut results = results.into_iter();
     for c in without_comments(&outline).chars() {
         quoting.advance(c);
         match (c == '\0').then(|| results.next()).flatten() {
@@ -108,7 +110,9 @@ fn fill_in(expression: &Expression, flowfile: &FlowFile) -> Result<String> {
 
 /// Blanks `//` and `/* */` comments, so that positions in errors stay true.
 fn without_comments(text: &str) -> String {
-    let (mut out, mut quoting, mut rest) = (String::new(), Quoting::default(), text);
+    let mut out = String::new();
+    let mut quoting = Quoting::default();
+    let mut rest = text;
     while let Some(c) = rest.chars().next() {
         let comment = match rest.get(..2).filter(|_| !quoting.in_string) {
             Some("//") => Some(rest.find('\n').unwrap_or(rest.len())),

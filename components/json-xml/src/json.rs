@@ -58,7 +58,8 @@ fn check_nesting(json: &[u8]) -> Result<(), String> {
     if json.iter().filter(|&&byte| byte == b'[' || byte == b'{').count() <= MAX_NESTING {
         return Ok(());
     }
-    let (mut quoting, mut depth) = (Quoting::default(), 0_usize);
+    let mut quoting = Quoting::default();
+    let mut depth = 0_usize;
     for &byte in json {
         quoting.advance(byte.into());
         match byte {

@@ -91,7 +91,8 @@ struct Checker {
 
 impl EventProcessor for Checker {
     fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
-        let (schema, limit) = (self.schema.get(&flowfile)?, self.settings.max_document_size);
+        let schema = self.schema.get(&flowfile)?;
+        let limit = self.settings.max_document_size;
         let mut reasons: Vec<String> = Vec::new();
         let mut check = |layout: Layout, text: &[u8]| {
             let input = (layout, MAX_ERRORS - reasons.len());

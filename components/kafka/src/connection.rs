@@ -131,7 +131,9 @@ impl Service for Kafka3ConnectionService {
         for (name, path) in
             [("ssl.ca.location", authorities), ("ssl.certificate.location", chain), ("ssl.key.location", key)]
         {
-            path.iter().for_each(|path| _ = config.set(name, path.to_string_lossy()));
+            if let Some(path) = path {
+                config.set(name, path.to_string_lossy());
+            }
         }
         Ok(Cluster { servers: self.bootstrap_servers, timeout: self.client_timeout.0, config }.into())
     }
@@ -144,7 +146,9 @@ impl Cluster {
         X: ClientContext,
     {
         let mut config = self.config.clone();
-        settings.iter().for_each(|(name, value)| _ = config.set(*name, *value));
+        for (name, value) in settings.iter() {
+            config.set(*name, *value);
+        }
         config.create_with_context(context).map_err(|error| format!("The Kafka client cannot start: {error}"))
     }
 

@@ -35,7 +35,8 @@ impl Packer {
                 (flowfile, false) => tx.fail_to(flowfile, "parse failure", UNREADABLE_HEADER),
             }),
             Packing::Demarcated(demarcator) => {
-                let (mut flowfile, mut writer) = (self.describe(cluster, messages, tx), tx.writer());
+                let mut flowfile = self.describe(cluster, messages, tx);
+                let mut writer = tx.writer();
                 for (index, message) in messages.iter().enumerate() {
                     writer.write_all(if index > 0 { demarcator.as_bytes() } else { b"" })?;
                     writer.write_all(message.payload().unwrap_or_default())?;
@@ -54,7 +55,9 @@ impl Packer {
         messages: &[OwnedMessage],
         tx: &mut Transaction,
     ) -> Result<()> {
-        let (flowfile, mut records, mut declared) = (self.describe(cluster, messages, tx), Vec::<Record>::new(), None);
+        let flowfile = self.describe(cluster, messages, tx);
+        let mut records = Vec::<Record>::new();
+        let mut declared = None;
         let mut readable = Vec::new();
         // The reader is to know that it has one message at a time.
         let one = self.describe(cluster, &messages[..1], tx);

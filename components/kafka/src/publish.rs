@@ -187,10 +187,8 @@ impl Publisher {
         if let Some(producer) = &*producer {
             return Ok(producer.clone());
         }
-        let (timeout, size) = (
-            self.cluster.timeout.as_millis().max(100).to_string(),
-            self.config.max_request_size.0.max(1000).to_string(),
-        );
+        let timeout = self.cluster.timeout.as_millis().max(100).to_string();
+        let size = self.config.max_request_size.0.max(1000).to_string();
         let settings = [
             ("enable.idempotence", "true"),
             ("partitioner", "murmur2_random"),
@@ -202,11 +200,13 @@ impl Publisher {
     }
 
     fn publish(&self, flowfile: &FlowFile, tx: &Transaction, sends: &mut PendingSends) -> Result<()> {
-        let (envelope, limit) = (self.envelope(flowfile)?, self.config.max_request_size);
+        let envelope = self.envelope(flowfile)?;
+        let limit = self.config.max_request_size;
         if let Some(formats) = &self.formats {
             // A bad record must be found before any of the others is published.
             leat_record::flow::count_records(&mut *formats.read(flowfile, tx)?)?;
-            let ((mut stream, schema), mut record) = (formats.read_to_copy(flowfile, tx)?, Record::default());
+            let (mut stream, schema) = formats.read_to_copy(flowfile, tx)?;
+            let mut record = Record::default();
             while stream.read(&mut record)? {
                 let bytes = SharedBytes::default();
                 let mut sink = formats.writer.open(Box::new(bytes.clone()), schema.clone(), flowfile)?;
@@ -222,7 +222,8 @@ impl Publisher {
                 flowfile.size() == 0 && flowfile.attribute("kafka.tombstone").is_some_and(|flag| flag == "true");
             return sends.send(&envelope, &envelope.key, (!is_tombstone).then_some(&tx.read_all(flowfile, limit)?));
         };
-        let (mut content, mut message) = (tx.read(flowfile), Vec::new());
+        let mut content = tx.read(flowfile);
+        let mut message = Vec::new();
         loop {
             let count = std::io::Read::take(&mut content, limit.0 + 1)
                 .read_until(demarcator[demarcator.len() - 1], &mut message)?;
@@ -241,7 +242,8 @@ impl Publisher {
 
     fn envelope(&self, flowfile: &FlowFile) -> Result<Envelope> {
         let config = &self.config;
-        let (topic, key) = (config.topic_name.evaluate(flowfile)?, config.kafka_key.evaluate(flowfile)?);
+        let topic = config.topic_name.evaluate(flowfile)?;
+        let key = config.kafka_key.evaluate(flowfile)?;
         if topic.is_empty() || !topic.chars().all(|letter| letter.is_ascii_alphanumeric() || "._-".contains(letter)) {
             return Err(Error::data(format!("{topic:?} is not the name of a topic.")));
         }

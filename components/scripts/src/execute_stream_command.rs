@@ -97,8 +97,8 @@ impl Component for ExecuteStreamCommand {
             setup.remove_relationship("original");
             setup.add_relationship("original", "The FlowFile, with the output in an attribute.")?;
         }
-        let (arguments, folder) =
-            ((self.command_arguments.as_ref(), self.argument_delimiter.as_str()), &self.working_directory);
+        let arguments = (self.command_arguments.as_ref(), self.argument_delimiter.as_str());
+        let folder = &self.working_directory;
         let program = Program::new(&self.command_path, arguments, folder.clone(), self.timeout, setup)?;
         Ok(Processor::batch(Pipe { program, config: self }))
     }
@@ -121,7 +121,9 @@ impl BatchProcessor for Pipe {
 
 impl Pipe {
     async fn pipe(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
-        let (config, mut writer, name) = (&self.config, tx.writer(), self.program.name());
+        let config = &self.config;
+        let mut writer = tx.writer();
+        let name = self.program.name();
         let input = (!config.ignore_stdin).then(|| tx.read(&flowfile));
         let arguments = self.program.arguments(&flowfile)?;
         let exit = self.program.run(&flowfile, &arguments, input, &mut writer, false, pending()).await?;
@@ -138,14 +140,17 @@ impl Pipe {
             flowfile.set(attribute, self.attribute_value(&content, tx)?);
         } else {
             let mut output = tx.fork(&flowfile, content);
-            config.output_mime_type.iter().for_each(|mime_type| output.set("mime.type", mime_type));
+            if let Some(mime_type) = &config.output_mime_type {
+                output.set("mime.type", mime_type);
+            }
             tx.send(output, "output stream")?;
         }
         tx.send(flowfile, "original")
     }
 
     fn attribute_value(&self, output: &Content, tx: &Transaction) -> Result<String> {
-        let (name, most) = (self.program.name(), self.config.max_attribute_length);
+        let name = self.program.name();
+        let most = self.config.max_attribute_length;
         let is_long = output.size() > most;
         if is_long && self.config.long_attribute == LongAttribute::Fail {
             return Err(Error::data(format!(

@@ -34,7 +34,9 @@ struct ProcessGroup(Option<u32>);
 
 impl Drop for ProcessGroup {
     fn drop(&mut self) {
-        self.0.into_iter().for_each(leat_platform::kill_process_group);
+        if let Some(group) = self.0 {
+            leat_platform::kill_process_group(group);
+        }
     }
 }
 
@@ -98,7 +100,8 @@ impl Program {
         stop: impl Future<Output = ()> + Send,
     ) -> Result<Exit> {
         let folder = self.folder.as_ref().map(|folder| folder.evaluate(attributes)).transpose()?;
-        let (mut command, folder) = (self.command(attributes)?, self.base.join(folder.unwrap_or_default()));
+        let mut command = self.command(attributes)?;
+        let folder = self.base.join(folder.unwrap_or_default());
         command.args(arguments).current_dir(&folder);
         command.stdin(if input.is_some() { Stdio::piped() } else { Stdio::null() });
         let mut child =
@@ -109,9 +112,12 @@ impl Program {
                 // Another FlowFile may name another folder.
                 _ => Error::rejected(format!("{} cannot be started in {}: {error}.", self.name(), folder.display())),
             })?;
-        let (group, stdin, stdout, stderr) =
-            (ProcessGroup(child.id()), child.stdin.take(), child.stdout.take(), child.stderr.take());
-        let (output, mut errors) = (parking_lot::Mutex::new(output), Vec::new());
+        let group = ProcessGroup(child.id());
+        let stdin = child.stdin.take();
+        let stdout = child.stdout.take();
+        let stderr = child.stderr.take();
+        let output = parking_lot::Mutex::new(output);
+        let mut errors = Vec::new();
         let keep_errors = |piece: &[u8]| {
             errors.extend_from_slice(piece);
             errors.drain(..errors.len().saturating_sub(KEPT_ERROR_BYTES));
@@ -190,7 +196,8 @@ async fn drain(
     pipe: Option<impl AsyncRead + Unpin>,
     mut take: impl FnMut(&[u8]) -> std::io::Result<()>,
 ) -> std::io::Result<()> {
-    let (Some(mut pipe), mut buffer) = (pipe, vec![0; 64 << 10]) else { return Ok(()) };
+    let Some(mut pipe) = pipe else { return Ok(()) };
+    let mut buffer = vec![0; 64 << 10];
     loop {
         match pipe.read(&mut buffer).await? {
             0 => return Ok(()),

@@ -6,8 +6,10 @@ use leat_sdk::Expr;
 
 /// Double quotes keep a delimiter within an argument, and two of them in a row there stand for one.
 pub fn split(line: &Expr, delimiter: char) -> Result<Vec<Expression>, String> {
-    let (mut words, mut word) = (Vec::new(), None::<String>);
-    let (mut rest, mut is_quoted) = (line.source(), false);
+    let mut words = Vec::new();
+    let mut word = None::<String>;
+    let mut rest = line.source();
+    let mut is_quoted = false;
     while let Some(character) = rest.chars().next() {
         let length = match character {
             '$' if rest.starts_with("$$") => 2,
@@ -17,7 +19,8 @@ pub fn split(line: &Expr, delimiter: char) -> Result<Vec<Expression>, String> {
                 1
             }
             '"' => {
-                (is_quoted, rest) = (!is_quoted, &rest[1..]);
+                is_quoted = !is_quoted;
+                rest = &rest[1..];
                 word.get_or_insert_default();
                 continue;
             }
@@ -39,7 +42,9 @@ pub fn split(line: &Expr, delimiter: char) -> Result<Vec<Expression>, String> {
 
 /// Up to the brace that closes it, past those in quotes and in nested expressions.
 fn expression_length(text: &str) -> Result<usize, String> {
-    let (mut depth, mut quote, mut characters) = (0, None, text.char_indices());
+    let mut depth = 0;
+    let mut quote = None;
+    let mut characters = text.char_indices();
     while let Some((at, character)) = characters.next() {
         match (character, quote) {
             ('\\', Some(_)) => drop(characters.next()),

@@ -149,7 +149,8 @@ impl Component for PutSftp {
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
         let destination = Destination::new(store(self.login, setup)?, self.remote_path, self.create_directory, setup);
         let mut putter = Putter::new(destination, self.conflict_resolution, setup);
-        (putter.modified, putter.permissions) = (self.last_modified_time, self.permissions);
+        putter.modified = self.last_modified_time;
+        putter.permissions = self.permissions;
         Ok(Processor::batch(putter))
     }
 }

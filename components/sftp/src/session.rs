@@ -68,7 +68,8 @@ impl client::Handler for HostKeyCheck {
     type Error = Box<dyn std::error::Error + Send + Sync>;
 
     async fn check_server_key(&mut self, key: &PublicKeyOrCertificate) -> Result<bool, Self::Error> {
-        let (Login { hostname, port, host_key, host_key_file, .. }, key) = (&*self.login, key.public_key());
+        let Login { hostname, port, host_key, host_key_file, .. } = &*self.login;
+        let key = key.public_key();
         let fingerprint = key.fingerprint(HashAlg::Sha256).to_string();
         let changed =
             format!("its key has changed to {fingerprint}. Someone may be posing as it; ask its administrator");
@@ -114,7 +115,9 @@ impl Server {
         if let Some(session) = slot.as_ref().filter(|session| !session.ssh.is_closed()) {
             return Ok(session.clone());
         }
-        let (limit, name, unknown_key) = (self.login.data_timeout.0, self.name(), Arc::<Mutex<_>>::default());
+        let limit = self.login.data_timeout.0;
+        let name = self.name();
+        let unknown_key = Arc::<Mutex<_>>::default();
         let handler = HostKeyCheck { login: self.login.clone(), unknown_key: unknown_key.clone() };
         let outcome = wait(async { tokio::time::timeout(limit, self.connect(handler)).await });
         // Only now, or a backlog query that follows Verify would take its offer away for a moment.
@@ -149,7 +152,8 @@ impl Server {
     }
 
     async fn connect(&self, handler: HostKeyCheck) -> Result<Session, <HostKeyCheck as client::Handler>::Error> {
-        let (login, mut config) = (&self.login, client::Config::default());
+        let login = &self.login;
+        let mut config = client::Config::default();
         config.nodelay = true;
         let mut ssh = client::connect(config.into(), (login.hostname.trim(), login.port), handler).await?;
         if !self.log_in(&mut ssh).await? {

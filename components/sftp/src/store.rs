@@ -33,7 +33,8 @@ impl Sftp {
     fn list(&self, folder: &Path) -> io::Result<Vec<Entry>> {
         let session = self.0.session()?;
         let files = self.0.run(async {
-            let (handle, mut files) = (session.sftp.opendir(text(folder)).await?.handle, Vec::new());
+            let handle = session.sftp.opendir(text(folder)).await?.handle;
+            let mut files = Vec::new();
             let end = loop {
                 match session.sftp.readdir(&handle).await {
                     Ok(name) => files.extend(name.files),
@@ -152,7 +153,8 @@ impl FileStore for Sftp {
     }
 
     fn rename(&self, from: &Path, to: &Path, replace: bool) -> io::Result<()> {
-        let (session, names) = (self.0.session()?, [text(from), text(to)]);
+        let session = self.0.session()?;
+        let names = [text(from), text(to)];
         let is_taken_by_folder = || self.attributes(to).is_ok_and(|there| there.file_type().is_dir());
         if replace && session.can_replace {
             let data = names.iter().flat_map(|name| (name.len() as u32).to_be_bytes().into_iter().chain(name.bytes()));

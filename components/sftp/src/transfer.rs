@@ -128,7 +128,8 @@ impl Write for Upload {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        let (buffer, start) = (std::mem::take(&mut self.buffer), self.written);
+        let buffer = std::mem::take(&mut self.buffer);
+        let start = self.written;
         self.written += buffer.len() as u64;
         self.run(async |session, handle| {
             let pieces = buffer.chunks(REQUEST_BYTES).zip((start..).step_by(REQUEST_BYTES));

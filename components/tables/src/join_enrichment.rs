@@ -169,7 +169,9 @@ impl Join {
     fn join(&self, mut pair: [FlowFile; 2], tx: &mut Transaction) -> Result<()> {
         pair.sort_by_key(role);
         let mut joined = tx.join(&pair, pair[0].content().clone());
-        pair.iter().flat_map(FlowFile::attributes).for_each(|(name, value)| joined.set(&name, value));
+        for (name, value) in pair.iter().flat_map(FlowFile::attributes) {
+            joined.set(&name, value);
+        }
         let written = match role(&pair[0]) == role(&pair[1]) {
             true => Err(Error::data(format!(
                 "Two FlowFiles of one group have the same `{ROLE}`. Merge the parts of a split first."

@@ -113,13 +113,16 @@ impl Receiver {
             let Some(fields) = fields else {
                 return tx.fail_to(flowfile, "invalid", "The message follows neither RFC 5424 nor RFC 3164.");
             };
-            fields.into_iter().for_each(|(name, value)| flowfile.set(name, value));
+            for (name, value) in fields {
+                flowfile.set(name, value);
+            }
         }
         tx.send(flowfile, "success")
     }
 
     fn describe(&self, batch: &[Message], flowfile: &mut FlowFile) {
-        let (prefix, first) = (self.prefix, &batch[0]);
+        let prefix = self.prefix;
+        let first = &batch[0];
         flowfile.set(&format!("{prefix}.sender"), first.sender.ip().to_string());
         flowfile.set(&format!("{prefix}.port"), self.port.address.port().to_string());
         if let Some(identity) = &first.identity {
@@ -152,7 +155,8 @@ async fn read_messages(stream: Box<dyn Stream>, peer: Peer, framing: Framing, in
 }
 
 async fn next_message(stream: &mut BufReader<Box<dyn Stream>>, framing: Framing) -> io::Result<Option<Vec<u8>>> {
-    let (limit, mut bytes) = (framing.max_size.0, Vec::new());
+    let limit = framing.max_size.0;
+    let mut bytes = Vec::new();
     let too_long = || io::Error::other(format!("a message is longer than the limit of {}", framing.max_size));
     let first = match stream.fill_buf().await {
         Ok([first, ..]) => *first,

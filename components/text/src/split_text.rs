@@ -71,7 +71,8 @@ impl Scanner {
         if let Some(line) = self.unread.take() {
             return Ok(Some(line));
         }
-        let (mut text_size, mut end_size) = (0, 0);
+        let mut text_size = 0;
+        let mut end_size = 0;
         while end_size == 0 {
             let bytes = self.reader.fill_buf()?;
             if bytes.is_empty() {
@@ -79,7 +80,8 @@ impl Scanner {
             }
             let text = memchr::memchr2(b'\n', b'\r', bytes).unwrap_or(bytes.len());
             let end = bytes.get(text).copied();
-            (text_size, end_size) = (text_size + text as u64, usize::from(end.is_some()));
+            text_size += text as u64;
+            end_size = usize::from(end.is_some());
             self.reader.consume(text + end_size);
             if end == Some(b'\r') && self.reader.fill_buf()?.first() == Some(&b'\n') {
                 self.reader.consume(1);
@@ -132,9 +134,11 @@ impl EventProcessor for SplitText {
         if matches!(bytes_at(&whole, 0, 2, tx)?[..], [0xFF, 0xFE] | [0xFE, 0xFF]) {
             return Err(Error::data("The text is UTF-16, and cannot be split by lines. Save it as UTF-8."));
         }
-        let (mut count, mut usual_lines) = (0u64, 0);
+        let mut count = 0u64;
+        let mut usual_lines = 0;
         self.each_split(&whole, tx, |_, split, _| {
-            (count, usual_lines) = (count + 1, usual_lines.max(split.count));
+            count += 1;
+            usual_lines = usual_lines.max(split.count);
             Ok(())
         })?;
         original.set("fragment.identifier", original.uuid());
@@ -146,7 +150,8 @@ impl EventProcessor for SplitText {
         let own_line_count = original.attribute(LINE_COUNT).map(String::from);
         original.set(LINE_COUNT, usual_lines.to_string());
 
-        let (mut index, mut digits) = (0u64, itoa::Buffer::new());
+        let mut index = 0u64;
+        let mut digits = itoa::Buffer::new();
         self.each_split(&whole, tx, |header, lines, tx| {
             index += 1;
             let content = self.content(&whole, header, lines, tx)?;
@@ -201,7 +206,8 @@ impl SplitText {
     }
 
     fn header(&self, scanner: &mut Scanner, whole: &Content, tx: &Transaction) -> Result<Lines> {
-        let (mut header, wanted) = (Lines::default(), self.header_line_count);
+        let mut header = Lines::default();
+        let wanted = self.header_line_count;
         for found in 0..wanted {
             match scanner.next_line()? {
                 Some(line) => header.extend(line),

@@ -16,7 +16,8 @@ pub(crate) type OnActivate = Arc<dyn Fn() + Send + Sync>;
 
 /// Whether a window answered. `leat run` and `leat serve` do not.
 pub(crate) async fn request(data: &Path) -> bool {
-    let (file, started) = (data.join(FILE), Instant::now());
+    let file = data.join(FILE);
+    let started = Instant::now();
     if fs::write(&file, "").is_err() {
         return false;
     }

@@ -80,7 +80,8 @@ impl App {
     /// Resumes what this user left running. If the flow cannot be opened, the open one stays.
     pub async fn open(&self, path: &Path) -> Result<Arc<FlowView>, ApiError> {
         let location = FlowLocation::find(path)?;
-        let (found, profile) = (location.clone(), self.profile());
+        let found = location.clone();
+        let profile = self.profile();
         blocking(move || found.find_own_data(&profile)).await?;
         Ok(self.open_at(location, Bindings::default()).await?.view())
     }
@@ -92,14 +93,16 @@ impl App {
             return Ok(open.session.clone());
         }
         let context = FlowContext { location, registry: self.0.registry.clone(), keychain: self.0.keychain.clone() };
-        let (profile, loader) = (self.0.profile.clone(), context.clone());
+        let profile = self.0.profile.clone();
+        let loader = context.clone();
         let (memory, resolved) = blocking(move || {
             let memory = profile.read().flow(&loader.location.file).clone();
             let bindings = Bindings { set: bindings.set.or(memory.parameter_set.clone()), ..bindings };
             Ok((memory, loader.load(bindings)?))
         })
         .await?;
-        let (data, on_activate) = (context.location.data.clone(), self.0.on_activate.get().cloned());
+        let data = context.location.data.clone();
+        let on_activate = self.0.on_activate.get().cloned();
         let session = match Session::open(context, resolved).await {
             Err(error)
                 if error.code == ErrorCode::InUse && on_activate.is_some() && activation::request(&data).await =>
@@ -177,13 +180,16 @@ impl App {
         open: &OpenFlow,
         change: impl FnOnce(&mut FlowMemory) + Send + 'static,
     ) -> Result<(), ApiError> {
-        let (profile, file) = (self.profile(), open.session.location().file.clone());
+        let profile = self.profile();
+        let file = open.session.location().file.clone();
         blocking(move || profile.update(|settings| change(settings.flow(&file)))).await
     }
 
     /// An edit from anywhere can stop a processor, by removing or disabling it.
     fn remember_running_after_edits(&self, open: &Arc<OpenFlow>) {
-        let (app, mut views, open) = (Arc::downgrade(&self.0), open.session.views(), Arc::downgrade(open));
+        let app = Arc::downgrade(&self.0);
+        let mut views = open.session.views();
+        let open = Arc::downgrade(open);
         tokio::spawn(async move {
             while views.changed().await.is_ok()
                 && let (Some(app), Some(open)) = (app.upgrade(), open.upgrade())

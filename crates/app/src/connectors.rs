@@ -34,7 +34,8 @@ impl<'a> Connectors<'a> {
     /// `blank` stands in for required values that are still missing.
     async fn candidate(&self, request: &ConnectorRequest, blank: &str) -> Result<Candidate, ApiError> {
         let mut resolved = self.session.editor().current().await;
-        let (document, mut values) = (resolved.document.clone(), IndexMap::new());
+        let document = resolved.document.clone();
+        let mut values = IndexMap::new();
         let flow = document.flow();
         let connector = flow.groups.get(&request.group).and_then(|group| group.connector.clone());
         let connector = connector.ok_or_else(|| ApiError::no_such("Connector", &request.group))?;
@@ -83,7 +84,8 @@ impl<'a> Connectors<'a> {
         candidate: &Candidate,
         request: &ConnectorRequest,
     ) -> Result<(String, Arc<dyn Verify>), ApiError> {
-        let (plan, refuse) = (&candidate.resolved.plan, |why: &str| ApiError::new(ErrorCode::BadRequest, why));
+        let plan = &candidate.resolved.plan;
+        let refuse = |why: &str| ApiError::new(ErrorCode::BadRequest, why);
         let step = request.step.as_ref().and_then(|step| candidate.connector.steps.get(step));
         let found = step.and_then(|step| plan.processors.get_key_value(step.verify.as_ref()?));
         let (id, processor) = found.ok_or_else(|| refuse("This step has nothing to try."))?;

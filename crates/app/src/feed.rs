@@ -86,7 +86,8 @@ async fn publish(
             }
             () = session.engine().changed(), if due != Some(earliest) => due = Some(earliest),
             () = sleep_until(due.unwrap_or(earliest)), if due.is_some() => {
-                let (now, status) = (now_ms(), session.status());
+                let now = now_ms();
+                let status = session.status();
                 let mut meter = meter.lock();
                 if let Some(figures) = meter.sample(status, &session.view().flow, now) {
                     let _ = events.send(LiveEvent::Figures { figures: figures.into() });

@@ -43,7 +43,8 @@ impl FlowLocation {
         if !self.has_usual_data() {
             return Ok(());
         }
-        let (own, recorded) = (self.as_owner()?, Owner::of(&self.data));
+        let own = self.as_owner()?;
+        let recorded = Owner::of(&self.data);
         if let Some(other) = recorded.as_ref().filter(|recorded| recorded.file_name != own.file_name) {
             self.refuse_shared_folder(&other.file_name)?;
         }
@@ -131,7 +132,8 @@ impl FlowLocation {
     fn take_over(&self, orphan: &Orphan, profile: &Profile) -> Result<(), ApiError> {
         let move_error = |error| ApiError::io("move", &orphan.data, error);
         if leat_platform::Lock::take(&orphan.data.join("lock")).map_err(move_error)?.is_none() {
-            let (data, file) = (orphan.data.display(), orphan.former_file.display());
+            let data = orphan.data.display();
+            let file = orphan.former_file.display();
             return Err(refusal(format!(
                 "This flow's data is in {data}, where it still runs as {file}. Close that first."
             )));
@@ -152,7 +154,9 @@ impl FlowLocation {
             1 => "1 FlowFile".into(),
             count => format!("{count} FlowFiles"),
         };
-        let (data, file, own) = (orphan.data.display(), orphan.former_file.display(), self.data.display());
+        let data = orphan.data.display();
+        let file = orphan.former_file.display();
+        let own = self.data.display();
         refusal(format!(
             "{data} holds {holds} of {file}, which is gone. If this flow is that one, move that folder to {own}, \
              in place of any folder there. If not, delete it or move it out of `.leat`."

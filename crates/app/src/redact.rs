@@ -144,8 +144,16 @@ impl Settings<'_> {
     fn mask_texts(&mut self, value: &mut Value) {
         match value {
             Value::String(text) => *text = self.shown(text, self.mask.text(text)),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.mask_texts(item)),
-            Value::Object(table) => table.values_mut().for_each(|item| self.mask_texts(item)),
+            Value::Array(items) => {
+                for item in items.iter_mut() {
+                    self.mask_texts(item);
+                }
+            }
+            Value::Object(table) => {
+                for item in table.values_mut() {
+                    self.mask_texts(item);
+                }
+            }
             _ => {}
         }
     }

@@ -24,7 +24,8 @@ pub fn compare(Arguments { flow, other }: &Arguments) -> Outcome {
         Some(other) => (read(flow)?, read(other)?),
         None => (FlowLocation::find(flow)?.read_committed().map_err(|error| refuse(flow, error))?, read(flow)?),
     };
-    let (changes, mut out) = (leat_flow::diff(before.flow(), after.flow()), io::stdout().lock());
+    let changes = leat_flow::diff(before.flow(), after.flow());
+    let mut out = io::stdout().lock();
     changes.iter().try_for_each(|change| writeln!(out, "{}", text::one_line(&change.to_string())))?;
     match changes.len() {
         0 => Ok(()),

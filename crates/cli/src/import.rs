@@ -25,7 +25,8 @@ pub struct Arguments {
 pub fn import(arguments: &Arguments, registry: &Registry) -> Outcome {
     let imported = Imported::read(&arguments.file, registry)?;
     imported.save(&arguments.output, &Profile::of_user())?;
-    let (report, mut out) = (imported.report, io::stdout().lock());
+    let report = imported.report;
+    let mut out = io::stdout().lock();
     if arguments.json {
         return Ok(writeln!(out, "{}", serde_json::json!(report))?);
     }

@@ -64,7 +64,8 @@ impl NodeArguments {
         if self.node.is_some_and(|wanted| wanted != node) {
             return Err(Failure::Refused(format!("This data folder is that of the node `{node}`.")));
         }
-        let (secret, timeout) = (secret_of(&name)?, self.zookeeper_timeout.0);
+        let secret = secret_of(&name)?;
+        let timeout = self.zookeeper_timeout.0;
         Ok(Some(Settings { zookeeper, name, node, address, secret, timeout, authorities: self.tls_ca }))
     }
 }

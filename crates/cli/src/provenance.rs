@@ -38,9 +38,11 @@ pub struct Arguments {
 pub fn list(arguments: &Arguments) -> Outcome {
     // The flow file says which attributes are sensitive.
     let (context, resolved) = arguments.flow.load()?;
-    let (data, query) = (context.location.data, arguments.query.join(" "));
+    let data = context.location.data;
+    let query = arguments.query.join(" ");
     let format = arguments.csv.then_some(ExportFormat::Csv).or(arguments.json.then_some(ExportFormat::Jsonl));
-    let (mut out, mut cursor) = (BufWriter::new(io::stdout().lock()), Cursor::default());
+    let mut out = BufWriter::new(io::stdout().lock());
+    let mut cursor = Cursor::default();
     format.map_or(Ok(()), |format| format.begin(&mut out))?;
     loop {
         let mut written = Ok(());

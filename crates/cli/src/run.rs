@@ -36,7 +36,9 @@ pub async fn run(Arguments { flow, until_idle }: Arguments) -> Outcome {
     let session = Session::open(context, resolved).await?;
     let views = session.views();
     let view = session.view();
-    view.problems.iter().for_each(|problem| say(&flow.describe(problem)));
+    for problem in view.problems.iter() {
+        say(&flow.describe(problem));
+    }
     session.controller().control(ControlAction::Start, None).await?;
     say(&format!("Running {}. Ctrl-C stops it.", session.location().file.display()));
 
@@ -83,7 +85,9 @@ async fn follow_edits(
             say(&format!("{}\nThe flow goes on as it was.", flow.describe_error(error)));
         } else if view.revision != before.revision {
             session.engine().start(&view.flow.processors.keys().cloned().collect::<Vec<_>>());
-            view.problems.iter().for_each(|problem| say(&flow.describe(problem)));
+            for problem in view.problems.iter() {
+                say(&flow.describe(problem));
+            }
             say("The flow file changed, and the change is in force.");
         }
         before = view;

@@ -51,13 +51,16 @@ pub async fn serve(Arguments { flow, listen, start, tls_cert, tls_key, host, nod
     let (given, resolved) = tokio::task::block_in_place(|| flow.load_with_data())?;
     let options = ListenOptions { address: listen, tls: tls_cert.zip(tls_key), hosts: host };
     let listener = Listener::bind(options).await.map_err(Failure::Refused)?;
-    let (mut signals, own_folder) = (StopSignals::listen()?, given.location.server_folder());
+    let mut signals = StopSignals::listen()?;
+    let own_folder = given.location.server_folder();
     let settings = node.settings(&listener, &own_folder)?;
     let location = if settings.is_some() { given.location.as_node()? } else { given.location };
 
     let app = App::with(given.registry, Profile::at(&own_folder), Arc::new(SystemKeychain));
     let session = app.open_at(location, flow.bindings()).await?;
-    session.view().problems.iter().for_each(|problem| say(&flow.describe(problem)));
+    for problem in session.view().problems.iter() {
+        say(&flow.describe(problem));
+    }
     let tokens = Tokens::in_folder(own_folder);
     if let Some((token, file)) = tokens.make_first()? {
         say(&format!("An operator's token is in {}.", file.display()));

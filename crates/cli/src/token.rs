@@ -33,7 +33,8 @@ pub enum Command {
 
 pub fn run(command: Command) -> Outcome {
     let (Command::Add { flow, .. } | Command::List(flow) | Command::Revoke { flow, .. }) = &command;
-    let (tokens, mut out) = (Tokens::in_folder(flow.location()?.server_folder()), io::stdout().lock());
+    let tokens = Tokens::in_folder(flow.location()?.server_folder());
+    let mut out = io::stdout().lock();
     match &command {
         Command::Add { name, operator, .. } => {
             writeln!(out, "{}", tokens.add(name, if *operator { Role::Operator } else { Role::ReadOnly })?)?;

@@ -37,8 +37,8 @@ impl StateLog {
         transaction.add_create(&format!("{LOG}/e"), &packed.0, &SEQUENTIAL)?;
         let made = transaction.commit().await?.pop();
         if let Some(MultiWriteResult::Create { path, .. }) = made.filter(|_| is_whole) {
-            let (mut names, newest) =
-                (self.zookeeper.client.list_children(LOG).await?, path.rsplit('/').next().unwrap_or_default());
+            let mut names = self.zookeeper.client.list_children(LOG).await?;
+            let newest = path.rsplit('/').next().unwrap_or_default();
             names.sort();
             for name in names.iter().take_while(|name| name.as_str() < newest) {
                 ignoring(Error::NoNode, self.zookeeper.client.delete(&format!("{LOG}/{name}"), None).await)?;
@@ -86,7 +86,8 @@ mod tests {
     async fn state_of_any_size_passes_to_the_next_term_and_the_last_cannot_write() {
         let folder = tempfile::tempdir().unwrap();
         let server = leat_test_support::zookeeper(folder.path());
-        let (hosts, timeout) = (format!("127.0.0.1:{}", server.port()), std::time::Duration::from_secs(15));
+        let hosts = format!("127.0.0.1:{}", server.port());
+        let timeout = std::time::Duration::from_secs(15);
         let zookeeper = ZooKeeper::connect(&hosts, "test", "secret", timeout).await.unwrap();
         zookeeper.client.create("/flow", b"=", &PERSISTENT).await.unwrap();
         let mut random = fastrand::Rng::with_seed(1);
@@ -98,8 +99,8 @@ mod tests {
             first.append(set("mark", &number.to_string())).await.unwrap();
         }
         assert_eq!(zookeeper.client.list_children(LOG).await.unwrap().len(), 10);
-        let (parts, mut suspects) =
-            (async || zookeeper.client.list_children("/parts").await.unwrap().len(), Default::default());
+        let parts = async || zookeeper.client.list_children("/parts").await.unwrap().len();
+        let mut suspects = Default::default();
         zookeeper.sweep(&mut suspects).await.unwrap();
         assert_eq!(parts().await, 6);
         zookeeper.sweep(&mut suspects).await.unwrap();

@@ -117,7 +117,8 @@ impl<R: Read> TextInput<R> {
             let rest = self.rest();
             let end = memchr::memchr2(b'\n', b'\r', rest.as_bytes()).unwrap_or(rest.len());
             if end + 1 < rest.len() || self.is_last() {
-                let (start, taken) = (self.cursor, end + line_end_length(&rest[end..]));
+                let start = self.cursor;
+                let taken = end + line_end_length(&rest[end..]);
                 self.cursor += taken;
                 return Ok((taken > 0).then(|| &self.window[start..start + end]));
             }

@@ -78,7 +78,8 @@ impl Expression {
             values.push(value.to_owned());
             value.into()
         })?;
-        let (mut values, mut result) = (values.into_iter(), String::new());
+        let mut values = values.into_iter();
+        let mut result = String::new();
         for part in &self.template.0 {
             match part {
                 Part::Plain(text) => result += text,

@@ -56,7 +56,9 @@ pub fn complete_all(store: &dyn FileStore, completions: &[Completion]) -> Vec<Re
             continue;
         };
         let concerned = completions.iter().zip(&mut outcomes).filter(|(one, _)| one.folders().any(|own| own == folder));
-        concerned.for_each(|(_, outcome)| *outcome = Err(io::Error::new(error.kind(), error.to_string())));
+        for (_, outcome) in concerned {
+            *outcome = Err(io::Error::new(error.kind(), error.to_string()));
+        }
     }
     completions.iter().zip(outcomes).map(|(one, outcome)| outcome.map_err(|error| one.explain(&error))).collect()
 }

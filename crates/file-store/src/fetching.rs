@@ -154,7 +154,8 @@ impl BatchProcessor for Fetcher {
         self.mounts.load(&tx.committed_state());
         let mut folders = HashSet::new();
         let (mut completions, retry_at) = self.unfinished(tx);
-        let (mut bytes, mut is_cut_short) = (0, false);
+        let mut bytes = 0;
+        let mut is_cut_short = false;
         for mut flowfile in batch {
             is_cut_short |= bytes >= BYTES_PER_COMMIT || tx.is_stopping();
             if is_cut_short {
@@ -263,7 +264,8 @@ impl Fetcher {
     }
 
     fn plan_move(&self, path: &Path, destination: &Destination, flowfile: &FlowFile) -> Result<Move> {
-        let (name, conflict) = (path.file_name().unwrap_or_default(), self.config.move_conflict_strategy);
+        let name = path.file_name().unwrap_or_default();
+        let conflict = self.config.move_conflict_strategy;
         let target = destination.open()?.prepare(name.as_ref(), flowfile)?.path;
         if path.parent().and_then(|folder| self.store.locate_folder(folder).ok()).as_deref() == target.parent() {
             return Err(Error::data(format!("{} is in the folder to move it to. Choose another.", path.display())));
@@ -277,9 +279,14 @@ impl Fetcher {
     /// Notes what came of earlier completions. Gives those to try again now, and when the rest are.
     fn unfinished(&self, tx: &mut Transaction) -> (Vec<(String, Completion)>, Option<i64>) {
         let mut progress = self.progress.lock();
-        let (done, state) = (std::mem::take(&mut progress.done), tx.committed_state());
-        done.iter().for_each(|key| tx.set_state(key, None));
-        progress.failures.drain(..).for_each(|message| tx.log(Level::Warning, &message));
+        let done = std::mem::take(&mut progress.done);
+        let state = tx.committed_state();
+        for key in done.iter() {
+            tx.set_state(key, None);
+        }
+        for message in progress.failures.drain(..) {
+            tx.log(Level::Warning, &message);
+        }
         if tx.now() >= progress.retry_at {
             progress.failed.clear();
         }
@@ -302,13 +309,17 @@ impl Fetcher {
             false
         });
         // Written again, so that the commit that ended a reference is durable before its file goes.
-        due.iter().for_each(|(key, _)| tx.set_state(key, Some(&state[key])));
+        for (key, _) in due.iter() {
+            tx.set_state(key, Some(&state[key]));
+        }
         (due, (!progress.failed.is_empty()).then_some(progress.retry_at))
     }
 
     fn complete_after_sync(&self, completions: Vec<(String, Completion)>, tx: &mut Transaction) {
         let (keys, completions): (Vec<_>, Vec<_>) = completions.into_iter().unzip();
-        let (store, progress, now) = (self.store.clone(), self.progress.clone(), tx.now());
+        let store = self.store.clone();
+        let progress = self.progress.clone();
+        let now = tx.now();
         if keys.is_empty() {
             return;
         }

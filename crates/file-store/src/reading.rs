@@ -38,8 +38,10 @@ pub fn has_content(store: &dyn FileStore, path: &Path, content: &Content, tx: &T
     if store.stat(path)?.size != content.size() {
         return Ok(false);
     }
-    let (mut file, mut own) = (store.open(path, 0..content.size())?, tx.read_content(content));
-    let (mut in_file, mut in_content) = (Vec::new(), Vec::new());
+    let mut file = store.open(path, 0..content.size())?;
+    let mut own = tx.read_content(content);
+    let mut in_file = Vec::new();
+    let mut in_content = Vec::new();
     loop {
         file.by_ref().take(BUFFER_BYTES).read_to_end(&mut in_file)?;
         own.by_ref().take(BUFFER_BYTES).read_to_end(&mut in_content)?;

@@ -38,9 +38,15 @@ pub fn diff(before: &Flow, after: &Flow) -> Vec<Change> {
 
 fn meaning(flow: &Flow) -> Value {
     let mut flow = Flow { layout: Default::default(), ..flow.clone() };
-    flow.notes.values_mut().for_each(|note| note.size = None);
-    flow.connections.values_mut().for_each(|connection| connection.on.sort());
-    flow.processors.values_mut().for_each(|processor| processor.terminate.sort());
+    for note in flow.notes.values_mut() {
+        note.size = None;
+    }
+    for connection in flow.connections.values_mut() {
+        connection.on.sort();
+    }
+    for processor in flow.processors.values_mut() {
+        processor.terminate.sort();
+    }
     serde_json::to_value(flow).expect("a flow has only text for keys")
 }
 

@@ -28,7 +28,9 @@ impl Plan {
         // Unlike Tarjan's, this search does not recurse, so a long chain cannot exhaust the stack.
         let mut loops = kosaraju_scc(&graph);
         loops.retain(|nodes| nodes.len() > 1 || graph.contains_edge(nodes[0], nodes[0]));
-        loops.iter_mut().for_each(|nodes| nodes.sort());
+        for nodes in loops.iter_mut() {
+            nodes.sort();
+        }
         loops.sort();
         let ids = |nodes: Vec<NodeIndex>| nodes.iter().map(|n| graph[*n].to_owned()).collect();
         loops.into_iter().map(ids).collect()

@@ -64,7 +64,9 @@ impl Resolver<'_> {
         let services = self.flow.services.iter().map(|(id, service)| ("services", id, &service.unresolved));
         let processors = self.flow.processors.iter().map(|(id, processor)| ("processors", id, &processor.unresolved));
         for (table, id, matters) in services.chain(processors) {
-            matters.iter().for_each(|(subject, what)| self.problem([table, id, "unresolved", subject], what));
+            for (subject, what) in matters.iter() {
+                self.problem([table, id, "unresolved", subject], what);
+            }
         }
     }
 

@@ -6,7 +6,8 @@ use crate::{Catalog, Flow, SensitiveNames};
 impl Flow {
     /// The usual names, those that it marks, and those that it derives from either.
     pub fn sensitive_names(&self, catalog: &Catalog) -> SensitiveNames {
-        let (mut settings, mut paths) = (Vec::new(), Vec::new());
+        let mut settings = Vec::new();
+        let mut paths = Vec::new();
         for processor in self.processors.values() {
             let dynamic = catalog.types.get(&processor.type_name).and_then(|spec| spec.dynamic.as_ref());
             let Some(dynamic) = dynamic.filter(|dynamic| dynamic.name_label == "Attribute") else { continue };

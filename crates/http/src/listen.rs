@@ -86,7 +86,9 @@ impl Listener {
                 tokio::time::sleep(PAUSE_AFTER_ERROR).await;
                 continue;
             };
-            let (tls, router, _) = (self.tls.clone(), router.clone(), stream.set_nodelay(true));
+            let tls = self.tls.clone();
+            let router = router.clone();
+            let _ = stream.set_nodelay(true);
             tokio::spawn(async move {
                 let _place = place;
                 let Some(tls) = tls else { return serve_connection(stream, router).await };

@@ -58,7 +58,8 @@ const OF_STORAGE: &[Metric<StorageStatus>] = &[
 ];
 
 pub async fn show(State(session): State<Arc<Session>>) -> impl IntoResponse {
-    let (FlowStatus { processors, connections, storage, .. }, mut text) = (session.engine().status(), String::new());
+    let FlowStatus { processors, connections, storage, .. } = session.engine().status();
+    let mut text = String::new();
     let of_processor = |id: &String| label("processor", id);
     let backlogs = processors.iter().filter_map(|(id, own)| match &own.backlog {
         BacklogReport::Reported(backlog) => Some((of_processor(id), backlog)),

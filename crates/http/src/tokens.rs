@@ -59,8 +59,8 @@ impl Tokens {
     }
 
     pub(crate) fn caller(&self, token: &str) -> Option<Caller> {
-        let (entries, sha256) =
-            (self.read().inspect_err(|error| tracing::error!("No token can be checked: {error}")), fingerprint(token));
+        let entries = self.read().inspect_err(|error| tracing::error!("No token can be checked: {error}"));
+        let sha256 = fingerprint(token);
         let (name, Entry { role, .. }) = entries.ok()?.into_iter().find(|(_, entry)| entry.sha256 == sha256)?;
         Some(Caller { name, role })
     }
@@ -75,7 +75,8 @@ impl Tokens {
         if self.file().exists() {
             return Ok(None);
         }
-        let (token, path) = (new_secret(), self.folder.join("first-token"));
+        let token = new_secret();
+        let path = self.folder.join("first-token");
         let _ = fs::remove_file(&path);
         let written = fs::create_dir_all(&self.folder).and_then(|()| write_private(&path, &token));
         written.map_err(|error| ApiError::io("write", &path, error))?;

@@ -49,7 +49,9 @@ impl<T> Inbox<T> {
 
     /// Also posts the warnings.
     pub fn take(&self, at_most: u64, tx: &mut Transaction) -> Vec<T> {
-        self.warnings.lock().drain(..).for_each(|message| tx.bulletin(Level::Warning, message));
+        for message in self.warnings.lock().drain(..) {
+            tx.bulletin(Level::Warning, message);
+        }
         let mut items = self.items.lock();
         let count = items.len().min(at_most as usize);
         items.drain(..count).map(|(item, _)| item).collect()

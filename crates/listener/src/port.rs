@@ -98,7 +98,8 @@ impl Port {
         if task.is_some() {
             return Ok(());
         }
-        let (acceptor, serve) = (self.acceptor().map_err(Error::Fault)?, Arc::new(serve));
+        let acceptor = self.acceptor().map_err(Error::Fault)?;
+        let serve = Arc::new(serve);
         let listener = TcpListener::bind(self.address).await.map_err(|error| Error::Fault(self.explain(&error)))?;
         let own = self.address;
         *task = Some(tokio::spawn(async move {
@@ -113,7 +114,9 @@ impl Port {
                     tokio::time::sleep(PAUSE_AFTER_ERROR).await;
                     continue;
                 };
-                let (acceptor, serve, _) = (acceptor.clone(), serve.clone(), stream.set_nodelay(true));
+                let acceptor = acceptor.clone();
+                let serve = serve.clone();
+                let _ = stream.set_nodelay(true);
                 connections.spawn(async move {
                     let mut peer = Peer { address, local: stream.local_addr().unwrap_or(own), identity: None };
                     let stream: Result<Box<dyn Stream>, _> = match acceptor {

@@ -25,7 +25,8 @@ impl Importer<'_> {
         self.gather(root, top, &Scope::default(), usize::from(has_ports), &mut levels)?;
 
         // All services get their ids first, as one may name another.
-        let (outermost, mut services) = ((around, None, Scope::default()), Vec::new());
+        let outermost = (around, None, Scope::default());
+        let mut services = Vec::new();
         for (holder, group, scope) in levels.iter().chain([&outermost]) {
             self.ids.enter(group, &self.flow);
             for service in holder.list("controllerServices") {
@@ -36,7 +37,9 @@ impl Importer<'_> {
             self.ids.enter(group, &self.flow);
             self.add_service(id, service, scope, around);
         }
-        levels.iter().for_each(|level| self.add_contents(level, around));
+        for level in levels.iter() {
+            self.add_contents(level, around);
+        }
         for (holder, group, _) in &levels {
             self.ids.enter(group, &self.flow);
             holder.list("connections").iter().try_for_each(|wire| self.add_wire(wire))?;
@@ -45,7 +48,8 @@ impl Importer<'_> {
         let providers = around.entries("parameterProviders").map(|(_, provider)| provider);
         let others = ["reportingTasks", "parameterProviders", "flowAnalysisRules"].map(|key| around.list(key));
         for other in providers.chain(others.into_iter().flatten()) {
-            let (name, kind) = (other.text("name").unwrap_or_default(), other.short_type());
+            let name = other.text("name").unwrap_or_default();
+            let kind = other.short_type();
             self.report.note(
                 Kind::Changed,
                 &[],
@@ -81,7 +85,8 @@ impl Importer<'_> {
     fn add_group(&mut self, part: &Value, group: Option<String>) -> String {
         self.ids.enter(&group, &self.flow);
         let id = self.place(part, "group");
-        let (name, comment) = (part.owned("name"), part.owned("comments"));
+        let name = part.owned("name");
+        let comment = part.owned("comments");
         self.flow.groups.insert(id.clone(), Group { name, comment, group, connector: None });
         let is_empty = ["processors", "processGroups", "inputPorts"].iter().all(|key| part.list(key).is_empty());
         if is_empty && part["versionedFlowCoordinates"].is_object() {
@@ -127,10 +132,13 @@ impl Importer<'_> {
             }
         }
         for part in holder.list("remoteProcessGroups") {
-            let (id, mut remote) = (self.place(part, "remote"), blank(part, "nifi.RemoteProcessGroup"));
+            let id = self.place(part, "remote");
+            let mut remote = blank(part, "nifi.RemoteProcessGroup");
             let targets = part.text("targetUris").or(part.text("targetUri")).unwrap_or_default();
             remote.properties.insert("target_uris".into(), targets.into());
-            part.list("inputPorts").iter().chain(part.list("outputPorts")).for_each(|port| self.ids.alias(port, &id));
+            for port in part.list("inputPorts").iter().chain(part.list("outputPorts")) {
+                self.ids.alias(port, &id);
+            }
             self.flow.processors.insert(id.clone(), remote);
             self.note_placeholder(
                 "processors",

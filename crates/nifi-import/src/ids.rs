@@ -24,7 +24,8 @@ pub struct Ids {
 
 impl Ids {
     pub fn fresh(&mut self, table: &'static str, stem: String) -> String {
-        let (mut id, number) = (stem.clone(), self.last_numbers.entry((table, stem.clone())).or_insert(1));
+        let mut id = stem.clone();
+        let number = self.last_numbers.entry((table, stem.clone())).or_insert(1);
         while !self.taken.insert((table, id.clone())) {
             *number += 1;
             id = format!("{stem}-{number}");
@@ -59,7 +60,8 @@ impl Ids {
 
     /// What a wire ends at, which may be a port of a group within this one.
     pub fn of_end(&self, end: &Value) -> Option<&String> {
-        let (id, group) = (end.text("id")?, end.text("groupId").and_then(|group| self.of(group)));
+        let id = end.text("id")?;
+        let group = end.text("groupId").and_then(|group| self.of(group));
         let there = group.and_then(|group| self.by_nifi_id.get(&(id.into(), Some(group.clone()))));
         there.or_else(|| self.of(id)).or_else(|| self.of(end.text("instanceIdentifier")?))
     }
@@ -67,7 +69,8 @@ impl Ids {
 
 /// `PutFile for EU` gives `put-file-for-eu`.
 pub fn slug(name: &str) -> String {
-    let (mut spaced, mut last) = (String::new(), ' ');
+    let mut spaced = String::new();
+    let mut last = ' ';
     for letter in name.chars().take(4 * LONGEST) {
         spaced.extend((letter.is_uppercase() && (last.is_lowercase() || last.is_ascii_digit())).then_some(' '));
         spaced.extend(letter.to_lowercase());

@@ -35,7 +35,8 @@ pub struct Scope {
 impl Importer<'_> {
     pub(crate) fn add_parameters(&mut self, contexts: &[Value]) {
         for context in contexts {
-            let (owner, mut names) = (context.text("name").unwrap_or_default(), Names::new());
+            let owner = context.text("name").unwrap_or_default();
+            let mut names = Names::new();
             for parameter in context.list("parameters") {
                 let Some(name) = parameter.text("name") else { continue };
                 let value = parameter["value"].as_str();
@@ -80,7 +81,8 @@ impl Importer<'_> {
     /// Variables are inherited from the groups around. A context is not.
     pub(crate) fn scope_of(&mut self, group: &Value, around: &Scope) -> Scope {
         let mut scope = Scope { parameters: Names::new(), variables: around.variables.clone() };
-        let (mut due, mut seen) = (Vec::from_iter(group.owned("parameterContextName")), HashSet::new());
+        let mut due = Vec::from_iter(group.owned("parameterContextName"));
+        let mut seen = HashSet::new();
         while let Some(context) = due.pop() {
             if seen.insert(context.clone()) {
                 for (name, ours) in self.contexts.own.get(&context).into_iter().flatten() {
@@ -129,7 +131,9 @@ impl Scope {
     /// In NiFi, an attribute wins over a variable of its name.
     pub fn with_variables(&self, text: &str, sees_attributes: bool) -> String {
         let replaced = |found: &Captures| {
-            let (dollars, subject, end) = (&found[1], &found[2], &found[3]);
+            let dollars = &found[1];
+            let subject = &found[2];
+            let end = &found[3];
             match self.variables.get(subject.trim_matches(['\'', '"'])).filter(|_| dollars.len() % 2 == 1) {
                 Some(ours) if sees_attributes => format!("{dollars}{{{subject}:replaceNull(#{{{ours}}}){end}"),
                 Some(ours) if end == "}" => format!("{}#{{{ours}}}", &dollars[1..]),

@@ -33,7 +33,9 @@ impl Importer<'_> {
         let secrets = self.flow.secret_names().map(|name| (name.clone(), "secret".into())).collect();
         let plan = self.flow.resolve(self.registry.catalog(), &Bindings { secrets, ..Bindings::default() });
         let mut without_wires = plan.clone();
-        without_wires.connections.values_mut().for_each(|wire| wire.on.clear());
+        for wire in without_wires.connections.values_mut() {
+            wire.on.clear();
+        }
         let checked = leat_engine::check(&without_wires, self.registry, Path::new("."));
         self.fit_relationships(&checked.relationships);
         for problem in &checked.problems {
@@ -48,7 +50,9 @@ impl Importer<'_> {
                     "retry" => processor.retry.take().map(|_| "A source has no input to try again.".into()),
                     _ => None,
                 };
-                message.into_iter().for_each(|message| self.report.note(Kind::Changed, &["processors", id], message));
+                if let Some(message) = message {
+                    self.report.note(Kind::Changed, &["processors", id], message);
+                }
             }
         }
         self.note_paces();
@@ -155,6 +159,8 @@ impl Importer<'_> {
             }
             notes.extend((!places.is_empty()).then(|| (Kind::Address, table, id.clone(), places.join("; "))));
         }
-        notes.into_iter().for_each(|(kind, table, id, message)| self.report.note(kind, &[table, &id], message));
+        for (kind, table, id, message) in notes {
+            self.report.note(kind, &[table, &id], message);
+        }
     }
 }

@@ -9,11 +9,13 @@ use crate::{ImportNoteKind as Kind, Importer};
 
 impl Importer<'_> {
     pub(crate) fn add_processor(&mut self, id: String, part: &Value, blank: Processor, scope: &Scope, around: &Value) {
-        let (draft, path) = (self.convert("processors", &id, part, scope, around), ["processors", id.as_str()]);
+        let draft = self.convert("processors", &id, part, scope, around);
+        let path = ["processors", id.as_str()];
         let ours = |key| draft.rule.map_or(part.texts(key), |rule| rule.our_relationships(&part.texts(key)));
         let mut terminate = ours("autoTerminatedRelationships");
         terminate.extend(draft.rule.iter().flat_map(|rule| rule.terminate.clone()));
-        let (usual, retried) = (ProcessorPlan::default(), ours("retriedRelationships"));
+        let usual = ProcessorPlan::default();
+        let retried = ours("retriedRelationships");
         if !retried.is_empty() && part["backoffMechanism"] == "YIELD_PROCESSOR" {
             self.report.note(Kind::Changed, &path, "A FlowFile that waits for a retry lets the others pass.");
         }
@@ -44,7 +46,8 @@ impl Importer<'_> {
         let spec = self.registry.catalog().types.get(&self.flow.processors[id].type_name);
         let on_arrival = spec.is_some_and(|spec| spec.shape == Shape::Event);
         let period = self.filled_in(&scope.with_our_names(part.text("schedulingPeriod")?));
-        let (path, is_cron) = (["processors", id, "schedule"], part["schedulingStrategy"] == "CRON_DRIVEN");
+        let path = ["processors", id, "schedule"];
+        let is_cron = part["schedulingStrategy"] == "CRON_DRIVEN";
         // People write thousands of years to have it run once.
         let is_endless = period.split_once(' ').is_some_and(|(count, unit)| count.len() > 5 && unit.starts_with("day"));
         match if is_endless { "36500 days" } else { &period }.parse::<TimeSpan>() {

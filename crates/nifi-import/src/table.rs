@@ -77,7 +77,9 @@ pub fn rules() -> &'static IndexMap<String, Rule> {
             toml_edit::de::from_str(include_str!("types.toml")).expect("the tests read this table");
         let mut rules = IndexMap::<String, Rule>::new();
         for (name, mut rule) in written {
-            std::mem::take(&mut rule.like).iter().for_each(|other| rule.inherit(rules[other].clone()));
+            for other in std::mem::take(&mut rule.like).iter() {
+                rule.inherit(rules[other].clone());
+            }
             rules.insert(name, rule);
         }
         rules
@@ -98,14 +100,18 @@ impl Rule {
         if self.becomes.is_empty() {
             self.becomes = other.becomes;
         }
-        other.keys.into_iter().for_each(|(key, names)| self.keys.entry(key).or_default().extend(names));
+        for (key, names) in other.keys {
+            self.keys.entry(key).or_default().extend(names);
+        }
         for (own, more) in [
             (&mut self.values, other.values),
             (&mut self.defaults, other.defaults),
             (&mut self.safer, other.safer),
             (&mut self.secret_with, other.secret_with),
         ] {
-            more.into_iter().for_each(|(key, value)| _ = own.entry(key).or_insert(value));
+            for (key, value) in more {
+                own.entry(key).or_insert(value);
+            }
         }
         self.special.extend(other.special);
         self.idle.extend(other.idle);

@@ -56,12 +56,17 @@ fn part(element: &Element, is_old: bool) -> Value {
             }
             "config" | "contents" => {
                 let Value::Object(inner) = part(child, is_old) else { continue };
-                inner.into_iter().for_each(|(key, value)| fields[key] = value);
+                for (key, value) in inner {
+                    fields[key] = value;
+                }
             }
             "properties" | "variables" => fields[&child.name] = entries(child, |value| value.text.as_str().into()),
             "descriptors" => fields["propertyDescriptors"] = entries(child, |value| part(value, false)),
             "referencingComponents" | "parent" | "allowableValues" | "defaultSchedulingPeriod" => {}
-            "id" => (fields["id"], fields["identifier"]) = (value(), value()),
+            "id" => {
+                fields["id"] = value();
+                fields["identifier"] = value();
+            }
             "state" => fields["scheduledState"] = value(),
             "flowfileConcurrency" => fields["flowFileConcurrency"] = value(),
             "flowfileOutboundPolicy" => fields["flowFileOutboundPolicy"] = value(),

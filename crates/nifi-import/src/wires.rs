@@ -11,7 +11,8 @@ const ENDLESS: u64 = 1 << 50;
 
 impl Importer<'_> {
     pub(crate) fn add_wire(&mut self, part: &Value) -> Result<(), ImportError> {
-        let (from, to) = (self.end(&part["source"])?, self.end(&part["destination"])?);
+        let from = self.end(&part["source"])?;
+        let to = self.end(&part["destination"])?;
         let mut on = part.texts("selectedRelationships");
         on.retain(|name| !name.is_empty());
         let mut on = self.rules.get(&from).map_or(on.clone(), |rule| rule.our_relationships(&on));
@@ -19,7 +20,8 @@ impl Importer<'_> {
             let is_remote = part["source"]["type"] == "REMOTE_OUTPUT_PORT";
             on.push(part["source"].owned("name").filter(|_| is_remote).unwrap_or("success".into()));
         }
-        let (id, usual) = (self.ids.fresh("connections", format!("{from}--{to}")), ConnectionPlan::default());
+        let id = self.ids.fresh("connections", format!("{from}--{to}"));
+        let usual = ConnectionPlan::default();
         let limit = |limit: u64| if limit == 0 { ENDLESS } else { limit };
         let max_flowfiles = part.number("backPressureObjectThreshold").map(|count| limit(count as u64));
         let max_bytes = self.quantity::<DataSize>(part, "backPressureDataSizeThreshold", &["connections", &id]);

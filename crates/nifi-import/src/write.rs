@@ -8,14 +8,17 @@ use crate::ImportError;
 const TABLES: [&str; 7] = ["parameters", "services", "groups", "processors", "connections", "notes", "layout"];
 
 pub fn document(flow: &Flow, catalog: &Catalog) -> Result<Document, ImportError> {
-    let (mut all, mut edits) = (json!(flow), Vec::new());
+    let mut all = json!(flow);
+    let mut edits = Vec::new();
     if !flow.description.is_empty() {
         edits.push(Edit::Set { path: vec!["description".into()], value: all["description"].take() });
     }
     for table in TABLES {
         let Value::Object(entries) = all[table].take() else { continue };
         for (id, mut value) in entries {
-            value.as_object_mut().into_iter().for_each(|keys| keys.retain(|_, value| !is_default(value)));
+            if let Some(keys) = value.as_object_mut() {
+                keys.retain(|_, value| !is_default(value));
+            }
             edits.push(Edit::Set { path: vec![table.into(), id], value });
         }
     }

@@ -28,7 +28,8 @@ impl Element {
 }
 
 pub fn parse(text: &str) -> Result<Element, String> {
-    let (mut reader, mut open) = (Reader::from_str(text), Vec::<Element>::new());
+    let mut reader = Reader::from_str(text);
+    let mut open = Vec::<Element>::new();
     reader.config_mut().expand_empty_elements = true;
     let begun = |start: BytesStart| Element {
         name: start.local_name().as_ref().into(),
@@ -65,6 +66,8 @@ pub fn parse(text: &str) -> Result<Element, String> {
                 return Err(format!("The file {what}, at line {line}: {error}."));
             }
         };
-        open.last_mut().into_iter().for_each(|element| element.text += &piece);
+        if let Some(element) = open.last_mut() {
+            element.text += &piece;
+        }
     }
 }

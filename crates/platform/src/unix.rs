@@ -85,7 +85,8 @@ pub fn set_mode(file: &File, mode: u32) -> io::Result<()> {
 }
 
 pub fn ownership(metadata: &Metadata) -> Option<Ownership> {
-    let (user, group) = (metadata.uid(), metadata.gid());
+    let user = metadata.uid();
+    let group = metadata.gid();
     let user_name = || name_of(user, libc::getpwuid_r, |entry| entry.pw_name);
     let group_name = || name_of(group, libc::getgrgid_r, |entry| entry.gr_name);
     let user = USERS.lock().entry(user).or_insert_with(user_name).clone();
@@ -98,7 +99,9 @@ pub fn ownership(metadata: &Metadata) -> Option<Ownership> {
 
 /// The number itself if it has no name.
 fn name_of<T>(id: u32, look_up: LookUp<T>, name: fn(&T) -> *mut c_char) -> String {
-    let (mut entry, mut text, mut found) = (MaybeUninit::uninit(), vec![0; ENTRY_BYTES], std::ptr::null_mut());
+    let mut entry = MaybeUninit::uninit();
+    let mut text = vec![0; ENTRY_BYTES];
+    let mut found = std::ptr::null_mut();
     // SAFETY: the call gets buffers of the sizes that it is told. If it sets `found`, that points to
     // `entry`, filled in, whose name is a C string within `text`.
     unsafe {
@@ -119,7 +122,8 @@ pub fn is_being_written(path: &Path) -> bool {
         [0xEF53, 0x5846_5342, 0x9123_683E, 0x0102_1994, 0x794C_7630, 0xF2F5_2010, 0x2FC1_2FC1, 0x4D44, 0x2011_BAB0];
 
     let Ok(file) = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path) else { return false };
-    let (descriptor, mut file_system) = (file.as_raw_fd(), MaybeUninit::<libc::statfs>::uninit());
+    let descriptor = file.as_raw_fd();
+    let mut file_system = MaybeUninit::<libc::statfs>::uninit();
     // SAFETY: the descriptor is open throughout, and `file_system` is read only once it is filled in.
     // A writer that comes before the file is closed causes a signal: SIGURG, which is ignored, in
     // place of SIGIO, which would end the process.

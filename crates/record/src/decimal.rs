@@ -92,7 +92,8 @@ impl Decimal {
 
     /// Orders by value, exactly: `1.50` equals `1.5`.
     pub fn compare(&self, other: &Self) -> Ordering {
-        let (left, right) = (Parts::of(self), Parts::of(other));
+        let left = Parts::of(self);
+        let right = Parts::of(other);
         left.sign().cmp(&right.sign()).then_with(|| {
             let size = (left.magnitude(), &left.digits).cmp(&(right.magnitude(), &right.digits));
             if left.negative { size.reverse() } else { size }

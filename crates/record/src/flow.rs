@@ -92,7 +92,8 @@ pub fn for_each(stream: &mut dyn RecordStream, mut visit: impl FnMut(&mut Record
 }
 
 pub fn count_records(stream: &mut dyn RecordStream) -> Result<u64> {
-    let (mut record, mut count) = (Record::default(), 0);
+    let mut record = Record::default();
+    let mut count = 0;
     while stream.read(&mut record)? {
         count += 1;
     }
@@ -162,7 +163,9 @@ impl Written {
     pub fn replace(self, mut flowfile: FlowFile) -> FlowFile {
         flowfile.set_content(self.content);
         flowfile.set("record.count", self.count.to_string());
-        self.attributes.iter().for_each(|(name, value)| flowfile.set(name, value));
+        for (name, value) in self.attributes.iter() {
+            flowfile.set(name, value);
+        }
         flowfile
     }
 

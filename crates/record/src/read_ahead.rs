@@ -53,7 +53,9 @@ struct Reader(Option<JoinHandle<()>>);
 
 impl ReadAhead {
     pub fn new(stream: Box<dyn RecordStream>) -> Self {
-        let (schema, conformer, is_untyped) = (stream.schema(), stream.conformer(), stream.is_untyped());
+        let schema = stream.schema();
+        let conformer = stream.conformer();
+        let is_untyped = stream.is_untyped();
         Self { state: State::InPlace(stream, 0), schema, conformer, is_untyped }
     }
 }
@@ -99,7 +101,9 @@ impl RecordStream for ReadAhead {
 
 impl Follower {
     fn start(stream: Box<dyn RecordStream>) -> Result<Self> {
-        let ((filled, full), (spare, emptied), position) = (sync_channel(2), channel(), stream.position());
+        let (filled, full) = sync_channel(2);
+        let (spare, emptied) = channel();
+        let position = stream.position();
         let thread = std::thread::Builder::new().name("leat-read".into());
         let reader = Reader(Some(thread.spawn(move || read_all(stream, &filled, &emptied))?));
         Ok(Self { batch: Batch::default(), next: 0, position, has_ended: false, spare, full, reader })
@@ -142,7 +146,8 @@ fn read_all(mut stream: Box<dyn RecordStream>, filled: &SyncSender<Batch>, empti
             match stream.read(record) {
                 Ok(true) => {
                     let weight = size_of::<Record>() + weigh(record.values());
-                    (*position, bytes) = (stream.position(), bytes + weight);
+                    *position = stream.position();
+                    bytes += weight;
                     batch.has_large |= weight > KEPT_BYTES;
                     batch.count += 1;
                 }

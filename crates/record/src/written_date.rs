@@ -37,7 +37,9 @@ impl Written {
             None => (text, ""),
         };
         let mut parts = date.split(['.', '/', '-', ',', ' ']).filter(|part| !part.is_empty());
-        let (a, b, c) = (parts.next()?, parts.next()?, parts.next().filter(|_| parts.next().is_none())?);
+        let a = parts.next()?;
+        let b = parts.next()?;
+        let c = parts.next().filter(|_| parts.next().is_none())?;
         let time = match clock.trim() {
             "" => Time::midnight(),
             clock => CLOCKS.iter().find_map(|format| Time::strptime(format, clock).ok())?,
@@ -53,7 +55,8 @@ impl Written {
             (4, ..) if is_between('/') || is_between('.') => at(a, b.parse().ok(), c),
             (_, 4, ..) if is_between('.') => at(c, b.parse().ok(), a),
             (_, year @ (2 | 4), ..) => {
-                let (day_first, month_first) = (at(c, b.parse().ok(), a), at(c, a.parse().ok(), b));
+                let day_first = at(c, b.parse().ok(), a);
+                let month_first = at(c, a.parse().ok(), b);
                 day_first.or(month_first)?;
                 // A version such as `1.2.10` is no date.
                 return match year {

@@ -14,7 +14,8 @@ pub fn describe<C: JsonSchema>(spec: &mut TypeSpec) {
     let schema = generator.into_root_schema_for::<C>().to_value();
     let help = unwrap_lines(schema["description"].as_str().unwrap_or_default());
     let (summary, rest) = help.split_once("\n\n").unwrap_or((&help, ""));
-    (spec.summary, spec.help) = (summary.into(), rest.into());
+    spec.summary = summary.into();
+    spec.help = rest.into();
     let is_required = |key: &str| schema["required"].as_array().is_some_and(|keys| keys.iter().any(|one| one == key));
     let fields = schema["properties"].as_object().into_iter().flatten();
     spec.properties = fields.map(|(key, field)| property(key, &without_null(field), is_required(key))).collect();
@@ -93,6 +94,8 @@ fn unwrap_lines(comment: &str) -> String {
 fn label(key: &str) -> String {
     let words = key.split('_').map(|word| if INITIALISMS.contains(&word) { word.to_uppercase() } else { word.into() });
     let mut label = words.collect::<Vec<_>>().join(" ");
-    label.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+    if let Some(first) = label.get_mut(..1) {
+        first.make_ascii_uppercase();
+    }
     label
 }

@@ -124,7 +124,9 @@ impl leat_expr::Attributes for FlowFile {
     }
 
     fn for_each(&self, visit: &mut dyn FnMut(&str, &str)) {
-        self.stored.attributes.to_map().into_iter().for_each(|(name, value)| visit(name, value));
+        for (name, value) in self.stored.attributes.to_map() {
+            visit(name, value);
+        }
         visit("uuid", &self.uuid());
     }
 }

@@ -34,7 +34,8 @@ pub fn read_config<C: DeserializeOwned>(spec: &TypeSpec, plan: &ComponentPlan) -
 }
 
 fn unexpected(spec: &TypeSpec, plan: &ComponentPlan) -> Vec<ConfigError> {
-    let (name, keys) = (&spec.name, spec.properties.iter().map(|property| property.key.as_str()));
+    let name = &spec.name;
+    let keys = spec.properties.iter().map(|property| property.key.as_str());
     let unknown = plan.properties.keys().filter(|key| !keys.clone().any(|known| known == *key));
     let mut errors: Vec<_> = unknown
         .map(|key| {

@@ -67,7 +67,9 @@ impl Registry {
     }
 
     pub fn serve_local_files(&self, store: &leat_store::Store) {
-        self.local_files.iter().for_each(|source| store.add_source("", source.clone()));
+        if let Some(source) = &self.local_files {
+            store.add_source("", source.clone());
+        }
     }
 
     pub fn catalog(&self) -> &Catalog {

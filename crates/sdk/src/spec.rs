@@ -70,7 +70,9 @@ impl Spec {
     /// [`crate::Transaction::flow_status`] or provenance, and tells the outside.
     pub fn reporting_task(name: &str) -> Self {
         let mut spec = Self::new(name, Category::Sink, Shape::Source);
-        (spec.public.delivers, spec.traits.brings_in_data, spec.traits.reads_status) = (false, false, true);
+        spec.public.delivers = false;
+        spec.traits.brings_in_data = false;
+        spec.traits.reads_status = true;
         spec
     }
 
@@ -96,14 +98,17 @@ impl Spec {
 
     /// Accepts properties with names of the user's own; see [`crate::Setup::dynamic`].
     pub fn dynamic(mut self, name_label: &str, help: &str, kind: PropertyKind, expression: bool) -> Self {
-        let (name_label, help) = (name_label.into(), help.into());
+        let name_label = name_label.into();
+        let help = help.into();
         self.public.dynamic = Some(DynamicSpec { name_label, help, kind, expression, sensitive: false });
         self
     }
 
     /// The dynamic values may hold secrets: they reach no attribute and no content.
     pub fn sensitive_dynamic(mut self) -> Self {
-        self.public.dynamic.iter_mut().for_each(|dynamic| dynamic.sensitive = true);
+        if let Some(dynamic) = &mut self.public.dynamic {
+            dynamic.sensitive = true;
+        }
         self
     }
 

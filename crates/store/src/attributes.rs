@@ -67,13 +67,16 @@ impl Attributes {
 
     /// Visits at least every name whose value differs between the two.
     pub fn names_apart_from<'a>(&'a self, other: &'a Self, mut visit: impl FnMut(&'a str)) {
-        let (mut deeper, mut shallower) = (self, other);
+        let mut deeper = self;
+        let mut shallower = other;
         while !deeper.is_same(shallower) {
             if deeper.depth() < shallower.depth() {
                 std::mem::swap(&mut deeper, &mut shallower);
             }
             let Some(layer) = &deeper.0 else { return };
-            layer.changes.iter().for_each(|(name, _)| visit(name));
+            for (name, _) in layer.changes.iter() {
+                visit(name);
+            }
             deeper = &layer.below;
         }
     }

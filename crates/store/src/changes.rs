@@ -119,7 +119,8 @@ impl Changes {
 
     /// Takes out the entries and events among the changes after the first `count`.
     pub fn spill(&mut self, count: usize) -> Spill {
-        let (mut entries, mut events) = (vec![0; self.queues.len()], 0);
+        let mut entries = vec![0; self.queues.len()];
+        let mut events = 0;
         for step in self.journal.split_off(count) {
             match step {
                 Step::Put(place) => entries[place as usize] += 1,
@@ -133,7 +134,8 @@ impl Changes {
     }
 
     pub fn into_commit(self, component: &str) -> (Vec<Op>, Vec<EventBlock>) {
-        let (mut blocks, mut done) = (Vec::new(), 0);
+        let mut blocks = Vec::new();
+        let mut done = 0;
         for (before, block) in self.blocks {
             blocks.extend(EventBlock::inline(component, &self.events[done..before]));
             blocks.push(block);

@@ -33,9 +33,11 @@ pub fn compact(store: &Store, short_of_room: bool) -> Result<bool> {
 
 /// A slab that is still losing claims is being worked through, and will be free without copying.
 fn find_stuck_slabs(store: &Store, short_of_room: bool) -> (BTreeSet<u64>, bool) {
-    let (now, tuning) = (store.now(), store.tuning());
+    let now = store.now();
+    let tuning = store.tuning();
     let patience = if short_of_room { tuning.stuck_millis / 30 } else { tuning.stuck_millis };
-    let (mut stuck, mut waste) = (BTreeSet::new(), 0);
+    let mut stuck = BTreeSet::new();
+    let mut waste = 0;
     for (id, slab) in &mut store.ledger().slabs.all {
         if slab.pins > 0 || slab.damaged || slab.used.claims == 0 || slab.used.bytes * SPARSE_RATIO >= slab.size {
             continue;
@@ -71,7 +73,9 @@ fn compact_page(store: &Store, name: &QueueName, page: &Page, stuck: &BTreeSet<u
     let mut contents = page.read(store.folder())?;
     if !contents.damaged.is_empty() {
         // It is reported and set aside when its turn comes.
-        page.slabs.keys().for_each(|slab| give_up_on(store, *slab));
+        for slab in page.slabs.keys() {
+            give_up_on(store, *slab);
+        }
         return Ok(());
     }
     let content = ContentIo::new(store.clone());
@@ -91,7 +95,9 @@ fn move_content(store: &Store, content: &ContentIo, entries: &mut [Entry], stuck
         match content.take_error() {
             None => *claim = writer.finish()?,
             Some((StoreError::Damaged(_) | StoreError::Evicted, _)) => {
-                claim.range().into_iter().for_each(|range| give_up_on(store, range.slab));
+                if let Some(range) = claim.range() {
+                    give_up_on(store, range.slab);
+                }
             }
             Some((error, _)) => return Err(error),
         }

@@ -160,7 +160,8 @@ impl Folder {
         let dir = self.root.join("damaged");
         create_dirs(&*self.disk, &dir).at(&dir)?;
         let copy = self.disk.create(&dir.join(name)).at(&dir)?;
-        let (start, mut buffer) = (stretch.start, vec![0; 1 << 16]);
+        let start = stretch.start;
+        let mut buffer = vec![0; 1 << 16];
         while !stretch.is_empty() {
             let wanted = buffer.len().min((stretch.end - stretch.start) as usize);
             let count = file.read_at(&mut buffer[..wanted], stretch.start).at(&dir)?;

@@ -63,11 +63,15 @@ pub fn survey(store: &Store, queue: &str, mut see: impl FnMut(&Entry)) -> Result
     let pages: Vec<_> = {
         let ledger = store.ledger();
         let Some(queue) = ledger.queues.get(queue) else { return Ok(()) };
-        queue.resident.values().for_each(|slot| see(&slot.entry));
+        for slot in queue.resident.values() {
+            see(&slot.entry);
+        }
         queue.pages.values().cloned().collect()
     };
     for page in pages {
-        page.read(store.folder())?.entries.iter().for_each(&mut see);
+        for entry in &page.read(store.folder())?.entries {
+            see(entry);
+        }
     }
     Ok(())
 }
@@ -112,7 +116,9 @@ impl Ledger {
 
     pub fn load_under(&self, prefix: &str) -> Load {
         let mut load = Load::default();
-        self.queues_under(prefix).for_each(|(_, queue)| load += queue.load);
+        for (_, queue) in self.queues_under(prefix) {
+            load += queue.load;
+        }
         load
     }
 }

@@ -70,22 +70,32 @@ impl Ledger {
             match op {
                 Op::Remove(name, tickets) => self.change_queue(name, |queue, slabs| {
                     let gone = tickets.into_iter().filter_map(|ticket| queue.remove(ticket));
-                    summed(gone.filter_map(|entry| share(&entry))).for_each(|share| slabs.release(share, lsn));
+                    for share in summed(gone.filter_map(|entry| share(&entry))) {
+                        slabs.release(share, lsn);
+                    }
                     queue.resident.tidy();
                 }),
                 Op::Put(name, entries) => self.change_queue(name, |queue, slabs| {
                     let replaced = entries.iter().filter_map(|entry| share(&queue.remove(entry.ticket)?));
-                    replaced.for_each(|share| slabs.release(share, lsn));
-                    summed(entries.iter().filter_map(share)).for_each(|share| slabs.claim(share));
+                    for share in replaced {
+                        slabs.release(share, lsn);
+                    }
+                    for share in summed(entries.iter().filter_map(share)) {
+                        slabs.claim(share);
+                    }
                     queue.insert(entries, lsn);
                 }),
                 Op::RemovePage(name, id) => self.change_queue(name, |queue, slabs| {
                     if let Some(page) = queue.remove_page(id) {
-                        page.slabs.iter().for_each(|(slab, share)| slabs.release((*slab, *share), lsn));
+                        for (slab, share) in page.slabs.iter() {
+                            slabs.release((*slab, *share), lsn);
+                        }
                     }
                 }),
                 Op::AddPage(name, page) => self.change_queue(name, |queue, slabs| {
-                    page.slabs.iter().for_each(|(slab, share)| slabs.claim((*slab, *share)));
+                    for (slab, share) in page.slabs.iter() {
+                        slabs.claim((*slab, *share));
+                    }
                     queue.add_page(page);
                 }),
                 Op::SetState(scope, values) => {
@@ -115,13 +125,17 @@ impl Ledger {
 
     /// Lets go of the oldest `count`.
     pub fn unpin_events(&mut self, count: usize) {
-        self.event_slabs.drain(..count).for_each(|slab| self.slabs.unpin(slab));
+        for slab in self.event_slabs.drain(..count) {
+            self.slabs.unpin(slab);
+        }
     }
 
     pub fn release(&mut self, leased: impl IntoIterator<Item = (QueueName, Vec<u64>)>) {
         for (name, tickets) in leased {
             if let Some(queue) = self.queues.get_mut(&name) {
-                tickets.into_iter().for_each(|ticket| queue.release(ticket));
+                for ticket in tickets {
+                    queue.release(ticket);
+                }
             }
         }
     }

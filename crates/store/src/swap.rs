@@ -75,7 +75,8 @@ fn lease_chosen(
     name: &QueueName,
     mut choose: impl FnMut(&mut Queue) -> (Vec<u64>, Option<Arc<Page>>),
 ) -> Result<Leased> {
-    let (mut leased, mut swapped_in) = (Leased::default(), false);
+    let mut leased = Leased::default();
+    let mut swapped_in = false;
     loop {
         let page = {
             let ledger = &mut *store.ledger();
@@ -116,7 +117,9 @@ fn swap_in(store: &Store, name: &QueueName, page: &Page) -> Result<()> {
             store.folder().set_aside(&copy, &*slab, range.block..end + rest + 8)?;
         }
     }
-    damage.into_iter().for_each(|damage| store.report_damage(damage));
+    if let Some(damage) = damage {
+        store.report_damage(damage);
+    }
     let ops = vec![Op::RemovePage(name.clone(), page.id), Op::Put(name.clone(), contents.entries)];
     store.log().commit(ops, Vec::new(), Vec::new(), |ledger| has_page(ledger, name, page)).map(drop)
 }

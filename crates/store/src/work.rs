@@ -238,7 +238,8 @@ impl Work {
 
     /// Undoing to an earlier mark stays possible, until work is undone past it.
     pub fn mark(&mut self) -> Mark {
-        (self.spillable, self.spillable_weight) = (self.changes.count(), 0);
+        self.spillable = self.changes.count();
+        self.spillable_weight = 0;
         Mark { changes: self.changes.count(), state_writes: self.state_writes.len(), taken: self.taken }
     }
 

@@ -14,7 +14,8 @@ pub fn certificates(path: &Path) -> Result<Vec<CertificateDer<'static>>, String>
 }
 
 pub fn private_key(path: &Path) -> Result<PrivateKeyDer<'static>, String> {
-    let (text, path) = (read(path)?, path.display());
+    let text = read(path)?;
+    let path = path.display();
     if text.contains("BEGIN ENCRYPTED PRIVATE KEY") || text.contains("Proc-Type: 4,ENCRYPTED") {
         return Err(format!("The key in {path} is encrypted. Decrypt it with `openssl pkey -in FILE -out NEW`."));
     }

@@ -44,7 +44,8 @@ impl Service for PemProvider {
 
     fn build(self, setup: &mut Setup) -> Result<Arc<Tls>, ConfigError> {
         let located = |path: Option<PathBuf>| path.map(|path| setup.path(path));
-        let (chain, key) = (located(self.certificate_chain_location), located(self.private_key_location));
+        let chain = located(self.certificate_chain_location);
+        let key = located(self.private_key_location);
         match (&chain, &key) {
             (Some(_), None) => Err(ConfigError::property("private_key_location", "A certificate needs its key.")),
             (None, Some(_)) => Err(ConfigError::property("certificate_chain_location", "A key needs its certificate.")),

@@ -38,7 +38,8 @@ impl Certificates {
             let certificate = subject(name, alternatives).signed_by(&key, &authority).unwrap();
             (save(format!("{name}.pem"), certificate.pem()), save(format!("{name}.key"), key.serialize_pem()))
         };
-        let ((server, server_key), (client, client_key)) = (issue("server", server_names), issue("client", &[]));
+        let (server, server_key) = issue("server", server_names);
+        let (client, client_key) = issue("client", &[]);
         Self { ca: save("ca.pem".into(), authority.pem()), server, server_key, client, client_key, _folder: folder }
     }
 }

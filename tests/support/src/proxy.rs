@@ -46,9 +46,12 @@ enum Fault {
 
 impl State {
     fn fail(&mut self, fault: Fault) {
-        (self.fault, self.fuse) = (Some(fault), None);
+        self.fault = Some(fault);
+        self.fuse = None;
         if fault == Fault::Cut {
-            self.sockets.drain(..).for_each(|socket| drop(socket.shutdown(Shutdown::Both)));
+            for socket in self.sockets.drain(..) {
+                drop(socket.shutdown(Shutdown::Both));
+            }
         }
     }
 }
@@ -56,7 +59,8 @@ impl State {
 impl Proxy {
     pub fn to(server_port: u16) -> Self {
         let proxy = Self { port: free_port(), shared: Arc::default() };
-        let (listener, shared) = (TcpListener::bind(("127.0.0.1", proxy.port)).unwrap(), proxy.shared.clone());
+        let listener = TcpListener::bind(("127.0.0.1", proxy.port)).unwrap();
+        let shared = proxy.shared.clone();
         thread::spawn(move || {
             for client in listener.incoming().flatten() {
                 let mut state = shared.state.lock();
@@ -69,7 +73,9 @@ impl Proxy {
                     for (from, to, way) in
                         [(&client, &server, Direction::ToServer), (&server, &client, Direction::ToClient)]
                     {
-                        let (from, to, shared) = (from.try_clone().unwrap(), to.try_clone().unwrap(), shared.clone());
+                        let from = from.try_clone().unwrap();
+                        let to = to.try_clone().unwrap();
+                        let shared = shared.clone();
                         thread::spawn(move || shared.pump(from, to, way));
                     }
                     state.sockets.extend([client, server]);
@@ -105,7 +111,10 @@ impl Proxy {
 
     /// Connections that hung go on where they were.
     pub fn mend(&self) {
-        self.change(|state| (state.fault, state.fuse) = (None, None));
+        self.change(|state| {
+            state.fault = None;
+            state.fuse = None;
+        });
     }
 
     pub fn is_failing(&self) -> bool {

@@ -20,7 +20,9 @@ pub struct Served {
 impl Served {
     /// Its data folder is `name`, beside the flow.
     pub fn start(leat: &Path, flow: &Path, name: &str, options: &[&str]) -> Self {
-        let (mut command, port, data) = (Command::new(leat), free_port(), flow.with_file_name(name));
+        let mut command = Command::new(leat);
+        let port = free_port();
+        let data = flow.with_file_name(name);
         command.arg("serve").arg(flow).arg("--data").arg(&data).args(["--listen", &format!("127.0.0.1:{port}")]);
         // Keeps the settings and the keychain of whoever runs the tests out of them.
         let home = flow.with_file_name("home");
@@ -91,7 +93,8 @@ impl Served {
 
 /// Debian's, with its data in that folder. It grants any time-out from 0.4 to 60 seconds.
 pub fn zookeeper(folder: &Path) -> Server {
-    let (port, settings) = (free_port(), folder.join("zoo.cfg"));
+    let port = free_port();
+    let settings = folder.join("zoo.cfg");
     let data = folder.join("zookeeper");
     let lines = format!(
         "dataDir={}\nclientPort={port}\nclientPortAddress=127.0.0.1\nadmin.enableServer=false\n\

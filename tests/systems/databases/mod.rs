@@ -27,7 +27,8 @@ impl Database {
     }
 
     fn keeps_values(&self) {
-        let ([instant, bytes], money) = (self.types, if self.server.is_some() { "DECIMAL(30,4)" } else { "TEXT" });
+        let [instant, bytes] = self.types;
+        let money = if self.server.is_some() { "DECIMAL(30,4)" } else { "TEXT" };
         self.run(&format!(
             "CREATE TABLE kinds (id BIGINT, price {money}, paid_at {instant}, note TEXT, photo {bytes})"
         ));
@@ -49,7 +50,9 @@ impl Database {
     fn reads_written_dates(&self) {
         self.run("CREATE TABLE visits (day DATE)");
         let put = |day: &str| self.put("visits", "insert", &json!({"day": day}).to_string());
-        ["03.04.2026", "3 April 2026", "2026/04/03"].into_iter().for_each(|day| put(day).unwrap());
+        for day in ["03.04.2026", "3 April 2026", "2026/04/03"] {
+            put(day).unwrap();
+        }
         assert!(put("03/04/2026").unwrap_err().contains("date_format"));
         assert_eq!(self.rows("SELECT DISTINCT day FROM visits"), json!([{"day": "2026-04-03"}]));
     }

@@ -46,7 +46,8 @@ fn started(scheme: &str, name: &str, types: [&'static str; 2], server: Server, f
 }
 
 pub fn postgres() -> Database {
-    let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
+    let folder = tempfile::tempdir().unwrap();
+    let port = free_port();
     fs::set_permissions(&folder, fs::Permissions::from_mode(0o777)).unwrap();
     fs::write(folder.path().join("password"), "secret").unwrap();
     let versions = fs::read_dir("/usr/lib/postgresql").unwrap().map(|version| version.unwrap().path().join("bin"));
@@ -77,7 +78,8 @@ pub fn postgres() -> Database {
 }
 
 pub fn mariadb() -> Database {
-    let (folder, port) = (tempfile::tempdir().unwrap(), free_port());
+    let folder = tempfile::tempdir().unwrap();
+    let port = free_port();
     let at = folder.path().display();
     let setup = "CREATE DATABASE shop CHARACTER SET utf8mb4;
         CREATE DATABASE other;

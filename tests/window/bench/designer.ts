@@ -97,7 +97,8 @@ test('an idle window', () =>
     const window = await openRunning(sandbox, 500, 'idle');
     await window.click('[data-command="view.actual-size"]');
     await pause(4000);
-    const [before, millis] = [cpuMillis(window.pid), 12_000];
+    const before = cpuMillis(window.pid);
+    const millis = 12_000;
     await pause(millis);
     const percent = ((cpuMillis(window.pid) - before) / millis) * 100;
     report('500 running nodes with no data, all processes', `${percent.toFixed(2)}% of a core`, '< 1%', percent < 1);
@@ -105,7 +106,8 @@ test('an idle window', () =>
 
 test('a flow at full speed, without the window and with it', () =>
   withSandbox(async (sandbox) => {
-    const [first, second] = [new LinesJob(sandbox, 'command'), new LinesJob(sandbox, 'window')];
+    const first = new LinesJob(sandbox, 'command');
+    const second = new LinesJob(sandbox, 'window');
     const command = spawnGroup([join(dirname(BINARY), 'leat'), 'run', first.flow], { env: sandbox.env });
     command.stderr.resume();
     await first.linesPerSecond(1);
@@ -120,7 +122,8 @@ test('a flow at full speed, without the window and with it', () =>
     await several(2, (round) => second.linesPerSecond(1 + 3 * round));
     const watched = await rateOf(second);
 
-    const [share, count] = [(100 * watched) / alone, (rate: number) => Math.round(rate).toLocaleString('en')];
+    const share = (100 * watched) / alone;
+    const count = (rate: number) => Math.round(rate).toLocaleString('en');
     const measured = `${share.toFixed(0)}% (${count(watched)} and ${count(alone)} lines/s)`;
     report('Rate with the window open against `leat run`', measured, '≥ 80%', share >= 80);
   }));

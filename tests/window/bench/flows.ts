@@ -9,9 +9,11 @@ const SOURCES = {
 
 /** A flow of `count` processors on a grid. In a busy one, data passes through every one of them. */
 export function gridFlow(count: number, kind: keyof typeof SOURCES, more = ''): string {
-  const [tables, layout] = [[`leat = 1\nname = "Grid of ${count}"`, more], ['[layout]']];
+  const tables = [`leat = 1\nname = "Grid of ${count}"`, more];
+  const layout = ['[layout]'];
   for (let index = 0; index < count; index++) {
-    const [row, step] = [Math.floor(index / ROW), index % ROW];
+    const row = Math.floor(index / ROW);
+    const step = index % ROW;
     const settings = step === 0 ? SOURCES[kind] : `type = "UpdateAttribute"\ndynamic.step = "${step}"`;
     tables.push(`[processors.p${index}]\n${settings}${step === ROW - 1 ? '\nterminate = ["success"]' : ''}`);
     if (step > 0) tables.push(`[connections.c${index}]\nfrom = "p${index - 1}"\non = ["success"]\nto = "p${index}"`);

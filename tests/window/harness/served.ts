@@ -16,7 +16,8 @@ export interface Served {
 
 /** `leat serve`, with the data folder `name` in the sandbox. It ends with the sandbox. */
 export async function serve(sandbox: Sandbox, flow: string, name: string, ...options: string[]): Promise<Served> {
-  const [address, data] = [`127.0.0.1:${await freePort()}`, sandbox.path(name)];
+  const address = `127.0.0.1:${await freePort()}`;
+  const data = sandbox.path(name);
   const process = sandbox.keep(
     spawnGroup([LEAT, 'serve', flow, '--data', data, '--listen', address, ...options], { env: sandbox.env }),
   );

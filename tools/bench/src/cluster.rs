@@ -17,17 +17,21 @@ const FILES: u64 = 600;
 const FLOW: &str = include_str!("../flows/cluster.flow.toml");
 
 fn start(work_dir: &WorkDir, zookeeper: &Server, cluster: &str, count: usize) -> Result<Vec<Served>> {
-    let (leat, flow) = (std::env::current_exe()?.with_file_name("leat"), work_dir.path("bench.flow.toml"));
+    let leat = std::env::current_exe()?.with_file_name("leat");
+    let flow = work_dir.path("bench.flow.toml");
     fs::write(&flow, FLOW)?;
     let start = |number| {
-        let (name, port) = (format!("{cluster}-{number}"), zookeeper.port());
+        let name = format!("{cluster}-{number}");
+        let port = zookeeper.port();
         let options = format!(
             "--zookeeper 127.0.0.1:{port} --cluster {cluster} --node {name} --zookeeper-timeout {TIMEOUT_SECONDS}s"
         );
         Served::start(&leat, &flow, &name, &options.split(' ').collect::<Vec<_>>())
     };
     let nodes: Vec<_> = (0..count).map(start).collect();
-    nodes.iter().for_each(|node| _ = until_whole(node, count));
+    for node in nodes.iter() {
+        until_whole(node, count);
+    }
     Ok(nodes)
 }
 
@@ -43,32 +47,38 @@ fn until_whole(node: &Served, count: usize) -> usize {
 }
 
 pub fn scaling_and_failover(work_dir: &WorkDir) -> Result<()> {
-    let (zookeeper, files) = (zookeeper(&work_dir.path("")), work_dir.scaled(FILES));
+    let zookeeper = zookeeper(&work_dir.path(""));
+    let files = work_dir.scaled(FILES);
     work_dir.clear("in")?;
     (0..files).try_for_each(|number| fs::write(work_dir.path(&format!("in/{number}")), number.to_string()))?;
     work_dir.let_input_settle();
     let deliver = |name, count| -> Result<_> {
         work_dir.clear("out")?;
-        let (nodes, started) = (start(work_dir, &zookeeper, name, count)?, Instant::now());
+        let nodes = start(work_dir, &zookeeper, name, count)?;
+        let started = Instant::now();
         nodes[0].post("control", json!({ "action": "start" }));
         until("all is delivered", || (0..files).all(|number| work_dir.path(&format!("out/{number}")).exists()));
         Ok((started.elapsed().as_secs_f64(), nodes))
     };
-    let ((alone, _), (together, mut nodes)) = (deliver("one", 1)?, deliver("three", 3)?);
+    let (alone, _) = deliver("one", 1)?;
+    let (together, mut nodes) = deliver("three", 3)?;
     anyhow::ensure!(files_in(&work_dir.path("out")).count() as u64 == files, "there are more outputs than inputs");
     figure("one node, bound by a slow sink", format!("{:.1} files/s", files as f64 / alone));
     at_least("three nodes against one", alone / together, "times", 2.5);
 
     let mut slowest = 0.0_f64;
     for round in 0..3 {
-        let (primary, name) = (until_whole(&nodes[0], 3), format!("after-{round}"));
+        let primary = until_whole(&nodes[0], 3);
+        let name = format!("after-{round}");
         let killed_at = Instant::now();
         nodes[primary].process.kill();
         fs::write(work_dir.path("in").join(&name), "")?;
         until("a new file is delivered", || work_dir.path("out").join(&name).exists());
         slowest = slowest.max(killed_at.elapsed().as_secs_f64());
         nodes[primary].process.restart();
-        nodes.iter().for_each(|node| _ = until_whole(node, 3));
+        for node in nodes.iter() {
+            until_whole(node, 3);
+        }
     }
     figure("from killing the primary to a delivery, slowest of three", format!("{slowest:.2} s"));
     at_most("against ZooKeeper's time-out", slowest / TIMEOUT_SECONDS as f64, "times", 1.5);

@@ -14,7 +14,9 @@ const FILE_BYTES: usize = 1024;
 
 pub fn against_a_copy_loop(work_dir: &WorkDir) -> Result<()> {
     let count = write_input(work_dir)?;
-    let (mut baseline, mut own, mut peak) = (Vec::new(), Vec::new(), 0.0_f64);
+    let mut baseline = Vec::new();
+    let mut own = Vec::new();
+    let mut peak = 0.0_f64;
     for _ in 0..3 {
         baseline.push(copy_and_sync_each(work_dir)?);
         let run = work_dir.run_afresh(FLOW)?;
@@ -22,7 +24,8 @@ pub fn against_a_copy_loop(work_dir: &WorkDir) -> Result<()> {
         own.push(run.seconds);
         peak = peak.max(run.peak_megabytes);
     }
-    let (baseline, own) = (median(baseline), median(own));
+    let baseline = median(baseline);
+    let own = median(own);
     figure("a loop that copies and syncs each file", format!("{:.0} files/s", count as f64 / baseline));
     figure("ListFile, FetchFile, PutFile", format!("{:.0} files/s", count as f64 / own));
     at_least("against the loop", baseline / own, "times", 1.0);
@@ -33,7 +36,9 @@ pub fn against_a_copy_loop(work_dir: &WorkDir) -> Result<()> {
 /// Gives their number.
 pub fn write_input(work_dir: &WorkDir) -> Result<u64> {
     work_dir.clear("in")?;
-    let (count, mut random, mut bytes) = (work_dir.scaled(FILES), fastrand::Rng::with_seed(1), [0; FILE_BYTES]);
+    let count = work_dir.scaled(FILES);
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut bytes = [0; FILE_BYTES];
     for number in 0..count {
         random.fill(&mut bytes);
         fs::write(work_dir.path(&format!("in/{number}.bin")), bytes)?;

@@ -49,13 +49,16 @@ impl EventProcessor for FinishLine {
 
 pub fn hops(work_dir: &WorkDir) -> Result<()> {
     tokio::runtime::Runtime::new()?.block_on(async {
-        let (short, long) = (open(work_dir, "short", 1).await?, open(work_dir, "long", 10).await?);
-        let (mut one, mut ten) = (Vec::new(), Vec::new());
+        let short = open(work_dir, "short", 1).await?;
+        let long = open(work_dir, "long", 10).await?;
+        let mut one = Vec::new();
+        let mut ten = Vec::new();
         for _ in 0..work_dir.scaled(TRIPS) {
             one.push(trip(&short).await?);
             ten.push(trip(&long).await?);
         }
-        let (one, ten) = (median(one), median(ten));
+        let one = median(one);
+        let ten = median(ten);
         figure("median through one hop, and through ten", format!("{one:.2} ms, {ten:.2} ms"));
         at_most("ten against one", ten / one, "times", 2.0);
 
@@ -69,7 +72,8 @@ pub fn hops(work_dir: &WorkDir) -> Result<()> {
         for engine in &resting {
             after.push(trip(engine).await?);
         }
-        let (first, after) = (after[0], median(after));
+        let first = after[0];
+        let after = median(after);
         figure("ten hops after an idle minute", format!("{after:.2} ms; the first of these flows, {first:.2} ms"));
         Ok(())
     })

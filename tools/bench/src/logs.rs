@@ -34,7 +34,8 @@ impl Entry {
 
 /// The same ones each time. A quarter are `DEBUG`.
 pub fn entries(count: u64) -> impl Iterator<Item = Entry> {
-    let (mut random, words) = (fastrand::Rng::with_seed(1), WORDS.split(' ').collect::<Vec<_>>());
+    let mut random = fastrand::Rng::with_seed(1);
+    let words = WORDS.split(' ').collect::<Vec<_>>();
     (0..count).map(move |number| Entry {
         time: jiff::Timestamp::from_millisecond(1_767_225_600_000 + 7 * number as i64).unwrap_or_default(),
         level: match random.u8(..20) {
@@ -72,7 +73,8 @@ pub struct Checksum {
 impl Checksum {
     /// Spaces do not count, since each program lays JSON out in its own way.
     pub fn add(&mut self, line: impl Into<Vec<u8>>) {
-        let (mut line, mut hasher) = (line.into(), DefaultHasher::new());
+        let mut line = line.into();
+        let mut hasher = DefaultHasher::new();
         line.retain(|byte| *byte != b' ');
         hasher.write(&line);
         self.lines += 1;

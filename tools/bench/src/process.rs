@@ -26,7 +26,8 @@ pub struct Finished {
 
 impl Process {
     pub fn start(command: &mut Command) -> Result<Self> {
-        let (said, started) = (tempfile::tempfile()?, Instant::now());
+        let said = tempfile::tempfile()?;
+        let started = Instant::now();
         Ok(Self { child: command.stdout(Stdio::null()).stderr(said.try_clone()?).spawn()?, started, said })
     }
 

@@ -15,7 +15,8 @@ const FLOW: &str = include_str!("../flows/lines.flow.toml");
 const LINES: u64 = 200_000;
 
 pub fn searches(work_dir: &WorkDir) -> Result<()> {
-    let (small, large) = (measure(work_dir, work_dir.scaled(LINES))?, measure(work_dir, work_dir.scaled(10 * LINES))?);
+    let small = measure(work_dir, work_dir.scaled(LINES))?;
+    let large = measure(work_dir, work_dir.scaled(10 * LINES))?;
     for (index, what) in [(1, "one lineage"), (2, "a search by filename")] {
         at_most(&format!("{what}: time among ten times the events"), large[index] / small[index], "times", 3.0);
         at_least(&format!("{what}: quicker than a full scan"), large[0] / large[index], "times", 50.0);
@@ -46,11 +47,13 @@ fn measure(work_dir: &WorkDir, lines: u64) -> Result<[f64; 3]> {
 
 /// The time that `leat provenance` takes, and the last event that it finds.
 fn search(work_dir: &WorkDir, arguments: &[&str]) -> Result<(f64, Value)> {
-    let (mut leat, started) = (Command::new(std::env::current_exe()?.with_file_name("leat")), Instant::now());
+    let mut leat = Command::new(std::env::current_exe()?.with_file_name("leat"));
+    let started = Instant::now();
     leat.args(["provenance", "bench.flow.toml", "--data", "data", "--json"])
         .args(arguments)
         .current_dir(work_dir.path(""));
-    let (output, seconds) = (leat.output()?, started.elapsed().as_secs_f64());
+    let output = leat.output()?;
+    let seconds = started.elapsed().as_secs_f64();
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let last =
         str::from_utf8(&output.stdout)?.lines().next_back().with_context(|| format!("{arguments:?} found nothing"))?;

@@ -29,7 +29,8 @@ pub fn long_queue(work_dir: &WorkDir) -> Result<()> {
 }
 
 pub fn split_with_a_crash(work_dir: &WorkDir) -> Result<()> {
-    let (count, mut wanted) = (work_dir.scaled(FLOWFILES), Checksum::default());
+    let count = work_dir.scaled(FLOWFILES);
+    let mut wanted = Checksum::default();
     let lines = (0..count).map(|number| format!("line {number}")).inspect(|line| wanted.add(line.as_str()));
     write_input(work_dir, "lines.txt", lines)?;
     let flow = include_str!("../flows/split.flow.toml");

@@ -15,14 +15,17 @@ const MEGABYTES: u64 = 4096;
 
 pub fn against_cp(work_dir: &WorkDir) -> Result<()> {
     work_dir.clear("in")?;
-    let (mut file, mut block) = (File::create(work_dir.path("in/huge"))?, vec![0; 1 << 20]);
+    let mut file = File::create(work_dir.path("in/huge"))?;
+    let mut block = vec![0; 1 << 20];
     for _ in 0..work_dir.scaled(MEGABYTES) {
         fastrand::fill(&mut block);
         file.write_all(&block)?;
     }
     drop(file);
     work_dir.let_input_settle();
-    let (mut baseline, mut own, mut peak) = (Vec::new(), Vec::new(), 0.0_f64);
+    let mut baseline = Vec::new();
+    let mut own = Vec::new();
+    let mut peak = 0.0_f64;
     for _ in 0..3 {
         work_dir.clear("out")?;
         let started = Instant::now();
@@ -40,7 +43,8 @@ pub fn against_cp(work_dir: &WorkDir) -> Result<()> {
         Command::new("cmp").args([work_dir.path("in/huge"), work_dir.path("out/huge")]).status()?.success(),
         "the copy differs"
     );
-    let (baseline, own) = (median(baseline), median(own));
+    let baseline = median(baseline);
+    let own = median(own);
     figure("a synced cp, and the flow", format!("{baseline:.2} s, {own:.2} s"));
     at_most("against cp", own / baseline, "times", 1.3);
     at_most("peak RSS", peak, "MB", 100.0);

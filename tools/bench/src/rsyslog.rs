@@ -14,7 +14,8 @@ use crate::work_dir::WorkDir;
 /// Seconds until its last line is in the file. It never ends by itself.
 pub fn filter(work_dir: &WorkDir, input: &str, wanted: Checksum) -> Result<f64> {
     work_dir.clear("data out")?;
-    let (input, output) = (work_dir.path("in").join(input), work_dir.path("out/kept.jsonl"));
+    let input = work_dir.path("in").join(input);
+    let output = work_dir.path("out/kept.jsonl");
     let configuration = format!(
         r#"global(workDirectory={:?} localHostname="bench" net.enableDNS="off")
         module(load="imfile")
@@ -35,7 +36,8 @@ pub fn filter(work_dir: &WorkDir, input: &str, wanted: Checksum) -> Result<f64> 
     command.args(["-n", "-iNONE", "-f"]).arg(work_dir.path("rsyslog.conf"));
     let mut rsyslog = Process::start(&mut command).context("rsyslogd did not start")?;
 
-    let (mut lines, mut fresh) = (0, Vec::new());
+    let mut lines = 0;
+    let mut fresh = Vec::new();
     while lines < wanted.lines {
         std::thread::sleep(Duration::from_millis(20));
         rsyslog.check_running()?;

@@ -23,14 +23,16 @@ pub fn idle(work_dir: &WorkDir) -> Result<()> {
                 CHAIN_LENGTH => "type = 'PutFile'\nproperties.directory = 'out'",
                 _ => "type = 'UpdateAttribute'\ndynamic.name = '${filename:toUpper()}'",
             };
-            let (from, to) = (format!("p{chain}-{}", step - 1), format!("p{chain}-{step}"));
+            let from = format!("p{chain}-{}", step - 1);
+            let to = format!("p{chain}-{step}");
             writeln!(flow, "[processors.{to}]\n{settings}")?;
             writeln!(flow, "[connections.to-{to}]\nfrom = '{from}'\non = ['success']\nto = '{to}'")?;
         }
     }
     let mut leat = work_dir.start(&flow, &[])?;
     std::thread::sleep(work_dir.seconds(3));
-    let (before, started) = (leat.cpu_seconds()?, Instant::now());
+    let before = leat.cpu_seconds()?;
+    let started = Instant::now();
     // Long enough for every source to scan its folder again.
     std::thread::sleep(work_dir.seconds(30));
     leat.check_running()?;
@@ -44,7 +46,8 @@ pub fn failover(work_dir: &WorkDir) -> Result<()> {
     files::write_input(work_dir)?;
     // No folder can be made inside a file.
     fs::write(work_dir.path("dead"), "")?;
-    let (mut healthy, mut degraded) = (Vec::new(), Vec::new());
+    let mut healthy = Vec::new();
+    let mut degraded = Vec::new();
     for _ in 0..5 {
         healthy.push(work_dir.run_afresh(files::FLOW)?.seconds);
         degraded.push(work_dir.run_afresh(include_str!("../flows/failover.flow.toml"))?.seconds);

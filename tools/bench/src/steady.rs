@@ -10,7 +10,8 @@ const SAMPLES: usize = 120;
 
 pub fn memory_and_disk(work_dir: &WorkDir) -> Result<()> {
     let mut leat = work_dir.start(include_str!("../flows/steady.flow.toml"), &[])?;
-    let (mut memory, mut disk) = (Vec::new(), Vec::new());
+    let mut memory = Vec::new();
+    let mut disk = Vec::new();
     for _ in 0..SAMPLES {
         std::thread::sleep(work_dir.seconds(60) / SAMPLES as u32);
         leat.check_running()?;

@@ -20,7 +20,8 @@ const FLOWS: [(&str, &str, f64); 2] =
 pub fn against_rsyslog(work_dir: &WorkDir) -> Result<()> {
     let lines = work_dir.scaled(LINES);
     let wanted = write_logs(work_dir, lines)?;
-    let (mut baseline, mut runs) = (Vec::new(), [Vec::new(), Vec::new()]);
+    let mut baseline = Vec::new();
+    let mut runs = [Vec::new(), Vec::new()];
     for _ in 0..ROUNDS {
         baseline.push(rsyslog::filter(work_dir, INPUT, wanted)?);
         for ((_, flow, _), runs) in FLOWS.iter().zip(&mut runs) {
@@ -54,7 +55,8 @@ pub fn ten_times_the_input(work_dir: &WorkDir) -> Result<()> {
 
 /// Another format and another query, to see that what makes `logs` quick is general.
 pub fn csv(work_dir: &WorkDir) -> Result<()> {
-    let (lines, mut wanted) = (work_dir.scaled(LINES), Checksum::default());
+    let lines = work_dir.scaled(LINES);
+    let mut wanted = Checksum::default();
     wanted.add("service,user,latency_ms,msg");
     let rows = entries(lines).map(|Entry { time, level, service, user, message, latency }| {
         if latency > 40 && service != "search" {

@@ -73,7 +73,9 @@ pub fn notices(checkout: &Checkout) -> Result<String> {
         let mut texts: Vec<_> =
             files.filter(is_notice).filter_map(|file| fs::read_to_string(file.path()).ok()).collect();
         texts.extend(texts.is_empty().then(|| format!("Under {licence}.")));
-        texts.into_iter().for_each(|text| by_text.entry(text.trim().into()).or_default().push(name.clone()));
+        for text in texts {
+            by_text.entry(text.trim().into()).or_default().push(name.clone());
+        }
     }
     Ok(by_text.iter().map(|(text, names)| format!("==== {}\n\n{text}\n\n", names.join(", "))).collect())
 }

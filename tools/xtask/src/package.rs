@@ -25,7 +25,8 @@ const FOR_SERVERS: [(&str, &str); 5] = [
 pub fn build(checkout: &Checkout) -> Result<()> {
     licences::check(checkout)?;
     run(&mut checkout.cargo(BUILD_RELEASE))?;
-    let (work, out) = (checkout.target.join("packaging"), checkout.target.join("packages"));
+    let work = checkout.target.join("packaging");
+    let out = checkout.target.join("packages");
     for folder in [&work, &out, &checkout.target.join("release/bundle")] {
         let _ = fs::remove_dir_all(folder);
         fs::create_dir_all(folder)?;
@@ -65,7 +66,9 @@ pub fn build(checkout: &Checkout) -> Result<()> {
             fs::rename(entry.path(), out.join(entry.file_name().to_ascii_lowercase()))?;
         }
     }
-    fs::read_dir(&out)?.flatten().for_each(|package| println!("{}", package.path().display()));
+    for package in fs::read_dir(&out)?.flatten() {
+        println!("{}", package.path().display());
+    }
     Ok(())
 }
 

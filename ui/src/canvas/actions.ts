@@ -55,7 +55,8 @@ export function removeSelection(session: Session, reconnect: boolean) {
 
 /** Around the selected wire's label, or the selected nodes. */
 export function selectionBox(session: Session): Box | undefined {
-  const [wire, nodes] = [onlyWire(session), selectedNodes(session)];
+  const wire = onlyWire(session);
+  const nodes = selectedNodes(session);
   if (wire) return grown({ ...routeOf(currentScene(session), wire).label, width: 0, height: 0 }, 30, 12);
   return nodes.length > 0 ? boundsOf(nodes) : undefined;
 }

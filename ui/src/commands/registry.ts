@@ -100,7 +100,8 @@ export const dialogIsOpen = () => document.querySelector('dialog[open]') !== nul
 
 export function runShortcut(session: Session | undefined, event: KeyboardEvent) {
   if (event.defaultPrevented || dialogIsOpen()) return;
-  const [pressed, focused] = [shortcutOf(event), document.activeElement ?? document.body];
+  const pressed = shortcutOf(event);
+  const focused = document.activeElement ?? document.body;
   const command = [...commands.values()].find(
     (each) => each.keys?.includes(pressed) && reaches(each, focused) && isEnabled(session, each),
   );

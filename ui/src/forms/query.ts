@@ -31,12 +31,16 @@ export function useQuery<T>(key: unknown, load: () => Promise<T>, options: Optio
   useEffect(() => refresh.current?.(false), [pulse]);
 
   useEffect(() => {
-    let [alive, loading, wanted] = [true, false, false];
+    let alive = true;
+    let loading = false;
+    let wanted = false;
     let timer: number | undefined = window.setTimeout(request, settleMillis);
 
     function request() {
       window.clearTimeout(timer);
-      [timer, loading, wanted] = [undefined, true, false];
+      timer = undefined;
+      loading = true;
+      wanted = false;
       loadNow().then(
         (data) => finish({ data }),
         (error: unknown) => finish({ error: messageOf(error) }),

@@ -17,11 +17,13 @@ const HEIGHT = 100;
 /** Null is a gap: what was not known is not drawn as zero. */
 export function Area({ values, label, tone = 'info' }: { values: (number | null)[]; label: string; tone?: Tone }) {
   const top = Math.max(0, ...values.map((value) => value ?? 0)) || 1;
-  let [line, fill] = ['', ''];
+  let line = '';
+  let fill = '';
   values.forEach((value, x) => {
     if (value === null) return;
     const point = `${x} ${(HEIGHT * (1 - value / top)).toFixed(1)}`;
-    const [starts, ends] = [values[x - 1] == null, values[x + 1] == null];
+    const starts = values[x - 1] == null;
+    const ends = values[x + 1] == null;
     line += `${starts ? 'M' : 'L'}${point}`;
     fill += `${starts ? `M${x} ${HEIGHT}` : ''}L${point}${ends ? `V${HEIGHT}Z` : ''}`;
   });
@@ -53,7 +55,8 @@ export function Charts({ of, series }: { of: HistoryQuery; series: Series[] }) {
   return (
     <Loaded query={history} what="history">
       {({ points, step_ms }) => {
-        const [first, last] = [points[0], points.at(-1)];
+        const first = points[0];
+        const last = points.at(-1);
         const drawn = series
           .map((one) => ({ ...one, values: points.map((point) => one.value(point, step_ms / 1000)) }))
           .filter(({ values }) => values.some((value) => value > 0));

@@ -70,7 +70,8 @@ async function find(session: Session) {
 }
 
 function selectedQueue(session: Session) {
-  const [wire, node] = [onlyWire(session), onlyNode(session)];
+  const wire = onlyWire(session);
+  const node = onlyNode(session);
   if (wire) return { kind: 'connection', id: wire.id } as const;
   const parked = node && session.live.getState().processors.get(node.id)?.parked.flowfiles;
   if (parked) return { kind: 'parked', id: node.id } as const;

@@ -18,7 +18,8 @@ import { SecretValue } from './SecretValue';
 export function ParametersPanel() {
   const session = useSession();
   const { flow, parameter_set, secrets } = useFlow((view) => view);
-  const [names, sets] = [Object.keys(flow.parameters), Object.keys(flow.parameter_sets)];
+  const names = Object.keys(flow.parameters);
+  const sets = Object.keys(flow.parameter_sets);
 
   async function addParameter(name: string) {
     await saveSetting(session, ['parameters', name], '');

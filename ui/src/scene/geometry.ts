@@ -37,7 +37,10 @@ export function contains(box: Box, { x, y, width = 0, height = 0 }: Point & Part
 /** The smallest box around boxes or points; an empty one at the origin around none. */
 export function boundsOf(parts: readonly (Point & Partial<Box>)[]): Box {
   if (parts.length === 0) return { x: 0, y: 0, width: 0, height: 0 };
-  let [minX, minY, maxX, maxY] = [Infinity, Infinity, -Infinity, -Infinity];
+  let minX = Infinity;
+  let minY = Infinity;
+  let maxX = -Infinity;
+  let maxY = -Infinity;
   for (const { x, y, width = 0, height = 0 } of parts) {
     minX = Math.min(minX, x);
     minY = Math.min(minY, y);
@@ -53,7 +56,10 @@ export function least<T>(items: Iterable<T>, cost: (item: T) => number): T | und
   let lowest = Infinity;
   for (const item of items) {
     const value = cost(item);
-    if (value < lowest) [best, lowest] = [item, value];
+    if (value < lowest) {
+      best = item;
+      lowest = value;
+    }
   }
   return best;
 }

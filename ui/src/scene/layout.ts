@@ -68,10 +68,16 @@ function pack(islands: Placed[][], origin: Point): Placed[] {
   const sizes = islands.map(boundsOf);
   const area = sizes.reduce((sum, size) => sum + (size.width + GAP.x) * (size.height + GAP.y), 0);
   const columnHeight = Math.max(900, Math.sqrt(area / 1.5));
-  let [x, y, columnWidth] = [0, 0, 0];
+  let x = 0;
+  let y = 0;
+  let columnWidth = 0;
   return islands.flatMap((island) => {
     const { width, height } = boundsOf(island);
-    if (y > columnHeight) [x, y, columnWidth] = [x + columnWidth + GAP.x, 0, 0];
+    if (y > columnHeight) {
+      x += columnWidth + GAP.x;
+      y = 0;
+      columnWidth = 0;
+    }
     const by = { x: toGrid(origin.x + x), y: toGrid(origin.y + y) };
     y += height + GAP.y;
     columnWidth = Math.max(columnWidth, width);

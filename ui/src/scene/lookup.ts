@@ -12,7 +12,8 @@ export const outputPoint = (node: Box, socket: Socket): Point => ({ x: right(nod
 export const inputPoint = (node: Box, socket: Socket): Point => ({ x: node.x, y: node.y + socket.y });
 
 export function endsOf(scene: Scene, wire: SceneWire): [SceneNode, SceneNode] {
-  const [source, target] = [scene.nodes.get(wire.source), scene.nodes.get(wire.target)];
+  const source = scene.nodes.get(wire.source);
+  const target = scene.nodes.get(wire.target);
   if (!source || !target) throw new Error(`The connection ${wire.id} is not part of this view.`);
   return [source, target];
 }
@@ -63,7 +64,8 @@ export function socketNearest(node: SceneNode, side: 'inputs' | 'outputs', point
 /** The next node in a direction. One straight ahead wins over a nearer one off to the side. */
 export function neighbour(scene: Scene, from: Point, direction: Point): SceneNode | undefined {
   return least(scene.nodes.values(), (node) => {
-    const [across, down] = [centre(node).x - from.x, centre(node).y - from.y];
+    const across = centre(node).x - from.x;
+    const down = centre(node).y - from.y;
     const ahead = across * direction.x + down * direction.y;
     return ahead > 1 ? ahead + 3 * Math.abs(across * direction.y + down * direction.x) : Infinity;
   });

@@ -68,7 +68,8 @@ function through(curves: Curve[], label: Point): Route {
 
 function direct({ starts, end, lane, lanes }: RouteRequest): Route {
   const [start] = starts;
-  const [across, down] = [end.x - start.x, end.y - start.y];
+  const across = end.x - start.x;
+  const down = end.y - start.y;
   const label = at(start.x + across / 2, start.y + down / 2 + (lane - (lanes - 1) / 2) * LANE);
   const before = at(label.x - across / 8, label.y - down / 4);
   const after = at(label.x + across / 8, label.y + down / 4);
@@ -102,7 +103,8 @@ function backward({ source, target, starts, end, lane, lanes }: RouteRequest, ot
     if (y > other.y - 12 && y < bottom(other) + 12) y = bottom(other) + CLEARANCE;
   }
   y += lane * LANE;
-  const [enter, leave] = [at(start.x, y), at(end.x, y)];
+  const enter = at(start.x, y);
+  const leave = at(end.x, y);
   const curves = [...starts.map((from) => turn(from, enter, 1, lane)), ease(enter, leave), turn(leave, end, -1, lane)];
   return through(curves, at((start.x + end.x) / 2, y));
 }

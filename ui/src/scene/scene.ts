@@ -175,7 +175,8 @@ function wiresOf(flow: Flow, nodes: Map<string, SceneNode>) {
 
   const wires = new Map<string, SceneWire>();
   for (const [id, { from, on, to }] of Object.entries(flow.connections)) {
-    const [source, target] = [drawnAs(from), drawnAs(to)];
+    const source = drawnAs(from);
+    const target = drawnAs(to);
     if (!source || !target) continue;
     const leaves = flow.processors[from]?.type === 'OutputPort';
     const enters = flow.processors[to]?.type === 'InputPort';

@@ -18,7 +18,8 @@ function luminance(hex: string) {
 }
 
 function contrast(a = '', b = '') {
-  const [first, second] = [luminance(a) + 0.05, luminance(b) + 0.05];
+  const first = luminance(a) + 0.05;
+  const second = luminance(b) + 0.05;
   return Math.max(first, second) / Math.min(first, second);
 }
 

@@ -10,7 +10,8 @@ use crate::page::{index, page};
 
 #[test]
 fn the_reference_has_a_current_page_for_each_type_and_no_other() {
-    let (registry, folder) = (registry(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/reference"));
+    let registry = registry();
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/reference");
     let catalog = registry.catalog();
     let pages = catalog.types.iter().map(|(name, spec)| (format!("{name}.md"), page(spec, catalog)));
     let pages: BTreeMap<_, _> = pages.chain([("README.md".into(), index(catalog))]).collect();

@@ -45,7 +45,8 @@ impl Read for Download {
 }
 
 fn request(store: &Hdfs, path: &Path, range: &Range<u64>) -> io::Result<Reply> {
-    let (offset, length) = (range.start.to_string(), (range.end - range.start).to_string());
+    let offset = range.start.to_string();
+    let length = (range.end - range.start).to_string();
     match store.send(Method::GET, path, &[("op", "OPEN"), ("offset", &offset), ("length", &length)], None) {
         // A range past the end is refused as any other fault is.
         Err(_) if range.start > 0 && store.stat(path).is_ok_and(|stat| stat.size < range.end) => {

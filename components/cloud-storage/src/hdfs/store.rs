@@ -95,7 +95,8 @@ impl Hdfs {
     }
 
     fn refusal(&self, reply: Reply) -> io::Error {
-        let (status, host) = (reply.status(), self.namenode.authority());
+        let status = reply.status();
+        let host = self.namenode.authority();
         let error: Value = reply.text().ok().and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default();
         let field =
             |name: &str| error["RemoteException"][name].as_str().and_then(|text| text.lines().next()).unwrap_or("");
@@ -187,7 +188,8 @@ impl FileStore for Hdfs {
 
     fn rename(&self, from: &Path, to: &Path, replace: bool) -> io::Result<()> {
         // With options, a rename says why it fails, and never moves the file into a folder of that name.
-        let (to, options) = (from_root(to), if replace { "OVERWRITE" } else { "NONE" });
+        let to = from_root(to);
+        let options = if replace { "OVERWRITE" } else { "NONE" };
         match self.ask(Method::PUT, from, &[("op", "RENAME"), ("destination", &to), ("renameoptions", options)])? {
             // HttpFS knows no options.
             reply if reply["boolean"] == false && replace => Err(io::Error::other("this server cannot replace a file")),
@@ -240,7 +242,8 @@ impl Write for Upload {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        let (store, body) = (&self.store, Some(std::mem::take(&mut self.buffer).into()));
+        let store = &self.store;
+        let body = Some(std::mem::take(&mut self.buffer).into());
         let sent = match self.is_created {
             true => store.send(Method::POST, &self.temporary, &[("op", "APPEND")], body),
             false => store.send(Method::PUT, &self.temporary, &[("op", "CREATE"), ("overwrite", "true")], body),

@@ -133,9 +133,12 @@ impl Client {
         match &self.keys {
             Some(keys) => {
                 let signed = headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-                let (id, secret, token) = (&keys.access_key_id, &keys.secret_access_key, keys.session_token.as_deref());
-                let (now, token, query) =
-                    (jiff::Timestamp::now(), token.filter(|token| !token.is_empty()), query.iter().copied());
+                let id = &keys.access_key_id;
+                let secret = &keys.secret_access_key;
+                let token = keys.session_token.as_deref();
+                let now = jiff::Timestamp::now();
+                let token = token.filter(|token| !token.is_empty());
+                let query = query.iter().copied();
                 url = rusty_s3::signing::sign(
                     &now,
                     method,
@@ -178,7 +181,8 @@ impl Client {
         if path.split('/').any(|part| matches!(part, "." | "..")) {
             return Err(invalid("a key with `.` or `..` between its slashes cannot be addressed"));
         }
-        let (mut url, key) = (self.endpoint.clone(), utf8_percent_encode(key, ESCAPED_IN_URI));
+        let mut url = self.endpoint.clone();
+        let key = utf8_percent_encode(key, ESCAPED_IN_URI);
         // A dot in the host name would not match Amazon's certificate.
         if self.is_amazon && !bucket.is_empty() && !bucket.contains(['.', '_']) {
             url.set_host(Some(&format!("{bucket}.{}", self.endpoint.authority()))).map_err(io::Error::other)?;
@@ -191,7 +195,8 @@ impl Client {
     }
 
     fn refusal(&self, path: &str, reply: Reply) -> io::Error {
-        let (status, host) = (reply.status(), self.endpoint.authority());
+        let status = reply.status();
+        let host = self.endpoint.authority();
         let region = reply.header("x-amz-bucket-region").filter(|region| *region != self.region).map(String::from);
         match (status.as_u16(), region) {
             (301 | 307 | 400, Some(region)) => {

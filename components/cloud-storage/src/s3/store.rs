@@ -130,7 +130,9 @@ impl FileStore for S3 {
     }
 
     fn walk(&self, bucket: &Path, reach: Reach, visitor: &mut dyn Visitor) -> io::Result<()> {
-        let (bucket, mut folders, mut token) = (text(bucket), BTreeSet::from([String::new()]), None::<String>);
+        let bucket = text(bucket);
+        let mut folders = BTreeSet::from([String::new()]);
+        let mut token = None::<String>;
         loop {
             let mut query =
                 vec![("list-type", "2"), ("encoding-type", "url"), ("fetch-owner", "true"), ("prefix", &self.prefix)];
@@ -157,7 +159,9 @@ impl FileStore for S3 {
                 None => break,
             }
         }
-        folders.into_iter().for_each(|folder| visitor.folder(folder, "-".into()));
+        for folder in folders {
+            visitor.folder(folder, "-".into());
+        }
         Ok(())
     }
 
@@ -226,7 +230,8 @@ impl FileStore for S3 {
     fn rename(&self, from: &Path, to: &Path, replace: bool) -> io::Result<()> {
         // A copy in parts, which alone serves for every size, takes nothing but the bytes with it.
         let head = self.head(from)?;
-        let (stat, tags) = (stat_of(&head)?, self.tags(from)?);
+        let stat = stat_of(&head)?;
+        let tags = self.tags(from)?;
         let mut kept = headers::for_a_copy(head);
         kept.extend((!tags.is_empty()).then(|| ("x-amz-tagging".into(), tags)));
         let mut upload = Box::new(Upload::new(self.clone(), text(to), kept, 0));

@@ -62,7 +62,8 @@ impl Upload {
         if let Some(id) = &self.id {
             return Ok(id.clone());
         }
-        let (query, headers) = (vec![("uploads", "")], self.headers.clone());
+        let query = vec![("uploads", "")];
+        let headers = self.headers.clone();
         let reply =
             self.store.client.send_for_text(Request { query, headers, ..Request::new(Method::Post, &self.path) })?;
         let id = elements(&reply, "UploadId").next().ok_or_else(|| unreachable("S3 did not begin the upload"))?;
@@ -70,7 +71,9 @@ impl Upload {
     }
 
     fn send_part(&mut self, headers: Headers, body: Bytes) -> io::Result<()> {
-        let (id, number, is_copy) = (self.begin()?, (self.etags.len() + 1).to_string(), !headers.is_empty());
+        let id = self.begin()?;
+        let number = (self.etags.len() + 1).to_string();
+        let is_copy = !headers.is_empty();
         let query = vec![("partNumber", number.as_str()), ("uploadId", &id)];
         let request = Request { query, headers, body, ..Request::new(Method::Put, &self.path) };
         let etag = match is_copy {
@@ -87,7 +90,8 @@ impl Upload {
     }
 
     fn put_whole(&mut self, condition: Headers) -> io::Result<Attributes> {
-        let (headers, body) = ([self.headers.clone(), condition].concat(), std::mem::take(&mut self.buffer).into());
+        let headers = [self.headers.clone(), condition].concat();
+        let body = std::mem::take(&mut self.buffer).into();
         let reply = self.store.client.send(Request { headers, body, ..Request::new(Method::Put, &self.path) })?;
         let mut receipt = headers::receipt(&reply.headers());
         receipt.push(("s3.apimethod".into(), "putobject".into()));
@@ -123,7 +127,8 @@ impl Upload {
         let Some(refusal) = Refusal::of(&error).filter(|_| error.kind() == ErrorKind::PermissionDenied) else {
             return error;
         };
-        let (bucket, last_written) = (bucket_of(&self.path), self.store.last_written.lock().clone());
+        let bucket = bucket_of(&self.path);
+        let last_written = self.store.last_written.lock().clone();
         let other = last_written.unwrap_or_else(|| format!("{bucket}/{}", temporary_name("trial")));
         match Self::new(self.store.clone(), other, self.headers.clone(), 0).begin() {
             Ok(_) => io::Error::new(ErrorKind::InvalidInput, refusal.clone()),

@@ -74,7 +74,8 @@ impl Component for RouteOnAttribute {
 
 impl EventProcessor for Router {
     fn process(&self, flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
-        let (mut first, mut met) = (None, 0);
+        let mut first = None;
+        let mut met = 0;
         for (name, condition) in &self.conditions {
             if !holds(condition, name, &flowfile)? {
                 continue;

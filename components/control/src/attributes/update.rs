@@ -118,7 +118,8 @@ impl EventProcessor for Updater {
             let last = |(name, _): &(String, Expr)| (name.clone(), tx.state(name).unwrap_or_else(|| initial.clone()));
             self.values.iter().chain(self.rules.iter().flat_map(|rule| &rule.actions)).map(last).collect()
         });
-        let (scope, mut matched) = (WithState { flowfile: &flowfile, state: state.as_ref() }, Vec::new());
+        let scope = WithState { flowfile: &flowfile, state: state.as_ref() };
+        let mut matched = Vec::new();
         for rule in &self.rules {
             matched.extend(rule.matches(&scope)?.then_some(rule));
         }
@@ -139,7 +140,8 @@ impl Updater {
         is_original: bool,
         tx: &mut Transaction,
     ) -> Result<()> {
-        let (scope, mut values) = (WithState { flowfile: &flowfile, state }, Vec::<(&str, String)>::new());
+        let scope = WithState { flowfile: &flowfile, state };
+        let mut values = Vec::<(&str, String)>::new();
         // The last for a name wins, and those that it beats are not evaluated.
         for (name, value) in self.values.iter().chain(rules.iter().flat_map(|rule| &rule.actions)).rev() {
             if rules.is_empty() || values.iter().all(|(set, _)| set != name) {
@@ -153,8 +155,12 @@ impl Updater {
                 tx.set_state(name, Some(value));
             }
         }
-        rules.last().into_iter().for_each(|rule| flowfile.set(MATCHED_RULE, &rule.name));
-        doomed.iter().for_each(|name| flowfile.remove(name));
+        if let Some(rule) = rules.last() {
+            flowfile.set(MATCHED_RULE, &rule.name);
+        }
+        for name in doomed.iter() {
+            flowfile.remove(name);
+        }
         tx.send(flowfile, "success")
     }
 

@@ -109,7 +109,9 @@ impl DetectDuplicate {
     }
 
     fn remember(&self, cache: &mut Cache, key: &str, description: &str) {
-        let (now, mut oldest, next) = (cache.tx.now(), cache.number("oldest"), cache.number("next"));
+        let now = cache.tx.now();
+        let mut oldest = cache.number("oldest");
+        let next = cache.number("next");
         cache.set(key, Some(&format!("{next} {now} {description}")));
         cache.set(&place(next), Some(key));
         cache.set("next", Some(&(next + 1).to_string()));

@@ -79,7 +79,8 @@ impl EventProcessor for LogAttribute {
 
 impl LogAttribute {
     fn message(&self, flowfile: &FlowFile, tx: &Transaction) -> Result<String> {
-        let (mut fields, mask) = (Vec::new(), tx.mask_of(flowfile));
+        let mut fields = Vec::new();
+        let mask = tx.mask_of(flowfile);
         if self.log_flowfile_properties {
             fields.push(("fileSize".into(), flowfile.size().to_string()));
             fields.push(("entryDate".into(), flowfile.entered_at().to_string()));

@@ -70,7 +70,8 @@ impl Source for Consumer {
         let from_oldest = *start_position == Start::BeginningOfStream;
         let (events, is_more) = tx.read_provenance(&self.query, from_oldest, limit as usize)?;
         for events in events.chunks(*batch_size as usize) {
-            let (mut flowfile, mut writer) = (tx.create(), tx.writer());
+            let mut flowfile = tx.create();
+            let mut writer = tx.writer();
             for event in events {
                 serde_json::to_writer(&mut writer, event).map_err(Error::fault)?;
                 writer.write_all(b"\n")?;

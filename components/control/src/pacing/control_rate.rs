@@ -101,7 +101,8 @@ impl Component for ControlRate {
         let wrong = |what: &str| ConfigError::property("maximum_rate", format!("Maximum rate must be {what}."));
         let count = || rate.parse().map_err(|_| wrong("a whole number"));
         let size = || rate.parse::<DataSize>().map(|size| size.0).map_err(|_| wrong("a size, such as `10 MB`"));
-        let (flowfiles, bytes) = (self.maximum_flowfile_rate, self.maximum_data_rate.map(|size| size.0));
+        let flowfiles = self.maximum_flowfile_rate;
+        let bytes = self.maximum_data_rate.map(|size| size.0);
         let limit = match (self.rate_control_criteria, flowfiles.zip(bytes)) {
             (Criteria::DataRate, _) => [u64::MAX, bytes.map_or_else(size, Ok)?],
             (Criteria::FlowfileCount, _) => [flowfiles.map_or_else(count, Ok)?, u64::MAX],
@@ -124,7 +125,9 @@ impl Component for ControlRate {
 #[async_trait]
 impl BatchProcessor for Throttle {
     async fn process(&self, batch: Vec<FlowFile>, tx: &mut Transaction) -> Result<Next> {
-        let (now, period, mut passed) = (tx.now(), self.config.time_duration.millis(), self.passed.lock());
+        let now = tx.now();
+        let period = self.config.time_duration.millis();
+        let mut passed = self.passed.lock();
         passed.retain(|_, steps| {
             steps.retain(|(until, _)| (now + 1..=now + 2 * period + 1).contains(until));
             !steps.is_empty()

@@ -69,16 +69,21 @@ impl Component for MonitorActivity {
 #[async_trait]
 impl BatchProcessor for Monitor {
     async fn process(&self, batch: Vec<FlowFile>, tx: &mut Transaction) -> Result<Next> {
-        let (config, now) = (&self.config, tx.now());
+        let config = &self.config;
+        let now = tx.now();
         let threshold = config.threshold_duration.millis();
         let [silent_since, told_at] = [SILENT_SINCE, TOLD_AT].map(|key| tx.state(key)?.parse::<i64>().ok());
         if let Some(first) = batch.first() {
             if let Some(since) = silent_since {
                 let mut message = tx.create();
                 let copied = first.attributes().into_iter().filter(|_| config.copy_attributes);
-                copied.for_each(|(name, value)| message.set(&name, value));
+                for (name, value) in copied {
+                    message.set(&name, value);
+                }
                 tell(message, &config.activity_restored_message, since, "activity.restored", tx)?;
-                [SILENT_SINCE, TOLD_AT].into_iter().for_each(|key| tx.set_state(key, None));
+                for key in [SILENT_SINCE, TOLD_AT] {
+                    tx.set_state(key, None);
+                }
             }
             self.active_at.store(now, Relaxed);
             batch.into_iter().try_for_each(|flowfile| tx.send(flowfile, "success"))?;

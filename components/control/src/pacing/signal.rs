@@ -42,6 +42,8 @@ pub fn forget_the_oldest_if_full(tx: &mut Transaction) {
     let age = |text: &str| Signal::parse(text).map_or(0, |signal| signal.changed_at);
     let mut by_age: Vec<_> = all.iter().map(|(identifier, text)| (age(text), identifier)).collect();
     by_age.sort_unstable();
-    by_age.iter().take(MAX_SIGNALS / 10).for_each(|(_, identifier)| Signal::forget(identifier, tx));
+    for (_, identifier) in by_age.iter().take(MAX_SIGNALS / 10) {
+        Signal::forget(identifier, tx);
+    }
     tx.bulletin(Level::Warning, format!("{MAX_SIGNALS} signals are unused, so the oldest tenth is forgotten."));
 }

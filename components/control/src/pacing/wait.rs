@@ -92,8 +92,10 @@ impl BatchProcessor for Wait {
     async fn process(&self, batch: Vec<FlowFile>, tx: &mut Transaction) -> Result<Next> {
         let holds = tx.held();
         let mut identifiers: BTreeSet<_> = holds.iter().map(|held| held.key.clone()).collect();
-        let (signals, mut budget) = (Signal::all(tx), RELEASES_PER_COMMIT.min(tx.room()));
-        let (mut has_moved, mut first_expiry) = (false, None::<i64>);
+        let signals = Signal::all(tx);
+        let mut budget = RELEASES_PER_COMMIT.min(tx.room());
+        let mut has_moved = false;
+        let mut first_expiry = None::<i64>;
         for held in &holds {
             let expiry = held.since + self.expiration_duration.millis();
             if signals.contains_key(&held.key) || expiry <= tx.now() {
@@ -183,14 +185,17 @@ impl Wait {
                 flowfile.set(name, value);
             }
         }
-        signal.counts.iter().for_each(|(name, count)| flowfile.set(&format!("wait.counter.{name}"), count.to_string()));
+        for (name, count) in signal.counts.iter() {
+            flowfile.set(&format!("wait.counter.{name}"), count.to_string());
+        }
         flowfile.set("wait.counter.total", signal.counts.values().sum::<u64>().to_string());
         if demand.releases > 0 {
             if signal.passes == 0 {
                 let mut owed = demand.target;
                 for (_, count) in signal.counts.iter_mut().filter(|(name, _)| counts(name)) {
                     let paid = owed.min(*count);
-                    (*count, owed) = (*count - paid, owed - paid);
+                    *count -= paid;
+                    owed -= paid;
                 }
                 signal.passes = demand.releases;
             }

@@ -96,14 +96,16 @@ impl Balancer {
     pub fn note_success(&mut self, index: usize, wake_at: Option<i64>) -> bool {
         self.wake_at(index, wake_at);
         let health = &mut self.members[index].health;
-        (health.retry_at, health.last_error) = (None, None);
+        health.retry_at = None;
+        health.last_error = None;
         std::mem::take(&mut health.failures_in_a_row) > 0
     }
 
     pub fn note_failure(&mut self, index: usize, error: String, now: i64) {
         let health = &mut self.members[index].health;
         let cooldown = FIRST_COOLDOWN_MILLIS << health.failures_in_a_row.min(8);
-        (health.retry_at, health.last_error) = (Some(now + cooldown.min(LONGEST_COOLDOWN_MILLIS)), Some(error));
+        health.retry_at = Some(now + cooldown.min(LONGEST_COOLDOWN_MILLIS));
+        health.last_error = Some(error);
         health.failures_in_a_row += 1;
     }
 

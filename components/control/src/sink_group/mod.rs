@@ -105,11 +105,14 @@ impl Group {
     async fn deliver(&self, mut batch: Vec<FlowFile>, tx: &mut Transaction) -> Result<Next> {
         // One that has failed while others passed is the likelier cause of a fault than the sink.
         let is_suspect = matches!(&batch[..], [only] if tx.was_set_back(only));
-        let (handed, mut faults) = (batch.len(), Vec::new());
+        let handed = batch.len();
+        let mut faults = Vec::new();
         let mut is_rejected = false;
         let mut candidates = self.balancer.lock().candidates(tx.now());
         while let Some(turn) = self.next_turn(&mut candidates) {
-            let (index, member, before) = (turn.1, &self.members[turn.1], tx.succeeded());
+            let index = turn.1;
+            let member = &self.members[turn.1];
+            let before = tx.succeeded();
             let outcome = tx.deliver(member, batch).await;
             let mut balancer = self.balancer.lock();
             balancer.count(index, tx.succeeded() - before);
@@ -118,7 +121,9 @@ impl Group {
                     if balancer.note_success(index, wake_time(next, tx.now())) {
                         tx.bulletin(Level::Info, format!("{} is working again.", member.id));
                     }
-                    faults.iter().for_each(|fault| tx.bulletin(Level::Warning, format!("Passed over {fault}")));
+                    for fault in faults.iter() {
+                        tx.bulletin(Level::Warning, format!("Passed over {fault}"));
+                    }
                     return Ok(balancer.next_wake().map_or(Next::Idle, Next::IdleUntil));
                 }
                 Err(Undelivered { error, rest }) => {
@@ -137,7 +142,9 @@ impl Group {
             return Err(if is_rejected { Error::Rejected(reason) } else { Error::Fault(reason) });
         }
         // A fault would undo the deliveries that were made. The next call meets it.
-        batch.into_iter().for_each(|flowfile| tx.put_back(flowfile));
+        for flowfile in batch {
+            tx.put_back(flowfile);
+        }
         Ok(Next::Now)
     }
 
@@ -167,7 +174,8 @@ fn wake_time(next: Next, now: i64) -> Option<i64> {
 #[async_trait]
 impl Verify for Verifiers {
     async fn verify(&self) -> Result<String, String> {
-        let (mut findings, mut all_work) = (Vec::new(), true);
+        let mut findings = Vec::new();
+        let mut all_work = true;
         for (id, verifier) in &self.0 {
             let outcome = verifier.verify().await;
             all_work &= outcome.is_ok();

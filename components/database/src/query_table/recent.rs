@@ -275,7 +275,8 @@ impl Recent {
         connection: &mut dyn Connection,
         visit: impl FnMut(&Row) -> Result<()>,
     ) -> Result<()> {
-        let (from, to) = (self.start_of(index), read_mark(&self.ranges[index].end));
+        let from = self.start_of(index);
+        let to = read_mark(&self.ranges[index].end);
         table.scan(&Scan { from: from.as_ref(), to: &to, is_inclusive: false, needs_content }, connection, visit)
     }
 

@@ -133,7 +133,8 @@ impl EventProcessor for UnpackContent {
 
 impl UnpackContent {
     fn open_package(&self, format: &Stream, mut package: FlowFile, tx: &mut Transaction) -> Result<()> {
-        let (mut reader, mut count) = (tx.read(&package), 0);
+        let mut reader = tx.read(&package);
+        let mut count = 0;
         while let Some((attributes, content)) = format.next(&mut reader, package.content())? {
             count += 1;
             if count > self.maximum_entries {
@@ -141,7 +142,9 @@ impl UnpackContent {
             }
             let mut flowfile = tx.fork(&package, content);
             flowfile.set("mime.type", "application/octet-stream");
-            attributes.iter().for_each(|(name, value)| flowfile.set(name, value));
+            for (name, value) in attributes.iter() {
+                flowfile.set(name, value);
+            }
             tx.send(flowfile, "success")?;
         }
         if count == 0 {

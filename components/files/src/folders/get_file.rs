@@ -99,10 +99,13 @@ impl OnFileSystem for GetFile {
 #[async_trait]
 impl Source for Getter {
     async fn produce(&self, tx: &mut Transaction) -> Result<Next> {
-        self.undeleted.lock().untold.drain(..).for_each(|message| tx.log(Level::Warning, &message));
+        for message in self.undeleted.lock().untold.drain(..) {
+            tx.log(Level::Warning, &message);
+        }
         let mut round = Round { getter: self, taken: Load::default(), deletions: Vec::new() };
         let next = self.listing.produce(&mut round, tx)?;
-        let (deletions, undeleted) = (round.deletions, self.undeleted.clone());
+        let deletions = round.deletions;
+        let undeleted = self.undeleted.clone();
         if !deletions.is_empty() {
             let store = self.store.clone();
             tx.after_sync(async move {

@@ -63,7 +63,8 @@ impl OnFileSystem for PutFile {
         let mounts = self.mount.mounts(files.clone(), setup);
         let destination = Destination::new(files, self.directory, self.create_missing_directories, setup).on(mounts);
         let mut putter = Putter::new(destination, self.conflict_resolution_strategy, setup);
-        (putter.modified, putter.permissions) = (self.last_modified_time, self.permissions);
+        putter.modified = self.last_modified_time;
+        putter.permissions = self.permissions;
         Ok(Processor::batch(putter))
     }
 }

@@ -43,7 +43,8 @@ impl MergeContent {
                 .compression_method(CompressionMethod::Deflated)
                 .compression_level(Some(level.into())),
         };
-        let (mut zip, zone) = (ZipWriter::new_stream(writer), TimeZone::system());
+        let mut zip = ZipWriter::new_stream(writer);
+        let zone = TimeZone::system();
         for (flowfile, entry) in flowfiles.iter().zip(self.entries(flowfiles)?) {
             let options = options
                 .last_modified_time(zip_time(entry.modified, &zone))
@@ -76,7 +77,8 @@ impl MergeContent {
         let given: HashSet<_> = entries.iter().map(|entry| entry.name.clone()).collect();
         let mut last_numbers = HashMap::new();
         for entry in &mut entries {
-            let (name, number) = (entry.name.clone(), last_numbers.entry(entry.name.clone()).or_insert(0));
+            let name = entry.name.clone();
+            let number = last_numbers.entry(entry.name.clone()).or_insert(0);
             *number += 1;
             while *number > 1 && given.contains(&entry.name) {
                 entry.name = numbered(&name, *number);

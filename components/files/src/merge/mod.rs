@@ -150,7 +150,9 @@ impl Component for MergeContent {
             return Err(ConfigError::property("compression_level", "Compression level must be from 0 to 9."));
         }
         if self.delimiter_strategy == Some(DelimiterStrategy::DoNotUseDelimiters) {
-            (self.header, self.demarcator, self.footer) = (None, None, None);
+            self.header = None;
+            self.demarcator = None;
+            self.footer = None;
         }
         let binning = Binning {
             strategy: self.merge_strategy,

@@ -73,7 +73,8 @@ impl Part {
         publish(&path, |file| write(records, file, tx))?;
         let written = Written(Some(Change::Created(path.clone())));
         Local.sync(folder_of(&path))?;
-        let (size, id) = (records.iter().map(Record::size).sum(), file_id(&on_disk(&path).symlink_metadata()?));
+        let size = records.iter().map(Record::size).sum();
+        let id = file_id(&on_disk(&path).symlink_metadata()?);
         Ok((Self { number, size, opened_at: tx.now(), id }, written))
     }
 
@@ -102,7 +103,8 @@ impl Part {
             Local.sync(folder_of(&path))?;
             file.set_len(self.size)?;
             file.sync_data()?;
-            let (path, kept) = (path.display(), kept.display());
+            let path = path.display();
+            let kept = kept.display();
             tx.bulletin(
                 Level::Warning,
                 format!("{path} ended in bytes that were never committed, as after a crash. They are now in {kept}."),

@@ -136,9 +136,13 @@ impl BatchProcessor for Roller {
         if tx.committed_state().len() > MAX_SERIES {
             let mut all = series_below(&destination.root, tx);
             all.sort_by_key(|(_, part)| std::cmp::Reverse(part.opened_at));
-            all.iter().skip(MAX_SERIES).for_each(|(series, _)| tx.set_state(&series.to_string_lossy(), None));
+            for (series, _) in all.iter().skip(MAX_SERIES) {
+                tx.set_state(&series.to_string_lossy(), None);
+            }
         }
-        written.into_iter().for_each(Written::keep);
+        for part in written {
+            part.keep();
+        }
         Ok(Next::Idle)
     }
 }
@@ -152,7 +156,8 @@ impl Roller {
         tx: &mut Transaction,
     ) -> io::Result<(Vec<String>, Vec<Written>)> {
         let records = flowfiles.iter().map(|flowfile| self.record(flowfile, tx)).collect::<io::Result<Vec<_>>>()?;
-        let (mut uris, mut written) = (Vec::new(), Vec::new());
+        let mut uris = Vec::new();
+        let mut written = Vec::new();
         let mut newest = newest_part(series, tx);
         if let Some(part) = &mut newest
             && let Some(file) = part.reopen(series, tx)?
@@ -180,7 +185,9 @@ impl Roller {
     }
 
     fn record<'a>(&'a self, flowfile: &'a FlowFile, tx: &Transaction) -> io::Result<Record<'a>> {
-        let (content, demarcator, mut last) = (flowfile.content(), self.config.demarcator.as_bytes(), Vec::new());
+        let content = flowfile.content();
+        let demarcator = self.config.demarcator.as_bytes();
+        let mut last = Vec::new();
         let length = demarcator.len() as u64;
         if let Some(end) = content.slice(content.size().saturating_sub(length), length) {
             tx.read_content(&end).read_to_end(&mut last)?;

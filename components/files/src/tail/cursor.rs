@@ -34,7 +34,8 @@ impl Cursor {
     /// As if the file had been read up to there.
     pub fn at(file: &LogFile, offset: u64) -> io::Result<Self> {
         let count = offset.min(WINDOW_BYTES as u64);
-        let (head, tail) = (file.bytes_at(0, count as usize)?, file.bytes_at(offset - count, count as usize)?);
+        let head = file.bytes_at(0, count as usize)?;
+        let tail = file.bytes_at(offset - count, count as usize)?;
         Ok(Self { offset, head, tail, ..Self::default() })
     }
 

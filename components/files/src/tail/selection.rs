@@ -133,7 +133,8 @@ fn is_rotated_name(name: &str, log: &str, glob: Option<&str>) -> bool {
     if let Some(glob) = glob {
         return matches_glob(name, glob) || plain.is_some_and(|plain| matches_glob(plain, glob));
     }
-    let (name, (stem, extension)) = (plain.unwrap_or(name), log.split_at(stem(log).len()));
+    let name = plain.unwrap_or(name);
+    let (stem, extension) = log.split_at(stem(log).len());
     name.strip_prefix(log).is_some_and(|rest| rest.is_empty() || AFTER_NAME.is_match(rest))
         || name
             .strip_prefix(stem)
@@ -147,7 +148,9 @@ fn matches_glob(name: &str, glob: &str) -> bool {
     let mut reached: Vec<_> = (0..=name.len()).map(|place| place == 0).collect();
     for symbol in glob.chars() {
         if symbol == '*' {
-            (1..reached.len()).for_each(|place| reached[place] |= reached[place - 1]);
+            for place in 1..reached.len() {
+                reached[place] |= reached[place - 1];
+            }
         } else {
             let stepped = name.iter().zip(&reached).map(|(c, before)| *before && (symbol == '?' || symbol == *c));
             reached = [false].into_iter().chain(stepped).collect();
@@ -158,7 +161,8 @@ fn matches_glob(name: &str, glob: &str) -> bool {
 
 /// Whether a copy of `original` might well be called `name`.
 pub fn is_named_after(name: &str, original: &str) -> bool {
-    let ((folder, name), (own_folder, original)) = (split_folder(name), split_folder(original));
+    let (folder, name) = split_folder(name);
+    let (own_folder, original) = split_folder(original);
     folder == own_folder
         && name.strip_prefix(stem(original)).is_some_and(|rest| rest.starts_with(|c: char| !c.is_alphanumeric()))
 }

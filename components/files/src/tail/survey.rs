@@ -136,7 +136,9 @@ impl Matcher<'_> {
     /// Gives back the files and the cursors that are left over.
     fn assign_by_id(&mut self, files: Vec<LogFile>, cursors: Vec<Cursor>) -> io::Result<(Vec<LogFile>, Vec<Cursor>)> {
         let mut by_id = BTreeMap::<_, Vec<_>>::new();
-        cursors.into_iter().for_each(|cursor| by_id.entry(cursor.id.clone()).or_default().push(cursor));
+        for cursor in cursors {
+            by_id.entry(cursor.id.clone()).or_default().push(cursor);
+        }
         let mut others = Vec::new();
         'files: for file in files {
             let candidates = by_id.entry(file.id.clone()).or_default();
@@ -248,7 +250,9 @@ impl Matcher<'_> {
             file.log.clone_from(&cursor.log);
         }
         let checked = (file.has_settled() || file.codec().is_some()).then(|| (file.stamp(), length));
-        let (name, log, id) = (file.name.clone(), file.log.clone(), file.id.clone());
+        let name = file.name.clone();
+        let log = file.log.clone();
+        let id = file.id.clone();
         let cursor = Cursor { name, log, id, checked, gone_at: None, ..cursor };
         self.survey.tracked.push(Tracked { file, cursor, length });
     }

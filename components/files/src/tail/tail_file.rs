@@ -206,7 +206,8 @@ struct Tailing(Arc<Tail>);
 #[async_trait]
 impl Source for Tailing {
     async fn produce(&self, tx: &mut Transaction) -> Result<Next> {
-        let (tail, state) = (&self.0, tx.committed_state());
+        let tail = &self.0;
+        let state = tx.committed_state();
         let look_again = Next::Later(tx.now() + LOOK_AGAIN_MILLIS);
         let Some(mut survey) = tail.survey(&state).map_err(Error::Fault)? else { return Ok(look_again) };
         if survey.tracked.is_empty() && !survey.problems.is_empty() {
@@ -260,11 +261,13 @@ impl Tail {
             follower.send(cursor, &unfinished, tx)?;
         }
         let quiet_since = self.note_lengths(&survey.tracked, tx.now());
-        let (mut left, mut bytes) = (Left::Nothing, 0);
+        let mut left = Left::Nothing;
+        let mut bytes = 0;
         // A log's newer part waits for its older one, so that lines keep their order.
         let mut unfinished = HashMap::<String, SystemTime>::new();
         for (tracked, since) in survey.tracked.iter_mut().zip(quiet_since) {
-            let (file, before) = (&tracked.file, tracked.cursor.offset);
+            let file = &tracked.file;
+            let before = tracked.cursor.offset;
             if before >= tracked.length || unfinished.get(&file.log).is_some_and(|older| *older <= file.modified) {
                 continue;
             }
@@ -339,14 +342,12 @@ impl Tail {
         {
             after.insert(key, serde_json::to_string(&cursor).map_err(Error::fault)?);
         }
-        before
-            .keys()
-            .filter(|key| !after.contains_key(*key) && !Mounts::is_own_key(key))
-            .for_each(|key| tx.set_state(key, None));
-        after
-            .iter()
-            .filter(|(key, value)| before.get(*key) != Some(value))
-            .for_each(|(key, value)| tx.set_state(key, Some(value)));
+        for key in before.keys().filter(|key| !after.contains_key(*key) && !Mounts::is_own_key(key)) {
+            tx.set_state(key, None);
+        }
+        for (key, value) in after.iter().filter(|(key, value)| before.get(*key) != Some(value)) {
+            tx.set_state(key, Some(value));
+        }
         Ok(())
     }
 }

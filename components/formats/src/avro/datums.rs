@@ -35,9 +35,15 @@ pub fn fingerprint(schema: &apache_avro::Schema) -> Result<[u8; 8]> {
         match json {
             Json::Object(keys) => {
                 keys.retain(|key, _| !["logicalType", "precision", "scale", "default"].contains(&key.as_str()));
-                keys.values_mut().for_each(strip);
+                for value in keys.values_mut() {
+                    strip(value);
+                }
             }
-            Json::Array(items) => items.iter_mut().for_each(strip),
+            Json::Array(items) => {
+                for item in items.iter_mut() {
+                    strip(item);
+                }
+            }
             _ => {}
         }
     }

@@ -156,7 +156,8 @@ impl RecordSink for CsvSink {
 
 impl CsvSink {
     fn row<'a>(&mut self, values: impl IntoIterator<Item = &'a Value>) -> Result<()> {
-        let (start, mut is_blank) = (self.output.text.len(), true);
+        let start = self.output.text.len();
+        let mut is_blank = true;
         for (at, value) in values.into_iter().enumerate() {
             if at > 0 {
                 self.output.text.push_str(&self.dialect.separator);
@@ -177,7 +178,9 @@ impl CsvSink {
     }
 
     fn field(&mut self, value: &Value, is_first: bool) -> Result<()> {
-        let (style, dialect, out) = (&self.style, &self.dialect, &mut self.output.text);
+        let style = &self.style;
+        let dialect = &self.dialect;
+        let out = &mut self.output.text;
         if value.is_null() {
             out.push_str(&style.null);
             return Ok(());

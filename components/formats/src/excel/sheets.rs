@@ -39,16 +39,19 @@ pub fn read(mut input: Box<dyn Input>, selection: &Selection, emit: Emit) -> Res
     let tables = workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
     let mut names: Vec<_> = tables.map(|sheet| sheet.name.clone()).collect();
     if let Some(absent) = selection.sheets.iter().find(|wanted| !names.contains(wanted)) {
-        let (absent, names) = (excerpt(absent), names.join(", "));
+        let absent = excerpt(absent);
+        let names = names.join(", ");
         return Err(Error::data(format!("`required_sheets` names {absent}, but the workbook has only {names}")));
     }
     names.retain(|name| selection.sheets.is_empty() || selection.sheets.contains(name));
     for name in names {
         let mut cells = workbook.worksheet_cells_reader(&name).map_err(not_a_workbook)?;
-        let (mut open, mut ended) = (None::<Row>, false);
+        let mut open = None::<Row>;
+        let mut ended = false;
         let mut next_row = || {
             while !ended && let Some(cell) = cells.next_cell().map_err(not_a_workbook)? {
-                let (number, column) = (cell.get_position().0.saturating_add(1), cell.get_position().1 as usize);
+                let number = cell.get_position().0.saturating_add(1);
+                let column = cell.get_position().1 as usize;
                 let value = value_of(cell.get_value());
                 if value.is_null() || number < selection.starting_row.unwrap_or(1) {
                     continue;
@@ -107,7 +110,8 @@ fn read_sheet(sheet: &str, rows: impl Iterator<Item = Result<Row>>, selection: &
         };
         let sample: Vec<_> = first.iter().enumerate().map(sample).collect();
         let at = selection.starting_row.map_or_else(|| header_row(&sample), |_| Ok(0)).map_err(|later| {
-            let (this, later) = (first[0].number, first[later].number);
+            let this = first[0].number;
+            let later = first[later].number;
             let message = format!(
                 "this row has fewer cells than the rows after it; set `starting_row` to {later} if it is a title, \
                  or to {this} if it is the header"
@@ -121,7 +125,8 @@ fn read_sheet(sheet: &str, rows: impl Iterator<Item = Result<Row>>, selection: &
     };
     for row in first.into_iter().map(Ok).chain(rows) {
         let row = row?;
-        let (position, mut record) = (position(&row), Record::default());
+        let position = position(&row);
+        let mut record = Record::default();
         record.reshape(&header.names);
         for (column, value) in row.cells.into_iter().enumerate().filter(|(_, value)| !value.is_null()) {
             match header.field(column) {

@@ -37,7 +37,8 @@ impl<'a> Patterns<'a> {
     }
 
     pub fn compile(&self, expression: &str) -> Result<Grok> {
-        let (mut source, mut fields) = (String::new(), Vec::new());
+        let mut source = String::new();
+        let mut fields = Vec::new();
         self.expand(expression, 0, &mut source, &mut fields)?;
         let regex = Regex::new(&source).map_err(Error::data)?;
         let capture = |(name, group): (&str, usize)| {

@@ -96,7 +96,8 @@ impl Parser {
 
 impl Entry {
     fn append(&mut self, line: &str) -> Result<()> {
-        let (trace, raw) = (self.values.len() - 2, self.values.len() - 1);
+        let trace = self.values.len() - 2;
+        let raw = self.values.len() - 1;
         let in_trace = !self.values[trace].is_null() || starts_stack_trace(line);
         for at in [self.last_text.filter(|_| !in_trace).unwrap_or(trace), raw] {
             match &mut self.values[at] {

@@ -123,7 +123,11 @@ impl RecordStream for WithDates {
 fn recognize_dates(values: &mut [Value], dates: &DateFormats) {
     for value in values {
         match value {
-            Value::Text(text) => dates.recognize(text).into_iter().for_each(|date| *value = date),
+            Value::Text(text) => {
+                if let Some(date) = dates.recognize(text) {
+                    *value = date;
+                }
+            }
             Value::Array(items) => recognize_dates(items, dates),
             Value::Record(record) => recognize_dates(record.values_mut(), dates),
             _ => {}

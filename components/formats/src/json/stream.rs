@@ -106,7 +106,8 @@ impl JsonStream {
     fn parse(&mut self, mut parse: impl FnMut(&mut Parser) -> Result<(), Stop>) -> Result<()> {
         loop {
             let mut parser = Parser::new(self.text.rest(), self.text.is_last());
-            let (parsed, offset) = (parse(&mut parser), parser.offset());
+            let parsed = parse(&mut parser);
+            let offset = parser.offset();
             match parsed {
                 Ok(()) => {
                     self.text.advance(offset);

@@ -22,7 +22,8 @@ pub struct Leaf {
 impl Leaf {
     pub fn of(column: &Parquet) -> Result<Self> {
         use ConvertedType as C;
-        let (info, physical) = (column.get_basic_info(), column.get_physical_type());
+        let info = column.get_basic_info();
+        let physical = column.get_physical_type();
         let unit = |unit: &TimeUnit| match unit {
             TimeUnit::MILLIS => Unit::Millis,
             TimeUnit::MICROS => Unit::Micros,
@@ -112,7 +113,8 @@ fn column(name: &str, kind: &Type) -> Built {
         Unit::Micros => TimeUnit::MICROS,
         Unit::Nanos => TimeUnit::NANOS,
     };
-    let (mut precision, mut scale) = (-1, -1);
+    let mut precision = -1;
+    let mut scale = -1;
     let (physical, logical) = match kind.single().unwrap_or(kind) {
         Type::Record(schema) if !schema.fields().is_empty() => return group(name, repeats, None, fields(schema)?),
         Type::Array(item) => {
@@ -136,7 +138,8 @@ fn column(name: &str, kind: &Type) -> Built {
         Type::Float => (Physical::FLOAT, None),
         Type::Double => (Physical::DOUBLE, None),
         Type::Decimal { precision: digits, scale: places } => {
-            (precision, scale) = (digits.cast_signed(), places.cast_signed());
+            precision = digits.cast_signed();
+            scale = places.cast_signed();
             let physical = if precision <= 18 { Physical::INT64 } else { Physical::BYTE_ARRAY };
             (physical, Some(LogicalType::decimal(scale, precision)))
         }

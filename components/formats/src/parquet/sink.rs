@@ -156,7 +156,8 @@ impl Column {
     }
 
     fn write(self, physical: Physical, mut writer: SerializedColumnWriter) -> parquet::errors::Result<()> {
-        let (definition, repetition) = (Some(&self.definition[..]), Some(&self.repetition[..]));
+        let definition = Some(&self.definition[..]);
+        let repetition = Some(&self.repetition[..]);
         match physical {
             Physical::BOOLEAN => writer.typed::<BoolType>().write_batch(&self.flags, definition, repetition),
             Physical::INT32 => writer.typed::<Int32Type>().write_batch(&self.ints, definition, repetition),

@@ -92,7 +92,9 @@ fn assemble(node: &Node, columns: &mut [Column]) -> Result<Value> {
     let first = node.columns.start;
     let defined = columns[first].levels.defined();
     let mut absent = |value| {
-        columns[node.columns.clone()].iter_mut().for_each(|column| column.levels.at += 1);
+        for column in columns[node.columns.clone()].iter_mut() {
+            column.levels.at += 1;
+        }
         Ok(value)
     };
     match &node.shape {

@@ -58,7 +58,8 @@ fn repetition(node: &Parquet) -> Repetition {
 }
 
 fn record(group: &Parquet, levels: Levels, leaves: &mut Vec<Leaf>) -> Result<(Arc<Schema>, Vec<Node>)> {
-    let (mut fields, mut nodes) = (Vec::new(), Vec::new());
+    let mut fields = Vec::new();
+    let mut nodes = Vec::new();
     for child in group.get_fields() {
         let (node, kind) = build(child, repetition(child), levels, leaves)?;
         fields.push(Field::new(child.name(), kind));

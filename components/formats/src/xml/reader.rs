@@ -122,7 +122,8 @@ impl Decoder for XmlDecoder {
         given: Option<&Schema>,
         attributes: &dyn Attributes,
     ) -> Result<Box<dyn RecordStream>> {
-        let (as_array, start) = (self.is_array(attributes)?, input.fill_buf()?);
+        let as_array = self.is_array(attributes)?;
+        let start = input.fill_buf()?;
         let encoding = self.encoding.or_else(|| declared_encoding(start)).unwrap_or(UTF_8);
         let mut shaper = Shaper {
             spelling: self.spelling.clone(),

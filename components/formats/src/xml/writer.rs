@@ -128,7 +128,9 @@ impl Encoder for XmlEncoder {
             sink.output.text.push_str(&format!("<?xml version=\"1.0\" encoding=\"{name}\"?>"));
             sink.end_line();
         }
-        style.root.iter().for_each(|root| sink.open(root));
+        if let Some(root) = &style.root {
+            sink.open(root);
+        }
         Ok(Box::new(sink))
     }
 }
@@ -151,7 +153,9 @@ impl RecordSink for XmlSink {
     }
 
     fn finish(mut self: Box<Self>) -> Result<Vec<(&'static str, String)>> {
-        self.style.clone().root.iter().for_each(|root| self.close(root));
+        if let Some(root) = self.style.root.clone() {
+            self.close(&root);
+        }
         self.output.finish().map(|()| vec![("mime.type", "application/xml".into())])
     }
 }

@@ -29,6 +29,7 @@ fn broken_utf16_fails_also_where_only_its_mark_names_it() {
 #[test]
 fn characters_stay_whole_across_reads_and_a_real_replacement_character_is_data() {
     let name = "\u{fffd}😀é".repeat(40_000);
-    let (csv, json) = (format!("\u{feff}name\n{name}\n"), format!(r#"[{{"name":"{name}"}}]"#));
+    let csv = format!("\u{feff}name\n{name}\n");
+    let json = format!(r#"[{{"name":"{name}"}}]"#);
     assert!(read(CSV_IN, &csv) == json && read(CSV_IN, utf16(&csv)) == json);
 }

@@ -44,7 +44,8 @@ fn a_character_that_the_character_set_lacks_is_an_error() {
 
 #[test]
 fn a_given_schema_picks_columns_only_if_dropping_is_asked_for() {
-    let (fields, json) = (r#"{"name":"b","type":"string"}"#, r#"{"a":1,"b":2}"#);
+    let fields = r#"{"name":"b","type":"string"}"#;
+    let json = r#"{"a":1,"b":2}"#;
     assert!(convert_bytes(JSON_IN, &with_schema(CSV_OUT, fields), json).unwrap_err().contains("extra_fields"));
     assert_eq!(convert(JSON_IN, &with_schema("CSVRecordSetWriter extra_fields = 'drop'", fields), json), "b\n2\n");
 }

@@ -29,7 +29,8 @@ fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
         zip.start_file(name, SimpleFileOptions::default()).unwrap();
         zip.write_all(xml.as_bytes()).unwrap();
     };
-    let (mut listed, mut related) = (String::new(), String::new());
+    let mut listed = String::new();
+    let mut related = String::new();
     for (at, (name, lines)) in sheets.iter().enumerate() {
         listed += &format!(r#"<sheet name="{name}" sheetId="{at}" r:id="r{at}"/>"#);
         related += &format!(r#"<Relationship Id="r{at}" Type="{RELATION}/worksheet" Target="worksheets/{at}.xml"/>"#);

@@ -36,7 +36,8 @@ fn damaged_input_gives_records_or_a_reason_and_never_a_panic() {
         ("ParquetReader", binary("ParquetRecordSetWriter")),
         ("ExcelReader", include_bytes!("../../src/excel/example.xlsx").to_vec()),
     ]) {
-        let (mut rng, mut runner) = (Rng::with_seed(seed), runner("ConvertRecord", reader, JSON_OUT, ""));
+        let mut rng = Rng::with_seed(seed);
+        let mut runner = runner("ConvertRecord", reader, JSON_OUT, "");
         for _ in 0..400 {
             let damaged = mutate(&mut rng, &sample);
             match outcome(&mut runner, &damaged) {

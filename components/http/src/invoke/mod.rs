@@ -274,11 +274,13 @@ impl Invoker {
     }
 
     async fn request(&self, flowfile: &FlowFile, tx: &mut Transaction) -> Result<Answer> {
-        let (config, url) = (&self.config, url::evaluate(&self.config.http_url, flowfile)?);
+        let config = &self.config;
+        let url = url::evaluate(&self.config.http_url, flowfile)?;
         let method = config.http_method.evaluate(flowfile)?.trim().to_uppercase();
         let method: Method = method.parse().map_err(|_| Error::data(format!("`{method}` is not an HTTP method.")))?;
         let has_body = config.request_body_enabled && matches!(method, Method::POST | Method::PUT | Method::PATCH);
-        let (headers, open) = (self.headers(flowfile, has_body)?, tx.opener(flowfile));
+        let headers = self.headers(flowfile, has_body)?;
+        let open = tx.opener(flowfile);
         let request = Request { method, url: url.clone(), headers, body: has_body.then_some(&open) };
         let started = Instant::now();
         let mut response = self.client.send(request).await.map_err(|error| self.blame(error))?;
@@ -305,7 +307,8 @@ impl Invoker {
     }
 
     fn headers(&self, flowfile: &FlowFile, has_body: bool) -> Result<HeaderMap> {
-        let (config, mut headers) = (&self.config, HeaderMap::new());
+        let config = &self.config;
+        let mut headers = HeaderMap::new();
         for (name, value) in flowfile.attributes() {
             let is_wanted =
                 config.request_header_attributes_pattern.as_ref().map_or(Ok(false), |names| names.matches(&name))?;
@@ -356,7 +359,8 @@ impl Verify for Invoker {
     async fn verify(&self) -> Result<String, String> {
         let url =
             url::parse(self.config.http_url.literal_prefix()).map_err(|_| "The address depends on the FlowFile.")?;
-        let (host, mut headers) = (host_of(&url), self.headers.evaluate(&()).unwrap_or_default());
+        let host = host_of(&url);
+        let mut headers = self.headers.evaluate(&()).unwrap_or_default();
         headers.extend(self.login().map_err(|error| error.to_string())?);
         let response = self.client.send(Request { method: Method::HEAD, url, headers, body: None }).await;
         let status = response.map_err(|error| error.to_string())?.status();

@@ -156,7 +156,9 @@ fn join(separator: &Value, values: &[&Value]) -> Option<Value> {
 
 fn substring(arguments: &[&Value]) -> Option<Value> {
     let [text, start, end] = arguments else { return None };
-    let (text, start, end) = (text.as_str()?, start.as_u64()? as usize, end.as_u64()? as usize);
+    let text = text.as_str()?;
+    let start = start.as_u64()? as usize;
+    let end = end.as_u64()? as usize;
     (start < end && end <= text.chars().count()).then(|| text.chars().take(end).skip(start).collect::<String>().into())
 }
 
@@ -187,7 +189,9 @@ fn squashed(value: &Value, recursively: bool) -> Option<Value> {
             _ => {}
         }
         if recursively {
-            entries_mut(value).into_iter().for_each(|(_, child)| squash(child, true));
+            for (_, child) in entries_mut(value) {
+                squash(child, true);
+            }
         }
     }
     let mut value = value.clone();

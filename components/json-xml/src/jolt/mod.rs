@@ -153,5 +153,7 @@ fn sort(value: &mut Value) {
         sorted.sort_by(|(a, _), (b, _)| (!a.starts_with('~'), a).cmp(&(!b.starts_with('~'), b)));
         fields.extend(sorted);
     }
-    entries_mut(value).into_iter().for_each(|(_, child)| sort(child));
+    for (_, child) in entries_mut(value) {
+        sort(child);
+    }
 }

@@ -68,7 +68,8 @@ impl Source {
             return Ok(Source::Call(Function::named(call)?, vec![Source::Lookup(Lookup::new("0")?)]));
         };
         let list = list.strip_suffix(')').ok_or_else(|| format!("`{text}` has no closing )"))?;
-        let (mut quoted, mut bracketed) = (false, false);
+        let mut quoted = false;
+        let mut bracketed = false;
         let arguments = list.split(|c| {
             quoted ^= c == '\'';
             bracketed = if quoted { bracketed } else { c == '(' || (bracketed && c != ')') };
@@ -122,7 +123,8 @@ impl Source {
 impl Branch {
     pub fn new(spec: &Map<String, Value>, default_mode: Mode) -> Result<Branch> {
         let mut entries = Vec::new();
-        let (mut has_index, mut has_name) = (false, false);
+        let mut has_index = false;
+        let mut has_name = false;
         for (keys, spec) in spec {
             for written in split(keys, '|') {
                 let (mode, key) = match written.split_at_checked(1) {
@@ -192,7 +194,8 @@ impl Modify<'_> {
         // Nulls that fill an array up to an index count as missing.
         let length = container.as_array().map(Vec::len);
         let literals = branch.entries.iter().map_while(|entry| Some((entry, entry.key.as_literal()?)));
-        let (literal_count, globs) = (literals.clone().count(), branch.entries.iter());
+        let literal_count = literals.clone().count();
+        let globs = branch.entries.iter();
         if let Value::Array(items) = container {
             for (_, key) in literals.clone().filter(|(entry, _)| !entry.only_if_present) {
                 self.budget.extend(items, key.parse().unwrap_or(0))?;
@@ -223,7 +226,8 @@ impl Modify<'_> {
         self.trail.push(Matched::new(keys));
         let current =
             follow(self.document, &self.trail).map(|value| &*value).filter(|value| !(is_filler && value.is_null()));
-        let (present, allowed) = (current.is_some(), entry.mode.allows(current));
+        let present = current.is_some();
+        let allowed = entry.mode.allows(current);
         match &entry.action {
             _ if entry.only_if_present && !present => {}
             Action::Descend(branch) => {

@@ -137,7 +137,8 @@ impl Path {
             return Err(format!(r"the path `{text}` cannot hold * or $; write \\ before a plain one"));
         }
         let mut segments = Vec::new();
-        let (mut start, mut depth) = (0, 0_usize);
+        let mut start = 0;
+        let mut depth = 0_usize;
         for (at, c) in unescaped(text).chain([(text.len(), '.')]) {
             if depth == 0 && matches!(c, '.' | '[') {
                 if at > start {

@@ -187,7 +187,9 @@ impl<'v> Shift<'v, '_> {
     }
 
     fn count_match(&self) {
-        self.levels.last().into_iter().for_each(|level| level.matched.count.update(|count| count + 1));
+        if let Some(level) = self.levels.last() {
+            level.matched.count.update(|count| count + 1);
+        }
     }
 
     /// `value` is what the new level shows to look-ups, and `data` what is written.

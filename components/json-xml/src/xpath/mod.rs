@@ -51,14 +51,21 @@ fn to_ascii_names(path: &str) -> String {
 }
 
 fn from_ascii_name(name: &str) -> String {
-    let (mut restored, mut rest) = (String::new(), name);
+    let mut restored = String::new();
+    let mut rest = name;
     while let Some((before, after)) = rest.split_once(CODE_MARK) {
         restored.push_str(before);
         let coded =
             after.split_once(CODE_MARK).and_then(|(code, rest)| Some((char::from_u32(code.parse().ok()?)?, rest)));
         match coded.filter(|(c, _)| !c.is_ascii()) {
-            Some((c, after)) => (restored, rest) = (restored + c.encode_utf8(&mut [0; 4]), after),
-            None => (restored, rest) = (restored + CODE_MARK, after),
+            Some((c, after)) => {
+                restored = restored + c.encode_utf8(&mut [0; 4]);
+                rest = after;
+            }
+            None => {
+                restored += CODE_MARK;
+                rest = after;
+            }
         }
     }
     restored + rest
@@ -106,7 +113,8 @@ fn adjust_steps(steps: &mut [Step]) -> Result<(), String> {
             (Axis::DescendantOrSelf, NodeTest::Node) if next_has_predicates => step.predicates.push(call("true")),
             // It would let `@lang` match `xml:lang`.
             (Axis::Attribute, NodeTest::Name(name)) => {
-                let (left, right) = (Box::new(call("name")), Box::new(Expr::String(name.clone())));
+                let left = Box::new(call("name"));
+                let right = Box::new(Expr::String(name.clone()));
                 step.predicates.insert(0, Expr::BinaryOp { op: BinaryOp::Eq, left, right });
             }
             _ => {}

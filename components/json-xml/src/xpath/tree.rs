@@ -72,7 +72,8 @@ impl Tree {
         let element =
             if node == self.searched.root() { self.parsed.root_element()? } else { *self.originals.get(&node)? };
         let mut xml = canonicalize_subtree(&self.parsed, element, &C14nOptions::default());
-        let (mut declared, mut inherited) = (HashSet::new(), String::new());
+        let mut declared = HashSet::new();
+        let mut inherited = String::new();
         for holder in std::iter::successors(Some(element), |&node| self.parsed.parent(node)) {
             for attribute in self.parsed.attributes(holder) {
                 let name = match (attribute.prefix.as_deref(), attribute.name.as_str()) {

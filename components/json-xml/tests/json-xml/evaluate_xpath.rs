@@ -84,7 +84,8 @@ fn an_outside_entity_is_never_read() {
 
 #[test]
 fn a_doctype_is_accepted_on_request_but_declared_entities_never() {
-    let (strict, lenient) = (&mut xpath("/a", ""), &mut xpath("/a", "allow_dtd = true"));
+    let strict = &mut xpath("/a", "");
+    let lenient = &mut xpath("/a", "allow_dtd = true");
     let plain = "<?xml version='1.0'?><!-- <b> --><!DOCTYPE a SYSTEM 'a.dtd'><a>x</a>";
     assert_fails(strict, plain, "Set `allow_dtd`");
     assert_eq!(sent_to("matched", lenient, plain).text(), "<a>x</a>");

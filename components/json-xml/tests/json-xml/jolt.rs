@@ -71,7 +71,8 @@ fn default_remove_cardinality_and_sort_work_in_place() {
 
 #[test]
 fn each_kind_of_modify_writes_where_it_may() {
-    let (input, spec) = (r#"{"a": 1, "b": null}"#, r#"{"a": 9, "b": 9, "c": {"[1]": 9}, "d?": 9}"#);
+    let input = r#"{"a": 1, "b": null}"#;
+    let spec = r#"{"a": 9, "b": 9, "c": {"[1]": 9}, "d?": 9}"#;
     assert_gives("modify-overwrite", input, &[(spec, r#"{"a":9,"b":9,"c":[null,9]}"#)]);
     assert_gives("modify-default", input, &[(spec, r#"{"a":1,"b":9,"c":[null,9]}"#)]);
     assert_gives(

@@ -5,7 +5,8 @@ fn each_item_becomes_a_numbered_fragment() {
     for path in ["$.a", "$.a[*]"] {
         let mut runner = runner("SplitJson", &format!("properties.jsonpath_expression = '{path}'"));
         runner.enqueue(&[("filename", "f.json")], r#"{"a": [{"b": [1, 2]}, "text", null, 1.50]}"#).run().unwrap();
-        let (splits, original) = (runner.take("split"), runner.take("original").remove(0));
+        let splits = runner.take("split");
+        let original = runner.take("original").remove(0);
         assert_eq!(splits.iter().map(|split| split.text()).collect::<Vec<_>>(), [r#"{"b":[1,2]}"#, "text", "", "1.50"]);
         for (index, split) in splits.iter().enumerate() {
             assert_eq!(split.attribute("fragment.index"), Some(index.to_string().as_str()));

@@ -55,8 +55,8 @@ fn an_attribute_is_one_argument_and_reaches_no_shell() {
 #[cfg(unix)]
 #[test]
 fn content_larger_than_a_pipe_streams_through() {
-    let (mut runner, content) =
-        (runner("ExecuteStreamCommand", "properties.command_path = \"cat\""), "line\n".repeat(500_000));
+    let mut runner = runner("ExecuteStreamCommand", "properties.command_path = \"cat\"");
+    let content = "line\n".repeat(500_000);
     runner.enqueue(&[], &content).run().unwrap();
     assert!(runner.take("output stream")[0].text() == content);
 }

@@ -156,8 +156,8 @@ impl CsvFile {
                 .position(name)
                 .ok_or_else(|| Error::data(format!("it has no column `{name}`, only {}", names.join(", "))))
         };
-        let (key_at, value_at) =
-            (column(&self.settings.lookup_key_column)?, self.value_column.as_ref().map(column).transpose()?);
+        let key_at = column(&self.settings.lookup_key_column)?;
+        let value_at = self.value_column.as_ref().map(column).transpose()?;
         let others = Names::new([&names[..key_at], &names[key_at + 1..]].concat()).unwrap_or_default();
         let mut rows = HashMap::new();
         for_each(&mut *records, |record| {

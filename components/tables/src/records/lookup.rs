@@ -90,9 +90,10 @@ impl Component for LookupRecord {
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
-        let (service, keys) = (setup.service(&self.lookup_service)?, PathSetting::dynamic(setup)?);
-        let (required, replaces) =
-            (service.required_keys(), self.record_update_strategy == UpdateStrategy::ReplaceExistingValues);
+        let service = setup.service(&self.lookup_service)?;
+        let keys = PathSetting::dynamic(setup)?;
+        let required = service.required_keys();
+        let replaces = self.record_update_strategy == UpdateStrategy::ReplaceExistingValues;
         let names_fit = keys.len() == required.len() && keys.iter().all(|(name, _)| required.contains(&name.as_str()));
         if keys.is_empty() || !(replaces || names_fit) {
             let required = required.join("`, `");
@@ -108,7 +109,9 @@ impl Component for LookupRecord {
             Routing::RouteToSuccess => (&["success"][..], &["matched", "unmatched"][..]),
             Routing::RouteToMatchedUnmatched => (&["unmatched", "matched"][..], &["success"][..]),
         };
-        unused.iter().for_each(|name| setup.remove_relationship(name));
+        for name in unused.iter() {
+            setup.remove_relationship(name);
+        }
         let location = |key, setting| PathSetting::location(setting).map_err(|error| ConfigError::property(key, error));
         let result = self.result_recordpath.filter(|path| !path.source().is_empty());
         Ok(Processor::event(Lookup {
@@ -186,7 +189,8 @@ impl Paths<'_> {
     }
 
     fn replace(&self, record: &mut Record) -> Result<bool> {
-        let (service, mut matched) = (&self.lookup.service, true);
+        let service = &self.lookup.service;
+        let mut matched = true;
         for path in &self.keys {
             path.require_location()?;
             let keys: Vec<_> =

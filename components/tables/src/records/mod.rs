@@ -55,7 +55,8 @@ fn fail_with_message(mut flowfile: FlowFile, error: impl Into<Error>, tx: &mut T
 
 /// An example that reads and writes CSV. `settings` may end in further services.
 pub(crate) fn csv_example(title: &str, settings: &str) -> Example {
-    let (reader, writer) = (r#"type = "CSVReader""#, r#"type = "CSVRecordSetWriter""#);
+    let reader = r#"type = "CSVReader""#;
+    let writer = r#"type = "CSVRecordSetWriter""#;
     let (processor, services) = settings.split_at(settings.find("[services").unwrap_or(settings.len()));
     let formats = "properties.record_reader = \"reader\"\nproperties.record_writer = \"writer\"";
     let tables = format!("[services.reader]\n{reader}\n\n[services.writer]\n{writer}\n\n{services}");

@@ -63,7 +63,8 @@ struct Partition {
 /// What tells a record's partition from the others, and the attribute for each path. There is one
 /// only for a single, plain value.
 fn partition_of(record: &Record, paths: &[Cow<RecordPath>]) -> leat_record::Result<(String, Vec<Option<String>>)> {
-    let (mut key, mut attributes) = (String::new(), Vec::new());
+    let mut key = String::new();
+    let mut attributes = Vec::new();
     for path in paths {
         let values: Vec<_> = path.select(record)?.into_iter().map(Selected::into_value).collect();
         attributes.push(match values.as_slice() {

@@ -57,7 +57,8 @@ impl EventProcessor for Split {
         let size = split_size(&self.size.evaluate(&flowfile)?)?;
         // With the count known first, each split is sent as it is made, and none waits in memory.
         let count = count_records(&mut *self.formats.read(&flowfile, tx)?)?.div_ceil(size);
-        let ((mut records, schema), mut record) = (self.formats.read_to_copy(&flowfile, tx)?, Record::default());
+        let (mut records, schema) = self.formats.read_to_copy(&flowfile, tx)?;
+        let mut record = Record::default();
         for index in 0..count {
             let mut writing = Writing::start(&*self.formats.writer, schema.clone(), &flowfile, tx)?;
             while writing.count() < size && records.read(&mut record)? {

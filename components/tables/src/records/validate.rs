@@ -113,7 +113,8 @@ struct Check {
 impl Check {
     /// Hands each record to `visit` with [`VALID`] or [`INVALID`], and gives the first place of each fault.
     fn run(mut self, mut visit: impl FnMut(usize, &Record) -> Result<()>) -> Result<IndexMap<String, Position>> {
-        let (mut record, mut found) = (Record::default(), IndexMap::new());
+        let mut record = Record::default();
+        let mut found = IndexMap::new();
         while self.records.read(&mut record)? {
             let faults = self.validator.faults(&record, &self.schema);
             let verdict = if faults.is_empty() { VALID } else { INVALID };
@@ -163,7 +164,8 @@ impl Validate {
 impl EventProcessor for Validate {
     fn process(&self, flowfile: FlowFile, tx: &mut Transaction) -> leat_sdk::Result<()> {
         let check = self.check(&flowfile, tx)?;
-        let (schema, mut outputs) = (check.schema.clone(), [None, None]);
+        let schema = check.schema.clone();
+        let mut outputs = [None, None];
         let faults = check.run(|verdict, record| match &mut outputs[verdict] {
             Some(writing) => Writing::write(writing, record),
             unopened => unopened.insert(self.start(verdict, &flowfile, tx, &schema)?).write(record),

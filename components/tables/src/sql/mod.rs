@@ -101,7 +101,8 @@ impl<'a> Query<'a> {
         for source in sources {
             let mut scan = Scan::default();
             let stream = scan.stream.insert((source.open)()?);
-            let (mut profile, mut record) = (Profile::of(stream.as_ref())?, Record::default());
+            let mut profile = Profile::of(stream.as_ref())?;
+            let mut record = Record::default();
             if sources.len() == 1 && outline::is_row_by_row(&tokens) {
                 while scan.sample.len() < SAMPLE_RECORDS && stream.read(&mut record)? {
                     profile.observe(&record)?;
@@ -224,7 +225,9 @@ impl<'a> Query<'a> {
             self.layout.fill(row, &mut self.scans[0].lock().current, &mut result).map_err(fault)?;
             emit(&result)?;
         }
-        self.scans.iter().for_each(|scan| *scan.lock() = Scan::default());
+        for scan in self.scans.iter() {
+            *scan.lock() = Scan::default();
+        }
         Ok(())
     }
 

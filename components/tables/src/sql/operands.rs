@@ -10,7 +10,8 @@ use super::usage::NUMERIC_FUNCTIONS;
 const NUMBER_TYPES: &str = "INT INTEGER BIGINT SMALLINT TINYINT REAL DOUBLE FLOAT DECIMAL NUMERIC";
 
 pub fn check_operands(tokens: &[Token]) -> Vec<Token> {
-    let (mut opens, mut operands) = (Vec::new(), Vec::new());
+    let mut opens = Vec::new();
+    let mut operands = Vec::new();
     for (at, token) in tokens.iter().enumerate() {
         if token.is("(") {
             opens.push(at);
@@ -36,7 +37,8 @@ pub fn check_operands(tokens: &[Token]) -> Vec<Token> {
 
 /// The first argument between these parentheses, if it must be a number.
 fn numeric_argument(tokens: &[Token], open: usize, close: usize) -> Option<Range<usize>> {
-    let (function, inside) = (tokens[..open].last()?, &tokens[open + 1..close]);
+    let function = tokens[..open].last()?;
+    let inside = &tokens[open + 1..close];
     let length = outermost(inside).find(|(_, token)| token.is(", AS")).map_or(inside.len(), |(at, _)| at);
     let is_wanted = if function.is("CAST") {
         inside.get(length + 1)?.is(NUMBER_TYPES) && inside[0].number().is_none()

@@ -30,7 +30,9 @@ pub enum Item {
 /// [`Item::Nested`] needs. With `own_stars`, a `*` is left for [`Layout::fill`] to expand.
 pub fn annotate(written: &[Token], tokens: &mut Vec<Token>, own_stars: bool) -> Vec<Item> {
     let ranges = select_list(tokens);
-    let (mut list, mut added, mut items) = (Vec::new(), Vec::new(), Vec::new());
+    let mut list = Vec::new();
+    let mut added = Vec::new();
+    let mut items = Vec::new();
     for (place, (range, as_written)) in ranges.iter().zip(select_list(written)).enumerate() {
         let mut item = tokens[range.clone()].to_vec();
         let (value, has_alias) = without_alias(&tokens[range.clone()]);
@@ -98,7 +100,8 @@ impl Layout {
             _ => items.get(at),
         };
         let all = || profiles.iter().flat_map(|profile| profile.columns.values());
-        let (mut parts, mut fields) = (Vec::new(), Vec::new());
+        let mut parts = Vec::new();
+        let mut fields = Vec::new();
         for (at, result) in columns[..count].iter().enumerate().filter(|(_, result)| result.name() != PLACEHOLDER) {
             let source = result
                 .decl_type()
@@ -143,7 +146,8 @@ impl Layout {
             self.names = Some((current.names().clone(), distinct(names.cloned())));
         }
         let values = result.reshape(&self.names.as_ref().expect("set just above").1);
-        let (mut at, mut first_star) = (0, None);
+        let mut at = 0;
+        let mut first_star = None;
         for (_, from, projection) in &self.parts {
             if let Projection::Star = projection {
                 match first_star {

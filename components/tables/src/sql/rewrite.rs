@@ -55,7 +55,8 @@ pub fn rewrite(tokens: &[Token], columns: &[&Column]) -> Vec<Token> {
 
 /// Writes the column for its number in `ORDER BY 1`, so that it is checked like any other sort key.
 fn name_sort_keys(tokens: &[Token]) -> Vec<Token> {
-    let (mut named, items) = (tokens.to_vec(), select_list(tokens));
+    let mut named = tokens.to_vec();
+    let items = select_list(tokens);
     if is_compound(tokens) || items.iter().any(|item| is_star(&tokens[item.clone()])) {
         return named;
     }

@@ -205,7 +205,8 @@ fn number_end(text: &str) -> usize {
 
 /// What stands between the quote that `text` starts with and the one that closes it.
 fn quoted(text: &str, quote: char) -> Result<(String, &str)> {
-    let (mut content, mut rest) = (String::new(), &text[1..]);
+    let mut content = String::new();
+    let mut rest = &text[1..];
     loop {
         let (part, after) = rest.split_once(quote).ok_or_else(|| Error::data(format!("a {quote} is never closed")))?;
         content.push_str(part);

@@ -66,7 +66,9 @@ fn other_columns_and_other_correlation_values_go_to_other_bins() {
 #[test]
 fn a_bin_is_cut_at_its_size() {
     let mut runner = merger("properties.maximum_bin_size = '9 B'");
-    (1..=5).for_each(|n| _ = runner.enqueue(&[], rows([n])));
+    for n in 1..=5 {
+        runner.enqueue(&[], rows([n]));
+    }
     runner.run().unwrap();
     assert_eq!(texts(&mut runner, "merged"), [rows([1, 2]), rows([3, 4]), rows([5])]);
 }

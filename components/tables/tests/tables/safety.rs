@@ -51,7 +51,8 @@ fn any_query_is_refused_or_runs_without_a_panic() {
         "* , , name age f.age f.* . ( ) AS x 1 1.5e - < / 'é' ' \" ${v} -- MAX( RPATH( DISTINCT FROM CASE"
             .split(' ')
             .collect();
-    let (mut rng, mut ran) = (Rng::with_seed(1), 0);
+    let mut rng = Rng::with_seed(1);
+    let mut ran = 0;
     for _ in 0..1500 {
         let list: Vec<_> = (0..rng.usize(..5)).map(|_| pieces[rng.usize(..pieces.len())]).collect();
         let sql = format!(

@@ -59,7 +59,8 @@ fn numbers_that_came_as_text_are_ranked_by_value_and_keep_their_spelling() {
 
 #[test]
 fn numbers_that_cannot_be_ranked_are_refused_by_name() {
-    let (commas, gap) = ("item;kg\na;10,5\nb;9,5\n", "item,kg\na,9\nb,10\nc,n/a\n");
+    let commas = "item;kg\na;10,5\nb;9,5\n";
+    let gap = "item,kg\na,9\nb,10\nc,n/a\n";
     for (sql, csv) in [
         ("SELECT MAX(kg) FROM FLOWFILE", commas),
         ("SELECT MAX(kg) FROM FLOWFILE", gap),
@@ -89,7 +90,8 @@ fn text_that_is_no_number_is_never_counted_as_one() {
 
 #[test]
 fn a_decimal_comma_is_not_cut_off_however_the_number_is_reached() {
-    let (commas, points) = ("kg;most\n1000,5;300\n20,25;300\n", "kg;most\n1000.5;300\n20.25;300\n");
+    let commas = "kg;most\n1000,5;300\n20,25;300\n";
+    let points = "kg;most\n1000.5;300\n20.25;300\n";
     for (value, tail, expected) in [
         ("CAST(kg AS DOUBLE)", "LIMIT 1", "1000.5"),
         ("SUM(DISTINCT kg)", "", "1020.75"),

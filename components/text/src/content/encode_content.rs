@@ -113,7 +113,8 @@ impl EncodeContent {
             LineMode::SingleLine => (CHUNK_BYTES, ""),
             LineMode::MultipleLines => (u64::from(self.encoded_line_length) / group_symbols * group_bytes, "\n"),
         };
-        let (mut bytes, mut text) = (Vec::new(), String::new());
+        let mut bytes = Vec::new();
+        let mut text = String::new();
         while reader.by_ref().take(step).read_to_end(&mut bytes)? > 0 {
             alphabet.encode_append(&bytes, &mut text);
             text.push_str(after);
@@ -126,7 +127,8 @@ impl EncodeContent {
 
     fn decode(&self, mut reader: ContentReader, writer: &mut ContentWriter) -> Result<()> {
         let (alphabet, _, group_symbols) = self.encoding.alphabet();
-        let (mut symbols, mut decoded) = (Vec::new(), 0);
+        let mut symbols = Vec::new();
+        let mut decoded = 0;
         loop {
             let piece = reader.fill_buf()?;
             let count = piece.len();
@@ -139,7 +141,8 @@ impl EncodeContent {
             }
             let whole = symbols.len() - symbols.len() % group_symbols as usize;
             let bytes = alphabet.decode(&symbols[..whole]).map_err(|error| {
-                let (name, at) = (self.encoding, decoded + error.position + 1);
+                let name = self.encoding;
+                let at = decoded + error.position + 1;
                 Error::data(format!("The content is not {name:?}, or is cut short: {} at character {at}.", error.kind))
             })?;
             writer.write_all(&bytes)?;

@@ -38,7 +38,8 @@ impl Component for ModifyBytes {
 impl EventProcessor for ModifyBytes {
     fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
         let bytes = |offset: &Expr| offset.evaluate(&flowfile)?.parse::<DataSize>().map_err(Error::data);
-        let (start, end) = (bytes(&self.start_offset)?.0, bytes(&self.end_offset)?.0);
+        let start = bytes(&self.start_offset)?.0;
+        let end = bytes(&self.end_offset)?.0;
         let kept = if self.remove_all_content { 0 } else { flowfile.size().saturating_sub(start).saturating_sub(end) };
         flowfile.set_content(flowfile.content().slice(start, kept).unwrap_or_default());
         tx.send(flowfile, "success")

@@ -114,8 +114,11 @@ impl EventProcessor for Splitter {
 
 impl Splitter {
     fn each_part(&self, mut reader: ContentReader, mut visit: impl FnMut(Range<u64>) -> Result<()>) -> Result<()> {
-        let (length, size) = (self.finder.needle().len(), reader.size());
-        let (mut window, mut window_start, mut part_start) = (Vec::new(), 0, 0);
+        let length = self.finder.needle().len();
+        let size = reader.size();
+        let mut window = Vec::new();
+        let mut window_start = 0;
+        let mut part_start = 0;
         while let piece @ [_, ..] = reader.fill_buf()? {
             let count = piece.len();
             window.extend_from_slice(piece);

@@ -148,13 +148,17 @@ impl Extractor {
             }
             if by_name {
                 let suffix = if earlier == 0 { String::new() } else { format!(".{earlier}") };
-                regex.group_names().for_each(|(label, group)| add(format!("{name}.{label}{suffix}"), group));
+                for (label, group) in regex.group_names() {
+                    add(format!("{name}.{label}{suffix}"), group);
+                }
             } else {
                 if earlier == 0 {
                     add(name.into(), *groups.start());
                 }
                 let first = earlier * groups.clone().count() + 1;
-                groups.clone().zip(first..).for_each(|(group, number)| add(format!("{name}.{number}"), group));
+                for (group, number) in groups.clone().zip(first..) {
+                    add(format!("{name}.{number}"), group);
+                }
             }
             if found.len() > MAX_ATTRIBUTES {
                 return Err(Error::data(format!(

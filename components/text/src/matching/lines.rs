@@ -94,7 +94,8 @@ impl Lines {
     }
 
     fn take_line_feed(&mut self) -> Result<()> {
-        let (unit, end) = (self.charset.unit_bytes(), self.bytes.len());
+        let unit = self.charset.unit_bytes();
+        let end = self.bytes.len();
         if unit == 1 && self.reader.fill_buf()?.first() != Some(&b'\n') {
             return Ok(());
         }

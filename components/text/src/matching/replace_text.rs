@@ -109,7 +109,8 @@ impl Component for ReplaceText {
     }
 
     fn build(self, _: &mut Setup) -> Result<Processor, ConfigError> {
-        let (search, replacement) = (self.search_value.0, self.replacement_value.0);
+        let search = self.search_value.0;
+        let replacement = self.replacement_value.0;
         let around = |before, after| Rule::Around { before, after, keeps_text: true };
         let rule = match self.replacement_strategy {
             Strategy::RegexReplace | Strategy::LiteralReplace if search.source().is_empty() => {
@@ -266,7 +267,9 @@ impl Replacer {
 
     /// Copies the content as bytes, so it may be of any size.
     fn surround(&self, before: &str, after: &str, flowfile: &FlowFile, tx: &Transaction) -> Result<Content> {
-        let (mut reader, mut writer, mut start) = (tx.read(flowfile), tx.writer(), Vec::new());
+        let mut reader = tx.read(flowfile);
+        let mut writer = tx.writer();
+        let mut start = Vec::new();
         reader.by_ref().take(3).read_to_end(&mut start)?;
         let mark = &start[..self.charset.mark_len(&start)];
         writer.write_all(mark)?;

@@ -153,7 +153,8 @@ impl EventProcessor for Router {
         let tests = self.conditions.iter().map(|condition| self.test_for(condition, &original));
         let tests = tests.collect::<Result<Vec<_>>>()?;
         let mut lines = Lines::new(tx.read(&original), config.character_set, config.maximum_buffer_size);
-        let (mut outputs, mut routes) = (BTreeMap::new(), Vec::new());
+        let mut outputs = BTreeMap::new();
+        let mut routes = Vec::new();
         while let Some(line) = lines.next_line()? {
             let text = line.text()?;
             let text = without_line_end(&text);

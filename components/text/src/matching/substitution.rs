@@ -63,7 +63,8 @@ impl Template {
 /// As in NiFi, a `$` that is not followed by the number of a group is a dollar sign.
 fn expand(template: &str, captures: Option<&Captures>, values: &[String], out: &mut String) -> Result<()> {
     let groups = captures.map_or(0, Captures::len);
-    let (mut chars, mut values) = (template.chars().peekable(), values.iter());
+    let mut chars = template.chars().peekable();
+    let mut values = values.iter();
     while let Some(c) = chars.next() {
         match c {
             VALUE if values.len() > 0 => out.extend(values.next().map(String::as_str)),
@@ -104,7 +105,8 @@ pub fn replace_literal(text: &str, search: &str, replacement: &str) -> Result<Op
 
 /// Fills in `${name}` and `${name:-default}`. What is filled in is not looked at again.
 pub fn substitute_variables(text: &str, flowfile: &FlowFile) -> Result<Option<String>> {
-    let (mut result, mut from) = (Splice::new(text), 0);
+    let mut result = Splice::new(text);
+    let mut from = 0;
     while let Some(start) = text[from..].find("${").map(|at| from + at)
         && let Some((inside, _)) = text[start + 2..].split_once('}')
     {

@@ -28,7 +28,9 @@ impl BacklogLog {
         let saved = std::fs::read(&file).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
         let (saved_at, mut sources): (i64, BTreeMap<String, Levels>) = saved.unwrap_or_default();
         if saved_at < now_ms / MINUTE_MS {
-            sources.values_mut().for_each(|levels| _ = levels.insert(saved_at + 1, None));
+            for levels in sources.values_mut() {
+                levels.insert(saved_at + 1, None);
+            }
         }
         Self { file, sources, saved_at: now_ms / MINUTE_MS, is_changed: false }
     }
@@ -59,9 +61,10 @@ impl BacklogLog {
 
     /// The work of saving it, which blocks.
     pub fn saver(&mut self, now_ms: i64) -> impl FnOnce() + Send + use<> {
-        (self.saved_at, self.is_changed) = (now_ms / MINUTE_MS, false);
-        let (file, bytes) =
-            (self.file.clone(), serde_json::to_vec(&(self.saved_at, &self.sources)).unwrap_or_default());
+        self.saved_at = now_ms / MINUTE_MS;
+        self.is_changed = false;
+        let file = self.file.clone();
+        let bytes = serde_json::to_vec(&(self.saved_at, &self.sources)).unwrap_or_default();
         move || {
             drop(
                 replace_file(&RealDisk, &file, &bytes)
@@ -72,7 +75,8 @@ impl BacklogLog {
 
     /// One for each minute up to now.
     pub fn levels(&self, id: &str, now_ms: i64) -> Vec<Option<u64>> {
-        let (Some(levels), now) = (self.sources.get(id), now_ms / MINUTE_MS) else { return Vec::new() };
+        let Some(levels) = self.sources.get(id) else { return Vec::new() };
+        let now = now_ms / MINUTE_MS;
         let first = levels.keys().next().map_or(now, |first| (now - KEPT_MINUTES).max(*first));
         (first..=now).map(|minute| *levels.range(..=minute).next_back()?.1).collect()
     }

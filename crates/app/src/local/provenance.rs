@@ -18,7 +18,8 @@ fn event_id(text: &str) -> Result<u64, ApiError> {
 
 pub async fn search(session: &Session, query: ProvenanceQuery) -> Reply<ProvenancePage> {
     let before = query.before.as_deref().map(event_id).transpose()?;
-    let (text, limit) = (query.query.unwrap_or_default(), page_size(query.limit));
+    let text = query.query.unwrap_or_default();
+    let limit = page_size(query.limit);
     let page = session.with_engine(move |engine| Ok(engine.archive().page(&text, before, limit)?)).await?;
     Ok(ProvenancePage { events: page.events, next: page.next.map(|id| id.to_string()) })
 }

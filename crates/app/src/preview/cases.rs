@@ -62,7 +62,8 @@ impl Previewer {
             .filter(|((step, output), _)| output.is_end || step.is_pretended && !self.is_source(&step.processor));
         let expect = expect.map(|((step, output), (_, again))| {
             let pairs = output.flowfiles.iter().zip(&again.flowfiles).filter(|_| output.relationship != "original");
-            let (processor, relationship) = (step.processor.clone(), output.relationship.clone());
+            let processor = step.processor.clone();
+            let relationship = output.relationship.clone();
             Expectation {
                 processor,
                 relationship,
@@ -115,8 +116,8 @@ impl Previewer {
                 differences.push(format!("{place}: only the first {} FlowFiles can be checked", found.flowfiles.len()));
             }
             for (number, (wanted, found)) in (1..).zip(wanted.flowfile.iter().zip(&found.flowfiles)) {
-                let (place, settings) =
-                    (format!("{place}, FlowFile {number}"), found.settings.clone().unwrap_or_default());
+                let place = format!("{place}, FlowFile {number}");
+                let settings = found.settings.clone().unwrap_or_default();
                 for (wanted, found) in [(&wanted.attributes, &found.attributes), (&wanted.settings, &settings)] {
                     let wrong = wanted.iter().flatten().filter(|(name, value)| found.get(*name) != Some(value));
                     differences.extend(wrong.map(|(name, value)| {
@@ -143,7 +144,9 @@ fn outlets(steps: &[PreviewStep]) -> impl Iterator<Item = (&PreviewStep, &Previe
 }
 
 fn common(one: &PreviewFlowFile, other: &PreviewFlowFile) -> SampleFlowFile {
-    let (is_whole, one, other) = (one.size <= MAX_SAMPLE.0, SampleFlowFile::from(one), SampleFlowFile::from(other));
+    let is_whole = one.size <= MAX_SAMPLE.0;
+    let one = SampleFlowFile::from(one);
+    let other = SampleFlowFile::from(other);
     let shared = |one: Option<BTreeMap<String, String>>, other: Option<BTreeMap<_, _>>| {
         let (mut one, other) = one.zip(other)?;
         one.retain(|name, value| other.get(name) == Some(value));

@@ -199,7 +199,8 @@ impl Committer {
     /// The engine may have taken a while, in which a text editor may have saved.
     async fn save_over(&self, old: &Resolved, new: &Resolved) -> Result<(), ApiError> {
         let location = self.context.location.clone();
-        let (old, new) = (old.document.clone(), new.document.clone());
+        let old = old.document.clone();
+        let new = new.document.clone();
         blocking(move || {
             if location.read_bytes()? != old.text().as_bytes() {
                 return Err(ApiError::stale());

@@ -23,7 +23,8 @@ pub(super) fn keeping_secrets(
     secrets: &Secrets,
     context: &FlowContext,
 ) -> Result<Document, ApiError> {
-    let (flow, values) = (after.flow(), secrets.values());
+    let flow = after.flow();
+    let values = secrets.values();
     let is_released = |name: &String| {
         is_secret(flow, name) && before.connector_field(name).is_some() && flow.connector_field(name).is_none()
     };

@@ -118,7 +118,8 @@ impl<'a> ConsentCheck<'a> {
 
 /// The set in force, if `to` lacks it and so gives some parameter another value.
 fn lost_set(from: &Resolved, to: &Resolved) -> Option<String> {
-    let (name, next) = (to.bindings.set.as_ref()?, to.document.flow());
+    let name = to.bindings.set.as_ref()?;
+    let next = to.document.flow();
     let values = &from.document.flow().parameter_sets.get(name)?.0;
     let differs = |(parameter, value)| next.parameter_value(parameter, &to.bindings).is_some_and(|now| now != value);
     let is_lost =

@@ -35,7 +35,8 @@ pub async fn across_nodes(nodes: &Nodes, uuid: &str) -> Reply<Lineage> {
         }
     }
     let (earlier, later) = found?;
-    let (mut next, mut hops) = (earlier.len(), 0);
+    let mut next = earlier.len();
+    let mut hops = 0;
     let mut family: Vec<_> = earlier.into_iter().chain(later).collect();
 
     let mut back = next + 1;
@@ -60,8 +61,8 @@ pub async fn across_nodes(nodes: &Nodes, uuid: &str) -> Reply<Lineage> {
 
     hops = 0;
     while let Some(flowfile) = family.get(next) {
-        let (parent, onward) =
-            (flowfile.flowfile.clone(), flowfile.events.iter().find_map(|event| other_side(event, "TRANSFER")));
+        let parent = flowfile.flowfile.clone();
+        let onward = flowfile.events.iter().find_map(|event| other_side(event, "TRANSFER"));
         if let Some((node, uuid)) = onward {
             hops += 1;
             match if hops <= MAX_HOPS { on_node(nodes, &node, &uuid).await.ok() } else { None } {

@@ -26,7 +26,10 @@ struct Sample {
 impl Sample {
     fn take<R: Read>(input: &TextInput<R>, dialect: Dialect) -> Self {
         let mut sample = Self { dialect, rows: Vec::new(), spans: Vec::new(), fault: None, cut_short: false };
-        let (text, mut row, mut at, mut after_empty_row) = (input.rest(), Row::default(), 0, false);
+        let text = input.rest();
+        let mut row = Row::default();
+        let mut at = 0;
+        let mut after_empty_row = false;
         while sample.rows.len() < SAMPLE_ROWS && (at < text.len() || !input.is_last()) {
             match sample.dialect.split(&text[at..], input.is_last(), &mut row) {
                 Ok(Some(length)) => {

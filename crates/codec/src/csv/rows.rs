@@ -132,7 +132,8 @@ impl Dialect {
                 if bytes[at] == quote { bytes.get(at + 1) == Some(&quote) } else { self.is_escapable(bytes, at + 1) };
             if escapes {
                 row.text.push_str(&text[start..at]);
-                (start, from) = (at + 1, at + 2);
+                start = at + 1;
+                from = at + 2;
             } else if bytes[at] == quote {
                 row.text.push_str(&text[start..at]);
                 return Some(at + 1);

@@ -88,7 +88,8 @@ impl<R: Read> Rows<R> {
                 continue;
             }
             if self.row.width() < self.width && !self.rules.allow_short_rows {
-                let (found, wanted) = (self.row.width(), self.width);
+                let found = self.row.width();
+                let wanted = self.width;
                 return Err(self.fault(format!(
                     "the row has {found} of {wanted} fields; if the missing ones are meant to be empty, set `allow_short_rows`"
                 )));
@@ -117,9 +118,9 @@ impl<R: Read> Rows<R> {
                 }
             }
         }
-        (self.row.width()..self.width)
-            .filter_map(|column| self.header.field(column))
-            .for_each(|field| visit(field, None));
+        for field in (self.row.width()..self.width).filter_map(|column| self.header.field(column)) {
+            visit(field, None);
+        }
         Ok(())
     }
 
@@ -128,7 +129,9 @@ impl<R: Read> Rows<R> {
         let mut columns = vec![Column::Empty; self.header.names.len()];
         while !columns.iter().all(Column::is_text) && self.advance()? {
             self.visit(|field, text| {
-                text.into_iter().for_each(|text| columns[field].observe(text, &self.rules.spelling))
+                if let Some(text) = text {
+                    columns[field].observe(text, &self.rules.spelling);
+                }
             })?;
         }
         Ok(columns)

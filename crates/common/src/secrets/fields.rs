@@ -17,7 +17,8 @@ const MIN_BEARER_BYTES: usize = 8;
 
 /// In order, and apart from one another.
 pub fn secrets_in(text: &[u8], names: &SensitiveNames) -> Vec<Range<usize>> {
-    let (mut found, mut at) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut at = 0;
     while at < text.len() {
         let value = match text[at] {
             b':' if text[at..].starts_with(b"://") => url_password(text, at + 3),

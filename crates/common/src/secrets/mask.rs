@@ -65,7 +65,8 @@ impl Mask {
     }
 
     pub fn text(&self, text: &str) -> String {
-        let (mut shown, mut done) = (String::with_capacity(text.len()), 0);
+        let mut shown = String::with_capacity(text.len());
+        let mut done = 0;
         for place in self.places(text.as_bytes()) {
             shown += &text[done..text.floor_char_boundary(place.start).max(done)];
             shown += DOTS;

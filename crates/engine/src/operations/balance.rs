@@ -194,7 +194,8 @@ impl Balancer {
             };
             let Some(index) = chosen else { continue };
             let (name, room) = &mut targets[index];
-            (*turn, room.flowfiles) = (index, room.flowfiles - 1);
+            *turn = index;
+            room.flowfiles -= 1;
             room.bytes = room.bytes.saturating_sub(entry.flowfile.size());
             work.consume(source, entry.ticket);
             work.put(name, entry.flowfile, entry.not_before)?;

@@ -56,7 +56,8 @@ impl Engine {
     }
 
     fn mask_for(&self, handle: &Handle) -> Result<Mask> {
-        let (secrets, holder) = (self.secrets(), handle.holder.map(|holder| self.archive().event_of(holder)));
+        let secrets = self.secrets();
+        let holder = handle.holder.map(|holder| self.archive().event_of(holder));
         Ok(holder.transpose()?.flatten().map_or_else(|| secrets.mask(), |recorded| recorded.mask(&secrets)))
     }
 

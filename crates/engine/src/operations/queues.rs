@@ -158,7 +158,8 @@ fn take_some(work: &mut Work, queue: &QueueName, count: usize) -> Result<Vec<Ent
 }
 
 fn view(entry: &Entry, secrets: &Secrets) -> QueuedView {
-    let (flowfile, mask) = (&entry.flowfile, entry.flowfile.mask(secrets));
+    let flowfile = &entry.flowfile;
+    let mask = entry.flowfile.mask(secrets);
     QueuedView {
         ticket: entry.ticket.to_string(),
         flowfile: FlowFileView {

@@ -75,10 +75,13 @@ pub struct Shipment {
 impl Engine {
     /// The batch that is under way on this lane, or else the next.
     pub fn next_shipment(&self, own: &str, lane: &Lane) -> Result<Option<Shipment>> {
-        let (store, slot, scope) = (self.store(), lane.sending(), Scope::from(SENT));
+        let store = self.store();
+        let slot = lane.sending();
+        let scope = Scope::from(SENT);
         let is_new = store.summary(&slot).load.flowfiles == 0;
         if is_new {
-            let (mut work, waiting) = (store.begin("".into()), lane.waiting());
+            let mut work = store.begin("".into());
+            let waiting = lane.waiting();
             for entry in take_any(&mut work, &waiting, BATCH)? {
                 work.consume(&waiting, entry.ticket);
                 work.put(&slot, entry.flowfile, entry.not_before)?;
@@ -187,8 +190,12 @@ fn read_flowfile(work: &Work, id: FlowFileId, stream: &mut dyn BufRead) -> io::R
     stream.take(MAX_LABEL_BYTES).read_until(b'\n', &mut line)?;
     let Label { attributes: mut named, size, entered_at, not_before, from_provenance, origins } =
         serde_json::from_slice(&line)?;
-    let (origin, mut attributes, mut writer) = (named.remove("uuid"), Attributes::default(), work.writer());
-    named.iter().for_each(|(name, value)| attributes.set(name, value));
+    let origin = named.remove("uuid");
+    let mut attributes = Attributes::default();
+    let mut writer = work.writer();
+    for (name, value) in named.iter() {
+        attributes.set(name, value);
+    }
     let attributes = attributes.with_origins(origins.iter().map(|(name, value)| (name.as_str(), value.as_str())));
     if io::copy(&mut stream.take(size), &mut writer)? < size {
         return Err(io::ErrorKind::UnexpectedEof.into());
@@ -202,7 +209,9 @@ impl Shipment {
     pub fn write_to(&self, out: &mut dyn Write) -> io::Result<()> {
         for Entry { flowfile, not_before, .. } in &self.entries {
             let StoredFlowFile { entered_at, from_provenance, .. } = *flowfile;
-            let (attributes, size, not_before) = (flowfile.all_attributes(), flowfile.size(), *not_before);
+            let attributes = flowfile.all_attributes();
+            let size = flowfile.size();
+            let not_before = *not_before;
             let flat = flowfile.attributes.flattened();
             let origins = flat.outgrown().map(|(name, value)| (name.into(), value.into())).collect();
             serde_json::to_writer(
@@ -217,7 +226,8 @@ impl Shipment {
 
     /// Lets go of the batch, which the other node has under these uuids.
     pub fn delivered(mut self, uuids: &[String]) -> Result<()> {
-        let (slot, are_matched) = (self.lane.sending(), uuids.len() == self.entries.len());
+        let slot = self.lane.sending();
+        let are_matched = uuids.len() == self.entries.len();
         for (index, entry) in std::mem::take(&mut self.entries).into_iter().enumerate() {
             let place = format!("leat://{}/{}", self.lane.node, if are_matched { &uuids[index] } else { "" });
             self.work.consume(&slot, entry.ticket);
@@ -228,7 +238,8 @@ impl Shipment {
 
     /// For a batch that has certainly not arrived: it gets a node anew.
     pub fn withdraw(mut self) -> Result<()> {
-        let (slot, unsorted) = (self.lane.sending(), QueueId::Unassigned(self.lane.queue.clone()).name());
+        let slot = self.lane.sending();
+        let unsorted = QueueId::Unassigned(self.lane.queue.clone()).name();
         for entry in std::mem::take(&mut self.entries) {
             self.work.consume(&slot, entry.ticket);
             self.work.put(&unsorted, entry.flowfile, entry.not_before)?;

@@ -38,7 +38,9 @@ impl Archive {
 
     /// Up to `limit` matches before the event with id `before`. It may give fewer although there are more.
     pub fn page(&self, query: &str, before: Option<u64>, limit: usize) -> Result<EventPage> {
-        let (query, started, mut page) = (parse(query)?, Instant::now(), EventPage::default());
+        let query = parse(query)?;
+        let started = Instant::now();
+        let mut page = EventPage::default();
         let search = self.search(&query);
         self.history.search_backward(&search, before.unwrap_or(u64::MAX), |event, is_match| {
             if is_match && page.events.len() == limit {

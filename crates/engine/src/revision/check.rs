@@ -46,9 +46,11 @@ pub fn build_all(plan: &Plan, assembler: &mut Assembler) -> (Checked, Vec<Assemb
     for id in plan.services.keys() {
         checked.note("services", id, &assembler.service_errors(id), plan);
     }
-    let (wires, mut all) = (wires(plan), Vec::new());
+    let wires = wires(plan);
+    let mut all = Vec::new();
     for (id, processor) in &plan.processors {
-        let (mut built, wires) = (assembler.processor(&processor.component), &wires[id.as_str()]);
+        let mut built = assembler.processor(&processor.component);
+        let wires = &wires[id.as_str()];
         assembler.add_dormant(&processor.component, wires.outgoing.iter().flat_map(|(_, wire)| &wire.on), &mut built);
         let mut relationships = built.declared.relationships.clone();
         match &built.processor {
@@ -150,7 +152,9 @@ impl Checked {
         let retry = (built.shape == Shape::Source && !processor.retry.on.is_empty())
             .then(|| "A source has no input to try again. Remove `retry`.".to_owned());
         for (key, message) in [("schedule", schedule), ("tasks", tasks), ("retry", retry)] {
-            message.into_iter().for_each(|message| self.problem(&["processors", id, key], message));
+            if let Some(message) = message {
+                self.problem(&["processors", id, key], message);
+            }
         }
     }
 }

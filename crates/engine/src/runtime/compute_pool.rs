@@ -51,8 +51,13 @@ impl ComputePool {
             return;
         }
         if state.unstarted > 0 {
-            let (pool, thread) = (self.clone(), std::thread::Builder::new().name("leat-core".into()));
-            let started = thread.spawn(move || std::iter::from_fn(|| pool.next_turn()).for_each(|job| job()));
+            let pool = self.clone();
+            let thread = std::thread::Builder::new().name("leat-core".into());
+            let started = thread.spawn(move || {
+                for job in std::iter::from_fn(|| pool.next_turn()) {
+                    job();
+                }
+            });
             state.unstarted -= usize::from(started.is_ok());
         }
         if !std::mem::replace(&mut state.is_watched, true) {
@@ -65,7 +70,8 @@ impl ComputePool {
         state.idle += 1;
         self.has_work.wait_while_for(&mut state, |state| state.waiting.is_empty(), IDLE_TIME);
         let job = state.waiting.pop_front();
-        (state.idle, state.last_turn) = (state.idle - 1, Instant::now());
+        state.idle -= 1;
+        state.last_turn = Instant::now();
         state.unstarted += usize::from(job.is_none());
         job.map(|(_, job)| job)
     }

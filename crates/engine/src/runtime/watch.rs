@@ -58,10 +58,14 @@ impl Watches {
     }
 
     fn new_watcher(&self) -> notify::Result<RecommendedWatcher> {
-        let (table, wake, data_dir) = (self.table.clone(), self.wake.clone(), self.data_dir.clone());
+        let table = self.table.clone();
+        let wake = self.wake.clone();
+        let data_dir = self.data_dir.clone();
         let handle = move |event: notify::Result<Event>| {
             let concerned = table.lock().concerned(event.ok(), &data_dir);
-            concerned.iter().for_each(|id| wake(id));
+            for id in concerned.iter() {
+                wake(id);
+            }
         };
         // Not reads, or a scan would call for the next one.
         RecommendedWatcher::new(

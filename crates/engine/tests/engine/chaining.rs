@@ -82,7 +82,8 @@ async fn after_a_power_cut_either_way_ends_as_a_run_without_one() {
 async fn the_outside_sees_only_what_a_power_cut_would_keep() {
     let seen = std::sync::Arc::new(parking_lot::Mutex::new(Vec::new()));
     let disk = std::sync::Arc::new(std::sync::OnceLock::<leat_store::SimDisk>::new());
-    let (cuts, live) = (seen.clone(), disk.clone());
+    let cuts = seen.clone();
+    let live = disk.clone();
     let mut rig = Rig::new(&flow(), move |id, number, flowfile, tx| {
         if id == "out" && number % 8 == 0 {
             cuts.lock().push((number, live.get().unwrap().power_cut()));

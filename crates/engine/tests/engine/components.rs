@@ -62,8 +62,12 @@ impl Component for Count {
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
-        self.watches.iter().for_each(|folder| setup.watch_directory(setup.path(folder), false));
-        self.listens_to.iter().for_each(|signal| setup.on_signal(signal));
+        if let Some(folder) = &self.watches {
+            setup.watch_directory(setup.path(folder), false);
+        }
+        if let Some(signal) = &self.listens_to {
+            setup.on_signal(signal);
+        }
         setup.reads(self.table.iter().map(|table| ("table", table)));
         setup.report_backlog(Arc::new(Left(
             self.to,
@@ -151,8 +155,11 @@ impl<const PURE: bool> Component for Step<PURE> {
 
 impl EventProcessor for Stepper {
     fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
-        let (id, number) = (tx.processor_id().to_owned(), flowfile.attribute("filename").unwrap().parse().unwrap());
-        self.note.iter().for_each(|note| flowfile.set("note", note));
+        let id = tx.processor_id().to_owned();
+        let number = flowfile.attribute("filename").unwrap().parse().unwrap();
+        if let Some(note) = &self.note {
+            flowfile.set("note", note);
+        }
         let relationship = (self.world.behaviour)(&id, number, &mut flowfile, tx)?;
         if self.is_sink && relationship == "success" {
             tx.read_all(&flowfile, DataSize(1 << 20))?;

@@ -9,8 +9,10 @@ use crate::rig::*;
 
 /// Runs the flow again and again. Each time that `step` is handed number 3, the disk is taken as a crash would leave it.
 async fn crashes_until_done(flow: &str) -> (usize, Rig) {
-    let (disk, crashed) = (Arc::new(Mutex::new(None::<SimDisk>)), Arc::new(Mutex::new(None)));
-    let (current, left) = (disk.clone(), crashed.clone());
+    let disk = Arc::new(Mutex::new(None::<SimDisk>));
+    let crashed = Arc::new(Mutex::new(None));
+    let current = disk.clone();
+    let left = crashed.clone();
     let mut rig = Rig::new(flow, move |id, number, _, _| {
         if id == "step" && number == 3 {
             left.lock().get_or_insert_with(|| current.lock().as_ref().unwrap().process_crash());

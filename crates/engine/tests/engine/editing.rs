@@ -44,14 +44,17 @@ async fn an_edit_that_would_orphan_data_is_refused_and_changes_nothing() {
     let rig = Rig::new("in Count; properties.to = 4\n bin Bin\n out Sink\n in>out\n in>bin\n bin>out", passing).await;
     rig.start("in bin");
     rig.until(|status| status.processors["bin"].held.flowfiles == 4).await;
-    let (smaller, load) = (plan("in Count; properties.to = 4"), Load { flowfiles: 4, bytes: 400 });
+    let smaller = plan("in Count; properties.to = 4");
+    let load = Load { flowfiles: 4, bytes: 400 };
     let orphans = [connection("in-out"), QueueRef::Held("bin".into())];
     assert_eq!(
         rig.engine.apply(smaller.clone()).await,
         Err(EngineError::WouldOrphan(orphans.clone().map(|queue| (queue, load)).into()))
     );
     assert_eq!(rig.processor("bin").state, RunState::Running);
-    orphans.iter().for_each(|queue| assert_eq!(rig.engine.drop_queued(queue, None), Ok(4)));
+    for queue in orphans.iter() {
+        assert_eq!(rig.engine.drop_queued(queue, None), Ok(4));
+    }
     rig.engine.apply(smaller).await.unwrap();
 }
 

@@ -198,7 +198,8 @@ async fn damaged_content_is_parked_by_name_and_its_neighbours_go_on() {
     rig.start("in");
     rig.until_queued("in-out", 3).await;
     rig.engine.shutdown().await;
-    let (slab, mut bytes) = (Path::new("/data/content/000000000000.slab"), vec![0; 324]);
+    let slab = Path::new("/data/content/000000000000.slab");
+    let mut bytes = vec![0; 324];
     rig.disk.open(slab).unwrap().read_at(&mut bytes, 0).unwrap();
     bytes[150] ^= 1;
     rig.disk.create(slab).unwrap().write_at(&bytes, 0).unwrap();

@@ -19,7 +19,8 @@ impl Recorder {
     }
 
     fn flowfile(&self) -> StoredFlowFile {
-        let (id, mut attributes) = (self.store.new_flowfile_id(), Attributes::default());
+        let id = self.store.new_flowfile_id();
+        let mut attributes = Attributes::default();
         attributes.set("filename", &format!("file-{}", id.number));
         StoredFlowFile { id, entered_at: 0, from_provenance: false, attributes, claim: Default::default() }
     }
@@ -47,7 +48,8 @@ impl Recorder {
 }
 
 fn random_history(seed: u64) -> Recorder {
-    let (recorder, mut random) = (Recorder::new(), fastrand::Rng::with_seed(seed));
+    let recorder = Recorder::new();
+    let mut random = fastrand::Rng::with_seed(seed);
     let mut all = recorder.make("in", EventKind::Receive, 3, &[]);
     for step in 0..50 {
         let component = format!("step-{}", random.u8(..6));
@@ -106,19 +108,22 @@ fn assert_tallies(tally: &Tally, family: &[&EventView], kinds: &[&str], case: &s
 fn the_summary_is_what_a_plain_walk_of_all_events_finds() {
     for seed in 0..12 {
         let recorder = random_history(seed);
-        let (archive, mut events) = (recorder.archive(), Vec::new());
+        let archive = recorder.archive();
+        let mut events = Vec::new();
         let note = |event| {
             events.push(event);
             true
         };
         archive.each("", &mut Default::default(), note).unwrap();
         for uuid in events.iter().map(|event| &event.flowfile).collect::<BTreeSet<_>>() {
-            let (mut earlier, mut later) = (BTreeSet::new(), BTreeSet::new());
+            let mut earlier = BTreeSet::new();
+            let mut later = BTreeSet::new();
             past(&events, uuid, events.len(), &mut earlier);
             future(&events, uuid, &mut later);
             let family: Vec<_> = earlier.union(&later).map(|place| &events[*place]).collect();
 
-            let (lineage, case) = (archive.lineage(uuid).unwrap(), format!("{uuid} with seed {seed}"));
+            let lineage = archive.lineage(uuid).unwrap();
+            let case = format!("{uuid} with seed {seed}");
             let summary = &lineage.summary;
             assert_tallies(&summary.origins, &family, &["RECEIVE"], &case);
             assert_tallies(&summary.changes, &family, &["CONTENT_MODIFIED", "ATTRIBUTES_MODIFIED"], &case);

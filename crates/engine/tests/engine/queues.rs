@@ -78,7 +78,8 @@ async fn a_queue_can_be_read_moved_in_order_and_emptied() {
     let rig = Rig::new("in Count; properties.to = 500\n idle Count\n a Sink\n b Sink\n in>a\n idle>b", passing).await;
     rig.start("in");
     rig.until_queued("in-a", 500).await;
-    let (listed, mut bytes) = (rig.engine.list_queue(&connection("in-a"), 250, 2).unwrap(), Vec::new());
+    let listed = rig.engine.list_queue(&connection("in-a"), 250, 2).unwrap();
+    let mut bytes = Vec::new();
     rig.engine.content(&listed.items[1].flowfile.content, 90).unwrap().read_to_end(&mut bytes).unwrap();
     assert_eq!((listed.total.flowfiles, bytes), (500, vec![251; 10]));
 

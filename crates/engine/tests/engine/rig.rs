@@ -68,7 +68,9 @@ impl Rig {
         flow: &str,
         behaviour: impl Fn(&str, u64, &mut FlowFile, &mut Transaction) -> Result<&'static str> + Send + Sync + 'static,
     ) -> Self {
-        let (folder, disk, skew_millis) = (tempfile::tempdir().unwrap(), SimDisk::new(1), Arc::<AtomicI64>::default());
+        let folder = tempfile::tempdir().unwrap();
+        let disk = SimDisk::new(1);
+        let skew_millis = Arc::<AtomicI64>::default();
         let world = Arc::new(World {
             behaviour: Box::new(behaviour),
             delivered: Mutex::default(),
@@ -100,7 +102,8 @@ impl Rig {
     pub async fn reopen(&mut self, disk: SimDisk, flow: &str) {
         self.engine.shutdown().await;
         self.options.store.disk = Arc::new(disk.clone());
-        (self.engine, self.disk) = (Engine::open(self.options.clone(), registry(), plan(flow)).await.unwrap(), disk);
+        self.engine = Engine::open(self.options.clone(), registry(), plan(flow)).await.unwrap();
+        self.disk = disk;
     }
 
     pub fn start_all(&self) {

@@ -55,7 +55,8 @@ async fn only_a_change_to_something_never_read_is_a_fresh_start() {
 
 #[tokio::test]
 async fn a_deleted_processors_state_comes_back_with_undo_and_otherwise_goes() {
-    let (first, second) = (reading("a", 3), reading("a", 1));
+    let first = reading("a", 3);
+    let second = reading("a", 1);
     let rig = Rig::new(&first, passing).await;
     run(&rig).await;
     rig.engine.apply(plan("out Sink")).await.unwrap();

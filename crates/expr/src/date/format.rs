@@ -36,7 +36,9 @@ fn write_items(items: &[Item], time: &ZonedDateTime, out: &mut String) {
 /// holds the first of January.
 pub(super) fn number(letter: char, time: &ZonedDateTime) -> i64 {
     let date = time.date();
-    let (year, day, hour) = (i64::from(date.year()), i64::from(date.day()), i64::from(time.hour()));
+    let year = i64::from(date.year());
+    let day = i64::from(date.day());
+    let hour = i64::from(time.hour());
     let weekday = i64::from(date.weekday().to_sunday_zero_offset());
     let nanosecond = i64::from(time.subsec_nanosecond());
     let second_of_day = (hour * 60 + i64::from(time.minute())) * 60 + i64::from(time.second());

@@ -107,13 +107,17 @@ fn delimited_field<'a>(subject: Value<'a>, args: &Args<'_, 'a>) -> Outcome<'a> {
     };
     on_text(subject, "", |line| {
         let wanted = args.required(0, Args::whole)?;
-        let (delimiter, quote, escape) = (character(1, ',')?, character(2, '"')?, character(3, '\\')?);
+        let delimiter = character(1, ',')?;
+        let quote = character(2, '"')?;
+        let escape = character(3, '\\')?;
         if delimiter == quote || delimiter == escape || quote == escape {
             return Err("the delimiter, the quote and the escape must differ".into());
         }
         let strip = args.value(4)?.boolean()? == Some(true);
         let mut field = String::new();
-        let (mut index, mut quoted, mut escaped) = (1, false, false);
+        let mut index = 1;
+        let mut quoted = false;
+        let mut escaped = false;
         for c in line.chars() {
             let is_syntax = !escaped && (c == quote || c == escape);
             if c == delimiter && !escaped && !quoted {

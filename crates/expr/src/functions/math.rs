@@ -94,7 +94,8 @@ fn choose(a: Number, b: Number, whole: fn(i64, i64) -> i64, decimal: fn(f64, f64
 
 /// The quotient, rounded down (`direction` -1) or up (1), and its remainder.
 fn divide(a: i64, b: i64, direction: i64) -> Option<(i64, i64)> {
-    let (quotient, remainder) = (a.checked_div(b)?, a % b);
+    let quotient = a.checked_div(b)?;
+    let remainder = a % b;
     let rounds = remainder.signum() * b.signum() == direction;
     Some(if rounds { (quotient + direction, remainder - direction.wrapping_mul(b)) } else { (quotient, remainder) })
 }

@@ -55,7 +55,8 @@ fn position<'a>(subject: Value<'a>, args: &Args<'_, 'a>, find: fn(&str, &str) ->
 
 fn replace<'a>(subject: Value<'a>, args: &Args<'_, 'a>) -> Outcome<'a> {
     on_text(subject, Null, |text| {
-        let (old, new) = (args.required(0, Args::text)?, args.required(1, Args::text)?);
+        let old = args.required(0, Args::text)?;
+        let new = args.required(1, Args::text)?;
         let count = text.matches(&*old).count();
         fits(count.saturating_mul(new.len()))?;
         Ok(if count == 0 { text } else { text.replace(&*old, &new).into() })

@@ -91,7 +91,8 @@ fn is_in(value: &Value, list: &Value) -> bool {
 
 /// How many items of `a` are in `b`, and how many it has.
 fn overlap(a: Option<&Value>, b: Option<&Value>) -> Option<(usize, usize)> {
-    let (items, list) = (a?.as_array()?, b.filter(|b| b.is_array())?);
+    let items = a?.as_array()?;
+    let list = b.filter(|b| b.is_array())?;
     Some((items.iter().filter(|item| is_in(item, list)).count(), items.len()))
 }
 

@@ -64,7 +64,8 @@ impl<'t> Visitor<'t> for Child<'_> {
     }
 
     fn visit_seq<A: SeqAccess<'t>>(self, mut items: A) -> Result<Self::Value, A::Error> {
-        let (mut found, mut index) = (None, 0);
+        let mut found = None;
+        let mut index = 0;
         while let Some(item) = items.next_element()? {
             if matches!(self.0, Step::Indexes(wanted) if wanted[0] == index) {
                 found = Some(item);

@@ -29,7 +29,9 @@ impl Translator<'_> {
         }
         let open = if self.eat("^") { "[^" } else { "[" };
         self.push(open);
-        let (mut first, mut may_start_range, mut in_range) = (true, false, false);
+        let mut first = true;
+        let mut may_start_range = false;
+        let mut in_range = false;
         loop {
             let c = self.next().ok_or("a ] is missing")?;
             let single = match c {
@@ -42,12 +44,15 @@ impl Translator<'_> {
                 }
                 '-' if may_start_range && !self.rest.starts_with([']', '[']) => {
                     self.push("-");
-                    (may_start_range, in_range) = (false, true);
+                    may_start_range = false;
+                    in_range = true;
                     continue;
                 }
                 '\\' => match self.next().ok_or("a ] is missing")? {
                     'Q' => {
-                        self.quoted().chars().for_each(|c| self.literal(c));
+                        for c in self.quoted().chars() {
+                            self.literal(c);
+                        }
                         false
                     }
                     escaped => self.class_or_character(escaped)?,
@@ -57,7 +62,9 @@ impl Translator<'_> {
                     true
                 }
             };
-            (first, may_start_range, in_range) = (false, single && !in_range, false);
+            first = false;
+            may_start_range = single && !in_range;
+            in_range = false;
         }
         self.push("]");
         Ok(())

@@ -219,7 +219,11 @@ impl<'p> Translator<'p> {
 
     fn escape(&mut self) -> Result<(), String> {
         match self.next().ok_or(r"the pattern ends in a lone \")? {
-            'Q' => self.quoted().chars().for_each(|c| self.atom(|this| this.literal(c))),
+            'Q' => {
+                for c in self.quoted().chars() {
+                    self.atom(|this| this.literal(c));
+                }
+            }
             'Z' => self.end_anchor(),
             c @ ('A' | 'z' | 'b' | 'B' | 'G') => self.anchor(&format!(r"\{c}")),
             'R' => self.push(&format!(r"(?:\r\n|[\x0B\x0C{LINE_ENDS}])")),

@@ -39,7 +39,8 @@ fn run(case: &Case, invalid_number: InvalidNumber) -> Result<String, Box<dyn std
 fn agrees_with_nifi_on_expressions() {
     let folder = std::env::var("LEAT_NIFI_DIR").expect("LEAT_NIFI_DIR names the folder of cases");
     let lines = std::fs::read_to_string(format!("{folder}/expression-cases.jsonl")).unwrap();
-    let (mut agreed, mut all) = (0, 0);
+    let mut agreed = 0;
+    let mut all = 0;
     for line in lines.lines() {
         let case: Case = serde_json::from_str(line).unwrap();
         let result = run(&case, InvalidNumber::Null);

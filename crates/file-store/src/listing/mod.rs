@@ -193,7 +193,9 @@ impl Listing {
         self.mounts.check(&self.root)?;
         let mut scan = Scan::new(self, state, now, patience);
         if self.reach.subfolders {
-            self.mounts.absences_below(&self.root).into_iter().for_each(|absence| scan.leave_out(absence));
+            for absence in self.mounts.absences_below(&self.root) {
+                scan.leave_out(absence);
+            }
         }
         let root = self.root.display();
         self.store.walk(&self.root, self.reach, &mut scan).map(|()| scan).map_err(|error| match error.kind() {
@@ -204,7 +206,9 @@ impl Listing {
     }
 
     fn refresh(&self, progress: &mut Progress, taker: &mut dyn Taker, tx: &mut Transaction) -> Result<()> {
-        let (state, started, now) = (tx.committed_state(), Instant::now(), tx.now());
+        let state = tx.committed_state();
+        let started = Instant::now();
+        let now = tx.now();
         let scan = self.scan(&state, now, Duration::MAX).map_err(Error::Fault)?;
         // The engine's clock decides, unless it was set forward meanwhile.
         let took = (tx.now() - now).min(started.elapsed().as_millis() as i64);
@@ -214,7 +218,9 @@ impl Listing {
                 tx.set_state(path, Some(&state[path]));
             }
         }
-        scan.state_changes().for_each(|(path, value)| tx.set_state(path, value.as_deref()));
+        for (path, value) in scan.state_changes() {
+            tx.set_state(path, value.as_deref());
+        }
         self.mounts.save(tx);
         let root = self.root.to_string_lossy();
         if self.moves_with_flow && state.get(ROOT_KEY).is_none_or(|known| *known != root) {
@@ -228,8 +234,12 @@ impl Listing {
         progress.earlier_warnings = earlier.warnings;
         progress.rest_until = if took > SLOW_SCAN_MILLIS { tx.now() + took * REST_FACTOR } else { 0 };
         progress.folders = scan.folders;
-        scan.warnings.into_iter().for_each(|message| progress.warn(message, tx));
-        scan.left_behind.into_iter().for_each(|message| progress.leave_behind(message, tx));
+        for message in scan.warnings {
+            progress.warn(message, tx);
+        }
+        for message in scan.left_behind {
+            progress.leave_behind(message, tx);
+        }
         for (path, stat) in scan.untaken {
             // Watching for changes also serves where the times come from another machine's clock.
             let settles_at = match earlier.unsettled.get(&path) {
@@ -260,7 +270,8 @@ impl Listing {
     ) -> Result<bool> {
         // Not joined as paths are, since a key may begin with a slash.
         let key = self.store.has_keys().then(|| format!("{}/{relative}", self.root.display()));
-        let (path, now) = (key.map_or_else(|| self.root.join(relative), PathBuf::from), tx.now());
+        let path = key.map_or_else(|| self.root.join(relative), PathBuf::from);
+        let now = tx.now();
         if !self.store.is_remote() && !self.store.stat(&path).is_ok_and(|current| current == *stat) {
             progress.look_again_by(now);
             return Ok(false);
@@ -312,7 +323,9 @@ impl Listing {
     fn untaken(&self, state: &BTreeMap<String, String>, now: i64) -> Result<(Load, bool), String> {
         let scan = self.scan(state, now, COUNTING_TIME)?;
         let mut load = scan.stuck;
-        scan.untaken.iter().for_each(|(_, stat)| load += Load { flowfiles: 1, bytes: stat.size });
+        for (_, stat) in scan.untaken.iter() {
+            load += Load { flowfiles: 1, bytes: stat.size };
+        }
         Ok((load, scan.is_complete))
     }
 }
@@ -342,7 +355,8 @@ impl Verify for Listing {
     async fn verify(&self) -> Result<String, String> {
         let (load, is_complete) = self.untaken(&BTreeMap::new(), jiff::Timestamp::now().as_millisecond())?;
         let files = if load.flowfiles == 1 { "file" } else { "files" };
-        let (root, size) = (self.root.display(), DataSize(load.bytes).approximate());
+        let root = self.root.display();
+        let size = DataSize(load.bytes).approximate();
         let caveat = if is_complete { "" } else { " Not all of it could be counted." };
         Ok(format!("{root} holds {} matching {files}, {size} in all.{caveat}", load.flowfiles))
     }

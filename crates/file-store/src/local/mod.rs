@@ -89,7 +89,8 @@ impl FileStore for Local {
     }
 
     fn rename(&self, from: &Path, to: &Path, replace: bool) -> io::Result<()> {
-        let (from, to) = (&*on_disk(from), &*on_disk(to));
+        let from = &*on_disk(from);
+        let to = &*on_disk(to);
         match staged::rename(from, to, replace) {
             Err(error) if error.kind() == ErrorKind::CrossesDevices => staged::move_by_copy(from, to, replace),
             outcome => outcome,
@@ -137,7 +138,9 @@ impl FileStore for Local {
 /// The time of creation tells a file from another with the same size and modification time that took
 /// its place. Unlike an inode number, it is the same after a share or a stick is mounted again.
 fn stat_of(metadata: &Metadata) -> Stat {
-    let (size, modified, created) = (metadata.len(), timestamp(metadata.modified()), timestamp(metadata.created()));
+    let size = metadata.len();
+    let modified = timestamp(metadata.modified());
+    let created = timestamp(metadata.created());
     Stat {
         size,
         modified_at: modified.as_millisecond(),

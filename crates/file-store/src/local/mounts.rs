@@ -89,12 +89,14 @@ impl Mounts {
         if self.machine.is_none() {
             return;
         }
-        let (state, known) = (tx.committed_state(), self.known.lock());
+        let state = tx.committed_state();
+        let known = self.known.lock();
         for (entrance, _) in saved(&state).filter(|(entrance, _)| !known.contains_key(Path::new(entrance))) {
             tx.set_state(&format!("{KEY_PREFIX}{entrance}"), None);
         }
         for (entrance, mount_point) in known.iter() {
-            let (key, value) = (format!("{KEY_PREFIX}{}", entrance.display()), mount_point.display().to_string());
+            let key = format!("{KEY_PREFIX}{}", entrance.display());
+            let value = mount_point.display().to_string();
             if state.get(&key) != Some(&value) {
                 tx.set_state(&key, Some(&value));
             }

@@ -87,8 +87,10 @@ pub fn rename(from: &Path, to: &Path, replace: bool) -> io::Result<()> {
 
 /// For a move to another disk. The original goes only when the copy is durable.
 pub fn move_by_copy(from: &Path, to: &Path, replace: bool) -> io::Result<()> {
-    let (folder, mut source) = (to.parent().unwrap_or(to), File::open(from)?);
-    let (metadata, mut copy) = (source.metadata()?, StagedFile::create(folder, &fastrand::u64(..).to_string())?);
+    let folder = to.parent().unwrap_or(to);
+    let mut source = File::open(from)?;
+    let metadata = source.metadata()?;
+    let mut copy = StagedFile::create(folder, &fastrand::u64(..).to_string())?;
     copy.file.set_permissions(metadata.permissions())?;
     io::copy(&mut source, &mut copy.file)?;
     copy.finish(Some(super::timestamp(metadata.modified())), None)?;

@@ -22,12 +22,15 @@ struct Walk<'a> {
 
 pub fn walk(root: &Path, reach: Reach, visitor: &mut dyn Visitor) -> io::Result<()> {
     let real_root = fs::canonicalize(root)?;
-    let (folders, links, visited) = (Vec::new(), BTreeMap::new(), HashSet::from([real_root.clone()]));
+    let folders = Vec::new();
+    let links = BTreeMap::new();
+    let visited = HashSet::from([real_root.clone()]);
     let mut walk = Walk { root, reach, visitor, folders, links, visited, devices: HashSet::new() };
     walk.read("", &real_root)?;
     while let Some((folder, real)) = walk.folders.pop().or_else(|| walk.links.pop_first()) {
         if real_root.starts_with(&real) || !walk.visited.insert(real.clone()) {
-            let (link, real) = (root.join(&folder), real.display());
+            let link = root.join(&folder);
+            let real = real.display();
             let message = format!("{} is passed over: a link leads it back to {real}.", link.display());
             walk.visitor.skipped(message, None);
         } else if let Err(error) = walk.read(&folder, &real) {

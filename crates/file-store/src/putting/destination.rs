@@ -154,7 +154,8 @@ impl OpenDestination<'_> {
                 _ => self.blame(&folder, &error),
             })?;
             if !real.starts_with(&self.root) {
-                let (link, root) = (folder.display(), self.root.display());
+                let link = folder.display();
+                let root = self.root.display();
                 return Err(Error::data(format!("{link} is a link that leads outside {root}.")));
             }
             self.destination.make_durable(&real).map_err(|error| self.blame(&folder, &error))?;

@@ -80,7 +80,10 @@ impl BatchProcessor for Putter {
             return Ok(Next::Idle);
         }
         let mut destination = self.destination.open()?;
-        let (mut flowfiles, mut files, mut bytes, mut is_cut_short) = (Vec::new(), Vec::new(), 0, false);
+        let mut flowfiles = Vec::new();
+        let mut files = Vec::new();
+        let mut bytes = 0;
+        let mut is_cut_short = false;
         for mut flowfile in batch {
             is_cut_short |= bytes >= BYTES_PER_COMMIT || tx.is_stopping();
             match (!is_cut_short).then(|| self.write(&mut flowfile, &mut destination, tx)) {
@@ -132,7 +135,8 @@ impl Putter {
 
     fn write(&self, flowfile: &mut FlowFile, destination: &mut OpenDestination, tx: &Transaction) -> Result<Written> {
         let text = |value: &Option<Expr>| value.as_ref().map_or(Ok(String::new()), |value| value.evaluate(&*flowfile));
-        let (modified, mode) = (parse_time(&text(&self.modified)?)?, mode(&text(&self.permissions)?)?);
+        let modified = parse_time(&text(&self.modified)?)?;
+        let mode = mode(&text(&self.permissions)?)?;
         let name = match &self.name {
             Some(name) => name.evaluate_cow(&*flowfile)?,
             None => flowfile.attribute("filename").unwrap_or_default(),
@@ -182,7 +186,8 @@ impl Putter {
         destination: &OpenDestination,
         tx: &mut Transaction,
     ) -> Result<()> {
-        let (store, path) = (&*self.destination.store, &written.target.path);
+        let store = &*self.destination.store;
+        let path = &written.target.path;
         let blame = |error| destination.blame(path, &error);
         written.synced.map_err(blame)?;
         let receipt = match written.file.publish(path, self.conflict == Conflict::Replace) {
@@ -249,14 +254,19 @@ fn fail(mut flowfile: FlowFile, reason: String, tx: &mut Transaction) -> Result<
 }
 
 fn sync_all(files: &mut [Written], files_per_thread: usize) {
-    let sync =
-        |files: &mut [Written]| files.iter_mut().for_each(|one| one.synced = one.file.finish(one.modified, one.mode));
+    let sync = |files: &mut [Written]| {
+        for one in files.iter_mut() {
+            one.synced = one.file.finish(one.modified, one.mode);
+        }
+    };
     let mut shares = files.chunks_mut(files_per_thread);
     let own_share = shares.next();
     std::thread::scope(|scope| {
         for share in shares {
             scope.spawn(move || sync(share));
         }
-        own_share.into_iter().for_each(sync);
+        if let Some(share) = own_share {
+            sync(share);
+        }
     });
 }

@@ -66,7 +66,8 @@ impl Editor<'_> {
             EditError(format!("The pasted text is not part of a flow{line}. {}", error.message))
         })?;
         let fragment = self.with_own_parameters(fragment)?;
-        let (pasted, source) = (fragment.flow(), Tree(fragment.editable()));
+        let pasted = fragment.flow();
+        let source = Tree(fragment.editable());
         if pasted.nodes().next().is_none() && pasted.services.is_empty() {
             return refuse("The pasted text holds no processor, group, note or service.");
         }
@@ -115,7 +116,8 @@ impl Editor<'_> {
         // Text with no layout at all still lands where it was pasted.
         let mut unclaimed = at.filter(|_| shift.is_none());
         for (_, id) in pasted.nodes() {
-            let (new_id, place) = (&nodes[id.as_str()], pasted.layout.get(id).copied());
+            let new_id = &nodes[id.as_str()];
+            let place = pasted.layout.get(id).copied();
             if let Some(parent) = pasted_parent(id) {
                 self.settle(new_id, Some(parent), place)?;
                 continue;

@@ -60,7 +60,8 @@ impl Editor<'_> {
         }
 
         let inside = flow.with_contents(&nodes);
-        let (mut inputs, mut outputs) = (0, 0);
+        let mut inputs = 0;
+        let mut outputs = 0;
         for wire in self.wires() {
             let (port_type, stem, x, row) = match (inside.contains(&wire.from), inside.contains(&wire.to)) {
                 (false, true) => {

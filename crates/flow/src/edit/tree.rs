@@ -174,7 +174,9 @@ impl Tree {
     pub fn adopt(&mut self, from: &Tree, section: &str, id: &str, new_id: &str) -> Result<(), EditError> {
         fn unplace(table: &mut Table) {
             table.set_position(None);
-            table.iter_mut().filter_map(|(_, item)| item.as_table_mut()).for_each(unplace);
+            for inner in table.iter_mut().filter_map(|(_, item)| item.as_table_mut()) {
+                unplace(inner);
+            }
         }
         let Some(item) = from.get(&[section, id]).cloned() else {
             return Ok(());

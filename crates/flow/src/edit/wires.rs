@@ -101,7 +101,8 @@ impl Editor<'_> {
 
     pub(super) fn connect(&mut self, from: &str, on: &[String], to: &str, id: Option<&str>) -> Result<(), EditError> {
         let id = self.new_id(&["connections"], id, &format!("{from}-{to}"))?;
-        let ((from, on), to) = (self.source(from, on)?, self.target(to)?);
+        let (from, on) = self.source(from, on)?;
+        let to = self.target(to)?;
         self.write_wire(&Wire { id: id.clone(), from, on, to })?;
         self.created.connections.push(id);
         Ok(())

@@ -58,10 +58,12 @@ fn a_newer_format_is_refused_as_such_and_not_for_its_keys() {
 fn a_byte_order_mark_and_crlf_read_like_a_clean_file_and_survive_an_edit() {
     let clean = format!("{ORDERS}\n[notes.n]\ntext = '''\ntwo\nlines'''\n");
     let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    let (clean, saved) = (Document::parse(&clean).unwrap(), Document::parse(&windows(&clean)).unwrap());
+    let saved = Document::parse(&windows(&clean)).unwrap();
+    let clean = Document::parse(&clean).unwrap();
     assert_eq!(saved.flow(), clean.flow());
     let edits = json!([{"op": "set", "path": ["description"], "value": "a\r\nb\nc"}]);
-    let (clean, saved) = (edit(&clean, edits.clone()), edit(&saved, edits));
+    let clean = edit(&clean, edits.clone());
+    let saved = edit(&saved, edits);
     assert_eq!(**saved.text(), windows(clean.text()));
     assert_eq!(saved.flow().description, "a\r\nb\nc");
 }

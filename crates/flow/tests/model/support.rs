@@ -50,8 +50,11 @@ pub fn seeded(cases: u32) -> Config {
 }
 
 fn property(key: &str, kind: PropertyKind, expression: bool, sensitive: bool) -> PropertySpec {
-    let (label, help) = (key.to_owned(), String::new());
-    let (required, default, advanced) = (false, None, false);
+    let label = key.to_owned();
+    let help = String::new();
+    let required = false;
+    let default = None;
+    let advanced = false;
     PropertySpec { key: key.into(), label, help, kind, expression, required, default, advanced, sensitive }
 }
 

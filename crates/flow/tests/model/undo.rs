@@ -56,8 +56,10 @@ proptest! {
     fn undo_and_redo_walk_through_exactly_the_earlier_texts(
         actions in prop::collection::vec((0..18u8, any::<[Index; 2]>()), 1..25),
     ) {
-        let (mut document, mut history) = (orders(), UndoHistory::default());
-        let (mut texts, mut place) = (vec![document.text().clone()], 0);
+        let mut document = orders();
+        let mut history = UndoHistory::default();
+        let mut texts = vec![document.text().clone()];
+        let mut place = 0;
         for (kind, picks) in actions {
             if kind >= 16 {
                 prop_assert_eq!(step(&mut history, &mut document, Direction::Redo), place + 1 < texts.len());

@@ -56,7 +56,8 @@ impl Routes {
 
     pub fn openapi(&self) -> Value {
         let settings = SchemaSettings::draft2020_12().with(|it| it.definitions_path = "/components/schemas".into());
-        let (mut schemas, mut paths) = (settings.into_generator(), json!({}));
+        let mut schemas = settings.into_generator();
+        let mut paths = json!({});
         let refusal = json!({ "description": "A refusal.", "content": as_json::<ApiError>(&mut schemas) });
         for route in &self.0 {
             let role = match route.access {

@@ -20,7 +20,9 @@ c = { from = "make", on = ["success"], to = "wait" }
 
 async fn add_three_files(host: &Host) {
     fs::create_dir(host.path("in")).unwrap();
-    ["a", "b", "c"].iter().for_each(|name| fs::write(host.path("in").join(name), "12345").unwrap());
+    for name in ["a", "b", "c"].iter() {
+        fs::write(host.path("in").join(name), "12345").unwrap();
+    }
     host.post("backlog", json!({"id": "list"})).await;
     host.figures_until(|figures| figures["processors"]["list"]["backlog"]["bytes"] == 15).await;
 }

@@ -57,7 +57,8 @@ async fn a_change_is_shown_as_a_diff_and_replayed_from_before_it() {
     let changed = events(&host, "type:CONTENT_MODIFIED").await.pop().unwrap();
     let handle =
         |handle: &Value| handle.as_str().unwrap().bytes().map(|byte| format!("%{byte:02x}")).collect::<String>();
-    let (before, after) = (handle(&changed["content_before"]["handle"]), handle(&changed["content"]));
+    let before = handle(&changed["content_before"]["handle"]);
+    let after = handle(&changed["content"]);
     assert_says(&host.get(&format!("content/diff?before={before}&after={after}")).await, "+A");
 
     host.post("provenance/replay", json!({"event": changed["id"]})).await;

@@ -202,7 +202,8 @@ impl<'a> Client<'a> {
     }
 
     async fn empty_a_queue(&mut self) {
-        let (host, queue) = (&self.world.host, connection(&self.pick("connections").unwrap()));
+        let host = &self.world.host;
+        let queue = connection(&self.pick("connections").unwrap());
         let selected = host.post("queue/select", json!({"queue": queue})).await;
         let existing = self.world.files.load(SeqCst);
         self.hesitate().await;
@@ -215,7 +216,8 @@ impl<'a> Client<'a> {
 fn check_edits(first_revision: u64, mut accepted: Vec<Accepted>, saved: &str) {
     accepted.sort_by_key(|change| change.view["revision"].as_u64());
     let mut revision = first_revision;
-    let (mut notes, mut undone) = (Vec::new(), Vec::new());
+    let mut notes = Vec::new();
+    let mut undone = Vec::new();
     for Accepted { route, note, made_on, view } in accepted {
         assert_eq!(made_on, revision, "{route} was made on a flow that had changed");
         revision = view["revision"].as_u64().unwrap();
@@ -244,7 +246,8 @@ fn check_losses(missing: &[usize], mut leaves: Vec<Leave>) {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn every_file_is_delivered_or_dropped_by_consent_and_no_accepted_edit_vanishes() {
-    let (mut changes, mut drops) = (0, 0);
+    let mut changes = 0;
+    let mut drops = 0;
     for seed in 0..SEEDS {
         println!("seed {seed}");
         let world = World { host: Host::with_flow(FLOW).await, files: 0.into() };

@@ -97,7 +97,8 @@ async fn updating_or_deleting_one_test_leaves_the_rest_as_it_was_written() {
 
     host.post("tests/update", failed["case"].clone()).await;
     assert_eq!(differences(&host).await, json!([]));
-    let (start, end) = (WRITTEN.find("[[test.expect]]").unwrap(), WRITTEN.find("# About the second").unwrap());
+    let start = WRITTEN.find("[[test.expect]]").unwrap();
+    let end = WRITTEN.find("# About the second").unwrap();
     let text = saved(&host);
     assert!(text.starts_with(&WRITTEN[..start]) && text.ends_with(&WRITTEN[end..]), "{text}");
 

@@ -171,7 +171,8 @@ impl Host {
 
     /// Asks again after each live event.
     pub async fn until(&self, path: &str, holds: impl Fn(&Value) -> bool) -> Value {
-        let (mut events, deadline) = (self.app.subscribe(), tokio::time::Instant::now() + DEADLINE);
+        let mut events = self.app.subscribe();
+        let deadline = tokio::time::Instant::now() + DEADLINE;
         loop {
             let reply = self.get(path).await;
             if holds(&reply) {

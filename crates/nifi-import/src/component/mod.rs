@@ -77,7 +77,8 @@ impl Importer<'_> {
         }
         let Draft { type_name, properties, dynamic, unresolved, .. } =
             self.convert("services", &id, part, scope, around);
-        let (name, comment) = (part.owned("name"), part.owned("comments"));
+        let name = part.owned("name");
+        let comment = part.owned("comments");
         self.flow.services.insert(id, Service { type_name, name, comment, properties, dynamic, unresolved });
     }
 
@@ -105,10 +106,12 @@ impl Importer<'_> {
             let value = value.as_str().map(String::from).or((!value.is_null()).then(|| value.to_string()))?;
             Some(Given { key, value: scope.with_our_names(&value), descriptor: &part["propertyDescriptors"][key] })
         });
-        let (given, mut draft) = (given.collect::<Vec<_>>(), Draft { id: id.into(), ..Draft::default() });
+        let given = given.collect::<Vec<_>>();
+        let mut draft = Draft { id: id.into(), ..Draft::default() };
         match self.counterpart(table, part, &given) {
             Ok((rule, spec)) => {
-                (draft.type_name, draft.rule) = (spec.name.clone(), Some(rule));
+                draft.type_name = spec.name.clone();
+                draft.rule = Some(rule);
                 self.sort(&mut draft, given, rule, &spec, scope);
                 special::adjust(self, &mut draft, part, scope);
                 self.fill_gaps(&mut draft, rule, &spec);
@@ -117,7 +120,9 @@ impl Importer<'_> {
                 if part.short_type() != spec.name {
                     draft.note(Kind::Changed, format!("This was {}.", part.short_type()));
                 }
-                rule.differs.iter().for_each(|what| draft.note(Kind::Changed, what));
+                for what in rule.differs.iter() {
+                    draft.note(Kind::Changed, what);
+                }
             }
             Err(why) => {
                 draft.type_name = format!("nifi.{}", part.short_type());
@@ -125,7 +130,9 @@ impl Importer<'_> {
                 self.note_placeholder(table, id, &why);
             }
         }
-        draft.notes.iter().for_each(|(kind, message)| self.report.note(*kind, &[table, id], message));
+        for (kind, message) in draft.notes.iter() {
+            self.report.note(*kind, &[table, id], message);
+        }
         draft
     }
 
@@ -162,7 +169,8 @@ impl Importer<'_> {
     fn sort(&mut self, draft: &mut Draft, mut all: Vec<Given>, rule: &Rule, spec: &TypeSpec, scope: &Scope) {
         // Today's name for a property wins over an older one, which may by now be a header of the user's.
         all.sort_by_key(|given| !spec.properties.iter().any(|own| spelled_alike(&own.key, given.key)));
-        let (mut of_service, mut left_out) = (serde_json::Map::new(), Vec::new());
+        let mut of_service = serde_json::Map::new();
+        let mut left_out = Vec::new();
         for mut given in all {
             let found = rule.use_of(given.key, spec).or_else(|| rule.use_of(given.label(), spec));
             let is_free = |found: &Use| !matches!(found, Use::Property(own) if draft.settings.contains_key(&own.key));

@@ -35,7 +35,9 @@ impl Importer<'_> {
             }
         }
         let sees_attributes = spec.dynamic.as_ref().is_some_and(|dynamic| dynamic.expression);
-        draft.dynamic.values_mut().for_each(|value| *value = scope.with_variables(value, sees_attributes));
+        for value in draft.dynamic.values_mut() {
+            *value = scope.with_variables(value, sees_attributes);
+        }
     }
 
     /// NiFi's flows count on text that is no number being null. Not so in UpdateRecord, where that would empty fields.
@@ -60,7 +62,8 @@ impl Importer<'_> {
     }
 
     fn value(&self, own: &PropertySpec, text: String, rule: &Rule) -> Result<Value, String> {
-        let (label, filled) = (&own.label, self.filled_in(&text));
+        let label = &own.label;
+        let filled = self.filled_in(&text);
         let renamed = rule.values.iter().find(|(theirs, _)| spelled_alike(theirs, &filled)).map(|(_, ours)| ours);
         match &own.kind {
             // A script or a pattern may well hold those two characters.

@@ -64,7 +64,8 @@ pub fn table(importer: &Importer, draft: &mut Draft) {
     let url = pool.and_then(|pool| importer.flow.services.get(pool)?.properties.get(URL)?.as_str());
     let is_mysql =
         url.map(|url| importer.filled_in(url)).is_some_and(|url| url.contains("mysql:") || url.contains("mariadb:"));
-    let (database, schema) = (draft.take("Database Name"), draft.take("Schema Name"));
+    let database = draft.take("Database Name");
+    let schema = draft.take("Schema Name");
     if let Some(database) = database.as_ref().filter(|_| !is_mysql) {
         draft.note(
             Kind::Changed,
@@ -78,11 +79,9 @@ pub fn table(importer: &Importer, draft: &mut Draft) {
         Some(behaviour) => draft.set("ignore_unmatched_fields", behaviour.starts_with("Ignore").to_string()),
         None => draft.note(Kind::Changed, "A field with no column fails the FlowFile, where NiFi's default drops it."),
     }
-    draft
-        .take("Delete Keys")
-        .filter(|_| draft.is("statement_type", "delete"))
-        .into_iter()
-        .for_each(|keys| draft.set("update_keys", keys));
+    if let Some(keys) = draft.take("Delete Keys").filter(|_| draft.is("statement_type", "delete")) {
+        draft.set("update_keys", keys);
+    }
 }
 
 pub fn following(draft: &mut Draft) {

@@ -7,7 +7,9 @@ const LAST_PART_OF_PATH: &str = "${invokehttp.request.url:substringAfterLast('/'
 
 pub fn client(importer: &mut Importer, draft: &mut Draft) {
     for (name, header) in [("Request User-Agent", "User-Agent"), ("Accept Content-Type", "Accept")] {
-        draft.take(name).into_iter().for_each(|value| drop(draft.dynamic.insert(header.into(), value)));
+        if let Some(value) = draft.take(name) {
+            drop(draft.dynamic.insert(header.into(), value));
+        }
     }
     if draft.take("Response FlowFile Naming Strategy").is_some_and(|strategy| strategy == "URL_PATH") {
         draft.set("response_filename", LAST_PART_OF_PATH);
@@ -44,7 +46,9 @@ pub fn syslog_port(draft: &mut Draft) {
             draft.set("protocol", "tcp");
             draft.set("port", port);
             let why = |port| format!("It also listened on UDP port {port}. Add a second ListenSyslog for that.");
-            udp.into_iter().for_each(|port| draft.block(Kind::Unsupported, "UDP Port", why(port)));
+            if let Some(port) = udp {
+                draft.block(Kind::Unsupported, "UDP Port", why(port));
+            }
         }
         (None, Some(port)) => draft.set("port", port),
         (None, None) => {}
@@ -66,7 +70,9 @@ pub fn stores(draft: &mut Draft) {
     ];
     for (name, keys, option) in stores {
         let Some(file) = draft.take(&format!("{name} Filename")) else { continue };
-        keys.iter().for_each(|key| draft.set(key, format!("{file}.pem")));
+        for key in keys.iter() {
+            draft.set(key, format!("{file}.pem"));
+        }
         let (first, from) = match draft.take(&format!("{name} Type")).as_deref() {
             Some("PKCS12") => (String::new(), "STORE"),
             _ => ("`keytool -importkeystore -srckeystore STORE -destkeystore STORE.p12`, then ".into(), "STORE.p12"),
@@ -93,7 +99,11 @@ pub fn kafka_messages(draft: &mut Draft) {
         let escaped = draft
             .take("Message Delimiter")
             .map(|text| text.replace("\\n", "\n").replace("\\r", "\r").replace("\\t", "\t"));
-        return escaped.into_iter().for_each(|text| draft.set("message_demarcator", text));
+        return {
+            if let Some(text) = escaped {
+                draft.set("message_demarcator", text);
+            }
+        };
     }
     if !draft.settings.contains_key("processing_strategy") {
         let has = |key: &str| draft.settings.get(key).is_some_and(|value| !value.is_empty());

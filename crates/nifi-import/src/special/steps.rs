@@ -56,7 +56,9 @@ pub fn arguments(draft: &mut Draft) {
 
 /// Quotes within an expression are its own, and stay as they are.
 fn quoted(argument: &str) -> String {
-    let (mut text, mut depth, mut last) = (String::from('"'), 0, ' ');
+    let mut text = String::from('"');
+    let mut depth = 0;
+    let mut last = ' ';
     for letter in argument.chars() {
         match letter {
             '{' if last == '$' || depth > 0 => depth += 1,

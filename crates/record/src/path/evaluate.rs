@@ -82,5 +82,7 @@ fn descend<'a>(from: &Selected<'a>, name: Option<&str>, out: &mut Vec<Selected<'
         }
         descend(&field, name, out);
     }
-    items(from).for_each(|item| descend(&item, name, out));
+    for item in items(from) {
+        descend(&item, name, out);
+    }
 }

@@ -70,7 +70,8 @@ impl Filter {
                 .is_some_and(accepts),
             Test::Text(accepts) => accepts(&subject.to_text(), &operand.to_text()),
             Test::Regex { whole } => {
-                let (regex, text) = (self.prepared.regex(&operand.to_text())?, subject.to_text());
+                let regex = self.prepared.regex(&operand.to_text())?;
+                let text = subject.to_text();
                 (if whole { regex.matches(&text) } else { regex.is_match(&text) }).map_err(Error::data)?
             }
         })

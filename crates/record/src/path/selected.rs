@@ -76,7 +76,8 @@ impl Place {
         let Some((Turn::Field(first), rest)) = self.0.split_first() else {
             return Ok(None);
         };
-        let (mut slot, mut owner) = (record.entry(first), first.as_str());
+        let mut slot = record.entry(first);
+        let mut owner = first.as_str();
         for turn in rest {
             slot = match (turn, slot) {
                 (Turn::Field(name), slot) => as_record(slot, std::mem::replace(&mut owner, name))?.entry(name),

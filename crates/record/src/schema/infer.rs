@@ -124,10 +124,16 @@ impl Seen {
             Value::LocalTimestamp(_) => self.add(Type::LocalTimestamp(Unit::of(value))),
             Value::Array(items) => {
                 let seen = self.items.get_or_insert_default();
-                items.iter().for_each(|item| seen.observe(item, field_count));
+                for item in items.iter() {
+                    seen.observe(item, field_count);
+                }
             }
             Value::Record(record) => match &mut self.entries {
-                Some(seen) => record.values().iter().for_each(|entry| seen.observe(entry, field_count)),
+                Some(seen) => {
+                    for entry in record.values().iter() {
+                        seen.observe(entry, field_count);
+                    }
+                }
                 None => self.fields.get_or_insert_default().observe(record, field_count),
             },
         }

@@ -42,12 +42,18 @@ impl Validator {
             (_, Value::Null) => false,
             (Type::Record(schema), Value::Record(record)) => return self.record(record, schema, path, faults),
             (Type::Map(kind), Value::Record(map)) => {
-                return (map.iter())
-                    .for_each(|(key, entry)| self.value(entry, kind, &format!("{path}['{key}']"), faults));
+                return {
+                    for (key, entry) in map.iter() {
+                        self.value(entry, kind, &format!("{path}['{key}']"), faults);
+                    }
+                };
             }
             (Type::Array(kind), Value::Array(items)) => {
-                return (items.iter().enumerate())
-                    .for_each(|(at, item)| self.value(item, kind, &format!("{path}[{at}]"), faults));
+                return {
+                    for (at, item) in items.iter().enumerate() {
+                        self.value(item, kind, &format!("{path}[{at}]"), faults);
+                    }
+                };
             }
             (Type::Choice(branches), _) => branches.iter().any(|branch| {
                 let mut found = Vec::new();

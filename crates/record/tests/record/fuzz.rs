@@ -64,7 +64,9 @@ fn an_inferred_schema_takes_every_record_that_it_came_from() {
     for _ in 0..1000 {
         let records: Vec<_> = (0..4).map(|_| crate::record(&any_object(&mut rng, 0))).collect();
         let mut inference = Inference::default();
-        records.iter().for_each(|record| inference.observe(record).unwrap());
+        for record in records.iter() {
+            inference.observe(record).unwrap();
+        }
         let schema = Schema::parse(&inference.finish().to_avro()).unwrap();
         for mut record in records {
             Conformer::default().conform(&mut record, &schema).unwrap();

@@ -34,7 +34,8 @@ fn nesting_past_the_limit_is_refused() {
 #[test]
 fn adding_a_field_leaves_records_of_the_same_shape_alone() {
     let first = record(r#"{"a":1}"#);
-    let (mut second, mut third) = (first.clone(), first.clone());
+    let mut second = first.clone();
+    let mut third = first.clone();
     second.set("b", Value::Int(2));
     third.set("c", Value::Int(3));
     assert_eq!([first, second, third].map(|one| text_of(&one)), [r#"{"a":1}"#, r#"{"a":1,"b":2}"#, r#"{"a":1,"c":3}"#]);

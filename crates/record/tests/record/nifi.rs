@@ -28,7 +28,8 @@ fn evaluate(path: &str, record: &Record) -> leat_record::Result<Value> {
 fn agrees_with_nifi_on_record_paths() {
     let folder = std::env::var("LEAT_NIFI_DIR").expect("LEAT_NIFI_DIR");
     let cases = std::fs::read_to_string(Path::new(&folder).join("record-path-cases.jsonl")).unwrap();
-    let (mut agreed, total) = (0, cases.lines().count());
+    let mut agreed = 0;
+    let total = cases.lines().count();
     for case in cases.lines().map(crate::record) {
         let path = case.get("path").unwrap().to_text();
         let result = evaluate(&path, case.get("record").unwrap().as_record().unwrap());

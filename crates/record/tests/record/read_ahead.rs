@@ -22,7 +22,8 @@ impl RecordStream for Counting {
 }
 
 fn read_first(count: u64, of: u64, end: fn() -> Result<bool>) -> ReadAhead {
-    let (mut stream, mut record) = (ReadAhead::new(Box::new(Counting { at: 0, last: of, end })), Record::default());
+    let mut stream = ReadAhead::new(Box::new(Counting { at: 0, last: of, end }));
+    let mut record = Record::default();
     for number in 1..=count {
         assert!(stream.read(&mut record).unwrap());
         assert_eq!((record.get("n"), stream.position()), (Some(&Value::Int(number as i64)), Position::Line(number)));
@@ -34,7 +35,9 @@ fn read_first(count: u64, of: u64, end: fn() -> Result<bool>) -> ReadAhead {
 fn every_record_comes_in_order_with_its_position_and_then_the_end() {
     for count in [0, 4095, 4096, 4097, 30_000] {
         let mut stream = read_first(count, count, || Ok(false));
-        (0..2).for_each(|_| assert!(!stream.read(&mut Record::default()).unwrap()));
+        for _ in 0..2 {
+            assert!(!stream.read(&mut Record::default()).unwrap());
+        }
     }
 }
 

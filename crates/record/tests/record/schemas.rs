@@ -6,7 +6,9 @@ use crate::{record, text_of};
 
 fn types(declared: Option<Schema>, records: &[&str]) -> Vec<String> {
     let mut inference = Inference::new(declared.map(Arc::new));
-    records.iter().for_each(|json| inference.observe(&record(json)).unwrap());
+    for json in records.iter() {
+        inference.observe(&record(json)).unwrap();
+    }
     inference.finish().fields().iter().map(|field| format!("{}: {}", field.name, field.kind)).collect()
 }
 

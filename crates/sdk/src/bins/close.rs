@@ -104,7 +104,9 @@ impl Round<'_> {
             add_undisputed_attributes(&mut merged, entries);
         }
         if self.defragments() {
-            fragments::ATTRIBUTES.iter().for_each(|name| merged.remove(name));
+            for name in fragments::ATTRIBUTES.iter() {
+                merged.remove(name);
+            }
         }
         let is_unnamed = merged.attribute("filename").is_some_and(|name| name == merged.uuid());
         if let Some(name) = merged.attribute("segment.original.filename").filter(|_| is_unnamed).map(String::from) {

@@ -117,13 +117,18 @@ impl<'a> Round<'a> {
         let notes = tx.committed_state();
         let bins = tx.held().into_iter().map(|held| {
             let note = |name: &str| notes.get(&held.key)?.strip_prefix(name)?.parse().ok();
-            let (weight, expected) = (note("weight ").unwrap_or(held.load.flowfiles), note("expected "));
-            let (key, since, load) = (held.key, held.since, held.load);
+            let weight = note("weight ").unwrap_or(held.load.flowfiles);
+            let expected = note("expected ");
+            let key = held.key;
+            let since = held.since;
+            let load = held.load;
             (key.clone(), Bin { key, since, load, weight, expected, is_held: true, arrived: Vec::new() })
         });
         let bins: BTreeMap<_, _> = bins.collect();
         // The user may have emptied a hold.
-        notes.keys().filter(|key| !bins.contains_key(*key)).for_each(|key| tx.set_state(key, None));
+        for key in notes.keys().filter(|key| !bins.contains_key(*key)) {
+            tx.set_state(key, None);
+        }
         Self { binning, merger, now: tx.now(), tx, bins, unheld: 0 }
     }
 
@@ -132,7 +137,8 @@ impl<'a> Round<'a> {
     }
 
     fn admit(&mut self, flowfile: &FlowFile) -> Result<(Admission, Option<u64>)> {
-        let (mut admission, mut expected) = (self.merger.admit(flowfile, self.tx)?, None);
+        let mut admission = self.merger.admit(flowfile, self.tx)?;
+        let mut expected = None;
         if self.defragments() {
             admission = Admission::to(fragments::identifier(flowfile)?);
             fragments::index(flowfile)?;
@@ -152,7 +158,8 @@ impl<'a> Round<'a> {
     /// Gives the key of its bin.
     fn add(&mut self, flowfile: FlowFile, admission: Admission, expected: Option<u64>) -> Result<String> {
         let Admission { group: key, weight, starts_bin, ends_bin } = admission;
-        let (binning, defragments) = (self.binning, self.defragments());
+        let binning = self.binning;
+        let defragments = self.defragments();
         if let Some(bin) = self.bins.get(&key).filter(|_| !defragments) {
             let passed = binning.limit_passed_by(bin, flowfile.size(), weight);
             if let Some(reason) = passed.or(starts_bin.then_some(Reason::Signal)) {
@@ -180,7 +187,9 @@ impl<'a> Round<'a> {
         {
             self.close(&oldest.key.clone(), Reason::TooManyBins)?;
         }
-        let (since, load, arrived) = (self.now, Load::default(), Vec::new());
+        let since = self.now;
+        let load = Load::default();
+        let arrived = Vec::new();
         let bin = Bin { key: key.into(), since, load, weight: 0, expected: None, is_held: false, arrived };
         self.bins.insert(key.into(), bin);
         Ok(())
@@ -188,7 +197,8 @@ impl<'a> Round<'a> {
 
     /// The bin that is `still_filling` is not closed at its minimum, as more is about to come.
     fn close_those_due(&mut self, still_filling: Option<String>, is_more_queued: bool) -> Result<()> {
-        let (binning, packs) = (self.binning, !self.defragments());
+        let binning = self.binning;
+        let packs = !self.defragments();
         let is_draining = self.tx.is_draining() && !is_more_queued;
         let reason = |bin: &Bin| {
             let has_minimum = bin.weight >= binning.min_entries && bin.load.bytes >= binning.min_size.0;

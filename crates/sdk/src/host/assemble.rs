@@ -91,7 +91,9 @@ impl<'a> Assembler<'a> {
 
     pub fn processor(&mut self, plan: &ComponentPlan) -> Assembled {
         let Some((spec, Builder::Processor(build, traits))) = self.registry.find(&plan.type_name) else {
-            let (category, shape, declared) = (Category::Transform, Shape::Batch, Declared::default());
+            let category = Category::Transform;
+            let shape = Shape::Batch;
+            let declared = Declared::default();
             return Assembled {
                 processor: Err(self.unknown_type(plan, false)),
                 declared,
@@ -105,7 +107,9 @@ impl<'a> Assembler<'a> {
         let processor = guarded(spec, || build(spec, plan, &mut setup));
         if processor.is_err() && traits.route_per_dynamic {
             // A name that `build` has added already is refused, which is as good.
-            plan.dynamic.keys().for_each(|name| drop(setup.add_relationship(name, "")));
+            for name in plan.dynamic.keys() {
+                drop(setup.add_relationship(name, ""));
+            }
         }
         let traits = Traits { serial: traits.serial || setup.declared.has_serial_member, ..*traits };
         Assembled { processor, declared: setup.declared, category: spec.category, shape: spec.shape, traits }

@@ -58,12 +58,15 @@ impl Transaction {
         self.member = Some(member.relationships.clone());
         self.scope = names::member_state(&self.wiring.state, &member.id);
         let outcome = self.call(&member.processor, batch, false).await;
-        (self.member, self.scope) = (None, self.wiring.state.clone());
+        self.member = None;
+        self.scope = self.wiring.state.clone();
         let unsettled = indexes.into_iter().filter(|index| !self.taken[*index].is_settled);
         let rest: Vec<_> = unsettled.map(|index| self.as_it_came(index)).collect();
         match outcome {
             Ok(next) => {
-                rest.into_iter().for_each(|flowfile| self.put_back(flowfile));
+                for flowfile in rest {
+                    self.put_back(flowfile);
+                }
                 Ok(next)
             }
             Err(error) => Err(Undelivered { error: self.masked(error), rest }),
@@ -242,9 +245,12 @@ impl Transaction {
 
     fn undo(&mut self, savepoint: &Savepoint) {
         self.work.undo(savepoint.mark);
-        self.settled.drain(savepoint.settled..).for_each(|index| self.taken[index].is_settled = false);
+        for index in self.settled.drain(savepoint.settled..) {
+            self.taken[index].is_settled = false;
+        }
         self.taken.truncate(savepoint.taken);
-        (self.totals, self.listed) = (savepoint.totals, savepoint.listed);
+        self.totals = savepoint.totals;
+        self.listed = savepoint.listed;
         self.signals.truncate(savepoint.signals);
         self.acknowledgements.truncate(savepoint.acknowledgements);
         self.caught_up = false;

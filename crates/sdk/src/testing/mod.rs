@@ -75,7 +75,8 @@ impl TestRunner {
         flow_dir: &Path,
     ) -> Result<Self, ConfigError> {
         let subject = Subject::build(registry, read_plan(registry, type_name, settings)?, flow_dir)?;
-        let (disk, skew_millis) = (SimDisk::new(0), Arc::default());
+        let disk = SimDisk::new(0);
+        let skew_millis = Arc::default();
         Ok(Self {
             registry: registry.clone(),
             flow_dir: flow_dir.into(),
@@ -99,12 +100,13 @@ impl TestRunner {
 
     pub fn enqueue(&mut self, attributes: &[(&str, &str)], content: impl AsRef<[u8]>) -> &mut Self {
         let mut work = self.store.begin("test".into());
-        let (id, mut writer, mut all) = (self.store.new_flowfile_id(), work.writer(), Attributes::default());
+        let id = self.store.new_flowfile_id();
+        let mut writer = work.writer();
+        let mut all = Attributes::default();
         std::io::Write::write_all(&mut writer, content.as_ref()).expect("could not write");
-        [("filename", id.uuid().as_str()), ("path", "./")]
-            .iter()
-            .chain(attributes)
-            .for_each(|(name, value)| all.set(name, value));
+        for (name, value) in [("filename", id.uuid().as_str()), ("path", "./")].iter().chain(attributes) {
+            all.set(name, value);
+        }
         let claim = writer.finish().expect("could not write");
         let flowfile = StoredFlowFile { id, entered_at: self.now(), from_provenance: false, attributes: all, claim };
         work.put(&self.input(), flowfile, 0).and_then(|()| work.commit()).expect("could not enqueue");
@@ -262,7 +264,9 @@ impl TestRunner {
 
     fn transact(&mut self, commit: bool, acknowledge: bool) -> Result<Next> {
         let processor = &self.subject.processor;
-        self.subject.declared.source.iter().for_each(|source| self.store.add_source(&self.subject.id, source.clone()));
+        if let Some(source) = &self.subject.declared.source {
+            self.store.add_source(&self.subject.id, source.clone());
+        }
         let mut run = self.begin();
         let report = self.runtime.block_on(run.perform(processor, &Intake::of(&[Input::all_of(self.input())])))?;
         self.bulletins.extend(run.take_bulletins());

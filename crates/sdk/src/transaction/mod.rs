@@ -165,7 +165,9 @@ impl Transaction {
                 }
             });
         }
-        common.into_iter().for_each(|(name, value)| joined.set(name, value));
+        for (name, value) in common {
+            joined.set(name, value);
+        }
         if let Some(first) = stored().next() {
             joined.stored.attributes = joined.stored.attributes.with_origins(first.attributes.all_values());
         }
@@ -197,7 +199,8 @@ impl Transaction {
     /// For work that cannot be streamed. Content past the limit is bad data, and is not read.
     pub fn read_all(&self, flowfile: &FlowFile, limit: DataSize) -> Result<Vec<u8>> {
         if flowfile.size() > limit.0 {
-            let (size, limit) = (DataSize(flowfile.size()).approximate(), limit.approximate());
+            let size = DataSize(flowfile.size()).approximate();
+            let limit = limit.approximate();
             return Err(Error::data(format!(
                 "The content is {size}, and this step holds at most {limit} in memory. Split it first."
             )));
@@ -266,7 +269,8 @@ impl Transaction {
         if self.bulletins.len() < MAX_BULLETINS {
             return self.bulletin(level, message);
         }
-        let (id, message) = (&self.wiring.id, self.mask_message(message));
+        let id = &self.wiring.id;
+        let message = self.mask_message(message);
         match level {
             Level::Info => tracing::info!("{id}: {message}"),
             Level::Warning => tracing::warn!("{id}: {message}"),

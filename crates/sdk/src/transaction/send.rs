@@ -77,14 +77,17 @@ impl Transaction {
     /// Leaves it as it was, in its place in the queue or the hold. This transaction will not be
     /// handed it again.
     pub fn put_back(&mut self, flowfile: FlowFile) {
-        flowfile.taken_index().into_iter().for_each(|index| self.account_for(index));
+        if let Some(index) = flowfile.taken_index() {
+            self.account_for(index);
+        }
     }
 
     /// Likewise, and until then the FlowFiles behind it go first.
     pub fn put_back_until(&mut self, flowfile: FlowFile, not_before: i64) -> Result<()> {
         let Some(index) = flowfile.taken_index() else { return Ok(()) };
         self.account_for(index);
-        let (queue, entry) = (&self.taken[index].queue, &self.taken[index].entry);
+        let queue = &self.taken[index].queue;
+        let entry = &self.taken[index].entry;
         Ok(self.work.replace(queue, Entry { not_before, ..entry.clone() })?)
     }
 
@@ -99,7 +102,8 @@ impl Transaction {
     /// Gives a taken FlowFile back as it came, to wait longer than the last time.
     pub(crate) fn postpone(&mut self, index: usize) -> Result<()> {
         self.account_for(index);
-        let (queue, entry) = (&self.taken[index].queue, &self.taken[index].entry);
+        let queue = &self.taken[index].queue;
+        let entry = &self.taken[index].entry;
         let not_before = self.now() + self.wiring.backoff_millis(entry.attempts);
         Ok(self.work.replace(queue, Entry { not_before, attempts: entry.attempts + 1, ..entry.clone() })?)
     }
@@ -126,8 +130,8 @@ impl Transaction {
             Origin::Taken { index, .. } => {
                 self.consume(index);
                 let came = &self.taken[index].entry.flowfile;
-                let (new_content, new_attributes) =
-                    (came.claim != stored.claim, !came.attributes.is_same(&stored.attributes));
+                let new_content = came.claim != stored.claim;
+                let new_attributes = !came.attributes.is_same(&stored.attributes);
                 before = (new_content || new_attributes).then(|| (came.attributes.clone(), came.claim.clone()));
                 // A change needs an event of its own only if no other one shows it.
                 match exchanges.is_empty() {

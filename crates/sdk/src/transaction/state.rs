@@ -68,11 +68,14 @@ impl Transaction {
         let mut cursor = Some(*self.wiring.provenance_cursor.lock())
             .filter(|cursor| cursor.next_event == start)
             .unwrap_or(Cursor::at(start));
-        let (mut found, mut seen, mut more) = (Vec::new(), 0, false);
+        let mut found = Vec::new();
+        let mut seen = 0;
+        let mut more = false;
         if start < end {
             store.sync()?;
             let history = store.history();
-            let (secrets, labels) = (&self.wiring.secrets, &self.wiring.labels);
+            let secrets = &self.wiring.secrets;
+            let labels = &self.wiring.labels;
             let search = query.search(history.store_id(), store.now()).in_flow(secrets, labels);
             history.search_forward(&search, &mut cursor, |recorded, is_match| {
                 if is_match && !recorded.event.flowfile.from_provenance {

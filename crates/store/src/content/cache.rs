@@ -48,7 +48,8 @@ impl DownloadCache {
         };
         let known = buffer.len().min((copy.length - offset) as usize);
         let known = copy.reader.read_at(&mut buffer[..known], offset).unwrap_or(0);
-        let (start, fresh) = (offset + known as u64, &mut buffer[known..]);
+        let start = offset + known as u64;
+        let fresh = &mut buffer[known..];
         if !fresh.is_empty() {
             source.read_at(reference, start, fresh)?;
             if start == copy.length && copy.writer.write_at(fresh, start).is_ok() {

@@ -93,7 +93,9 @@ impl Sources {
 impl ExternalWindow {
     /// The content from `offset` on, as far as one read goes.
     pub fn piece(&mut self, store: &Store, range: &ExternalRange, offset: u64) -> Result<Bytes> {
-        let (reference, from, end) = (&*range.reference, range.offset + offset, range.offset + range.size);
+        let reference = &*range.reference;
+        let from = range.offset + offset;
+        let end = range.offset + range.size;
         let window_end = self.start + self.bytes.len() as u64;
         let is_same = self.reference == reference.number;
         if !(is_same && (self.start..window_end).contains(&from)) {
@@ -129,14 +131,21 @@ fn explain(reference: &Reference, error: &io::Error) -> StoreError {
 impl ExternalRange {
     pub(super) fn encode(&self, out: &mut Vec<u8>) {
         let Reference { uri, version, size, maker, number } = &*self.reference;
-        [uri, version, maker].into_iter().for_each(|text| out.text(text));
-        [*size, *number, self.offset, self.size].into_iter().for_each(|number| out.number(number));
+        for text in [uri, version, maker] {
+            out.text(text);
+        }
+        for number in [*size, *number, self.offset, self.size] {
+            out.number(number);
+        }
     }
 
     pub(super) fn decode(input: &mut Input) -> Option<Self> {
-        let (uri, version, maker) = (input.text()?.into(), input.text()?.into(), input.text()?.into());
+        let uri = input.text()?.into();
+        let version = input.text()?.into();
+        let maker = input.text()?.into();
         let reference = Arc::new(Reference { uri, version, maker, size: input.number()?, number: input.number()? });
-        let (offset, size) = (input.number()?, input.number()?);
+        let offset = input.number()?;
+        let size = input.number()?;
         let fits = offset.checked_add(size)? <= reference.size && reference.size < 1 << 60;
         (fits && is_reference(reference.number)).then_some(Self { reference, offset, size })
     }

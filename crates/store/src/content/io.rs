@@ -96,7 +96,8 @@ impl ContentIo {
     /// Keeps finished content from being evicted until the work ends, so that it can be claimed anew.
     pub fn pin(&self, claim: &Claim) -> Result<()> {
         let Some(range) = claim.range() else { return Ok(()) };
-        let (mut state, mut ledger) = (self.0.state.lock(), self.store().ledger());
+        let mut state = self.0.state.lock();
+        let mut ledger = self.store().ledger();
         ledger.slabs.all.get(&range.slab).filter(|slab| slab.path.is_some()).ok_or(StoreError::Evicted)?;
         ledger.slabs.pin(range.slab);
         state.pinned.push(range.slab);
@@ -199,6 +200,8 @@ impl Drop for Inner {
             let (slab, size) = appender.abandon();
             ledger.slabs.check_in(slab, size);
         }
-        state.pinned.drain(..).for_each(|id| ledger.slabs.unpin(id));
+        for id in state.pinned.drain(..) {
+            ledger.slabs.unpin(id);
+        }
     }
 }

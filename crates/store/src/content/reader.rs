@@ -77,7 +77,8 @@ impl Window {
             let mut bytes = vec![0; WINDOW_BYTES];
             let count = file.read_at(&mut bytes, block).at(Folder::slab_name(slab).as_ref())?;
             bytes.truncate(count);
-            (self.start, self.bytes) = (block, bytes.into());
+            self.start = block;
+            self.bytes = bytes.into();
         }
         let Some((range, checksum)) = self.find(block) else {
             return Ok(None);
@@ -92,7 +93,8 @@ impl Window {
         let at = usize::try_from(block.checked_sub(self.start)?).ok()?;
         let (length, rest) = self.bytes.get(at..)?.split_first_chunk()?;
         let (checksum, rest) = rest.split_first_chunk()?;
-        let (start, length) = (at + BLOCK_HEADER_BYTES as usize, u32::from_le_bytes(*length) as usize);
+        let start = at + BLOCK_HEADER_BYTES as usize;
+        let length = u32::from_le_bytes(*length) as usize;
         (length <= rest.len()).then(|| (start..start + length, u32::from_le_bytes(*checksum)))
     }
 }

@@ -129,7 +129,8 @@ impl Machine {
     fn power_cut(&mut self) -> SimDisk {
         let rng = &mut self.rng;
         let odds = [0.0, 0.5, 0.9, 1.0];
-        let (name_odds, data_odds) = (odds[rng.usize(..4)], odds[rng.usize(..4)]);
+        let name_odds = odds[rng.usize(..4)];
+        let data_odds = odds[rng.usize(..4)];
         let mut names = self.durable_names.clone();
         for change in self.unsynced_names.iter().filter(|_| rng.f64() < name_odds) {
             rebind(&mut names, change);

@@ -47,7 +47,8 @@ impl Log {
             let next = log.generation + 1;
             self.start_log(&mut log, next)?;
         }
-        let (generation, retired_bytes) = (log.generation, log.unarchived_bytes);
+        let generation = log.generation;
+        let retired_bytes = log.unarchived_bytes;
         drop(log);
         self.publish(&mut last, generation, &snapshot)?;
         self.file.lock().unarchived_bytes -= retired_bytes;
@@ -109,7 +110,8 @@ impl Log {
     fn write_draft(&self, path: &Path, snapshot: &Snapshot) -> Result<(Draft<'_>, u64)> {
         let folder = &self.parts.folder;
         let draft = Draft::create(&*folder.disk, path).at(path)?;
-        let (mut buffer, mut size) = (Vec::new(), 0);
+        let mut buffer = Vec::new();
+        let mut size = 0;
         // A frame with no operations comes last, so that a checkpoint cut short is found out.
         for ops in snapshot.frames(self.tuning.chunk_entries).chain([Vec::new()]) {
             let is_last = ops.is_empty();

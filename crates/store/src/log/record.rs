@@ -56,18 +56,23 @@ impl Record {
         let events = inline.map(|block| block.bytes.size() as usize);
         let mut out = Vec::with_capacity(events.sum::<usize>() + USUAL_ENTRY_BYTES * entries.sum::<usize>());
         out.count(self.events.len());
-        self.events.iter().for_each(|block| block.encode(&mut out));
+        for block in self.events.iter() {
+            block.encode(&mut out);
+        }
         for number in [self.counters.flowfile, self.counters.ticket, self.counters.slab] {
             out.number(number);
         }
         let mut encoder = FlowFileEncoder::default();
         out.count(self.ops.len());
-        self.ops.iter().for_each(|op| op.encode(&mut out, &mut encoder));
+        for op in self.ops.iter() {
+            op.encode(&mut out, &mut encoder);
+        }
         out
     }
 
     pub fn decode(store: u64, bytes: &[u8]) -> Option<Self> {
-        let (mut input, mut decoder) = (Input(bytes), FlowFileDecoder::new(store));
+        let mut input = Input(bytes);
+        let mut decoder = FlowFileDecoder::new(store);
         Some(Self {
             events: input.list(EventBlock::decode)?,
             counters: Counters { flowfile: input.number()?, ticket: input.number()?, slab: input.number()? },
@@ -96,7 +101,9 @@ impl Op {
             Self::Remove(_, tickets) => {
                 let mut delta = Delta::default();
                 out.count(tickets.len());
-                tickets.iter().for_each(|ticket| delta.put(out, *ticket as i64));
+                for ticket in tickets.iter() {
+                    delta.put(out, *ticket as i64);
+                }
             }
             Self::Put(_, entries) => Entry::encode_all(out, encoder, entries),
             Self::RemovePage(_, id) => out.number(*id),
@@ -106,7 +113,9 @@ impl Op {
                 for (key, value) in values {
                     out.text(key);
                     out.count(value.iter().len());
-                    value.iter().for_each(|value| out.text(value));
+                    if let Some(value) = value {
+                        out.text(value);
+                    }
                 }
             }
             Self::ClearState(_) => {}
@@ -114,7 +123,8 @@ impl Op {
     }
 
     fn decode(input: &mut Input, decoder: &mut FlowFileDecoder) -> Option<Self> {
-        let (tag, name) = (input.number()?, input.text()?.into());
+        let tag = input.number()?;
+        let name = input.text()?.into();
         let mut delta = Delta::default();
         let text = |input: &mut Input| input.text().map(String::from);
         Some(match tag {

@@ -105,7 +105,8 @@ pub fn find_slabs(folder: &Folder, recovered: &mut Recovered) -> Result<()> {
         };
         for (id, size) in found {
             let slab = recovered.ledger.slabs.all.entry(id).or_default();
-            (slab.path, slab.size) = (Some(dir.join(Folder::slab_name(id))), size);
+            slab.path = Some(dir.join(Folder::slab_name(id)));
+            slab.size = size;
             recovered.counters.slab = recovered.counters.slab.max(id + 1);
         }
     }
@@ -137,17 +138,20 @@ impl Recovered {
     }
 
     fn load_checkpoint(&mut self, folder: &Folder, file: &mut FrameFile) -> Result<()> {
-        let (mut good_end, mut complete) = (0, false);
+        let mut good_end = 0;
+        let mut complete = false;
         let loss = "some queued FlowFiles or processor state are lost";
         for frame in file.frames()? {
-            (self.ledger.lsn, self.ledger.next_event) = (frame.header.lsn, frame.header.first_event);
+            self.ledger.lsn = frame.header.lsn;
+            self.ledger.next_event = frame.header.first_event;
             let Some(record) = read_record(folder, file, &frame)? else {
                 continue;
             };
             if frame.offset > good_end {
                 self.note_damage(file, good_end..frame.offset, loss);
             }
-            (good_end, complete) = (frame.end(), record.ops.is_empty());
+            good_end = frame.end();
+            complete = record.ops.is_empty();
             self.apply(&frame, record);
         }
         if !complete {

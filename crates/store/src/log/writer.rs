@@ -105,7 +105,8 @@ impl Log {
         let (file, path) = log.file.clone().ok_or(StoreError::Terminated)?;
         // The frames may reach the platter the moment they are written, so content goes first.
         pending.slabs.values().try_for_each(|slab| self.sync_slab(slab))?;
-        let (store, synced) = (self.parts.folder.id, self.parts.ledger.durable_lsn());
+        let store = self.parts.folder.id;
+        let synced = self.parts.ledger.durable_lsn();
         let mut bytes = Vec::with_capacity(pending.bytes);
         for (header, payload) in &pending.frames {
             payload.write_frame(&mut bytes, store, Header { synced, ..*header });
@@ -150,7 +151,9 @@ impl Log {
         let path = folder.generation_path(generation, LOG_SUFFIX);
         let file = folder.disk.create(&path).at(&path)?;
         self.parts.health.halt_on_error(folder.disk.sync_dir(&folder.log_dir()))?;
-        (log.generation, log.file, log.size) = (generation, Some((file, path)), 0);
+        log.generation = generation;
+        log.file = Some((file, path));
+        log.size = 0;
         Ok(())
     }
 }

@@ -142,9 +142,10 @@ impl Event {
     }
 
     pub(crate) fn encode_all(component: &str, events: &[Event]) -> Vec<u8> {
-        let (mut out, mut encoder) =
-            (Vec::with_capacity(80 * events.len()), FlowFileEncoder::noting_filenames(events.len()));
-        let (mut time, mut parent) = (Delta::default(), Delta::default());
+        let mut out = Vec::with_capacity(80 * events.len());
+        let mut encoder = FlowFileEncoder::noting_filenames(events.len());
+        let mut time = Delta::default();
+        let mut parent = Delta::default();
         out.count(events.len());
         for event in events {
             out.number(event.kind as u64);
@@ -156,7 +157,9 @@ impl Event {
                 claim.encode(&mut out);
             }
             out.count(event.parents.len());
-            event.parents.iter().for_each(|number| parent.put(&mut out, *number as i64));
+            for number in event.parents.iter() {
+                parent.put(&mut out, *number as i64);
+            }
             out.text(&event.detail);
         }
         let mut summary = Vec::new();
@@ -168,11 +171,14 @@ impl Event {
 impl RecordedEvent {
     /// None of them, if their summary rules out a match.
     pub(crate) fn decode_all(store: u64, first_id: u64, bytes: &[u8], search: &Search) -> Option<Vec<Self>> {
-        let (mut input, mut decoder) = (Input(bytes), FlowFileDecoder::new(store));
-        let (mut time, mut parent) = (Delta::default(), Delta::default());
+        let mut input = Input(bytes);
+        let mut decoder = FlowFileDecoder::new(store);
+        let mut time = Delta::default();
+        let mut parent = Delta::default();
         let summary = Summary::decode(&mut input).filter(|summary| search.may_match(summary))?;
         let component: Arc<str> = summary.components.first()?.as_str().into();
-        let (mut ids, mut step) = (first_id.., None::<(FlowFileId, StepInput)>);
+        let mut ids = first_id..;
+        let mut step = None::<(FlowFileId, StepInput)>;
         let mut events = input.list(|input| {
             let event = Event {
                 kind: EventKind::ALL.get(input.number()? as usize)?.0,

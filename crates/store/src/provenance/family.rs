@@ -37,7 +37,8 @@ impl FamilyFilter {
 
     /// Whether the event's FlowFile is one of the parents, or is made from one. If so, it is one from now on.
     pub fn add_if_descendant(&self, event: &Event) -> bool {
-        let (number, mut parents) = (event.flowfile.id.number, self.parents.borrow_mut());
+        let number = event.flowfile.id.number;
+        let mut parents = self.parents.borrow_mut();
         if event.parents.iter().any(|parent| parents.contains(parent)) {
             parents.insert(number);
         }
@@ -45,7 +46,8 @@ impl FamilyFilter {
     }
 
     pub(super) fn matches(&self, event: &Event) -> bool {
-        let (number, parents) = (event.flowfile.id.number, self.parents.borrow());
+        let number = event.flowfile.id.number;
+        let parents = self.parents.borrow();
         self.members.borrow().contains(&number)
             || parents.contains(&number)
             || event.parents.iter().any(|parent| parents.contains(parent))

@@ -133,7 +133,8 @@ impl History {
 
     /// How many events can be read, and which segments are damaged.
     pub(crate) fn verify(&self) -> Result<(u64, Vec<String>)> {
-        let (mut events, mut damage) = (0, Vec::new());
+        let mut events = 0;
+        let mut damage = Vec::new();
         for part in self.parts(0)? {
             let Some((log, mut file)) = self.open_part(part)? else {
                 continue;

@@ -28,14 +28,16 @@ impl Index {
     pub fn frames(mut self, store: u64, offset: u64) -> Vec<u8> {
         self.names.sort_unstable();
         self.names.dedup();
-        let (mut frames, mut directory) = (Vec::new(), Vec::new());
+        let mut frames = Vec::new();
+        let mut directory = Vec::new();
         let buckets = self.names.len().div_ceil(NAMES_IN_A_BUCKET);
         directory.count(buckets);
         let mut rest = self.names.as_slice();
         for bucket in 0..buckets {
             let own;
             (own, rest) = rest.split_at(rest.partition_point(|(hash, _)| bucket_of(*hash, buckets) == bucket));
-            let (mut bytes, mut last) = (Vec::new(), 0);
+            let mut bytes = Vec::new();
+            let mut last = 0;
             bytes.count(own.len());
             for (hash, place) in own {
                 bytes.number((hash - std::mem::replace(&mut last, *hash)).into());

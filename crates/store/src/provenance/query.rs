@@ -125,7 +125,9 @@ fn moment(text: &str) -> Result<i64, String> {
 
 /// Double quotes keep spaces within a word, and in them a backslash keeps the next character.
 fn split_words(text: &str) -> Result<Vec<String>, String> {
-    let (mut words, mut word, mut quoted) = (Vec::new(), String::new(), false);
+    let mut words = Vec::new();
+    let mut word = String::new();
+    let mut quoted = false;
     let mut characters = text.chars();
     while let Some(character) = characters.next() {
         match character {

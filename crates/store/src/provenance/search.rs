@@ -59,7 +59,8 @@ impl<'a> Search<'a> {
     }
 
     pub fn matches(&self, recorded: &RecordedEvent) -> bool {
-        let (event, flowfile) = (&recorded.event, &recorded.event.flowfile);
+        let event = &recorded.event;
+        let flowfile = &recorded.event.flowfile;
         self.has_numbers(|number| number == flowfile.id.number, |number| event.parents.contains(&number))
             && self.family.is_none_or(|family| family.matches(event))
             && self.terms.iter().all(|term| match term {

@@ -34,7 +34,9 @@ impl Segment {
         let dir = folder.provenance_dir();
         let parse = |(name, size): (String, u64)| {
             let mut numbers = name.strip_suffix(SUFFIX)?.split('-').map(|number| number.parse::<u64>().ok());
-            let (generation, end_event, archived_at) = (numbers.next()??, numbers.next()??, numbers.next()??);
+            let generation = numbers.next()??;
+            let end_event = numbers.next()??;
+            let archived_at = numbers.next()??;
             Some(Self { path: dir.join(&name), size, generation, end_event, archived_at: archived_at as i64 })
         };
         Ok(folder.disk.list(&dir).at(&dir)?.into_iter().filter_map(parse).collect())

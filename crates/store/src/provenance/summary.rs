@@ -98,7 +98,9 @@ impl Summary {
         let mut summary = Self { components: vec![component.into()], filenames, ..Self::default() };
         for event in events {
             summary.flowfiles.add(event.flowfile.id.number);
-            event.parents.iter().for_each(|parent| summary.parents.add(*parent));
+            for parent in event.parents.iter() {
+                summary.parents.add(*parent);
+            }
             summary.cover(event.time);
             summary.kinds |= 1 << event.kind as u64;
         }
@@ -112,7 +114,9 @@ impl Summary {
             own.0.extend(more.0);
             own.tidy();
         }
-        other.times.into_iter().flat_map(<[i64; 2]>::from).for_each(|time| self.cover(time));
+        for time in other.times.into_iter().flat_map(<[i64; 2]>::from) {
+            self.cover(time);
+        }
         self.kinds |= other.kinds;
         for component in other.components {
             if !self.components.contains(&component) {
@@ -134,12 +138,16 @@ impl Summary {
         out.signed(last.wrapping_sub(first));
         out.number(self.kinds);
         out.count(self.components.len());
-        self.components.iter().for_each(|component| out.text(component));
+        for component in self.components.iter() {
+            out.text(component);
+        }
         out.bytes(&self.filenames.iter().flat_map(|hash| hash.to_le_bytes()).collect::<Vec<_>>());
     }
 
     pub fn decode(input: &mut Input) -> Option<Self> {
-        let (flowfiles, parents, first) = (Numbers::decode(input)?, Numbers::decode(input)?, input.signed()?);
+        let flowfiles = Numbers::decode(input)?;
+        let parents = Numbers::decode(input)?;
+        let first = input.signed()?;
         Some(Self {
             flowfiles,
             parents,

@@ -32,7 +32,8 @@ impl Entry {
     }
 
     pub(crate) fn encode_all<'a>(out: &mut Vec<u8>, encoder: &mut FlowFileEncoder<'a>, entries: &'a [Entry]) {
-        let (mut ticket, mut queued_at) = (Delta::default(), Delta::default());
+        let mut ticket = Delta::default();
+        let mut queued_at = Delta::default();
         out.count(entries.len());
         for entry in entries {
             ticket.put(out, entry.ticket as i64);
@@ -44,7 +45,8 @@ impl Entry {
     }
 
     pub(crate) fn decode_all(input: &mut Input, decoder: &mut FlowFileDecoder) -> Option<Vec<Entry>> {
-        let (mut ticket, mut queued_at) = (Delta::default(), Delta::default());
+        let mut ticket = Delta::default();
+        let mut queued_at = Delta::default();
         input.list(|input| {
             Some(Entry {
                 ticket: ticket.get(input)? as u64,

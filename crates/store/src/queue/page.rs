@@ -54,7 +54,9 @@ impl Page {
             slabs.entry(slab).or_default().add(share);
         }
         let mut load = Load::default();
-        entries.iter().for_each(|entry| load += entry.load());
+        for entry in entries.iter() {
+            load += entry.load();
+        }
         let earliest = |time: fn(&Entry) -> i64| entries.iter().map(time).min().unwrap_or_default();
         let tickets = entries.iter().map(|entry| entry.ticket);
         Ok(Self {
@@ -107,7 +109,9 @@ impl Page {
     pub fn encode(&self, out: &mut Vec<u8>) {
         out.number(self.id);
         out.count(self.chunks.len());
-        self.chunks.iter().for_each(|chunk| chunk.encode(out));
+        for chunk in self.chunks.iter() {
+            chunk.encode(out);
+        }
         out.number(self.load.flowfiles);
         out.number(self.load.bytes);
         self.order.encode(out);

@@ -65,7 +65,8 @@ impl Resident {
     /// None of their tickets may be here.
     pub fn extend(&mut self, slots: impl ExactSizeIterator<Item = Slot>) {
         self.ring.reserve(slots.len());
-        let (before, mut lowest_misplaced) = (self.ring.len(), None::<u64>);
+        let before = self.ring.len();
+        let mut lowest_misplaced = None::<u64>;
         for slot in slots {
             let ticket = slot.entry.ticket;
             if lowest_misplaced.is_none() && self.ring.back().is_none_or(|(last, _)| *last < ticket) {
@@ -121,7 +122,8 @@ impl Resident {
 
     /// Among the first `count`, which are in order.
     fn find_within(&self, count: usize, ticket: u64) -> Option<usize> {
-        let (mut low, mut high) = (0, count);
+        let mut low = 0;
+        let mut high = count;
         while low < high {
             let middle = low.midpoint(high);
             if self.ring[middle].0 < ticket { low = middle + 1 } else { high = middle }

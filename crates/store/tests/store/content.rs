@@ -7,7 +7,8 @@ use crate::support::*;
 
 #[test]
 fn any_range_of_content_of_any_size_reads_back() {
-    let (store, mut rng) = (in_memory(), fastrand::Rng::with_seed(1));
+    let store = in_memory();
+    let mut rng = fastrand::Rng::with_seed(1);
     for size in [0, 1, 64, 65, 32_767, 32_768, 32_769, 65_536, 300_000] {
         let bytes = noise(size as u64, size);
         put(&store, "q", "file", &bytes);
@@ -19,7 +20,8 @@ fn any_range_of_content_of_any_size_reads_back() {
             let end = rng.usize(start..=size);
             let part = claim.slice(start as u64, (end - start) as u64).unwrap();
             assert_eq!(read(&store, &Claim::from_handle(&part.to_handle()).unwrap()).unwrap(), bytes[start..end]);
-            let (mut reader, mut rest) = (store.read(&claim), Vec::new());
+            let mut reader = store.read(&claim);
+            let mut rest = Vec::new();
             reader.seek(SeekFrom::End(start as i64 - size as i64)).unwrap();
             reader.read_to_end(&mut rest).unwrap();
             assert_eq!(rest, bytes[start..]);
@@ -71,7 +73,8 @@ fn one_stuck_flowfile_does_not_keep_the_rest_of_its_slab() {
     for stuck_count in [1, 100] {
         let store = in_memory();
         store.configure(no_history()).unwrap();
-        let (mut work, bytes) = (store.begin("split".into()), noise(1, 1_000_000));
+        let mut work = store.begin("split".into());
+        let bytes = noise(1, 1_000_000);
         let whole = flowfile(&work, &[], &bytes).unwrap();
         for index in 0..stuck_count {
             let claim = whole.claim.slice(index * 5000, 100).unwrap();
@@ -94,10 +97,13 @@ fn one_stuck_flowfile_does_not_keep_the_rest_of_its_slab() {
 #[test]
 fn content_is_spread_over_folders_and_a_missing_one_is_named() {
     let folder = tempfile::tempdir().unwrap();
-    let (data, other) = (folder.path().join("data"), folder.path().join("other"));
+    let data = folder.path().join("data");
+    let other = folder.path().join("other");
     let store = on_disk(&data);
     store.configure(StorageSettings { content_folders: vec![other.to_str().unwrap().into()], ..no_history() }).unwrap();
-    (0..6).for_each(|number| put(&store, "q", &number.to_string(), &noise(number, 11_000)));
+    for number in 0..6 {
+        put(&store, "q", &number.to_string(), &noise(number, 11_000));
+    }
     store.close().unwrap();
     assert_eq!(files_in(&data.join("content"), ".slab").len(), 3);
     assert_eq!(files_in(&files_in(&other, "")[0], ".slab").len(), 3);

@@ -59,7 +59,8 @@ fn damage_in_the_synced_log_is_named_and_set_aside_and_the_rest_goes_on() {
 
 #[test]
 fn no_single_bad_byte_in_a_log_costs_more_than_one_commit_or_passes_unnoticed() {
-    let (disk, log) = (SimDisk::new(1), Path::new("/data/log/0000000001.log"));
+    let disk = SimDisk::new(1);
+    let log = Path::new("/data/log/0000000001.log");
     let store = Store::open(options(&disk)).unwrap();
     for name in ["a", "b", "c"] {
         put(&store, "q", name, b"x");
@@ -68,11 +69,13 @@ fn no_single_bad_byte_in_a_log_costs_more_than_one_commit_or_passes_unnoticed() 
     let mut bytes = vec![0; disk.open(log).unwrap().size().unwrap() as usize];
     disk.open(log).unwrap().read_at(&mut bytes, 0).unwrap();
     for at in 0..bytes.len() {
-        let (copy, mut spoiled) = (disk.power_cut(), bytes.clone());
+        let copy = disk.power_cut();
+        let mut spoiled = bytes.clone();
         spoiled[at] ^= 0x10;
         copy.create(log).unwrap().write_at(&spoiled, 0).unwrap();
         let store = Store::open(options(&copy)).unwrap();
-        let (left, reports) = (take_all(&store, "q").len(), store.status().damage.len());
+        let left = take_all(&store, "q").len();
+        let reports = store.status().damage.len();
         assert!(matches!((left, reports), (3, 0) | (2, 1)), "byte {at}: {left} left, {reports} reports");
     }
 }

@@ -31,7 +31,9 @@ fn a_newer_format_and_a_foreign_folder_are_refused_untouched() {
 
 #[test]
 fn a_power_cut_while_a_file_is_saved_leaves_the_old_or_the_new() {
-    let (path, old, new) = (Path::new("/orders.flow.toml"), noise(1, 300), noise(2, 500));
+    let path = Path::new("/orders.flow.toml");
+    let old = noise(1, 300);
+    let new = noise(2, 500);
     for seed in 0..50 {
         let disk = SimDisk::new(seed);
         replace_file(&disk, path, &old).unwrap();
@@ -57,7 +59,9 @@ fn write_sample(folder: &Path) {
         ..Options::new(folder)
     })
     .unwrap();
-    (0..40).for_each(|number| put(&store, "long", &number.to_string(), &noise(number, number as usize * 3)));
+    for number in 0..40 {
+        put(&store, "long", &number.to_string(), &noise(number, number as usize * 3));
+    }
     store.checkpoint().unwrap();
     let mut work = store.begin("split".into());
     let whole = flowfile(&work, &[("filename", "größe"), ("gone", "soon")], &noise(99, 250)).unwrap();

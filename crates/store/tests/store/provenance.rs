@@ -9,7 +9,8 @@ use crate::support::*;
 fn found(store: &Store, query: &str) -> Vec<String> {
     store.sync().unwrap();
     let query = Query::parse(query).unwrap();
-    let (search, mut names) = (query.search(store.history().store_id(), store.now()), Vec::new());
+    let search = query.search(store.history().store_id(), store.now());
+    let mut names = Vec::new();
     let note = |event: RecordedEvent, is_match: bool| {
         names.extend(is_match.then(|| event.event.flowfile.attribute("filename").unwrap().into_owned()));
         true
@@ -35,7 +36,8 @@ fn the_index_finds_what_a_scan_finds_and_spares_most_of_the_decoding() {
     assert_eq!(found(&store, "type:SEND").len() + found(&store, "before:2001-01-01").len(), 0);
     assert_eq!(found(&store, "after:2001-01-01T10:00Z").len(), 3000);
 
-    let (query, mut decoded) = (Query::parse("filename:file-77").unwrap(), 0);
+    let query = Query::parse("filename:file-77").unwrap();
+    let mut decoded = 0;
     let count = |_, _| {
         decoded += 1;
         true
@@ -47,7 +49,8 @@ fn the_index_finds_what_a_scan_finds_and_spares_most_of_the_decoding() {
 #[test]
 fn events_read_the_same_forwards_and_backwards_across_segments_and_logs() {
     let store = in_memory();
-    let (mut cursor, mut followed) = (Cursor::default(), Vec::new());
+    let mut cursor = Cursor::default();
+    let mut followed = Vec::new();
     for number in 0..30 {
         put(&store, "q", &number.to_string(), b"");
         if number % 8 == 0 { store.checkpoint() } else { store.sync() }.unwrap();

@@ -6,7 +6,9 @@ use leat_store::*;
 use crate::support::*;
 
 fn fill(store: &Store, count: usize) {
-    (0..count).for_each(|number| put(store, "q", &number.to_string(), b"x"));
+    for number in 0..count {
+        put(store, "q", &number.to_string(), b"x");
+    }
 }
 
 #[test]
@@ -22,7 +24,8 @@ fn a_queue_that_swaps_keeps_its_order_across_a_restart() {
 
 #[test]
 fn priority_holds_across_the_whole_queue_also_when_it_is_set_late() {
-    let (store, mut priorities) = (in_memory(), (0..300).collect::<Vec<_>>());
+    let store = in_memory();
+    let mut priorities = (0..300).collect::<Vec<_>>();
     fastrand::Rng::with_seed(1).shuffle(&mut priorities);
     for (index, priority) in priorities.iter().enumerate() {
         if index == 200 {
@@ -41,7 +44,8 @@ fn any_stretch_of_a_long_queue_can_be_listed_and_any_entry_taken_out() {
     for offset in [0, 7, 25, 99, 180, 195, 200] {
         assert_eq!(names(&store.list("q", offset as u64, 13).unwrap()), numbers(offset..(offset + 13).min(200)));
     }
-    let (ticket, mut work) = (store.list("q", 100, 1).unwrap()[0].ticket, store.begin("user".into()));
+    let ticket = store.list("q", 100, 1).unwrap()[0].ticket;
+    let mut work = store.begin("user".into());
     assert_eq!(names(&[work.take_ticket(&"q".into(), ticket).unwrap().unwrap()]), ["100"]);
     work.consume(&"q".into(), ticket);
     work.commit().unwrap();
@@ -52,7 +56,8 @@ fn any_stretch_of_a_long_queue_can_be_listed_and_any_entry_taken_out() {
 fn work_that_is_dropped_or_terminated_gives_its_entries_back_in_place() {
     let store = in_memory();
     fill(&store, 5);
-    let (mut dropped, mut terminated) = (store.begin("a".into()), store.begin("b".into()));
+    let mut dropped = store.begin("a".into());
+    let mut terminated = store.begin("b".into());
     dropped.take(&"q".into(), up_to(2)).unwrap();
     let taken = terminated.take(&"q".into(), up_to(2)).unwrap();
     assert_eq!(names(&taken), ["2", "3"]);
@@ -100,7 +105,8 @@ fn penalised_entries_wait_on_disk_while_others_pass() {
 
 #[test]
 fn of_two_that_read_the_same_state_only_the_first_commits() {
-    let (store, scope) = (in_memory(), Scope::from("counter"));
+    let store = in_memory();
+    let scope = Scope::from("counter");
     let [first, second] = ["a", "b"].map(|name| {
         let mut work = store.begin(name.into());
         assert_eq!(work.state(&scope, "n"), None);
@@ -114,8 +120,9 @@ fn of_two_that_read_the_same_state_only_the_first_commits() {
 
 #[test]
 fn attributes_stay_right_through_many_shared_changes() {
-    let (mut rng, mut attributes, mut wanted) =
-        (fastrand::Rng::with_seed(1), Attributes::default(), std::collections::BTreeMap::new());
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut attributes = Attributes::default();
+    let mut wanted = std::collections::BTreeMap::new();
     let mut earlier = Vec::new();
     for round in 0..300 {
         let name = rng.u8(..6).to_string();

@@ -4,7 +4,9 @@ use leat_store::*;
 use crate::support::*;
 
 fn pass_through(store: &Store, count: u64) -> Vec<Claim> {
-    (0..count).for_each(|number| put(store, "through", "done", &noise(number, 11_000)));
+    for number in 0..count {
+        put(store, "through", "done", &noise(number, 11_000));
+    }
     let claims = take_all(store, "through").into_iter().map(|entry| entry.flowfile.claim).collect();
     store.checkpoint().and_then(|()| store.manage_room()).unwrap();
     claims
@@ -57,7 +59,9 @@ fn on_a_disk_that_someone_else_filled_sinks_still_commit_and_the_store_still_ope
         let disk = SimDisk::new(1);
         let mut store = Store::open(options(&disk)).unwrap();
         store.configure(no_history()).unwrap();
-        (0..3).for_each(|number| put(&store, "q", &number.to_string(), &noise(number, 11_000)));
+        for number in 0..3 {
+            put(&store, "q", &number.to_string(), &noise(number, 11_000));
+        }
         store.sync().and_then(|()| store.manage_room()).unwrap();
         disk.set_capacity(disk.used_bytes());
         assert!(matches!(try_put(&store, "q", &[], &noise(9, 11_000)), Err(StoreError::Full(_))));

@@ -42,8 +42,11 @@ pub fn flowfile(work: &Work, attributes: &[(&str, &str)], content: &[u8]) -> Res
     let mut writer = work.writer();
     let _ = writer.write_all(content);
     let mut all = Attributes::default();
-    attributes.iter().for_each(|(name, value)| all.set(name, value));
-    let (id, entered_at) = (work.store().new_flowfile_id(), work.store().now());
+    for (name, value) in attributes.iter() {
+        all.set(name, value);
+    }
+    let id = work.store().new_flowfile_id();
+    let entered_at = work.store().now();
     Ok(StoredFlowFile { id, entered_at, from_provenance: false, attributes: all, claim: writer.finish()? })
 }
 
@@ -64,7 +67,9 @@ pub fn put(store: &Store, queue: &str, name: &str, content: &[u8]) {
 pub fn take(store: &Store, queue: &str, count: u64) -> Vec<Entry> {
     let mut work = store.begin("sink".into());
     let entries = work.take(&queue.into(), up_to(count)).unwrap();
-    entries.iter().for_each(|entry| work.consume(&queue.into(), entry.ticket));
+    for entry in entries.iter() {
+        work.consume(&queue.into(), entry.ticket);
+    }
     work.commit().unwrap();
     entries
 }

@@ -22,7 +22,8 @@ fn trusting(files: &Certificates) -> Tls {
 fn shake_hands(client: &Tls, server: &Tls, clients: ClientAuth) -> Result<(), String> {
     let client = ClientConnection::new(Arc::new(client.client()?), "localhost".try_into().unwrap()).unwrap();
     let server = ServerConnection::new(Arc::new(server.server(clients)?)).unwrap();
-    let (mut from, mut to) = (Connection::from(client), Connection::from(server));
+    let mut from = Connection::from(client);
+    let mut to = Connection::from(server);
     while from.is_handshaking() || to.is_handshaking() {
         let mut wire = Vec::new();
         while from.wants_write() {
@@ -33,7 +34,7 @@ fn shake_hands(client: &Tls, server: &Tls, clients: ClientAuth) -> Result<(), St
             to.read_tls(&mut rest).unwrap();
             to.process_new_packets().map_err(|error| explain(&error))?;
         }
-        (from, to) = (to, from);
+        std::mem::swap(&mut from, &mut to);
     }
     Ok(())
 }
@@ -55,7 +56,8 @@ fn a_certificate_for_another_name_is_refused() {
 
 #[test]
 fn a_server_that_names_authorities_wants_clients_from_them() {
-    let (files, others) = (Certificates::default(), Certificates::default());
+    let files = Certificates::default();
+    let others = Certificates::default();
     let stranger = Tls { authorities: Some(files.ca.clone()), ..presenting(&others) };
     let passes = |client: &Tls, clients| shake_hands(client, &serving(&files), clients).is_ok();
     assert!(passes(&presenting(&files), ClientAuth::Auto));

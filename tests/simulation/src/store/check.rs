@@ -14,7 +14,8 @@ pub fn agrees(store: &Store, model: &Model, scopes: &[String], whole_history: bo
     require(damage.is_empty(), || format!("a crash passed for damage: {damage:?}"))?;
     queues_agree(store, model)?;
     for scope in scopes {
-        let (found, wanted) = (store.state(scope).get(COUNT).cloned(), model.counts.get(scope).map(u64::to_string));
+        let found = store.state(scope).get(COUNT).cloned();
+        let wanted = model.counts.get(scope).map(u64::to_string);
         require(found == wanted, || format!("{scope} has counted {found:?}, not {wanted:?}"))?;
     }
     provenance_agrees(store, model, whole_history)
@@ -50,7 +51,8 @@ fn queues_agree(store: &Store, model: &Model) -> Verdict {
 fn provenance_agrees(store: &Store, model: &Model, whole_history: bool) -> Verdict {
     let wanted = model.events.len() as u64;
     require(store.next_event() == wanted, || format!("{} events are counted, not {wanted}", store.next_event()))?;
-    let (mut found, mut verdict) = (0, Ok(()));
+    let mut found = 0;
+    let mut verdict = Ok(());
     let read = store.history().forward(&mut Cursor::default(), |recorded| {
         let event =
             (recorded.event.kind.name(), recorded.event.flowfile.attributes.get("filename").unwrap_or_default());

@@ -37,7 +37,9 @@ pub struct Effect {
 
 impl Model {
     pub fn apply(&mut self, effect: Effect) {
-        self.queues.values_mut().for_each(|items| items.retain(|item| !effect.taken.contains(&item.arrival)));
+        for items in self.queues.values_mut() {
+            items.retain(|item| !effect.taken.contains(&item.arrival));
+        }
         for (queue, item) in effect.put {
             let items = self.queues.entry(queue).or_default();
             items.insert(items.partition_point(|other| other.arrival < item.arrival), item);

@@ -49,7 +49,8 @@ fn receive((name, priority, bytes): &(String, u8, Vec<u8>), tx: &mut Transaction
 }
 
 fn join(tx: &mut Transaction) -> Result<()> {
-    let (parts, mut writer) = (tx.take_held(BIN, BIN_SIZE as u64)?, tx.writer());
+    let parts = tx.take_held(BIN, BIN_SIZE as u64)?;
+    let mut writer = tx.writer();
     for part in &parts {
         std::io::copy(&mut tx.read(part), &mut writer)?;
     }
@@ -72,7 +73,8 @@ impl Step {
             }
             Self::Penalize => flowfile.penalize(),
             Self::Split(parts) => {
-                let (size, name) = (flowfile.size(), flowfile.attribute("filename").unwrap_or_default().into_owned());
+                let size = flowfile.size();
+                let name = flowfile.attribute("filename").unwrap_or_default().into_owned();
                 let length = size.div_ceil(*parts as u64);
                 for (index, start) in (0..size).step_by(length as usize).enumerate() {
                     let mut child = tx
@@ -106,14 +108,20 @@ impl Prediction<'_> {
     pub fn of(mut self, step: &Step, input: Vec<Item>, full_bin: Vec<Item>) -> Effect {
         self.effect.taken = input.iter().chain(&full_bin).map(|item| item.arrival).collect();
         if let Step::Receive(files) = step {
-            files.iter().for_each(|(name, priority, bytes)| self.make("RECEIVE", name.clone(), *priority, bytes));
+            for (name, priority, bytes) in files.iter() {
+                self.make("RECEIVE", name.clone(), *priority, bytes);
+            }
         }
         if let Some(first) = full_bin.first() {
             let bytes: Vec<u8> = full_bin.iter().flat_map(|part| part.bytes.iter().copied()).collect();
             self.make("JOIN", format!("{}+", first.name), 0, &bytes);
-            full_bin.iter().for_each(|part| self.event("DROP", part));
+            for part in full_bin.iter() {
+                self.event("DROP", part);
+            }
         }
-        input.into_iter().for_each(|item| self.pass(step, Item { not_before: 0, ..item }));
+        for item in input {
+            self.pass(step, Item { not_before: 0, ..item });
+        }
         self.effect
     }
 
@@ -131,7 +139,11 @@ impl Prediction<'_> {
                 self.event("DROP", &item);
             }
             Step::Merge => self.put(self.bin, item),
-            Step::Deliver | Step::Receive(_) => ["SEND", "DROP"].into_iter().for_each(|kind| self.event(kind, &item)),
+            Step::Deliver | Step::Receive(_) => {
+                for kind in ["SEND", "DROP"] {
+                    self.event(kind, &item);
+                }
+            }
         }
     }
 

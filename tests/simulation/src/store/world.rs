@@ -154,8 +154,11 @@ impl<'a> World<'a> {
         if index == 0 {
             self.nodes[0].step = Step::Receive((0..self.rng.usize(1..9)).map(|file| self.random_file(file)).collect());
         }
-        let (wanted, now, node) = (if index == 0 { 0 } else { self.rng.usize(1..7) }, store.now(), &self.nodes[index]);
-        let (queue, bin) = (names::connection(&index.to_string()), names::held_prefix(&index.to_string()) + BIN);
+        let wanted = if index == 0 { 0 } else { self.rng.usize(1..7) };
+        let now = store.now();
+        let node = &self.nodes[index];
+        let queue = names::connection(&index.to_string());
+        let bin = names::held_prefix(&index.to_string()) + BIN;
         let input = self.model().next_in(&queue, node.by_priority, now, wanted);
         let full_bin = Some(self.model().next_in(&bin, false, now, BIN_SIZE)).filter(|bin| bin.len() == BIN_SIZE);
 
@@ -233,14 +236,18 @@ impl<'a> World<'a> {
     /// A kill, which keeps the page cache, or a power cut. The run goes on from what is left.
     fn crash(&mut self) -> Verdict {
         self.check_power_cuts()?;
-        self.nodes.iter_mut().for_each(|node| node.open = None);
+        for node in self.nodes.iter_mut() {
+            node.open = None;
+        }
         self.store = None;
         let disk = if self.rng.bool() { self.disk.clone() } else { self.disk.power_cut() };
         self.restart(disk)
     }
 
     fn restart(&mut self, disk: SimDisk) -> Verdict {
-        self.ignored_sync.into_iter().for_each(|kind| disk.ignore_sync(kind));
+        if let Some(kind) = self.ignored_sync {
+            disk.ignore_sync(kind);
+        }
         disk.cut_power_at_every_write();
         self.disk = disk;
         let store = self.open(&self.disk).or_else(|error| {

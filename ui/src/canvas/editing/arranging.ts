@@ -13,7 +13,8 @@ const withAxis = ({ x, y }: Box, axis: Axis, value: number) => ({ x, y, [axis]: 
 
 /** `share` is 0 for the left or top edges, 0.5 for the middles and 1 for the far edges. */
 export function aligned(nodes: SceneNode[], axis: Axis, share: number): Positions {
-  const [all, extent] = [boundsOf(nodes), EXTENT[axis]];
+  const all = boundsOf(nodes);
+  const extent = EXTENT[axis];
   return new Map(
     nodes.map((node) => [node.id, withAxis(node, axis, all[axis] + (all[extent] - node[extent]) * share)]),
   );
@@ -21,7 +22,8 @@ export function aligned(nodes: SceneNode[], axis: Axis, share: number): Position
 
 /** Equal gaps between the first and the last. */
 export function distributed(nodes: SceneNode[], axis: Axis): Positions {
-  const [all, extent] = [boundsOf(nodes), EXTENT[axis]];
+  const all = boundsOf(nodes);
+  const extent = EXTENT[axis];
   const gap = (all[extent] - nodes.reduce((sum, node) => sum + node[extent], 0)) / (nodes.length - 1);
   const positions: Positions = new Map();
   let next = all[axis];

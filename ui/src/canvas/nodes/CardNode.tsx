@@ -63,7 +63,9 @@ const Heading = memo(function Heading({ node, state }: { node: SceneNode; state:
 });
 
 function Sparkline({ counts }: { counts: number[] }) {
-  const [width, height, peak] = [48, 14, Math.max(1, ...counts)];
+  const width = 48;
+  const height = 14;
+  const peak = Math.max(1, ...counts);
   const points = counts.map(
     (count, index) =>
       `${((index * width) / (counts.length - 1)).toFixed(1)},${(height - 1 - (count / peak) * (height - 2)).toFixed(1)}`,

@@ -19,7 +19,8 @@ export function Overview({ scene, area, selected }: { scene: Scene; area: Area; 
   }, [scene, area, live, selected, theme]);
 
   const transform = `translate(${area.x}px, ${area.y}px) scale(${1 / area.zoom})`;
-  const [width, height] = [Math.round(area.width * area.zoom), Math.round(area.height * area.zoom)];
+  const width = Math.round(area.width * area.zoom);
+  const height = Math.round(area.height * area.zoom);
   return (
     <ViewportPortal>
       <canvas ref={canvas} className="overview" aria-hidden style={{ transform, width, height }} />

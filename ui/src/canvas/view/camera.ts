@@ -43,12 +43,14 @@ const frame = (session: Session) =>
 export const isOverCanvas = (session: Session, inWindow: Point) => contains(frame(session), inWindow);
 
 export function toFlow(session: Session, inWindow: Point): Point {
-  const [{ x, y, zoom }, corner] = [viewport(session), frame(session)];
+  const { x, y, zoom } = viewport(session);
+  const corner = frame(session);
   return { x: (inWindow.x - corner.x - x) / zoom, y: (inWindow.y - corner.y - y) / zoom };
 }
 
 export function toWindow(session: Session, inFlow: Point): Point {
-  const [{ x, y, zoom }, corner] = [viewport(session), frame(session)];
+  const { x, y, zoom } = viewport(session);
+  const corner = frame(session);
   return { x: inFlow.x * zoom + x + corner.x, y: inFlow.y * zoom + y + corner.y };
 }
 
@@ -86,7 +88,8 @@ export function fit(session: Session, scene: Scene) {
 
 /** Pans no further than it takes to show the box. */
 export function keepInView(session: Session, box: Box) {
-  const [view, wanted] = [viewBox(session), grown(box, 24, 40)];
+  const view = viewBox(session);
+  const wanted = grown(box, 24, 40);
   if (contains(view, box)) return;
   const x = Math.min(wanted.x, Math.max(view.x, right(wanted) - view.width));
   const y = Math.min(wanted.y, Math.max(view.y, bottom(wanted) - view.height));

@@ -18,7 +18,8 @@ const LETTERED_FROM = 0.28;
 export function contextFor(canvas: HTMLCanvasElement | null, area: Area) {
   if (!canvas) return undefined;
   const scale = area.zoom * devicePixelRatio;
-  const [width, height] = [Math.round(area.width * scale), Math.round(area.height * scale)];
+  const width = Math.round(area.width * scale);
+  const height = Math.round(area.height * scale);
   if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
   const context = canvas.getContext('2d');
   context?.setTransform(scale, 0, 0, scale, -area.x * scale, -area.y * scale);
@@ -88,9 +89,11 @@ export function paintOverview(context: CanvasRenderingContext2D, { scene, area, 
   context.font = `500 22px ${read('font')}`;
   for (const wire of wiresNear(scene, area)) {
     const [source, target] = endsOf(scene, wire);
-    const [from, to] = [outputPoint(source, wire.outputs[0]), inputPoint(target, wire.input)];
+    const from = outputPoint(source, wire.outputs[0]);
+    const to = inputPoint(target, wire.input);
     const { queued, fill_percent = 0 } = live.connections.get(wire.id) ?? {};
-    const [middle, full] = [(from.x + to.x) / 2, fill_percent >= 100];
+    const middle = (from.x + to.x) / 2;
+    const full = fill_percent >= 100;
     context.strokeStyle = colour(selected.wires.has(wire.id) ? 'accent' : full ? 'warning-line' : 'line');
     context.lineWidth = (full ? 3 : 1) * pixel;
     const simple = `M${from.x},${from.y}C${middle},${from.y} ${middle},${to.y} ${to.x},${to.y}`;

@@ -21,7 +21,8 @@ export function useArea(ready: boolean): Area | undefined {
     if (!ready) return;
     let drawn: Area | undefined;
     function follow() {
-      const [view, { zoom }] = [viewBox(session), viewport(session)];
+      const view = viewBox(session);
+      const { zoom } = viewport(session);
       if (drawn?.zoom === zoom && contains(drawn, view)) return;
       drawn = { ...grown(view, MARGIN / zoom), zoom };
       setArea(drawn);

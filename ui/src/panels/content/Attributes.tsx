@@ -13,7 +13,8 @@ export function Attributes({ now, before }: { now: Table; before?: Table | null 
   const changed = before ? changedNames(now, before) : [];
   const same = Object.keys(now).filter((name) => !changed.includes(name));
   function change(name: string) {
-    const [was, is] = [before && valueIn(before, name), valueIn(now, name)];
+    const was = before && valueIn(before, name);
+    const is = valueIn(now, name);
     return (
       <>
         {typeof was === 'string' && <del data-tone="danger">{was}</del>}

@@ -13,7 +13,10 @@ import { RelativesDialog, type Listing } from './RelativesDialog';
 import { Summary } from './Summary';
 import { componentName, eventWord } from './words';
 
-const [WIDTH, GAP, LINE, PADDING] = [290, 44, 18, 42];
+const WIDTH = 290;
+const GAP = 44;
+const LINE = 18;
+const PADDING = 42;
 
 export const useLineage = (flowfile: string) => {
   const session = useSession();

@@ -4,7 +4,8 @@ import type { EventView, Lineage, LineageNode } from '../../generated';
 
 /** In a cluster an id is `NODE~NUMBER`, and a parent on another node ended before its child began. */
 function isBefore(ofParent: EventView, birth: EventView) {
-  const [a, b] = [ofParent.id.split('~').reverse(), birth.id.split('~').reverse()];
+  const a = ofParent.id.split('~').reverse();
+  const b = birth.id.split('~').reverse();
   return a[1] !== b[1] || BigInt(a[0] ?? 0) < BigInt(b[0] ?? 0);
 }
 

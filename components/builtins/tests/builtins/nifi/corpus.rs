@@ -47,7 +47,8 @@ fn is_loose(original: &str, name: &str) -> bool {
 }
 
 fn is_excused(problem: &Problem, document: &Document, report: &ImportReport, original: &str) -> bool {
-    let (message, flow) = (&problem.message, document.flow());
+    let message = &problem.message;
+    let flow = document.flow();
     let named = message.split('`').nth(1).unwrap_or_default();
     let lacks = |words: &str| {
         let mut notes =
@@ -62,7 +63,8 @@ fn is_excused(problem: &Problem, document: &Document, report: &ImportReport, ori
         _ if message.contains("is invalid. Mend it first") => true,
         // A port or funnel that leads nowhere is invalid in NiFi too, as is a relationship of NiFi's that does.
         Some("terminate") if message.contains("leads nowhere") => {
-            let (id, kind) = (&problem.path[1], &flow.processors[&problem.path[1]].type_name);
+            let id = &problem.path[1];
+            let kind = &flow.processors[&problem.path[1]].type_name;
             registry().catalog().types[kind].category == Category::Structure
                 || (named == "success" && is_loose(original, flow.label(id)))
         }
@@ -76,9 +78,12 @@ fn the_import_of_real_flows_agrees_with_nifi() {
     let files =
         fs::read_dir(folder().join("flows")).unwrap().filter_map(|source| fs::read_dir(source.unwrap().path()).ok());
     let files: BTreeSet<_> = files.flatten().map(|file| file.unwrap().path()).collect();
-    let (registry, mut whole, mut faults) = (registry(), 0, Vec::new());
+    let registry = registry();
+    let mut whole = 0;
+    let mut faults = Vec::new();
     for file in &files {
-        let (text, name) = (fs::read_to_string(file).unwrap(), file.file_name().unwrap().display());
+        let text = fs::read_to_string(file).unwrap();
+        let name = file.file_name().unwrap().display();
         let (document, report) =
             leat_nifi_import::import(text.as_bytes(), "", &registry).unwrap_or_else(|error| panic!("{name}: {error}"));
         let document = Document::parse(document.text()).unwrap();
@@ -103,7 +108,8 @@ fn the_import_of_real_flows_agrees_with_nifi() {
 #[test]
 #[ignore = "needs LEAT_NIFI_DIR"]
 fn each_old_name_of_a_property_agrees_with_nifi() {
-    let (registry, table) = (registry(), fs::read_to_string(folder().join("property-renames.tsv")).unwrap());
+    let registry = registry();
+    let table = fs::read_to_string(folder().join("property-renames.tsv")).unwrap();
     let mut faults = Vec::new();
     for line in table.lines().skip(1) {
         let [kind, old, new] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("{line}") };

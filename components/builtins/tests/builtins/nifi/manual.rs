@@ -27,12 +27,14 @@ fn the_manual_lists_each_type_with_its_differences() {
     for name in names {
         let (rule, becomes) = Rule::of(name);
         let label = |key: &String| &types[becomes].properties.iter().find(|own| own.key == *key).expect(key).label;
-        rule.defaults.keys().for_each(|key| _ = label(key));
+        for key in rule.defaults.keys() {
+            label(key);
+        }
         let mut differences = rule.differs.clone();
         differences.extend(rule.safer.iter().map(|(key, why)| format!("{} keeps Leat's default. {why}", label(key))));
         differences.extend(rule.softened().map(|(name, what)| format!("{name}: {what}")));
-        let (link, refused) =
-            (format!("[{becomes}](reference/{becomes}.md)"), rule.refused().collect::<Vec<_>>().join(", "));
+        let link = format!("[{becomes}](reference/{becomes}.md)");
+        let refused = rule.refused().collect::<Vec<_>>().join(", ");
         let name = if name == becomes { link } else { format!("{} → {link}", name.replace('_', "_…")) };
         table += &format!("| {name} | {} | {refused} |\n", differences.join(" "));
     }

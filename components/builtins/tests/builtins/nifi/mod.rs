@@ -9,7 +9,8 @@ use leat_flow::{Bindings, Document, Problem};
 
 /// With a value for each secret.
 fn problems(document: &Document) -> Vec<Problem> {
-    let (registry, flow) = (registry(), document.flow());
+    let registry = registry();
+    let flow = document.flow();
     let secrets = flow.secret_names().map(|name| (name.clone(), "secret".into())).collect();
     let plan = flow.resolve(registry.catalog(), &Bindings { secrets, ..Bindings::default() });
     leat_engine::check(&plan, &registry, ".".as_ref()).problems

@@ -32,7 +32,9 @@ impl Merge {
     ) -> Result<Vec<FlowFile>, Fault> {
         let used = pieces.last().map_or(0, |last| last.members.end() + 1);
         let schema = self.common_schema(&members[..used], tx)?;
-        let (mut merged, mut record, mut to_skip) = (Vec::new(), Record::default(), skipped);
+        let mut merged = Vec::new();
+        let mut record = Record::default();
+        let mut to_skip = skipped;
         let mut open: Option<(usize, Box<dyn RecordStream>)> = None;
         for piece in pieces {
             let parents = &members[piece.members.clone()];

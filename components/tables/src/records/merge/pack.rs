@@ -82,7 +82,8 @@ impl Merge {
 
     /// Merges what is ready of a bin, and says whether any FlowFile came of it.
     fn close_bin(&self, bin: &Held, flush: Flush, tx: &mut Transaction) -> Result<bool> {
-        let (limits, mut progress) = (&self.binning, BinProgress::load(&bin.key, tx));
+        let limits = &self.binning;
+        let mut progress = BinProgress::load(&bin.key, tx);
         let readiness = |records, bytes| match flush {
             Flush::Busy => None,
             Flush::Idle => {
@@ -100,7 +101,9 @@ impl Merge {
         let is_first = |uuid: &String| members.first().is_some_and(|first| first.uuid() == *uuid);
         let skipped = progress.begun.as_ref().filter(|(uuid, _)| is_first(uuid)).map_or(0, |(_, count)| *count);
         let mut waiting: Vec<_> = members.iter().map(record_count).collect();
-        waiting.iter_mut().take(1).for_each(|first| *first = first.saturating_sub(skipped));
+        for first in waiting.iter_mut().take(1) {
+            *first = first.saturating_sub(skipped);
+        }
         // The user may have dropped some from the hold.
         if members.len() as u64 == bin.load.flowfiles {
             progress.records = waiting.iter().sum();
@@ -108,7 +111,9 @@ impl Merge {
         let pieces = self.cut(&members, &mut waiting, readiness);
         if pieces.is_empty() {
             progress.save(&bin.key, tx);
-            members.into_iter().for_each(|member| tx.put_back(member));
+            for member in members {
+                tx.put_back(member);
+            }
             return Ok(false);
         }
         match self.combine(&members, skipped, &pieces, tx) {
@@ -140,13 +145,17 @@ impl Merge {
     ) -> Vec<Piece> {
         let most_records = self.binning.max_entries;
         let most_bytes = self.binning.max_size.map_or(u64::MAX, |most| most.0);
-        let (mut pieces, mut first) = (Vec::new(), 0);
+        let mut pieces = Vec::new();
+        let mut first = 0;
         while first < members.len() {
-            let (mut last, mut records, mut bytes) = (first, waiting[first], members[first].size());
+            let mut last = first;
+            let mut records = waiting[first];
+            let mut bytes = members[first].size();
             while records < most_records && members.get(last + 1).is_some_and(|next| bytes + next.size() <= most_bytes)
             {
                 last += 1;
-                (records, bytes) = (records + waiting[last], bytes + members[last].size());
+                records += waiting[last];
+                bytes += members[last].size();
             }
             let reason = match readiness(records, bytes) {
                 _ if records >= most_records || (last - first + 1) as u64 == MAX_ENTRIES => {
@@ -186,7 +195,9 @@ impl Merge {
             if Some(parents.iter().map(record_count).sum()) != piece.records {
                 flowfile.set("filename", flowfile.uuid());
             }
-            parents.iter_mut().for_each(|parent| parent.set("merge.uuid", flowfile.uuid()));
+            for parent in parents.iter_mut() {
+                parent.set("merge.uuid", flowfile.uuid());
+            }
             tx.send(flowfile, "merged")?;
         }
         let mut begun = None;
@@ -210,8 +221,7 @@ fn add_undisputed_attributes(merged: &mut FlowFile, parents: &[FlowFile]) {
         agreed.entry(name).or_insert_with(|| Some(value.clone())).take_if(|known| *known != value);
     }
     agreed.retain(|name, _| merged.attribute(name).is_none());
-    agreed
-        .iter()
-        .filter_map(|(name, value)| Some((name, value.as_ref()?)))
-        .for_each(|(name, value)| merged.set(name, value));
+    for (name, value) in agreed.iter().filter_map(|(name, value)| Some((name, value.as_ref()?))) {
+        merged.set(name, value);
+    }
 }

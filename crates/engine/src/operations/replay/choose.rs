@@ -77,7 +77,8 @@ impl Choice {
         end: u64,
         cluster: &ClusterContext,
     ) -> Result<Self> {
-        let (mut choice, mut reasons) = (Self::default(), HashSet::<Arc<str>>::new());
+        let mut choice = Self::default();
+        let mut reasons = HashSet::<Arc<str>>::new();
         let query = parse(query)?;
         archive.history.search_forward(&archive.search(&query), &mut Cursor::default(), |recorded, is_match| {
             let number = recorded.event.flowfile.id.number;
@@ -105,7 +106,8 @@ impl Choice {
         let mut made_again: HashSet<u64> = cluster.leads.descendants.iter().copied().collect();
         let family = FamilyFilter::new([], self.points.keys().chain(&made_again).copied());
         archive.matches(&Search::of_family(&family), |recorded| {
-            let (event, number) = (&recorded.event, recorded.event.flowfile.id.number);
+            let event = &recorded.event;
+            let number = recorded.event.flowfile.id.number;
             let makes_it = |parent: &u64| {
                 made_again.contains(parent) || self.points.get(parent).is_some_and(|point| point.makes(&recorded))
             };
@@ -130,9 +132,11 @@ impl Choice {
         archive.matches(&archive.search(&parse("type:REPLAY")?), |replay| {
             runs.extend(replay.event.parents.iter().map(|&original| (original, Run { original, start: original })));
         })?;
-        let (family, mut pieces) = (FamilyFilter::new([], runs.keys().copied()), HashMap::new());
+        let family = FamilyFilter::new([], runs.keys().copied());
+        let mut pieces = HashMap::new();
         archive.matches(&Search::of_family(&family), |recorded| {
-            let (event, number) = (&recorded.event, recorded.event.flowfile.id.number);
+            let event = &recorded.event;
+            let number = recorded.event.flowfile.id.number;
             // A merge has other data in it too, and is a piece of the first original only if its first part is.
             if let Some(mut run) = event.parents.first().and_then(|parent| runs.get(parent)).copied() {
                 if event.kind == EventKind::Replay {

@@ -46,7 +46,8 @@ impl Engine {
         if shown.is_some_and(|shown| shown != plan.shown) {
             return Err(EngineError::ReplayChanged);
         }
-        let (chosen, mut batch) = (FamilyFilter::new(choice.points.keys().copied(), []), Batch::default());
+        let chosen = FamilyFilter::new(choice.points.keys().copied(), []);
+        let mut batch = Batch::default();
         let mut outcome = Ok(());
         archive.history.search_forward(&Search::of_family(&chosen), &mut Default::default(), |recorded, _| {
             let point = choice.points.get(&recorded.event.flowfile.id.number);
@@ -77,7 +78,8 @@ impl Engine {
             ReplaySubject::Query(query) => Choice::of_query(&archive, &mut targets, query, end, cluster)?,
         };
 
-        let (mut plan, mut digest) = (ReplayPlan::default(), DefaultHasher::new());
+        let mut plan = ReplayPlan::default();
+        let mut digest = DefaultHasher::new();
         for point in choice.points.values() {
             (point.event, &point.targets).hash(&mut digest);
             for target in point.targets.iter() {
@@ -130,7 +132,9 @@ impl Batch {
         let mut attributes = attributes.clone();
         attributes.remove(FAILURE_REASON);
         for Target { queue, .. } in targets {
-            let (id, attributes, claim) = (store.new_flowfile_id(), attributes.clone(), claim.clone());
+            let id = store.new_flowfile_id();
+            let attributes = attributes.clone();
+            let claim = claim.clone();
             let copy = StoredFlowFile { id, entered_at: store.now(), attributes, claim, ..past.event.flowfile };
             let detail = Replay { event: past.step.first_event, queue: Some(queue) }.to_string();
             let event = Event::new(EventKind::Replay, store.now(), copy.clone(), &detail);

@@ -51,7 +51,8 @@ impl<'a> Targets<'a> {
 
     /// The processors that act outside the flow, among these and all that follow them.
     pub fn destinations<'b>(&self, starts: impl Iterator<Item = &'b String>) -> Vec<String> {
-        let (mut reached, mut next) = (BTreeSet::new(), starts.cloned().collect::<Vec<_>>());
+        let mut reached = BTreeSet::new();
+        let mut next = starts.cloned().collect::<Vec<_>>();
         while let Some(id) = next.pop() {
             if let Some(stage) = self.revision.stages.get(id.as_str())
                 && reached.insert(id)
@@ -63,7 +64,8 @@ impl<'a> Targets<'a> {
     }
 
     fn find(&self, recorded: &RecordedEvent) -> Result<Vec<Target>> {
-        let (id, event) = (&*recorded.component, &recorded.event);
+        let id = &*recorded.component;
+        let event = &recorded.event;
         match event.kind {
             EventKind::Download => return cannot("A download is no step of the flow. Replay the event before it."),
             EventKind::Replay => return self.as_before(&event.detail),

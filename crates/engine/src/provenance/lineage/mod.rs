@@ -58,7 +58,8 @@ impl Archive {
         let family = FamilyFilter::new(cutoffs.keys().copied(), cluster.leads.descendants.iter().copied());
         let mut summarizer = Summarizer::new(&self.secrets, cluster, is_whole);
         self.matches(&Search::of_family(&family), |recorded| {
-            let (event, cutoff) = (&recorded.event, cutoffs.get(&recorded.event.flowfile.id.number));
+            let event = &recorded.event;
+            let cutoff = cutoffs.get(&recorded.event.flowfile.id.number);
             let relation = Relation { is_ancestor: cutoff.is_some(), is_descendant: family.add_if_descendant(event) };
             // A fetch names the origin, also for a copy that was replayed from before it.
             let tells_origin = event.kind.begins_flowfile() || event.kind == EventKind::Fetch;

@@ -22,8 +22,11 @@ impl<'a> Summarizer<'a> {
     }
 
     pub(super) fn add(&mut self, recorded: &RecordedEvent, relation: Relation) {
-        let (summary, event, secrets) = (&mut self.share.summary, &recorded.event, self.secrets);
-        let (component, mention) = (&*recorded.component, || view::mention(recorded, secrets));
+        let summary = &mut self.share.summary;
+        let event = &recorded.event;
+        let secrets = self.secrets;
+        let component = &*recorded.component;
+        let mention = || view::mention(recorded, secrets);
         match event.kind {
             EventKind::Create | EventKind::Receive if relation.is_ancestor => {
                 let is_named = summary.origins.add(component, mention);

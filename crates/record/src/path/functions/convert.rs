@@ -48,7 +48,8 @@ pub(super) fn calculate(
     whole: fn(i128, i128) -> Option<i128>,
     fractional: fn(f64, f64) -> f64,
 ) -> Result<Value> {
-    let (left, right) = (number(left)?, number(right)?);
+    let left = number(left)?;
+    let right = number(right)?;
     let exact = |value: &Value| value.to_text().parse().ok();
     let Some((left, right)) = exact(&left).zip(exact(&right)) else {
         let double = |value: &Value| value.to_f64().unwrap_or(f64::NAN);

@@ -125,7 +125,8 @@ fn arithmetic<'a>(
         first.map(Selected::into_value).ok_or_else(|| Error::data("an argument has no value"))
     };
     let result = || {
-        let (left, right) = (operand(&nodes[0])?, operand(&nodes[1])?);
+        let left = operand(&nodes[0])?;
+        let right = operand(&nodes[1])?;
         if left.is_null() || right.is_null() {
             return Ok(Vec::new());
         }
