@@ -1,5 +1,6 @@
-use std::io::{BufRead, Seek};
+use std::io::{self, BufRead, Read, Seek};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use apache_avro::types::Value as Avro;
 use apache_avro::util::{max_allocation_bytes, max_decode_recursion_depth};
@@ -127,10 +128,36 @@ impl AvroDecoder {
 }
 
 fn container(input: Box<dyn Input>) -> Result<(Schema, Datums)> {
-    let file = apache_avro::Reader::new(input).map_err(damaged)?;
+    let has_ended = Arc::new(AtomicBool::new(false));
+    let mut file = apache_avro::Reader::new(NotingEnd { input, has_ended: has_ended.clone() }).map_err(damaged)?;
     // Printed directly, a fixed decimal would have some keys twice.
     let schema = Schema::parse(&serde_json::to_value(file.writer_schema()).map_err(Error::data)?.to_string())?;
-    Ok((schema, Box::new(file.map(|datum| datum.map_err(damaged)))))
+    // The library gives `None` at an empty block too, and goes on if it is asked again.
+    let next = move || loop {
+        match file.next() {
+            Some(Ok(datum)) => return Some(Ok(datum)),
+            Some(Err(error)) => {
+                has_ended.store(true, Ordering::Relaxed);
+                return Some(Err(damaged(error)));
+            }
+            None if has_ended.load(Ordering::Relaxed) => return None,
+            None => {}
+        }
+    };
+    Ok((schema, Box::new(std::iter::from_fn(next))))
+}
+
+struct NotingEnd {
+    input: Box<dyn Input>,
+    has_ended: Arc<AtomicBool>,
+}
+
+impl Read for NotingEnd {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.input.read(buffer)?;
+        self.has_ended.store(count == 0 && !buffer.is_empty(), Ordering::Relaxed);
+        Ok(count)
+    }
 }
 
 struct AvroStream {

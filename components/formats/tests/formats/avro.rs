@@ -87,3 +87,14 @@ fn a_given_schema_is_embedded_as_it_was_written() {
     let header = String::from_utf8_lossy(&file);
     assert!(header.contains("As on the label") && header.contains(r#""name":"Size""#));
 }
+
+#[test]
+fn the_records_behind_an_empty_block_are_read() {
+    let one = convert_bytes(JSON_IN, &with_schema("AvroRecordSetWriter", FIELDS), r#"{"n":1,"s":null}"#).unwrap();
+    let marker = &one[one.len() - 16..];
+    // A block is a count, a size, its records and the marker.
+    let empty = [&[0, 0], marker].concat();
+    let second = [&[2, 4, 4, 0], marker].concat();
+    let gapped = [&one[..], &empty, &empty, &second, &empty].concat();
+    assert_eq!(read("AvroReader", gapped), r#"[{"n":1,"s":null},{"n":2,"s":null}]"#);
+}

@@ -47,3 +47,13 @@ fn unsigned_numbers_and_int96_times_keep_every_digit() {
     let legacy = foreign("required int96 a;", |writer| writer.typed::<Int96Type>().write_batch(&[time], None, None));
     assert_eq!(read("ParquetReader", legacy), r#"[{"a":"1970-01-02T00:00:00.000000001Z"}]"#);
 }
+
+#[test]
+fn a_page_that_does_not_match_its_checksum_is_refused() {
+    // Written by pyarrow, uncompressed and with `write_page_checksum`.
+    let mut file = include_bytes!("checksummed.parquet").to_vec();
+    assert_eq!(read("ParquetReader", &file), r#"[{"s":"intact"}]"#);
+    let value = file.windows(6).position(|bytes| bytes == b"intact").unwrap();
+    file[value] = b'a';
+    assert_unreadable("ParquetReader", file, &["checksum"]);
+}
