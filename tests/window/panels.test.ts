@@ -184,3 +184,24 @@ test('with no keychain, a secret says how it is supplied', async () => {
   await expect.poll(() => window.text('.parameters')).toMatch(/Not supplied.*LEAT_SECRET_TOKEN/s);
   expect(fixture.text()).toContain('token = { secret = true }');
 });
+
+test('the parts of a merge can be seen and chosen', async () => {
+  const window = await fixture.open(`leat = 1
+[processors]
+make = { type = "GenerateFlowFile", properties.batch_size = 3, schedule.every = "1 day" }
+merge = { type = "MergeContent", terminate = ["merged"], properties.minimum_number_of_entries = 3 }
+[connections]
+made = { from = "make", on = ["success"], to = "merge" }
+`);
+  await window.press(Key.F5);
+  await window.click(tab('Provenance'));
+  await window.fill(field('Search provenance'), 'type:JOIN');
+  await window.click(text('JOIN', '[aria-label="Provenance events"]'));
+  await window.click(button('3 parts…'));
+  await window.find('dialog tbody tr');
+  await window.screenshot('parts');
+  // WebKit has given such a list no height where Chromium gave it one.
+  expect(await window.run<number>('return document.querySelector("dialog .scroll").clientHeight')).toBeGreaterThan(100);
+  await window.click('dialog tbody tr');
+  await window.gone('dialog');
+});

@@ -70,7 +70,8 @@ const isInWindow = ({ id }: Command) => id !== 'file.sign-out';
 
 function hostItem(command: Command) {
   // The keys are only named. A native accelerator would overtake letters that are still on their way to the page.
-  const title = command.keys ? `${command.title}  (${shortcutText(command)})` : command.title;
+  const keys = shortcutText(command);
+  const title = keys ? `${command.title}  (${keys})` : command.title;
   return { title, run: () => dialogIsOpen() || run(activeSession(), command) };
 }
 

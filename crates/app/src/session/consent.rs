@@ -94,8 +94,8 @@ impl<'a> ConsentCheck<'a> {
             orphans.queues = found;
         }
         if !orphans.queues.is_empty() {
+            question.destinations = destinations(from, to, &orphans.queues);
             question.orphans = Some(orphans);
-            question.destinations = destinations(to);
         }
         Ok(refusal(question))
     }
@@ -133,9 +133,18 @@ fn fingerprint(to: &Resolved) -> String {
     format!("{:016x}", hasher.finish())
 }
 
-fn destinations(to: &Resolved) -> Vec<Destination> {
+/// Those that lead where the data was bound come first, since there it neither skips a step nor repeats one.
+fn destinations(from: &Resolved, to: &Resolved, orphans: &[QueueLoad]) -> Vec<Destination> {
+    let was_bound_for = |processor: &String| {
+        orphans.iter().any(|orphan| match &orphan.queue {
+            QueueRef::Connection(id) => from.plan.connections.get(id).is_some_and(|wire| wire.to == *processor),
+            _ => false,
+        })
+    };
+    let mut wires: Vec<_> = to.plan.connections.iter().collect();
+    wires.sort_by_key(|(_, wire)| !was_bound_for(&wire.to));
     let flow = to.document.flow();
-    let wires = to.plan.connections.iter().map(|(id, wire)| Destination {
+    let wires = wires.into_iter().map(|(id, wire)| Destination {
         connection: id.clone(),
         label: format!("{} → {} ({})", flow.label(&wire.from), flow.label(&wire.to), wire.on.join(", ")),
     });

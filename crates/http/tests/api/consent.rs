@@ -89,6 +89,7 @@ async fn undoing_a_delete_and_reconnect_asks_before_the_step_gets_data_that_it_h
     assert_eq!(host.queued("make-put").await, 6);
 
     let asked = host.asked("flow/undo", json!({})).await;
+    assert_eq!(asked.1["destinations"][0]["connection"], "tagged");
     host.answer("flow/undo", &asked, move_to("tagged")).await.unwrap();
     assert_eq!((host.queued("made").await, host.queued("tagged").await), (0, 6));
 }

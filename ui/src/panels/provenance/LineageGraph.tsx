@@ -13,8 +13,8 @@ import { RelativesDialog, type Listing } from './RelativesDialog';
 import { Summary } from './Summary';
 import { componentName, eventWord } from './words';
 
-const WIDTH = 290;
-const GAP = 44;
+const WIDTH = 255;
+const GAP = 40;
 const LINE = 18;
 const PADDING = 42;
 

@@ -41,7 +41,7 @@ export function RelativesDialog({ listing: { title, ...which }, onChoose, onClos
   );
   return (
     <Dialog title={title} onClose={onClose} actions={actions}>
-      <div className="column relatives">
+      <div className="relatives">
         <Loaded query={relatives} what="them">
           {({ items }) => (
             <DataTable

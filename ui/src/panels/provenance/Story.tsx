@@ -87,7 +87,7 @@ export function Story({ chosen, onView }: { chosen: EventView; onView: (event: E
         )}
       </Loaded>
       {changedBy && events.some(({ parents }) => parents.length > 1) && (
-        <p className="small muted">This follows the first part. Its whole family was changed by {changedBy}.</p>
+        <p className="small muted">This follows the first part. Changes in the whole family: {changedBy}.</p>
       )}
       <p className="scroll small story-detail">
         {(step.type === 'PARK' && step.attributes['failure.reason']) || step.detail}

@@ -13,7 +13,7 @@ function describe(session: Session, { starts, destinations, skipped, reason }: R
   const copies = Object.entries(starts).map(([id, count]) => `${formatCount(count)} at “${named(session, id)}”`);
   const onward =
     destinations.length > 0
-      ? `From there the data can reach ${list(destinations.map((id) => `“${named(session, id)}”`))}, and is delivered again.`
+      ? `From there the data can reach ${list(destinations.map((id) => `“${named(session, id)}”`))}. What gets there is delivered again.`
       : 'No step from there on delivers it.';
   const rest = skipped > 0 ? ` ${formatCount(skipped)} more cannot be replayed. ${reason}` : '';
   return `Copies enter the flow: ${list(copies)}. ${onward}${rest}`;
