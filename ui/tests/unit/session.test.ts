@@ -1,5 +1,6 @@
 import { beforeEach, expect, test, vi } from 'vitest';
 import { currentScene } from '../../src/canvas/currentScene';
+import { keptView } from '../../src/canvas/view/keptView';
 import { Typing } from '../../src/forms/typing';
 import type { Figures, FlowView, ProcessorFigures, Question } from '../../src/generated';
 import { activeSession, showFigures, showFlow } from '../../src/session/active';
@@ -121,4 +122,15 @@ test('a question is called off when its flow closes', async () => {
   await expect(editing).resolves.toBeUndefined();
   expect(second.consent.getState().asking).toBeUndefined();
   expect(editsSent()).toBe(1);
+});
+
+test('asking for the last view is no failure if the flow closes first', async () => {
+  const refuse = (code: string) => request.mockResolvedValue(Response.json({ code, message: code }, { status: 409 }));
+  const session = open('first', 1);
+  refuse('bad-request');
+  await expect(keptView(session)).rejects.toThrow('bad-request');
+  refuse('no-flow');
+  expect(await keptView(session)).toBeNull();
+  showFlow(null);
+  expect(await keptView(session)).toBeNull();
 });
