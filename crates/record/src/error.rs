@@ -9,6 +9,9 @@ pub enum Error {
     /// The data is at fault, and would fail again.
     #[error("{}{message}", .position.as_ref().map(|at| format!("{at}: ")).unwrap_or_default())]
     Data { position: Option<Position>, message: String },
+    /// The schema that a [`crate::Table`] guessed was too narrow. [`crate::attempt`] starts the work again.
+    #[error("the records do not fit the schema that was guessed for them")]
+    Widened,
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -30,7 +33,7 @@ impl Error {
 impl From<Error> for leat_sdk::Error {
     fn from(error: Error) -> Self {
         match error {
-            Error::Io(_) => Self::fault(error),
+            Error::Io(_) | Error::Widened => Self::fault(error),
             Error::Data { .. } => Self::data(error),
         }
     }

@@ -57,7 +57,8 @@ impl Names {
         Self::distinct(names)
     }
 
-    fn distinct(names: Vec<CompactString>) -> Self {
+    /// The caller knows that no name is repeated.
+    pub(crate) fn distinct(names: Vec<CompactString>) -> Self {
         Self(Arc::new(NameList { names, ..NameList::default() }))
     }
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use leat_expr::Attributes;
 use leat_sdk::ServiceKind;
 
-use crate::{Conformer, Position, Record, Result, Schema, Value};
+use crate::{Batch, Conformer, Detail, Error, Position, Record, Result, Schema, Source, Value};
 
 /// Content to read records from. A reader may go over it more than once.
 pub trait Input: BufRead + Seek + Send + 'static {}
@@ -15,18 +15,42 @@ impl<T: BufRead + Seek + Send + 'static> Input for T {}
 
 pub type Output = Box<dyn Write + Send>;
 
-/// Opens content of one format as records.
+/// Opens content of one format as batches of records.
 pub trait RecordReader: Send + Sync + 'static {
     /// `attributes` are those of the FlowFile, for settings that are expressions.
-    fn open(&self, input: Box<dyn Input>, attributes: &dyn Attributes) -> Result<Box<dyn RecordStream>>;
+    fn open(&self, input: Box<dyn Input>, attributes: &dyn Attributes) -> Result<Source<'static>>;
 
     /// As [`Self::open`], but a record that does not fit the given schema comes as it is.
-    fn open_unchecked(&self, input: Box<dyn Input>, attributes: &dyn Attributes) -> Result<Box<dyn RecordStream>> {
+    fn open_unchecked(&self, input: Box<dyn Input>, attributes: &dyn Attributes) -> Result<Source<'static>> {
         self.open(input, attributes)
     }
 }
 
-/// Records as they are read, one at a time.
+/// A row that could not be read, or worked on.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Rejected {
+    pub position: Position,
+    /// As it was written, or as JSON if its format is not text.
+    pub text: String,
+    pub reason: String,
+}
+
+impl Rejected {
+    pub fn error(&self) -> Error {
+        Error::data(&self.reason).at(self.position.clone())
+    }
+}
+
+/// A part of the content that is no data.
+#[derive(Debug, Clone, PartialEq)]
+pub struct SetAside {
+    pub position: Position,
+    /// Such as "title" or "totals row".
+    pub what: &'static str,
+    pub text: String,
+}
+
+/// Records one at a time: those of a format that is parsed row by row, or the row view of batches.
 pub trait RecordStream: Send {
     /// Puts the next record in `record`, whose buffers it uses again. False at the end.
     fn read(&mut self, record: &mut Record) -> Result<bool>;
@@ -48,26 +72,83 @@ pub trait RecordStream: Send {
     fn is_untyped(&self) -> bool {
         false
     }
+
+    /// The bad rows that were passed over since the last call.
+    fn take_rejected(&mut self) -> Vec<Rejected> {
+        Vec::new()
+    }
+
+    /// Complete once the stream has ended.
+    fn set_aside(&self) -> Vec<SetAside> {
+        Vec::new()
+    }
+}
+
+/// What a writer must know before its first record.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Needs {
+    /// It writes each record with the fields and the values that it has.
+    Nothing,
+    Names,
+    /// The names, and which values are numbers.
+    Forms,
+    Types,
+}
+
+impl Needs {
+    /// What has to be found out of each column that is written.
+    pub fn detail(self) -> Detail {
+        match self {
+            Self::Names => Detail::Names,
+            Self::Nothing | Self::Forms => Detail::Forms,
+            Self::Types => Detail::Kinds,
+        }
+    }
 }
 
 /// Writes records as content of one format.
 pub trait RecordWriter: Send + Sync + 'static {
-    /// Whether [`Self::open`] must be given a schema that holds every record to come.
-    fn needs_schema(&self) -> bool;
+    fn needs(&self) -> Needs;
 
-    fn open(
-        &self,
-        output: Output,
-        schema: Option<Arc<Schema>>,
-        attributes: &dyn Attributes,
-    ) -> Result<Box<dyn RecordSink>>;
+    /// Unless the writer needs nothing, `schema` must hold every record to come.
+    fn open(&self, output: Output, schema: Arc<Schema>, attributes: &dyn Attributes) -> Result<Box<dyn BatchSink>>;
 }
 
 /// One piece of content as it is written.
+pub trait BatchSink: Send {
+    fn encoder(&self) -> Arc<dyn BatchEncoder>;
+
+    fn write(&mut self, encoded: Encoded) -> Result<()>;
+
+    /// Completes the content, and gives the attributes that describe it, such as `mime.type`.
+    fn finish(self: Box<Self>) -> Result<Vec<(&'static str, String)>>;
+}
+
+/// The part of writing that any core can do, in any order.
+pub trait BatchEncoder: Send + Sync {
+    fn encode(&self, batch: &Batch) -> Result<Encoded>;
+}
+
+/// A batch as its sink wants it.
+pub enum Encoded {
+    Bytes { bytes: Vec<u8>, rows: usize },
+    Batch(Batch),
+}
+
+impl Encoded {
+    pub fn rows(&self) -> usize {
+        match self {
+            Self::Bytes { rows, .. } => *rows,
+            Self::Batch(batch) => batch.rows,
+        }
+    }
+}
+
+/// The sink of a format that is written row by row.
 pub trait RecordSink: Send {
     fn write(&mut self, record: &Record) -> Result<()>;
 
-    /// Completes the content, and gives the attributes that describe it, such as `mime.type`.
+    /// As [`BatchSink::finish`].
     fn finish(self: Box<Self>) -> Result<Vec<(&'static str, String)>>;
 }
 

@@ -23,7 +23,8 @@ pub enum Value {
     Bytes(Vec<u8>),
     Date(Date),
     Time(Time),
-    Timestamp(Timestamp),
+    /// An instant, as the date and time in UTC. The library's own type ends before the last day of the year 9999.
+    Timestamp(DateTime),
     /// A date and time in no particular zone.
     LocalTimestamp(DateTime),
     Array(Vec<Value>),
@@ -33,6 +34,15 @@ pub enum Value {
 impl Value {
     pub fn text(text: impl Into<CompactString>) -> Self {
         Self::Text(text.into())
+    }
+
+    pub fn instant(instant: Timestamp) -> Self {
+        Self::Timestamp(jiff::tz::Offset::UTC.to_datetime(instant))
+    }
+
+    /// A date, a local time or an instant, in the usual spellings of ISO 8601.
+    pub fn from_iso(text: &str) -> Option<Self> {
+        crate::spelling::iso::read(text)
     }
 
     /// The number that `text` spells in JSON's grammar, which writes back as the same text.
@@ -164,7 +174,7 @@ impl Value {
             Self::Bytes(bytes) => BASE64_STANDARD.encode(bytes).into(),
             Self::Date(date) => date.to_string().into(),
             Self::Time(time) => time.to_string().into(),
-            Self::Timestamp(instant) => instant.to_string().into(),
+            Self::Timestamp(utc) => format!("{utc}Z").into(),
             Self::LocalTimestamp(local) => local.to_string().into(),
             Self::Array(_) | Self::Record(_) => json::to_string(self).into(),
         }

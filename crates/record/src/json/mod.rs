@@ -6,8 +6,8 @@
 mod parse;
 mod write;
 
-pub use parse::{Parser, Stop};
-pub use write::Style;
+pub use parse::{Cell, Parser, Stop};
+pub use write::{Style, string};
 
 use crate::{Error, Result, Value};
 
@@ -21,6 +21,53 @@ pub fn parse(text: &str) -> Result<Value> {
         Err(Stop::Incomplete) => Err(Error::data("the JSON is cut short")),
         Err(Stop::Invalid(error)) => Err(*error),
     }
+}
+
+/// JSON with a mark on each value that JSON has no type for, as in `<d"2026-01-31"`. It is never stored.
+pub(crate) fn pack(value: &Value) -> String {
+    let mut text = String::new();
+    Style { marks_types: true, ..Style::default() }.write(value, &mut text);
+    text
+}
+
+/// Reads what [`pack`] wrote, or JSON.
+pub(crate) fn unpack(text: &str, slot: &mut Value) -> Result<()> {
+    Parser::with_marks(text).value(slot).map_err(|stop| match stop {
+        Stop::Incomplete => Error::data("the JSON is cut short"),
+        Stop::Invalid(error) => *error,
+    })
+}
+
+/// Whether [`pack`] gives plain JSON.
+pub(crate) fn can_hold(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().all(can_hold),
+        Value::Record(record) => record.values().iter().all(can_hold),
+        _ => mark(value).is_none(),
+    }
+}
+
+fn mark(value: &Value) -> Option<char> {
+    match value {
+        Value::Float(_) => Some('f'),
+        Value::Bytes(_) => Some('b'),
+        Value::Time(_) => Some('t'),
+        Value::Date(_) | Value::LocalTimestamp(_) => Some('d'),
+        Value::Timestamp(_) => Some('z'),
+        _ => None,
+    }
+}
+
+fn marked(mark: u8, text: &str) -> Option<Value> {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    Some(match mark {
+        b'f' => Value::Float(text.parse().ok()?),
+        b'b' => Value::Bytes(BASE64_STANDARD.decode(text).ok()?),
+        b't' => Value::Time(text.parse().ok()?),
+        b'z' => Value::Timestamp(text.strip_suffix('Z')?.parse().ok()?),
+        _ if text.contains('T') => Value::LocalTimestamp(text.parse().ok()?),
+        _ => Value::Date(text.parse().ok()?),
+    })
 }
 
 pub fn to_string(value: &Value) -> String {

@@ -5,7 +5,7 @@ use compact_str::CompactString;
 use super::plain_run_end;
 use crate::decimal::number_length;
 use crate::limits::{self, MAX_DEPTH};
-use crate::{Error, Names, Record, Value, excerpt};
+use crate::{Error, Form, Names, NumberStyle, Record, Value, excerpt};
 
 /// Why parsing ended before the end of the value.
 #[derive(Debug)]
@@ -31,11 +31,73 @@ pub struct Parser<'a> {
     depth: usize,
     /// No text follows, so a number may end where the text does.
     last: bool,
+    reads_marks: bool,
+    /// Since it was last cleared, the text had what compact JSON would not: white space, or such as `NaN`.
+    is_loose: bool,
+}
+
+/// A value of a record as a column keeps it.
+pub enum Cell<'a> {
+    Text(Cow<'a, str>, Form),
+    Other(Value),
 }
 
 impl<'a> Parser<'a> {
     pub fn new(text: &'a str, last: bool) -> Self {
-        Self { text, at: 0, depth: 0, last }
+        Self { text, at: 0, depth: 0, last, reads_marks: false, is_loose: false }
+    }
+
+    pub(super) fn with_marks(text: &'a str) -> Self {
+        Self { reads_marks: true, ..Self::new(text, true) }
+    }
+
+    /// Parses the next object, or the next array with its items as `column_1` and so on, into `cells`. `scratch` is
+    /// for nested values, which are checked and then kept as text.
+    #[inline]
+    pub fn cells(&mut self, cells: &mut Vec<(Cow<'a, str>, Cell<'a>)>, scratch: &mut Vec<Value>) -> Parsed {
+        cells.clear();
+        let is_array = self.peek()? == b'[';
+        self.enter(if is_array { b'[' } else { b'{' }, "an object, which starts with `{`")?;
+        while self.has_next(cells.len(), if is_array { b']' } else { b'}' })? {
+            let name = if is_array { format!("column_{}", cells.len() + 1).into() } else { self.name()? };
+            let cell = match self.peek()? {
+                b'"' => Cell::Text(self.string()?, Form::Native),
+                b'0'..=b'9' => Cell::Text(self.number_text()?.into(), Form::Number(NumberStyle::Plain)),
+                b'{' | b'[' => {
+                    if scratch.len() <= cells.len() {
+                        scratch.resize(cells.len() + 1, Value::Null);
+                    }
+                    self.nested_cell(&mut scratch[cells.len()])?
+                }
+                _ => {
+                    let mut value = Value::Null;
+                    self.value(&mut value)?;
+                    Cell::Other(value)
+                }
+            };
+            cells.push((name, cell));
+        }
+        Ok(())
+    }
+
+    fn nested_cell(&mut self, slot: &mut Value) -> Parsed<Cell<'a>> {
+        let start = self.at;
+        self.is_loose = false;
+        self.container(slot)?;
+        Ok(match self.is_loose {
+            false => Cell::Text(self.text[start..self.at].into(), Form::Json),
+            true => Cell::Text(super::pack(slot).into(), if super::can_hold(slot) { Form::Json } else { Form::Packed }),
+        })
+    }
+
+    #[inline]
+    fn name(&mut self) -> Parsed<Cow<'a, str>> {
+        if self.peek()? != b'"' {
+            return Err(self.expected("a field name in double quotes"));
+        }
+        let name = self.string()?;
+        self.take(b':', "`:`")?;
+        Ok(name)
     }
 
     /// How many bytes have been parsed.
@@ -48,7 +110,16 @@ impl<'a> Parser<'a> {
     pub fn value(&mut self, slot: &mut Value) -> Parsed {
         match self.peek()? {
             b'"' => slot.set_text(&self.string()?),
-            b'-' | b'0'..=b'9' => *slot = self.number()?,
+            // Python writes these three for the floats that JSON lacks.
+            b'N' => *slot = self.float("NaN", f64::NAN)?,
+            b'I' => *slot = self.float("Infinity", f64::INFINITY)?,
+            b'-' if self.text[self.at..].starts_with("-I") => *slot = self.float("-Infinity", f64::NEG_INFINITY)?,
+            b'-' | b'0'..=b'9' => *slot = Value::from_json_number(self.number_text()?),
+            b'<' if self.reads_marks => {
+                let mark = self.text.as_bytes()[self.at + 1];
+                self.at += 2;
+                *slot = super::marked(mark, &self.string()?).expect("what was packed");
+            }
             b'{' | b'[' => self.container(slot)?,
             b't' => *slot = self.word("true", Value::Bool(true))?,
             b'f' => *slot = self.word("false", Value::Bool(false))?,
@@ -86,15 +157,11 @@ impl<'a> Parser<'a> {
         let mut new_names: Option<Vec<CompactString>> = None;
         let mut count = 0;
         while self.has_next(count, b'}')? {
-            if self.peek()? != b'"' {
-                return Err(self.expected("a field name in double quotes"));
-            }
-            let name = self.string()?;
+            let name = self.name()?;
             if new_names.is_some() || record.names.get(count).is_none_or(|old| *old != *name) {
                 let names = new_names.get_or_insert_with(|| record.names[..count].to_vec());
                 names.push(name.into());
             }
-            self.take(b':', "`:`")?;
             if count == record.values.len() {
                 record.values.push(Value::Null);
             }
@@ -183,7 +250,7 @@ impl<'a> Parser<'a> {
             }
         }
         let quoted = &self.text[self.at..=end];
-        let text = serde_json::from_str(quoted).map_err(|_| {
+        let text = serde_json::from_str(quoted).or_else(|error| self.with_halves(quoted).ok_or(error)).map_err(|_| {
             let text = excerpt(&quoted[1..quoted.len() - 1]);
             Error::data(format!("the text {text} has an escape that JSON does not allow"))
         })?;
@@ -191,7 +258,26 @@ impl<'a> Parser<'a> {
         Ok(text)
     }
 
-    fn number(&mut self) -> Parsed<Value> {
+    /// JSON allows half of a surrogate pair, as a program writes that cuts an emoji in two. No text can hold it, so
+    /// it stays as the six characters of its escape.
+    fn with_halves(&mut self, quoted: &str) -> Option<String> {
+        let unit = |rest: &str| u16::from_str_radix(rest.strip_prefix("\\u")?.get(..4)?, 16).ok();
+        let mut mended = String::new();
+        let mut rest = quoted;
+        while let Some(at) = rest.find('\\') {
+            let escape = &rest[at..];
+            let is_pair = matches!(unit(escape), Some(0xD800..0xDC00)) && matches!(unit(&escape[6..]), Some(0xDC00..0xE000));
+            let is_half = !is_pair && matches!(unit(escape), Some(0xD800..0xE000));
+            let (taken, later) = escape.split_at_checked(if is_pair { 12 } else { 2 })?;
+            mended.extend([&rest[..at], if is_half { "\\" } else { "" }, taken]);
+            rest = later;
+        }
+        self.is_loose = true;
+        serde_json::from_str(&(mended + rest)).ok()
+    }
+
+    #[inline]
+    fn number_text(&mut self) -> Parsed<&'a str> {
         let rest = &self.text.as_bytes()[self.at..];
         let in_number = |byte: &&u8| matches!(byte, b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E');
         let length = rest.iter().take_while(in_number).count();
@@ -202,7 +288,12 @@ impl<'a> Parser<'a> {
             return Err(self.expected("a number as JSON spells it"));
         }
         self.at += length;
-        Ok(Value::from_json_number(&self.text[self.at - length..self.at]))
+        Ok(&self.text[self.at - length..self.at])
+    }
+
+    fn float(&mut self, word: &str, float: f64) -> Parsed<Value> {
+        self.is_loose = true;
+        self.word(word, Value::Float(float))
     }
 
     fn word(&mut self, word: &str, value: Value) -> Parsed<Value> {
@@ -222,7 +313,10 @@ impl<'a> Parser<'a> {
     fn peek(&mut self) -> Parsed<u8> {
         loop {
             match self.text.as_bytes().get(self.at) {
-                Some(b' ' | b'\n' | b'\r' | b'\t') => self.at += 1,
+                Some(b' ' | b'\n' | b'\r' | b'\t') => {
+                    self.at += 1;
+                    self.is_loose = true;
+                }
                 Some(&byte) => return Ok(byte),
                 None => return Err(Stop::Incomplete),
             }

@@ -10,6 +10,8 @@ pub struct Style {
     /// Leave out the fields that are null.
     pub omit_nulls: bool,
     pub dates: DateFormats,
+    /// Only for values that stay inside a batch.
+    pub marks_types: bool,
 }
 
 impl Style {
@@ -59,12 +61,16 @@ impl Style {
     }
 
     #[inline]
-    fn value(&self, value: &Value, depth: usize, out: &mut String) {
+    pub fn value(&self, value: &Value, depth: usize, out: &mut String) {
         match value {
             Value::Text(text) => string(text, out),
             Value::Int(integer) => out.push_str(itoa::Buffer::new().format(*integer)),
             Value::Null => out.push_str("null"),
             Value::Bool(_) | Value::Decimal(_) => out.push_str(&value.to_text()),
+            _ if let Some(mark) = super::mark(value).filter(|_| self.marks_types) => {
+                out.extend(['<', mark]);
+                string(&value.to_text(), out);
+            }
             Value::Float(float) if float.is_finite() => out.push_str(&value.to_text()),
             Value::Record(record) => self.write_record(record, depth, out),
             Value::Array(items) => self.array(items, depth, out),
@@ -87,8 +93,9 @@ impl Style {
     }
 }
 
+/// Writes text in quotes.
 #[inline]
-fn string(text: &str, out: &mut String) {
+pub fn string(text: &str, out: &mut String) {
     out.push('"');
     let mut start = 0;
     loop {

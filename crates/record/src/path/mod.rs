@@ -4,6 +4,7 @@ mod evaluate;
 mod filters;
 mod functions;
 mod parse;
+mod reach;
 mod selected;
 
 use std::fmt;

@@ -109,10 +109,9 @@ impl Definitions {
         let name = object.get(ORIGINAL_NAME).map_or_else(|| required(object, "name"), Ok)?;
         let aliases = list(object, "aliases").unwrap_or_default();
         Ok(Field {
-            name: name.to_text().into(),
-            kind: self.kind(required(object, "type")?, depth)?,
             default: object.get("default").filter(|value| !value.is_null()).cloned(),
             aliases: aliases.iter().map(|alias| alias.to_text().into()).collect(),
+            ..Field::new(name, kind)
         })
     }
 }

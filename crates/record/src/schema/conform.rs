@@ -1,7 +1,7 @@
 use std::mem::take;
 
 use super::{Schema, Type};
-use crate::{DateFormats, Decimal, Error, Record, Result, Value};
+use crate::{Batch, Column, DateFormats, Decimal, Decimals, Error, Form, NumberStyle, Record, Result, Value, View, epoch};
 
 /// What becomes of a field that a given schema does not list.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Deserialize, schemars::JsonSchema)]
@@ -19,11 +19,12 @@ pub enum ExtraFields {
 #[derive(Debug, Clone, Default)]
 pub struct Conformer {
     pub dates: DateFormats,
+    pub decimals: Decimals,
     pub extra_fields: ExtraFields,
 }
 
 /// A value that does not fit, and the path to it, which grows as the error rises.
-pub(super) struct Misfit {
+pub(crate) struct Misfit {
     path: String,
     pub problem: String,
 }
@@ -40,6 +41,7 @@ impl Misfit {
             (Some(Type::Timestamp(_) | Type::LocalTimestamp(_)), Value::Text(_)) => {
                 "; if it is a timestamp, set `timestamp_format`"
             }
+            (_, Value::Text(text)) if crate::is_number_with_comma(text) => "; if it is a number, set `decimal_separator`",
             _ => "",
         };
         Self::new(format!("is {}, which does not fit the type {kind}{hint}", value.describe()))
@@ -52,6 +54,37 @@ impl Misfit {
 }
 
 impl Conformer {
+    /// Whether a setting says how numbers or dates are spelled.
+    pub fn is_set(&self) -> bool {
+        self.dates.is_set() || self.decimals == Decimals::Comma
+    }
+
+    /// Whether no setting bears on reading text of this form as this type.
+    pub(crate) fn reads_as_usual(&self, form: Form, kind: &Type) -> bool {
+        match (form, kind) {
+            (Form::Json | Form::Packed | Form::Number(NumberStyle::Comma | NumberStyle::Grouped), _) => false,
+            (_, Type::Date | Type::Timestamp(_) | Type::LocalTimestamp(_)) => !self.dates.is_set(),
+            _ => self.decimals != Decimals::Comma || form == Form::Number(NumberStyle::Plain),
+        }
+    }
+
+    /// As [`Self::conform`]. A row that does not fit is rejected.
+    pub fn conform_batch(&self, batch: Batch, schema: &Schema) -> Result<Batch> {
+        let by_column = |(field, column): (&super::Field, &Column)| {
+            let array = column.convert(&field.kind, self).ok().filter(|_| field.form == Form::Native)?;
+            let nulls = array.logical_null_count();
+            let is_whole = nulls == column.array.logical_null_count() && (nulls == 0 || field.kind.is_nullable());
+            is_whole.then_some(Column { array, form: Form::Native })
+        };
+        if batch.shapes.is_none()
+            && batch.names == schema.names
+            && let Some(columns) = schema.fields.iter().zip(&batch.columns).map(by_column).collect()
+        {
+            return Ok(Batch { columns, ..batch });
+        }
+        Ok(batch.change_rows(&View::all(), &mut |_, record| self.conform(record, schema))?.0)
+    }
+
     /// After an error, `record` holds nothing of use.
     pub fn conform(&self, record: &mut Record, schema: &Schema) -> Result<()> {
         (self.record(record, schema))
@@ -108,7 +141,7 @@ impl Conformer {
         Ok(())
     }
 
-    fn value(&self, value: &mut Value, kind: &Type) -> Result<(), Misfit> {
+    pub(crate) fn value(&self, value: &mut Value, kind: &Type) -> Result<(), Misfit> {
         match (kind.single().unwrap_or(kind), &mut *value) {
             (_, Value::Null) if kind.is_nullable() => {}
             (_, Value::Null) => return Err(Misfit::of_type(value, kind)),
@@ -154,10 +187,25 @@ impl Conformer {
         Ok(())
     }
 
+    /// The number in text that only the reader's `decimal_separator` makes one.
+    fn styled_number(&self, text: &str) -> Option<Value> {
+        let style = match self.decimals {
+            Decimals::Comma => NumberStyle::Comma,
+            Decimals::Point => NumberStyle::Grouped,
+            Decimals::Either | Decimals::ProbablyPoint => return None,
+        };
+        Value::number(&style.to_plain(text)?)
+    }
+
     fn converted(&self, value: &Value, kind: &Type) -> Option<Value> {
         Some(match (kind, value) {
             (Type::Boolean, Value::Text(text)) => Value::Bool(text.trim().to_ascii_lowercase().parse().ok()?),
-            (Type::Long, Value::Timestamp(instant)) => Value::Int(instant.as_millisecond()),
+            (Type::Long, Value::Timestamp(utc)) => Value::Int(epoch::to_milliseconds(*utc)),
+            (Type::Int | Type::Long | Type::Float | Type::Double | Type::Decimal { .. }, Value::Text(text))
+                if let Some(number) = self.styled_number(text.trim()) =>
+            {
+                self.converted(&number, kind)?
+            }
             (Type::Int | Type::Long, _) => Value::Int(value.to_number()?.to_i64()?),
             (Type::Float, _) => Value::from_f32(to_float(value, f32::MAX.into())? as f32),
             (Type::Double, _) => Value::Float(to_float(value, f64::MAX)?),

@@ -4,6 +4,8 @@ mod avro_parse;
 mod avro_print;
 mod conform;
 mod infer;
+mod numbers;
+mod texts;
 mod validate;
 
 use std::fmt;
@@ -13,10 +15,12 @@ use compact_str::CompactString;
 
 pub use avro_print::valid_name;
 pub use conform::{Conformer, ExtraFields};
-pub use infer::{Inference, NumberRange};
+pub use infer::{Detail, Inference};
+pub use numbers::NumberRange;
+pub use texts::Leaning;
 pub use validate::Validator;
 
-use crate::{Error, Names, Result, Value};
+use crate::{Decimals, Error, Form, Names, NumberStyle, Result, Value};
 
 /// The fields of a record, in order.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -37,6 +41,11 @@ pub struct Field {
     pub default: Option<Value>,
     /// Other names that the field may have in a record.
     pub aliases: Vec<CompactString>,
+    /// How a [`crate::Table`] keeps the column.
+    pub form: Form,
+    /// Equal values are spelled alike, and as their type would print them.
+    pub is_canonical: bool,
+    pub leaning: Leaning,
 }
 
 /// The types are Avro's, which cover those of the other formats.
@@ -64,7 +73,7 @@ pub enum Type {
     Array(Box<Type>),
     Map(Box<Type>),
     Record(Arc<Schema>),
-    /// Any one of these, none of which is a choice itself.
+    /// Any one of these, none of which is a choice itself. With none but null, it is anything.
     Choice(Vec<Type>),
 }
 
@@ -89,8 +98,7 @@ impl Unit {
     pub fn of(value: &Value) -> Self {
         let nanoseconds = match value {
             Value::Time(time) => time.subsec_nanosecond(),
-            Value::Timestamp(instant) => instant.subsec_nanosecond(),
-            Value::LocalTimestamp(local) => local.subsec_nanosecond(),
+            Value::Timestamp(civil) | Value::LocalTimestamp(civil) => civil.subsec_nanosecond(),
             _ => 0,
         };
         let divides = |unit: &Self| i64::from(nanoseconds) % unit.nanoseconds() == 0;
@@ -108,7 +116,29 @@ impl Unit {
 
 impl Field {
     pub fn new(name: impl Into<CompactString>, kind: Type) -> Self {
-        Self { name: name.into(), kind, default: None, aliases: Vec::new() }
+        let form = match kind.single() {
+            Some(Type::Decimal { precision: 77.., .. }) => Form::Number(NumberStyle::Plain),
+            _ if kind.has_choice() => Form::Packed,
+            _ => Form::Native,
+        };
+        Self { name: name.into(), kind, default: None, aliases: Vec::new(), form, is_canonical: true, leaning: Leaning::None }
+    }
+
+    /// What a column of just this text would be. With `is_untyped` it may be a number, as in CSV.
+    pub fn of_text(text: &str, is_untyped: bool) -> Self {
+        let mut texts = texts::Texts::default();
+        texts.observe(text, texts::Look { detail: Detail::Types, is_untyped, conformer: &Conformer::default() });
+        let texts::Reading { kind, form, is_canonical, leaning } = texts.reading(Decimals::default(), Detail::Types);
+        Self { form, is_canonical, leaning, ..Self::new("", kind) }
+    }
+
+    pub fn is_text(&self) -> bool {
+        self.kind.single() == Some(&Type::String)
+    }
+
+    /// The type of the column's array.
+    pub fn to_arrow(&self) -> arrow_schema::DataType {
+        if self.form == Form::Native { self.kind.to_arrow() } else { arrow_schema::DataType::Utf8 }
     }
 
     /// Where a record with these names holds the field.
@@ -128,6 +158,13 @@ impl Schema {
     pub fn optional(names: &Names, kind: impl Fn(usize) -> Type) -> Self {
         let field = |(at, name): (usize, &CompactString)| Field::new(name.clone(), kind(at).or_null());
         Self { fields: names.iter().enumerate().map(field).collect(), names: names.clone(), ..Self::default() }
+    }
+
+    /// With some of its fields, as they are now known.
+    fn with_fields(&self, fields: Vec<Field>) -> Arc<Self> {
+        let names = Names::distinct(fields.iter().map(|field| field.name.clone()).collect());
+        let source = self.source.clone().filter(|_| fields.len() == self.fields.len());
+        Arc::new(Self { name: self.name.clone(), fields, names, source })
     }
 
     pub fn fields(&self) -> &[Field] {
@@ -153,6 +190,38 @@ impl Type {
             return self;
         }
         Self::Choice([&[Self::Null], self.branches()].concat())
+    }
+
+    /// The type of a value that is neither text, a number nor nested.
+    fn of_scalar(value: &Value) -> Self {
+        match value {
+            Value::Bool(_) => Self::Boolean,
+            Value::Date(_) => Self::Date,
+            Value::Time(_) => Self::Time(Unit::of(value)),
+            Value::Timestamp(_) => Self::Timestamp(Unit::of(value)),
+            Value::LocalTimestamp(_) => Self::LocalTimestamp(Unit::of(value)),
+            _ => Self::Bytes,
+        }
+    }
+
+    /// The one that holds both, if they differ in no more than their unit.
+    fn finer(&self, other: &Self) -> Option<Self> {
+        match (self, other) {
+            (Self::Time(a), Self::Time(b)) => Some(Self::Time(*a.max(b))),
+            (Self::Timestamp(a), Self::Timestamp(b)) => Some(Self::Timestamp(*a.max(b))),
+            (Self::LocalTimestamp(a), Self::LocalTimestamp(b)) => Some(Self::LocalTimestamp(*a.max(b))),
+            _ => (self == other).then(|| self.clone()),
+        }
+    }
+
+    /// Whether its Arrow array would hold JSON at some level, which has fewer types than a choice may.
+    fn has_choice(&self) -> bool {
+        match self.single() {
+            _ if self.is_kept_as_json() => true,
+            Some(Self::Array(inner) | Self::Map(inner)) => inner.has_choice(),
+            Some(Self::Record(schema)) => schema.fields.iter().any(|field| field.form == Form::Packed),
+            _ => false,
+        }
     }
 
     pub fn is_nullable(&self) -> bool {

@@ -3,7 +3,6 @@ mod json;
 mod nifi;
 mod numbers;
 mod paths;
-mod read_ahead;
 mod schemas;
 
 use leat_record::{Record, Value};

@@ -35,7 +35,7 @@ fn text(value: &Value) -> Result<&str> {
 
 pub(super) fn number(value: &Value) -> Result<Value> {
     match (value, value.to_number()) {
-        (Value::Timestamp(instant), _) => Ok(Value::Int(instant.as_millisecond())),
+        (Value::Timestamp(utc), _) => Ok(Value::Int(crate::epoch::to_milliseconds(*utc))),
         (_, Some(number)) => Ok(number.into_owned()),
         _ => Err(Error::data(format!("{} is not a number", value.describe()))),
     }
@@ -69,13 +69,13 @@ fn to_date(value: &Value, args: &Arguments) -> Result<Value> {
         return Ok(value.clone());
     };
     let parsed = args.prepared.pattern(&pattern)?.parse(text, &zone(args)?);
-    Ok(parsed.map_or_else(|_| value.clone(), |time| Value::Timestamp(time.timestamp())))
+    Ok(parsed.map_or_else(|_| value.clone(), |time| Value::instant(time.timestamp())))
 }
 
 fn format(value: &Value, args: &Arguments) -> Result<Value> {
     let zone = zone(args)?;
     let time = match value {
-        Value::Timestamp(instant) => Ok(instant.to_zoned_datetime(zone)),
+        Value::Timestamp(utc) => TimeZone::UTC.to_timestamp(*utc).map(|instant| instant.to_zoned_datetime(zone)),
         Value::Int(millis) => Timestamp::from_millisecond(*millis).map(|instant| instant.to_zoned_datetime(zone)),
         Value::Date(date) => date.to_datetime(Time::midnight()).to_zoned_datetime(zone),
         Value::Time(time) => jiff::civil::date(1970, 1, 1).to_datetime(*time).to_zoned_datetime(zone),

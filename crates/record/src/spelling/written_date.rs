@@ -7,7 +7,7 @@ const CLOCKS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
 const LONGEST_BYTES: usize = 40;
 
 /// Which comes first in `03/04/2026`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum First {
     Day,
     Month,
@@ -18,6 +18,7 @@ pub enum First {
 pub const AMBIGUOUS: &str = "can be read in more than one way; set the reader's `date_format` or `timestamp_format`";
 
 /// What a text can mean.
+#[derive(Clone, Copy)]
 pub enum Written {
     Certain(DateTime),
     Either {
@@ -67,6 +68,13 @@ impl Written {
             _ => None,
         };
         certain.map(Self::Certain)
+    }
+
+    /// A quick test for the dates that do not start with a digit.
+    #[inline]
+    pub(crate) fn starts_with_month(text: &str) -> bool {
+        let ends_well = matches!(text.as_bytes().last(), Some(b'0'..=b'9' | b'M' | b'm'));
+        ends_well && text.len() <= LONGEST_BYTES && text.get(..3).and_then(month_named).is_some()
     }
 
     pub fn meaning(&self, first: First) -> Option<DateTime> {

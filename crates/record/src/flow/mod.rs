@@ -1,0 +1,182 @@
+//! Records in FlowFiles: what every processor of records needs.
+
+mod path_setting;
+mod rejects;
+mod writing;
+
+use std::sync::Arc;
+
+use leat_expr::Attributes;
+use leat_sdk::{ConfigError, FlowFile, ServiceRef, Setup, Spec, Transaction};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub use path_setting::PathSetting;
+pub use rejects::{BadRows, REJECTED, Rejects};
+pub use writing::{Writing, Written};
+
+use crate::{
+    About, Batch, BatchEncoder, Encoded, Input, Needs, Record, RecordReader, RecordStream, RecordWriter,
+    Rejected, Result, Rows, Source, Table, attempt, for_each_batch,
+};
+
+// The properties of a processor that reads and writes records, to be flattened into its own.
+#[derive(Deserialize, JsonSchema)]
+pub struct FormatSettings {
+    /// The service that reads the content.
+    record_reader: ServiceRef<dyn RecordReader>,
+    /// The service that writes the result.
+    record_writer: ServiceRef<dyn RecordWriter>,
+    /// What becomes of a row that cannot be read or worked on.
+    #[schemars(extend("default" = "auto"))]
+    bad_rows: BadRows,
+}
+
+impl FormatSettings {
+    pub fn build(&self, setup: &mut Setup) -> Result<Formats, ConfigError> {
+        let reader = setup.service(&self.record_reader)?;
+        Ok(Formats { reader, writer: setup.service(&self.record_writer)?, bad_rows: self.bad_rows })
+    }
+}
+
+/// Adds to a specification what all processors that write records have in common.
+pub fn writes_records(spec: Spec) -> Spec {
+    spec.side_effect_free()
+        .parks("failure", "FlowFiles that could not be read or written, whole and unchanged.")
+        .parks(REJECTED, "The bad rows of a FlowFile as JSON Lines, each with its `line`, `text` and `reason`.")
+        .writes("record.count", "The number of records in the content.")
+        .writes("mime.type", "The media type of the writer's format.")
+        .writes(rejects::REJECTED_COUNT, "How many rows went to `rejected`, if any did.")
+        .writes(rejects::SET_ASIDE, "The titles, totals and other parts of the input that were no data, if it had any.")
+}
+
+pub struct Formats {
+    pub reader: Arc<dyn RecordReader>,
+    pub writer: Arc<dyn RecordWriter>,
+    pub bad_rows: BadRows,
+}
+
+impl Formats {
+    /// One pass over a FlowFile as its reader gives it.
+    pub fn open<'a>(&self, flowfile: &FlowFile, tx: &Transaction) -> Result<Source<'a>> {
+        open(&*self.reader, self.bad_rows, flowfile, tx)
+    }
+
+    /// The records of a FlowFile, with as much known of them as `needs` says.
+    pub fn table<'a>(&'a self, needs: Needs, flowfile: &'a FlowFile, tx: &'a Transaction) -> Table<'a> {
+        Table::for_writer(move || self.open(flowfile, tx), needs)
+    }
+
+    pub fn rejects(&self, table: &Table, tx: &Transaction) -> Result<Rejects> {
+        Ok(Rejects::new(self.bad_rows.are_rejected(table.about()?), tx))
+    }
+
+    /// Writes all of a table.
+    pub fn write(&self, table: &Table, attributes: &dyn Attributes, tx: &Transaction) -> Result<(Written, Rejects)> {
+        write_table(&*self.writer, self.bad_rows, table, attributes, tx)
+    }
+
+    /// Writes the records of a FlowFile as `change` leaves them. It may be called more than once.
+    pub fn write_changed<'a>(
+        &'a self,
+        flowfile: &'a FlowFile,
+        tx: &'a Transaction,
+        change: impl Fn(Source<'a>) -> Source<'a> + Copy + 'a,
+    ) -> Result<(Written, Rejects)> {
+        let input = self.table_to_change(flowfile, tx);
+        let (written, mut rejects) = attempt(&[&input], || {
+            let schema = input.about()?.schema.clone().or(Some(input.schema()?).filter(|_| self.writer.needs() == Needs::Types));
+            let pass = || input.pass().map(|source| changed(change(source), schema.clone()));
+            self.write(&Table::for_writer(pass, self.writer.needs()), flowfile, tx)
+        })?;
+        rejects.note(input.set_aside());
+        Ok((written, rejects))
+    }
+
+    /// As [`Self::table`], with numbers told from text whatever the writer needs.
+    pub fn table_to_change<'a>(&'a self, flowfile: &'a FlowFile, tx: &'a Transaction) -> Table<'a> {
+        let needs = if self.writer.needs() == Needs::Types { Needs::Types } else { Needs::Nothing };
+        self.table(needs, flowfile, tx)
+    }
+}
+
+/// Says of a source that its records have been changed. Fields keep their types from `before` where they can.
+pub fn changed(mut source: Source, before: Option<Arc<crate::Schema>>) -> Source {
+    source.about = About { schema: before, rejects_by_default: source.about.rejects_by_default, ..About::default() };
+    source
+}
+
+/// Unless `bad_rows` has them rejected, the first bad row is an error.
+pub fn open<'a>(
+    reader: &dyn RecordReader,
+    bad_rows: BadRows,
+    flowfile: &FlowFile,
+    tx: &Transaction,
+) -> Result<Source<'a>> {
+    let source = reader.open(Box::new(tx.read(flowfile)), flowfile)?;
+    Ok(if bad_rows.are_rejected(&source.about) { source } else { source.strict() })
+}
+
+pub fn write_table(
+    writer: &dyn RecordWriter,
+    bad_rows: BadRows,
+    table: &Table,
+    attributes: &dyn Attributes,
+    tx: &Transaction,
+) -> Result<(Written, Rejects)> {
+    attempt(&[table], || {
+        let mut rejects = Rejects::new(bad_rows.are_rejected(table.about()?), tx);
+        let mut writing = Writing::start(writer, table.schema()?, attributes, tx)?;
+        let encoder = writing.encoder();
+        let salvages = rejects.are_taken();
+        for_each_batch(
+            table.pass()?,
+            |batch| encode(&*encoder, batch, salvages),
+            |(encoded, rejected)| rejects.add(rejected).and_then(|()| writing.write_encoded(encoded)),
+        )?;
+        rejects.note(table.set_aside());
+        Ok((writing.finish()?, rejects))
+    })
+}
+
+/// Also gives the bad rows of the batch. With `salvages`, those that cannot be written are among them.
+pub fn encode(encoder: &dyn BatchEncoder, batch: Batch, salvages: bool) -> Result<(Encoded, Vec<Rejected>)> {
+    match batch.rejected.first() {
+        _ if salvages => batch.salvage(|batch| encoder.encode(batch)),
+        Some(bad) => Err(bad.error()),
+        None => Ok((encoder.encode(&batch)?, Vec::new())),
+    }
+}
+
+/// The records of some content one at a time, for a step that cannot start again. A bad row is an error.
+pub fn read_rows<'a, I: Input>(
+    reader: &'a dyn RecordReader,
+    input: impl Fn() -> I + 'a,
+    attributes: &'a dyn Attributes,
+) -> Result<Rows<'a>> {
+    rows_of(move || Ok(reader.open(Box::new(input()), attributes)?.strict()))
+}
+
+/// As [`read_rows`], from any source.
+pub fn rows_of<'a>(open: impl Fn() -> Result<Source<'a>> + 'a) -> Result<Rows<'a>> {
+    let table = Table::for_writer(open, Needs::Nothing);
+    table.settle()?;
+    Ok(table.pass()?.rows())
+}
+
+/// Visits each record. An error gives the position of the record that caused it.
+#[inline]
+pub fn for_each(stream: &mut dyn RecordStream, mut visit: impl FnMut(&mut Record) -> Result<()>) -> Result<()> {
+    let mut record = Record::default();
+    while stream.read(&mut record)? {
+        visit(&mut record).map_err(|error| error.at(stream.position()))?;
+    }
+    Ok(())
+}
+
+/// Bad rows that are rejected do not count.
+pub fn count_records(source: Source) -> Result<u64> {
+    let mut count = 0;
+    for_each_batch(source, |batch| Ok(batch.rows as u64), |rows| Ok(count += rows))?;
+    Ok(count)
+}

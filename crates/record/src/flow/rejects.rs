@@ -1,0 +1,97 @@
+//! The rows that a step could not take, and what its reader found to be no data.
+
+use std::io::{self, Write};
+
+use leat_sdk::{ContentWriter, FAILURE_REASON, FlowFile, Transaction};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::{About, Error, Position, Record, Rejected, Result, SetAside, Value, excerpt, json};
+
+pub const REJECTED: &str = "rejected";
+pub(super) const REJECTED_COUNT: &str = "record.rejected.count";
+pub(super) const SET_ASIDE: &str = "record.set.aside";
+
+const MAX_SET_ASIDE_LISTED: usize = 30;
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum BadRows {
+    /// `reject` for log lines, and `fail` for all else.
+    Auto,
+    /// The whole FlowFile goes to `failure`.
+    Fail,
+    /// The row goes to `rejected`, and the others go on.
+    Reject,
+}
+
+impl BadRows {
+    pub fn are_rejected(self, about: &About) -> bool {
+        self == Self::Reject || (self == Self::Auto && about.rejects_by_default)
+    }
+}
+
+/// Writes bad rows as JSON Lines, if they are not to fail the FlowFile.
+pub struct Rejects {
+    content: Option<ContentWriter>,
+    count: u64,
+    first: Option<Error>,
+    set_aside: Vec<SetAside>,
+}
+
+impl Rejects {
+    pub fn new(are_taken: bool, tx: &Transaction) -> Self {
+        Self { content: are_taken.then(|| tx.writer()), count: 0, first: None, set_aside: Vec::new() }
+    }
+
+    pub fn are_taken(&self) -> bool {
+        self.content.is_some()
+    }
+
+    /// If bad rows are not taken, the first one is the error.
+    pub fn add(&mut self, rows: Vec<Rejected>) -> Result<()> {
+        for row in rows {
+            let Some(content) = &mut self.content else { return Err(row.error()) };
+            self.first.get_or_insert_with(|| row.error());
+            let Rejected { position, text, reason } = row;
+            let number = |number: u64| Value::Int(number.cast_signed());
+            let mut record: Record = match position {
+                Position::Line(line) => [("line", number(line))].into_iter().collect(),
+                Position::Record(place) => [("record", number(place))].into_iter().collect(),
+                Position::Row { sheet, row } => [("sheet", Value::text(sheet)), ("row", number(row))].into_iter().collect(),
+            };
+            record.extend([("text", Value::text(text)), ("reason", Value::text(reason))]);
+            writeln!(content, "{}", json::to_string(&Value::Record(record)))?;
+            self.count += 1;
+        }
+        Ok(())
+    }
+
+    pub fn note(&mut self, set_aside: Vec<SetAside>) {
+        self.set_aside.extend(set_aside);
+    }
+
+    /// Sends the bad rows on, and names what is missing in the attributes of `flowfile`, from which they reach its
+    /// children and provenance. So call this before the results are made of it.
+    pub fn finish(self, flowfile: &mut FlowFile, tx: &mut Transaction) -> leat_sdk::Result<()> {
+        if !self.set_aside.is_empty() {
+            let name = |part: &SetAside| format!("{}: {} {}", part.position, part.what, excerpt(&part.text));
+            let mut names: Vec<_> = self.set_aside.iter().take(MAX_SET_ASIDE_LISTED).map(name).collect();
+            let more = self.set_aside.len() - names.len();
+            names.extend((more > 0).then(|| format!("and {more} more")));
+            flowfile.set(SET_ASIDE, names.join("; "));
+        }
+        let (Some(content), Some(first)) = (self.content, self.first) else { return Ok(()) };
+        flowfile.set(REJECTED_COUNT, self.count.to_string());
+        let content = content.finish().map_err(|error| Error::from(io::Error::other(error)))?;
+        let mut rejected = tx.fork(flowfile, content);
+        let reason = match self.count {
+            1 => first.to_string(),
+            count => format!("{count} rows were rejected. The first is at {first}"),
+        };
+        rejected.set(FAILURE_REASON, tx.mask_secrets(&reason));
+        rejected.set("record.count", self.count.to_string());
+        rejected.set("mime.type", "application/json");
+        tx.send(rejected, REJECTED)
+    }
+}
