@@ -9,7 +9,8 @@ use zip::write::SimpleFileOptions;
 
 use crate::support::{reason, refusal, runner, texts, values};
 
-const FORMATS: [&str; 8] = ["gzip", "deflate", "bzip2", "xz-lzma2", "lzma", "snappy-framed", "lz4-framed", "zstd"];
+const FORMATS: [&str; 10] =
+    ["gzip", "deflate", "bzip2", "xz-lzma2", "lzma", "snappy-framed", "lz4-framed", "zstd", "brotli", "lzip"];
 const DECOMPRESS: &str = "properties.mode = 'decompress'";
 
 fn compressed(format: &str, content: &[u8]) -> Vec<u8> {
@@ -86,7 +87,9 @@ fn joined_files_are_read_to_the_last_or_refused() {
         let mut runner = decompressor(format, "");
         runner.enqueue(&[], [compressed(format, b"one "), compressed(format, b"two")].concat()).run().unwrap();
         match format {
-            "deflate" | "lzma" => assert!(reason(&mut runner, "failure").contains("after its end"), "{format}"),
+            "deflate" | "lzma" | "brotli" => {
+                assert!(reason(&mut runner, "failure").contains("after its end"), "{format}")
+            }
             _ => assert_eq!(texts(&runner.take("success")), ["one two"], "{format}"),
         }
     }
@@ -102,6 +105,46 @@ fn a_file_that_is_cut_short_anywhere_goes_to_failure() {
             runner.enqueue(&[], &whole[..length]).run().unwrap();
             assert_eq!(runner.take("success"), [], "{format} cut at {length}");
         }
+    }
+}
+
+#[test]
+fn zeros_after_the_end_are_padding_and_other_data_is_refused() {
+    for format in ["gzip", "bzip2", "xz-lzma2"] {
+        let whole = compressed(format, b"text");
+        let mut runner = decompressor(format, "");
+        for end in [&[0; 512][..], b"more", b"\0\0\0\0more"] {
+            runner.enqueue(&[], [&whole, end].concat());
+        }
+        runner.run().unwrap();
+        assert_eq!(texts(&runner.take("success")), ["text"], "{format}");
+        assert_eq!(runner.take("failure").len(), 2, "{format}");
+    }
+}
+
+#[test]
+fn a_file_of_unix_compress_is_read_and_a_garbled_one_never_panics() {
+    // Made by `compress -b 10`.
+    let packed = include_bytes!("numbers.Z");
+    let numbers: String = (100..330).map(|number| format!("{number} ")).collect();
+    let mut runner = decompressor("unix-compress", "");
+    runner.enqueue(&[], packed).run().unwrap();
+    assert_eq!(texts(&runner.take("success")), [numbers + &"a".repeat(30)]);
+    let mut random = fastrand::Rng::with_seed(5);
+    for _ in 0..300 {
+        let mut garbled = *packed;
+        garbled[random.usize(..packed.len())] = random.u8(..);
+        runner.enqueue(&[], garbled);
+    }
+    runner.run().unwrap();
+    assert!(!values(&runner.take("failure"), "failure.reason").iter().any(|reason| reason.contains("panicked")));
+}
+
+#[test]
+fn a_zip_entry_may_be_in_another_method_than_deflate() {
+    for method in [zip::CompressionMethod::Bzip2, zip::CompressionMethod::Xz, zip::CompressionMethod::Zstd] {
+        let zip = zip_with(SimpleFileOptions::default().compression_method(method), &[("a", b"text")]);
+        assert_eq!(texts(&unpack("zip", "", &zip).take("success")), ["text"], "{method}");
     }
 }
 
@@ -124,7 +167,9 @@ fn content_that_is_not_compressed_passes_and_an_unknown_type_does_not() {
     runner.enqueue(&[("mime.type", "text/plain")], "plain").enqueue(&[], "what").run().unwrap();
     assert_eq!(texts(&runner.take("success")), ["plain"]);
     assert!(reason(&mut runner, "failure").contains("IdentifyMimeType"));
-    assert!(refusal("CompressContent", "properties.compression_format = 'brotli'").contains("`brotli`"));
+    assert!(
+        refusal("CompressContent", "properties.compression_format = 'unix-compress'").contains("for decompressing")
+    );
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::time::Duration;
 use leat_sdk::testing::TestRunner;
 use tempfile::{TempDir, tempdir};
 
-use crate::support::{reason, runner_in};
+use crate::support::{encoded, reason, runner_in};
 
 fn sink(more: &str) -> (TempDir, TestRunner) {
     let folder = tempdir().unwrap();
@@ -143,4 +143,67 @@ fn a_file_does_not_stay_open_for_longer_when_the_clock_is_set_back() {
     runner.advance(Duration::from_secs(61));
     put(&mut runner, &["2"]);
     assert_eq!(contents(folder.path(), false), ["1\n", "2\n"]);
+}
+
+const CSV: [(&str, &str); 2] = [("to", "a"), ("mime.type", "text/csv")];
+
+#[test]
+fn a_table_has_one_header_in_each_file_also_after_a_restart() {
+    let tables = ["id,n\n1,tea\n", "id,n\n", "id,n\n2,rice", "id,n\n3,oil\n", "n,id\nsalt,4\n", "n,id\nrye,5\n"];
+    for restarts in [false, true] {
+        let (folder, mut runner) = sink("properties.maximum_file_size = '18 B'");
+        for table in tables {
+            runner.enqueue(&CSV, table);
+            if restarts {
+                runner.run().unwrap();
+                runner.restart();
+            }
+        }
+        runner.run().unwrap();
+        assert_eq!(contents(folder.path(), false), ["id,n\n1,tea\n2,rice\n", "id,n\n3,oil\n", "n,id\nsalt,4\nrye,5\n"]);
+    }
+}
+
+#[test]
+fn a_row_that_comes_again_is_not_taken_for_a_header() {
+    for (setting, count, rows) in [
+        ("", "", "up,ok\n"),
+        ("", "", "1,tea\n2,rice\n"),
+        ("", "2", "Ann,Ulm\nBob,\"Bad\nEms\"\n"),
+        ("properties.header_line_count = 0", "", "Ann,Ulm\nBob,Ems\n"),
+    ] {
+        let (folder, mut runner) = sink(setting);
+        let attributes = [CSV[0], CSV[1], ("record.count", count)];
+        runner.enqueue(&attributes, rows).enqueue(&attributes, rows).run().unwrap();
+        assert_eq!(contents(folder.path(), false), [rows.repeat(2)]);
+    }
+}
+
+#[test]
+fn a_record_count_or_the_setting_tells_a_header_that_looks_like_a_row() {
+    for (setting, count) in [("", "1"), ("properties.header_line_count = 1", "")] {
+        let (folder, mut runner) = sink(setting);
+        let attributes = [CSV[0], CSV[1], ("record.count", count)];
+        runner.enqueue(&attributes, "1,2\n3,4\n").enqueue(&attributes, "1,2\n5,6\n").run().unwrap();
+        assert_eq!(contents(folder.path(), false), ["1,2\n3,4\n5,6\n"]);
+    }
+}
+
+#[test]
+fn text_in_utf16_has_one_mark_and_line_ends_of_its_own_kind() {
+    let (folder, mut runner) = sink("");
+    for line in ["\u{feff}one", "\u{feff}two\n"] {
+        runner.enqueue(&[("to", "a"), ("mime.type", "text/plain")], encoded("UTF-16LE", line));
+    }
+    runner.run().unwrap();
+    assert_eq!(fs::read(folder.path().join("out/a-000001.log")).unwrap(), encoded("UTF-16LE", "\u{feff}one\ntwo\n"));
+}
+
+#[test]
+fn a_header_that_is_said_to_have_no_rows_is_no_row() {
+    let (folder, mut runner) = sink("");
+    let empty = [CSV[0], CSV[1], ("record.count", "0")];
+    runner.enqueue(&empty, "a,b\n").enqueue(&CSV, "a,b\n1,2\n").enqueue(&empty, "a,b\n");
+    runner.enqueue(&empty, "# new\nc,d\n").enqueue(&CSV, "# new\nc,d\n3,4\n").run().unwrap();
+    assert_eq!(contents(folder.path(), false), ["a,b\n1,2\n", "# new\nc,d\n3,4\n"]);
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
+use leat_component_utils::Charset;
 use leat_sdk::Registry;
 use leat_sdk::testing::{Output, TestRunner};
 
@@ -29,6 +30,10 @@ pub fn refusal(type_name: &str, settings: &str) -> String {
 
 pub fn texts(outputs: &[Output]) -> Vec<&str> {
     outputs.iter().map(Output::text).collect()
+}
+
+pub fn encoded(charset: &str, text: &str) -> Vec<u8> {
+    Charset::for_label(charset).unwrap().encode(text).unwrap().into()
 }
 
 /// One attribute of each, empty where it is missing.

@@ -2,7 +2,7 @@
 
 use leat_sdk::testing::{Output, TestRunner};
 
-use crate::support::{reason, refusal, runner, texts, values};
+use crate::support::{encoded, reason, refusal, runner, texts, values};
 
 fn ran(type_name: &str, settings: &str, attributes: &[(&str, &str)], content: impl AsRef<[u8]>) -> TestRunner {
     let mut runner = runner(type_name, settings);
@@ -140,8 +140,19 @@ fn bytes_that_are_not_text_go_to_failure_whole() {
 fn another_character_set_is_kept_and_what_it_lacks_is_refused() {
     let settings = "character_set = 'ISO-8859-1'\nsearch_value = 'é'\nreplacement_value = '${new}'";
     assert_eq!(replace(settings, &[("new", "è")], b"caf\xe9").take("success")[0].content, b"caf\xe8");
-    assert!(reason(&mut replace(settings, &[("new", "語")], b"caf\xe9"), "failure").contains("lacks"));
+    assert!(reason(&mut replace(settings, &[("new", "語")], b"caf\xe9"), "failure").contains("has no \"語\""));
     assert!(refusal("ReplaceText", "properties.character_set = 'EBCDIC'").contains("`EBCDIC` is not supported"));
+}
+
+#[test]
+fn lines_are_found_in_utf32_and_ebcdic_and_latin1_keeps_every_byte() {
+    for charset in ["UTF-32LE", "UTF-32BE", "IBM500"] {
+        let settings = format!("replacement_strategy = 'append'\nreplacement_value = ';'\ncharacter_set = '{charset}'");
+        let replaced = replace(&settings, &[], encoded(charset, "é\r\nb\rc\nd")).take("success");
+        assert_eq!(replaced[0].content, encoded(charset, "é;\r\nb;\rc;\nd;"), "{charset}");
+    }
+    let settings = "character_set = 'ISO-8859-1'\nsearch_value = 'a'\nreplacement_value = 'b'";
+    assert_eq!(replace(settings, &[], b"a\x80\x81").take("success")[0].content, b"b\x80\x81");
 }
 
 #[test]

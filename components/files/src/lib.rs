@@ -6,6 +6,7 @@ pub mod folders;
 pub mod merge;
 mod on_file_system;
 pub mod rolling;
+mod table;
 pub mod tail;
 
 use std::sync::Arc;

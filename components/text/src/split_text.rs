@@ -1,5 +1,6 @@
 use std::io::{self, BufRead, Read};
 
+use leat_component_utils::Charset;
 use leat_sdk::{
     Category, Component, ConfigError, Content, ContentReader, DataSize, Error, EventProcessor, Example, FlowFile,
     Processor, Registry, Result, Setup, Shape, Spec, Transaction,
@@ -131,8 +132,11 @@ impl Component for SplitText {
 impl EventProcessor for SplitText {
     fn process(&self, mut original: FlowFile, tx: &mut Transaction) -> Result<()> {
         let whole = original.content().clone();
-        if matches!(bytes_at(&whole, 0, 2, tx)?[..], [0xFF, 0xFE] | [0xFE, 0xFF]) {
-            return Err(Error::data("The text is UTF-16, and cannot be split by lines. Save it as UTF-8."));
+        if let Some((charset, _)) = Charset::for_mark(&bytes_at(&whole, 0, whole.size().min(4), tx)?)
+            && charset.unit_bytes() > 1
+        {
+            let name = charset.name();
+            return Err(Error::data(format!("The text is {name}, and cannot be split by lines. Save it as UTF-8.")));
         }
         let mut count = 0u64;
         let mut usual_lines = 0;

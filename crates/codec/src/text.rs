@@ -3,9 +3,8 @@
 use std::cell::Cell;
 use std::io::{self, BufRead, Read, Write};
 
-use encoding_rs::{Decoder, Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use leat_record::limits::{self, MAX_RECORD_BYTES};
-use leat_record::{Error, InvalidBytes, Output, Position, Result};
+use leat_record::{Charset, Error, InvalidBytes, Output, Position, Result, TextDecoder};
 
 const READ_BYTES: usize = 64 << 10;
 const FLUSH_BYTES: usize = 32 << 10;
@@ -13,8 +12,7 @@ const FLUSH_BYTES: usize = 32 << 10;
 /// Holds the text from the start of the current record, and no more of it than one record may be.
 pub struct TextInput<R> {
     input: R,
-    decoder: Decoder,
-    invalid_bytes: InvalidBytes,
+    decoder: TextDecoder,
     undecoded: Vec<u8>,
     window: String,
     record_start: usize,
@@ -35,11 +33,10 @@ enum State {
 
 impl<R: Read> TextInput<R> {
     /// A byte order mark overrides `encoding`. `size_hint` says what to do about too large a record.
-    pub fn new(input: R, encoding: &'static Encoding, invalid_bytes: InvalidBytes, size_hint: &'static str) -> Self {
+    pub fn new(input: R, encoding: Charset, invalid_bytes: InvalidBytes, size_hint: &'static str) -> Self {
         Self {
             input,
-            decoder: encoding.new_decoder(),
-            invalid_bytes,
+            decoder: TextDecoder::new(encoding, invalid_bytes),
             undecoded: Vec::new(),
             window: String::new(),
             record_start: 0,
@@ -79,7 +76,7 @@ impl<R: Read> TextInput<R> {
                 let message = format!(
                     "the text is not {}; set `character_set` to the one it is in, such as windows-1252, \
                      or `invalid_bytes` to \"replace\"",
-                    self.decoder.encoding().name()
+                    self.decoder.charset().name()
                 );
                 return Err(Error::data(message).at(Position::Line(self.line_at(self.window.len()))));
             }
@@ -103,7 +100,7 @@ impl<R: Read> TextInput<R> {
     fn decode_piece(&mut self) -> io::Result<()> {
         self.undecoded.clear();
         let is_last = (&mut self.input).take(READ_BYTES as u64).read_to_end(&mut self.undecoded)? < READ_BYTES;
-        if !self.invalid_bytes.decode(&mut self.decoder, &self.undecoded, is_last, &mut self.window) {
+        if !self.decoder.decode(&self.undecoded, is_last, &mut self.window) {
             self.state = State::Invalid;
         } else if is_last {
             self.state = State::Ended;
@@ -179,12 +176,12 @@ impl<R: Read> BufRead for TextInput<R> {
 pub struct TextOutput {
     pub text: String,
     output: Output,
-    encoding: &'static Encoding,
+    encoding: Charset,
 }
 
 impl TextOutput {
-    pub fn new(output: Output, encoding: &'static Encoding) -> Self {
-        let mark = if encoding == UTF_16LE || encoding == UTF_16BE { "\u{feff}" } else { "" };
+    pub fn new(output: Output, encoding: Charset) -> Self {
+        let mark = if encoding.unit_bytes() > 1 { "\u{feff}" } else { "" };
         Self { text: mark.into(), output, encoding }
     }
 
@@ -199,12 +196,10 @@ impl TextOutput {
     }
 
     fn pass_on(&mut self) -> Result<()> {
-        if self.encoding == UTF_8 {
+        if self.encoding == Charset::UTF_8 {
             self.output.write_all(self.text.as_bytes())?;
         } else {
-            let mut bytes = Vec::new();
-            leat_record::encode(&self.text, self.encoding, &mut bytes)?;
-            self.output.write_all(&bytes)?;
+            self.output.write_all(&self.encoding.encode(&self.text).map_err(Error::data)?)?;
         }
         self.text.clear();
         Ok(())

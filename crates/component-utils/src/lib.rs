@@ -2,7 +2,8 @@
 
 mod charset;
 mod condition;
+pub mod log_lines;
 pub mod streams;
 
-pub use charset::Charset;
+pub use charset::{Charset, InvalidBytes, TextDecoder};
 pub use condition::holds;

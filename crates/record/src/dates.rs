@@ -138,7 +138,7 @@ impl DateFormats {
 }
 
 fn parse(pattern: &Option<DatePattern>, text: &str) -> Option<ZonedDateTime> {
-    pattern.as_ref()?.parse(text, &NO_ZONE).ok()
+    pattern.as_ref()?.parse_recent(text, &NO_ZONE, jiff::Timestamp::now).ok()
 }
 
 fn in_zone(utc: DateTime, zone: &TimeZone) -> Option<ZonedDateTime> {

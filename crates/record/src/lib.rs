@@ -7,7 +7,6 @@
 //! order of its fields, and a conversion that would lose something is an error.
 
 mod batch;
-mod charset;
 mod dates;
 mod decimal;
 pub mod epoch;
@@ -24,7 +23,7 @@ mod stream;
 mod value;
 
 pub use batch::{BadValue, Batch, BatchBuilder, Column, Form, Places, RowView, Shape, View, shape_bytes};
-pub use charset::{InvalidBytes, encode};
+pub use leat_component_utils::{Charset, InvalidBytes, TextDecoder};
 pub use dates::DateFormats;
 pub use decimal::{Decimal, is_number_with_comma};
 pub use error::{Error, Position, Result, excerpt};

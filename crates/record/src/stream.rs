@@ -30,7 +30,7 @@ pub trait RecordReader: Send + Sync + 'static {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Rejected {
     pub position: Position,
-    /// As it was written, or as JSON if its format is not text.
+    /// As it was written, or as JSON if its format is not text. A byte that is not valid stands as in `\xE9`.
     pub text: String,
     pub reason: String,
 }

@@ -4,12 +4,17 @@ use std::io::{self, BufRead, Read, Write};
 use std::rc::Rc;
 
 use lz4_flex::frame::{FrameDecoder, FrameEncoder, FrameInfo};
-use lzma_rust2::{LzmaOptions, LzmaReader, LzmaWriter, XzOptions, XzReader, XzWriter};
+use lzma_rust2::{
+    LzipOptions, LzipReader, LzipWriter, LzmaOptions, LzmaReader, LzmaWriter, XzOptions, XzReader, XzWriter,
+};
 
+use super::lzw::LzwReader;
+use super::members::Members;
 use super::watched::{Watch, Watched};
 
 /// What a header may ask for. `xz -9` needs 65 MB, and zstd has a limit of 128 MB of its own.
 const DICTIONARY_LIMIT_KB: u32 = 256 << 10;
+const BROTLI_BUFFER_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Codec {
@@ -21,10 +26,14 @@ pub enum Codec {
     Snappy,
     Lz4,
     Zstd,
+    Brotli,
+    Lzip,
+    /// Only read.
+    UnixCompress,
 }
 
 /// With the file name extension and the MIME types, of which the first is written.
-const CODECS: [(Codec, &str, &[&str]); 8] = [
+const CODECS: [(Codec, &str, &[&str]); 11] = [
     (Codec::Gzip, ".gz", &["application/gzip", "application/x-gzip"]),
     (Codec::Deflate, ".zlib", &["application/deflate", "application/x-deflate", "application/zlib"]),
     (Codec::Bzip2, ".bz2", &["application/x-bzip2", "application/bzip2"]),
@@ -33,6 +42,9 @@ const CODECS: [(Codec, &str, &[&str]); 8] = [
     (Codec::Snappy, ".sz", &["application/x-snappy-framed"]),
     (Codec::Lz4, ".lz4", &["application/x-lz4-framed", "application/x-lz4"]),
     (Codec::Zstd, ".zst", &["application/zstd"]),
+    (Codec::Brotli, ".br", &["application/x-brotli"]),
+    (Codec::Lzip, ".lz", &["application/x-lzip", "application/lzip"]),
+    (Codec::UnixCompress, ".Z", &["application/x-compress"]),
 ];
 
 impl Codec {
@@ -80,6 +92,13 @@ impl Codec {
                 encoder.include_checksum(true)?;
                 fill(input, encoder)?.finish()?
             }
+            Self::Brotli => {
+                let settings = brotli::enc::BrotliEncoderParams { quality: level as i32, ..Default::default() };
+                brotli::BrotliCompress(input, output, &settings)?;
+                output
+            }
+            Self::Lzip => fill(input, LzipWriter::new(output, LzipOptions::with_preset(level)))?.finish()?,
+            Self::UnixCompress => return Err(io::ErrorKind::Unsupported.into()),
         };
         Ok(())
     }
@@ -87,9 +106,9 @@ impl Codec {
     /// Reads every member of a file that was made by joining several, and fails on one that is cut short.
     pub fn decoder<'a>(self, input: impl BufRead + 'a) -> io::Result<Box<dyn Read + 'a>> {
         Ok(match self {
-            Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(input)),
+            Self::Gzip => Box::new(Members::new(flate2::bufread::GzDecoder::new(input))),
             Self::Deflate => Box::new(flate2::bufread::ZlibDecoder::new(input)),
-            Self::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(input)),
+            Self::Bzip2 => Box::new(Members::new(bzip2::bufread::BzDecoder::new(input))),
             Self::Xz => Box::new(XzReader::new_mem_limit(input, true, DICTIONARY_LIMIT_KB)),
             Self::Lzma => Box::new(WholeLzma(Some(LzmaReader::new_mem_limit(input, DICTIONARY_LIMIT_KB, None)?))),
             Self::Snappy => Box::new(snap::read::FrameDecoder::new(input)),
@@ -97,6 +116,9 @@ impl Codec {
                 Box::new(Lz4Frames(FrameDecoder::new(Watched { inner: input, watch: Rc::<Watch>::default() })))
             }
             Self::Zstd => Box::new(zstd::Decoder::with_buffer(input)?),
+            Self::Brotli => Box::new(WholeBrotli(brotli::Decompressor::new(input, BROTLI_BUFFER_BYTES))),
+            Self::Lzip => Box::new(LzipReader::new(input)),
+            Self::UnixCompress => Box::new(LzwReader::new(input)?),
         })
     }
 }
@@ -110,6 +132,18 @@ impl<R: Read> Read for WholeLzma<R> {
         match self.0.take_if(|_| count == 0 && !buffer.is_empty()).map(LzmaReader::into_parts) {
             Some((_, rest)) if !rest.is_empty() => Err(io::Error::other("it has other data after its end")),
             _ => Ok(count),
+        }
+    }
+}
+
+/// The library's decoder tells of data after the end only when it is read once more.
+struct WholeBrotli<R: Read>(brotli::Decompressor<R>);
+
+impl<R: Read> Read for WholeBrotli<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.0.read(buffer)? {
+            0 => self.0.read(buffer).map_err(|_| io::Error::other("it has other data after its end")),
+            count => Ok(count),
         }
     }
 }

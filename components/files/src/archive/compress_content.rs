@@ -11,12 +11,12 @@ use super::Codec;
 use super::expansion::{Expansion, write_at_most};
 
 /// NiFi decompresses these, so passing them on as they are would be a surprise.
-const UNSUPPORTED_TYPES: [&str; 3] = ["application/x-brotli", "application/x-snappy", "application/x-snappy-hadoop"];
+const UNSUPPORTED_TYPES: [&str; 2] = ["application/x-snappy", "application/x-snappy-hadoop"];
 
 /// Compresses or decompresses the content.
 ///
 /// Content of any size is streamed. Content that expands past the limits goes to `failure`; NiFi has no such limits.
-/// Brotli, and Snappy other than framed, are not supported.
+/// Zeros after the end of a gzip or bzip2 file are padding. Snappy other than framed is not supported.
 #[derive(Deserialize, JsonSchema)]
 pub struct CompressContent {
     /// Which way to go.
@@ -56,6 +56,10 @@ enum Format {
     SnappyFramed,
     Lz4Framed,
     Zstd,
+    Brotli,
+    Lzip,
+    /// For decompressing a `.Z` file.
+    UnixCompress,
     /// For decompressing. Content of a type that is not compressed passes unchanged.
     UseMimeTypeAttribute,
 }
@@ -82,8 +86,10 @@ impl Component for CompressContent {
         if self.compression_level > 9 {
             return Err(ConfigError::property("compression_level", "Compression level must be from 0 to 9."));
         }
-        if let (Mode::Compress, Some(Format::UseMimeTypeAttribute)) = (self.mode, self.compression_format) {
-            let message = "`use-mime-type-attribute` is for decompressing. Choose the format to compress to.";
+        if let (Mode::Compress, Some(Format::UseMimeTypeAttribute | Format::UnixCompress)) =
+            (self.mode, self.compression_format)
+        {
+            let message = "`use-mime-type-attribute` and `unix-compress` are for decompressing. Choose the format to compress to.";
             return Err(ConfigError::property("compression_format", message));
         }
         Ok(Processor::event(self))
@@ -107,7 +113,7 @@ impl EventProcessor for CompressContent {
                 flowfile.remove("mime.type");
                 match name.rfind('.').filter(|dot| *dot > 0).map(|dot| name.split_at(dot)) {
                     Some((stem, extension)) if extension.eq_ignore_ascii_case(codec.extension()) => stem.into(),
-                    Some((stem, ".tgz")) => format!("{stem}.tar"),
+                    Some((stem, ".tgz" | ".tbz" | ".tbz2" | ".txz" | ".tlz" | ".tzst")) => format!("{stem}.tar"),
                     _ => name,
                 }
             }
@@ -131,6 +137,9 @@ impl CompressContent {
             (Some(Format::SnappyFramed), _) => Codec::Snappy,
             (Some(Format::Lz4Framed), _) => Codec::Lz4,
             (Some(Format::Zstd), _) => Codec::Zstd,
+            (Some(Format::Brotli), _) => Codec::Brotli,
+            (Some(Format::Lzip), _) => Codec::Lzip,
+            (Some(Format::UnixCompress), _) => Codec::UnixCompress,
             (Some(Format::UseMimeTypeAttribute) | None, _) => {
                 let mime_type = super::mime_type(flowfile, "compression format")?;
                 if UNSUPPORTED_TYPES.contains(&mime_type.as_str()) {

@@ -4,6 +4,8 @@ mod codec;
 mod compress_content;
 mod entries;
 mod expansion;
+mod lzw;
+mod members;
 mod unpack_content;
 mod watched;
 

@@ -14,7 +14,7 @@ use crate::flowfile_stream::{Stream, V2, V3};
 ///
 /// An archive is unpacked whole or not at all. It goes to `failure`, with the entry's name, if a path is absolute or
 /// holds `..`, or if it expands past the limits; NiFi checks neither. The files of a tar archive share its content,
-/// so nothing is copied. Zip entries may be stored or deflated.
+/// so nothing is copied. Zip entries may be stored, or compressed with Deflate, Deflate64, bzip2, LZMA, xz or Zstandard.
 #[derive(Deserialize, JsonSchema)]
 pub struct UnpackContent {
     /// The kind of archive.

@@ -2,6 +2,7 @@
 
 mod part;
 mod put_rolling_file;
+mod record;
 
 use leat_sdk::Registry;
 

@@ -8,8 +8,10 @@ use std::path::{Path, PathBuf};
 use leat_component_utils::streams::copy;
 use leat_file_store::{FileStore, Local, numbered, on_disk};
 use leat_platform::file_id;
-use leat_sdk::{Content, Level, Transaction};
+use leat_sdk::{Level, Transaction};
 use serde::{Deserialize, Serialize};
+
+use super::record::{Header, Piece};
 
 const BUFFER_BYTES: usize = 128 << 10;
 
@@ -19,17 +21,8 @@ pub struct Part {
     pub size: u64,
     pub opened_at: i64,
     id: String,
-}
-
-pub struct Record<'a> {
-    pub content: &'a Content,
-    pub ending: &'a [u8],
-}
-
-impl Record<'_> {
-    pub fn size(&self) -> u64 {
-        self.content.size() + self.ending.len() as u64
-    }
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub header: Option<Header>,
 }
 
 /// Takes a write back when it is dropped, so that FlowFiles that go elsewhere after a fault are not here too.
@@ -64,18 +57,24 @@ impl Part {
     }
 
     /// Under the first free number after `after`.
-    pub fn create(series: &Path, after: u64, records: &[Record], tx: &Transaction) -> io::Result<(Self, Written)> {
+    pub fn create(
+        series: &Path,
+        after: u64,
+        header: Option<Header>,
+        pieces: &[Piece],
+        tx: &Transaction,
+    ) -> io::Result<(Self, Written)> {
         let mut number = after + 1;
         while look(&part_path(series, number))?.is_some() {
             number += 1;
         }
         let path = part_path(series, number);
-        publish(&path, |file| write(records, file, tx))?;
+        publish(&path, |file| write(pieces, file, tx))?;
         let written = Written(Some(Change::Created(path.clone())));
         Local.sync(folder_of(&path))?;
-        let size = records.iter().map(Record::size).sum();
+        let size = pieces.iter().map(Piece::size).sum();
         let id = file_id(&on_disk(&path).symlink_metadata()?);
-        Ok((Self { number, size, opened_at: tx.now(), id }, written))
+        Ok((Self { number, size, opened_at: tx.now(), id, header }, written))
     }
 
     /// Locks it and cuts it to its committed length. `None` if it has been moved, replaced or shortened.
@@ -114,12 +113,12 @@ impl Part {
     }
 
     /// `file` comes from [`Self::reopen`].
-    pub fn append(&mut self, mut file: File, records: &[Record], tx: &Transaction) -> io::Result<Written> {
+    pub fn append(&mut self, mut file: File, pieces: &[Piece], tx: &Transaction) -> io::Result<Written> {
         let written = Written(Some(Change::Appended(file.try_clone()?, self.size)));
         file.seek(SeekFrom::Start(self.size))?;
-        write(records, &mut file, tx)?;
+        write(pieces, &mut file, tx)?;
         file.sync_data()?;
-        self.size += records.iter().map(Record::size).sum::<u64>();
+        self.size += pieces.iter().map(Piece::size).sum::<u64>();
         Ok(written)
     }
 }
@@ -147,11 +146,11 @@ fn publish(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> 
     staged.publish(path, false).map(drop)
 }
 
-fn write(records: &[Record], file: &mut dyn Write, tx: &Transaction) -> io::Result<()> {
+fn write(pieces: &[Piece], file: &mut dyn Write, tx: &Transaction) -> io::Result<()> {
     let mut file = BufWriter::with_capacity(BUFFER_BYTES, file);
-    for record in records {
-        copy(tx.read_content(record.content), &mut file)?;
-        file.write_all(record.ending)?;
+    for piece in pieces {
+        copy(tx.read_content(&piece.content), &mut file)?;
+        file.write_all(piece.ending)?;
     }
     file.flush()
 }

@@ -1,5 +1,5 @@
 use std::collections::BTreeMap;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -12,7 +12,9 @@ use leat_sdk::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::part::{Part, Record, Written};
+use super::part::{Part, Written};
+use super::record::{Header, Piece, Record};
+use crate::table::is_table_name;
 
 /// Each stays open until the batch is done.
 const SERIES_PER_BATCH: usize = 64;
@@ -23,6 +25,8 @@ const MAX_SERIES: usize = 2000;
 /// For `events.log` the files are `events-000001.log`, `events-000002.log` and so on. A FlowFile is never split
 /// between two, and is synced to disk before it counts as delivered. A file that Leat did not create is never written
 /// to, and one that is moved away is followed by the next number.
+///
+/// A CSV file gets one header. A FlowFile with other columns, or with the same in another order, starts the next file.
 ///
 /// After a crash, the next start cuts off what was not committed and writes it again, so no record is torn. The bytes
 /// that were cut are kept in a hidden `.leat-cut-…` file, which you may delete. Only a crash just as a new file is
@@ -42,6 +46,10 @@ pub struct PutRollingFile {
     /// Written after each FlowFile that does not already end in it. It may be empty.
     #[schemars(extend("default" = "\n", "format" = "multiline"))]
     demarcator: String,
+    /// How many of a FlowFile's first lines are a header, which each file has once. If this is not set, the header is
+    /// found in content of the type `text/csv`, and in what goes to a `.csv`, `.tsv` or `.psv` file.
+    #[schemars(extend("advanced" = true))]
+    header_line_count: Option<usize>,
     /// Whether folders are created as they are needed.
     #[schemars(extend("default" = true))]
     create_missing_directories: bool,
@@ -155,7 +163,10 @@ impl Roller {
         flowfiles: &[FlowFile],
         tx: &mut Transaction,
     ) -> io::Result<(Vec<String>, Vec<Written>)> {
-        let records = flowfiles.iter().map(|flowfile| self.record(flowfile, tx)).collect::<io::Result<Vec<_>>>()?;
+        let config = &self.config;
+        let is_table = is_table_name(&series.to_string_lossy());
+        let record = |flowfile| Record::new(flowfile, &config.demarcator, config.header_line_count, is_table, tx);
+        let records = flowfiles.iter().map(record).collect::<io::Result<Vec<_>>>()?;
         let mut uris = Vec::new();
         let mut written = Vec::new();
         let mut newest = newest_part(series, tx);
@@ -166,16 +177,22 @@ impl Roller {
                 .maximum_file_age
                 // One from the future is of unknown age, since the clock was set back.
                 .is_none_or(|age| (0..age.millis()).contains(&(tx.now() - part.opened_at)))
-            && let count @ 1.. = self.how_many_fit(&records, part.size)
         {
-            written.push(part.append(file, &records[..count], tx)?);
-            uris.resize(count, Local.uri(&part.path(series)));
+            let mut pieces = Vec::new();
+            self.fill(&mut pieces, &records, part.header.as_ref(), part.size);
+            if !pieces.is_empty() {
+                written.push(part.append(file, &pieces, tx)?);
+                uris.resize(pieces.len(), Local.uri(&part.path(series)));
+            }
         }
-        while let rest @ [_, ..] = &records[uris.len()..] {
-            let count = self.how_many_fit(rest, 0).max(1);
-            let (part, created) = Part::create(series, newest.map_or(0, |part| part.number), &rest[..count], tx)?;
+        while let [first, rest @ ..] = &records[uris.len()..] {
+            let (piece, header) = first.first();
+            let size = piece.size();
+            let mut pieces = vec![piece];
+            self.fill(&mut pieces, rest, header.as_ref(), size);
+            let (part, created) = Part::create(series, newest.map_or(0, |part| part.number), header, &pieces, tx)?;
             written.push(created);
-            uris.resize(uris.len() + count, Local.uri(&part.path(series)));
+            uris.resize(uris.len() + pieces.len(), Local.uri(&part.path(series)));
             newest = Some(part);
             // Nothing may be appended until the state that knows this file is durable, and this waits for that.
             tx.after_sync(async { Ok(()) });
@@ -184,23 +201,15 @@ impl Roller {
         Ok((uris, written))
     }
 
-    fn record<'a>(&'a self, flowfile: &'a FlowFile, tx: &Transaction) -> io::Result<Record<'a>> {
-        let content = flowfile.content();
-        let demarcator = self.config.demarcator.as_bytes();
-        let mut last = Vec::new();
-        let length = demarcator.len() as u64;
-        if let Some(end) = content.slice(content.size().saturating_sub(length), length) {
-            tx.read_content(&end).read_to_end(&mut last)?;
+    /// Adds to the `pieces` for a file that has this header and size, for as long as the records fit in it.
+    fn fill<'a>(&self, pieces: &mut Vec<Piece<'a>>, records: &'a [Record], header: Option<&Header>, mut size: u64) {
+        for piece in records.iter().map_while(|record| record.after(header)) {
+            size += piece.size();
+            if size > self.config.maximum_file_size.0 {
+                break;
+            }
+            pieces.push(piece);
         }
-        Ok(Record { content, ending: if last == demarcator { &[] } else { demarcator } })
-    }
-
-    fn how_many_fit(&self, records: &[Record], mut size: u64) -> usize {
-        let fits = |record: &&Record| {
-            size += record.size();
-            size <= self.config.maximum_file_size.0
-        };
-        records.iter().take_while(fits).count()
     }
 }
 

@@ -8,6 +8,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::log_file::LogFile;
 
 pub const WINDOW_BYTES: usize = 1024;
+/// It is in the state, and so written whenever the cursor changes.
+pub const MAX_UNFINISHED_BYTES: usize = 256 << 10;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Cursor {
@@ -19,13 +21,16 @@ pub struct Cursor {
     pub checked: Option<(String, u64)>,
     /// Since when no file has fitted.
     pub gone_at: Option<i64>,
+    /// Since when the line at `offset` has been whole, and has waited for others.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub held_since: Option<i64>,
     /// The first bytes that were read.
     #[serde(serialize_with = "encode", deserialize_with = "decode")]
     pub head: Vec<u8>,
     /// Those just before `offset`.
     #[serde(serialize_with = "encode", deserialize_with = "decode")]
     pub tail: Vec<u8>,
-    /// A last line that waits for its end, in case the file is truncated or deleted first.
+    /// A last line or message that waits for its end, in case the file is truncated or deleted first.
     #[serde(serialize_with = "encode", deserialize_with = "decode")]
     pub unfinished: Vec<u8>,
 }

@@ -3,10 +3,13 @@
 //! Names and inodes are only hints, since logs are renamed, copied, truncated and compressed. What has been read is
 //! known by its bytes: a [`cursor::Cursor`] holds the first and the last of them, and belongs to whichever file has
 //! those bytes in those places. Each look at the folder lists the files (`selection`), gives each its cursor
-//! (`survey`) and reads on from there (`follow`). The cursors commit with the lines.
+//! (`survey`) and reads on from there (`follow`), up to the last whole line, row or message (`cut`). The cursors commit
+//! with the lines.
 
 mod cursor;
+mod cut;
 mod follow;
+mod header;
 mod log_file;
 mod selection;
 mod survey;

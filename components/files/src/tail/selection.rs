@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
+use leat_component_utils::Charset;
 use leat_file_store::{Entries, FileInfo, FileSystem, on_disk};
 use regex::Regex;
 
@@ -27,6 +28,8 @@ pub struct Selection {
     pub logs: Logs,
     /// With `*`, `?` and [`STEM`].
     pub rolling_pattern: Option<String>,
+    /// That of a log with no byte order mark.
+    pub charset: Charset,
 }
 
 pub struct Found {

@@ -12,9 +12,11 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use leat_component_utils::Charset;
 use parking_lot::Mutex;
 
 use super::cursor::{Cursor, WINDOW_BYTES};
+use super::cut::whole_lines;
 use super::log_file::{LogFile, Role};
 use super::selection::{Found, Selection, is_named_after};
 use super::tail_file::StartPosition;
@@ -73,7 +75,7 @@ pub fn survey(
     let stamps: BTreeSet<_> = files.iter().map(LogFile::stamp).collect();
     lengths.lock().retain(|stamp, _| stamps.contains(stamp));
 
-    let mut matcher = Matcher { survey: Survey::default(), lengths, has_lost_any: false };
+    let mut matcher = Matcher { survey: Survey::default(), lengths, charset: selection.charset, has_lost_any: false };
     match matcher.assign(files, cursors, start) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         assigned => assigned?,
@@ -104,6 +106,7 @@ fn age_order(one: &LogFile, other: &LogFile) -> std::cmp::Ordering {
 struct Matcher<'a> {
     survey: Survey,
     lengths: &'a Lengths,
+    charset: Charset,
     has_lost_any: bool,
 }
 
@@ -124,7 +127,7 @@ impl Matcher<'_> {
         // An original's name is shorter than its copy's, so it has its cursor by the time that the copy is judged.
         unmatched.sort_by_key(|candidate| candidate.file.name.len());
         for candidate in unmatched {
-            let offset = starting_offset(&candidate, start)?;
+            let offset = starting_offset(&candidate, start, self.charset)?;
             if offset > 0 || !self.is_copy(&candidate)? {
                 let cursor = if offset > 0 { Cursor::at(&candidate.file, offset)? } else { Cursor::default() };
                 self.track(candidate.file, cursor, candidate.length);
@@ -289,14 +292,19 @@ impl Matcher<'_> {
     }
 }
 
-fn starting_offset(Unmatched { file, length, .. }: &Unmatched, start: Option<StartPosition>) -> io::Result<u64> {
+fn starting_offset(
+    Unmatched { file, head, length }: &Unmatched,
+    start: Option<StartPosition>,
+    charset: Charset,
+) -> io::Result<u64> {
     Ok(match start {
         Some(StartPosition::BeginningOfFile) if file.role == Role::Rotated => *length,
         Some(StartPosition::CurrentTime) if file.is_rotated() => *length,
         Some(StartPosition::CurrentTime) => {
-            let from = length.saturating_sub(LAST_LINE_BYTES);
+            let (charset, _) = charset.or_marked(head);
+            let from = length.saturating_sub(LAST_LINE_BYTES).next_multiple_of(charset.unit_bytes() as u64);
             let last = file.bytes_at(from, (length - from) as usize)?;
-            from + memchr::memrchr(b'\n', &last).map_or(0, |at| at as u64 + 1)
+            from + whole_lines(&last, charset) as u64
         }
         _ => 0,
     })

@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use leat_component_utils::Charset;
 use leat_expr::Regex;
-use leat_file_store::{FileSystem, Local, MountSettings, Mounts, as_written};
+use leat_file_store::{FileSystem, Local, MountSettings, Mounts, as_written, on_disk};
 use leat_sdk::{
     Backlog, Category, Component, ConfigError, DataSize, Error, Example, Kept, Next, Pattern, Precision, Processor,
     ReportsBacklog, Result, Setup, Shape, Source, Spec, State, TimeSpan, Transaction, Verify, async_trait,
@@ -16,6 +17,7 @@ use serde::Deserialize;
 
 use super::cursor::Cursor;
 use super::follow::{Follower, Left, ORIGINAL_PATH};
+use super::header::Headers;
 use super::selection::{Logs, STEM, Selection};
 use super::survey::{Lengths, Survey, Tracked, survey};
 use crate::on_file_system::OnFileSystem;
@@ -33,7 +35,8 @@ const BYTES_PER_CALL: u64 = 64 << 20;
 ///
 /// Each line comes once, also across restarts, and when a log is truncated, or rotated by renaming or by copying, or
 /// compressed after that. A FlowFile holds the whole lines that were new, up to 8 MB; a longer line comes in parts.
-/// Lines end in LF or CR LF, in UTF-8 or another character set that includes ASCII.
+/// Lines end in LF or CR LF. A stack trace stays with its line. Each FlowFile of a CSV file begins with the file's
+/// header, and each of a file in UTF-16 or UTF-32 with its byte order mark, so that it can be read by itself.
 ///
 /// A file is known by the first and the last kilobyte that were read of it. So a log that is replaced, between two
 /// looks, by one that begins with those very bytes counts as having grown. Unlike in NiFi, rotated files are found
@@ -61,12 +64,18 @@ pub struct TailFile {
     #[schemars(extend("default" = "beginning-of-file"))]
     initial_start_position: StartPosition,
     /// A last line with no line end comes out when the file has not grown for this long, or for a second once it is
-    /// rotated. If the file is truncated or deleted first, such a line of up to 16 KB comes out then.
+    /// rotated. If the file is truncated or deleted first, such a line of up to 256 KB comes out then.
     #[schemars(extend("default" = "5 sec"))]
     idle_time: TimeSpan,
     /// Matches the start of a message's first line. A message of several lines then stays in one FlowFile, and the
     /// last waits for the idle time.
     line_start_pattern: Option<Pattern>,
+    /// How many of a file's first lines every FlowFile begins with. If this is not set, a `.csv`, `.tsv` or `.psv` file
+    /// has its header repeated, unless its first row holds numbers or times.
+    header_line_count: Option<usize>,
+    /// It tells where lines end, and matters only for UTF-16, UTF-32 and EBCDIC. A byte order mark overrides it.
+    #[schemars(extend("default" = "UTF-8", "advanced" = true))]
+    character_set: Charset,
     #[serde(flatten)]
     mount: MountSettings,
 }
@@ -98,7 +107,8 @@ impl Component for TailFile {
             .relationship("success", "The new lines.")
             .writes(ORIGINAL_PATH, "The log's path, also for lines that were read from a rotated file.")
             .writes("filename", "The log's name with the range of bytes, such as `app.0-120.log`.")
-            .writes("mime.type", "`text/plain`.")
+            .writes("mime.type", "`text/csv` for a CSV file with a header, and otherwise `text/plain`.")
+            .writes("record.count", "0, on a header that has no rows yet.")
             .example(
                 Example::new("Follow a log", "properties.files_to_tail = \"logs/app.log\"")
                     .file_before("logs/app.log", "started\nlistening\n")
@@ -161,6 +171,7 @@ impl TailFile {
                 base,
                 logs: Logs::One(name.to_string_lossy().into()),
                 rolling_pattern,
+                charset: self.character_set,
             });
         }
         if self.base_directory.is_none() {
@@ -178,6 +189,7 @@ impl TailFile {
                 base,
                 logs: Logs::Matching { regex, recursive: self.recursive_lookup },
                 rolling_pattern,
+                charset: self.character_set,
             }),
             Err(error) => invalid("files_to_tail", &format!("Files to tail: {error}. For all logs, write `.*\\.log`.")),
         }
@@ -213,18 +225,19 @@ impl Source for Tailing {
         if survey.tracked.is_empty() && !survey.problems.is_empty() {
             return Err(Error::fault(survey.problems.join(" ")));
         }
-        let left = tail.read(&mut survey, tx)?;
+        let mut headers = Headers::load(&state, tail.config.header_line_count, tail.config.character_set);
+        let left = tail.read(&mut survey, &mut headers, tx)?;
         let mut memory = tail.memory.lock();
         for problem in survey.problems.iter().filter(|problem| !memory.reported.contains(problem)) {
             tx.note_left_behind(problem);
         }
         memory.reported = std::mem::take(&mut survey.problems);
-        tail.save(survey, &state, tx)?;
+        tail.save(survey, &headers, &state, tx)?;
         if left == Left::Nothing && memory.reported.is_empty() {
             tx.note_caught_up();
         }
         Ok(match left {
-            Left::Nothing => Next::Idle,
+            Left::Nothing | Left::Held => Next::Idle,
             Left::UnfinishedLine => look_again,
             Left::More => Next::Now,
         })
@@ -238,7 +251,8 @@ impl Tail {
         let absences =
             if self.selection.is_recursive() { self.mounts.absences_below(&self.folder) } else { Vec::new() };
         let unmounted: Vec<_> = absences.iter().map(|absence| absence.entrance.clone()).collect();
-        let saved = state.iter().filter(|(key, _)| *key != STARTED && !Mounts::is_own_key(key));
+        let saved =
+            state.iter().filter(|(key, _)| *key != STARTED && !Mounts::is_own_key(key) && !Headers::is_own_key(key));
         let cursors = saved.map(|(_, value)| serde_json::from_str(value)).collect::<Result<_, _>>();
         let cursors = cursors.map_err(|error| format!("The state is not a TailFile's ({error}). Clear it."))?;
         let start = (!state.contains_key(STARTED)).then_some(self.config.initial_start_position);
@@ -250,15 +264,17 @@ impl Tail {
         Ok(survey)
     }
 
-    fn read(&self, survey: &mut Survey, tx: &mut Transaction) -> Result<Left> {
-        let follower = Follower {
+    fn read(&self, survey: &mut Survey, headers: &mut Headers, tx: &mut Transaction) -> Result<Left> {
+        let mut follower = Follower {
             store: &*self.selection.file_system,
             base: &self.selection.base,
             line_start: self.config.line_start_pattern.as_deref(),
+            charset: self.config.character_set,
+            idle_time: self.config.idle_time.0,
+            headers,
         };
         for cursor in survey.overwritten.iter_mut().chain(&mut survey.gone) {
-            let unfinished = std::mem::take(&mut cursor.unfinished);
-            follower.send(cursor, &unfinished, tx)?;
+            follower.send_unfinished(cursor, tx)?;
         }
         let quiet_since = self.note_lengths(&survey.tracked, tx.now());
         let mut left = Left::Nothing;
@@ -276,8 +292,8 @@ impl Tail {
             }
             let idle_time =
                 self.config.idle_time.0.min(if file.is_rotated() { ROTATED_IDLE_TIME } else { Duration::MAX });
-            let is_over = file.codec().is_some() || i128::from(tx.now() - since) >= idle_time.as_millis() as i128;
-            let own = match follower.read_on(tracked, is_over, tx) {
+            let is_idle = file.codec().is_some() || i128::from(tx.now() - since) >= idle_time.as_millis() as i128;
+            let own = match follower.read_on(tracked, is_idle, tx) {
                 Ok(own) => own,
                 Err(error) if error.kind() == io::ErrorKind::NotFound => Left::More,
                 Err(error) => {
@@ -288,7 +304,7 @@ impl Tail {
             bytes += tracked.cursor.offset - before;
             if own != Left::Nothing {
                 unfinished.insert(tracked.file.log.clone(), tracked.file.modified);
-                left = if left == Left::More { left } else { own };
+                left = left.max(own);
             }
         }
         Ok(left)
@@ -310,7 +326,7 @@ impl Tail {
         times
     }
 
-    fn save(&self, survey: Survey, before: &State, tx: &mut Transaction) -> Result<()> {
+    fn save(&self, survey: Survey, headers: &Headers, before: &State, tx: &mut Transaction) -> Result<()> {
         let now = tx.now();
         let mut gone = survey.gone;
         gone.retain_mut(|cursor| now - *cursor.gone_at.get_or_insert(now) < GONE_KEPT_MILLIS);
@@ -337,11 +353,19 @@ impl Tail {
         self.mounts.save(tx);
         let present = survey.tracked.into_iter().map(|tracked| (format!("file {}", tracked.file.name), tracked.cursor));
         let mut after = BTreeMap::from([(STARTED.to_owned(), "a first look".to_owned())]);
+        let mut logs = BTreeSet::new();
         for (key, cursor) in
             present.chain(gone).filter(|(_, cursor): &(_, Cursor)| cursor.offset > 0 || !cursor.unfinished.is_empty())
         {
             after.insert(key, serde_json::to_string(&cursor).map_err(Error::fault)?);
+            logs.insert(cursor.log);
         }
+        // A log that was truncated has no cursor while it is empty.
+        let is_missing = |log: &str| {
+            let found = self.selection.file_system.file_info(&on_disk(&self.selection.base.join(log)));
+            found.is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
+        };
+        after.extend(headers.entries(|log| logs.contains(log) || !is_missing(log)));
         for key in before.keys().filter(|key| !after.contains_key(*key) && !Mounts::is_own_key(key)) {
             tx.set_state(key, None);
         }

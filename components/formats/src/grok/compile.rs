@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
-use compact_str::CompactString;
+use compact_str::{CompactString, format_compact};
 use leat_expr::Regex;
 use leat_record::limits::MAX_DEPTH;
 use leat_record::{Error, Result, Type};
 
+const LOGSTASH: &str = include_str!(concat!(env!("OUT_DIR"), "/logstash_patterns.txt"));
 const MAX_EXPANDED_BYTES: usize = 256 << 10;
 
 /// Starts the names of the groups that `%{PATTERN:field}` becomes.
@@ -19,16 +20,18 @@ pub struct Grok {
 
 pub struct Capture {
     pub group: usize,
-    pub field: CompactString,
+    /// Its name, then `name_2` and so on if earlier groups of that name can match too. It fills the first that is free.
+    pub fields: Vec<CompactString>,
     pub kind: Type,
 }
 
-/// Named patterns: the built-in ones, and the user's over them.
+/// Named patterns: Logstash's, then our own over them, and the user's over those.
 pub struct Patterns<'a>(HashMap<&'a str, &'a str>);
 
 impl<'a> Patterns<'a> {
     pub fn with(custom: &'a str) -> Result<Self> {
-        let lines = include_str!("patterns.txt").lines().chain(custom.lines()).map(str::trim_start);
+        let lines =
+            [LOGSTASH, include_str!("patterns.txt"), custom].into_iter().flat_map(str::lines).map(str::trim_start);
         let definition = |line: &'a str| match line.split_once([' ', '\t']) {
             Some((name, pattern)) => Ok((name, pattern.trim_start())),
             None => Err(Error::data(format!("`{line}` is not a name, a space and a pattern"))),
@@ -40,14 +43,17 @@ impl<'a> Patterns<'a> {
         let mut source = String::new();
         let mut fields = Vec::new();
         self.expand(expression, 0, &mut source, &mut fields)?;
-        let regex = Regex::new(&source).map_err(Error::data)?;
-        let capture = |(name, group): (&str, usize)| {
+        let regex = Regex::for_grok(&source).map_err(Error::data)?;
+        let mut captures: Vec<Capture> = Vec::new();
+        for (name, group) in regex.group_names() {
             let named = name.strip_prefix(GROUP_PREFIX).and_then(|at| fields.get(at.parse::<usize>().ok()?));
             let (field, kind) = named.cloned().unwrap_or((name.into(), Type::String));
-            Capture { group, field, kind }
-        };
-        let mut captures: Vec<_> = regex.group_names().map(capture).collect();
-        captures.sort_by_key(|capture| capture.group);
+            let rivals = (captures.iter().enumerate())
+                .filter(|(at, earlier)| earlier.fields[0] == field && !regex.are_alternatives(*at, captures.len()));
+            let count = 1 + rivals.map(|(_, earlier)| earlier.fields.len()).max().unwrap_or(0);
+            let numbered = (2..=count).map(|number| format_compact!("{field}_{number}"));
+            captures.push(Capture { group, fields: [field.clone()].into_iter().chain(numbered).collect(), kind });
+        }
         if captures.is_empty() {
             return Err(Error::data(format!("`{expression}` names no field; write %{{WORD:name}} or (?<name>…)")));
         }

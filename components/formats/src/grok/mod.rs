@@ -1,18 +1,20 @@
 mod compile;
+mod parser;
 mod stream;
 
 use std::sync::Arc;
 
 use leat_codec::service::{DateSettings, SchemaSettings, character_set, reader};
 use leat_codec::strategies;
-use leat_record::{InvalidBytes, Names, RecordReader, Schema, Type};
+use leat_record::{Names, RecordReader, Schema, Type};
 use leat_sdk::{ConfigError, Registry, Service, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::example::example;
 use compile::Patterns;
-use stream::{GrokDecoder, Parser, RAW, STACK_TRACE};
+use parser::{Parser, RAW, STACK_TRACE};
+use stream::GrokDecoder;
 
 pub fn register(registry: &mut Registry) {
     registry.service::<GrokReader>();
@@ -26,6 +28,8 @@ strategies!(Strategy {
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum NoMatch {
+    /// It goes to `rejected`, unless it is indented or part of a stack trace. Then it is added to the record before it.
+    RejectLine,
     /// It is added to the last field of the record before it, or to `stackTrace` if it is part of one.
     AppendToPreviousMessage,
     /// It is a record that has only `_raw`.
@@ -36,10 +40,24 @@ pub enum NoMatch {
     Fail,
 }
 
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum InvalidLine {
+    /// Their line goes to `rejected`, with each of them written as in `\xE9`.
+    RejectLine,
+    /// The FlowFile fails.
+    Fail,
+    /// As in NiFi: they become U+FFFD, and are lost.
+    Replace,
+}
+
 /// Reads log lines by Grok or regular expressions.
 ///
 /// `%{INT:status}` and `(?<status>\d+)` both make a field of text; `%{INT:status:int}` makes a
 /// number. An expression may match anywhere in the line, and `_raw` holds the whole of it.
+///
+/// Logstash's patterns are built in, such as `SYSLOGLINE`, `HTTPD_COMBINEDLOG` and `HAPROXYHTTP`. A name that
+/// matches twice in one line makes a second field, such as `status_2`.
 #[derive(Deserialize, JsonSchema)]
 struct GrokReader {
     /// One expression a line. The first that matches is used.
@@ -49,7 +67,7 @@ struct GrokReader {
     #[schemars(extend("format" = "multiline"))]
     grok_patterns: Option<String>,
     /// What becomes of a line that no expression matches.
-    #[schemars(extend("default" = "append-to-previous-message"))]
+    #[schemars(extend("default" = "reject-line"))]
     no_match_behavior: NoMatch,
     /// Where the names and types of the fields come from.
     #[schemars(extend("default" = "string-fields-from-grok-expression"))]
@@ -60,8 +78,8 @@ struct GrokReader {
     #[schemars(extend("default" = "UTF-8", "advanced" = true))]
     character_set: String,
     /// What happens to bytes that are not valid in the character set.
-    #[schemars(extend("default" = "fail", "advanced" = true))]
-    invalid_bytes: InvalidBytes,
+    #[schemars(extend("default" = "reject-line", "advanced" = true))]
+    invalid_bytes: InvalidLine,
     #[serde(flatten)]
     dates: DateSettings,
 }
@@ -90,10 +108,12 @@ impl Service for GrokReader {
             .map_err(|error| ConfigError::property("grok_expressions", error))?;
         let mut kinds = indexmap::IndexMap::new();
         for capture in expressions.iter().flat_map(|grok| &grok.captures) {
-            let known = kinds.entry(capture.field.clone()).or_insert(capture.kind.clone());
-            if *known != capture.kind || [STACK_TRACE, RAW].contains(&capture.field.as_str()) {
-                let message = format!("The field `{}` has two types, or a reserved name.", capture.field);
-                return Err(ConfigError::property("grok_expressions", message));
+            for field in &capture.fields {
+                let known = kinds.entry(field.clone()).or_insert(capture.kind.clone());
+                if *known != capture.kind || [STACK_TRACE, RAW].contains(&field.as_str()) {
+                    let message = format!("The field `{field}` has two types, or a reserved name.");
+                    return Err(ConfigError::property("grok_expressions", message));
+                }
             }
         }
         kinds.extend([STACK_TRACE, RAW].map(|name| (name.into(), Type::String)));
@@ -102,7 +122,7 @@ impl Service for GrokReader {
             expressions,
             schema: Schema::optional(&names, |at| kinds[at].clone()).into(),
             no_match: self.no_match_behavior,
-            encoding: character_set(&self.character_set)?,
+            charset: character_set(&self.character_set)?,
             invalid_bytes: self.invalid_bytes,
         };
         Ok(reader(

@@ -1,162 +1,182 @@
+use std::borrow::Cow;
+use std::io::{BufRead, Read, Seek};
 use std::sync::Arc;
 
-use encoding_rs::Encoding;
 use leat_codec::service::Decoder;
-use leat_codec::text::TextInput;
+use leat_component_utils::log_lines::continues;
 use leat_expr::Attributes;
 use leat_record::limits::{self, MAX_RECORD_BYTES};
-use leat_record::{
-    Conformer, Error, Input, InvalidBytes, Names, Position, Record, RecordStream, Result, Schema, Type, Value, excerpt,
-};
+use leat_record::{Charset, Error, Input, Names, Position, Record, RecordStream, Rejected, Result, Schema, excerpt};
 
-use super::NoMatch;
-use super::compile::Grok;
+use super::parser::{Entry, Parser, RAW};
+use super::{InvalidLine, NoMatch};
 
-pub const STACK_TRACE: &str = "stackTrace";
-pub const RAW: &str = "_raw";
+/// Lines are set aside until a record is found, so a long run of them has to end somewhere.
+const MAX_REJECTED_BYTES: usize = 32 << 20;
 
 pub struct GrokDecoder(pub Arc<Parser>);
-
-pub struct Parser {
-    pub expressions: Vec<Grok>,
-    /// Ends in [`STACK_TRACE`] and [`RAW`].
-    pub schema: Arc<Schema>,
-    pub no_match: NoMatch,
-    pub encoding: &'static Encoding,
-    pub invalid_bytes: InvalidBytes,
-}
 
 impl Decoder for GrokDecoder {
     fn decode(
         &self,
-        input: Box<dyn Input>,
+        mut input: Box<dyn Input>,
         given: Option<&Schema>,
         _: &dyn Attributes,
     ) -> Result<Box<dyn RecordStream>> {
         let parser = &self.0;
-        // A given schema need not list the two fields that the reader adds.
-        let is_kept =
-            |name: &str| given.is_none_or(|schema| schema.field(name).is_some() || ![STACK_TRACE, RAW].contains(&name));
+        // A given schema need not list the fields that the reader adds.
+        let is_kept = |name: &str| given.is_none_or(|schema| schema.field(name).is_some() || !parser.adds(name));
         let names = Names::new(parser.schema.names().iter().filter(|name| is_kept(name)).cloned().collect());
+        let mut start = Vec::new();
+        (&mut input).take(4).read_to_end(&mut start)?;
+        let (charset, mark_len) = parser.charset.or_marked(&start);
+        input.seek_relative(mark_len as i64 - start.len() as i64)?;
         Ok(Box::new(GrokStream {
-            text: TextInput::new(input, parser.encoding, parser.invalid_bytes, "a line must end before that"),
-            parser: parser.clone(),
+            input,
+            charset,
+            bytes: Vec::new(),
+            messages: Messages {
+                parser: parser.clone(),
+                line: 0,
+                previous: String::new(),
+                held: None,
+                rejected_start: None,
+                rejected: Vec::new(),
+                rejected_bytes: 0,
+            },
             names: names.unwrap_or_default(),
-            lines_read: 0,
-            ahead: None,
             line: 0,
         }))
     }
 }
 
-/// A record that further lines may still add to.
-struct Entry {
+/// Gathers lines into entries.
+struct Messages {
+    parser: Arc<Parser>,
+    /// The number of the line in hand.
     line: u64,
-    /// One for each field of the parser's schema.
-    values: Vec<Value>,
-    /// The field that takes further lines.
-    last_text: Option<usize>,
+    /// The last line that was not blank, if it was no entry's first.
+    previous: String,
+    /// The last entry, until the next begins.
+    held: Option<Entry>,
+    /// Where the current message starts, if it was set aside. Its further lines do not belong to `held`.
+    rejected_start: Option<u64>,
+    rejected: Vec<Rejected>,
+    rejected_bytes: usize,
 }
 
-impl Parser {
-    fn entry(&self, text: &str, line: u64) -> Result<Option<Entry>> {
-        let mut entry = Entry { line, values: vec![Value::Null; self.schema.fields().len()], last_text: None };
-        entry.values[self.schema.fields().len() - 1] = text.into();
-        for grok in &self.expressions {
-            let Some(groups) = grok.regex.captures(text).map_err(Error::data)? else {
-                continue;
-            };
-            for (capture, found) in
-                grok.captures.iter().filter_map(|capture| Some((capture, groups.get(capture.group)?)))
-            {
-                let at = self.schema.names().position(&capture.field).unwrap_or_default();
-                if !entry.values[at].is_null() {
-                    return Err(Error::data(format!(
-                        "the field `{}` is matched twice; give one of them another name",
-                        capture.field
-                    )));
-                }
-                entry.values[at] = found.into();
-                if capture.kind == Type::String {
-                    entry.last_text = Some(at);
-                } else if !Conformer::default().convert(&mut entry.values[at], &capture.kind) {
-                    return Err(Error::data(format!(
-                        "the field `{}` is {}, not of type {}",
-                        capture.field,
-                        excerpt(found),
-                        capture.kind
-                    )));
-                }
+impl Messages {
+    /// Gives the entry that this line completes.
+    fn add(&mut self, text: &str) -> Result<Option<Entry>> {
+        let behavior = self.parser.no_match;
+        let entry = match self.parser.entry(text, self.line) {
+            Ok(entry) => entry,
+            Err(error) if behavior == NoMatch::RejectLine => {
+                self.rejected_start = Some(self.line);
+                return self.reject(text, error.to_string()).map(|()| None);
             }
-            return Ok(Some(entry));
+            Err(error) => return Err(error),
+        };
+        if let Some(entry) = entry {
+            self.rejected_start = None;
+            self.previous.clear();
+            return Ok(self.held.replace(entry));
         }
-        Ok((self.no_match == NoMatch::RawLine && !text.trim().is_empty()).then_some(entry))
+        if behavior == NoMatch::SkipLine || text.trim().is_empty() {
+            return Ok(None);
+        }
+        if behavior == NoMatch::Fail {
+            let line = excerpt(text);
+            return Err(Error::data(format!("no expression matches {line}; add one, or set `no_match_behavior`")));
+        }
+        match (self.goes_on(text), self.rejected_start, &mut self.held) {
+            (true, None, Some(entry)) => {
+                entry.append(text)?;
+                text.clone_into(&mut self.previous);
+            }
+            (true, Some(start), _) => self.reject(text, format!("it goes on from line {start}, which was rejected"))?,
+            _ => {
+                self.rejected_start = Some(self.line);
+                self.reject(text, "no expression matches; add one, or set `no_match_behavior`".into())?;
+            }
+        }
+        Ok(None)
     }
-}
 
-impl Entry {
-    fn append(&mut self, line: &str) -> Result<()> {
-        let trace = self.values.len() - 2;
-        let raw = self.values.len() - 1;
-        let in_trace = !self.values[trace].is_null() || starts_stack_trace(line);
-        for at in [self.last_text.filter(|_| !in_trace).unwrap_or(trace), raw] {
-            match &mut self.values[at] {
-                Value::Text(text) if text.len() > MAX_RECORD_BYTES => {
-                    return Err(
-                        limits::too_large("the lines after it match no expression").at(Position::Line(self.line))
-                    );
-                }
-                Value::Text(text) => text.extend(["\n", line]),
-                empty => *empty = line.into(),
-            }
+    /// A bad line inside a stack trace does not cut off the rest of that.
+    fn add_invalid(&mut self, escaped: &str, reason: String) -> Result<()> {
+        if !continues(escaped, &self.previous) {
+            self.rejected_start = Some(self.line);
         }
+        self.reject(escaped, reason)
+    }
+
+    fn goes_on(&self, text: &str) -> bool {
+        self.parser.no_match == NoMatch::AppendToPreviousMessage || continues(text, &self.previous)
+    }
+
+    fn reject(&mut self, text: &str, reason: String) -> Result<()> {
+        self.rejected_bytes += size_of::<Rejected>() + text.len() + reason.len();
+        if let Some(first) = self.rejected.first().filter(|_| self.rejected_bytes > MAX_REJECTED_BYTES) {
+            let message = format!("too many lines in a row are rejected, from this one on: {}", first.reason);
+            return Err(Error::data(message).at(first.position.clone()));
+        }
+        self.rejected.push(Rejected { position: Position::Line(self.line), text: text.into(), reason });
+        text.clone_into(&mut self.previous);
         Ok(())
     }
 }
 
-fn starts_stack_trace(line: &str) -> bool {
-    let thrown = line.split([':', ' ']).next().unwrap_or_default();
-    (thrown.contains('.') && ["Exception", "Error", "Throwable"].iter().any(|end| thrown.ends_with(end)))
-        || (line.starts_with([' ', '\t']) && line.trim_start().starts_with("at "))
-        || ["Caused by: ", "Traceback (most recent call last)"].iter().any(|start| line.starts_with(start))
-}
-
 struct GrokStream {
-    text: TextInput<Box<dyn Input>>,
-    parser: Arc<Parser>,
+    input: Box<dyn Input>,
+    charset: Charset,
+    bytes: Vec<u8>,
+    messages: Messages,
     names: Names,
-    lines_read: u64,
-    /// The entry whose first line ended the one before.
-    ahead: Option<Entry>,
+    /// Where the record that was read last starts.
     line: u64,
 }
 
 impl GrokStream {
     fn next_entry(&mut self) -> Result<Option<Entry>> {
-        loop {
-            self.text.start_record();
-            let Some(text) = self.text.line()? else {
-                return Ok(self.ahead.take());
-            };
-            self.lines_read += 1;
-            let here = Position::Line(self.lines_read);
-            let entry = self.parser.entry(text, self.lines_read).map_err(|error| error.at(here.clone()))?;
-            match (entry, &mut self.ahead, self.parser.no_match) {
-                (Some(entry), ahead, _) => {
-                    if let Some(complete) = ahead.replace(entry) {
-                        return Ok(Some(complete));
-                    }
-                }
-                (None, _, behavior) if behavior == NoMatch::SkipLine || text.trim().is_empty() => {}
-                (None, Some(open), NoMatch::AppendToPreviousMessage) => open.append(text)?,
-                (None, ..) => {
-                    let message =
-                        format!("no expression matches {}; add one, or set `no_match_behavior`", excerpt(text));
-                    return Err(Error::data(message).at(here));
-                }
+        while !self.input.fill_buf()?.is_empty() {
+            self.messages.line += 1;
+            let here = Position::Line(self.messages.line);
+            if let Some(complete) = self.take_line().map_err(|error| error.at(here))? {
+                return Ok(Some(complete));
             }
         }
+        Ok(self.messages.held.take())
     }
+
+    fn take_line(&mut self) -> Result<Option<Entry>> {
+        self.bytes.clear();
+        self.charset.read_line(&mut self.input, MAX_RECORD_BYTES, &mut self.bytes)?;
+        if self.bytes.len() > MAX_RECORD_BYTES {
+            return Err(limits::too_large("a line must end before that"));
+        }
+        let reason = || {
+            format!(
+                "the text is not {}; set `character_set` to the one it is in, such as windows-1252, \
+                 or `invalid_bytes` to \"replace\"",
+                self.charset.name()
+            )
+        };
+        let text = match (self.charset.decode(&self.bytes), self.messages.parser.invalid_bytes) {
+            (Ok(text), _) => text,
+            (Err(_), InvalidLine::Replace) => Cow::Owned(self.charset.decode_lossy(&self.bytes)),
+            (Err(_), InvalidLine::Fail) => return Err(Error::data(reason())),
+            (Err(_), InvalidLine::RejectLine) => {
+                let escaped = self.charset.decode_escaping(&self.bytes);
+                return self.messages.add_invalid(without_line_end(&escaped), reason()).map(|()| None);
+            }
+        };
+        self.messages.add(without_line_end(&text))
+    }
+}
+
+fn without_line_end(line: &str) -> &str {
+    line.trim_end_matches(['\r', '\n'])
 }
 
 impl RecordStream for GrokStream {
@@ -166,14 +186,13 @@ impl RecordStream for GrokStream {
         };
         self.line = entry.line;
         let values = record.reshape(&self.names);
-        for (name, value) in self.parser.schema.names().iter().zip(entry.values) {
+        for (name, value) in self.messages.parser.schema.names().iter().zip(entry.values) {
             match self.names.position(name) {
                 Some(at) => values[at] = value,
                 None if name == RAW && values.iter().any(|value| !value.is_null()) => {}
                 None if value.is_null() => {}
                 None => {
-                    let message =
-                        format!("the schema has no field `{name}` for the lines that match no expression; add it");
+                    let message = format!("the schema has no field `{name}`, which this record needs; add it");
                     return Err(Error::data(message).at(Position::Line(entry.line)));
                 }
             }
@@ -185,8 +204,13 @@ impl RecordStream for GrokStream {
         Position::Line(self.line)
     }
 
+    fn take_rejected(&mut self) -> Vec<Rejected> {
+        self.messages.rejected_bytes = 0;
+        std::mem::take(&mut self.messages.rejected)
+    }
+
     fn schema(&self) -> Option<Arc<Schema>> {
-        Some(self.parser.schema.clone())
+        Some(self.messages.parser.schema.clone())
     }
 
     fn is_untyped(&self) -> bool {

@@ -1,12 +1,11 @@
 use std::sync::Arc;
 
-use encoding_rs::Encoding;
 use leat_codec::service::{DateSettings, Decoder, SchemaSettings, character_set, reader};
 use leat_codec::strategies;
 use leat_codec::text::TextInput;
 use leat_expr::Attributes;
 use leat_record::{
-    DateFormats, Input, InvalidBytes, Position, Record, RecordReader, RecordStream, Result, Schema, Value,
+    Charset, DateFormats, Input, InvalidBytes, Position, Record, RecordReader, RecordStream, Result, Schema, Value,
 };
 use leat_sdk::{ConfigError, Service, Setup, Spec};
 use schemars::JsonSchema;
@@ -92,7 +91,7 @@ impl Service for JsonTreeReader {
 
 struct JsonDecoder {
     starting_field: Option<String>,
-    encoding: &'static Encoding,
+    encoding: Charset,
     invalid_bytes: InvalidBytes,
     dates: Option<DateFormats>,
 }

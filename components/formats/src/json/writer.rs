@@ -1,11 +1,10 @@
 use std::sync::Arc;
 
-use encoding_rs::UTF_8;
 use leat_codec::service::{DateSettings, Encoder, Needs, Nulls, WrittenSchema, writer};
 use leat_codec::text::TextOutput;
 use leat_expr::Attributes;
 use leat_record::json::Style;
-use leat_record::{Output, Record, RecordSink, RecordWriter, Result, Schema};
+use leat_record::{Charset, Output, Record, RecordSink, RecordWriter, Result, Schema};
 use leat_sdk::{ConfigError, Service, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -80,7 +79,7 @@ impl Encoder for JsonEncoder {
     const NEEDS: Needs = Needs::Nothing;
 
     fn encode(&self, output: Output, _: Arc<Schema>, _: &dyn Attributes) -> Result<Box<dyn RecordSink>> {
-        let mut output = TextOutput::new(output, UTF_8);
+        let mut output = TextOutput::new(output, Charset::UTF_8);
         output.text.extend(self.as_array.then_some('['));
         Ok(Box::new(JsonSink { output, style: self.style.clone(), in_array: self.as_array.then_some(0) }))
     }

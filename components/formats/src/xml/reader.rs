@@ -1,13 +1,14 @@
 use std::io::{BufRead, Read, Seek};
 use std::sync::Arc;
 
-use encoding_rs::{Encoding, UTF_8};
 use leat_codec::service::{DateSettings, Decoder, SchemaSettings, character_set, reader};
 use leat_codec::strategies;
 use leat_codec::text::TextInput;
 use leat_codec::typing::Spelling;
 use leat_expr::Attributes;
-use leat_record::{Error, Input, InvalidBytes, Position, Record, RecordReader, RecordStream, Result, Schema, excerpt};
+use leat_record::{
+    Charset, Error, Input, InvalidBytes, Position, Record, RecordReader, RecordStream, Result, Schema, excerpt,
+};
 use leat_sdk::{ConfigError, Expr, Service, Setup, Spec};
 use quick_xml::events::Event;
 use schemars::JsonSchema;
@@ -87,7 +88,7 @@ struct XmlDecoder {
     as_array: Expr,
     attribute_prefix: Option<String>,
     content_field: String,
-    encoding: Option<&'static Encoding>,
+    encoding: Option<Charset>,
     invalid_bytes: InvalidBytes,
     spelling: Spelling,
 }
@@ -100,19 +101,19 @@ impl XmlDecoder {
         setting.to_lowercase().parse().map_err(refusal)
     }
 
-    fn elements<R: Read>(&self, input: R, encoding: &'static Encoding, as_array: bool) -> Elements<R> {
+    fn elements<R: Read>(&self, input: R, encoding: Charset, as_array: bool) -> Elements<R> {
         let size_hint = "if the root element holds the records, set `expect_records_as_array`";
         let text = TextInput::new(input, encoding, self.invalid_bytes, size_hint);
         Elements::new(text, as_array, self.attribute_prefix.clone())
     }
 }
 
-fn declared_encoding(start: &[u8]) -> Option<&'static Encoding> {
+fn declared_encoding(start: &[u8]) -> Option<Charset> {
     let Ok(Event::Decl(declaration)) = quick_xml::Reader::from_reader(start).read_event() else {
         return None;
     };
     // A declaration that can be read as ASCII is not in UTF-16, whatever it says.
-    Encoding::for_label(declaration.encoding()?.ok()?.as_bytes()).map(Encoding::output_encoding)
+    Charset::for_label(&declaration.encoding()?.ok()?).filter(|charset| charset.ascii(b"<") == Some(b'<'))
 }
 
 impl Decoder for XmlDecoder {
@@ -124,7 +125,7 @@ impl Decoder for XmlDecoder {
     ) -> Result<Box<dyn RecordStream>> {
         let as_array = self.is_array(attributes)?;
         let start = input.fill_buf()?;
-        let encoding = self.encoding.or_else(|| declared_encoding(start)).unwrap_or(UTF_8);
+        let encoding = self.encoding.or_else(|| declared_encoding(start)).unwrap_or(Charset::UTF_8);
         let mut shaper = Shaper {
             spelling: self.spelling.clone(),
             content_field: self.content_field.as_str().into(),

@@ -1,11 +1,12 @@
 use std::sync::Arc;
 
 use compact_str::CompactString;
-use encoding_rs::Encoding;
 use leat_codec::service::{DateSettings, Encoder, Needs, Nulls, WrittenSchema, character_set, writer};
 use leat_codec::text::TextOutput;
 use leat_expr::Attributes;
-use leat_record::{DateFormats, Error, Output, Record, RecordSink, RecordWriter, Result, Schema, Value, valid_name};
+use leat_record::{
+    Charset, DateFormats, Error, Output, Record, RecordSink, RecordWriter, Result, Schema, Value, valid_name,
+};
 use leat_sdk::{ConfigError, Service, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -110,7 +111,7 @@ struct Style {
     pretty: bool,
     declared: bool,
     omit_nulls: bool,
-    encoding: &'static Encoding,
+    encoding: Charset,
     dates: DateFormats,
 }
 

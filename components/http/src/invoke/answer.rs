@@ -3,8 +3,8 @@
 use std::io::Read;
 use std::time::Duration;
 
-use encoding_rs::Encoding;
 use leat_expr::codec::escape_invalid_utf8;
+use leat_record::{Charset, TextDecoder};
 use leat_sdk::{Content, DataSize, Error, FlowFile, Result, Transaction};
 use leat_tls::Identity;
 use reqwest::tls::TlsInfo;
@@ -186,13 +186,14 @@ impl Answer {
     fn text(&self, start: &[u8], config: &InvokeHttp) -> Result<String> {
         let way_out = "To get its bytes as content, remove `response_body_attribute_name`.";
         let label = headers::charset(self.response.headers()).unwrap_or("UTF-8".into());
-        let encoding = Encoding::for_label_no_replacement(label.as_bytes())
+        let charset = Charset::for_label(&label)
             .ok_or_else(|| Error::data(format!("Its character set `{label}` is not supported. {way_out}")))?;
         let mut text = String::new();
-        if !config.invalid_bytes.decode(&mut encoding.new_decoder(), start, !self.is_long(config), &mut text) {
+        let mut decoder = TextDecoder::new(charset, config.invalid_bytes);
+        if !decoder.decode(start, !self.is_long(config), &mut text) {
             return Err(Error::data(format!(
                 "Its body is not {} after {} characters. {way_out} Or set `invalid_bytes` to \"replace\".",
-                encoding.name(),
+                decoder.charset().name(),
                 text.chars().count()
             )));
         }

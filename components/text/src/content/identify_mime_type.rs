@@ -1,6 +1,6 @@
 use std::io::Read;
 
-use encoding_rs::{Encoding, UTF_8};
+use leat_component_utils::Charset;
 use leat_sdk::{
     Category, Component, ConfigError, EventProcessor, Example, FlowFile, Processor, Result, Setup, Shape, Spec,
     Transaction,
@@ -104,13 +104,13 @@ impl EventProcessor for IdentifyMimeType {
     }
 }
 
-fn identify(sample: &[u8], is_cut: bool, extension: &str) -> (Kind, Option<&'static Encoding>) {
+fn identify(sample: &[u8], is_cut: bool, extension: &str) -> (Kind, Option<Charset>) {
     let by_name = |kinds: &[Kind]| kinds.iter().copied().find(|(_, usual)| usual.eq_ignore_ascii_case(extension));
     if let Some((_, kind)) = SIGNATURES.iter().find(|(signature, _)| sample.starts_with(signature)) {
         return (*kind, None);
     }
     // Text comes before short signatures, or a line that begins with `BM` would be a bitmap.
-    let mark = Encoding::for_bom(sample);
+    let mark = Charset::for_mark(sample);
     let is_binary = sample.is_empty() || sample.iter().any(|byte| matches!(byte, 0..=8 | 14..=25 | 28..=31));
     if is_binary && mark.is_none() {
         let kind = match infer::get(sample).map(|known| (known.mime_type(), known.extension())) {
@@ -122,7 +122,7 @@ fn identify(sample: &[u8], is_cut: bool, extension: &str) -> (Kind, Option<&'sta
     let is_utf8 = str::from_utf8(sample).err().is_none_or(|error| is_cut && error.error_len().is_none());
     let text = &sample[mark.map_or(0, |(_, length)| length)..];
     let kind = by_name(&TEXT_BY_NAME).or_else(|| structured(text.trim_ascii_start(), is_cut));
-    (kind.unwrap_or(("text/plain", "txt")), mark.map(|(marked, _)| marked).or(is_utf8.then_some(UTF_8)))
+    (kind.unwrap_or(("text/plain", "txt")), mark.map(|(marked, _)| marked).or(is_utf8.then_some(Charset::UTF_8)))
 }
 
 fn structured(text: &[u8], is_cut: bool) -> Option<Kind> {

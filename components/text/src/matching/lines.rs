@@ -1,7 +1,7 @@
 //! Reading content as text: a line at a time, or all at once within a limit.
 
 use std::borrow::Cow;
-use std::io::{BufRead, Read};
+use std::io::Read;
 
 use leat_component_utils::Charset;
 use leat_sdk::{ContentReader, DataSize, Error, FlowFile, Result, Transaction};
@@ -48,8 +48,12 @@ impl Lines {
         self.offset += self.bytes.len() as u64;
         self.bytes.clear();
         self.number += 1;
-        if self.read_to_line_end()? == Some(b'\r') {
-            self.take_line_feed()?;
+        self.charset.read_line(&mut self.reader, self.limit.0 as usize, &mut self.bytes)?;
+        if self.bytes.len() as u64 > self.limit.0 {
+            return Err(Error::data(format!(
+                "Line {} is longer than {}. Raise the maximum buffer size.",
+                self.number, self.limit
+            )));
         }
         Ok((!self.bytes.is_empty()).then(|| Line {
             bytes: &self.bytes,
@@ -59,52 +63,6 @@ impl Lines {
             is_last: self.offset + self.bytes.len() as u64 == self.reader.size(),
             charset: self.charset,
         }))
-    }
-
-    /// Gives the CR or LF that it stopped at.
-    fn read_to_line_end(&mut self) -> Result<Option<u8>> {
-        let unit = self.charset.unit_bytes();
-        loop {
-            let piece = self.reader.fill_buf()?;
-            if piece.is_empty() {
-                return Ok(None);
-            }
-            let found = memchr::memchr2(b'\n', b'\r', piece);
-            let count = found.map_or(piece.len(), |at| at + 1);
-            self.bytes.extend_from_slice(&piece[..count]);
-            self.reader.consume(count);
-            if self.bytes.len() as u64 > self.limit.0 {
-                return Err(Error::data(format!(
-                    "Line {} is longer than {}. Raise the maximum buffer size.",
-                    self.number, self.limit
-                )));
-            }
-            if found.is_none() {
-                continue;
-            }
-            // In UTF-16 the byte may be half of another character.
-            if !self.bytes.len().is_multiple_of(unit) {
-                self.reader.by_ref().take(1).read_to_end(&mut self.bytes)?;
-            }
-            let last = self.bytes.chunks(unit).next_back().filter(|last| last.len() == unit);
-            if let Some(end @ (b'\r' | b'\n')) = last.and_then(|last| self.charset.narrow(last)) {
-                return Ok(Some(end));
-            }
-        }
-    }
-
-    fn take_line_feed(&mut self) -> Result<()> {
-        let unit = self.charset.unit_bytes();
-        let end = self.bytes.len();
-        if unit == 1 && self.reader.fill_buf()?.first() != Some(&b'\n') {
-            return Ok(());
-        }
-        let count = self.reader.by_ref().take(unit as u64).read_to_end(&mut self.bytes)?;
-        if count < unit || self.charset.narrow(&self.bytes[end..]) != Some(b'\n') {
-            self.bytes.truncate(end);
-            std::io::Seek::seek_relative(&mut self.reader, -(count as i64))?;
-        }
-        Ok(())
     }
 }
 

@@ -137,7 +137,9 @@ impl Component for ReplaceText {
             },
         };
         let lines = matches!(self.evaluation_mode, Mode::LineByLine).then_some(self.line_by_line_evaluation_mode);
-        Ok(Processor::event(Replacer { rule, lines, charset: self.character_set, limit: self.maximum_buffer_size }))
+        // What is not replaced is written back, and must come out as it was read.
+        let charset = self.character_set.widened();
+        Ok(Processor::event(Replacer { rule, lines, charset, limit: self.maximum_buffer_size }))
     }
 }
 

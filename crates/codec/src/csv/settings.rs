@@ -1,6 +1,5 @@
-use encoding_rs::Encoding;
 use leat_expr::{Attributes, Expression};
-use leat_record::{Error, Result};
+use leat_record::{Charset, Error, Result};
 use leat_sdk::ConfigError;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -50,7 +49,7 @@ pub struct DialectSettings {
 pub struct VaryingDialect {
     separator: Expression,
     fixed: Dialect,
-    pub encoding: &'static Encoding,
+    pub encoding: Charset,
 }
 
 impl DialectSettings {

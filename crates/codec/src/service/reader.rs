@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use leat_expr::Attributes;
-use leat_record::{Conformer, Input, Position, Record, RecordReader, RecordStream, Result, Schema};
+use leat_record::{Conformer, Input, Position, Record, RecordReader, RecordStream, Rejected, Result, Schema};
 
 use super::GivenSchema;
 
@@ -69,6 +69,10 @@ impl RecordStream for Conformed {
 
     fn position(&self) -> Position {
         self.stream.position()
+    }
+
+    fn take_rejected(&mut self) -> Vec<Rejected> {
+        self.stream.take_rejected()
     }
 
     fn schema(&self) -> Option<Arc<Schema>> {

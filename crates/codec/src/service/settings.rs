@@ -1,6 +1,5 @@
-use encoding_rs::Encoding;
 use leat_expr::date::DatePattern;
-use leat_record::DateFormats;
+use leat_record::{Charset, DateFormats};
 use leat_sdk::{ConfigError, Setup};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -83,8 +82,8 @@ impl DateSettings {
     }
 }
 
-pub fn character_set(label: &str) -> Result<&'static Encoding, ConfigError> {
-    Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+pub fn character_set(label: &str) -> Result<Charset, ConfigError> {
+    Charset::for_label(label).ok_or_else(|| {
         let message = format!("There is no character set `{label}`. Use one such as UTF-8, UTF-16LE or windows-1252.");
         ConfigError::property("character_set", message)
     })

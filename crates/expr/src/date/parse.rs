@@ -2,29 +2,51 @@
 
 use jiff::civil::{Date, DateTime, Time};
 use jiff::tz::{Offset, TimeZone};
-use jiff::{SignedDuration, Span, ZonedDateTime};
+use jiff::{SignedDuration, Span, Timestamp, ZonedDateTime};
 
 use super::format::number;
 use super::pattern::Item;
 use super::{DateError, DatePattern, MONTHS, WEEKDAYS, zone};
 use crate::error::excerpt;
 
+/// How far the clocks of the easternmost zone are ahead of UTC.
+const MAX_ZONE_LEAD: SignedDuration = SignedDuration::from_hours(14);
+/// The longest wait for a 29 February.
+const MAX_YEARS_BACK: i16 = 8;
+
 impl DatePattern {
     /// What the pattern leaves out comes from 1970-01-01T00:00 and from `zone`.
     pub fn parse(&self, text: &str, zone: &TimeZone) -> Result<ZonedDateTime, DateError> {
-        self.parse_checked(text, zone, false)
+        self.parse_with(text, |fields| fields.resolve(zone, 1970, false))
+    }
+
+    /// As [`Self::parse`], but a day with no year, as in syslog, is the latest such day that is not in the future.
+    pub fn parse_recent(
+        &self,
+        text: &str,
+        zone: &TimeZone,
+        now: impl FnOnce() -> Timestamp,
+    ) -> Result<ZonedDateTime, DateError> {
+        self.parse_with(text, |fields| match (fields.get("yuY"), fields.get("ML"), fields.get("d")) {
+            (None, Some(_), Some(_)) => fields.resolve_before(zone, now()),
+            _ => fields.resolve(zone, 1970, false),
+        })
     }
 
     /// Whether `text` names a time that exists. With no year, 29 February does; a time that the
     /// clocks skip does not.
     pub fn is_valid(&self, text: &str, zone: &TimeZone) -> bool {
-        self.parse_checked(text, zone, true).is_ok()
+        self.parse_with(text, |fields| fields.resolve(zone, 2000, true)).is_ok()
     }
 
-    fn parse_checked(&self, text: &str, zone: &TimeZone, validating: bool) -> Result<ZonedDateTime, DateError> {
+    fn parse_with(
+        &self,
+        text: &str,
+        resolve: impl FnOnce(&Fields) -> Resolved<ZonedDateTime>,
+    ) -> Result<ZonedDateTime, DateError> {
         let mut fields = Fields::default();
         let resolved = match fields.read(&self.items, text) {
-            Ok("") => fields.resolve(zone, validating),
+            Ok("") => resolve(&fields),
             Ok(rest) | Err(rest) => {
                 let position = text[..text.len() - rest.len()].chars().count() + 1;
                 Err(format!("they differ at character {position}").into())
@@ -62,6 +84,10 @@ impl<'t> Fields<'t> {
                     Some(tried.read(inner, text).inspect(|_| *self = tried).unwrap_or(text))
                 }
                 Item::Field { letter, width } if item.digits().is_some() => {
+                    // Syslog and C's `asctime` pad the day with a space, as in `Jan  1`.
+                    if letter == 'd' && text.bytes().skip(1).take_while(u8::is_ascii_digit).count() == 1 {
+                        text = text.strip_prefix(' ').unwrap_or(text);
+                    }
                     // Among fields with nothing between them, only the first may vary in width.
                     let available = text.bytes().take_while(u8::is_ascii_digit).count();
                     let reserved: usize = items[index + 1..].iter().map_while(Item::digits).sum();
@@ -185,8 +211,22 @@ impl<'t> Fields<'t> {
         Ok(zone::abbreviation(name).map_or_else(|| zone::time_zone(name), Ok)?)
     }
 
-    fn resolve(&self, default_zone: &TimeZone, validating: bool) -> Resolved<ZonedDateTime> {
-        let date = self.date(if validating { 2000 } else { 1970 })?;
+    fn resolve_before(&self, zone: &TimeZone, now: Timestamp) -> Resolved<ZonedDateTime> {
+        // A line that was written just now, by a clock that is ahead of this one, is not a year old.
+        let latest = if self.get("HkhK").is_some() { now.checked_add(MAX_ZONE_LEAD)? } else { now };
+        let this_year = latest.to_zoned_datetime(zone.clone()).year();
+        for year in (this_year - MAX_YEARS_BACK..=this_year).rev() {
+            if let Ok(time) = self.resolve(zone, year.into(), false)
+                && time.timestamp() <= latest
+            {
+                return Ok(time);
+            }
+        }
+        Err("no year has that date and time".into())
+    }
+
+    fn resolve(&self, default_zone: &TimeZone, default_year: i64, validating: bool) -> Resolved<ZonedDateTime> {
+        let date = self.date(default_year)?;
         let civil = date.to_datetime(Time::midnight()).checked_add(self.time_of_day()?)?;
         let time = civil.to_zoned_datetime(self.zone(default_zone, civil)?)?;
         if validating && time.datetime() != civil && self.get("HkhK").is_some() {

@@ -1,6 +1,6 @@
 //! Java's character classes and escaped characters. `\d`, `\w` and `\s` are ASCII unless `(?U)` is set.
 
-use super::translate::Translator;
+use super::translate::{Dialect, Translator};
 
 const MAX_CLASS_NESTING: usize = 32;
 
@@ -37,6 +37,7 @@ impl Translator<'_> {
             let single = match c {
                 _ if self.skips(c) => continue,
                 ']' if !first => break,
+                '[' if self.posix_class() => false,
                 '[' => self.class(depth + 1).map(|()| false)?,
                 '&' if self.eat("&") => {
                     self.push("&&");
@@ -68,6 +69,18 @@ impl Translator<'_> {
         }
         self.push("]");
         Ok(())
+    }
+
+    /// Translates the rest of a `[:alpha:]`, if that is what follows.
+    fn posix_class(&mut self) -> bool {
+        let mut classes = NAMED.iter().map(|(name, members, _)| (*name, *members)).chain([("Word", "a-zA-Z0-9_")]);
+        if self.dialect == Dialect::Grok
+            && let Some((_, members)) = classes.find(|(name, _)| self.eat(&format!(":{}:]", name.to_lowercase())))
+        {
+            self.push(members);
+            return true;
+        }
+        false
     }
 
     /// Translates what follows a backslash, and returns whether it is a single character.

@@ -14,7 +14,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 pub use replacement::{Replacement, quote_replacement};
-use translate::translate;
+use translate::{Branch, Dialect, translate};
 pub use watch::Interruptible;
 use watch::Watched;
 
@@ -51,6 +51,8 @@ struct Inner {
     source: String,
     group_count: usize,
     names: Vec<(String, usize)>,
+    branches: Vec<Vec<Branch>>,
+    dialect: Dialect,
     minds_final_line_end: bool,
     /// Compiled on first use, by whole match, final line end and size class.
     engines: [[[OnceLock<Box<fancy_regex::Regex>>; SIZE_CLASSES]; 2]; 2],
@@ -58,11 +60,22 @@ struct Inner {
 
 impl Regex {
     pub fn new(source: &str) -> Result<Regex, RegexError> {
-        let translation = translate(source, false).map_err(RegexError::Syntax)?;
+        Self::in_dialect(source, Dialect::Java)
+    }
+
+    /// As [`Self::new`], but takes a repeated group name, a `{` that starts no count, `{,3}` and `[[:alpha:]]`.
+    pub fn for_grok(source: &str) -> Result<Regex, RegexError> {
+        Self::in_dialect(source, Dialect::Grok)
+    }
+
+    fn in_dialect(source: &str, dialect: Dialect) -> Result<Regex, RegexError> {
+        let translation = translate(source, dialect, false).map_err(RegexError::Syntax)?;
         let regex = Regex(Arc::new(Inner {
             source: source.into(),
             group_count: translation.group_count,
             names: translation.names,
+            branches: translation.branches,
+            dialect,
             minds_final_line_end: translation.minds_final_line_end,
             engines: Default::default(),
         }));
@@ -78,7 +91,8 @@ impl Regex {
         if let Some(engine) = slot.get() {
             return Ok(engine);
         }
-        let mut pattern = translate(&self.0.source, final_line_end).map_err(RegexError::Syntax)?.pattern;
+        let mut pattern =
+            translate(&self.0.source, self.0.dialect, final_line_end).map_err(RegexError::Syntax)?.pattern;
         if whole {
             pattern = format!(r"\A(?:{pattern})\z");
         }
@@ -101,6 +115,12 @@ impl Regex {
     /// Each named group with its number.
     pub fn group_names(&self) -> impl Iterator<Item = (&str, usize)> {
         self.0.names.iter().map(|(name, index)| (name.as_str(), *index))
+    }
+
+    /// Whether a `|` stands between two named groups, which are given by their places in [`Self::group_names`].
+    pub fn are_alternatives(&self, one: usize, other: usize) -> bool {
+        let mut pairs = self.0.branches[one].iter().zip(&self.0.branches[other]);
+        pairs.any(|(one, other)| one.group == other.group && one.number != other.number)
     }
 
     fn group_index(&self, name: &str) -> Option<usize> {

@@ -4,23 +4,48 @@ use std::fmt::Write;
 
 const LINE_ENDS: &str = r"\n\r\x{85}\x{2028}\x{2029}";
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Dialect {
+    Java,
+    /// Also takes what Grok patterns rely on from Ruby: a repeated group name, a `{` that starts no count, `{,3}`
+    /// and `[[:alpha:]]`.
+    Grok,
+}
+
+/// Which branch of which group. A group is known by its place in the pattern.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Branch {
+    pub group: usize,
+    pub number: usize,
+}
+
 pub(super) struct Translation {
     pub pattern: String,
     pub group_count: usize,
     pub names: Vec<(String, usize)>,
+    /// For each named group, the branches that it lies in, from the outermost.
+    pub branches: Vec<Vec<Branch>>,
     /// Whether the pattern depends on `final_line_end`.
     pub minds_final_line_end: bool,
 }
 
 /// Java's anchors treat a line end that closes the text specially, which takes look-around and so
 /// the slow engine. With `final_line_end` off they are plain anchors, right for any other text.
-pub(super) fn translate(java: &str, final_line_end: bool) -> Result<Translation, String> {
+pub(super) fn translate(java: &str, dialect: Dialect, final_line_end: bool) -> Result<Translation, String> {
     let mut translator = Translator {
         rest: java,
+        dialect,
         final_line_end,
+        branches: vec![Branch::default()],
         flags: Flags::default(),
         outer: Vec::new(),
-        out: Translation { pattern: String::new(), group_count: 0, names: Vec::new(), minds_final_line_end: false },
+        out: Translation {
+            pattern: String::new(),
+            group_count: 0,
+            names: Vec::new(),
+            branches: Vec::new(),
+            minds_final_line_end: false,
+        },
     };
     match translator.run() {
         Ok(()) => Ok(translator.out),
@@ -44,7 +69,10 @@ pub(super) struct Flags {
 pub(super) struct Translator<'p> {
     pub rest: &'p str,
     pub flags: Flags,
+    pub dialect: Dialect,
     final_line_end: bool,
+    /// Those that are open.
+    branches: Vec<Branch>,
     /// The flags to go back to as each open group closes.
     outer: Vec<Flags>,
     out: Translation,
@@ -116,6 +144,7 @@ impl<'p> Translator<'p> {
                 '(' => self.group()?,
                 ')' => {
                     self.flags = self.outer.pop().ok_or("this ) closes no group")?;
+                    self.branches.pop();
                     self.push(")");
                 }
                 '.' if self.flags.dot_all => self.push("(?s:.)"),
@@ -130,19 +159,38 @@ impl<'p> Translator<'p> {
                     self.anchor(if self.flags.unix_lines { "(?m:$)" } else { "(?mR:$)" });
                 }
                 '$' => self.end_anchor(),
-                '{' => {
-                    let counts = self.until('}').ok().filter(|counts| {
-                        counts.starts_with(|c: char| c.is_ascii_digit())
-                            && counts.chars().all(|c| c.is_ascii_digit() || c == ',')
-                    });
-                    let counts = counts.ok_or(r"{ starts a count such as {2,5}; write \{ for the character")?;
-                    self.push(&format!("{{{counts}}}"));
+                '{' => self.count()?,
+                '|' => {
+                    if let Some(branch) = self.branches.last_mut() {
+                        branch.number += 1;
+                    }
+                    self.push("|");
                 }
-                '|' | '*' | '+' | '?' => self.out.pattern.push(c),
+                '*' | '+' | '?' => self.out.pattern.push(c),
                 _ => self.atom(|this| this.literal(c)),
             }
         }
         if self.outer.is_empty() { Ok(()) } else { Err("a ) is missing".into()) }
+    }
+
+    /// Starts after the `{`.
+    fn count(&mut self) -> Result<(), String> {
+        let length = self.rest.bytes().take_while(|byte| byte.is_ascii_digit() || *byte == b',').count();
+        let (counts, rest) = self.rest.split_at(length);
+        let is_grok = self.dialect == Dialect::Grok;
+        match (counts.as_bytes(), rest.strip_prefix('}')) {
+            ([b'0'..=b'9', ..], Some(rest)) => {
+                self.push(&format!("{{{counts}}}"));
+                self.rest = rest;
+            }
+            ([b',', b'0'..=b'9', ..], Some(rest)) if is_grok => {
+                self.push(&format!("{{0{counts}}}"));
+                self.rest = rest;
+            }
+            _ if is_grok => self.literal('{'),
+            _ => return Err(r"{ starts a count such as {2,5}; write \{ for the character".into()),
+        }
+        Ok(())
     }
 
     /// Java lets an anchor be repeated, which the engine refuses. An optional one says nothing.
@@ -175,12 +223,14 @@ impl<'p> Translator<'p> {
             self.push(&format!("({kind}"));
         } else if self.eat("?<") {
             let name = self.until('>')?;
-            if name.is_empty() || self.out.names.iter().any(|(known, _)| known == name) {
+            let is_taken = self.dialect == Dialect::Java && self.out.names.iter().any(|(known, _)| known == name);
+            if name.is_empty() || is_taken {
                 return Err(format!("the group name '{name}' is empty or used twice"));
             }
             // The engine sees only numbered groups, since it will not mix the two kinds of reference.
             self.out.group_count += 1;
             self.out.names.push((name.into(), self.out.group_count));
+            self.out.branches.push(self.branches.clone());
             self.push("(");
         } else if self.eat("?") {
             if !self.read_flags()? {
@@ -192,6 +242,7 @@ impl<'p> Translator<'p> {
             self.push("(");
         }
         self.outer.push(before);
+        self.branches.push(Branch { group: self.out.pattern.len(), number: 0 });
         Ok(())
     }
 

@@ -74,3 +74,21 @@ fn a_day_follows_the_calendar_and_an_hour_the_clock() {
         ],
     );
 }
+
+#[test]
+fn a_day_with_no_year_can_be_the_latest_that_is_not_in_the_future() {
+    let now = "2027-01-02T10:00:00Z".parse().unwrap();
+    for (pattern, text, expected) in [
+        ("MMM d HH:mm:ss", "Dec 31 23:58:00", "2026-12-31T23:58:00Z"),
+        ("MMM d HH:mm:ss", "Jan  1 00:02:00", "2027-01-01T00:02:00Z"),
+        ("MMM dd HH:mm", "Jan  2 19:00", "2027-01-02T19:00:00Z"),
+        ("MMM d HH:mm", "Jan 4 10:00", "2026-01-04T10:00:00Z"),
+        ("MMM d", "Jan 3", "2026-01-03T00:00:00Z"),
+        ("dd.MM.", "29.02.", "2024-02-29T00:00:00Z"),
+        ("MMM d yyyy", "Jan  3 2030", "2030-01-03T00:00:00Z"),
+        ("HH:mm", "10:00", "1970-01-01T10:00:00Z"),
+    ] {
+        let time = DatePattern::new(pattern).unwrap().parse_recent(text, &time_zone("UTC").unwrap(), || now);
+        assert_eq!(time.unwrap().timestamp().to_string(), expected);
+    }
+}

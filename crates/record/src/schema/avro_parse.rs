@@ -111,7 +111,7 @@ impl Definitions {
         Ok(Field {
             default: object.get("default").filter(|value| !value.is_null()).cloned(),
             aliases: aliases.iter().map(|alias| alias.to_text().into()).collect(),
-            ..Field::new(name, kind)
+            ..Field::new(name.to_text(), self.kind(required(object, "type")?, depth)?)
         })
     }
 }

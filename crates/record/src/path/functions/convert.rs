@@ -1,7 +1,6 @@
 //! Functions that change a value's type, and arithmetic.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use encoding_rs::Encoding;
 use jiff::Timestamp;
 use jiff::civil::Time;
 use jiff::tz::TimeZone;
@@ -9,7 +8,7 @@ use leat_expr::date::time_zone;
 
 use super::Body::{Each, Present};
 use super::{Arguments, Function, function};
-use crate::{Decimal, Error, Result, Value, encode, json};
+use crate::{Charset, Decimal, Error, Result, Value, json};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function(
@@ -88,10 +87,9 @@ fn format(value: &Value, args: &Arguments) -> Result<Value> {
     Ok(Value::text(args.prepared.pattern(&pattern)?.format(&time.map_err(Error::data)?)))
 }
 
-fn encoding(args: &Arguments) -> Result<&'static Encoding> {
+fn encoding(args: &Arguments) -> Result<Charset> {
     let label = args.text(0).unwrap_or("UTF-8".into());
-    Encoding::for_label_no_replacement(label.as_bytes())
-        .ok_or_else(|| Error::data(format!("there is no character set `{label}`")))
+    Charset::for_label(&label).ok_or_else(|| Error::data(format!("there is no character set `{label}`")))
 }
 
 fn to_string(value: &Value, args: &Arguments) -> Result<Value> {
@@ -103,16 +101,15 @@ fn to_string(value: &Value, args: &Arguments) -> Result<Value> {
     let Value::Bytes(bytes) = bytes else {
         return Ok(Value::text(value.to_text()));
     };
-    match encoding.decode(&bytes) {
-        (text, _, false) => Ok(Value::text(text)),
-        _ => Err(Error::data(format!("the bytes are not {}", encoding.name()))),
+    let (encoding, mark_len) = encoding.or_marked(&bytes);
+    match encoding.decode(&bytes[mark_len..]) {
+        Ok(text) => Ok(Value::text(text)),
+        Err(_) => Err(Error::data(format!("the bytes are not {}", encoding.name()))),
     }
 }
 
 fn to_bytes(value: &Value, args: &Arguments) -> Result<Value> {
-    let mut bytes = Vec::new();
-    encode(text(value)?, encoding(args)?, &mut bytes)?;
-    Ok(Value::Bytes(bytes))
+    Ok(Value::Bytes(encoding(args)?.encode(text(value)?).map_err(Error::data)?.into_owned()))
 }
 
 fn base64_encode(value: &Value, _: &Arguments) -> Result<Value> {
