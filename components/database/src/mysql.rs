@@ -188,7 +188,7 @@ fn value_of(cell: Cell, kind: &Type) -> Result<Value, Box<dyn std::error::Error>
             )?;
             match kind {
                 Type::Date => Value::Date(local.date()),
-                Type::Timestamp(_) => Value::Timestamp(TimeZone::UTC.to_timestamp(local)?),
+                Type::Timestamp(_) => Value::Timestamp(local),
                 _ => Value::LocalTimestamp(local),
             }
         }
@@ -209,8 +209,7 @@ fn cell_of(value: &Value) -> Cell {
         Value::Int(number) => (*number).into(),
         Value::Float(number) => (*number).into(),
         Value::Bytes(bytes) => bytes.clone().into(),
-        Value::Timestamp(instant) => local(TimeZone::UTC.to_datetime(*instant)),
-        Value::LocalTimestamp(time) => local(*time),
+        Value::Timestamp(time) | Value::LocalTimestamp(time) => local(*time),
         other => other.to_text().as_ref().into(),
     }
 }

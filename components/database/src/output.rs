@@ -68,6 +68,6 @@ impl<'a> Pieces<'a> {
             self.normalized = Some(Schema::new(schema.fields().iter().map(plain).collect())?.into());
         }
         let schema = self.normalized.as_ref().unwrap_or(schema);
-        Ok(Writing::start(self.writer, Some(schema.clone()), self.attributes, tx)?)
+        Ok(Writing::start(self.writer, schema.clone(), self.attributes, tx)?)
     }
 }

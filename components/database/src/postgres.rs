@@ -233,6 +233,18 @@ fn array_literal(items: &[Value]) -> String {
     format!("{{{}}}", items.iter().map(item).collect::<Vec<_>>().join(","))
 }
 
+/// What `infinity` and `-infinity` are read as, since no format of records has them.
+const END_OF_TIME: DateTime = DateTime::constant(9999, 12, 31, 23, 59, 59, 999_999_000);
+const START_OF_TIME: DateTime = DateTime::constant(1, 1, 1, 0, 0, 0, 0);
+
+fn timestamp(micros: i64) -> Result<DateTime, jiff::Error> {
+    match micros {
+        i64::MAX => Ok(END_OF_TIME),
+        i64::MIN => Ok(START_OF_TIME),
+        _ => EPOCH.checked_add(SignedDuration::from_micros(micros)),
+    }
+}
+
 struct Cell(Value);
 
 impl FromSql<'_> for Cell {
@@ -246,10 +258,14 @@ impl FromSql<'_> for Cell {
             Pg::FLOAT4 => Value::from_f32(f32::from_sql(kind, raw)?),
             Pg::FLOAT8 => Value::Float(f64::from_sql(kind, raw)?),
             Pg::BYTEA => Value::Bytes(raw.into()),
-            Pg::DATE => Value::Date(EPOCH.date().checked_add(jiff::Span::new().try_days(i32::from_sql(kind, raw)?)?)?),
+            Pg::DATE => Value::Date(match i32::from_sql(kind, raw)? {
+                i32::MAX => END_OF_TIME.date(),
+                i32::MIN => START_OF_TIME.date(),
+                days => EPOCH.date().checked_add(jiff::Span::new().try_days(days)?)?,
+            }),
             Pg::TIME => Value::Time(Time::midnight().checked_add(micros()?)?),
-            Pg::TIMESTAMP => Value::LocalTimestamp(EPOCH.checked_add(micros()?)?),
-            Pg::TIMESTAMPTZ => Value::Timestamp(TimeZone::UTC.to_timestamp(EPOCH.checked_add(micros()?)?)?),
+            Pg::TIMESTAMP => Value::LocalTimestamp(timestamp(i64::from_sql(kind, raw)?)?),
+            Pg::TIMESTAMPTZ => Value::Timestamp(timestamp(i64::from_sql(kind, raw)?)?),
             _ => Value::text(str::from_utf8(raw)?),
         }))
     }

@@ -1,8 +1,9 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use leat_record::flow::read_rows;
 use leat_record::written_date::{AMBIGUOUS, First, Written, to_iso};
-use leat_record::{Names, Record, RecordReader, Schema, Type, Value};
+use leat_record::{RecordStream, Names, Record, RecordReader, Schema, Type, Value};
 use leat_sdk::{
     Category, Component, ConfigError, Error, EventProcessor, Example, Expr, FlowFile, Processor, Result, ServiceRef,
     Setup, Shape, Spec, Transaction, Verify, async_trait,
@@ -170,7 +171,7 @@ impl Putter {
         let action = self.action(flowfile)?;
         let keys = self.config.update_keys.as_ref();
         let keys = keys.map(|keys| keys.evaluate(flowfile)).transpose()?.unwrap_or_default();
-        let mut records = self.reader.open(Box::new(tx.read(flowfile)), flowfile)?;
+        let mut records = read_rows(&*self.reader, tx.opener(flowfile), flowfile)?;
         self.pool.transaction(&Termination::of(tx), |connection| {
             let table = self.describe(&name, action, &keys, connection)?;
             let mut batch = Batch::default();
@@ -324,7 +325,7 @@ fn fit(value: &Value, column: &Type) -> Result<Value> {
         }
         // The databases would drop the offset, or refuse it.
         (Value::Text(text), Some(Type::Timestamp(_) | Type::LocalTimestamp(_))) => {
-            text.parse().map_or(value.clone(), Value::Timestamp)
+            Value::from_iso(text).filter(|time| matches!(time, Value::Timestamp(_))).or_else(|| text.parse().ok().map(Value::instant)).unwrap_or(value.clone())
         }
         _ => value.clone(),
     })

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use leat_record::flow::Formats;
+use leat_record::flow::{BadRows, Formats};
 use leat_record::{RecordReader, RecordWriter};
 use leat_sdk::{
     Category, Component, ConfigError, Error, Example, Next, Pattern, Processor, Result, ServiceRef, Setup, Shape,
@@ -130,7 +130,7 @@ impl Component for ConsumeKafka {
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
         let packing = match (self.processing_strategy, self.record_reader.zip(self.record_writer)) {
             (Strategy::Record, Some((reader, writer))) => {
-                Packing::Records(Formats { reader: setup.service(&reader)?, writer: setup.service(&writer)? })
+                Packing::Records(Formats::new(setup.service(&reader)?, setup.service(&writer)?, BadRows::Fail))
             }
             (Strategy::Record, None) | (_, Some(_)) => {
                 let message = "The strategy `record` goes with a record reader and a record writer. Set all or none.";

@@ -2,8 +2,8 @@
 
 use std::io::{Cursor, Write};
 
-use leat_record::flow::{Formats, Writing, for_each, schema_for};
-use leat_record::{Record, Result as RecordResult};
+use leat_record::flow::{Formats, for_each, read_rows};
+use leat_record::{About, Batch, Record, RecordStream, Source, Table};
 use leat_sdk::{FlowFile, Pattern, Result, Transaction};
 use rdkafka::Message;
 use rdkafka::message::{Headers, OwnedMessage};
@@ -63,10 +63,10 @@ impl Packer {
         let one = self.describe(cluster, &messages[..1], tx);
         for message in messages {
             let before = records.len();
-            let bytes = Cursor::new(message.payload().unwrap_or_default().to_vec());
-            let read = formats.reader.open(Box::new(bytes), &one).and_then(|mut stream| {
+            let bytes = || Cursor::new(message.payload().unwrap_or_default().to_vec());
+            let read = read_rows(&*formats.reader, bytes, &one).and_then(|mut stream| {
                 declared = stream.schema();
-                for_each(&mut *stream, |record| {
+                for_each(&mut stream, |record| {
                     records.push(record.clone());
                     Ok(())
                 })
@@ -83,14 +83,13 @@ impl Packer {
         if records.is_empty() {
             return Ok(());
         }
-        let write = || -> RecordResult<_> {
-            let schema = schema_for(&*formats.writer, declared, |emit| records.iter().try_for_each(emit))?;
-            let mut writing = Writing::start(&*formats.writer, schema, &flowfile, tx)?;
-            records.iter().try_for_each(|record| writing.write(record))?;
-            writing.finish()
+        let open = || {
+            let about = About { schema: declared.clone(), ..About::default() };
+            Ok(Source::from_batches(about, vec![Batch::from_records(&records)?]))
         };
-        match write() {
-            Ok(written) => tx.send(written.replace(flowfile), "success"),
+        let written = formats.write(&Table::for_writer(open, formats.writer.needs()), &flowfile, tx);
+        match written {
+            Ok((written, _)) => tx.send(written.replace(flowfile), "success"),
             Err(error) => {
                 readable.into_iter().try_for_each(|message| self.fail(cluster, message, &error.to_string(), tx))
             }

@@ -2,7 +2,7 @@ use std::collections::VecDeque;
 use std::io::{BufRead, Write};
 use std::sync::Arc;
 
-use leat_record::flow::Formats;
+use leat_record::flow::{BadRows, Formats};
 use leat_record::{Record, RecordReader, RecordWriter};
 use leat_sdk::{
     BatchProcessor, Category, Component, ConfigError, DataSize, Error, Example, Expr, FlowFile, Next, Pattern,
@@ -111,7 +111,7 @@ impl Component for PublishKafka {
         self.message_demarcator.take_if(|text| text.is_empty());
         let formats = match (&self.record_reader, &self.record_writer, &self.message_demarcator) {
             (Some(reader), Some(writer), None) => {
-                Some(Formats { reader: setup.service(reader)?, writer: setup.service(writer)? })
+                Some(Formats::new(setup.service(reader)?, setup.service(writer)?, BadRows::Fail))
             }
             (None, None, _) => None,
             _ => {
@@ -204,16 +204,20 @@ impl Publisher {
         let limit = self.config.max_request_size;
         if let Some(formats) = &self.formats {
             // A bad record must be found before any of the others is published.
-            leat_record::flow::count_records(&mut *formats.read(flowfile, tx)?)?;
-            let (mut stream, schema) = formats.read_to_copy(flowfile, tx)?;
-            let mut record = Record::default();
-            while stream.read(&mut record)? {
-                let bytes = SharedBytes::default();
-                let mut sink = formats.writer.open(Box::new(bytes.clone()), schema.clone(), flowfile)?;
-                sink.write(&record).and_then(|()| sink.finish())?;
-                let key =
-                    self.config.message_key_field.as_ref().and_then(|field| record.get(field)).map(|key| key.to_text());
-                sends.send(&envelope, key.as_deref().map_or(&envelope.key, str::as_bytes), Some(&bytes.0.lock()))?;
+            let table = formats.table(formats.writer.needs(), flowfile, tx);
+            formats.survey(&table, tx)?;
+            let mut batches = table.pass()?.batches();
+            while let Some(batch) = batches.next_batch()? {
+                let keys = self.config.message_key_field.as_ref().and_then(|field| batch.names.position(field));
+                for row in 0..batch.rows {
+                    let bytes = SharedBytes::default();
+                    let mut sink = formats.writer.open(Box::new(bytes.clone()), table.schema()?, flowfile)?;
+                    sink.write(sink.encoder().encode(&batch.slice(row, 1))?).and_then(|()| sink.finish())?;
+                    let keys = keys.filter(|at| batch.shape(row).is_none_or(|shape| shape.columns().any(|own| own == *at)));
+                    let key = keys.map(|at| batch.columns[at].value(row)).transpose()?;
+                    let key = key.as_ref().map(|key| key.to_text());
+                    sends.send(&envelope, key.as_deref().map_or(&envelope.key, str::as_bytes), Some(&bytes.0.lock()))?;
+                }
             }
             return Ok(());
         }

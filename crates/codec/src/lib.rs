@@ -7,6 +7,7 @@
 pub mod avro;
 pub mod binary;
 pub mod csv;
+pub mod marks;
 pub mod service;
 pub mod table;
 pub mod text;

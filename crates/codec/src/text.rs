@@ -6,6 +6,8 @@ use std::io::{self, BufRead, Read, Write};
 use leat_record::limits::{self, MAX_RECORD_BYTES};
 use leat_record::{Charset, Error, InvalidBytes, Output, Position, Result, TextDecoder};
 
+/// About how much text one core works on at a time. It and its columns stay in the cache.
+pub const PIECE_BYTES: usize = 256 << 10;
 const READ_BYTES: usize = 64 << 10;
 const FLUSH_BYTES: usize = 32 << 10;
 
@@ -66,6 +68,15 @@ impl<R: Read> TextInput<R> {
     #[inline]
     pub fn start_record(&mut self) {
         self.record_start = self.cursor;
+    }
+
+    /// Takes the next `bytes`, and gives the line on which they start.
+    pub fn take_piece(&mut self, bytes: usize) -> (String, u64) {
+        self.start_record();
+        self.breaks.set((self.cursor, self.breaks_before(self.cursor)));
+        let piece = (self.rest()[..bytes].to_owned(), self.line_ahead(0));
+        self.advance(bytes);
+        piece
     }
 
     /// Reads on, and says whether there was anything new to learn.
@@ -172,6 +183,15 @@ impl<R: Read> BufRead for TextInput<R> {
     }
 }
 
+/// What text in this character set starts with.
+pub fn byte_order_mark(encoding: Charset) -> &'static str {
+    if encoding.unit_bytes() > 1 { "\u{feff}" } else { "" }
+}
+
+pub fn encode(text: String, encoding: Charset) -> Result<Vec<u8>> {
+    if encoding == Charset::UTF_8 { Ok(text.into_bytes()) } else { Ok(encoding.encode(&text).map_err(Error::data)?.into()) }
+}
+
 /// Gathers text, and passes it on in large pieces.
 pub struct TextOutput {
     pub text: String,
@@ -181,8 +201,7 @@ pub struct TextOutput {
 
 impl TextOutput {
     pub fn new(output: Output, encoding: Charset) -> Self {
-        let mark = if encoding.unit_bytes() > 1 { "\u{feff}" } else { "" };
-        Self { text: mark.into(), output, encoding }
+        Self { text: byte_order_mark(encoding).into(), output, encoding }
     }
 
     #[inline]
@@ -196,12 +215,6 @@ impl TextOutput {
     }
 
     fn pass_on(&mut self) -> Result<()> {
-        if self.encoding == Charset::UTF_8 {
-            self.output.write_all(self.text.as_bytes())?;
-        } else {
-            self.output.write_all(&self.encoding.encode(&self.text).map_err(Error::data)?)?;
-        }
-        self.text.clear();
-        Ok(())
+        Ok(self.output.write_all(&encode(std::mem::take(&mut self.text), self.encoding)?)?)
     }
 }

@@ -169,6 +169,26 @@ impl Record {
         *self.entry(name) = value;
     }
 
+    /// With the fields of nested records in their place, named as `buyer.city`.
+    pub fn flattened(&self) -> crate::Result<Self> {
+        fn add(prefix: &str, record: &Record, names: &mut Vec<CompactString>, values: &mut Vec<Value>) {
+            for (name, value) in record.iter() {
+                match value {
+                    Value::Record(inner) if !inner.values.is_empty() => add(&format!("{prefix}{name}."), inner, names, values),
+                    _ => {
+                        names.push(compact_str::format_compact!("{prefix}{name}"));
+                        values.push(value.clone());
+                    }
+                }
+            }
+        }
+        let mut names = Vec::new();
+        let mut values = Vec::new();
+        add("", self, &mut names, &mut values);
+        let names = Names::new(names).map_err(|name| crate::Error::data(format!("two fields would be named `{name}`; turn `flatten` off")))?;
+        Ok(Self { names, values })
+    }
+
     /// Gives the record these fields, for the caller to overwrite every value. The old values
     /// stay until then, so that their buffers are used again.
     #[inline]

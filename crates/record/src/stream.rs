@@ -136,6 +136,20 @@ pub enum Encoded {
 }
 
 impl Encoded {
+    /// # Panics
+    /// If it is not what the sink's own encoder gives.
+    pub fn into_bytes(self) -> Vec<u8> {
+        let Self::Bytes { bytes, .. } = self else { panic!("a batch for a sink of bytes") };
+        bytes
+    }
+
+    /// # Panics
+    /// As [`Self::into_bytes`].
+    pub fn into_batch(self) -> Batch {
+        let Self::Batch(batch) = self else { panic!("bytes for a sink of batches") };
+        batch
+    }
+
     pub fn rows(&self) -> usize {
         match self {
             Self::Bytes { rows, .. } => *rows,

@@ -81,8 +81,7 @@ impl Source for Follower {
 
 fn as_nifi_writes(mark: &Value) -> String {
     let time = match mark {
-        Value::Timestamp(instant) => jiff::tz::TimeZone::UTC.to_datetime(*instant),
-        Value::LocalTimestamp(time) => *time,
+        Value::Timestamp(time) | Value::LocalTimestamp(time) => *time,
         other => return other.to_text().into(),
     };
     sql_timestamp(time) + if time.subsec_nanosecond() == 0 { ".0" } else { "" }

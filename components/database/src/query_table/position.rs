@@ -101,7 +101,7 @@ pub fn read_mark(mark: &str) -> Value {
     let typed = match kind {
         "integer" => text.parse().ok().map(Value::Int),
         "float" => text.parse().ok().map(Value::Float),
-        "instant" => text.parse().ok().map(Value::Timestamp),
+        "instant" => Value::from_iso(text),
         "bytes" => hex::decode(text).ok().map(Value::Bytes),
         _ => None,
     };

@@ -67,7 +67,7 @@ impl Row<'_> {
         for value in self.identity {
             match value {
                 // A column may be given a time zone later.
-                Value::Timestamp(instant) => hasher.update(TimeZone::UTC.to_datetime(*instant).to_string()),
+                Value::Timestamp(utc) => hasher.update(utc.to_string()),
                 other => hasher.update(other.to_text().as_bytes()),
             }
             hasher.update([0]);

@@ -1,3 +1,4 @@
+mod lines;
 mod reader;
 mod writer;
 

@@ -1,10 +1,10 @@
 use std::sync::Arc;
 
 use leat_codec::csv::{CsvDecoder, DialectSettings, Rules};
-use leat_codec::service::{DateSettings, SchemaSettings, reader};
+use leat_codec::service::{ColumnSettings, DateSettings, SchemaSettings, reader};
 use leat_codec::strategies;
-use leat_codec::typing::Spelling;
-use leat_record::{InvalidBytes, RecordReader};
+use leat_codec::table::Bounds;
+use leat_record::{Conformer, Decimals, InvalidBytes, RecordReader};
 use leat_sdk::{ConfigError, Service, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -22,9 +22,11 @@ strategies!(Strategy {
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 enum DecimalSeparator {
-    /// As in 1.5.
+    /// Each column by its values. One that can be read both ways, such as 1,204, is text.
+    Auto,
+    /// As in 1.5 and 1,204.5.
     Point,
-    /// As in 1,5.
+    /// As in 1,5 and 1.204,5. The numbers are written with a point.
     Comma,
 }
 
@@ -43,8 +45,10 @@ pub struct CsvReader {
     #[schemars(extend("default" = 0))]
     skip_lines: u32,
     /// The decimal separator of numbers. A number with the other one is text.
-    #[schemars(extend("default" = "point"))]
+    #[schemars(extend("default" = "auto"))]
     decimal_separator: DecimalSeparator,
+    #[serde(flatten)]
+    columns: ColumnSettings,
     /// Text that stands for null, such as `n/a`.
     null_string: Option<String>,
     /// Where the names and types of the fields come from.
@@ -84,13 +88,18 @@ impl Service for CsvReader {
 
     fn build(self, setup: &mut Setup) -> Result<Arc<dyn RecordReader>, ConfigError> {
         let dates = self.dates.build()?;
-        let schema = self.schema.build(self.schema_access_strategy, dates.clone(), setup)?;
+        let schema = self.schema.build(self.schema_access_strategy, dates.clone(), setup)?.with_columns(&self.columns)?;
         if self.ignore_csv_header_column_names && !schema.is_set() {
             return Err(ConfigError::property(
                 "ignore_csv_header_column_names",
                 "Give a schema to take the names from.",
             ));
         }
+        let decimals = match self.decimal_separator {
+            DecimalSeparator::Auto => Decimals::Either,
+            DecimalSeparator::Point => Decimals::Point,
+            DecimalSeparator::Comma => Decimals::Comma,
+        };
         let rules = Rules {
             has_header: self.treat_first_line_as_header,
             names_from_schema: self.ignore_csv_header_column_names,
@@ -100,7 +109,7 @@ impl Service for CsvReader {
             trim: self.trim_fields,
             null: self.null_string.unwrap_or_default(),
             infer_types: self.schema_access_strategy == Strategy::InferSchema,
-            spelling: Spelling { dates, decimal_comma: self.decimal_separator == DecimalSeparator::Comma },
+            conformer: Conformer { dates, decimals, ..Conformer::default() },
         };
         Ok(reader(
             CsvDecoder { dialect: self.dialect.build()?, invalid_bytes: self.invalid_bytes, rules: rules.into() },

@@ -17,6 +17,8 @@ const MAX_REJECTED_BYTES: usize = 32 << 20;
 pub struct GrokDecoder(pub Arc<Parser>);
 
 impl Decoder for GrokDecoder {
+    const REJECTS_BY_DEFAULT: bool = true;
+
     fn decode(
         &self,
         mut input: Box<dyn Input>,

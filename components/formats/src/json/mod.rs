@@ -1,5 +1,7 @@
+mod objects;
+mod piece;
+mod pieces;
 mod reader;
-mod stream;
 mod writer;
 
 use leat_sdk::Registry;

@@ -1,17 +1,15 @@
 use std::sync::Arc;
 
-use leat_codec::service::{DateSettings, Decoder, SchemaSettings, character_set, reader};
+use leat_codec::service::{BatchDecoder, ColumnSettings, DateSettings, SchemaSettings, character_set, reader};
 use leat_codec::strategies;
 use leat_codec::text::TextInput;
 use leat_expr::Attributes;
-use leat_record::{
-    Charset, DateFormats, Input, InvalidBytes, Position, Record, RecordReader, RecordStream, Result, Schema, Value,
-};
+use leat_record::{About, Charset, DateFormats, Input, InvalidBytes, Record, RecordReader, Result, Schema, Source, Value, View};
 use leat_sdk::{ConfigError, Service, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::stream::{JsonStream, SIZE_HINT};
+use super::pieces::{JsonPieces, SIZE_HINT};
 use crate::example::example;
 
 strategies!(Strategy {
@@ -28,10 +26,9 @@ enum StartingField {
     NestedField,
 }
 
-/// Reads JSON: one object, an array of objects, or JSON Lines.
+/// Reads JSON: one object, an array of objects or of arrays, or JSON Lines.
 ///
-/// Numbers keep every digit, and fields their order. Text stays text unless it is in one of the
-/// date formats that are set.
+/// Numbers keep every digit, and fields their order. A field whose texts are all dates or timestamps has that type.
 #[derive(Deserialize, JsonSchema)]
 pub struct JsonTreeReader {
     /// Where the records are.
@@ -39,6 +36,11 @@ pub struct JsonTreeReader {
     starting_field_strategy: StartingField,
     /// The field that holds the records, for `nested-field`.
     starting_field_name: Option<String>,
+    /// Gives each field of a nested object a column of its own, such as `buyer.city`.
+    #[schemars(extend("default" = false))]
+    flatten: bool,
+    #[serde(flatten)]
+    columns: ColumnSettings,
     /// Where the names and types of the fields come from.
     #[schemars(extend("default" = "infer-schema"))]
     schema_access_strategy: Strategy,
@@ -76,14 +78,14 @@ impl Service for JsonTreeReader {
             return Err(ConfigError::property("starting_field_name", message));
         }
         let dates = self.dates.build()?;
-        let schema = self.schema.build(self.schema_access_strategy, dates.clone(), setup)?;
-        let recognizes =
-            !schema.is_set() && [&dates.date, &dates.time, &dates.timestamp].iter().any(|pattern| pattern.is_some());
+        let schema = self.schema.build(self.schema_access_strategy, dates.clone(), setup)?.with_columns(&self.columns)?;
+        let recognizes = !schema.is_set() && dates.is_set();
         let decoder = JsonDecoder {
             starting_field,
             encoding: character_set(&self.character_set)?,
             invalid_bytes: self.invalid_bytes,
             dates: recognizes.then_some(dates),
+            flattens: self.flatten,
         };
         Ok(reader(decoder, schema))
     }
@@ -94,28 +96,32 @@ struct JsonDecoder {
     encoding: Charset,
     invalid_bytes: InvalidBytes,
     dates: Option<DateFormats>,
+    flattens: bool,
 }
 
-impl Decoder for JsonDecoder {
-    fn decode(&self, input: Box<dyn Input>, _: Option<&Schema>, _: &dyn Attributes) -> Result<Box<dyn RecordStream>> {
+impl BatchDecoder for JsonDecoder {
+    fn source(&self, input: Box<dyn Input>, _: Option<&Schema>, _: &dyn Attributes) -> Result<Source<'static>> {
         let text = TextInput::new(input, self.encoding, self.invalid_bytes, SIZE_HINT);
-        let stream = JsonStream::new(text, self.starting_field.clone());
-        Ok(match &self.dates {
-            Some(dates) => Box::new(WithDates(stream, dates.clone())),
-            None => Box::new(stream),
-        })
-    }
-}
-
-struct WithDates(JsonStream, DateFormats);
-
-impl RecordStream for WithDates {
-    fn read(&mut self, record: &mut Record) -> Result<bool> {
-        self.0.read(record).inspect(|_| recognize_dates(record.values_mut(), &self.1))
-    }
-
-    fn position(&self) -> Position {
-        self.0.position()
+        let source = Source::new(About::default(), JsonPieces::new(text, self.starting_field.clone()));
+        if self.dates.is_none() && !self.flattens {
+            return Ok(source);
+        }
+        let dates = self.dates.clone();
+        let flattens = self.flattens;
+        let mut source = source.map(move |batch| {
+            let mut change = |_, record: &mut Record| {
+                if let Some(dates) = &dates {
+                    recognize_dates(record.values_mut(), dates);
+                }
+                if flattens {
+                    *record = record.flattened()?;
+                }
+                Ok(())
+            };
+            Ok(batch.change_rows(&View::all(), &mut change)?.0)
+        });
+        source.about.conformer.dates = self.dates.clone().unwrap_or_default();
+        Ok(source)
     }
 }
 

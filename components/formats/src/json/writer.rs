@@ -1,14 +1,14 @@
 use std::sync::Arc;
 
-use leat_codec::service::{DateSettings, Encoder, Needs, Nulls, WrittenSchema, writer};
-use leat_codec::text::TextOutput;
+use leat_codec::service::{DateSettings, Encoder, Nulls, WrittenSchema, writer};
 use leat_expr::Attributes;
 use leat_record::json::Style;
-use leat_record::{Charset, Output, Record, RecordSink, RecordWriter, Result, Schema};
+use leat_record::{BatchEncoder, BatchSink, Encoded, Needs, Output, RecordWriter, Result, Schema};
 use leat_sdk::{ConfigError, Service, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::objects::Objects;
 use crate::example::example;
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -64,52 +64,51 @@ impl Service for JsonRecordSetWriter {
             ));
         }
         let omit_nulls = self.suppress_null_values == Nulls::AlwaysSuppress;
-        let style = Style { pretty: self.pretty_print_json, omit_nulls, dates: self.dates.build()? };
+        let style = Style { pretty: self.pretty_print_json, omit_nulls, dates: self.dates.build()?, ..Style::default() };
         let (schema, announce) = self.schema.build(style.dates.clone(), setup)?;
-        Ok(writer(JsonEncoder { style: style.into(), as_array }, schema, announce))
+        Ok(writer(JsonEncoder { objects: Arc::new(Objects { style, in_array: as_array }) }, schema, announce))
     }
 }
 
 struct JsonEncoder {
-    style: Arc<Style>,
-    as_array: bool,
+    objects: Arc<Objects>,
 }
 
 impl Encoder for JsonEncoder {
-    const NEEDS: Needs = Needs::Nothing;
+    fn needs(&self) -> Needs {
+        if self.objects.style.dates.is_set() { Needs::Types } else { Needs::Nothing }
+    }
 
-    fn encode(&self, output: Output, _: Arc<Schema>, _: &dyn Attributes) -> Result<Box<dyn RecordSink>> {
-        let mut output = TextOutput::new(output, Charset::UTF_8);
-        output.text.extend(self.as_array.then_some('['));
-        Ok(Box::new(JsonSink { output, style: self.style.clone(), in_array: self.as_array.then_some(0) }))
+    fn encode(&self, mut output: Output, _: Arc<Schema>, _: &dyn Attributes) -> Result<Box<dyn BatchSink>> {
+        output.write_all(if self.objects.in_array { b"[" } else { b"" })?;
+        Ok(Box::new(JsonSink { output, objects: self.objects.clone(), count: 0 }))
     }
 }
 
 struct JsonSink {
-    output: TextOutput,
-    style: Arc<Style>,
-    /// How many records the array has, if there is one.
-    in_array: Option<usize>,
+    output: Output,
+    objects: Arc<Objects>,
+    count: usize,
 }
 
-impl RecordSink for JsonSink {
-    fn write(&mut self, record: &Record) -> Result<()> {
-        let text = &mut self.output.text;
-        if let Some(count) = &mut self.in_array {
-            self.style.start_item(*count, 1, text);
-            self.style.write_record(record, 1, text);
-            *count += 1;
-        } else {
-            self.style.write_record(record, 0, text);
-            text.push('\n');
-        }
-        self.output.end_record()
+impl BatchSink for JsonSink {
+    fn encoder(&self) -> Arc<dyn BatchEncoder> {
+        self.objects.clone()
+    }
+
+    fn write(&mut self, encoded: Encoded) -> Result<()> {
+        let leading_comma = usize::from(self.objects.in_array && self.count == 0);
+        self.count += encoded.rows();
+        Ok(self.output.write_all(&encoded.into_bytes()[leading_comma..])?)
     }
 
     fn finish(mut self: Box<Self>) -> Result<Vec<(&'static str, String)>> {
-        if let Some(count) = self.in_array {
-            self.style.close(']', count, 0, &mut self.output.text);
+        let mut end = String::new();
+        if self.objects.in_array {
+            self.objects.style.close(']', self.count, 0, &mut end);
         }
-        self.output.finish().map(|()| vec![("mime.type", "application/json".into())])
+        self.output.write_all(end.as_bytes())?;
+        self.output.flush()?;
+        Ok(vec![("mime.type", "application/json".into())])
     }
 }

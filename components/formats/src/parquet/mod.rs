@@ -1,8 +1,6 @@
-mod leaf;
+mod pieces;
 mod reader;
 mod sink;
-mod stream;
-mod tree;
 mod writer;
 
 use leat_sdk::Registry;
@@ -12,5 +10,13 @@ pub fn register(registry: &mut Registry) {
 }
 
 fn library_fault(error: parquet::errors::ParquetError) -> leat_record::Error {
-    leat_record::Error::data(error)
+    match error {
+        // The disk's fault is not the data's.
+        parquet::errors::ParquetError::External(cause) => match cause.downcast::<std::io::Error>() {
+            Ok(fault) if fault.raw_os_error().is_some() => (*fault).into(),
+            Ok(other) => leat_record::Error::data(other),
+            Err(other) => leat_record::Error::data(other),
+        },
+        _ => leat_record::Error::data(error),
+    }
 }

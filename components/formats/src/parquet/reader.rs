@@ -1,15 +1,14 @@
 use std::sync::Arc;
 
 use leat_expr::Attributes;
-use leat_record::{Input, RecordReader, RecordStream, Result};
+use leat_record::{Input, RecordReader, Result, Source};
 use leat_sdk::{ConfigError, Service, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::stream::ParquetStream;
 use crate::example::example;
 
-/// Reads Parquet files, plain or compressed with Snappy, gzip, zstd or LZ4.
+/// Reads Parquet files, plain or compressed with Snappy, gzip, zstd, Brotli or LZ4.
 ///
 /// Lists, maps, nested records, decimals and times come with the types that the file gives them.
 #[derive(Deserialize, JsonSchema)]
@@ -32,7 +31,7 @@ impl Service for ParquetReader {
 }
 
 impl RecordReader for ParquetReader {
-    fn open(&self, input: Box<dyn Input>, _: &dyn Attributes) -> Result<Box<dyn RecordStream>> {
-        Ok(Box::new(ParquetStream::open(input)?))
+    fn open(&self, input: Box<dyn Input>, _: &dyn Attributes) -> Result<Source<'static>> {
+        super::pieces::open(input)
     }
 }

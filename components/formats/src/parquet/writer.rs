@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
-use leat_codec::service::{Encoder, Needs, SchemaSettings, SchemaWriteStrategy, WriterStrategy, writer};
+use leat_codec::service::{Encoder, SchemaSettings, SchemaWriteStrategy, WriterStrategy, writer};
 use leat_expr::Attributes;
-use leat_record::{DateFormats, Output, RecordSink, RecordWriter, Result, Schema};
+use leat_record::{BatchSink, DateFormats, Needs, Output, RecordWriter, Result, Schema};
 use leat_sdk::{ConfigError, DataSize, Service, Setup, Spec};
 use parquet::basic::Compression;
 use schemars::JsonSchema;
@@ -76,9 +76,11 @@ struct ParquetEncoder {
 }
 
 impl Encoder for ParquetEncoder {
-    const NEEDS: Needs = Needs::Types;
+    fn needs(&self) -> Needs {
+        Needs::Types
+    }
 
-    fn encode(&self, output: Output, schema: Arc<Schema>, _: &dyn Attributes) -> Result<Box<dyn RecordSink>> {
-        Ok(Box::new(ParquetSink::open(output, &schema, self.compression, self.row_group_bytes.clone())?))
+    fn encode(&self, output: Output, schema: Arc<Schema>, _: &dyn Attributes) -> Result<Box<dyn BatchSink>> {
+        Ok(Box::new(ParquetSink::open(output, schema, self.compression, self.row_group_bytes.clone())?))
     }
 }

@@ -1,10 +1,10 @@
 use std::sync::Arc;
 
 use compact_str::CompactString;
-use leat_codec::service::{DateSettings, Encoder, Needs, Nulls, WrittenSchema, character_set, writer};
+use leat_codec::service::{DateSettings, Encoder, row_sink, Nulls, WrittenSchema, character_set, writer};
 use leat_codec::text::TextOutput;
 use leat_expr::Attributes;
-use leat_record::{
+use leat_record::{BatchSink, Needs, 
     Charset, DateFormats, Error, Output, Record, RecordSink, RecordWriter, Result, Schema, Value, valid_name,
 };
 use leat_sdk::{ConfigError, Service, Setup, Spec};
@@ -118,9 +118,11 @@ struct Style {
 struct XmlEncoder(Arc<Style>);
 
 impl Encoder for XmlEncoder {
-    const NEEDS: Needs = Needs::Nothing;
+    fn needs(&self) -> Needs {
+        Needs::Nothing
+    }
 
-    fn encode(&self, output: Output, _: Arc<Schema>, _: &dyn Attributes) -> Result<Box<dyn RecordSink>> {
+    fn encode(&self, output: Output, _: Arc<Schema>, _: &dyn Attributes) -> Result<Box<dyn BatchSink>> {
         let style = &self.0;
         let output = TextOutput::new(output, style.encoding);
         let mut sink = XmlSink { output, style: style.clone(), depth: 0, has_records: false };
@@ -132,7 +134,7 @@ impl Encoder for XmlEncoder {
         if let Some(root) = &style.root {
             sink.open(root);
         }
-        Ok(Box::new(sink))
+        Ok(row_sink(sink))
     }
 }
 

@@ -7,9 +7,9 @@ use std::time::SystemTime;
 
 use compact_str::CompactString;
 use leat_codec::csv::{CsvDecoder, DialectSettings, Rules};
-use leat_codec::service::Decoder;
+use leat_codec::service::BatchDecoder;
 use leat_record::flow::for_each;
-use leat_record::{Error, InvalidBytes, LookupService, Names, Record, Result, Value, excerpt};
+use leat_record::{Error, InvalidBytes, LookupService, Names, Record, RecordStream, Result, Value, excerpt};
 use leat_sdk::{ConfigError, Service, Setup, Spec};
 use parking_lot::RwLock;
 use schemars::JsonSchema;
@@ -149,7 +149,7 @@ impl CsvFile {
     }
 
     fn read_rows(&self) -> Result<HashMap<CompactString, Value>> {
-        let mut records = self.decoder.decode(Box::new(BufReader::new(File::open(&self.path)?)), None, &())?;
+        let mut records = self.decoder.source(Box::new(BufReader::new(File::open(&self.path)?)), None, &())?.strict().rows();
         let names = records.schema().unwrap_or_default().names().clone();
         let column = |name: &String| {
             names
@@ -160,7 +160,7 @@ impl CsvFile {
         let value_at = self.value_column.as_ref().map(column).transpose()?;
         let others = Names::new([&names[..key_at], &names[key_at + 1..]].concat()).unwrap_or_default();
         let mut rows = HashMap::new();
-        for_each(&mut *records, |record| {
+        for_each(&mut records, |record| {
             let values = record.values();
             let key = values[key_at].as_str().ok_or_else(|| Error::data("the key is empty"))?;
             let whole =

@@ -1,4 +1,4 @@
-use leat_record::flow::{FormatSettings, Formats, Writing, Written, for_each, writes_records};
+use leat_record::flow::{FormatSettings, Formats, writes_records};
 use leat_sdk::{
     Category, Component, ConfigError, EventProcessor, Example, FlowFile, Processor, Result, Setup, Shape, Spec,
     Transaction,
@@ -54,23 +54,17 @@ struct Convert {
 }
 
 impl EventProcessor for Convert {
-    fn process(&self, flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
-        match self.convert(&flowfile, tx) {
-            Ok(Some(written)) => tx.send(written.replace(flowfile), "success"),
-            Ok(None) => tx.drop_flowfile(flowfile, "It has no records."),
-            Err(error) => fail_with_message(flowfile, error, tx),
+    fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
+        let outcome = self.formats.write(&self.formats.table(self.formats.writer.needs(), &flowfile, tx), &flowfile, tx);
+        let (written, rejects) = match outcome {
+            Ok(converted) => converted,
+            Err(error) => return fail_with_message(flowfile, error, tx),
+        };
+        rejects.finish(&mut flowfile, tx)?;
+        if written.count == 0 && !self.keeps_empty {
+            return tx.drop_flowfile(flowfile, "It has no records.");
         }
-    }
-}
-
-impl Convert {
-    fn convert(&self, flowfile: &FlowFile, tx: &Transaction) -> leat_record::Result<Option<Written>> {
-        let (mut records, schema) = self.formats.read_to_copy(flowfile, tx)?;
-        let mut writing = Writing::start(&*self.formats.writer, schema, flowfile, tx)?;
-        for_each(&mut *records, |record| writing.write(record))?;
-        if writing.count() == 0 && !self.keeps_empty {
-            return Ok(None);
-        }
-        writing.finish().map(Some)
+        self.formats.watch_columns("success", &written, tx);
+        tx.send(written.replace(flowfile), "success")
     }
 }

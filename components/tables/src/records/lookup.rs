@@ -1,8 +1,8 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use leat_record::flow::{FormatSettings, Formats, PathSetting, Writing, for_each, writes_records};
-use leat_record::{Error, LookupService, Record, RecordPath, Result, Selected, Value};
+use leat_record::flow::{FormatSettings, Formats, PathSetting, Rejects, Writing, Written, encode, writes_records};
+use leat_record::{Batch, Source, Table, View, attempt, for_each_batch, Error, LookupService, Record, RecordPath, Result, Selected, Value};
 use leat_sdk::{
     Category, Component, ConfigError, EventProcessor, Expr, FlowFile, Processor, PropertyKind, ServiceRef, Setup,
     Shape, Spec, Transaction,
@@ -11,6 +11,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::csv_example;
+
+/// Carries the verdict on each record to the writing. No reader gives a field this name.
+const MATCHED: &str = "\0matched";
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -140,7 +143,7 @@ struct Lookup {
 }
 
 impl EventProcessor for Lookup {
-    fn process(&self, flowfile: FlowFile, tx: &mut Transaction) -> leat_sdk::Result<()> {
+    fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> leat_sdk::Result<()> {
         self.service.refresh()?;
         let paths = Paths {
             lookup: self,
@@ -148,23 +151,58 @@ impl EventProcessor for Lookup {
             keys: self.keys.iter().map(|(_, path)| path.resolve(&flowfile)).collect::<Result<_>>()?,
             result: self.result.as_ref().map(|path| path.resolve(&flowfile)).transpose()?,
         };
-        let (mut records, schema) =
-            self.formats.read_to_change(&flowfile, tx, |record| paths.enrich(record).map(drop))?;
-        let start = |_| Writing::start(&*self.formats.writer, schema.clone(), &flowfile, tx);
-        let mut outputs: Vec<_> = self.routes.iter().map(start).collect::<Result<_>>()?;
-        for_each(&mut *records, |record| {
-            outputs[if paths.enrich(record)? { self.routes.len() - 1 } else { 0 }].write(record)
-        })?;
-        let is_empty = outputs.iter().all(|output| output.count() == 0);
+        let write = |table: &Table| attempt(&[table], || self.write(table, &flowfile, tx));
+        let (outputs, rejects) = self.formats.with_changed(&flowfile, tx, |source| paths.apply(source), write)?;
+        drop(paths);
+        rejects.finish(&mut flowfile, tx)?;
+        let is_empty = outputs.iter().all(|output| output.count == 0);
         let mut outputs: Vec<_> = outputs.into_iter().zip(self.routes).collect();
-        outputs.retain(|(output, route)| output.count() > 0 || (is_empty && **route == self.routes[0]));
+        outputs.retain(|(output, route)| output.count > 0 || (is_empty && **route == self.routes[0]));
         let (last, last_route) = outputs.pop().expect("one is kept even if empty");
         for (output, route) in outputs {
-            let part = output.finish()?.fork(&flowfile, tx);
+            let part = output.fork(&flowfile, tx);
             tx.send(part, route)?;
         }
-        tx.send(last.finish()?.replace(flowfile), last_route)
+        tx.send(last.replace(flowfile), last_route)
     }
+}
+
+impl Lookup {
+    /// One content for each route. `table` has the column [`MATCHED`].
+    fn write(&self, table: &Table, flowfile: &FlowFile, tx: &Transaction) -> Result<(Vec<Written>, Rejects)> {
+        let mut rejects = self.formats.rejects(table, tx)?;
+        let schema = table.schema()?.without(MATCHED);
+        let start = |_| Writing::start(&*self.formats.writer, schema.clone(), flowfile, tx);
+        let mut outputs: Vec<_> = self.routes.iter().map(start).collect::<Result<_>>()?;
+        let encoders: Vec<_> = outputs.iter().map(Writing::encoder).collect();
+        let salvages = rejects.are_taken();
+        let divide = |batch: Batch| {
+            let parts = divided(batch, self.routes.len())?.into_iter().zip(&encoders);
+            parts.map(|(part, encoder)| encode(&**encoder, part, salvages)).collect::<Result<Vec<_>>>()
+        };
+        for_each_batch(table.pass()?, divide, |parts| {
+            for ((encoded, rejected), output) in parts.into_iter().zip(&mut outputs) {
+                rejects.add(rejected)?;
+                output.write_encoded(encoded)?;
+            }
+            Ok(())
+        })?;
+        Ok((outputs.into_iter().map(Writing::finish).collect::<Result<_>>()?, rejects))
+    }
+}
+
+/// The rows of each route, without the column that tells it.
+fn divided(mut batch: Batch, routes: usize) -> Result<Vec<Batch>> {
+    let Some(matched) = batch.column(MATCHED).cloned().filter(|_| routes > 1) else {
+        return Ok(vec![batch.without(MATCHED)]);
+    };
+    let mut rows = [Vec::new(), Vec::new()];
+    for row in 0..batch.rows {
+        rows[usize::from(matched.value(row)? == Value::Bool(true))].push(row as u32);
+    }
+    let rejected = std::mem::take(&mut batch.rejected);
+    let batch = batch.without(MATCHED);
+    Ok(vec![Batch { rejected, ..batch.take(&rows[0]) }, batch.take(&rows[1])])
 }
 
 /// The paths as they are for one FlowFile.
@@ -176,6 +214,22 @@ struct Paths<'a> {
 }
 
 impl Paths<'_> {
+    fn apply<'s>(&'s self, source: Source<'s>) -> Source<'s> {
+        // With the record itself as the root, the other paths say what is needed of it.
+        let own = self.keys.iter().chain(&self.result).map(|path| &**path);
+        let view = if self.root.to_string() == "/" { View::of(own) } else { View::of([&*self.root]) };
+        source.map(move |batch| {
+            let mut enrich = |_, record: &mut Record| {
+                let matched = self.enrich(record)?;
+                if self.lookup.routes.len() > 1 {
+                    record.set(MATCHED, Value::Bool(matched));
+                }
+                Ok(())
+            };
+            Ok(batch.change_rows(&view, &mut enrich)?.0)
+        })
+    }
+
     /// Says whether every lookup found something.
     fn enrich(&self, record: &mut Record) -> Result<bool> {
         let roots = self.root.select(record)?.into_iter().filter(|root| !root.is_null());

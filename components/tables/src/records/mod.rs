@@ -5,6 +5,7 @@ mod fork_enrichment;
 mod lookup;
 mod merge;
 mod partition;
+mod slices;
 mod split;
 mod update;
 mod validate;

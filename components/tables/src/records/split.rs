@@ -1,5 +1,5 @@
-use leat_record::flow::{FormatSettings, Formats, Writing, count_records, writes_records};
-use leat_record::{Record, excerpt};
+use leat_record::flow::{FormatSettings, Formats, Writing, writes_records};
+use leat_record::excerpt;
 use leat_sdk::{
     Category, Component, ConfigError, Error, EventProcessor, Expr, FlowFile, Processor, Result, Setup, Shape, Spec,
     Transaction,
@@ -7,6 +7,7 @@ use leat_sdk::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::slices::Slices;
 use super::{csv_example, mark_fragment, writes_fragments};
 
 /// Splits a FlowFile into several with a given number of records each.
@@ -55,19 +56,24 @@ struct Split {
 impl EventProcessor for Split {
     fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
         let size = split_size(&self.size.evaluate(&flowfile)?)?;
+        let table = self.formats.table(self.formats.writer.needs(), &flowfile, tx);
         // With the count known first, each split is sent as it is made, and none waits in memory.
-        let count = count_records(&mut *self.formats.read(&flowfile, tx)?)?.div_ceil(size);
-        let (mut records, schema) = self.formats.read_to_copy(&flowfile, tx)?;
-        let mut record = Record::default();
+        let (rows, rejects) = self.formats.survey(&table, tx)?;
+        let count = rows.div_ceil(size);
+        let schema = table.schema()?;
+        let mut rows = Slices::new(table.pass()?);
         for index in 0..count {
             let mut writing = Writing::start(&*self.formats.writer, schema.clone(), &flowfile, tx)?;
-            while writing.count() < size && records.read(&mut record)? {
-                writing.write(&record).map_err(|error| error.at(records.position()))?;
+            while let Some(batch) = rows.take(size - writing.count())? {
+                writing.write_batch(&batch)?;
             }
             let mut split = writing.finish()?.fork(&flowfile, tx);
+            rejects.mark(&mut split);
             mark_fragment(&mut split, &flowfile, index, count);
             tx.send(split, "splits")?;
         }
+        drop((rows, table));
+        rejects.finish(&mut flowfile, tx)?;
         flowfile.set("fragment.identifier", flowfile.uuid());
         flowfile.set("fragment.count", count.to_string());
         tx.send(flowfile, "original")

@@ -1,9 +1,10 @@
 use std::borrow::Cow;
 use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use leat_expr::Attributes;
-use leat_record::flow::{FormatSettings, Formats, PathSetting, Writing, Written, for_each, writes_records};
-use leat_record::{Error, Place, Record, RecordPath, Result, Selected, Value};
+use leat_record::flow::{FormatSettings, Formats, PathSetting, Rejects, Written, writes_records};
+use leat_record::{Error, Place, Record, RecordPath, Result, Selected, Source, Value, View};
 use leat_sdk::{
     Category, Component, ConfigError, EventProcessor, Expr, FlowFile, Processor, PropertyKind, Setup, Shape, Spec,
     Transaction,
@@ -12,6 +13,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{csv_example, fail_with_message, writes_error_message};
+
+/// The name itself, and the ways in which an expression can come by a name that it does not spell.
+const MAY_NAME_INDEX: [&str; 4] = ["record.index", "${${", "${ ${", "evaluateELString"];
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -81,25 +85,20 @@ struct Update {
 }
 
 impl EventProcessor for Update {
-    fn process(&self, flowfile: FlowFile, tx: &mut Transaction) -> leat_sdk::Result<()> {
+    fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> leat_sdk::Result<()> {
         match self.update(&flowfile, tx) {
-            Ok(written) => tx.send(written.replace(flowfile), "success"),
+            Ok((written, rejects)) => {
+                rejects.finish(&mut flowfile, tx)?;
+                self.formats.watch_columns("success", &written, tx);
+                tx.send(written.replace(flowfile), "success")
+            }
             Err(error) => fail_with_message(flowfile, error, tx),
         }
     }
 }
 
 impl Update {
-    fn update(&self, flowfile: &FlowFile, tx: &Transaction) -> Result<Written> {
-        let (mut records, schema) = self.formats.read_to_change(flowfile, tx, self.updater(flowfile)?)?;
-        let mut writing = Writing::start(&*self.formats.writer, schema, flowfile, tx)?;
-        let mut update = self.updater(flowfile)?;
-        for_each(&mut *records, |record| update(record).and_then(|()| writing.write(record)))?;
-        writing.finish()
-    }
-
-    /// Updates the records of one pass over a FlowFile, which it counts.
-    fn updater(&self, flowfile: &FlowFile) -> Result<impl FnMut(&mut Record) -> Result<()>> {
+    fn update(&self, flowfile: &FlowFile, tx: &Transaction) -> Result<(Written, Rejects)> {
         let mut updates = Vec::new();
         for (target, replacement) in &self.updates {
             updates.push(match replacement {
@@ -107,29 +106,61 @@ impl Update {
                 Replacement::Path(path) => (target, Replacement::Path(path.resolve(flowfile)?)),
             });
         }
-        let mut index = 0;
-        Ok(move |record: &mut Record| {
-            index += 1;
-            for (target, replacement) in &updates {
-                // All are computed before any is set, so that none sees another's result.
-                let change = |field: Selected| {
-                    let (value, is_derived) = match replacement {
-                        Replacement::Text(text) => {
-                            let scope = FieldScope { flowfile, field: &field, index, is_read: false.into() };
-                            (evaluated(text, &scope)?, scope.is_read.get())
-                        }
-                        Replacement::Path(path) => {
-                            (gathered(path.select_from(record, &field.place)?, &field.place), false)
-                        }
-                    };
-                    // Only a change of the old value may go to a field in another letter case. Any other would lose it.
-                    Ok((if is_derived { field.place.as_spelled_in(record) } else { field.place }, value))
-                };
-                let changes: Vec<_> = target.select(record)?.into_iter().map(change).collect::<Result<_>>()?;
-                changes.into_iter().try_for_each(|(place, value)| place.set(record, value))?;
+        let updater = &Updater::new(flowfile, updates);
+        self.formats.with_changed(flowfile, tx, |source| updater.apply(source), |table| self.formats.write(table, flowfile, tx))
+    }
+}
+
+/// The updates as they are for one FlowFile.
+struct Updater<'a> {
+    flowfile: &'a FlowFile,
+    updates: Vec<(&'a RecordPath, Replacement<Cow<'a, RecordPath>>)>,
+    view: View,
+    /// An expression may ask for `record.index`, which only one pass in order can tell.
+    counts: bool,
+}
+
+impl<'a> Updater<'a> {
+    fn new(flowfile: &'a FlowFile, updates: Vec<(&'a RecordPath, Replacement<Cow<'a, RecordPath>>)>) -> Self {
+        let mut paths = Vec::new();
+        let mut counts = false;
+        for (target, replacement) in &updates {
+            paths.push(*target);
+            match replacement {
+                Replacement::Path(path) => paths.push(path),
+                Replacement::Text(text) => counts |= MAY_NAME_INDEX.iter().any(|part| text.source().contains(part)),
             }
-            Ok(())
+        }
+        Self { flowfile, view: View::of(paths), updates, counts }
+    }
+
+    fn apply<'s>(&'s self, source: Source<'s>) -> Source<'s> {
+        let counted = AtomicU64::new(0);
+        let source = if self.counts { source.serial() } else { source };
+        source.map(move |batch| {
+            let first = counted.fetch_add(batch.rows as u64, Ordering::Relaxed) + 1;
+            Ok(batch.change_rows(&self.view, &mut |row, record| self.update(record, first + row as u64))?.0)
         })
+    }
+
+    fn update(&self, record: &mut Record, index: u64) -> Result<()> {
+        for (target, replacement) in &self.updates {
+            // All are computed before any is set, so that none sees another's result.
+            let change = |field: Selected| {
+                let (value, is_derived) = match replacement {
+                    Replacement::Text(text) => {
+                        let scope = FieldScope { flowfile: self.flowfile, field: &field, index, is_read: false.into() };
+                        (evaluated(text, &scope)?, scope.is_read.get())
+                    }
+                    Replacement::Path(path) => (gathered(path.select_from(record, &field.place)?, &field.place), false),
+                };
+                // Only a change of the old value may go to a field in another letter case. Any other would lose it.
+                Ok((if is_derived { field.place.as_spelled_in(record) } else { field.place }, value))
+            };
+            let changes: Vec<_> = target.select(record)?.into_iter().map(change).collect::<Result<_>>()?;
+            changes.into_iter().try_for_each(|(place, value)| place.set(record, value))?;
+        }
+        Ok(())
     }
 }
 

@@ -1,14 +1,16 @@
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use indexmap::IndexMap;
 use leat_codec::service::{GivenSchema, SchemaSource};
 use leat_codec::strategies;
-use leat_record::flow::{FormatSettings, Formats, Writing, schema_for, writes_records};
-use leat_record::{Error, Position, Record, RecordStream, RecordWriter, Result, Schema, Validator};
+use leat_record::flow::{BadRows, FormatSettings, Formats, Rejects, Written, changed, write_table, writes_records};
+use leat_record::{Batch, Error, Needs, Position, Record, RecordWriter, Result, Schema, Table, Validator, View};
 use leat_sdk::{
     Category, Component, ConfigError, EventProcessor, Expr, FAILURE_REASON, FlowFile, Processor, ServiceRef, Setup,
     Shape, Spec, Transaction,
 };
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -102,86 +104,120 @@ struct Validate {
     details_length: usize,
 }
 
-/// One pass over the records of a FlowFile.
+/// The check as it is for one FlowFile.
 struct Check {
-    records: Box<dyn RecordStream>,
     schema: Arc<Schema>,
     validator: Validator,
     force_types: bool,
+    /// Set by any pass that meets an invalid record.
+    has_invalid: AtomicBool,
+    /// The first place of each fault. Filled by the pass for [`INVALID`], which goes in order.
+    faults: Mutex<IndexMap<String, Option<Position>>>,
 }
 
 impl Check {
-    /// Hands each record to `visit` with [`VALID`] or [`INVALID`], and gives the first place of each fault.
-    fn run(mut self, mut visit: impl FnMut(usize, &Record) -> Result<()>) -> Result<IndexMap<String, Position>> {
-        let mut record = Record::default();
-        let mut found = IndexMap::new();
-        while self.records.read(&mut record)? {
-            let faults = self.validator.faults(&record, &self.schema);
-            let verdict = if faults.is_empty() { VALID } else { INVALID };
-            for fault in faults.into_iter().take(MAX_FAULTS_LISTED - found.len()) {
-                found.entry(fault).or_insert_with(|| self.records.position());
+    /// The records of one verdict. Bad rows stay with the valid ones, so that they are rejected once.
+    fn select(&self, verdict: usize, mut batch: Batch) -> Result<Batch> {
+        let mut rows = Vec::new();
+        let mut row = 0;
+        batch.for_each_row(|record| {
+            let faults = self.validator.faults(record, &self.schema);
+            if faults.is_empty() == (verdict == VALID) {
+                rows.push(row as u32);
             }
-            for field in self.schema.fields().iter().filter(|_| verdict == VALID && self.force_types) {
+            if verdict == INVALID {
+                let mut found = self.faults.lock();
+                for fault in faults.into_iter().take(MAX_FAULTS_LISTED - found.len()) {
+                    found.entry(fault).or_insert_with(|| batch.places.position(row));
+                }
+            }
+            row += 1;
+            Ok(())
+        })?;
+        if verdict == INVALID {
+            return Ok(batch.take(&rows));
+        }
+        if rows.len() < batch.rows {
+            self.has_invalid.store(true, Ordering::Relaxed);
+            batch = Batch { rejected: std::mem::take(&mut batch.rejected), ..batch.take(&rows) };
+        }
+        if !self.force_types {
+            return Ok(batch);
+        }
+        let mut force = |_, record: &mut Record| {
+            for field in self.schema.fields() {
                 if let Some(at) = record.names().position(&field.name) {
                     self.validator.conformer.convert(&mut record.values_mut()[at], &field.kind);
                 }
             }
-            visit(verdict, &record).map_err(|error| error.at(self.records.position()))?;
-        }
-        Ok(found)
+            Ok(())
+        };
+        Ok(batch.change_rows(&View::all(), &mut force)?.0)
     }
 }
 
 impl Validate {
-    fn check(&self, flowfile: &FlowFile, tx: &Transaction) -> Result<Check> {
-        let records = self.formats.reader.open_unchecked(Box::new(tx.read(flowfile)), flowfile)?;
-        let schema = self.schema.resolve(flowfile)?.or_else(|| records.schema()).ok_or_else(|| {
+    fn check(&self, input: &Table, flowfile: &FlowFile) -> Result<Check> {
+        let about = input.about()?;
+        let own = about.schema.clone().or(Some(input.schema()?).filter(|_| about.awaits_typing));
+        let schema = self.schema.resolve(flowfile)?.or(own).ok_or_else(|| {
             Error::data(
                 "there is no schema to check against; give one to the reader, or set `schema_access_strategy` here",
             )
         })?;
-        let is_untyped = records.is_untyped();
         let validator = Validator {
             allow_extra_fields: self.allow_extra_fields,
-            strict_types: self.strict_types && !self.force_types && !is_untyped,
-            conformer: records.conformer(),
+            strict_types: self.strict_types && !self.force_types && !about.is_untyped,
+            conformer: about.conformer.clone(),
         };
         // A reader that is given a schema leaves such values as text, for that schema to convert.
-        let force_types = self.force_types || (is_untyped && !self.schema.is_set());
-        Ok(Check { records, schema, validator, force_types })
+        let force_types = self.force_types || (about.is_untyped && !about.awaits_typing && !self.schema.is_set());
+        Ok(Check { schema, validator, force_types, has_invalid: false.into(), faults: Mutex::default() })
     }
 
-    fn start(&self, verdict: usize, flowfile: &FlowFile, tx: &Transaction, declared: &Arc<Schema>) -> Result<Writing> {
-        let schema = schema_for(&*self.writers[verdict], Some(declared.clone()), |emit| {
-            self.check(flowfile, tx)?
-                .run(|found, record| if found == verdict { emit(record) } else { Ok(()) })
-                .map(drop)
-        })?;
-        Writing::start(&*self.writers[verdict], schema, flowfile, tx)
+    fn write(&self, verdict: usize, input: &Table, check: &Check, flowfile: &FlowFile, tx: &Transaction) -> Result<(Written, Rejects)> {
+        let writer = &*self.writers[verdict];
+        let pass = || {
+            let source = input.pass()?.map(move |batch| check.select(verdict, batch));
+            Ok(changed(if verdict == INVALID { source.serial() } else { source }, Some(check.schema.clone())))
+        };
+        let bad_rows = if verdict == VALID { self.formats.bad_rows } else { BadRows::Fail };
+        write_table(writer, bad_rows, &Table::for_writer(pass, writer.needs()), flowfile, tx)
+    }
+
+    /// The valid records, the invalid ones with their faults if there are any, and the rows that could not be read.
+    fn divide(&self, flowfile: &FlowFile, tx: &Transaction) -> Result<(Written, Option<(Written, String)>, Rejects)> {
+        let open = || Ok(self.formats.bad_rows.apply(self.formats.reader.open_unchecked(Box::new(tx.read(flowfile)), flowfile)?));
+        let input = Table::for_writer(open, Needs::Nothing);
+        input.settle()?;
+        let check = self.check(&input, flowfile)?;
+        let (valid, mut rejects) = self.write(VALID, &input, &check, flowfile, tx)?;
+        rejects.note(input.set_aside());
+        if !check.has_invalid.load(Ordering::Relaxed) {
+            return Ok((valid, None, rejects));
+        }
+        let (invalid, _) = self.write(INVALID, &input, &check, flowfile, tx)?;
+        let describe = |(fault, position): (&String, &Option<Position>)| match position {
+            Some(position) => format!("{position}: {fault}"),
+            None => fault.clone(),
+        };
+        let details: Vec<_> = check.faults.lock().iter().map(describe).collect();
+        Ok((valid, Some((invalid, details.join("; ").chars().take(self.details_length).collect())), rejects))
     }
 }
 
 impl EventProcessor for Validate {
-    fn process(&self, flowfile: FlowFile, tx: &mut Transaction) -> leat_sdk::Result<()> {
-        let check = self.check(&flowfile, tx)?;
-        let schema = check.schema.clone();
-        let mut outputs = [None, None];
-        let faults = check.run(|verdict, record| match &mut outputs[verdict] {
-            Some(writing) => Writing::write(writing, record),
-            unopened => unopened.insert(self.start(verdict, &flowfile, tx, &schema)?).write(record),
-        })?;
-        let [valid, invalid] = outputs;
-        let Some(invalid) = invalid else {
-            let valid = valid.map_or_else(|| self.start(VALID, &flowfile, tx, &schema), Ok)?;
-            return tx.send(valid.finish()?.replace(flowfile), "valid");
+    fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> leat_sdk::Result<()> {
+        let (valid, invalid, rejects) = self.divide(&flowfile, tx)?;
+        rejects.finish(&mut flowfile, tx)?;
+        let Some((invalid, details)) = invalid else {
+            return tx.send(valid.replace(flowfile), "valid");
         };
-        if let Some(valid) = valid {
-            let valid = valid.finish()?.fork(&flowfile, tx);
+        if valid.count > 0 {
+            let valid = valid.fork(&flowfile, tx);
             tx.send(valid, "valid")?;
         }
-        let details: Vec<_> = faults.iter().map(|(fault, position)| format!("{position}: {fault}")).collect();
-        let details: String = details.join("; ").chars().take(self.details_length).collect();
-        let mut invalid = invalid.finish()?.replace(flowfile);
+        let mut invalid = invalid.replace(flowfile);
         if let Some(name) = &self.details_attribute {
             invalid.set(&name.evaluate(&invalid)?, &details);
         }

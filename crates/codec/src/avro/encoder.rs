@@ -1,15 +1,14 @@
-use std::io::Write;
 use std::sync::Arc;
 
 use apache_avro::Codec;
 use apache_avro::types::Value as Avro;
 use apache_avro::writer::datum::GenericDatumWriter;
 use leat_expr::Attributes;
-use leat_record::{Error, Output, Record, RecordSink, RecordWriter, Result, Schema};
+use leat_record::{Batch, BatchEncoder, BatchSink, Conformer, Encoded, Error, Needs, Output, RecordWriter, Result, Schema};
 use parking_lot::Mutex;
 
 use super::values;
-use crate::service::{Encoder, Needs, SchemaWriteStrategy, writer};
+use crate::service::{ByteSink, Encoder, SchemaWriteStrategy, writer};
 
 /// Roughly how much of the records' values goes into one block of a file.
 const BLOCK_BYTES: usize = 64 << 10;
@@ -40,43 +39,33 @@ impl AvroEncoder {
 }
 
 impl Encoder for AvroEncoder {
-    const NEEDS: Needs = Needs::Types;
+    fn needs(&self) -> Needs {
+        Needs::Types
+    }
 
-    fn encode(&self, output: Output, schema: Arc<Schema>, _: &dyn Attributes) -> Result<Box<dyn RecordSink>> {
+    fn encode(&self, mut output: Output, schema: Arc<Schema>, _: &dyn Attributes) -> Result<Box<dyn BatchSink>> {
         let mut last = self.last.lock();
         let avro = match &*last {
             Some((known, avro)) if *known == schema => avro.clone(),
             _ => last.insert((schema.clone(), library_schema(&schema)?.into())).1.clone(),
         };
-        Ok(Box::new(AvroSink {
-            output,
-            schema,
-            avro,
-            codec: self.codec,
-            marker: fastrand::u128(..).to_le_bytes(),
-            has_header: false,
-            values: values::Encoder::default(),
-            block: Vec::new(),
-        }))
+        let blocks = Blocks { schema, avro, codec: self.codec, marker: fastrand::u128(..).to_le_bytes() };
+        output.write_all(&blocks.write(Vec::new(), true)?)?;
+        Ok(Box::new(ByteSink { output, encoder: Arc::new(blocks), mime_type: "application/avro-binary" }))
     }
 }
 
-struct AvroSink {
-    output: Output,
+struct Blocks {
     schema: Arc<Schema>,
     avro: Arc<apache_avro::Schema>,
     codec: Option<Codec>,
     marker: [u8; 16],
-    has_header: bool,
-    values: values::Encoder,
-    block: Vec<Avro>,
 }
 
-impl AvroSink {
-    /// The library's writers borrow their schema, so each block gets a writer of its own.
-    fn write_block(&mut self) -> Result<()> {
+impl Blocks {
+    fn write(&self, records: Vec<Avro>, with_header: bool) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        let mut records = self.block.drain(..);
+        let mut records = records.into_iter();
         let written = match self.codec {
             None => GenericDatumWriter::builder(&self.avro)
                 .build()
@@ -87,7 +76,7 @@ impl AvroSink {
                 .codec(codec)
                 .block_size(BLOCK_BYTES)
                 .marker(self.marker)
-                .has_header(std::mem::replace(&mut self.has_header, true))
+                .has_header(!with_header)
                 .build()
                 .and_then(|mut writer| {
                     records.try_for_each(|record| writer.unvalidated_append_value(record).map(drop))?;
@@ -95,20 +84,27 @@ impl AvroSink {
                 }),
         };
         written.map_err(|error| Error::data(format!("the Avro cannot be written: {error}")))?;
-        self.values.bytes = 0;
-        Ok(self.output.write_all(&bytes)?)
+        Ok(bytes)
     }
 }
 
-impl RecordSink for AvroSink {
-    fn write(&mut self, record: &Record) -> Result<()> {
-        self.block.push(self.values.record(record, &self.schema)?);
-        if self.values.bytes < BLOCK_BYTES { Ok(()) } else { self.write_block() }
-    }
-
-    fn finish(mut self: Box<Self>) -> Result<Vec<(&'static str, String)>> {
-        self.write_block()?;
-        self.output.flush()?;
-        Ok(vec![("mime.type", "application/avro-binary".into())])
+impl BatchEncoder for Blocks {
+    fn encode(&self, batch: &Batch) -> Result<Encoded> {
+        let mut values = values::Encoder::default();
+        let mut records = Vec::with_capacity(batch.rows);
+        let has_no_choice = !self.schema.fields().iter().any(|field| field.kind.has_choice());
+        let typed = batch.to_native(&self.schema, true)?;
+        typed.for_each_row(|record| {
+            records.push(match has_no_choice {
+                true => values.record(record, &self.schema)?,
+                false => {
+                    let mut record = record.clone();
+                    Conformer::default().conform(&mut record, &self.schema)?;
+                    values.record(&record, &self.schema)?
+                }
+            });
+            Ok(())
+        })?;
+        Ok(Encoded::Bytes { bytes: self.write(records, false)?, rows: batch.rows })
     }
 }

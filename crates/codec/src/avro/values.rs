@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use apache_avro::types::Value as Avro;
+use leat_record::epoch::from_integer;
 use leat_record::{Error, Names, Record, Result, Schema, Type, Unit, Value};
 
-use crate::binary::{from_integer, from_unscaled, misfit, to_integer, unscaled};
+use crate::binary::{from_unscaled, misfit, to_integer, unscaled};
 
 pub fn decode(avro: Avro, kind: &Type) -> Result<Value> {
     Ok(match (avro, kind) {
@@ -54,13 +55,10 @@ pub fn decode(avro: Avro, kind: &Type) -> Result<Value> {
 pub struct Encoder {
     /// Avro's names for the fields of each schema, by its address.
     names: HashMap<usize, Names>,
-    /// Roughly the size of what has been encoded.
-    pub bytes: usize,
 }
 
 impl Encoder {
     pub fn record(&mut self, record: &Record, schema: &Arc<Schema>) -> Result<Avro> {
-        self.bytes += 1;
         let names = self.names.entry(Arc::as_ptr(schema).addr()).or_insert_with(|| schema.avro_names()).clone();
         let fields = (names.iter().zip(schema.fields()).zip(record.values()))
             .map(|((name, field), value)| Ok((name.to_string(), self.value(value, &field.kind)?)));
@@ -68,11 +66,6 @@ impl Encoder {
     }
 
     fn value(&mut self, value: &Value, kind: &Type) -> Result<Avro> {
-        self.bytes += match value {
-            Value::Text(text) => 1 + text.len(),
-            Value::Bytes(bytes) => 1 + bytes.len(),
-            _ => size_of::<i64>(),
-        };
         let long = |variant: fn(i64) -> Avro| to_integer(value, kind).map(variant);
         Ok(match (kind, value) {
             (Type::Choice(branches), _) => {

@@ -1,10 +1,11 @@
 //! Reading CSV.
 
+mod decoder;
 mod layout;
+mod piece;
 mod rows;
 mod settings;
-mod stream;
 
+pub use decoder::{CsvDecoder, Rules};
 pub use rows::Dialect;
 pub use settings::{CsvFormat, DialectSettings, VaryingDialect};
-pub use stream::{CsvDecoder, Rules};

@@ -3,11 +3,9 @@
 //! The `csv` crate accepts any input: a quote that is never closed swallows the rows after it,
 //! and one in the wrong place is dropped. Both must be errors here.
 
-use std::io::Read;
-
 use leat_record::{Error, Result};
 
-use crate::text::{TextInput, line_end_length};
+use crate::text::line_end_length;
 
 /// The characters that give a file its structure. All but the separator are ASCII.
 #[derive(Debug, Clone)]
@@ -25,6 +23,8 @@ pub struct Row {
     text: String,
     ends: Vec<usize>,
     quoted_cells: usize,
+    /// Where a field went on after its closing quote.
+    fault_at: Option<usize>,
 }
 
 impl Row {
@@ -46,21 +46,25 @@ impl Row {
 }
 
 impl Dialect {
-    /// Reads the next row, which may be blank. False at the end.
-    pub fn next_row<R: Read>(&self, input: &mut TextInput<R>, row: &mut Row) -> Result<bool> {
-        input.start_record();
-        loop {
-            if input.rest().is_empty() && input.is_last() {
-                return Ok(false);
+    /// The separator and the quote, if nothing else gives the file its structure.
+    pub fn simple(&self) -> Option<(u8, u8)> {
+        let is_simple = self.escape.is_none() && self.comment.is_none() && !self.spaced;
+        match self.separator.as_bytes() {
+            // No text holds the byte 0xFF.
+            [separator] if is_simple && *separator != b' ' => Some((*separator, self.quote.unwrap_or(0xFF))),
+            _ => None,
+        }
+    }
+
+    /// As [`Self::split`], but also gives the length of a bad row, unless its quote is never closed.
+    pub fn split_or_skip(&self, text: &str, last: bool, row: &mut Row) -> (Option<usize>, Option<Error>) {
+        match self.split(text, last, row) {
+            Ok(length) => (length, None),
+            Err(fault) => {
+                let line_end = |at: usize| text[at..].find(['\r', '\n']).map_or(text.len(), |end| at + end);
+                let end = row.fault_at.map(line_end).filter(|end| end + 1 < text.len() || last);
+                (end.map(|end| end + line_end_length(&text[end..])), Some(fault))
             }
-            match self.split(input.rest(), input.is_last(), row) {
-                Ok(Some(length)) => {
-                    input.advance(length);
-                    return Ok(true);
-                }
-                Ok(None) => input.fill()?,
-                Err(error) => return Err(error.at(input.position())),
-            };
         }
     }
 
@@ -69,6 +73,7 @@ impl Dialect {
         row.text.clear();
         row.ends.clear();
         row.quoted_cells = 0;
+        row.fault_at = None;
         let bytes = text.as_bytes();
         let past_spaces = |at: usize| at + bytes[at..].iter().take_while(|byte| **byte == b' ').count();
         let row_end = |at: usize| (at + 1 < text.len() || last).then(|| at + line_end_length(&text[at..]));
@@ -91,7 +96,10 @@ impl Dialect {
                 None | Some(b'\n' | b'\r') => return Ok(row_end(at)),
                 _ if self.separates(bytes, at) => at += self.separator.len(),
                 _ if !last && text.len() - at < self.separator.len() => return Ok(None),
-                _ => return Err(quote_fault(&format!("field {} goes on after its closing quote", row.width()))),
+                _ => {
+                    row.fault_at = Some(at);
+                    return Err(quote_fault(&format!("field {} goes on after its closing quote", row.width())));
+                }
             }
         }
     }

@@ -1,11 +1,13 @@
 //! What the reader and writer services of all formats share: given schemas, and common settings.
 
+mod column_types;
 mod reader;
 mod schema;
 mod settings;
 mod writer;
 
-pub use reader::{Decoder, reader};
+pub use column_types::ColumnSettings;
+pub use reader::{BatchDecoder, Decoder, reader};
 pub use schema::{Access, GivenSchema, SchemaSettings, SchemaSource};
 pub use settings::{DateSettings, Nulls, SchemaWriteStrategy, WriterStrategy, WrittenSchema, character_set, unescape};
-pub use writer::{Encoder, Needs, writer};
+pub use writer::{ByteSink, Encoder, row_sink, writer};

@@ -1,13 +1,26 @@
 use std::sync::Arc;
 
 use leat_expr::Attributes;
-use leat_record::{Conformer, Input, Position, Record, RecordReader, RecordStream, Rejected, Result, Schema};
+use leat_record::{About, Conformer, Input, RecordReader, RecordStream, Result, Schema, Source};
 
 use super::GivenSchema;
 
 /// The reading half of a format.
-pub trait Decoder: Send + Sync + 'static {
+pub trait BatchDecoder: Send + Sync + 'static {
     /// With a `given` schema, values may be left as text: they are converted to it afterwards.
+    fn source(
+        &self,
+        input: Box<dyn Input>,
+        given: Option<&Schema>,
+        attributes: &dyn Attributes,
+    ) -> Result<Source<'static>>;
+}
+
+/// The same for a format that is parsed row by row.
+pub trait Decoder: Send + Sync + 'static {
+    /// See [`About::rejects_by_default`].
+    const REJECTS_BY_DEFAULT: bool = false;
+
     fn decode(
         &self,
         input: Box<dyn Input>,
@@ -16,7 +29,20 @@ pub trait Decoder: Send + Sync + 'static {
     ) -> Result<Box<dyn RecordStream>>;
 }
 
-pub fn reader(decoder: impl Decoder, schema: GivenSchema) -> Arc<dyn RecordReader> {
+impl<D: Decoder> BatchDecoder for D {
+    fn source(
+        &self,
+        input: Box<dyn Input>,
+        given: Option<&Schema>,
+        attributes: &dyn Attributes,
+    ) -> Result<Source<'static>> {
+        let mut source = Source::from_stream(self.decode(input, given, attributes)?);
+        source.about.rejects_by_default = D::REJECTS_BY_DEFAULT;
+        Ok(source)
+    }
+}
+
+pub fn reader(decoder: impl BatchDecoder, schema: GivenSchema) -> Arc<dyn RecordReader> {
     Arc::new(Reader { decoder, schema })
 }
 
@@ -25,65 +51,29 @@ struct Reader<D> {
     schema: GivenSchema,
 }
 
-impl<D: Decoder> Reader<D> {
-    fn stream(
-        &self,
-        input: Box<dyn Input>,
-        attributes: &dyn Attributes,
-        checked: bool,
-    ) -> Result<Box<dyn RecordStream>> {
+impl<D: BatchDecoder> Reader<D> {
+    fn source(&self, input: Box<dyn Input>, attributes: &dyn Attributes, checked: bool) -> Result<Source<'static>> {
         let given = self.schema.resolve(attributes)?;
-        let stream = self.decoder.decode(input, given.as_deref(), attributes)?;
-        Ok(match given {
-            Some(schema) => Box::new(Conformed { stream, schema, conformer: self.schema.conformer.clone(), checked }),
-            None => stream,
-        })
+        let mut source = self.decoder.source(input, given.as_deref(), attributes)?;
+        let Some(schema) = given else { return Ok(self.schema.columns.apply(source)) };
+        let conformer = Conformer { decimals: source.about.conformer.decimals, ..self.schema.conformer.clone() };
+        source.about = About {
+            schema: Some(schema.clone()),
+            is_complete: checked,
+            conformer: conformer.clone(),
+            awaits_typing: false,
+            ..source.about
+        };
+        Ok(if checked { source.map(move |batch| conformer.conform_batch(batch, &schema)) } else { source })
     }
 }
 
-impl<D: Decoder> RecordReader for Reader<D> {
-    fn open(&self, input: Box<dyn Input>, attributes: &dyn Attributes) -> Result<Box<dyn RecordStream>> {
-        self.stream(input, attributes, true)
+impl<D: BatchDecoder> RecordReader for Reader<D> {
+    fn open(&self, input: Box<dyn Input>, attributes: &dyn Attributes) -> Result<Source<'static>> {
+        self.source(input, attributes, true)
     }
 
-    fn open_unchecked(&self, input: Box<dyn Input>, attributes: &dyn Attributes) -> Result<Box<dyn RecordStream>> {
-        self.stream(input, attributes, false)
-    }
-}
-
-struct Conformed {
-    stream: Box<dyn RecordStream>,
-    schema: Arc<Schema>,
-    conformer: Conformer,
-    checked: bool,
-}
-
-impl RecordStream for Conformed {
-    fn read(&mut self, record: &mut Record) -> Result<bool> {
-        let more = self.stream.read(record)?;
-        if more && self.checked {
-            self.conformer.conform(record, &self.schema).map_err(|error| error.at(self.position()))?;
-        }
-        Ok(more)
-    }
-
-    fn position(&self) -> Position {
-        self.stream.position()
-    }
-
-    fn take_rejected(&mut self) -> Vec<Rejected> {
-        self.stream.take_rejected()
-    }
-
-    fn schema(&self) -> Option<Arc<Schema>> {
-        Some(self.schema.clone())
-    }
-
-    fn conformer(&self) -> Conformer {
-        self.conformer.clone()
-    }
-
-    fn is_untyped(&self) -> bool {
-        self.stream.is_untyped()
+    fn open_unchecked(&self, input: Box<dyn Input>, attributes: &dyn Attributes) -> Result<Source<'static>> {
+        self.source(input, attributes, false)
     }
 }

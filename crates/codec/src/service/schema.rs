@@ -7,6 +7,8 @@ use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::column_types::{ColumnSettings, ColumnTypes};
+
 /// Where a component gets its schema.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {
@@ -74,7 +76,7 @@ impl SchemaSettings {
         dates: DateFormats,
         setup: &mut Setup,
     ) -> Result<GivenSchema, ConfigError> {
-        let conformer = Conformer { dates, extra_fields: self.extra_fields };
+        let conformer = Conformer { dates, extra_fields: self.extra_fields, ..Conformer::default() };
         Ok(GivenSchema { conformer, ..self.source.build(access, setup)? })
     }
 }
@@ -116,7 +118,7 @@ impl SchemaSource {
                 ));
             }
         };
-        Ok(GivenSchema { source, conformer: Conformer::default() })
+        Ok(GivenSchema { source, ..GivenSchema::default() })
     }
 }
 
@@ -125,6 +127,7 @@ impl SchemaSource {
 pub struct GivenSchema {
     source: Source,
     pub conformer: Conformer,
+    pub(super) columns: ColumnTypes,
 }
 
 #[derive(Default)]
@@ -137,6 +140,15 @@ enum Source {
 }
 
 impl GivenSchema {
+    /// For a reader.
+    pub fn with_columns(self, settings: &ColumnSettings) -> Result<Self, ConfigError> {
+        let columns = settings.build()?;
+        if self.is_set() && !columns.is_empty() {
+            return Err(ConfigError::property("column_types", "The given schema has the types already. Remove one of them."));
+        }
+        Ok(Self { columns, ..self })
+    }
+
     pub fn is_set(&self) -> bool {
         !matches!(self.source, Source::None)
     }

@@ -1,4 +1,5 @@
-use leat_expr::date::DatePattern;
+use jiff::tz::TimeZone;
+use leat_expr::date::{DatePattern, time_zone};
 use leat_record::{Charset, DateFormats};
 use leat_sdk::{ConfigError, Setup};
 use schemars::JsonSchema;
@@ -63,9 +64,13 @@ pub struct DateSettings {
     /// The Java pattern of times, such as `HH:mm`. If not set, ISO 8601.
     #[schemars(extend("advanced" = true))]
     time_format: Option<String>,
-    /// The Java pattern of timestamps, in the system's zone unless it has one. If not set, ISO 8601.
+    /// The Java pattern of timestamps, such as `dd.MM.yyyy HH:mm`. If not set, ISO 8601.
     #[schemars(extend("advanced" = true))]
     timestamp_format: Option<String>,
+    /// A zone such as `Europe/Oslo`, or `system`. A reader takes times with no offset to be there, and a writer shows
+    /// instants there. If not set, no time is moved.
+    #[schemars(extend("advanced" = true))]
+    time_zone: Option<String>,
 }
 
 impl DateSettings {
@@ -78,6 +83,11 @@ impl DateSettings {
             date: pattern("date_format", &self.date_format)?,
             time: pattern("time_format", &self.time_format)?,
             timestamp: pattern("timestamp_format", &self.timestamp_format)?,
+            zone: match self.time_zone.as_deref() {
+                None | Some("") => None,
+                Some("system") => Some(TimeZone::system()),
+                Some(name) => Some(time_zone(name).map_err(|error| ConfigError::property("time_zone", error))?),
+            },
         })
     }
 }

@@ -95,13 +95,6 @@ impl BatchBuilder {
         &mut self.columns[at]
     }
 
-    /// Whether a row with just these names, in this order, has come last. Then none of them is there twice.
-    pub fn repeats<'a>(&self, names: impl ExactSizeIterator<Item = &'a str>) -> bool {
-        let Some((_, shape)) = self.runs.last() else { return false };
-        let is_named = |(at, name): (&usize, &str)| self.columns.get_index(*at).is_some_and(|(known, _)| known == name);
-        shape.len() == names.len() && shape.iter().zip(names).all(is_named)
-    }
-
     #[inline]
     pub fn end_row(&mut self) {
         if self.runs.last().is_none_or(|(_, shape)| *shape != self.shape) {

@@ -103,6 +103,10 @@ impl Column {
         }
     }
 
+    pub fn slice(&self, start: usize, rows: usize) -> Self {
+        Self { array: self.array.slice(start, rows), form: self.form }
+    }
+
     pub fn texts(&self) -> Option<&StringArray> {
         self.array.as_string_opt()
     }
@@ -154,7 +158,8 @@ impl Column {
         self.convert(kind, &Conformer::default())
     }
 
-    pub(crate) fn convert(&self, kind: &Type, conformer: &Conformer) -> Result<ArrayRef, BadValue> {
+    /// As [`Self::to_native`], with a reader's settings for numbers and dates.
+    pub fn convert(&self, kind: &Type, conformer: &Conformer) -> Result<ArrayRef, BadValue> {
         let single = kind.single().unwrap_or(kind);
         let is_text = matches!(self.form, Form::Native | Form::Untyped | Form::Time(_));
         match self.texts() {

@@ -11,6 +11,7 @@ mod types;
 
 use arrow_array::{Array, BinaryArray, UInt32Array};
 use arrow_select::take::take;
+use compact_str::CompactString;
 
 pub use builder::BatchBuilder;
 pub(crate) use builder::MAX_CELLS;
@@ -18,7 +19,7 @@ pub use column::{BadValue, Column, Form};
 pub use places::Places;
 pub use rows::{RowView, View};
 
-use crate::{Error, Names, Record, Rejected, Result, Value, json};
+use crate::{Error, Names, NumberStyle, Record, Rejected, Result, Schema, Type, Value, excerpt, json};
 
 /// Some thousands of records.
 #[derive(Clone, Default)]
@@ -82,7 +83,7 @@ impl Batch {
 
     /// Like [`Self::take`], it leaves the rejected rows behind.
     pub fn slice(&self, start: usize, rows: usize) -> Self {
-        let slice = |column: &Column| Column { array: column.array.slice(start, rows), form: column.form };
+        let slice = |column: &Column| column.slice(start, rows);
         Self {
             shapes: self.shapes.as_ref().map(|shapes| shapes.slice(start, rows)),
             places: self.places.select(start..start + rows),
@@ -113,6 +114,49 @@ impl Batch {
             (0..self.rows).map(of_row).collect()
         });
         Self { names, columns, rows: self.rows, shapes, places: self.places.clone(), rejected: self.rejected.clone() }
+    }
+
+    pub fn without(self, name: &str) -> Self {
+        let Some(gone) = self.names.position(name) else { return self };
+        let moved: Vec<_> = (0..self.columns.len()).map(|at| (at != gone).then(|| at - usize::from(at > gone))).collect();
+        let names = Names::distinct([&self.names[..gone], &self.names[gone + 1..]].concat());
+        self.with_columns(names, [&self.columns[..gone], &self.columns[gone + 1..]].concat(), &moved, &[])
+    }
+
+    /// Just the fields of `schema`, each in the Arrow array of its type. With `keeps_choices`, a field that has a
+    /// choice of types stays as it is.
+    pub fn to_native(&self, schema: &Schema, keeps_choices: bool) -> Result<Self> {
+        self.require_columns_in(schema.names())?;
+        let mut columns = Vec::with_capacity(schema.fields().len());
+        for field in schema.fields() {
+            let array = match self.column(&field.name) {
+                Some(column) if keeps_choices && field.kind.has_choice() => {
+                    columns.push(column.clone());
+                    continue;
+                }
+                Some(column) => column.to_native(&field.kind),
+                None => Ok(arrow_array::new_null_array(&field.kind.to_arrow(), self.rows)),
+            };
+            let array = array.map_err(|bad| self.blame(bad.row, bad.error(&field.name, &field.kind)))?;
+            if let Some(row) = array.nulls().filter(|_| !field.kind.is_nullable()).and_then(|nulls| nulls.iter().position(|is_valid| !is_valid)) {
+                return Err(self.blame(row, BadValue { row, value: Value::Null }.error(&field.name, &field.kind)));
+            }
+            let is_number = matches!(field.kind.single(), Some(Type::Decimal { precision: 77.., .. }));
+            columns.push(Column { array, form: if is_number { Form::Number(NumberStyle::Plain) } else { Form::Native } });
+        }
+        Ok(Self { places: self.places.clone(), ..Self::new(schema.names().clone(), columns, self.rows) })
+    }
+
+    /// For a writer whose columns are fixed, so that no value is dropped.
+    pub fn require_columns_in(&self, names: &Names) -> Result<()> {
+        if self.names == *names {
+            return Ok(());
+        }
+        let is_lost = |(name, column): &(&CompactString, &Column)| names.position(name).is_none() && !column.is_all_null();
+        match self.names.iter().zip(&self.columns).find(is_lost) {
+            Some((name, _)) => Err(Error::data(format!("the field {} has no column", excerpt(name)))),
+            None => Ok(()),
+        }
     }
 
     /// Takes out rows, given in order with what is wrong with each. An error that is not the data's is passed on.

@@ -4,10 +4,12 @@ mod path_setting;
 mod rejects;
 mod writing;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use leat_expr::Attributes;
-use leat_sdk::{ConfigError, FlowFile, ServiceRef, Setup, Spec, Transaction};
+use leat_sdk::{ConfigError, FlowFile, Level, ServiceRef, Setup, Spec, Transaction};
+use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -17,7 +19,7 @@ pub use writing::{Writing, Written};
 
 use crate::{
     About, Batch, BatchEncoder, Encoded, Input, Needs, Record, RecordReader, RecordStream, RecordWriter,
-    Rejected, Result, Rows, Source, Table, attempt, for_each_batch,
+    Rejected, Result, Rows, Schema, Source, Table, attempt, for_each_batch,
 };
 
 // The properties of a processor that reads and writes records, to be flattened into its own.
@@ -34,18 +36,23 @@ pub struct FormatSettings {
 
 impl FormatSettings {
     pub fn build(&self, setup: &mut Setup) -> Result<Formats, ConfigError> {
-        let reader = setup.service(&self.record_reader)?;
-        Ok(Formats { reader, writer: setup.service(&self.record_writer)?, bad_rows: self.bad_rows })
+        Ok(Formats::new(setup.service(&self.record_reader)?, setup.service(&self.record_writer)?, self.bad_rows))
     }
 }
 
 /// Adds to a specification what all processors that write records have in common.
 pub fn writes_records(spec: Spec) -> Spec {
-    spec.side_effect_free()
+    let spec = spec
+        .side_effect_free()
         .parks("failure", "FlowFiles that could not be read or written, whole and unchanged.")
-        .parks(REJECTED, "The bad rows of a FlowFile as JSON Lines, each with its `line`, `text` and `reason`.")
         .writes("record.count", "The number of records in the content.")
-        .writes("mime.type", "The media type of the writer's format.")
+        .writes("mime.type", "The media type of the writer's format.");
+    rejects_rows(spec)
+}
+
+/// Says what [`Rejects::finish`] does.
+pub fn rejects_rows(spec: Spec) -> Spec {
+    spec.parks(REJECTED, "The bad rows of a FlowFile as JSON Lines, each with its `line`, `text` and `reason`.")
         .writes(rejects::REJECTED_COUNT, "How many rows went to `rejected`, if any did.")
         .writes(rejects::SET_ASIDE, "The titles, totals and other parts of the input that were no data, if it had any.")
 }
@@ -54,21 +61,43 @@ pub struct Formats {
     pub reader: Arc<dyn RecordReader>,
     pub writer: Arc<dyn RecordWriter>,
     pub bad_rows: BadRows,
+    /// For each output, the columns that it last had in a format that has types.
+    last_columns: Mutex<HashMap<String, Arc<Schema>>>,
 }
 
 impl Formats {
+    pub fn new(reader: Arc<dyn RecordReader>, writer: Arc<dyn RecordWriter>, bad_rows: BadRows) -> Self {
+        Self { reader, writer, bad_rows, last_columns: Mutex::default() }
+    }
+
     /// One pass over a FlowFile as its reader gives it.
     pub fn open<'a>(&self, flowfile: &FlowFile, tx: &Transaction) -> Result<Source<'a>> {
         open(&*self.reader, self.bad_rows, flowfile, tx)
     }
 
     /// The records of a FlowFile, with as much known of them as `needs` says.
-    pub fn table<'a>(&'a self, needs: Needs, flowfile: &'a FlowFile, tx: &'a Transaction) -> Table<'a> {
-        Table::for_writer(move || self.open(flowfile, tx), needs)
+    pub fn table<'a>(&'a self, needs: Needs, flowfile: &'a FlowFile, tx: &Transaction) -> Table<'a> {
+        let read = tx.opener(flowfile);
+        Table::for_writer(move || Ok(self.bad_rows.apply(self.reader.open(Box::new(read()), flowfile)?)), needs)
     }
 
     pub fn rejects(&self, table: &Table, tx: &Transaction) -> Result<Rejects> {
         Ok(Rejects::new(self.bad_rows.are_rejected(table.about()?), tx))
+    }
+
+    /// Reads all of a table, which settles its schema. Gives the number of its good rows, and the bad ones.
+    pub fn survey(&self, table: &Table, tx: &Transaction) -> Result<(u64, Rejects)> {
+        attempt(&[table], || {
+            let mut rejects = self.rejects(table, tx)?;
+            let mut count = 0;
+            let consume = |(rows, rejected)| {
+                count += rows as u64;
+                rejects.add(rejected)
+            };
+            for_each_batch(table.pass()?, |batch| Ok((batch.rows, batch.rejected)), consume)?;
+            rejects.note(table.set_aside());
+            Ok((count, rejects))
+        })
     }
 
     /// Writes all of a table.
@@ -76,32 +105,42 @@ impl Formats {
         write_table(&*self.writer, self.bad_rows, table, attributes, tx)
     }
 
-    /// Writes the records of a FlowFile as `change` leaves them. It may be called more than once.
-    pub fn write_changed<'a>(
+    /// Has `write` work on the records of a FlowFile as `change` leaves them. Both may be called more than once.
+    pub fn with_changed<'a, T>(
         &'a self,
         flowfile: &'a FlowFile,
-        tx: &'a Transaction,
-        change: impl Fn(Source<'a>) -> Source<'a> + Copy + 'a,
-    ) -> Result<(Written, Rejects)> {
-        let input = self.table_to_change(flowfile, tx);
+        tx: &Transaction,
+        change: impl Fn(Source<'a>) -> Source<'a>,
+        write: impl Fn(&Table) -> Result<(T, Rejects)>,
+    ) -> Result<(T, Rejects)> {
+        let needs = self.writer.needs();
+        // Whatever the writer needs, a change must be able to tell numbers from text.
+        let input = self.table(if needs == Needs::Types { needs } else { Needs::Nothing }, flowfile, tx);
         let (written, mut rejects) = attempt(&[&input], || {
-            let schema = input.about()?.schema.clone().or(Some(input.schema()?).filter(|_| self.writer.needs() == Needs::Types));
-            let pass = || input.pass().map(|source| changed(change(source), schema.clone()));
-            self.write(&Table::for_writer(pass, self.writer.needs()), flowfile, tx)
+            let before = Some(input.schema()?).filter(|_| needs == Needs::Types);
+            let pass = || Ok(self.bad_rows.apply(changed(change(input.pass()?), before.clone())));
+            write(&Table::for_writer(pass, needs))
         })?;
         rejects.note(input.set_aside());
         Ok((written, rejects))
     }
 
-    /// As [`Self::table`], with numbers told from text whatever the writer needs.
-    pub fn table_to_change<'a>(&'a self, flowfile: &'a FlowFile, tx: &'a Transaction) -> Table<'a> {
-        let needs = if self.writer.needs() == Needs::Types { Needs::Types } else { Needs::Nothing };
-        self.table(needs, flowfile, tx)
+    /// Says in a bulletin if a column has another type than in the last content for `output`, since tools that read
+    /// a folder of such files as one table would stumble.
+    pub fn watch_columns(&self, output: &str, written: &Written, tx: &mut Transaction) {
+        if self.writer.needs() != Needs::Types || written.count == 0 {
+            return;
+        }
+        let Some(before) = self.last_columns.lock().insert(output.into(), written.schema.clone()) else { return };
+        if let Some(change) = written.schema.change_since(&before) {
+            let advice = "To keep a column's type, name it in the reader's `column_types`.";
+            tx.bulletin(Level::Warn, format!("The columns differ from those of the FlowFile before: {change}. {advice}"));
+        }
     }
 }
 
 /// Says of a source that its records have been changed. Fields keep their types from `before` where they can.
-pub fn changed(mut source: Source, before: Option<Arc<crate::Schema>>) -> Source {
+pub fn changed(mut source: Source, before: Option<Arc<Schema>>) -> Source {
     source.about = About { schema: before, rejects_by_default: source.about.rejects_by_default, ..About::default() };
     source
 }
@@ -113,8 +152,7 @@ pub fn open<'a>(
     flowfile: &FlowFile,
     tx: &Transaction,
 ) -> Result<Source<'a>> {
-    let source = reader.open(Box::new(tx.read(flowfile)), flowfile)?;
-    Ok(if bad_rows.are_rejected(&source.about) { source } else { source.strict() })
+    Ok(bad_rows.apply(reader.open(Box::new(tx.read(flowfile)), flowfile)?))
 }
 
 pub fn write_table(
@@ -177,6 +215,9 @@ pub fn for_each(stream: &mut dyn RecordStream, mut visit: impl FnMut(&mut Record
 /// Bad rows that are rejected do not count.
 pub fn count_records(source: Source) -> Result<u64> {
     let mut count = 0;
-    for_each_batch(source, |batch| Ok(batch.rows as u64), |rows| Ok(count += rows))?;
+    for_each_batch(source, |batch| Ok(batch.rows as u64), |rows| {
+ count += rows;
+ Ok(())
+ })?;
     Ok(count)
 }

@@ -6,7 +6,7 @@ use leat_sdk::{ContentWriter, FAILURE_REASON, FlowFile, Transaction};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{About, Error, Position, Record, Rejected, Result, SetAside, Value, excerpt, json};
+use crate::{About, Error, Position, Record, Rejected, Result, SetAside, Source, Value, excerpt, json};
 
 pub const REJECTED: &str = "rejected";
 pub(super) const REJECTED_COUNT: &str = "record.rejected.count";
@@ -28,6 +28,11 @@ pub enum BadRows {
 impl BadRows {
     pub fn are_rejected(self, about: &About) -> bool {
         self == Self::Reject || (self == Self::Auto && about.rejects_by_default)
+    }
+
+    /// Unless they are rejected, makes the first bad row an error.
+    pub fn apply(self, source: Source) -> Source {
+        if self.are_rejected(&source.about) { source } else { source.strict() }
     }
 }
 
@@ -74,6 +79,12 @@ impl Rejects {
     /// Sends the bad rows on, and names what is missing in the attributes of `flowfile`, from which they reach its
     /// children and provenance. So call this before the results are made of it.
     pub fn finish(self, flowfile: &mut FlowFile, tx: &mut Transaction) -> leat_sdk::Result<()> {
+        self.mark(flowfile);
+        self.send(flowfile, tx)
+    }
+
+    /// The first half of [`Self::finish`], for a result that is made before.
+    pub fn mark(&self, flowfile: &mut FlowFile) {
         if !self.set_aside.is_empty() {
             let name = |part: &SetAside| format!("{}: {} {}", part.position, part.what, excerpt(&part.text));
             let mut names: Vec<_> = self.set_aside.iter().take(MAX_SET_ASIDE_LISTED).map(name).collect();
@@ -81,8 +92,13 @@ impl Rejects {
             names.extend((more > 0).then(|| format!("and {more} more")));
             flowfile.set(SET_ASIDE, names.join("; "));
         }
+        if self.count > 0 {
+            flowfile.set(REJECTED_COUNT, self.count.to_string());
+        }
+    }
+
+    fn send(self, flowfile: &FlowFile, tx: &mut Transaction) -> leat_sdk::Result<()> {
         let (Some(content), Some(first)) = (self.content, self.first) else { return Ok(()) };
-        flowfile.set(REJECTED_COUNT, self.count.to_string());
         let content = content.finish().map_err(|error| Error::from(io::Error::other(error)))?;
         let mut rejected = tx.fork(flowfile, content);
         let reason = match self.count {

@@ -13,6 +13,7 @@ pub struct Writing {
     content: SharedWriter,
     /// The records that came one at a time, and are not yet written.
     gathered: BatchBuilder,
+    schema: Arc<Schema>,
     count: u64,
 }
 
@@ -24,8 +25,8 @@ impl Writing {
         tx: &Transaction,
     ) -> Result<Self> {
         let content = SharedWriter(Arc::new(Mutex::new(tx.writer())));
-        let sink = writer.open(Box::new(content.clone()), schema, attributes)?;
-        Ok(Self { sink, content, gathered: BatchBuilder::default(), count: 0 })
+        let sink = writer.open(Box::new(content.clone()), schema.clone(), attributes)?;
+        Ok(Self { sink, content, gathered: BatchBuilder::default(), schema, count: 0 })
     }
 
     pub fn encoder(&self) -> Arc<dyn BatchEncoder> {
@@ -63,7 +64,7 @@ impl Writing {
         let attributes = self.sink.finish()?;
         let writer = Arc::into_inner(self.content.0).expect("a finished sink has let go of its output");
         let content = writer.into_inner().finish().map_err(io::Error::other)?;
-        Ok(Written { content, count: self.count, attributes })
+        Ok(Written { content, count: self.count, schema: self.schema, attributes })
     }
 }
 
@@ -71,6 +72,7 @@ impl Writing {
 pub struct Written {
     content: Content,
     pub count: u64,
+    pub(super) schema: Arc<Schema>,
     attributes: Vec<(&'static str, String)>,
 }
 

@@ -54,9 +54,9 @@ impl<'a> Parser<'a> {
     /// Parses the next object, or the next array with its items as `column_1` and so on, into `cells`. `scratch` is
     /// for nested values, which are checked and then kept as text.
     #[inline]
-    pub fn cells(&mut self, cells: &mut Vec<(Cow<'a, str>, Cell<'a>)>, scratch: &mut Vec<Value>) -> Parsed {
+    pub fn cells(&mut self, cells: &mut Vec<(Cow<'a, str>, Cell<'a>)>, scratch: &mut Vec<Value>, may_be_array: bool) -> Parsed {
         cells.clear();
-        let is_array = self.peek()? == b'[';
+        let is_array = may_be_array && self.peek()? == b'[';
         self.enter(if is_array { b'[' } else { b'{' }, "an object, which starts with `{`")?;
         while self.has_next(cells.len(), if is_array { b']' } else { b'}' })? {
             let name = if is_array { format!("column_{}", cells.len() + 1).into() } else { self.name()? };

@@ -10,6 +10,9 @@ use crate::limits::{self, MAX_FIELDS};
 use crate::written_date::First;
 use crate::{Batch, Column, Decimals, Form, NumberStyle, Record, Result, Value};
 
+/// So many declared fields are also found in another letter case, as those of `column_types` have to be.
+const MAX_LOOSE_NAMES: usize = 500;
+
 /// How much has to be known of a column. Each includes those before it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Detail {
@@ -56,7 +59,7 @@ impl Inference {
         self.root.observe(record, look)
     }
 
-    pub(crate) fn observe_batch(&mut self, batch: &Batch, detail: &dyn Fn(&str) -> Detail) -> Result<()> {
+    pub fn observe_batch(&mut self, batch: &Batch, detail: &dyn Fn(&str) -> Detail) -> Result<()> {
         self.root.records += batch.rows as u64;
         for (place, (name, column)) in batch.names.iter().zip(&batch.columns).enumerate() {
             let look =
@@ -105,7 +108,10 @@ impl Fields {
             Some(at) => at,
             None if self.seen.len() == MAX_FIELDS => return Err(limits::too_many_fields()),
             None => {
-                let declared = self.declared.as_ref().and_then(|schema| schema.field(name));
+                let declared = self.declared.as_ref().and_then(|schema| {
+                    let in_other_case = || schema.fields().iter().take(MAX_LOOSE_NAMES).find(|field| field.is_named(name));
+                    schema.field(name).or_else(in_other_case)
+                });
                 self.seen.insert_full(name.into(), Seen::new(declared.map(|field| &field.kind))).0
             }
         };

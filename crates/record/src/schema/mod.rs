@@ -132,6 +132,11 @@ impl Field {
         Self { form, is_canonical, leaning, ..Self::new("", kind) }
     }
 
+    /// In any letter case.
+    pub fn is_named(&self, name: &str) -> bool {
+        self.name.chars().flat_map(char::to_lowercase).eq(name.chars().flat_map(char::to_lowercase))
+    }
+
     pub fn is_text(&self) -> bool {
         self.kind.single() == Some(&Type::String)
     }
@@ -158,6 +163,25 @@ impl Schema {
     pub fn optional(names: &Names, kind: impl Fn(usize) -> Type) -> Self {
         let field = |(at, name): (usize, &CompactString)| Field::new(name.clone(), kind(at).or_null());
         Self { fields: names.iter().enumerate().map(field).collect(), names: names.clone(), ..Self::default() }
+    }
+
+    /// The first difference in the names and the types of the fields, in words.
+    pub fn change_since(&self, before: &Self) -> Option<String> {
+        let kind = |field: &Field| field.kind.single().unwrap_or(&field.kind).to_string();
+        for field in &self.fields {
+            match before.field(&field.name) {
+                None => return Some(format!("`{}` is new", field.name)),
+                Some(old) if kind(old) != kind(field) => {
+                    return Some(format!("`{}` was {} and is {}", field.name, kind(old), kind(field)));
+                }
+                Some(_) => {}
+            }
+        }
+        before.names.iter().find(|name| self.field(name).is_none()).map(|name| format!("`{name}` is gone"))
+    }
+
+    pub fn without(&self, name: &str) -> Arc<Self> {
+        self.with_fields(self.fields.iter().filter(|field| field.name != name).cloned().collect())
     }
 
     /// With some of its fields, as they are now known.
@@ -215,11 +239,11 @@ impl Type {
     }
 
     /// Whether its Arrow array would hold JSON at some level, which has fewer types than a choice may.
-    fn has_choice(&self) -> bool {
+    pub fn has_choice(&self) -> bool {
         match self.single() {
             _ if self.is_kept_as_json() => true,
             Some(Self::Array(inner) | Self::Map(inner)) => inner.has_choice(),
-            Some(Self::Record(schema)) => schema.fields.iter().any(|field| field.form == Form::Packed),
+            Some(Self::Record(schema)) => schema.fields.iter().any(|field| field.kind.has_choice()),
             _ => false,
         }
     }

@@ -3,11 +3,12 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use leat_record::flow::{Writing, for_each};
-use leat_record::{Error, Inference, Record, RecordStream, Schema};
+use leat_record::flow::Writing;
+use leat_record::{Error, Inference, Needs, Schema, Table, for_each_batch};
 use leat_sdk::{FlowFile, Transaction};
 
 use super::Merge;
+use crate::records::slices::Slices;
 
 /// One merged FlowFile: the next so many records, which come from these members.
 pub struct Piece {
@@ -33,9 +34,8 @@ impl Merge {
         let used = pieces.last().map_or(0, |last| last.members.end() + 1);
         let schema = self.common_schema(&members[..used], tx)?;
         let mut merged = Vec::new();
-        let mut record = Record::default();
         let mut to_skip = skipped;
-        let mut open: Option<(usize, Box<dyn RecordStream>)> = None;
+        let mut open: Option<(usize, Slices)> = None;
         for piece in pieces {
             let parents = &members[piece.members.clone()];
             let blame_first = |error| (*piece.members.start(), error);
@@ -45,13 +45,13 @@ impl Merge {
                 let mut copy = || {
                     let (_, records) = match &mut open {
                         Some(current) if current.0 == at => current,
-                        other => other.insert((at, self.formats.read(&members[at], tx)?)),
+                        other => other.insert((at, Slices::new(self.table(&members[at], tx)?.pass()?))),
                     };
-                    while piece.records.is_none_or(|wanted| writing.count() < wanted) && records.read(&mut record)? {
-                        match to_skip {
-                            0 => writing.write(&record).map_err(|error| error.at(records.position()))?,
-                            _ => to_skip -= 1,
-                        }
+                    while let Some(skipped) = records.take(to_skip)? {
+                        to_skip -= skipped.rows as u64;
+                    }
+                    while let Some(batch) = records.take(piece.records.unwrap_or(u64::MAX) - writing.count())? {
+                        writing.write_batch(&batch)?;
                     }
                     Ok(())
                 };
@@ -67,20 +67,28 @@ impl Merge {
         Ok(merged)
     }
 
-    fn common_schema(&self, members: &[FlowFile], tx: &Transaction) -> Result<Option<Arc<Schema>>, Fault> {
-        if !self.formats.writer.needs_schema() {
-            return Ok(None);
+    /// With its schema settled.
+    fn table<'a>(&'a self, member: &'a FlowFile, tx: &Transaction) -> leat_record::Result<Table<'a>> {
+        let table = self.formats.table(self.formats.writer.needs(), member, tx);
+        table.settle().map(|_| table)
+    }
+
+    fn common_schema(&self, members: &[FlowFile], tx: &Transaction) -> Result<Arc<Schema>, Fault> {
+        let needs = self.formats.writer.needs();
+        if needs == Needs::Nothing || members.is_empty() {
+            return Ok(Arc::default());
         }
-        let open = |at: usize| self.formats.read(&members[at], tx).map_err(|error| (at, error));
-        let declared = open(0)?.schema();
-        if declared.is_some() && (1..members.len()).all(|at| open(at).is_ok_and(|records| records.schema() == declared))
-        {
-            return Ok(declared);
+        let schema = |at: usize| self.table(&members[at], tx).and_then(|table| table.schema()).map_err(|error| (at, error));
+        let first = schema(0)?;
+        if (1..members.len()).all(|at| schema(at).is_ok_and(|other| other == first)) {
+            return Ok(first);
         }
-        let mut inference = Inference::new(declared);
-        for at in 0..members.len() {
-            for_each(&mut *open(at)?, |record| inference.observe(record)).map_err(|error| (at, error))?;
+        let mut inference = Inference::new(Some(first));
+        for (at, member) in members.iter().enumerate() {
+            let observe = |batch| inference.observe_batch(&batch, &|_| needs.detail());
+            let source = self.table(member, tx).and_then(|table| table.pass());
+            source.and_then(|source| for_each_batch(source, Ok, observe)).map_err(|error| (at, error))?;
         }
-        Ok(Some(inference.finish()))
+        Ok(inference.finish())
     }
 }

@@ -1,15 +1,21 @@
-use leat_codec::text::TextInput;
+//! Finds the records in JSON, and cuts them into runs.
+
+use std::sync::Arc;
+
+use leat_codec::marks::Marks;
+use leat_codec::text::{PIECE_BYTES, TextInput};
 use leat_record::json::{Parser, Stop};
-use leat_record::{Error, Input, Names, Position, Record, RecordStream, Result, Value, excerpt};
+use leat_record::{Error, Input, Piece, Pieces, Position, Result, Value, Wanted, excerpt};
+
+use super::piece::Run;
 
 pub const SIZE_HINT: &str =
     "if the records are an array inside it, set `starting_field_strategy` and `starting_field_name`";
 
 /// Reads objects that follow one another, as in JSON Lines, or stand in arrays.
-pub struct JsonStream {
+pub struct JsonPieces {
     text: TextInput<Box<dyn Input>>,
-    /// Those of the last record, which the caller may have changed since.
-    names: Names,
+    wanted: Option<Wanted>,
     /// Inside an array: whether an item has been read.
     array: Option<bool>,
     nested: Option<Nested>,
@@ -24,10 +30,10 @@ struct Nested {
     started: bool,
 }
 
-impl JsonStream {
+impl JsonPieces {
     pub fn new(text: TextInput<Box<dyn Input>>, starting_field: Option<String>) -> Self {
         let nested = starting_field.map(|field| Nested { field, found: false, depth: 0, started: false });
-        Self { text, names: Names::default(), array: None, nested }
+        Self { text, wanted: None, array: None, nested }
     }
 
     /// Starts a record at the next byte that is not white space.
@@ -102,6 +108,30 @@ impl JsonStream {
         }
     }
 
+    /// The length of a run of whole records from the cursor.
+    fn run_length(&mut self) -> Result<usize> {
+        while self.text.rest().len() < PIECE_BYTES && self.text.fill()? {}
+        let in_array = self.array.is_some();
+        let is_lines = !in_array && self.nested.is_none();
+        loop {
+            let rest = self.text.rest();
+            // An array may follow, whose items are records.
+            let lines = &rest[..memchr::memmem::find(rest.as_bytes(), b"\n[").unwrap_or(rest.len())];
+            let is_all = self.text.is_last() && lines.len() == rest.len() && lines.trim_ascii_end().ends_with('}');
+            let by_lines = || if is_all { Some(rest.len()) } else { last_line_start(lines) };
+            let by_brackets = || last_record_end(rest, in_array, !in_array && !is_lines);
+            if let Some(length) = is_lines.then(by_lines).flatten().or_else(by_brackets) {
+                return Ok(length);
+            }
+            // No record ends in sight. If that is for a fault, whoever parses the run reports it.
+            match Parser::new(rest, self.text.is_last()).value(&mut Value::Null) {
+                Err(Stop::Incomplete) if !self.text.is_last() => _ = self.text.fill()?,
+                _ if self.text.is_last() => return Ok(rest.len()),
+                _ => return Ok(rest.rfind('\n').map_or(rest.len(), |at| at + 1)),
+            }
+        }
+    }
+
     #[inline]
     fn parse(&mut self, mut parse: impl FnMut(&mut Parser) -> Result<(), Stop>) -> Result<()> {
         loop {
@@ -130,20 +160,50 @@ impl JsonStream {
     }
 }
 
-impl RecordStream for JsonStream {
-    fn read(&mut self, record: &mut Record) -> Result<bool> {
+impl Pieces for JsonPieces {
+    fn next(&mut self) -> Result<Option<Piece>> {
         if !self.seek_record()? {
-            return Ok(false);
+            return Ok(None);
         }
-        record.reshape(&self.names);
-        self.parse(|parser| parser.object(record))?;
-        if *record.names() != self.names {
-            self.names = record.names().clone();
-        }
-        Ok(true)
+        let length = self.run_length()?;
+        let (text, first_line) = self.text.take_piece(length);
+        let run = Run { text: Arc::new(text), first_line, in_array: self.array.is_some(), wanted: self.wanted.clone() };
+        Ok(Some(Box::new(move || run.decode())))
     }
 
-    fn position(&self) -> Position {
-        self.text.position()
+    fn select(&mut self, wanted: Wanted) {
+        self.wanted = Some(wanted);
     }
+}
+
+/// In JSON Lines, where the last line starts that opens a record and follows the end of one. Inside a value there
+/// would be a comma between them.
+fn last_line_start(text: &str) -> Option<usize> {
+    let starts = memchr::memmem::rfind_iter(text.as_bytes(), b"\n{").map(|at| at + 1);
+    starts.into_iter().find(|at| text[..*at].trim_ascii_end().ends_with('}'))
+}
+
+/// Where the last whole record ends, of those that `text` starts with.
+fn last_record_end(text: &str, in_array: bool, takes_one: bool) -> Option<usize> {
+    let bytes = text.as_bytes();
+    let mut marks = Marks::new(bytes, *b"\"\\{}[]");
+    let mut end = None;
+    let mut depth = 0_usize;
+    let mut in_text = false;
+    while let Some(at) = marks.next() {
+        match bytes[at] {
+            b'\\' => marks.seek(at + 2),
+            b'"' => in_text = !in_text,
+            _ if in_text => {}
+            b'[' if depth == 0 && !in_array => break,
+            b'{' | b'[' => depth += 1,
+            _ if depth == 0 => break,
+            _ if depth == 1 && takes_one => return Some(at + 1),
+            _ => {
+                depth -= 1;
+                end = if depth == 0 { Some(at + 1) } else { end };
+            }
+        }
+    }
+    end
 }

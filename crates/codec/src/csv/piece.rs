@@ -1,0 +1,182 @@
+//! Turns a piece of CSV into a batch.
+
+use std::sync::Arc;
+
+use arrow_array::builder::StringBuilder;
+use leat_record::{Batch, Column, Error, Form, Names, Places, Result, excerpt};
+
+use super::Rules;
+use super::layout::refuse_stray_quotes;
+use super::rows::{Dialect, Row};
+use crate::marks::Marks;
+use crate::table::Header;
+
+/// What all the pieces of one file share.
+pub struct Body {
+    pub dialect: Dialect,
+    pub header: Header,
+    pub rules: Arc<Rules>,
+    /// The fields that are wanted, and the cell that each is in.
+    names: Names,
+    cells: Vec<usize>,
+    /// The cells before the last field's that have no name, and must be empty.
+    nameless: Vec<usize>,
+}
+
+type Span = (u32, u32);
+
+/// Where the rows of a piece and their cells are.
+#[derive(Default)]
+struct Index {
+    width: usize,
+    rows: Vec<Span>,
+    /// `width` for each row. One that starts past the end of the piece lies in `unquoted`.
+    cells: Vec<Span>,
+    /// The cells that are no plain part of the piece, such as those with a doubled quote.
+    unquoted: String,
+    bad: Vec<(usize, Error)>,
+}
+
+impl Body {
+    pub fn new(dialect: Dialect, header: Header, rules: Arc<Rules>) -> Self {
+        let (cells, nameless) = (0..header.width()).partition(|cell| header.field(*cell).is_some());
+        Self { dialect, names: header.names.clone(), header, rules, cells, nameless }
+    }
+
+    pub fn select(&mut self, wanted: &dyn Fn(&str) -> bool) {
+        if !self.names.iter().all(|name| wanted(name)) {
+            let fields = self.names.iter().cloned().zip(self.cells.iter().copied());
+            let (names, cells) = fields.filter(|(name, _)| wanted(name)).unzip();
+            self.names = Names::new(names).expect("some of a list of distinct names");
+            self.cells = cells;
+        }
+    }
+
+    pub fn decode(&self, text: String, first_line: u64) -> Result<Batch> {
+        let index = self.index(&text, first_line)?;
+        let columns = self.cells.iter().map(|cell| self.column(&text, &index, *cell)).collect();
+        let batch = Batch::new(self.names.clone(), columns, index.rows.len());
+        Batch { places: Places::in_text(Arc::new(text), first_line, index.rows), ..batch }.reject(index.bad)
+    }
+
+    fn column(&self, text: &str, index: &Index, cell: usize) -> Column {
+        let spans = || index.cells.iter().skip(cell).step_by(index.width);
+        let bytes = spans().map(|(start, end)| (end - start) as usize).sum();
+        let mut texts = StringBuilder::with_capacity(index.rows.len(), bytes);
+        for span in spans() {
+            let cell = index.text(text, *span);
+            let cell = if self.rules.trim { cell.trim() } else { cell };
+            if cell.is_empty() || cell == self.rules.null {
+                texts.append_null();
+            } else {
+                texts.append_value(cell);
+            }
+        }
+        Column::text(texts.finish(), if self.rules.infer_types { Form::Untyped } else { Form::Native })
+    }
+
+    fn index(&self, text: &str, first_line: u64) -> Result<Index> {
+        let mut index = Index { width: self.header.width(), ..Index::default() };
+        index.cells.reserve(text.len() / 6);
+        let simple = self.dialect.simple().filter(|_| self.nameless.is_empty());
+        let mut marks = simple.map(|(separator, quote)| (Marks::new(text.as_bytes(), [separator, quote, b'\n', b'\r']), quote));
+        let mut row = Row::default();
+        let mut at = 0;
+        while at < text.len() {
+            let cells_before = index.cells.len();
+            if let Some((marks, quote)) = &mut marks
+                && let Some(end) = plain_row(text.as_bytes(), at, *quote, marks, &mut index.cells)
+                && index.cells.len() - cells_before == index.width
+                && index.cells[cells_before..].iter().any(|span| !index.text(text, *span).trim_start().is_empty())
+            {
+                index.rows.push((at as u32, end as u32));
+                at = end;
+                continue;
+            }
+            index.cells.truncate(cells_before);
+            let (length, fault) = self.dialect.split_or_skip(&text[at..], true, &mut row);
+            let Some(length) = length else {
+                let place = Places::in_text(Arc::new(text[..at].into()), first_line, vec![(at as u32, at as u32)]);
+                let unclosed = fault.expect("at the end of the text, a row is whole or at fault");
+                // A bad row before it may be the cause.
+                let (row, error) = index.bad.drain(..).next().unwrap_or((usize::MAX, unclosed));
+                let earlier = index.rows.get(row).map(|span| Places::in_text(Arc::new(text.into()), first_line, vec![*span]));
+                return Err(error.at(earlier.unwrap_or(place).position(0).expect("a place in a text")));
+            };
+            if fault.is_some() || !row.is_blank() {
+                let fault = fault.or_else(|| self.check(&row, &text[at..at + length]).err());
+                index.bad.extend(fault.map(|fault| (index.rows.len(), fault)));
+                index.push(&row, text.len(), (at as u32, (at + length) as u32));
+            }
+            at += length;
+            if let Some((marks, _)) = &mut marks {
+                marks.seek(at);
+            }
+        }
+        Ok(index)
+    }
+
+    fn check(&self, row: &Row, text: &str) -> Result<()> {
+        let wanted = self.header.width();
+        if row.width() < wanted && !self.rules.allow_short_rows {
+            let found = row.width();
+            return Err(Error::data(format!(
+                "the row has {found} of {wanted} fields; if the missing ones are meant to be empty, set `allow_short_rows`"
+            )));
+        }
+        let is_stray = |(column, cell): &(usize, &str)| self.header.field(*column).is_none() && !cell.trim().is_empty();
+        if let Some((column, cell)) = row.cells().enumerate().find(is_stray) {
+            return Err(Error::data(format!(
+                "field {}, {}, has no column in the header; put a value that holds {:?} in quotes, \
+                 or set `value_separator`, or `skip_lines` if the file starts with a title",
+                column + 1,
+                excerpt(cell),
+                self.dialect.separator
+            )));
+        }
+        if self.rules.trust_quotes { Ok(()) } else { refuse_stray_quotes(text, row.width(), &self.dialect) }
+    }
+}
+
+impl Index {
+    #[inline]
+    fn text<'a>(&'a self, piece: &'a str, (start, end): Span) -> &'a str {
+        match (start as usize).checked_sub(piece.len() + 1) {
+            None => &piece[start as usize..end as usize],
+            Some(from) => &self.unquoted[from..from + (end - start) as usize],
+        }
+    }
+
+    fn push(&mut self, row: &Row, piece_length: usize, span: Span) {
+        for cell in row.cells().chain(std::iter::repeat("")).take(self.width) {
+            let start = (piece_length + 1 + self.unquoted.len()) as u32;
+            self.unquoted.push_str(cell);
+            self.cells.push((start, start + cell.len() as u32));
+        }
+        self.rows.push(span);
+    }
+}
+
+/// Adds the cells of the row at `start`, and gives its end. `None` unless each cell is a plain part of one line:
+/// [`Dialect::split`] has the rules for all others.
+#[inline]
+fn plain_row(bytes: &[u8], mut start: usize, quote: u8, marks: &mut Marks<4>, cells: &mut Vec<Span>) -> Option<usize> {
+    loop {
+        let mut end = marks.next()?;
+        let mut cell = (start as u32, end as u32);
+        if bytes[end] == quote {
+            let closing = marks.find(|at| matches!(bytes[*at], b'\n' | b'\r') || bytes[*at] == quote)?;
+            cell = (start as u32 + 1, closing as u32);
+            let is_whole_cell = end == start && bytes[closing] == quote;
+            end = marks.next().filter(|at| is_whole_cell && *at == closing + 1 && bytes[*at] != quote)?;
+        }
+        cells.push(cell);
+        start = end + 1;
+        match bytes[end] {
+            b'\n' => return Some(start),
+            b'\r' if bytes.get(start) == Some(&b'\n') => return marks.next().map(|feed| feed + 1),
+            b'\r' => return Some(start),
+            _ => {}
+        }
+    }
+}
