@@ -34,7 +34,7 @@ impl Start {
     pub fn lines_end(&self, count: usize) -> usize {
         let mut ends: Vec<_> = self.charset.line_ends_backward(&self.bytes).collect();
         ends.reverse();
-        ends.into_iter().take(count).last().unwrap_or(self.mark_len)
+        ends.into_iter().take(count).next_back().unwrap_or(self.mark_len)
     }
 
     /// Where the first row ends.
