@@ -1,6 +1,9 @@
 //! The primitives of every disk format: LEB128 numbers, zigzag for signed ones, and
 //! length-prefixed bytes. Reading gives `None` for anything malformed.
 
+/// A count may be wrong, so room is made for no more than this before the items are seen.
+const MAX_RESERVED_ITEMS: usize = 8192;
+
 pub trait Put {
     fn number(&mut self, value: u64);
     fn signed(&mut self, value: i64);
@@ -74,7 +77,12 @@ impl<'a> Input<'a> {
     }
 
     pub fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Option<T>) -> Option<Vec<T>> {
-        (0..self.count()?).map(|_| item(self)).collect()
+        let count = self.count()?;
+        let mut items = Vec::with_capacity(count.min(MAX_RESERVED_ITEMS));
+        for _ in 0..count {
+            items.push(item(self)?);
+        }
+        Some(items)
     }
 }
 

@@ -90,7 +90,7 @@ impl Archive {
     fn latest_event(&self, number: u64) -> Result<Option<RecordedEvent>> {
         let mut latest = None;
         self.history.search_backward(&Search::of_flowfiles(vec![number]), u64::MAX, |recorded, is_match| {
-            latest = Some(recorded).filter(|recorded| is_match && recorded.event.kind != EventKind::Download);
+            latest = (is_match && recorded.event.kind != EventKind::Download).then(|| recorded.clone());
             latest.is_none()
         })?;
         Ok(latest)

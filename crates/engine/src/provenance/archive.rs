@@ -47,7 +47,7 @@ impl Archive {
                 page.next = Some(event.id + 1);
                 return false;
             }
-            page.events.extend(is_match.then(|| view::event_view(&event, &self.secrets)));
+            page.events.extend(is_match.then(|| view::event_view(event, &self.secrets)));
             page.next = Some(event.id).filter(|id| id % 256 == 0 && started.elapsed() > PAGE_TIME);
             page.next.is_none()
         })?;
@@ -59,7 +59,7 @@ impl Archive {
         let query = parse(query)?;
         let search = self.search(&query);
         Ok(self.history.search_forward(&search, cursor, |event, is_match| {
-            !is_match || visit(view::event_view(&event, &self.secrets))
+            !is_match || visit(view::event_view(event, &self.secrets))
         })?)
     }
 
@@ -71,7 +71,7 @@ impl Archive {
     pub(crate) fn matches(&self, search: &Search, mut visit: impl FnMut(RecordedEvent)) -> Result<()> {
         Ok(self.history.search_forward(search, &mut Cursor::default(), |event, is_match| {
             if is_match {
-                visit(event);
+                visit(event.clone());
             }
             true
         })?)

@@ -79,7 +79,7 @@ impl Transaction {
             let search = query.search(history.store_id(), store.now()).in_flow(secrets, labels);
             history.search_forward(&search, &mut cursor, |recorded, is_match| {
                 if is_match && !recorded.event.flowfile.from_provenance {
-                    found.push(view::event_view(&recorded, secrets));
+                    found.push(view::event_view(recorded, secrets));
                 }
                 seen += 1;
                 more = found.len() >= limit || seen >= limit.saturating_mul(SCAN_FACTOR);

@@ -184,7 +184,11 @@ impl RecordedEvent {
                 kind: EventKind::ALL.get(input.number()? as usize)?.0,
                 time: time.get(input)?,
                 flowfile: decoder.flowfile(input)?,
-                before: input.list(|input| Some((decoder.attributes(input)?, Claim::decode(input)?)))?.pop(),
+                before: if input.number()? > 0 {
+                    Some((decoder.attributes(input)?, Claim::decode(input)?))
+                } else {
+                    None
+                },
                 parents: (0..input.count()?).map(|_| Some(parent.get(input)? as u64)).collect::<Option<_>>()?,
                 detail: input.text()?.into(),
             };

@@ -41,7 +41,7 @@ struct Pass<'a> {
     search: &'a Search<'a>,
     newest_first: bool,
     /// Is shown each event that had to be decoded, with whether it matches.
-    visit: &'a mut dyn FnMut(RecordedEvent, bool) -> bool,
+    visit: &'a mut dyn FnMut(&RecordedEvent, bool) -> bool,
 }
 
 impl History {
@@ -60,7 +60,7 @@ impl History {
 
     /// Every event, oldest first, until `visit` says to stop. The cursor ends after the last one visited.
     pub fn forward(&self, cursor: &mut Cursor, mut visit: impl FnMut(RecordedEvent) -> bool) -> Result<()> {
-        self.search_forward(&Search::default(), cursor, |event, _| visit(event))
+        self.search_forward(&Search::default(), cursor, |event, _| visit(event.clone()))
     }
 
     /// Likewise, passing over what cannot match. `visit` is told whether each event does.
@@ -68,7 +68,7 @@ impl History {
         &self,
         search: &Search,
         cursor: &mut Cursor,
-        mut visit: impl FnMut(RecordedEvent, bool) -> bool,
+        mut visit: impl FnMut(&RecordedEvent, bool) -> bool,
     ) -> Result<()> {
         for part in self.parts(cursor.next_event)? {
             let end_of_segment = if let Part::Segment(segment) = &part { segment.end_event } else { 0 };
@@ -79,7 +79,7 @@ impl History {
             for place in places_in(&mut file, search, log.is_none(), from)? {
                 let Some(frame) = place.frame_for(search, &mut file)? else { continue };
                 let wanted = cursor.next_event..u64::MAX;
-                let visit = &mut |event: RecordedEvent, is_match| {
+                let visit = &mut |event: &RecordedEvent, is_match| {
                     cursor.next_event = event.id + 1;
                     visit(event, is_match)
                 };
@@ -104,7 +104,7 @@ impl History {
         &self,
         search: &Search,
         before: u64,
-        mut visit: impl FnMut(RecordedEvent, bool) -> bool,
+        mut visit: impl FnMut(&RecordedEvent, bool) -> bool,
     ) -> Result<()> {
         let mut pass = Pass { search, newest_first: true, visit: &mut visit };
         for part in self.parts(0)?.into_iter().rev() {
@@ -142,7 +142,7 @@ impl History {
             let mut sound_bytes = 0;
             for frame in file.frames()? {
                 let before = events;
-                let visit = &mut |_, _| {
+                let visit = &mut |_: &RecordedEvent, _| {
                     events += 1;
                     true
                 };
@@ -210,8 +210,8 @@ impl History {
             if pass.newest_first {
                 events.reverse();
             }
-            for event in events.into_iter().filter(|event| wanted.contains(&event.id)) {
-                let is_match = pass.search.matches(&event);
+            for event in events.iter().filter(|event| wanted.contains(&event.id)) {
+                let is_match = pass.search.matches(event);
                 if !(pass.visit)(event, is_match) {
                     return Ok(Some(false));
                 }

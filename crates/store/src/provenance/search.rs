@@ -105,8 +105,9 @@ impl<'a> Search<'a> {
     /// Goes by the masked value, or a secret could be found out letter by letter. What fits that also
     /// fits the real value, unless it asks for the dots, so most events are ruled out with no masking.
     fn shows(&self, recorded: &RecordedEvent, name: &str, asked: &str, fits: impl Fn(&str) -> bool) -> bool {
+        let asks_for_dots = || !asked.is_ascii() && asked.contains('•');
         recorded.event.flowfile.attribute(name).is_some_and(|value| {
-            (fits(&value) || asked.contains('•')) && fits(&recorded.mask(&self.secrets).attribute(name, &value))
+            (fits(&value) || asks_for_dots()) && fits(&recorded.mask(&self.secrets).attribute(name, &value))
         })
     }
 

@@ -51,7 +51,8 @@ pub fn blocks_in(file: &mut FrameFile, frame: &Frame, is_segment: bool) -> Resul
     if !is_segment {
         return Ok(Record::decode_events(payload));
     }
-    let Ok(run) = zstd::decode_all(payload) else {
+    let size = zstd::zstd_safe::get_frame_content_size(payload).ok().flatten().unwrap_or(0);
+    let Ok(run) = zstd::bulk::decompress(payload, size as usize) else {
         return Ok(None);
     };
     let mut input = Input(&run);
@@ -117,7 +118,10 @@ pub fn archive(folder: &Folder, health: &Health, logs: Range<u64>, end_event: u6
     if writer.size > 0 {
         writer.draft.file.write_at(&writer.index.frames(folder.id, writer.size), writer.size).at(&dir)?;
     }
-    // Also an empty one, since that syncs the folder and so makes the removals above durable.
+    if writer.size == 0 && logs.start == 0 {
+        return Ok(path);
+    }
+    // After a checkpoint also an empty one, since that syncs the folder and so makes the removals above durable.
     health.halt_on_error(writer.draft.publish(&path))?;
     if writer.size == 0 {
         let _ = folder.disk.remove(&path);

@@ -11,7 +11,7 @@ fn found(store: &Store, query: &str) -> Vec<String> {
     let query = Query::parse(query).unwrap();
     let search = query.search(store.history().store_id(), store.now());
     let mut names = Vec::new();
-    let note = |event: RecordedEvent, is_match: bool| {
+    let note = |event: &RecordedEvent, is_match: bool| {
         names.extend(is_match.then(|| event.event.flowfile.attribute("filename").unwrap().into_owned()));
         true
     };
@@ -38,7 +38,7 @@ fn the_index_finds_what_a_scan_finds_and_spares_most_of_the_decoding() {
 
     let query = Query::parse("filename:file-77").unwrap();
     let mut decoded = 0;
-    let count = |_, _| {
+    let count = |_: &RecordedEvent, _| {
         decoded += 1;
         true
     };
@@ -62,7 +62,7 @@ fn events_read_the_same_forwards_and_backwards_across_segments_and_logs() {
     }
     assert_eq!(followed, (0..30).collect::<Vec<_>>());
     let mut back = Vec::new();
-    let until_five = |event: RecordedEvent, _| {
+    let until_five = |event: &RecordedEvent, _| {
         back.push(event.id);
         event.id > 5
     };

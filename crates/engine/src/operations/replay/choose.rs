@@ -83,7 +83,7 @@ impl Choice {
         archive.history.search_forward(&archive.search(&query), &mut Cursor::default(), |recorded, is_match| {
             let number = recorded.event.flowfile.id.number;
             if is_match && recorded.id < end && !choice.points.contains_key(&number) {
-                match Point::at(&recorded, targets) {
+                match Point::at(recorded, targets) {
                     Ok(point) => {
                         choice.skipped.remove(&number);
                         choice.points.insert(number, point);

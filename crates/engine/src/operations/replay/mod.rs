@@ -53,7 +53,7 @@ impl Engine {
             let point = choice.points.get(&recorded.event.flowfile.id.number);
             if let Some(point) = point.filter(|point| point.event == recorded.id) {
                 chosen.remove_member(recorded.event.flowfile.id.number);
-                outcome = batch.add(self, &recorded, &point.targets, &mut plan);
+                outcome = batch.add(self, recorded, &point.targets, &mut plan);
             }
             outcome.is_ok() && chosen.has_members()
         })?;

@@ -79,7 +79,7 @@ impl Archive {
         self.history.search_backward(&Search::of_family(&unborn), u64::MAX, |recorded, is_match| {
             if is_match && recorded.event.kind.begins_flowfile() {
                 unborn.remove_member(recorded.event.flowfile.id.number);
-                let cutoff = handover(&recorded);
+                let cutoff = handover(recorded);
                 for parent in &recorded.event.parents {
                     match cutoffs.entry(*parent) {
                         Entry::Occupied(mut known) => *known.get_mut() = cutoff.max(*known.get()),
