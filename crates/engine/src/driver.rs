@@ -153,6 +153,11 @@ impl Driver {
         self.maintenance.lock().take();
     }
 
+    /// It blocks.
+    pub fn stop_folder_watches(&self) {
+        self.folders.stop();
+    }
+
     pub fn reset_folder_watches(&self) {
         self.folders.reset();
     }

@@ -38,8 +38,7 @@ pub struct Session {
     queues: Arc<Queues>,
     audit: AuditLog,
     cluster: ClusterSlot,
-    /// Stops watching when dropped.
-    watcher: Mutex<Option<notify::RecommendedWatcher>>,
+    watcher: Mutex<Option<outside::Watch>>,
 }
 
 impl Session {
@@ -52,7 +51,7 @@ impl Session {
         let queues = Arc::new(Queues::new(engine.clone(), cluster.clone()));
         let editor = Arc::new(Editor::new(context.clone(), current, engine.clone(), queues.clone(), cluster.clone()));
         let controller = Controller::new(engine.clone(), editor.clone(), cluster.clone(), audit.clone());
-        let watcher = outside::watch(&context.location, Arc::downgrade(&editor)).into();
+        let watcher = Some(outside::watch(&context.location, Arc::downgrade(&editor))).into();
         let session = Self { context, engine, editor, controller, queues, audit, cluster, watcher };
         session.note_ownership().await;
         Ok(Arc::new(session))

@@ -4,17 +4,36 @@ use std::sync::Weak;
 use std::time::Duration;
 
 use notify::{RecommendedWatcher, RecursiveMode, Watcher};
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, oneshot};
 
 use super::editor::Editor;
 use crate::FlowLocation;
 
 /// Editors save in several steps, and the first half of a flow can be a flow.
 const QUIET_TIME: Duration = Duration::from_millis(150);
+/// Linux takes some 20 ms to end a watch, which a short run should not have to wait for.
+const UNWATCHED_TIME: Duration = Duration::from_secs(1);
+
+/// Stops watching when dropped.
+pub(super) struct Watch {
+    _stop: oneshot::Sender<()>,
+}
+
+pub(super) fn watch(location: &FlowLocation, editor: Weak<Editor>) -> Watch {
+    let (stop, mut stopped) = oneshot::channel();
+    let location = location.clone();
+    tokio::spawn(async move {
+        if tokio::time::timeout(UNWATCHED_TIME, &mut stopped).await.is_err() {
+            let _watcher = watch_now(&location, editor);
+            let _ = stopped.await;
+        }
+    });
+    Watch { _stop: stop }
+}
 
 /// Watches the folder, because a save by rename puts another file in the place of this one.
 /// It ends when the watcher is dropped.
-pub(super) fn watch(location: &FlowLocation, editor: Weak<Editor>) -> Option<RecommendedWatcher> {
+fn watch_now(location: &FlowLocation, editor: Weak<Editor>) -> Option<RecommendedWatcher> {
     let (touched, touches) = mpsc::channel(1);
     // For an edit made between reading the file and now.
     let _ = touched.try_send(());

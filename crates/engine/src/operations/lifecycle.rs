@@ -69,6 +69,7 @@ impl Engine {
         driver.until(|scheduler| scheduler.nodes().all(|node| node.is_asleep())).await;
         let engine = self.clone();
         let closed = self.runtime().blocking(move || {
+            engine.driver().stop_folder_watches();
             engine.driver().stop_maintenance();
             if let Err(error) = engine.editor().forget_deleted_state() {
                 tracing::debug!("The state of deleted processors stays until the next start: {error}");

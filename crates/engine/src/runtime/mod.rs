@@ -69,6 +69,9 @@ pub trait FolderWatcher: Send + Sync {
 
     /// Some of the watches are no longer wanted.
     fn reset(&self);
+
+    /// Ends every watch. It blocks.
+    fn stop(&self);
 }
 
 impl dyn Runtime {

@@ -99,6 +99,18 @@ impl FolderWatcher for Watches {
     fn reset(&self) {
         self.table.lock().is_spoiled = true;
     }
+
+    /// The watcher itself stays. Linux takes some 20 ms to close one, unless its watches ended a little earlier.
+    fn stop(&self) {
+        let mut watcher = self.watcher.lock();
+        let table = std::mem::take(&mut *self.table.lock());
+        if let Some(watcher) = &mut *watcher {
+            for folder in table.folders.keys() {
+                // It may have ended with its folder.
+                let _ = watcher.unwatch(folder);
+            }
+        }
+    }
 }
 
 impl Table {

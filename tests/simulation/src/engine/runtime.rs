@@ -185,4 +185,8 @@ impl FolderWatcher for Watched {
     fn reset(&self) {
         self.0.lock().clear();
     }
+
+    fn stop(&self) {
+        self.reset();
+    }
 }
