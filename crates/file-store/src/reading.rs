@@ -1,9 +1,10 @@
-//! Reading a file into content, whole or not at all.
+//! Between files and content. A file is read whole or not at all.
 
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufReader, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 
+use leat_component_utils::streams::copy;
 use leat_sdk::{Content, ExternalSource, Reference, Transaction};
 
 use super::local::Mounts;
@@ -11,7 +12,9 @@ use super::store::{FileStore, Stat, is_unreachable, unreachable};
 
 /// A transaction that has read this much commits, so that the next step can start.
 pub const BYTES_PER_COMMIT: u64 = 32 << 20;
-const BUFFER_BYTES: u64 = 256 << 10;
+const BUFFER_BYTES: u64 = 1 << 20;
+/// Smaller content is not worth a buffer of its own.
+const LARGE_BYTES: u64 = 256 << 10;
 
 /// `None` if the file is no longer that version when it has been read. If the error is the
 /// repository's, the transaction knows.
@@ -23,9 +26,17 @@ pub fn read(store: &dyn FileStore, path: &Path, stat: &Stat, tx: &Transaction) -
     let limit = stat.size + 1;
     let file = BufReader::with_capacity(limit.min(BUFFER_BYTES) as usize, store.open(path, 0..stat.size)?.take(limit));
     let mut writer = tx.writer();
-    leat_component_utils::streams::copy(file, &mut writer)?;
+    copy(file, &mut writer)?;
     let is_whole = writer.size() == stat.size && store.stat(path)?.version == stat.version;
     is_whole.then(|| writer.finish().map_err(io::Error::other)).transpose()
+}
+
+pub fn write_content(content: &Content, file: &mut (impl Write + ?Sized), tx: &Transaction) -> io::Result<()> {
+    let reader = tx.read_content(content);
+    if content.size() < LARGE_BYTES || content.external().is_some() {
+        return copy(reader, file);
+    }
+    copy(BufReader::with_capacity(content.size().min(BUFFER_BYTES) as usize, reader), file)
 }
 
 /// A reference to a file that cannot be read would hold up each step that needs its bytes.

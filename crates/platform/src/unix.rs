@@ -1,12 +1,14 @@
 //! Linux and macOS.
-#![allow(unsafe_code, reason = "the standard library has no user names, leases or process groups")]
+#![allow(unsafe_code, reason = "the standard library has no user names, leases, process groups or early writeback")]
 
 use std::collections::BTreeMap;
 use std::env;
 use std::ffi::{CStr, OsString, c_char, c_int};
 use std::fs::{File, Metadata, OpenOptions, Permissions};
-use std::io;
+use std::io::{self, IoSlice, IoSliceMut};
 use std::mem::MaybeUninit;
+use std::ops::Range;
+use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
@@ -43,6 +45,37 @@ pub fn read_at(file: &File, buffer: &mut [u8], offset: u64) -> io::Result<usize>
 pub fn write_all_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
     file.write_all_at(bytes, offset)
 }
+
+/// Like [`read_at`], into several buffers.
+pub fn read_vectored_at(file: &File, buffers: &mut [IoSliceMut], offset: u64) -> io::Result<usize> {
+    // SAFETY: an `IoSliceMut` has the layout of an `iovec`, and the call is told how many there are.
+    let count = unsafe { libc::preadv(file.as_raw_fd(), buffers.as_ptr().cast(), buffers.len() as _, offset as _) };
+    count.try_into().map_err(|_| io::Error::last_os_error())
+}
+
+/// Says how many bytes were written.
+pub fn write_vectored_at(file: &File, parts: &[IoSlice], offset: u64) -> io::Result<usize> {
+    // SAFETY: an `IoSlice` has the layout of an `iovec`, and the call is told how many there are.
+    let count = unsafe { libc::pwritev(file.as_raw_fd(), parts.as_ptr().cast(), parts.len() as _, offset as _) };
+    count.try_into().map_err(|_| io::Error::last_os_error())
+}
+
+/// For a file that is written from start to end and will be synced: `written` has just been added. Every few megabytes it
+/// sets the disk to work, so that the sync finds little left to do.
+#[cfg(target_os = "linux")]
+pub fn write_behind(file: &File, written: Range<u64>) {
+    const STRIDE_BYTES: u64 = 4 << 20;
+
+    let start = written.start - written.start % STRIDE_BYTES;
+    let length = written.end - written.end % STRIDE_BYTES - start;
+    if length > 0 {
+        // SAFETY: the call takes no pointer. It is not asked to wait, so a failed write is left for the sync to report.
+        unsafe { libc::sync_file_range(file.as_raw_fd(), start as _, length as _, libc::SYNC_FILE_RANGE_WRITE) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn write_behind(_: &File, _: Range<u64>) {}
 
 /// Makes a file durable, or the names in a folder.
 pub fn sync_path(path: &Path) -> io::Result<()> {
@@ -114,8 +147,6 @@ fn name_of<T>(id: u32, look_up: LookUp<T>, name: fn(&T) -> *mut c_char) -> Strin
 /// and root, and shares refuse leases for other reasons, so their answer does not count.
 #[cfg(target_os = "linux")]
 pub fn is_being_written(path: &Path) -> bool {
-    use std::os::fd::AsRawFd;
-
     const F_SETSIG: c_int = 10;
     /// The magic numbers of ext4, XFS, Btrfs, tmpfs, overlayfs, F2FS, ZFS, FAT and exFAT.
     const LOCAL_FILE_SYSTEMS: [u32; 9] =

@@ -1,7 +1,8 @@
 //! Windows, as far as the standard library goes.
 
 use std::fs::{File, Metadata, OpenOptions};
-use std::io::{self, Seek, Write};
+use std::io::{self, IoSlice, IoSliceMut, Read, Seek, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use tokio::process::Command;
@@ -27,6 +28,21 @@ pub fn write_all_at(mut file: &File, bytes: &[u8], offset: u64) -> io::Result<()
     file.seek(io::SeekFrom::Start(offset))?;
     file.write_all(bytes)
 }
+
+/// Windows scatters and gathers only whole pages, so these two copy.
+pub fn read_vectored_at(file: &File, buffers: &mut [IoSliceMut], offset: u64) -> io::Result<usize> {
+    let mut joined = vec![0; buffers.iter().map(|buffer| buffer.len()).sum()];
+    let count = read_at(file, &mut joined, offset)?;
+    (&joined[..count]).read_vectored(buffers)
+}
+
+pub fn write_vectored_at(file: &File, parts: &[IoSlice], offset: u64) -> io::Result<usize> {
+    let mut joined = Vec::new();
+    let count = joined.write_vectored(parts)?;
+    write_all_at(file, &joined, offset).map(|()| count)
+}
+
+pub fn write_behind(_: &File, _: Range<u64>) {}
 
 /// A folder cannot be synced. NTFS journals names with the file's own flush.
 pub fn sync_path(path: &Path) -> io::Result<()> {

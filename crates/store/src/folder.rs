@@ -1,6 +1,7 @@
 //! The data folder: its version, its lock and the names of its files. See docs/storage.md.
 
 use std::any::Any;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -62,8 +63,15 @@ impl Folder {
         }
         disk.sync_dir(root).at(root)?;
         let folder = Self::read(disk, root)?;
+        let mut has_created = false;
         for dir in [folder.log_dir(), folder.provenance_dir(), root.join("content")] {
-            create_dirs(&*folder.disk, &dir).at(&dir)?;
+            match folder.disk.create_dir(&dir) {
+                Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+                created => has_created = created.map(|()| true).at(&dir)?,
+            }
+        }
+        if has_created {
+            folder.disk.sync_dir(root).at(root)?;
         }
         for dir in &folder.content_dirs()[1..] {
             folder.take_content_dir(dir)?;

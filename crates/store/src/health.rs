@@ -52,9 +52,9 @@ impl Health {
 
     /// Halts the store unless there is a file of that name with at least that many bytes.
     pub fn check_file(&self, path: &Path, bytes: u64) -> Result<()> {
-        let is_gone = match self.folder.disk.open(path).and_then(|file| file.size()).at(path) {
+        let is_gone = match self.folder.disk.size(path).at(path) {
             Ok(size) => size < bytes,
-            // Other errors, such as too many open files, say nothing about the folder.
+            // Other errors, such as a lack of memory, say nothing about the folder.
             Err(error) => error.is_not_found(),
         };
         if is_gone { Err(self.halt(StoreError::Gone(path.into()))) } else { Ok(()) }

@@ -7,7 +7,10 @@
 //! ```
 //!
 //! It is never synced, since the system's cache outlives a process. A note that cannot be written or read is left out.
+//! One on entries that the log does not have yet would tell nothing after a crash, so it waits in memory until then. Most
+//! notes of a chain of quick steps are thus never written.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
@@ -59,6 +62,8 @@ impl InHand {
 pub struct InHandFile {
     folder: Arc<Folder>,
     at_last_crash: Vec<(u32, InHand)>,
+    /// How many runs each component has had. Counted only after a crash.
+    runs_since_crash: Option<Mutex<BTreeMap<u32, u64>>>,
     slots: Arc<Mutex<Slots>>,
 }
 
@@ -69,20 +74,44 @@ struct Slots {
     free: Vec<u64>,
     count: u64,
     is_closed: bool,
+    /// The log has no entry with this ticket, or a later one.
+    first_unlogged_ticket: u64,
+    /// Notes that wait, by the offset of their slot.
+    unwritten: BTreeMap<u64, Vec<u8>>,
 }
 
 impl InHandFile {
     /// Tickets from `next_ticket` on never became durable, and will be given to other entries.
     pub fn read(folder: Arc<Folder>, next_ticket: u64) -> Self {
-        let bytes = read_file(&*folder.disk, &folder.root.join(FILE)).unwrap_or_default();
-        let notes = bytes.chunks_exact(SLOT_BYTES).filter_map(InHand::decode);
+        let bytes = read_file(&*folder.disk, &folder.root.join(FILE)).ok();
+        let notes = bytes.iter().flat_map(|bytes| bytes.chunks_exact(SLOT_BYTES)).filter_map(InHand::decode);
         let at_last_crash = notes.filter(|(_, note)| *note.tickets.start() < next_ticket).collect();
-        Self { folder, at_last_crash, slots: Arc::default() }
+        let slots = Slots { first_unlogged_ticket: next_ticket, ..Slots::default() };
+        Self { folder, at_last_crash, runs_since_crash: bytes.map(|_| Mutex::default()), slots: Arc::new(slots.into()) }
     }
 
     pub fn at_last_crash(&self, component: &str) -> Vec<InHand> {
         let own = self.at_last_crash.iter().filter(|(owner, _)| *owner == key(component));
         own.map(|(_, note)| note.clone()).collect()
+    }
+
+    /// Gives how many that component had before. `None` if the last process did not crash.
+    pub fn count_run_since_crash(&self, component: &str) -> Option<u64> {
+        let mut counts = self.runs_since_crash.as_ref()?.lock();
+        let runs = counts.entry(key(component)).or_default();
+        *runs += 1;
+        Some(*runs - 1)
+    }
+
+    /// The log is about to get entries with tickets before that one.
+    pub fn write_before_log(&self, next_ticket: u64) {
+        let Slots { file, first_unlogged_ticket, unwritten, .. } = &mut *self.slots.lock();
+        *first_unlogged_ticket = next_ticket;
+        while let Some((offset, note)) = unwritten.pop_first() {
+            if let Some(file) = file {
+                let _ = file.write_at(&note, offset);
+            }
+        }
     }
 
     /// `None` once it is closed, or if the file cannot be made.
@@ -96,7 +125,7 @@ impl InHandFile {
             slots.count += 1;
             (slots.count - 1) * SLOT_BYTES as u64
         });
-        Some(NoteSlot { slots: self.slots.clone(), file, offset, component: key(component) })
+        Some(NoteSlot { slots: self.slots.clone(), file, offset, component: key(component), is_used: false })
     }
 
     /// Removes the file for good.
@@ -115,17 +144,30 @@ pub struct NoteSlot {
     file: Arc<dyn DiskFile>,
     offset: u64,
     component: u32,
+    is_used: bool,
 }
 
 impl NoteSlot {
-    pub fn write(&self, note: &InHand) {
-        let _ = self.file.write_at(&note.encode(self.component), self.offset);
+    pub fn write(&mut self, note: &InHand) {
+        let bytes = note.encode(self.component);
+        let mut slots = self.slots.lock();
+        let is_blank = slots.unwritten.remove(&self.offset).is_some() || !self.is_used;
+        self.is_used = true;
+        if is_blank && *note.tickets.start() >= slots.first_unlogged_ticket {
+            slots.unwritten.insert(self.offset, bytes);
+            return;
+        }
+        drop(slots);
+        let _ = self.file.write_at(&bytes, self.offset);
     }
 }
 
 impl Drop for NoteSlot {
     fn drop(&mut self) {
-        let _ = self.file.write_at(&[0; SLOT_BYTES], self.offset);
+        let is_blank = self.slots.lock().unwritten.remove(&self.offset).is_some();
+        if !is_blank {
+            let _ = self.file.write_at(&[0; SLOT_BYTES], self.offset);
+        }
         self.slots.lock().free.push(self.offset);
     }
 }

@@ -54,10 +54,14 @@ pub struct Tuning {
     pub checkpoint_bytes: u64,
     /// How far commits may run ahead of the disk.
     pub unsynced_bytes: usize,
+    /// How much content one piece of work, or all commits together, may leave for the log's next sync.
+    pub unsynced_content_bytes: u64,
     /// Room that is set by, and given up when the log would otherwise not fit.
     pub reserve_bytes: u64,
     /// How long a sparse slab must stay as it is before it is compacted.
     pub stuck_millis: i64,
+    /// Within how many runs of a step the data of the commits that a crash undid comes by again.
+    pub wary_runs: u64,
 }
 
 impl Default for Tuning {
@@ -69,8 +73,10 @@ impl Default for Tuning {
             chunk_entries: 250,
             checkpoint_bytes: 32 << 20,
             unsynced_bytes: 4 << 20,
+            unsynced_content_bytes: 256 << 20,
             reserve_bytes: 16 << 20,
             stuck_millis: 30_000,
+            wary_runs: 100,
         }
     }
 }

@@ -188,7 +188,7 @@ impl DiskSpace {
         let disk = &self.folder.disk;
         let path = self.folder.reserve_path();
         let wanted = self.reserve_bytes;
-        if !disk.open(&path).and_then(|file| file.size()).is_ok_and(|size| size >= wanted) {
+        if !disk.size(&path).is_ok_and(|size| size >= wanted) {
             // Without one the store works the same until the disk is full.
             let _ = disk.create(&path).and_then(|file| file.allocate(wanted));
         }

@@ -19,7 +19,7 @@ use leat_common::{Load, StorageSettings};
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::clock::SteadyClock;
-use crate::content::{ContentIo, DownloadCache, Sources};
+use crate::content::{ContentIo, DownloadCache, Sources, Unsynced};
 use crate::error::Result;
 use crate::folder::{Folder, Lock};
 use crate::health::Health;
@@ -47,7 +47,7 @@ struct Parts {
     clock: Arc<SteadyClock>,
     ledger: Arc<SharedLedger>,
     health: Arc<Health>,
-    in_hand: InHandFile,
+    in_hand: Arc<InHandFile>,
     sources: Sources,
     cache: Arc<DownloadCache>,
     space: Arc<DiskSpace>,
@@ -84,7 +84,7 @@ impl Store {
         for damage in recovered.damage {
             health.report_damage(damage.message);
         }
-        let in_hand = InHandFile::read(folder.clone(), recovered.counters.ticket);
+        let in_hand = Arc::new(InHandFile::read(folder.clone(), recovered.counters.ticket));
         let cache = Arc::new(DownloadCache::new(folder.clone(), ledger.clone()));
         let space = Arc::new(DiskSpace::new(
             folder.clone(),
@@ -99,6 +99,7 @@ impl Store {
             ids: ids.clone(),
             clock: clock.clone(),
             health: health.clone(),
+            in_hand: in_hand.clone(),
             space: space.clone(),
             signals: signals.clone(),
         };
@@ -160,7 +161,7 @@ impl Store {
     pub fn close(&self) -> Result<()> {
         self.expect_end();
         // The checkpoint only makes the next start quicker.
-        let synced = self.sync().inspect(|()| drop(self.checkpoint()));
+        let synced = self.sync().inspect(|()| drop(self.0.log.checkpoint_if_changed()));
         self.0.health.close();
         self.0.folder_lock.lock().take();
         synced
@@ -302,7 +303,7 @@ impl Store {
     }
 
     fn commit_state(&self, ops: Vec<Op>) -> Result<Lsn> {
-        self.0.log.commit(ops, Vec::new(), Vec::new(), |_| Ok(()))
+        self.0.log.commit(ops, Vec::new(), Unsynced::default(), |_| Ok(()))
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use leat_common::Load;
 
-use crate::content::ContentIo;
+use crate::content::{ContentIo, Unsynced};
 use crate::error::Result;
 use crate::folder::Folder;
 use crate::ledger::Ledger;
@@ -121,7 +121,7 @@ fn swap_in(store: &Store, name: &QueueName, page: &Page) -> Result<()> {
         store.report_damage(damage);
     }
     let ops = vec![Op::RemovePage(name.clone(), page.id), Op::Put(name.clone(), contents.entries)];
-    store.log().commit(ops, Vec::new(), Vec::new(), |ledger| has_page(ledger, name, page)).map(drop)
+    store.log().commit(ops, Vec::new(), Unsynced::default(), |ledger| has_page(ledger, name, page)).map(drop)
 }
 
 /// If the disk refuses, the entries stay in memory and the next commit to the queue tries again.

@@ -139,7 +139,7 @@ impl Work {
         if self.note.is_none() {
             self.note = self.store().in_hand().new_slot(&self.component);
         }
-        if let Some(slot) = &self.note {
+        if let Some(slot) = &mut self.note {
             slot.write(in_hand);
         }
     }
@@ -152,6 +152,13 @@ impl Work {
     /// Waits until all that was taken is durable, as work must before the outside may see it.
     pub fn sync_taken(&self) -> Result<()> {
         self.store().sync_to(self.depends_on)
+    }
+
+    /// A crash can be put down only to input that outlives it. So after one, a component's first runs wait for that, or a
+    /// step that always ends the process ahead of the sync would do so for ever.
+    pub fn sync_taken_after_crash(&self) -> Result<()> {
+        let runs = self.store().in_hand().count_run_since_crash(&self.component);
+        if runs.is_some_and(|runs| runs < self.store().tuning().wary_runs) { self.sync_taken() } else { Ok(()) }
     }
 
     pub fn consume(&mut self, queue: &QueueName, ticket: u64) {

@@ -11,8 +11,10 @@ pub fn options(disk: &SimDisk, clock: impl Fn() -> i64 + Send + Sync + 'static) 
         chunk_entries: 2,
         checkpoint_bytes: 3000,
         unsynced_bytes: 2500,
+        unsynced_content_bytes: 2000,
         reserve_bytes: 500,
         stuck_millis: 0,
+        wary_runs: 2,
         ..Tuning::default()
     };
     Options { disk: Arc::new(disk.clone()), folder: "/data".into(), clock: Arc::new(clock), tuning, new_id: 7 }

@@ -45,3 +45,29 @@ async fn a_flowfile_in_hand_at_two_crashes_in_a_row_is_parked_and_no_other() {
         assert_eq!(rig.events("type:SEND component:out").len(), 5, "{kind}");
     }
 }
+
+#[tokio::test]
+async fn after_a_crash_that_came_ahead_of_the_sync_the_step_gets_only_input_that_would_outlive_another() {
+    let flow = "in Count; properties.to = 1\n step Step\n out Sink\n in>step\n step>out";
+    let disk = Arc::new(Mutex::new(None::<SimDisk>));
+    let crashed = Arc::new(Mutex::new(None));
+    let current = disk.clone();
+    let left = crashed.clone();
+    let mut rig = Rig::new(flow, move |id, _, _, _| {
+        if id == "step" {
+            let disk = current.lock().clone().unwrap();
+            *left.lock() = Some(disk.process_crash());
+            disk.hold_syncs(false);
+        }
+        Ok("success")
+    })
+    .await;
+    for (is_sync_slow, outlives) in [(true, 0), (false, 1)] {
+        *disk.lock() = Some(rig.disk.clone());
+        rig.disk.hold_syncs(is_sync_slow);
+        rig.run_until_idle().await;
+        let left = crashed.lock().take().unwrap();
+        rig.reopen(left, flow).await;
+        assert_eq!(rig.listed(&connection("in-step"), "filename").len(), outlives);
+    }
+}

@@ -15,10 +15,13 @@ use crate::store::{Attributes, FileStore, Staged, is_temporary_name, temporary_n
 
 /// Where there are no locks, a temporary file that nobody has written for this long is abandoned.
 const ABANDONED_AFTER: Duration = Duration::from_secs(24 * 3600);
+/// The disk writes one such piece while the next is copied.
+const COPY_BYTES: u64 = 16 << 20;
 
 pub struct StagedFile {
     file: File,
     path: TempPath,
+    written: u64,
 }
 
 impl StagedFile {
@@ -31,7 +34,12 @@ impl StagedFile {
         })?;
         // Without the lock it can only be swept too early, which is a fault and loses nothing.
         let _ = file.try_lock();
-        Ok(Self { file, path: TempPath::try_from_path(path)? })
+        Ok(Self { file, path: TempPath::try_from_path(path)?, written: 0 })
+    }
+
+    fn note_written(&mut self, bytes: u64) {
+        leat_platform::write_behind(&self.file, self.written..self.written + bytes);
+        self.written += bytes;
     }
 
     fn close_as(self, path: &Path, replace: bool) -> io::Result<()> {
@@ -43,7 +51,9 @@ impl StagedFile {
 
 impl Write for StagedFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes)
+        let count = self.file.write(bytes)?;
+        self.note_written(count as u64);
+        Ok(count)
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -58,11 +68,17 @@ impl Staged for StagedFile {
             return Ok(false);
         };
         source.seek(SeekFrom::Start(*offset))?;
-        // Between two files the standard library has the system copy, on Linux with `copy_file_range`.
-        let is_whole = io::copy(&mut (&source).take(*size), &mut self.file)? == *size
-            && super::stat_of(&source.metadata()?).version == reference.version;
+        while self.written < *size {
+            // Between two files the standard library has the system copy, on Linux with `copy_file_range`.
+            match io::copy(&mut (&source).take(COPY_BYTES.min(size - self.written)), &mut self.file)? {
+                0 => break,
+                count => self.note_written(count),
+            }
+        }
+        let is_whole = self.written == *size && super::stat_of(&source.metadata()?).version == reference.version;
         if !is_whole {
             self.file.set_len(0).and_then(|()| self.file.rewind())?;
+            self.written = 0;
         }
         Ok(is_whole)
     }

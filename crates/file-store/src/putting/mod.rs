@@ -24,7 +24,7 @@ use destination::OpenDestination;
 pub use destination::{Destination, Target};
 
 use super::names::{parse_permissions, parse_time};
-use super::reading::{BYTES_PER_COMMIT, has_content};
+use super::reading::{BYTES_PER_COMMIT, has_content, write_content};
 use super::store::{FileStore, REJECTED, Staged, is_unreachable};
 
 /// Each is an open file until the batch ends.
@@ -146,7 +146,7 @@ impl Putter {
         let file =
             self.destination.store.stage(&target.path, &flowfile.uuid(), Some(&*flowfile)).and_then(|mut file| {
                 if !flowfile.content().external().map_or(Ok(false), |range| file.copy_from(range))? {
-                    leat_component_utils::streams::copy(tx.read(flowfile), &mut *file)?;
+                    write_content(flowfile.content(), &mut *file, tx)?;
                 }
                 Ok(file)
             });

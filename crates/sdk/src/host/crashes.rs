@@ -47,6 +47,10 @@ impl Transaction {
         only_computes: bool,
         mut input: Vec<FlowFile>,
     ) -> Result<Vec<FlowFile>> {
+        if input.is_empty() {
+            return Ok(input);
+        }
+        self.work.sync_taken_after_crash()?;
         let mut guard =
             CrashGuard { at_last_crash: self.work.store().in_hand_at_crash(&self.wiring.id), notes_each: false };
         let has_suspects = !guard.at_last_crash.is_empty()

@@ -8,9 +8,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use bytes::Bytes;
 use parking_lot::Mutex;
 
+use super::appender::Appender;
 use super::external::ExternalWindow;
-use super::writer::Appender;
-use super::{Claim, ContentReader, ContentWriter, SlabFile, Window};
+use super::{Claim, ContentReader, ContentWriter, SlabFile, SlabRange, Unsynced, Window};
 use crate::error::{At, Result};
 use crate::folder::Folder;
 use crate::{Store, StoreError};
@@ -31,7 +31,7 @@ struct State {
     external: ExternalWindow,
     /// Every slab that was borrowed. They stay pinned until the work ends.
     pinned: Vec<u64>,
-    unsynced: Vec<Arc<SlabFile>>,
+    unsynced: Unsynced,
     /// A processor may swallow an I/O error or take it for bad data; the engine looks here.
     trouble: Option<(StoreError, Option<Claim>)>,
     /// A buffer with finished content in it may be gone, so the work can no longer commit.
@@ -79,18 +79,19 @@ impl ContentIo {
     pub fn read_piece(&self, claim: &Claim, offset: u64) -> Result<Bytes> {
         self.check_open()?;
         let state = &mut *self.0.state.lock();
-        let slab = claim.range().map(|range| range.slab);
-        if let Some(appender) = state.appender.as_mut().filter(|appender| Some(appender.slab.id) == slab) {
-            let flushed = appender.flush(self.store());
-            state.note_lost_write(flushed)?;
-        }
+        state.make_readable(self.store(), claim)?;
         let piece = match claim {
             Claim::External(range) => state.external.piece(self.store(), range, offset),
             _ => state.window.piece(self.store().folder(), claim, offset),
         };
-        piece.inspect_err(|error| {
-            state.trouble.get_or_insert((error.clone(), Some(claim.clone())));
-        })
+        piece.inspect_err(|error| state.note_failed_read(error, claim))
+    }
+
+    /// For a reader with a window of its own. No lock is held during `read`.
+    pub(super) fn read_with<T>(&self, claim: &Claim, read: impl FnOnce(&Folder) -> Result<T>) -> Result<T> {
+        self.check_open()?;
+        self.0.state.lock().make_readable(self.store(), claim)?;
+        read(self.store().folder()).inspect_err(|error| self.0.state.lock().note_failed_read(error, claim))
     }
 
     /// Keeps finished content from being evicted until the work ends, so that it can be claimed anew.
@@ -104,33 +105,30 @@ impl ContentIo {
         Ok(())
     }
 
-    /// A writer that keeps the appender for long gets it with nothing buffered, since others
-    /// may want to read that meanwhile.
-    pub(super) fn borrow_appender(&self, for_long: bool) -> Result<Appender> {
+    /// Adds content of one block. It mostly goes no further than the appender's buffer.
+    pub(super) fn write_block(&self, bytes: &[u8]) -> Result<SlabRange> {
+        self.check_open()?;
         let state = &mut *self.0.state.lock();
-        if let Some(mut appender) = state.appender.take() {
-            if for_long {
-                let flushed = appender.flush(self.store());
-                state.note_lost_write(flushed)?;
-                state.unsynced.push(appender.slab.clone());
-            }
-            return Ok(appender);
-        }
-        let opened = self.open_appender().inspect_err(|error| {
-            state.trouble.get_or_insert((error.clone(), None));
-        })?;
-        state.pinned.push(opened.slab.id);
-        Ok(opened)
+        let mut appender = self.take_appender(state)?;
+        let range = SlabRange { slab: appender.slab.id, block: appender.end(), skip: 0, size: bytes.len() as u64 };
+        let written = appender.push(self.store(), &[bytes]).and_then(|()| state.keep_or_retire(self.store(), appender));
+        state.note_lost_write(written).map(|()| range)
+    }
+
+    /// It comes with nothing buffered, since others may want to read that meanwhile.
+    pub(super) fn borrow_appender(&self) -> Result<Appender> {
+        let state = &mut *self.0.state.lock();
+        let mut appender = self.take_appender(state)?;
+        let flushed = appender.flush(self.store());
+        state.note_lost_write(flushed)?;
+        state.unsynced.add(appender.slab.clone());
+        Ok(appender)
     }
 
     pub(super) fn return_appender(&self, appender: Appender) -> Result<()> {
         let state = &mut *self.0.state.lock();
-        if appender.end() < self.store().tuning().slab_bytes && state.appender.is_none() {
-            state.appender = Some(appender);
-            return Ok(());
-        }
-        let retired = state.retire(self.store(), appender);
-        state.note_lost_write(retired)
+        let returned = state.keep_or_retire(self.store(), appender);
+        state.note_lost_write(returned)
     }
 
     pub fn note_lost_write(&self, result: Result<()>) -> Result<()> {
@@ -138,7 +136,7 @@ impl ContentIo {
     }
 
     /// Writes out what is buffered, and gives the slabs that must be synced before the commit.
-    pub fn prepare(&self) -> Result<Vec<Arc<SlabFile>>> {
+    pub fn prepare(&self) -> Result<Unsynced> {
         let state = &mut *self.0.state.lock();
         if let Some(error) = &state.lost_write {
             return Err(error.clone());
@@ -147,6 +145,17 @@ impl ContentIo {
             state.retire(self.store(), appender)?;
         }
         Ok(std::mem::take(&mut state.unsynced))
+    }
+
+    fn take_appender(&self, state: &mut State) -> Result<Appender> {
+        if let Some(appender) = state.appender.take() {
+            return Ok(appender);
+        }
+        let opened = self.open_appender().inspect_err(|error| {
+            state.trouble.get_or_insert((error.clone(), None));
+        })?;
+        state.pinned.push(opened.slab.id);
+        Ok(opened)
     }
 
     fn open_appender(&self) -> Result<Appender> {
@@ -161,7 +170,8 @@ impl ContentIo {
         let mut ledger = store.ledger();
         ledger.slabs.all.entry(id).or_default().path = Some(path.clone());
         ledger.slabs.pin(id);
-        Ok(Appender::new(store, Arc::new(SlabFile { id, path, file, named_durably: false.into() }), 0))
+        let slab = SlabFile { id, path, file, named_durably: false.into(), unsynced_bytes: 0.into() };
+        Ok(Appender::new(store, slab.into(), 0))
     }
 }
 
@@ -173,18 +183,45 @@ impl State {
         })
     }
 
+    fn note_failed_read(&mut self, error: &StoreError, claim: &Claim) {
+        self.trouble.get_or_insert((error.clone(), Some(claim.clone())));
+    }
+
+    fn make_readable(&mut self, store: &Store, claim: &Claim) -> Result<()> {
+        match (&mut self.appender, claim.range()) {
+            (Some(appender), Some(range)) if appender.buffers(range) => {
+                let flushed = appender.flush(store);
+                self.note_lost_write(flushed)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn keep_or_retire(&mut self, store: &Store, appender: Appender) -> Result<()> {
+        if appender.end() < store.tuning().slab_bytes && self.appender.is_none() {
+            self.appender = Some(appender);
+            return Ok(());
+        }
+        self.retire(store, appender)
+    }
+
+    /// The sync is left to the log, so that the next step can work on the content meanwhile.
     fn retire(&mut self, store: &Store, mut appender: Appender) -> Result<()> {
         appender.flush(store)?;
         let size = appender.end();
         if size < store.tuning().slab_bytes {
             store.ledger().slabs.check_in(appender.slab.clone(), size);
-            self.unsynced.push(appender.slab);
-            return Ok(());
+        } else {
+            store.signals().upkeep.notify();
         }
-        store.signals().upkeep.notify();
-        // Synced here and now, so that gigabytes do not hold up everyone's group commit, and
-        // long work does not collect open files.
-        store.log().sync_slab(&appender.slab)
+        self.unsynced.add(appender.slab);
+        // Gigabytes must not hold up everyone's group commit, nor long work collect open files.
+        if self.unsynced.bytes() > store.tuning().unsynced_content_bytes {
+            while let Some(slab) = self.unsynced.pop() {
+                store.log().sync_slab(&slab)?;
+            }
+        }
+        Ok(())
     }
 }
 

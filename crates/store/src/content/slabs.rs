@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
@@ -19,6 +20,32 @@ pub struct SlabFile {
     /// Whether its folder has been synced since it was created. Locked for the length of a sync,
     /// because the system reports a failure to only one of two that overlap.
     pub named_durably: Mutex<bool>,
+    /// Written since the last sync began. It limits the work that is put off, and never excuses a sync.
+    pub unsynced_bytes: AtomicU64,
+}
+
+/// Slabs that must be synced before a commit may be written.
+#[derive(Default)]
+pub struct Unsynced(BTreeMap<u64, Arc<SlabFile>>);
+
+impl Unsynced {
+    pub fn add(&mut self, slab: Arc<SlabFile>) {
+        self.0.insert(slab.id, slab);
+    }
+
+    pub fn append(&mut self, mut other: Self) {
+        while let Some(slab) = other.pop() {
+            self.add(slab);
+        }
+    }
+
+    pub fn pop(&mut self) -> Option<Arc<SlabFile>> {
+        self.0.pop_first().map(|(_, slab)| slab)
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.0.values().map(|slab| slab.unsynced_bytes.load(Relaxed)).sum()
+    }
 }
 
 /// How many claims lie on a slab, and how many bytes they cover. Shared bytes count once for each.

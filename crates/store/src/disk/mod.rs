@@ -4,7 +4,7 @@ mod real;
 mod sim;
 
 use std::any::Any;
-use std::io;
+use std::io::{self, IoSlice, IoSliceMut};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -18,6 +18,8 @@ pub trait Disk: Send + Sync + 'static {
     fn create(&self, path: &Path) -> io::Result<Arc<dyn DiskFile>>;
     /// For reading.
     fn open(&self, path: &Path) -> io::Result<Arc<dyn DiskFile>>;
+    /// The length of the file that has this name now.
+    fn size(&self, path: &Path) -> io::Result<u64>;
     /// Names and lengths, sorted by name.
     fn list(&self, dir: &Path) -> io::Result<Vec<(String, u64)>>;
     /// One level only.
@@ -38,6 +40,11 @@ pub trait DiskFile: Send + Sync {
     /// Fills the buffer, or as much of it as the file has.
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize>;
     fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()>;
+    /// Like [`Self::read_at`], into a few hundred buffers at most.
+    fn read_vectored_at(&self, buffers: &mut [IoSliceMut], offset: u64) -> io::Result<usize>;
+    /// Writes a few hundred parts at most, at the file's `end`. The disk may set to work on them before they are synced.
+    fn append(&self, parts: &mut [IoSlice], end: u64) -> io::Result<()>;
+    fn truncate(&self, size: u64) -> io::Result<()>;
     /// Takes that much room on the disk without writing it.
     fn allocate(&self, bytes: u64) -> io::Result<()>;
     fn size(&self) -> io::Result<u64>;

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, IoSlice, IoSliceMut};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -18,6 +18,10 @@ impl Disk for RealDisk {
 
     fn open(&self, path: &Path) -> io::Result<Arc<dyn DiskFile>> {
         Ok(Arc::new(File::open(path)?))
+    }
+
+    fn size(&self, path: &Path) -> io::Result<u64> {
+        Ok(fs::metadata(path)?.len())
     }
 
     fn list(&self, dir: &Path) -> io::Result<Vec<(String, u64)>> {
@@ -82,6 +86,43 @@ impl DiskFile for File {
 
     fn write_at(&self, bytes: &[u8], offset: u64) -> io::Result<()> {
         leat_platform::write_all_at(self, bytes, offset)
+    }
+
+    fn read_vectored_at(&self, mut buffers: &mut [IoSliceMut], offset: u64) -> io::Result<usize> {
+        let mut filled = 0;
+        while !buffers.is_empty() {
+            match leat_platform::read_vectored_at(self, buffers, offset + filled as u64) {
+                Ok(0) => break,
+                Ok(count) => {
+                    filled += count;
+                    IoSliceMut::advance_slices(&mut buffers, count);
+                }
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(filled)
+    }
+
+    fn append(&self, mut parts: &mut [IoSlice], end: u64) -> io::Result<()> {
+        let mut offset = end;
+        while parts.iter().any(|part| !part.is_empty()) {
+            match leat_platform::write_vectored_at(self, parts, offset) {
+                Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+                Ok(count) => {
+                    offset += count as u64;
+                    IoSlice::advance_slices(&mut parts, count);
+                }
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+        leat_platform::write_behind(self, end..offset);
+        Ok(())
+    }
+
+    fn truncate(&self, size: u64) -> io::Result<()> {
+        self.set_len(size)
     }
 
     fn allocate(&self, bytes: u64) -> io::Result<()> {

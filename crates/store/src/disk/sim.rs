@@ -6,7 +6,7 @@
 
 use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, IoSlice, IoSliceMut, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 
@@ -252,6 +252,10 @@ impl Disk for SimDisk {
         }
     }
 
+    fn size(&self, path: &Path) -> io::Result<u64> {
+        Ok(self.0.lock().item(path)?.size())
+    }
+
     fn list(&self, dir: &Path) -> io::Result<Vec<(String, u64)>> {
         let machine = self.0.lock();
         machine.item(dir)?;
@@ -342,6 +346,25 @@ impl DiskFile for SimFile {
         if fitting.len() < bytes.len() { Err(ErrorKind::StorageFull.into()) } else { Ok(()) }
     }
 
+    fn read_vectored_at(&self, buffers: &mut [IoSliceMut], offset: u64) -> io::Result<usize> {
+        self.inode.lock().cache.get(offset as usize..).unwrap_or_default().read_vectored(buffers)
+    }
+
+    fn append(&self, parts: &mut [IoSlice], end: u64) -> io::Result<()> {
+        let mut joined = Vec::new();
+        for part in parts {
+            joined.extend_from_slice(part);
+        }
+        self.write_at(&joined, end)
+    }
+
+    fn truncate(&self, size: u64) -> io::Result<()> {
+        let mut machine = self.disk.0.lock();
+        self.inode.lock().cache.truncate(size as usize);
+        machine.changed();
+        Ok(())
+    }
+
     fn allocate(&self, bytes: u64) -> io::Result<()> {
         self.write_at(&vec![0; bytes as usize], 0)
     }
@@ -360,6 +383,7 @@ impl DiskFile for SimFile {
             for (offset, bytes) in inode.unsynced.drain(..).filter(|_| !fails) {
                 overwrite(&mut inode.platter, offset, &bytes);
             }
+            inode.platter.truncate(inode.cache.len());
         }
         machine.changed();
         if fails { Err(io::Error::other("input/output error")) } else { Ok(()) }

@@ -55,6 +55,11 @@ impl Log {
         Ok(())
     }
 
+    pub fn checkpoint_if_changed(&self) -> Result<()> {
+        let is_changed = self.file.lock().unarchived_bytes > 0;
+        if is_changed { self.checkpoint() } else { Ok(()) }
+    }
+
     /// Says whether one was made.
     pub fn checkpoint_if_due(&self, short_of_room: bool) -> Result<bool> {
         let is_due = self.is_checkpoint_due(short_of_room);

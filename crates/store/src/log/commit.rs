@@ -1,9 +1,7 @@
 //! A commit: it is encoded, applied to the ledger, and left for the next sync.
 
-use std::sync::Arc;
-
 use super::{Log, Op, Record};
-use crate::content::SlabFile;
+use crate::content::Unsynced;
 use crate::error::Result;
 use crate::frame::{Header, MAX_PAYLOAD_BYTES, Payload};
 use crate::ledger::Ledger;
@@ -17,7 +15,7 @@ impl Log {
         &self,
         ops: Vec<Op>,
         events: Vec<EventBlock>,
-        unsynced: Vec<Arc<SlabFile>>,
+        unsynced: Unsynced,
         allowed: impl FnOnce(&Ledger) -> Result<()>,
     ) -> Result<Lsn> {
         let record = Record { events, counters: self.parts.ids.counters(), ops };
@@ -26,7 +24,7 @@ impl Log {
             return Err(StoreError::TooLarge);
         }
         // Without a log, a long queue may have to be delivered to its end before any room is free.
-        if self.parts.ledger.lock().pending.bytes > self.tuning.unsynced_bytes && !self.is_without_log() {
+        if self.is_far_ahead_of_disk() && !self.is_without_log() {
             self.sync()?;
         }
         let mut ledger = self.parts.ledger.lock();
@@ -42,5 +40,10 @@ impl Log {
         drop(ledger);
         self.parts.signals.write.notify();
         Ok(header.lsn)
+    }
+
+    fn is_far_ahead_of_disk(&self) -> bool {
+        let pending = &self.parts.ledger.lock().pending;
+        pending.bytes > self.tuning.unsynced_bytes || pending.unsynced.bytes() > self.tuning.unsynced_content_bytes
     }
 }

@@ -22,6 +22,7 @@ use crate::error::Result;
 use crate::folder::Folder;
 use crate::health::Health;
 use crate::ids::Ids;
+use crate::in_hand::InHandFile;
 use crate::ledger::SharedLedger;
 use crate::signal::Signals;
 use crate::space::DiskSpace;
@@ -39,6 +40,7 @@ pub struct LogParts {
     pub ids: Arc<Ids>,
     pub clock: Arc<SteadyClock>,
     pub health: Arc<Health>,
+    pub in_hand: Arc<InHandFile>,
     pub space: Arc<DiskSpace>,
     pub signals: Arc<Signals>,
 }

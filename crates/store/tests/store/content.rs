@@ -119,3 +119,22 @@ fn content_is_spread_over_folders_and_a_missing_one_is_named() {
         assert!(read(&store, &entry.flowfile.claim).unwrap() == noise(number as u64, 11_000));
     }
 }
+
+#[test]
+fn small_content_costs_no_write_of_its_own_even_beside_its_input() {
+    let disk = SimDisk::new(1);
+    let store = Store::open(Options { tuning: Tuning::default(), ..options(&disk) }).unwrap();
+    for number in 0..200 {
+        put(&store, "in", "file", &noise(number, 300));
+    }
+    disk.cut_power_at_every_write();
+    let mut work = store.begin("step".into());
+    for entry in work.take(&"in".into(), up_to(200)).unwrap() {
+        let mut bytes = Vec::new();
+        work.reader(&entry.flowfile.claim).read_to_end(&mut bytes).unwrap();
+        work.put(&"out".into(), flowfile(&work, &[], &bytes).unwrap(), 0).unwrap();
+    }
+    work.commit().unwrap();
+    assert_eq!(disk.take_power_cuts().len(), 1);
+    assert_eq!(read(&store, &store.list("out", 199, 1).unwrap()[0].flowfile.claim).unwrap(), noise(199, 300));
+}

@@ -3,6 +3,8 @@
 mod content;
 mod damage;
 mod folder;
+mod in_hand;
+mod large_content;
 mod provenance;
 mod queues;
 mod room;

@@ -1,7 +1,7 @@
 //! The kinds of step that the flows are made of, each written twice: as a processor on the SDK,
 //! and as what that should do to the model.
 
-use std::io::Read;
+use std::io::{Read, Write};
 use std::rc::Rc;
 
 use leat_sdk::{BatchProcessor, FlowFile, Next, Result, Transaction, async_trait};
@@ -69,6 +69,12 @@ impl Step {
                 tx.read(&flowfile).read_to_end(&mut bytes)?;
                 bytes.reverse();
                 bytes.push(b'!');
+                // Now and then a false start: one that stays in the store's buffer, or one that reaches the disk.
+                match bytes.len() % 16 {
+                    0 => tx.writer().write_all(&vec![0; 40_000])?,
+                    1 => tx.writer().write_all(&vec![0; 270_000])?,
+                    _ => {}
+                }
                 flowfile.set_content(tx.write_all(&bytes)?);
             }
             Self::Penalize => flowfile.penalize(),

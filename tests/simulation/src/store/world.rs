@@ -188,9 +188,9 @@ impl<'a> World<'a> {
     }
 
     fn random_file(&mut self, number: usize) -> (String, u8, Vec<u8>) {
-        // Inline, packed, and now and then several blocks.
+        // Inline, packed, and now and then several blocks, or so many that they pass no buffer.
         let size = match self.rng.u16(..400) {
-            0 => 70_000,
+            0 => [70_000, 270_000][number % 2],
             1..100 => self.rng.usize(1..64),
             _ => self.rng.usize(64..700),
         };
