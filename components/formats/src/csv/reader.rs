@@ -32,7 +32,7 @@ enum DecimalSeparator {
 
 /// Reads CSV, and text that is separated by semicolons, tabs or anything else.
 ///
-/// A byte order mark, CRLF, empty rows and a title above the header need no setting. An empty
+/// A byte order mark, CRLF, empty rows, a title, a totals row and a footer need no setting. An empty
 /// field is null. No value is changed: `01` stays text, and `1.50` keeps its zero.
 #[derive(Deserialize, JsonSchema)]
 pub struct CsvReader {
@@ -44,6 +44,8 @@ pub struct CsvReader {
     /// How many lines at the top are no part of the table.
     #[schemars(extend("default" = 0))]
     skip_lines: u32,
+    #[serde(flatten)]
+    bounds: Bounds,
     /// The decimal separator of numbers. A number with the other one is text.
     #[schemars(extend("default" = "auto"))]
     decimal_separator: DecimalSeparator,
@@ -65,6 +67,10 @@ pub struct CsvReader {
     /// Fields that a row lacks at its end are null. If off, such a row is an error, as it may be cut short.
     #[schemars(extend("default" = false, "advanced" = true))]
     allow_short_rows: bool,
+    /// Reads a quoted field as one even if its lines look like whole rows. If off, that is an error,
+    /// as two stray quotes may have joined them.
+    #[schemars(extend("default" = false, "advanced" = true))]
+    trust_quotes: bool,
     /// Removes white space around each value.
     #[schemars(extend("default" = false, "advanced" = true))]
     trim_fields: bool,
@@ -105,6 +111,8 @@ impl Service for CsvReader {
             names_from_schema: self.ignore_csv_header_column_names,
             refuse_duplicate_names: !self.allow_duplicate_header_names,
             skip_lines: self.skip_lines,
+            bounds: self.bounds.checked()?,
+            trust_quotes: self.trust_quotes,
             allow_short_rows: self.allow_short_rows,
             trim: self.trim_fields,
             null: self.null_string.unwrap_or_default(),

@@ -1,4 +1,14 @@
+mod details;
+mod number_format;
+mod ods;
+mod rows;
 mod sheets;
+mod table;
+mod values;
+mod workbook;
+mod xls;
+mod xlsb;
+mod xlsx;
 
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, sync_channel};
@@ -6,9 +16,9 @@ use std::sync::mpsc::{Receiver, sync_channel};
 use leat_codec::binary::guarded;
 use leat_codec::service::{DateSettings, Decoder, SchemaSettings, reader};
 use leat_codec::strategies;
-use leat_codec::table::Header;
+use leat_codec::table::{Bounds, Header};
 use leat_expr::Attributes;
-use leat_record::{Error, Input, Position, Record, RecordReader, RecordStream, Result, Schema};
+use leat_record::{Error, Input, Position, Record, RecordReader, RecordStream, Result, Schema, SetAside};
 use leat_sdk::{ConfigError, Expr, Registry, Service, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -29,16 +39,20 @@ strategies!(Strategy {
     InferSchema,
 });
 
-/// Reads the sheets of an xlsx workbook, one record a row.
+/// Reads the sheets of an xlsx, xlsb, xls or ods workbook, one record a row.
 ///
-/// Empty rows and a title above the header need no setting. A formula gives the value that was
-/// saved with it, and a cell that is formatted as a date gives a date.
+/// Empty rows, a title, a totals row and a footer need no setting. A formula gives the value that
+/// was saved with it, a cell that is formatted as a date gives a date, and one that is formatted
+/// with leading zeros gives text. A cell that is merged downward has its value in each row.
 #[derive(Deserialize, JsonSchema)]
 struct ExcelReader {
-    /// The names of the sheets to read, with commas between them. If not set, all are read.
+    /// The names of the sheets to read, with commas between them. If not set, all that are not
+    /// hidden are read, and they must have the same columns.
     required_sheets: Option<Expr>,
     /// The first row to read, counted from 1: the header, if there is one. If not set, it is looked for.
     starting_row: Option<u32>,
+    #[serde(flatten)]
+    bounds: Bounds,
     /// Where the names and types of the fields come from.
     #[schemars(extend("default" = "use-starting-row"))]
     schema_access_strategy: Strategy,
@@ -47,6 +61,10 @@ struct ExcelReader {
     /// With a given schema: whether to match its fields to a header, rather than to the columns in order.
     #[schemars(extend("default" = true, "advanced" = true))]
     treat_first_line_as_header: bool,
+    /// Reads a formula that was never calculated as null, or as the 0 that was saved in its place.
+    /// If off, the workbook is refused.
+    #[schemars(extend("default" = false, "advanced" = true))]
+    allow_unsaved_formulas: bool,
     #[serde(flatten)]
     dates: DateSettings,
 }
@@ -66,6 +84,8 @@ impl Service for ExcelReader {
         let decoder = ExcelDecoder {
             sheets: self.required_sheets,
             starting_row: self.starting_row,
+            bounds: self.bounds.checked()?,
+            allow_unsaved_formulas: self.allow_unsaved_formulas,
             has_header: self.treat_first_line_as_header && self.schema_access_strategy != Strategy::InferSchema,
         };
         Ok(reader(decoder, self.schema.build(self.schema_access_strategy, self.dates.build()?, setup)?))
@@ -75,7 +95,9 @@ impl Service for ExcelReader {
 struct ExcelDecoder {
     sheets: Option<Expr>,
     starting_row: Option<u32>,
+    bounds: Bounds,
     has_header: bool,
+    allow_unsaved_formulas: bool,
 }
 
 impl Decoder for ExcelDecoder {
@@ -90,37 +112,53 @@ impl Decoder for ExcelDecoder {
         let selection = Selection {
             sheets: sheets.map(String::from).collect(),
             starting_row: self.starting_row,
+            bounds: self.bounds,
             has_header: self.has_header,
+            allow_unsaved_formulas: self.allow_unsaved_formulas,
             positional: given.map(|schema| Header::positional(schema.names().clone())),
         };
         // The library's cell reader borrows its workbook, so both live on a thread's stack. The
         // thread ends when the stream is dropped.
         let (sender, rows) = sync_channel(ROWS_AHEAD);
-        std::thread::Builder::new().name("xlsx".into()).spawn(move || {
-            let emit = &mut |record, position| sender.send(Ok((record, position))).is_ok();
-            if let Err(error) = guarded("xlsx", || sheets::read(input, &selection, emit)) {
-                sender.send(Err(error)).ok();
-            }
+        std::thread::Builder::new().name("workbook".into()).spawn(move || {
+            let emit = &mut |record, position| sender.send(Message::Record(record, position)).is_ok();
+            let outcome = guarded("workbook", || sheets::read(input, &selection, emit));
+            sender.send(Message::End(outcome)).ok();
         })?;
-        Ok(Box::new(ExcelStream { rows, position: Position::Record(1) }))
+        Ok(Box::new(ExcelStream { rows, position: Position::Record(1), set_aside: Vec::new() }))
     }
 }
 
+enum Message {
+    Record(Record, Position),
+    End(Result<Vec<SetAside>>),
+}
+
 struct ExcelStream {
-    rows: Receiver<Result<(Record, Position)>>,
+    rows: Receiver<Message>,
     position: Position,
+    set_aside: Vec<SetAside>,
 }
 
 impl RecordStream for ExcelStream {
     fn read(&mut self, record: &mut Record) -> Result<bool> {
-        let Ok(row) = self.rows.recv() else {
-            return Ok(false);
-        };
-        (*record, self.position) = row?;
-        Ok(true)
+        match self.rows.recv() {
+            Ok(Message::Record(next, position)) => {
+                *record = next;
+                self.position = position;
+                return Ok(true);
+            }
+            Ok(Message::End(outcome)) => self.set_aside = outcome?,
+            Err(_) => {}
+        }
+        Ok(false)
     }
 
     fn position(&self) -> Position {
         self.position.clone()
+    }
+
+    fn set_aside(&self) -> Vec<SetAside> {
+        self.set_aside.clone()
     }
 }

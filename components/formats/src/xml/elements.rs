@@ -3,29 +3,61 @@
 use std::io::Read;
 
 use compact_str::{CompactString, format_compact};
+use indexmap::IndexMap;
 use leat_codec::text::TextInput;
-use leat_record::limits::{self, MAX_DEPTH};
+use leat_record::limits::{self, MAX_DEPTH, MAX_FIELDS};
 use leat_record::{Error, Position, Result};
 use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::{BytesStart, Event};
-use quick_xml::{Reader, XmlVersion};
+use quick_xml::name::{NamespaceResolver, QName, ResolveResult};
+use quick_xml::{NsReader, XmlVersion};
 
-/// An element or an attribute, by its local name.
-#[derive(Default)]
+use super::names::{Kind, Origin};
+
+/// An element or an attribute.
+#[derive(Clone, Default)]
 pub struct Element {
-    pub name: CompactString,
+    pub origin: Origin,
+    /// Its own text, without that of its children.
     pub text: String,
     pub children: Vec<Element>,
+    /// How much of its parent's text comes before it.
+    offset: usize,
+}
+
+impl Element {
+    pub fn leaf(origin: Origin, text: String) -> Self {
+        Self { origin, text, ..Self::default() }
+    }
+
+    /// Its text and that of the elements in it, in the order of the document.
+    pub fn write_whole_text(&self, whole: &mut String) {
+        let mut from = 0;
+        for child in self.children.iter().filter(|child| child.origin.kind == Kind::Element) {
+            whole.push_str(&self.text[from..child.offset]);
+            child.write_whole_text(whole);
+            from = child.offset;
+        }
+        whole.push_str(&self.text[from..]);
+    }
 }
 
 pub struct Elements<R> {
-    reader: Reader<TextInput<R>>,
+    reader: NsReader<TextInput<R>>,
     buffer: Vec<u8>,
-    /// `None` leaves attributes out.
-    attribute_prefix: Option<String>,
+    tags: Tags,
     /// The records are the children of the root element.
     as_array: bool,
-    inside_root: bool,
+    /// The element around the records, while it is open.
+    root: Option<Element>,
+}
+
+/// Makes elements of start tags.
+struct Tags {
+    /// `None` leaves attributes out.
+    attribute_prefix: Option<String>,
+    /// Each namespace so far, with its first prefix.
+    namespaces: IndexMap<String, CompactString>,
 }
 
 enum Piece {
@@ -36,9 +68,22 @@ enum Piece {
 
 impl<R: Read> Elements<R> {
     pub fn new(text: TextInput<R>, as_array: bool, attribute_prefix: Option<String>) -> Self {
-        let mut reader = Reader::from_reader(text);
+        let mut reader = NsReader::from_reader(text);
         reader.config_mut().expand_empty_elements = true;
-        Self { reader, buffer: Vec::new(), attribute_prefix, as_array, inside_root: false }
+        let tags = Tags { attribute_prefix, namespaces: IndexMap::new() };
+        Self { reader, buffer: Vec::new(), tags, as_array, root: None }
+    }
+
+    /// The attributes of the element around the last record, named as `orders_date` is for `<orders date="…">`.
+    pub fn root_attributes(&self) -> impl Iterator<Item = Element> {
+        self.root.iter().flat_map(|root| {
+            // These say where the schema is, and nothing about the records.
+            let attributes = root.children.iter().filter(|attribute| attribute.origin.prefix != "xsi");
+            attributes.map(|Element { origin, text, .. }| {
+                let name = format_compact!("{}_{}", root.origin.name, origin.name);
+                Element::leaf(Origin { kind: Kind::RootAttribute, name, ..origin.clone() }, text.clone())
+            })
+        })
     }
 
     pub fn position(&self) -> Position {
@@ -59,10 +104,10 @@ impl<R: Read> Elements<R> {
                 return Err(Error::data(format!("the text {stray} stands outside any record")));
             }
             match piece {
-                Piece::Start(_) if self.as_array && !self.inside_root => self.inside_root = true,
+                Piece::Start(root) if self.as_array && self.root.is_none() => self.root = Some(root),
                 Piece::Start(element) => return self.complete(element, 1).map(Some),
-                Piece::End => self.inside_root = false,
-                Piece::Eof if self.inside_root => return Err(cut_short("the root")),
+                Piece::End => self.root = None,
+                Piece::Eof if self.root.is_some() => return Err(cut_short("the root")),
                 Piece::Eof => return Ok(None),
             }
         }
@@ -74,9 +119,12 @@ impl<R: Read> Elements<R> {
         }
         loop {
             match self.piece(&mut element.text, false)? {
-                Piece::Start(child) => element.children.push(self.complete(child, depth + 1)?),
+                Piece::Start(child) => {
+                    let child = Element { offset: element.text.len(), ..child };
+                    element.children.push(self.complete(child, depth + 1)?);
+                }
                 Piece::End => return Ok(element),
-                Piece::Eof => return Err(cut_short(&format!("<{}>", element.name))),
+                Piece::Eof => return Err(cut_short(&format!("<{}>", element.origin.name))),
             }
         }
     }
@@ -89,7 +137,7 @@ impl<R: Read> Elements<R> {
             }
             self.buffer.clear();
             match self.reader.read_event_into(&mut self.buffer).map_err(library_fault)? {
-                Event::Start(tag) => return opened(&tag, self.attribute_prefix.as_deref()).map(Piece::Start),
+                Event::Start(tag) => return self.tags.open(&tag, self.reader.resolver()).map(Piece::Start),
                 Event::End(_) => return Ok(Piece::End),
                 Event::Eof => return Ok(Piece::Eof),
                 Event::Text(piece) => text.push_str(&piece.xml10_content()),
@@ -109,22 +157,44 @@ impl<R: Read> Elements<R> {
     }
 }
 
-fn opened(tag: &BytesStart, attribute_prefix: Option<&str>) -> Result<Element> {
-    let mut element = Element { name: tag.local_name().into_inner().into(), ..Element::default() };
-    let Some(prefix) = attribute_prefix else {
-        return Ok(element);
-    };
-    for attribute in tag.attributes() {
-        let attribute = attribute.map_err(|error| library_fault(error.into()))?;
-        if attribute.key.as_namespace_binding().is_none() && attribute.key.into_inner() != "xsi:nil" {
-            element.children.push(Element {
-                name: format_compact!("{prefix}{}", attribute.key.local_name().into_inner()),
-                text: attribute.normalized_value(XmlVersion::Explicit1_0).map_err(library_fault)?.into(),
-                children: Vec::new(),
-            });
+impl Tags {
+    fn open(&mut self, tag: &BytesStart, resolver: &NamespaceResolver) -> Result<Element> {
+        let mut element = Element::leaf(self.origin(Kind::Element, tag.name(), resolver)?, String::new());
+        if self.attribute_prefix.is_none() {
+            return Ok(element);
         }
+        for attribute in tag.attributes() {
+            let attribute = attribute.map_err(|error| library_fault(error.into()))?;
+            if attribute.key.as_namespace_binding().is_none() && attribute.key.into_inner() != "xsi:nil" {
+                let text = attribute.normalized_value(XmlVersion::Explicit1_0).map_err(library_fault)?;
+                let mut origin = self.origin(Kind::Attribute, attribute.key, resolver)?;
+                origin.name.insert_str(0, self.attribute_prefix.as_deref().unwrap_or_default());
+                element.children.push(Element::leaf(origin, text.into()));
+            }
+        }
+        Ok(element)
     }
-    Ok(element)
+
+    fn origin(&mut self, kind: Kind, name: QName, resolver: &NamespaceResolver) -> Result<Origin> {
+        let (resolved, local) = resolver.resolve(name, kind == Kind::Element);
+        let mut origin = Origin::new(kind, local.into_inner());
+        let uri = match &resolved {
+            ResolveResult::Unbound => return Ok(origin),
+            ResolveResult::Bound(namespace) => namespace.0,
+            ResolveResult::Unknown(prefix) => prefix.as_str(),
+        };
+        let index = match self.namespaces.get_index_of(uri) {
+            Some(index) => index,
+            None if self.namespaces.len() >= MAX_FIELDS => return Err(limits::too_many_fields()),
+            None => {
+                let prefix = name.prefix().map_or("", |prefix| prefix.into_inner());
+                self.namespaces.insert_full(uri.into(), prefix.into()).0
+            }
+        };
+        origin.namespace = index + 1;
+        origin.prefix = self.namespaces[index].clone();
+        Ok(origin)
+    }
 }
 
 fn cut_short(element: &str) -> Error {

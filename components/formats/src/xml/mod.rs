@@ -1,4 +1,5 @@
 mod elements;
+mod names;
 mod reader;
 mod shape;
 mod writer;

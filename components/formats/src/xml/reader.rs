@@ -1,6 +1,7 @@
 use std::io::{BufRead, Read, Seek};
 use std::sync::Arc;
 
+use compact_str::CompactString;
 use leat_codec::service::{DateSettings, Decoder, SchemaSettings, character_set, reader};
 use leat_codec::strategies;
 use leat_codec::text::TextInput;
@@ -14,7 +15,8 @@ use quick_xml::events::Event;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::elements::Elements;
+use super::elements::{Element, Elements};
+use super::names::{Kind, Origin};
 use super::shape::{Shape, Shaper};
 use crate::example::example;
 
@@ -26,17 +28,27 @@ strategies!(Strategy {
 /// Reads XML: the root element as one record, or each of its children as one.
 ///
 /// Attributes and child elements become fields, by their local names, and an empty element is
-/// null. A DTD is skipped, and its entities are never resolved.
+/// null. Parts that share a name stay apart: beside `<title>`, `<m:title>` is `m_title` and an
+/// attribute `title` is `attr_title`. A DTD is skipped, and its entities are never resolved.
 #[derive(Deserialize, JsonSchema)]
 pub struct XmlReader {
     /// `true` if the root element holds the records, `false` if it is the one record.
     #[schemars(extend("default" = "false"))]
     expect_records_as_array: Expr,
+    /// The names of the elements that are arrays even where a file has only one, with commas between them.
+    array_elements: Option<String>,
     /// Goes before the name of an attribute.
     attribute_prefix: Option<String>,
     /// The field for the text of an element that also has attributes or children.
     #[schemars(extend("default" = "value"))]
     field_name_for_content: String,
+    /// The field for the name of each record's own element. If not set, it is `element`, and is
+    /// there only if the records of a file differ in their names.
+    #[schemars(extend("advanced" = true))]
+    field_name_for_element: Option<String>,
+    /// Gives each record the attributes of the root element around it: `<orders date="…">` gives `orders_date`.
+    #[schemars(extend("default" = true, "advanced" = true))]
+    include_root_attributes: bool,
     /// If off, attributes are left out.
     #[schemars(extend("default" = true, "advanced" = true))]
     parse_xml_attributes: bool,
@@ -69,7 +81,11 @@ impl Service for XmlReader {
 
     fn build(self, setup: &mut Setup) -> Result<Arc<dyn RecordReader>, ConfigError> {
         let dates = self.dates.build()?;
+        let arrays = self.array_elements.iter().flat_map(|names| names.split(',')).map(str::trim);
         let decoder = XmlDecoder {
+            arrays: arrays.map(Into::into).collect(),
+            element_field: self.field_name_for_element.filter(|name| !name.is_empty()),
+            has_root_attributes: self.include_root_attributes,
             as_array: self.expect_records_as_array,
             attribute_prefix: self.parse_xml_attributes.then(|| self.attribute_prefix.unwrap_or_default()),
             content_field: self.field_name_for_content,
@@ -88,6 +104,9 @@ struct XmlDecoder {
     as_array: Expr,
     attribute_prefix: Option<String>,
     content_field: String,
+    arrays: Vec<CompactString>,
+    element_field: Option<String>,
+    has_root_attributes: bool,
     encoding: Option<Charset>,
     invalid_bytes: InvalidBytes,
     spelling: Spelling,
@@ -105,6 +124,24 @@ impl XmlDecoder {
         let size_hint = "if the root element holds the records, set `expect_records_as_array`";
         let text = TextInput::new(input, encoding, self.invalid_bytes, size_hint);
         Elements::new(text, as_array, self.attribute_prefix.clone())
+    }
+
+    /// Takes the records' name out of `context` if they all have the same.
+    fn infer<R: Read>(&self, mut elements: Elements<R>, shaper: &mut Shaper, context: &mut Context) -> Result<Shape> {
+        let mut shape = Shape::default();
+        let mut first_name = None;
+        let mut names_differ = false;
+        while let Some(mut element) = elements.next_record()? {
+            names_differ |= *first_name.get_or_insert_with(|| element.origin.name.clone()) != element.origin.name;
+            let fields = context.fields(&element, &elements);
+            element.children.splice(..0, fields);
+            shaper.observe(&mut shape, element).map_err(|error| error.at(elements.position()))?;
+        }
+        if let Some(unused) = context.record_name.take_if(|_| !names_differ && self.element_field.is_none()) {
+            shape.remove(&unused);
+        }
+        shaper.settle(&mut shape);
+        Ok(shape)
     }
 }
 
@@ -128,33 +165,65 @@ impl Decoder for XmlDecoder {
         let encoding = self.encoding.or_else(|| declared_encoding(start)).unwrap_or(Charset::UTF_8);
         let mut shaper = Shaper {
             spelling: self.spelling.clone(),
-            content_field: self.content_field.as_str().into(),
+            content: Origin::new(Kind::Text, self.content_field.as_str()),
+            arrays: self.arrays.clone(),
+            is_declared: given.is_some(),
             field_count: 0,
         };
-        let mut shape = Shape::default();
-        match given {
-            Some(schema) => shape = Shape::of(schema),
+        let record_name = Origin::new(Kind::RecordName, self.element_field.as_deref().unwrap_or("element"));
+        let mut context = Context { record_name: Some(record_name), has_root_attributes: self.has_root_attributes };
+        let shape = match given {
+            Some(schema) => Shape::of(schema),
             None => {
-                let mut elements = self.elements(&mut input, encoding, as_array);
-                while let Some(element) = elements.next_record()? {
-                    shaper.observe(&mut shape, element).map_err(|error| error.at(elements.position()))?;
-                }
+                let shape = self.infer(self.elements(&mut input, encoding, as_array), &mut shaper, &mut context)?;
                 input.rewind()?;
+                shape
             }
+        };
+        Ok(Box::new(XmlStream { elements: self.elements(input, encoding, as_array), context, shaper, shape }))
+    }
+}
+
+/// What a record is given besides the content of its element.
+struct Context {
+    record_name: Option<Origin>,
+    has_root_attributes: bool,
+}
+
+impl Context {
+    fn fields<R: Read>(&self, record: &Element, elements: &Elements<R>) -> Vec<Element> {
+        let mut fields = Vec::new();
+        if let Some(origin) = &self.record_name {
+            fields.push(Element::leaf(origin.clone(), record.origin.name.to_string()));
         }
-        Ok(Box::new(XmlStream { elements: self.elements(input, encoding, as_array), shaper, shape }))
+        if self.has_root_attributes {
+            fields.extend(elements.root_attributes());
+        }
+        fields
     }
 }
 
 struct XmlStream {
     elements: Elements<Box<dyn Input>>,
+    context: Context,
     shaper: Shaper,
     shape: Shape,
 }
 
 impl RecordStream for XmlStream {
     fn read(&mut self, record: &mut Record) -> Result<bool> {
-        Ok(self.elements.next_record()?.map(|element| *record = self.shaper.record(&self.shape, element)).is_some())
+        let Some(mut element) = self.elements.next_record()? else {
+            return Ok(false);
+        };
+        let mut fields = self.context.fields(&element, &self.elements);
+        if self.shaper.is_declared {
+            // A schema gets only those that it asks for, and that the record does not have itself.
+            let is_own = |name: &str| element.children.iter().any(|child| child.origin.name == name);
+            fields.retain(|field| self.shape.declared(&field.origin.name).is_some() && !is_own(&field.origin.name));
+        }
+        element.children.splice(..0, fields);
+        *record = self.shaper.record(&self.shape, element);
+        Ok(true)
     }
 
     fn position(&self) -> Position {

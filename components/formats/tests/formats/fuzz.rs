@@ -35,6 +35,9 @@ fn damaged_input_gives_records_or_a_reason_and_never_a_panic() {
         ("AvroReader", binary("AvroRecordSetWriter")),
         ("ParquetReader", binary("ParquetRecordSetWriter")),
         ("ExcelReader", include_bytes!("../../src/excel/example.xlsx").to_vec()),
+        ("ExcelReader", include_bytes!("workbooks/report.xls").to_vec()),
+        ("ExcelReader", include_bytes!("workbooks/report.xlsb").to_vec()),
+        ("ExcelReader", include_bytes!("workbooks/report.ods").to_vec()),
     ]) {
         let mut rng = Rng::with_seed(seed);
         let mut runner = runner("ConvertRecord", reader, JSON_OUT, "");

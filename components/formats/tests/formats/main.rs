@@ -8,8 +8,10 @@ mod grok;
 mod json;
 mod parquet;
 mod round_trips;
+mod set_aside;
 #[allow(dead_code, reason = "the tests of leat-tables use the rest")]
 mod support;
+mod table_bounds;
 mod xml;
 
 #[test]

@@ -12,7 +12,7 @@ fn a_field_has_the_same_form_in_every_record() {
 #[test]
 fn text_is_kept_whole() {
     let xml = "<r><a> x &amp; <![CDATA[<y>]]>&#233;<!-- note --></a><b>one<c>2</c></b></r>";
-    assert_eq!(read("XMLReader", xml), r#"[{"a":" x & <y>é","b":{"c":2,"value":"one"}}]"#);
+    assert_eq!(read("XMLReader", xml), r#"[{"a":" x & <y>é","b":{"c":2,"value":"one2"}}]"#);
 }
 
 #[test]
@@ -69,4 +69,60 @@ fn arrays_are_wrapped_as_set() {
         assert_eq!(convert(JSON_IN, &writer, r#"{"a":[1,2]}"#), format!("<record>{expected}</record>"));
         assert!(convert_bytes(JSON_IN, &writer, "{} {}").unwrap_err().contains("name_of_root_tag"));
     }
+}
+
+#[test]
+fn parts_that_share_a_name_stay_apart() {
+    for (xml, json) in [
+        ("<i xmlns:m='urn:m'><m:title>Photo</m:title><title>News</title></i>", r#"{"m_title":"Photo","title":"News"}"#),
+        ("<i xmlns:a='urn:a' xmlns:b='urn:b'><a:n>1</a:n><b:n>2</b:n></i>", r#"{"a_n":1,"b_n":2}"#),
+        ("<i xmlns:a='urn:a' xmlns:b='urn:a'><a:n>1</a:n><b:n>2</b:n></i>", r#"{"n":[1,2]}"#),
+        ("<i><n xmlns='urn:a'>1</n><n xmlns='urn:b'>2</n></i>", r#"{"n":1,"n_2":2}"#),
+        ("<p id='1'><id>A7</id></p>", r#"{"attr_id":1,"id":"A7"}"#),
+        ("<p id='1'><id>2</id><attr_id>3</attr_id></p>", r#"{"attr_id_2":1,"id":2,"attr_id":3}"#),
+        ("<p value='1'>one</p>", r#"{"value":1,"value_text":"one"}"#),
+    ] {
+        assert_eq!(read("XMLReader", xml), format!("[{json}]"));
+    }
+    assert_eq!(read(ARRAY, "<l><p id='1'/><p><id>2</id></p></l>"), r#"[{"attr_id":1},{"id":2}]"#);
+}
+
+#[test]
+fn a_given_schema_picks_among_namesakes() {
+    let fields = r#"{"name":"attr_id","type":"int"},{"name":"id","type":["null","string"]}"#;
+    let xml = "<l day='1'><p id='1'><id>A7</id></p><q id='2'/></l>";
+    assert_eq!(read(&with_schema(ARRAY, fields), xml), r#"[{"attr_id":1,"id":"A7"},{"attr_id":2,"id":null}]"#);
+    let fields = r#"{"name":"element","type":"string"},{"name":"l_day","type":"int"}"#;
+    assert_eq!(read(&with_schema(ARRAY, fields), "<l day='1'><p/></l>"), r#"[{"element":"p","l_day":1}]"#);
+}
+
+#[test]
+fn a_sentence_keeps_the_words_of_the_elements_in_it() {
+    assert_eq!(
+        read(ARRAY, "<l><p><d>Take <b k='x'>two</b> a day</d></p><p><d><i>None</i></d></p><p><d>7</d></p></l>"),
+        r#"[{"d":{"b":{"k":"x","value":"two"},"value":"Take two a day"}},{"d":{"i":"None","value":"None"}},{"d":{"value":"7"}}]"#
+    );
+}
+
+#[test]
+fn records_keep_their_own_name_where_names_differ() {
+    assert_eq!(
+        read(ARRAY, "<l><add id='1'/><delete id='2'/></l>"),
+        r#"[{"element":"add","id":1},{"element":"delete","id":2}]"#
+    );
+    let reader = format!("{ARRAY}\nfield_name_for_element = 'action'");
+    assert_eq!(read(&reader, "<l><add id='1'/></l>"), r#"[{"action":"add","id":1}]"#);
+}
+
+#[test]
+fn records_get_the_attributes_of_the_root() {
+    let xml = "<orders shop='A' xmlns:xsi='urn:i' xsi:schemaLocation='x'><o id='1'/><o id='2'/></orders>";
+    assert_eq!(read(ARRAY, xml), r#"[{"orders_shop":"A","id":1},{"orders_shop":"A","id":2}]"#);
+    assert_eq!(read(&format!("{ARRAY}\ninclude_root_attributes = false"), xml), r#"[{"id":1},{"id":2}]"#);
+}
+
+#[test]
+fn a_named_element_is_an_array_even_alone() {
+    let xml = "<order><line><sku>a</sku><tag>x</tag></line></order>";
+    assert_eq!(read("XMLReader array_elements = 'line, tag'", xml), r#"[{"line":[{"sku":"a","tag":["x"]}]}]"#);
 }

@@ -1,49 +1,12 @@
-//! Finds the header of a table as spreadsheets hold it, for CSV and xlsx alike.
+//! The names of a table's columns.
+
+use std::collections::BTreeSet;
 
 use compact_str::{CompactString, format_compact};
 use leat_record::limits::{self, MAX_FIELDS};
-use leat_record::{Error, Names, Result, Value, excerpt};
+use leat_record::{Error, Names, Result, excerpt};
 
-/// How many rows are looked at to find the separator and the header.
-pub const SAMPLE_ROWS: usize = 100;
-
-/// One of the first rows that are not empty.
-pub struct SampleRow {
-    pub cells: Vec<CompactString>,
-    pub after_empty_row: bool,
-}
-
-impl SampleRow {
-    fn is_filled(&self, column: usize) -> bool {
-        self.cells.get(column).is_some_and(|cell| !cell.trim().is_empty())
-    }
-
-    fn filled(&self) -> usize {
-        (0..self.cells.len()).filter(|column| self.is_filled(*column)).count()
-    }
-
-    fn has_number(&self) -> bool {
-        self.cells.iter().any(|cell| Value::lenient_number(&cell.replace(',', ".")).is_some())
-    }
-}
-
-/// The value that occurs most often, the larger on a tie, and how often.
-pub fn commonest(values: &[usize]) -> (usize, usize) {
-    let count = |value: &usize| values.iter().filter(|other| *other == value).count();
-    values.iter().map(|value| (count(value), *value)).max().map_or((0, 0), |(count, value)| (value, count))
-}
-
-/// Which row is the header: the first that is not a title. `Err` has a row that may be the
-/// header as well as the first row may.
-pub fn header_row(rows: &[SampleRow]) -> Result<usize, usize> {
-    let (width, _) = commonest(&rows.iter().map(SampleRow::filled).collect::<Vec<_>>());
-    // A table of two columns may leave the first unnamed, as data frames do their index.
-    let is_indexed = width == 2 && rows.last().is_some_and(|row| row.is_filled(0));
-    let is_title = |row: &SampleRow| row.filled() * 2 <= width && (!is_indexed || row.is_filled(0));
-    let at = rows.iter().position(|row| !is_title(row)).unwrap_or(0);
-    let stands_out = || rows[at].after_empty_row || rows[at + 1..].iter().any(SampleRow::has_number);
-    if at == 0 || (!rows[at].has_number() && stands_out()) { Ok(at) } else { Err(at) }
-}
+use super::SampleRow;
 
 /// The fields of a table, and the cells that they come from.
 #[derive(Clone, Default)]
@@ -89,6 +52,17 @@ impl Header {
     #[inline]
     pub fn field(&self, column: usize) -> Option<usize> {
         *self.fields.get(column)?
+    }
+
+    /// Whether both name the same columns, in any order. Columns with no name do not count.
+    pub fn has_columns_of(&self, other: &Self) -> bool {
+        self.given_names() == other.given_names()
+    }
+
+    fn given_names(&self) -> BTreeSet<&str> {
+        let columns = self.fields.iter().enumerate().filter(|(_, field)| field.is_some());
+        let named = columns.zip(self.names.iter()).filter(|((column, _), name)| **name != numbered(*column));
+        named.map(|(_, name)| name.as_str()).collect()
     }
 
     /// How many cells a row needs to reach the last field.

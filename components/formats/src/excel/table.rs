@@ -1,0 +1,114 @@
+//! Makes records of the rows of one sheet.
+
+use std::collections::VecDeque;
+
+use leat_codec::table::{END_ROWS, Header, SAMPLE_ROWS, Source, find_end, find_start};
+use leat_record::{Record, Result, SetAside};
+
+use super::rows::Row;
+use super::sheets::Selection;
+
+pub struct Table<'a> {
+    pub sheet: &'a str,
+    selection: &'a Selection,
+    source: Source<'a>,
+    /// Known once enough rows are held.
+    header: Option<Header>,
+    /// The first rows until the header is found, and after that those that may turn out to be the last.
+    held: VecDeque<Row>,
+    has_ended: bool,
+    /// How many records it has given.
+    pub count: u64,
+    pub set_aside: Vec<SetAside>,
+}
+
+impl<'a> Table<'a> {
+    pub fn new(sheet: &'a str, selection: &'a Selection) -> Self {
+        let source = Source::Sheet(sheet);
+        Self {
+            sheet,
+            selection,
+            source,
+            header: None,
+            held: VecDeque::new(),
+            has_ended: false,
+            count: 0,
+            set_aside: Vec::new(),
+        }
+    }
+
+    pub fn header(&self) -> Option<&Header> {
+        self.header.as_ref()
+    }
+
+    pub fn push(&mut self, row: Row) -> Result<()> {
+        if self.selection.starting_row.is_some_and(|first| row.number < first.into()) {
+            if self.set_aside.len() < SAMPLE_ROWS {
+                self.set_aside.push(self.source.set_aside(&row.sample(0), "skipped row"));
+            }
+            return Ok(());
+        }
+        self.held.push_back(row);
+        if self.header.is_none() && self.held.len() == SAMPLE_ROWS {
+            self.find_header()?;
+        }
+        Ok(())
+    }
+
+    /// Sets aside what follows the data, and frees the other rows that are held.
+    pub fn end(&mut self) -> Result<()> {
+        self.has_ended = true;
+        if self.header.is_none() && !self.held.is_empty() {
+            self.find_header()?;
+        }
+        let Selection { has_header, bounds, .. } = *self.selection;
+        if let Some(header) = self.header.as_ref().filter(|_| has_header || bounds.footer_rows.is_some()) {
+            let last = self.held.range(self.held.len().saturating_sub(END_ROWS)..);
+            let last: Vec<_> = last.map(|row| row.sample(header.width())).collect();
+            let footer = find_end(header, &last, bounds, self.source)?;
+            self.held.truncate(self.held.len() - footer.len());
+            self.set_aside.extend(footer);
+        }
+        Ok(())
+    }
+
+    fn find_header(&mut self) -> Result<()> {
+        let width = self.held.iter().map(|row| row.cells.len()).max().unwrap_or(0);
+        if !self.selection.has_header {
+            self.header = Some(self.selection.positional.clone().unwrap_or_else(|| Header::numbered(width)));
+            return Ok(());
+        }
+        let sample: Vec<_> = self.held.iter().map(|row| row.sample(width)).collect();
+        let start = find_start(&sample, self.selection.bounds, self.source, self.selection.starting_row.is_some())?;
+        self.header = Some(Header::read(&start.header, &sample[start.data..], true)?);
+        self.held.drain(..start.data);
+        self.set_aside.extend(start.set_aside);
+        Ok(())
+    }
+
+    /// Whether the sheet, which has ended, is a few sentences in one column, as on a cover sheet.
+    pub fn is_notes(&self) -> bool {
+        let Some(header) = self.header.as_ref().filter(|header| header.names.len() == 1) else {
+            return false;
+        };
+        let cells = self.held.iter().flat_map(|row| &row.cells).filter_map(|cell| cell.as_str());
+        let mut texts = cells.chain(header.names.iter().map(|name| name.as_str()));
+        self.count == 0 && self.held.len() <= END_ROWS && texts.any(|text| text.split_whitespace().count() > 2)
+    }
+
+    /// The next row that is known to be data, with its number.
+    pub fn next_record(&mut self) -> Option<(Record, u64)> {
+        let header = self.header.as_ref().filter(|_| self.has_ended || self.held.len() > END_ROWS)?;
+        let row = self.held.pop_front()?;
+        self.count += 1;
+        let mut record = Record::default();
+        record.reshape(&header.names);
+        for (column, value) in row.cells.into_iter().enumerate().filter(|(_, value)| !value.is_null()) {
+            match header.field(column) {
+                Some(field) => record.values_mut()[field] = value,
+                None => record.set(&format!("column_{}", column + 1), value),
+            }
+        }
+        Some((record, row.number))
+    }
+}

@@ -1,0 +1,274 @@
+//! Finds the header: under titles and "key, value" lines, and with the further rows that belong to it.
+
+use std::collections::HashSet;
+
+use compact_str::CompactString;
+use leat_record::{Error, Result, SetAside, excerpt};
+
+use super::cell::{is_among, is_bracketed, is_date, is_figure, is_missing, is_unit, is_words, year};
+use super::row::is_figure_column;
+use super::{Bounds, END_ROWS, SampleRow, Source, commonest, totals};
+
+const MAX_PREAMBLE_ROWS: usize = 40;
+const USUAL_NAMES: &str =
+    "id|name|email|e-mail|date|time|item|code|key|value|number|address|phone|first name|last name";
+
+pub struct Start {
+    /// The names of the columns, as one row.
+    pub header: SampleRow,
+    /// The index of the first row of data.
+    pub data: usize,
+    pub set_aside: Vec<SetAside>,
+}
+
+#[derive(PartialEq)]
+enum Answer {
+    Yes,
+    Maybe,
+    No,
+}
+
+/// `rows` are the first of the table, and at least one. With `has_no_title`, the header starts in the first.
+pub fn find_start(rows: &[SampleRow], bounds: Bounds, source: Source, has_no_title: bool) -> Result<Start> {
+    let start = match bounds.header_rows {
+        Some(count) => {
+            let data = rows.len().min(count as usize);
+            Start { header: joined(&rows[..data]), data, set_aside: Vec::new() }
+        }
+        None => read_header(rows, if has_no_title { 0 } else { top_of_header(rows, source)? }, source)?,
+    };
+    let data = &rows[start.data..];
+    // The last rows may be the end of the table, where a total is in its place.
+    if bounds.footer_rows.is_none() && data.len() > END_ROWS {
+        totals::refuse_subtotals(data, data.len() - END_ROWS, source)?;
+    }
+    Ok(start)
+}
+
+fn top_of_header(rows: &[SampleRow], source: Source) -> Result<usize> {
+    let doubt = |first: usize, later: usize| {
+        let skip = if first > 0 { format!("{} and ", source.start_at(&rows[first])) } else { String::new() };
+        let message = format!(
+            "the header may be {} or, further down, {}; set {skip}`header_rows` to 1 for the first, or set {} for the second",
+            excerpt(&rows[first].text()),
+            excerpt(&rows[later].text()),
+            source.start_at(&rows[later]),
+        );
+        Error::data(message).at(source.position(rows[first].number))
+    };
+    let mut top = first_wide_row(rows);
+    let mut is_settled = top == 0;
+    for later in top + 1..rows.len().min(MAX_PREAMBLE_ROWS) {
+        match ends_preamble(&rows[top..later], &rows[later], &rows[later + 1..]) {
+            Answer::Yes => top = later,
+            Answer::Maybe => return Err(doubt(top, later)),
+            Answer::No => continue,
+        }
+        is_settled = true;
+        break;
+    }
+    while top > 0 && continues_header(&rows[top - 1], &rows[top], &rows[top + 1..]) == Answer::Yes {
+        top -= 1;
+        is_settled = true;
+    }
+    if is_settled || stands_out(&rows[top - 1], &rows[top], &rows[top + 1..]) { Ok(top) } else { Err(doubt(0, top)) }
+}
+
+/// The first row that fills more than half as many cells as most rows do.
+fn first_wide_row(rows: &[SampleRow]) -> usize {
+    let (width, _) = commonest(&rows.iter().map(SampleRow::filled).collect::<Vec<_>>());
+    // A table of two columns may leave the first unnamed, as data frames do their index.
+    let is_indexed = width == 2 && rows.last().is_some_and(|row| row.is_filled(0));
+    let is_title = |row: &SampleRow| row.filled() * 2 <= width && (!is_indexed || row.is_filled(0));
+    rows.iter().position(|row| !is_title(row)).unwrap_or(0)
+}
+
+/// Whether `row` is the header, so that the narrow row `above` is a title and not a half-filled header.
+fn stands_out(above: &SampleRow, row: &SampleRow, below: &[SampleRow]) -> bool {
+    if row.after_empty_row {
+        return has_only_periods(row, below);
+    }
+    let is_field_name = |(_, cell): (usize, &str)| {
+        is_among(cell, USUAL_NAMES) || (cell.starts_with(char::is_lowercase) && !cell.contains([' ', ':']))
+    };
+    let has_contrast = below.iter().any(SampleRow::has_figure) || !above.spans.is_empty();
+    has_contrast && could_be_names(row, below) && !above.entries().all(is_field_name)
+}
+
+/// Whether `row` is a header, and the rows `above` only say what the table is about.
+fn ends_preamble(above: &[SampleRow], row: &SampleRow, below: &[SampleRow]) -> Answer {
+    let width = above.iter().map(SampleRow::filled).max().unwrap_or(0);
+    // Some programs leave an empty line after every row.
+    let is_set_off = row.after_empty_row && !(below.len() > 1 && below.iter().all(|row| row.after_empty_row));
+    let is_wider = row.filled() > width;
+    if row.filled() < width.max(2) || !(is_wider || is_set_off) || !could_be_names(row, below) {
+        return Answer::No;
+    }
+    let has_contrast = row.entries().any(|(column, _)| is_figure_column(below, column));
+    let has_keys = above.iter().all(|row| row.filled() == 1 || row.first().1.ends_with(':'));
+    if !is_wider {
+        return match (has_keys, has_contrast) {
+            (true, _) => Answer::Yes,
+            (false, true) => Answer::Maybe,
+            (false, false) => Answer::No,
+        };
+    }
+    let stays_wider = below.iter().filter(|row| row.filled() > width).count() * 2 > below.len();
+    let is_pairs = width <= 2 || has_keys;
+    if is_set_off {
+        return if is_pairs && (stays_wider || has_contrast) { Answer::Yes } else { Answer::Maybe };
+    }
+    // A single pair of names may be a half-filled header, or the upper row of one.
+    if !is_pairs || !stays_wider || (above.len() == 1 && !has_keys && !above[0].has_figure()) {
+        return Answer::No;
+    }
+    if has_contrast || has_keys { Answer::Yes } else { Answer::Maybe }
+}
+
+/// Whether every figure in `row` is a year or a date that heads a column of something else.
+fn has_only_periods(row: &SampleRow, below: &[SampleRow]) -> bool {
+    let is_period = |cell: &str| year(cell).is_some() || is_date(cell);
+    row.entries().filter(|(_, cell)| is_figure(cell)).all(|(column, cell)| {
+        is_period(cell) && below.iter().take(5).any(|row| row.is_filled(column) && !is_period(row.cell(column)))
+    })
+}
+
+/// Whether nothing in `row` looks like the data `below` it.
+fn could_be_names(row: &SampleRow, below: &[SampleRow]) -> bool {
+    let years: Vec<_> = row.entries().filter_map(|(_, cell)| year(cell)).collect();
+    let is_series = years.len() != 1 && years.windows(2).all(|pair| pair[0].abs_diff(pair[1]) <= 10);
+    let pattern = |cell: &str| cell.replace(|c: char| c.is_ascii_digit(), "0").replace(char::is_alphabetic, "a");
+    let is_like_data = |(column, cell): (usize, &str)| {
+        let mut others = below.iter().take(12).filter(|other| other.cells != row.cells && !other.joins_row_above);
+        let is_code = !is_figure(cell) && cell.contains(|c: char| c.is_ascii_digit());
+        is_missing(cell)
+            || cell.contains("://")
+            || (cell.contains('@') && cell.contains('.'))
+            || others.any(|other| other.cell(column) == cell || is_code && pattern(other.cell(column)) == pattern(cell))
+    };
+    (is_series || row.after_empty_row) && has_only_periods(row, below) && !row.entries().any(is_like_data)
+}
+
+/// Takes the header from `top` on, and the row of units under it.
+fn read_header(rows: &[SampleRow], top: usize, source: Source) -> Result<Start> {
+    let doubt = |at: usize| {
+        let skip = if top > 0 { format!("{} and ", source.start_at(&rows[top])) } else { String::new() };
+        let message = format!(
+            "{} may be data or belong to the header; set {skip}`header_rows` to {} if it is data, or to {} if it is not. \
+             If it is the whole header, set {}",
+            excerpt(&rows[at].text()),
+            at - top,
+            at - top + 1,
+            source.start_at(&rows[at]),
+        );
+        Error::data(message).at(source.position(rows[at].number))
+    };
+    let what = |row: &SampleRow| if row.filled() == 1 { "title" } else { "preamble" };
+    let mut set_aside: Vec<_> = rows[..top].iter().map(|row| source.set_aside(row, what(row))).collect();
+    let mut data = top + 1;
+    while data < rows.len() {
+        match continues_header(&rows[data - 1], &rows[data], &rows[data + 1..]) {
+            Answer::Yes => data += 1,
+            Answer::Maybe => return Err(doubt(data)),
+            Answer::No => break,
+        }
+    }
+    let header = joined(&rows[top..data]);
+    if let Some(row) = rows.get(data) {
+        match holds_units(row, &rows[data + 1..]) {
+            Answer::Yes => {
+                set_aside.push(source.set_aside(row, "units row"));
+                data += 1;
+            }
+            Answer::Maybe => return Err(doubt(data)),
+            Answer::No => {}
+        }
+    }
+    Ok(Start { header, data, set_aside })
+}
+
+/// Whether `upper` names groups of columns, and `lower` the columns in each.
+fn continues_header(upper: &SampleRow, lower: &SampleRow, below: &[SampleRow]) -> Answer {
+    let (first, label) = upper.first();
+    if lower.after_empty_row || label.ends_with(':') {
+        return Answer::No;
+    }
+    if lower.joins_row_above && upper.filled() > 1 && has_only_periods(lower, below) {
+        return Answer::Yes;
+    }
+    let is_repeat = |column: usize| upper.is_filled(column) && upper.cell(column) == upper.cell(column - 1);
+    let columns = lower.entries().map(|(column, _)| column);
+    let grouped: Vec<_> = columns.filter(|&at| at > first && (!upper.is_filled(at) || is_repeat(at))).collect();
+    if grouped.is_empty() || !could_be_names(lower, below) {
+        return Answer::No;
+    }
+    let mut seen = HashSet::new();
+    let needs_groups = !lower.entries().all(|(_, name)| seen.insert(name));
+    let is_indented = first > lower.first().0;
+    if upper.filled() == 1 {
+        let is_group = is_indented && (needs_groups || upper.spans.iter().any(|span| span.len() < lower.filled()));
+        return if is_group { Answer::Yes } else { Answer::No };
+    }
+    let is_always_filled = |column: usize| !below.is_empty() && below.iter().take(5).all(|row| row.is_filled(column));
+    let has_tall_name = upper.entries().any(|(column, _)| !lower.is_filled(column) && is_always_filled(column));
+    let is_merged = !upper.spans.is_empty();
+    let is_laid_out = is_indented || has_tall_name;
+    if grouped.iter().any(|column| is_figure_column(below, *column)) {
+        let is_sure = is_laid_out || is_merged || needs_groups || grouped.iter().any(|column| is_repeat(*column));
+        return if is_sure { Answer::Yes } else { Answer::Maybe };
+    }
+    match (is_merged, is_laid_out) {
+        (true, true) => Answer::Yes,
+        (true, false) => Answer::Maybe,
+        (false, _) if has_tall_name => Answer::Maybe,
+        (false, _) => Answer::No,
+    }
+}
+
+/// Whether the first row under the header gives the units of the figures `below`.
+fn holds_units(row: &SampleRow, below: &[SampleRow]) -> Answer {
+    if row.has_figure() || row.cells.len() < 2 {
+        return Answer::No;
+    }
+    // Dashes stand for "no unit", or underline the names.
+    let is_dashes = row.entries().all(|(_, cell)| cell.chars().all(|c| matches!(c, '-' | '=')));
+    if is_dashes && row.entries().any(|(column, cell)| cell.len() > 2 || is_figure_column(below, column)) {
+        return Answer::Yes;
+    }
+    let (over_figures, others): (Vec<_>, Vec<_>) =
+        row.entries().filter(|(_, cell)| is_words(cell)).partition(|(column, _)| is_figure_column(below, *column));
+    let units = over_figures.iter().filter(|(_, cell)| is_unit(cell)).count();
+    let has_no_data = others.iter().all(|(_, cell)| is_bracketed(cell) || is_among(cell, "unit|units|einheit|unité"));
+    if units > 0 && units * 2 >= over_figures.len() && has_no_data {
+        return Answer::Yes;
+    }
+    // The same word in each column, such as "absent", is a value.
+    let differ = over_figures.windows(2).any(|pair| pair[0].1 != pair[1].1);
+    if differ || units > 1 { Answer::Maybe } else { Answer::No }
+}
+
+/// One row of names from the rows of a header: `2025` over `qty` is `2025_qty`.
+fn joined(rows: &[SampleRow]) -> SampleRow {
+    let width = rows.iter().map(|row| row.cells.len()).max().unwrap_or(0);
+    let mut parts = vec![Vec::new(); width];
+    for (at, row) in rows.iter().enumerate() {
+        let is_named_below = |column: usize| rows[at + 1..].iter().any(|row| row.is_filled(column));
+        let mut group = None;
+        for (column, parts) in parts.iter_mut().enumerate() {
+            let is_merged = row.spans.iter().any(|span| span.contains(&column));
+            if row.is_filled(column) {
+                group = Some(row.cell(column));
+            } else if !is_named_below(column) || !(row.spans.is_empty() || is_merged) {
+                group = None;
+            }
+            if group.is_some() && parts.last().copied() != group {
+                parts.extend(group);
+            }
+            if !is_named_below(column) {
+                group = None;
+            }
+        }
+    }
+    let cells = parts.iter().map(|parts| CompactString::from(parts.join("_"))).collect();
+    SampleRow { number: rows[0].number, cells, ..SampleRow::default() }
+}

@@ -1,0 +1,161 @@
+//! Tells a totals row from data. Its label alone does not: Total is also a company.
+
+use leat_record::{Error, Result, excerpt};
+
+use super::cell::{amount, is_among, is_figure, is_words};
+use super::end::Verdict;
+use super::row::is_figure_column;
+use super::{END_ROWS, SampleRow, Source};
+
+const ONLY_TOTALS: &str = "grand total|subtotal|sub total|sub-total|totals|total general|total général|sous-total|\
+    gesamtsumme|zwischensumme|gesamtergebnis|eindtotaal|totale complessivo|итого|合计|总计|小计|合計|総計|小計|합계";
+const TOTALS: &str = "total|sum|summe|gesamt|insgesamt|totaal|totale|totalt|summa|suma|somme|razem|toplam|celkem|\
+    yhteensä|i alt|всего";
+const AVERAGES: &str = "average|avg|mean|median|durchschnitt|mittelwert|moyenne";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Wording {
+    /// "Grand total" or "Total:", which name nothing else.
+    Certain,
+    /// "Total".
+    Plain,
+    /// "Total sales", or "Total Recall".
+    Partial,
+    Average,
+}
+
+struct Label {
+    column: usize,
+    wording: Wording,
+    /// The row has other words too.
+    has_text: bool,
+}
+
+/// The first words of a row, if they may announce a total and a figure follows them.
+fn label(row: &SampleRow) -> Option<Label> {
+    let (column, cell) = row.entries().find(|(_, cell)| is_words(cell))?;
+    let bare = cell.trim_matches(|c: char| !c.is_alphanumeric());
+    let is_first = column == row.first().0;
+    let outer_words = [bare.split(' ').next(), bare.rsplit(' ').next()];
+    let wording = if is_among(bare, ONLY_TOTALS) || (is_among(bare, TOTALS) && cell.ends_with(':')) {
+        Wording::Certain
+    } else if is_among(bare, TOTALS) && is_first {
+        Wording::Plain
+    } else if outer_words.into_iter().flatten().any(|word| is_among(word, TOTALS) || is_among(word, ONLY_TOTALS)) {
+        Wording::Partial
+    } else if is_among(bare, AVERAGES) {
+        Wording::Average
+    } else {
+        return None;
+    };
+    let rest = || row.entries().filter(|(other, _)| *other > column).map(|(_, cell)| cell);
+    rest().any(is_figure).then(|| Label { column, wording, has_text: rest().any(is_words) })
+}
+
+pub fn has_label(row: &SampleRow) -> bool {
+    label(row).is_some()
+}
+
+/// In how many columns, from `from` on, `test` holds for the row's amount and the sum of those `above`.
+fn count_columns(row: &SampleRow, from: usize, above: &[SampleRow], test: impl Fn(f64, f64) -> bool) -> usize {
+    let holds = |column: usize, decimal: char| {
+        let cells = above.iter().map(|row| row.cell(column)).filter(|cell| is_figure(cell));
+        let amounts: Option<Vec<_>> = cells.map(|cell| amount(cell, decimal)).collect();
+        match (amount(row.cell(column), decimal), amounts) {
+            (Some(own), Some(amounts)) if !amounts.is_empty() => test(own, amounts.iter().sum()),
+            _ => false,
+        }
+    };
+    (from..row.cells.len()).filter(|column| holds(*column, '.') || holds(*column, ',')).count()
+}
+
+/// Leaves room for amounts that were rounded one by one.
+fn is_close(own: f64, sum: f64) -> bool {
+    own != 0.0 && (own - sum).abs() <= own.abs() * 1e-4
+}
+
+fn exceeds(own: f64, sum: f64) -> bool {
+    sum != 0.0 && own / sum > 1.0
+}
+
+/// Whether the row leaves a cell empty that every row `above` fills.
+fn has_hole(row: &SampleRow, above: &[SampleRow]) -> bool {
+    let is_hole = |column: usize| !row.is_filled(column) && above.iter().all(|row| row.is_filled(column));
+    above.last().is_some_and(|last| last.entries().any(|(column, _)| is_hole(column)))
+}
+
+/// Judges a row that no data follows. With `is_whole`, the table has no rows but those `above`.
+pub fn judge(row: &SampleRow, above: &[SampleRow], is_whole: bool) -> Verdict {
+    let Some(Label { column, wording, has_text }) = label(row) else {
+        return judge_unlabelled(row, above, is_whole);
+    };
+    let is_category = above.iter().any(|other| other.cell(column) == row.cell(column));
+    let adds_up = count_columns(row, column, above, is_close) > 0;
+    let is_large = !is_whole && count_columns(row, column, above, exceeds) > 0;
+    let is_misfit = is_figure_column(above, column);
+    let has_hole = has_hole(row, above);
+    let is_apart = row.after_empty_row && !above.iter().skip(1).any(|row| row.after_empty_row);
+    let is_mean = || count_columns(row, column, above, |own, sum| is_close(own, sum / above.len() as f64)) > 0;
+    let total = Verdict::NotData("totals row");
+    match wording {
+        Wording::Certain if adds_up || !has_text => total,
+        Wording::Certain => Verdict::Doubt,
+        _ if above.is_empty() || (is_category && !has_hole) => Verdict::Data,
+        _ if is_misfit && !has_text => total,
+        Wording::Plain if adds_up => total,
+        Wording::Plain if has_text && (is_large || is_misfit) => Verdict::Doubt,
+        _ if has_text => Verdict::Data,
+        Wording::Plain if is_large || (is_apart && has_hole) => total,
+        Wording::Plain => Verdict::Doubt,
+        Wording::Partial if adds_up && above.len() > 1 => total,
+        Wording::Partial if is_large || is_apart || has_hole => Verdict::Doubt,
+        Wording::Average if is_apart || has_hole || is_mean() => Verdict::Doubt,
+        Wording::Partial | Wording::Average => Verdict::Data,
+    }
+}
+
+/// A row of sums with nothing in the column that names each row.
+fn judge_unlabelled(row: &SampleRow, above: &[SampleRow], is_whole: bool) -> Verdict {
+    let has_no_name = above.iter().all(|other| other.first().0 < row.first().0);
+    if above.len() < 2 || !has_no_name || row.entries().any(|(_, cell)| is_words(cell)) {
+        return Verdict::Data;
+    }
+    match count_columns(row, 0, above, is_close) {
+        0 if !is_whole && count_columns(row, 0, above, exceeds) > 0 => Verdict::Doubt,
+        0 => Verdict::Data,
+        1 if !row.after_empty_row => Verdict::Doubt,
+        _ => Verdict::NotData("totals row"),
+    }
+}
+
+/// Refuses a total among the first `count` of `rows`, which a sum over the records would count twice.
+pub fn refuse_subtotals(rows: &[SampleRow], count: usize, source: Source) -> Result<()> {
+    for (at, row) in rows.iter().enumerate().take(count) {
+        let Some(label) = label(row).filter(|label| !label.has_text && label.column == row.first().0) else {
+            continue;
+        };
+        let above = &rows[..at];
+        let below = &rows[at + 1..];
+        // Among many groups, one column may add up by chance.
+        let figures = row.entries().filter(|(_, cell)| is_figure(cell)).count();
+        let holds = |group: &[SampleRow], test: fn(f64, f64) -> bool| {
+            count_columns(row, label.column, group, test) * 2 >= figures
+        };
+        let is_total = match label.wording {
+            Wording::Certain => true,
+            Wording::Average => false,
+            Wording::Plain if has_hole(row, above) || is_figure_column(above, label.column) => true,
+            Wording::Plain if at == 0 => holds(below, is_close) || (below.len() >= END_ROWS && holds(below, exceeds)),
+            _ => (2..=at.min(END_ROWS)).any(|size| holds(&above[at - size..], is_close)),
+        };
+        if is_total {
+            let message = format!(
+                "{} looks like a total among the data; set `footer_rows` to the number of rows at the end \
+                 that are not data, or to 0, and every other row is read as a record",
+                excerpt(&row.text())
+            );
+            return Err(Error::data(message).at(source.position(row.number)));
+        }
+    }
+    Ok(())
+}
