@@ -14,7 +14,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, sync_channel};
 
 use leat_codec::binary::guarded;
-use leat_codec::service::{DateSettings, Decoder, SchemaSettings, reader};
+use leat_codec::service::{ColumnSettings, DateSettings, Decoder, SchemaSettings, reader};
 use leat_codec::strategies;
 use leat_codec::table::{Bounds, Header};
 use leat_expr::Attributes;
@@ -58,6 +58,8 @@ struct ExcelReader {
     schema_access_strategy: Strategy,
     #[serde(flatten)]
     schema: SchemaSettings,
+    #[serde(flatten)]
+    columns: ColumnSettings,
     /// With a given schema: whether to match its fields to a header, rather than to the columns in order.
     #[schemars(extend("default" = true, "advanced" = true))]
     treat_first_line_as_header: bool,
@@ -88,7 +90,7 @@ impl Service for ExcelReader {
             allow_unsaved_formulas: self.allow_unsaved_formulas,
             has_header: self.treat_first_line_as_header && self.schema_access_strategy != Strategy::InferSchema,
         };
-        Ok(reader(decoder, self.schema.build(self.schema_access_strategy, self.dates.build()?, setup)?))
+        Ok(reader(decoder, self.schema.build(self.schema_access_strategy, self.dates.build()?, setup)?.with_columns(&self.columns)?))
     }
 }
 

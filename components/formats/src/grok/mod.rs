@@ -4,7 +4,7 @@ mod stream;
 
 use std::sync::Arc;
 
-use leat_codec::service::{DateSettings, SchemaSettings, character_set, reader};
+use leat_codec::service::{ColumnSettings, DateSettings, SchemaSettings, character_set, reader};
 use leat_codec::strategies;
 use leat_record::{Names, RecordReader, Schema, Type};
 use leat_sdk::{ConfigError, Registry, Service, Setup, Spec};
@@ -74,6 +74,8 @@ struct GrokReader {
     schema_access_strategy: Strategy,
     #[serde(flatten)]
     schema: SchemaSettings,
+    #[serde(flatten)]
+    columns: ColumnSettings,
     /// The character set of the text. A byte order mark overrides it.
     #[schemars(extend("default" = "UTF-8", "advanced" = true))]
     character_set: String,
@@ -127,7 +129,7 @@ impl Service for GrokReader {
         };
         Ok(reader(
             GrokDecoder(Arc::new(parser)),
-            self.schema.build(self.schema_access_strategy, self.dates.build()?, setup)?,
+            self.schema.build(self.schema_access_strategy, self.dates.build()?, setup)?.with_columns(&self.columns)?,
         ))
     }
 }

@@ -2,7 +2,7 @@ use std::io::{BufRead, Read, Seek};
 use std::sync::Arc;
 
 use compact_str::CompactString;
-use leat_codec::service::{DateSettings, Decoder, SchemaSettings, character_set, reader};
+use leat_codec::service::{ColumnSettings, DateSettings, Decoder, SchemaSettings, character_set, reader};
 use leat_codec::strategies;
 use leat_codec::text::TextInput;
 use leat_codec::typing::Spelling;
@@ -57,6 +57,8 @@ pub struct XmlReader {
     schema_access_strategy: Strategy,
     #[serde(flatten)]
     schema: SchemaSettings,
+    #[serde(flatten)]
+    columns: ColumnSettings,
     /// The character set of the text. If not set, the one that the XML declares, or else UTF-8.
     #[schemars(extend("advanced" = true))]
     character_set: Option<String>,
@@ -96,7 +98,7 @@ impl Service for XmlReader {
         if decoder.as_array.as_literal().is_some() {
             decoder.is_array(&()).map_err(|error| ConfigError::property("expect_records_as_array", error))?;
         }
-        Ok(reader(decoder, self.schema.build(self.schema_access_strategy, dates, setup)?))
+        Ok(reader(decoder, self.schema.build(self.schema_access_strategy, dates, setup)?.with_columns(&self.columns)?))
     }
 }
 

@@ -192,6 +192,7 @@ fn an_end_that_can_be_read_two_ways_is_refused() {
 fn a_subtotal_among_the_data_is_refused() {
     assert_needs("group,people\nTotal,10\nyoung,4\nold,6\n", 2, "footer_rows", 0, 3);
     assert_needs(&long_table(300).replacen('\n', "\nTotal,900,600\n", 1), 2, "footer_rows", 0, 301);
+    assert_needs(&format!("{}Subtotal,400,300\nTotal,900,600\n", long_table(300)), 302, "footer_rows", 2, 300);
     assert_needs(&format!("{TABLE}North Total,4,6\noats,1,1\n"), 4, "footer_rows", 0, 4);
     assert_needs(&format!("{TABLE}Subtotal,4,6\n{}", "oats,1,1\n".repeat(300)), 4, "footer_rows", 0, 303);
 }

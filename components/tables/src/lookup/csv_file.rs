@@ -8,6 +8,7 @@ use std::time::SystemTime;
 use compact_str::CompactString;
 use leat_codec::csv::{CsvDecoder, DialectSettings, Rules};
 use leat_codec::service::BatchDecoder;
+use leat_codec::table::Bounds;
 use leat_record::flow::for_each;
 use leat_record::{Error, InvalidBytes, LookupService, Names, Record, RecordStream, Result, Value, excerpt};
 use leat_sdk::{ConfigError, Service, Setup, Spec};
@@ -95,7 +96,9 @@ impl Service for SimpleCsvFileLookupService {
 
 impl FileSettings {
     fn build(self, value_column: Option<String>, setup: &Setup) -> Result<Arc<dyn LookupService>, ConfigError> {
-        let rules = Rules { has_header: true, ..Rules::default() }.into();
+        // Every row of a lookup table is a key, also a last one called Total.
+        let bounds = Bounds { footer_rows: Some(0), ..Bounds::default() };
+        let rules = Rules { has_header: true, bounds, ..Rules::default() }.into();
         let decoder = CsvDecoder { dialect: self.dialect.build()?, invalid_bytes: self.invalid_bytes, rules };
         Ok(Arc::new(CsvFile {
             path: setup.path(&self.csv_file),

@@ -57,6 +57,10 @@ pub fn find_end(header: &Header, rows: &[SampleRow], bounds: Bounds, source: Sou
         };
         set_aside.push(source.set_aside(row, what));
     }
+    // A subtotal over the grand total means that there are others further up, out of sight.
+    if rows.len() == END_ROWS && rows[end..].iter().filter(|row| totals::is_sum(row)).count() > 1 {
+        return Err(totals::among_the_data(&rows[end], source));
+    }
     Ok(set_aside)
 }
 

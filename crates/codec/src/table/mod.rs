@@ -6,6 +6,7 @@
 mod cell;
 mod end;
 mod header;
+mod names;
 mod row;
 mod start;
 mod totals;

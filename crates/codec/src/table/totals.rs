@@ -56,6 +56,10 @@ pub fn has_label(row: &SampleRow) -> bool {
     label(row).is_some()
 }
 
+pub fn is_sum(row: &SampleRow) -> bool {
+    label(row).is_some_and(|label| label.wording != Wording::Average)
+}
+
 /// In how many columns, from `from` on, `test` holds for the row's amount and the sum of those `above`.
 fn count_columns(row: &SampleRow, from: usize, above: &[SampleRow], test: impl Fn(f64, f64) -> bool) -> usize {
     let holds = |column: usize, decimal: char| {
@@ -149,13 +153,17 @@ pub fn refuse_subtotals(rows: &[SampleRow], count: usize, source: Source) -> Res
             _ => (2..=at.min(END_ROWS)).any(|size| holds(&above[at - size..], is_close)),
         };
         if is_total {
-            let message = format!(
-                "{} looks like a total among the data; set `footer_rows` to the number of rows at the end \
-                 that are not data, or to 0, and every other row is read as a record",
-                excerpt(&row.text())
-            );
-            return Err(Error::data(message).at(source.position(row.number)));
+            return Err(among_the_data(row, source));
         }
     }
     Ok(())
+}
+
+pub fn among_the_data(row: &SampleRow, source: Source) -> Error {
+    let message = format!(
+        "{} suggests that there are totals among the data; set `footer_rows` to the number of rows at the end \
+         that are not data, or to 0, and every other row is read as a record",
+        excerpt(&row.text())
+    );
+    Error::data(message).at(source.position(row.number))
 }

@@ -134,7 +134,7 @@ impl Formats {
         let Some(before) = self.last_columns.lock().insert(output.into(), written.schema.clone()) else { return };
         if let Some(change) = written.schema.change_since(&before) {
             let advice = "To keep a column's type, name it in the reader's `column_types`.";
-            tx.bulletin(Level::Warn, format!("The columns differ from those of the FlowFile before: {change}. {advice}"));
+            tx.bulletin(Level::Warning, format!("The columns differ from those of the FlowFile before: {change}. {advice}"));
         }
     }
 }

@@ -97,7 +97,8 @@ impl Rejects {
         }
     }
 
-    fn send(self, flowfile: &FlowFile, tx: &mut Transaction) -> leat_sdk::Result<()> {
+    /// The second half of [`Self::finish`].
+    pub fn send(self, flowfile: &FlowFile, tx: &mut Transaction) -> leat_sdk::Result<()> {
         let (Some(content), Some(first)) = (self.content, self.first) else { return Ok(()) };
         let content = content.finish().map_err(|error| Error::from(io::Error::other(error)))?;
         let mut rejected = tx.fork(flowfile, content);

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use leat_record::flow::Writing;
+use leat_record::flow::{Rejects, Writing};
 use leat_record::{Error, Inference, Needs, Schema, Table, for_each_batch};
 use leat_sdk::{FlowFile, Transaction};
 
@@ -41,11 +41,16 @@ impl Merge {
             let blame_first = |error| (*piece.members.start(), error);
             let mut writing =
                 Writing::start(&*self.formats.writer, schema.clone(), &parents[0], tx).map_err(blame_first)?;
+            let mut missing = Rejects::new(false, tx);
             for at in piece.members.clone() {
                 let mut copy = || {
                     let (_, records) = match &mut open {
                         Some(current) if current.0 == at => current,
-                        other => other.insert((at, Slices::new(self.table(&members[at], tx)?.pass()?))),
+                        other => {
+                            let table = self.table(&members[at], tx)?;
+                            missing.note(table.set_aside());
+                            other.insert((at, Slices::new(table.pass()?)))
+                        }
                     };
                     while let Some(skipped) = records.take(to_skip)? {
                         to_skip -= skipped.rows as u64;
@@ -62,7 +67,9 @@ impl Merge {
                     "it has fewer records than when it came; the reader has been changed since",
                 )));
             }
-            merged.push(writing.finish().map_err(blame_first)?.join(parents, tx));
+            let mut joined = writing.finish().map_err(blame_first)?.join(parents, tx);
+            missing.mark(&mut joined);
+            merged.push(joined);
         }
         Ok(merged)
     }

@@ -3,7 +3,8 @@
 mod combine;
 mod pack;
 
-use leat_record::flow::{FormatSettings, Formats, count_records};
+use leat_record::Needs;
+use leat_record::flow::{FormatSettings, Formats, rejects_rows};
 use leat_sdk::bins::{Admission, AttributeStrategy, Binning, MergeStrategy, Merger};
 use leat_sdk::{
     BatchProcessor, Category, Component, ConfigError, DataSize, FlowFile, Next, Processor, Result, Setup, Shape, Spec,
@@ -59,7 +60,7 @@ impl Component for MergeRecord {
             .writes("record.count", "The number of records in the content.")
             .writes("mime.type", "The media type of the writer's format.")
             .writes(COMPLETION_REASON, "`merge.reason` in NiFi's words, such as `Bin is full`.");
-        spec.example(
+        rejects_rows(spec).example(
             csv_example("Merge into files of three records", "properties.maximum_number_of_records = 3")
                 .input(&[], "id\n1\n2\n")
                 .input(&[], "id\n3\n4\n")
@@ -107,10 +108,13 @@ impl BatchProcessor for Merge {
 
 impl Merger for Merge {
     fn admit(&self, flowfile: &FlowFile, tx: &mut Transaction) -> Result<Admission> {
-        let mut records = self.formats.read(flowfile, tx)?;
-        let columns = records.schema().map(|schema| schema.names().join("\n"));
+        let table = self.formats.table(Needs::Nothing, flowfile, tx);
+        let (weight, rejects) = self.formats.survey(&table, tx)?;
+        rejects.send(flowfile, tx)?;
+        let has_header = table.about()?.is_complete || table.about()?.awaits_typing;
+        let columns = Some(table.schema()?).filter(|_| has_header).map(|schema| schema.names().join("\n"));
         let correlation = self.correlation.as_ref().and_then(|name| flowfile.attribute(name));
-        Ok(Admission { weight: count_records(&mut *records)?, ..Admission::to(format!("{correlation:?}{columns:?}")) })
+        Ok(Admission { weight, ..Admission::to(format!("{correlation:?}{columns:?}")) })
     }
 
     fn merge(&self, entries: &[FlowFile], tx: &mut Transaction) -> Result<FlowFile> {
