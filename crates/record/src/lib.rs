@@ -32,7 +32,7 @@ pub use record::{Names, Record};
 pub use schema::{
     Conformer, Detail, ExtraFields, Field, Inference, Leaning, NumberRange, Schema, Type, Unit, Validator, valid_name,
 };
-pub use source::{About, Batches, Piece, Pieces, Rows, Source, Table, Wanted, attempt, for_each_batch};
+pub use source::{About, Batches, Piece, Pieces, Rows, Source, Table, Wanted, attempt, for_each_batch, for_each_numbered_batch};
 pub use spelling::{Decimals, NumberStyle, written_date};
 pub use stream::{
     BatchEncoder, BatchSink, Encoded, Input, LookupService, Needs, Output, RecordReader, RecordSink, RecordStream,

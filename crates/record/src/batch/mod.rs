@@ -38,7 +38,13 @@ pub struct Batch {
 #[derive(Clone, Copy)]
 pub struct Shape<'a>(&'a [[u8; 4]]);
 
-impl Shape<'_> {
+impl<'a> Shape<'a> {
+    /// From an item of [`Batch::shapes`].
+    #[inline]
+    pub fn of(bytes: &'a [u8]) -> Self {
+        Self(bytes.as_chunks().0)
+    }
+
     pub fn columns(self) -> impl Iterator<Item = usize> {
         self.0.iter().map(|index| u32::from_le_bytes(*index) as usize)
     }
@@ -70,7 +76,7 @@ impl Batch {
     #[inline]
     pub fn shape(&self, row: usize) -> Option<Shape<'_>> {
         let shapes = self.shapes.as_ref().filter(|shapes| shapes.is_valid(row))?;
-        Some(Shape(shapes.value(row).as_chunks().0))
+        Some(Shape::of(shapes.value(row)))
     }
 
     /// Says where the row is, if that is known.

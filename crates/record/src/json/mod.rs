@@ -24,7 +24,7 @@ pub fn parse(text: &str) -> Result<Value> {
 }
 
 /// JSON with a mark on each value that JSON has no type for, as in `<d"2026-01-31"`. It is never stored.
-pub(crate) fn pack(value: &Value) -> String {
+pub fn pack(value: &Value) -> String {
     let mut text = String::new();
     Style { marks_types: true, ..Style::default() }.write(value, &mut text);
     text

@@ -9,7 +9,7 @@ mod table;
 
 use std::sync::Arc;
 
-pub use parallel::for_each_batch;
+pub use parallel::{for_each_batch, for_each_numbered_batch};
 pub use rows::Rows;
 pub use table::{Table, attempt};
 

@@ -31,12 +31,30 @@ struct Job<T> {
 /// Has `map` work on each batch, and `consume` take the results in order, on the caller's thread. The error is that
 /// of the earliest piece that has one. Content of one piece starts no thread.
 pub fn for_each_batch<T: Send>(
-    mut source: Source,
+    source: Source,
     map: impl Fn(Batch) -> Result<T> + Sync,
+    consume: impl FnMut(T) -> Result<()>,
+) -> Result<()> {
+    for_each_numbered_batch(source, |_, batch| map(batch), consume)
+}
+
+/// As [`for_each_batch`], with a number for the first row of each batch. The numbers rise with the rows, with gaps.
+pub fn for_each_numbered_batch<T: Send>(
+    mut source: Source,
+    map: impl Fn(u64, Batch) -> Result<T> + Sync,
     mut consume: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
     let stages = &source.stages;
-    let work = |number, piece| decode(stages, number, piece)?.into_iter().map(&map).collect::<Result<Vec<T>>>();
+    let work = |number, piece| {
+        let mut results = Vec::new();
+        let mut first = number << u32::BITS;
+        for batch in decode(stages, number, piece)? {
+            let rows = batch.rows as u64;
+            results.push(map(first, batch)?);
+            first += rows;
+        }
+        Ok(results)
+    };
     let mut pieces = (0..).zip(std::iter::from_fn(|| source.pieces.next().transpose()));
     let first_two: Vec<_> = pieces.by_ref().take(1).collect();
     let has_started = first_two.first().is_some_and(|(_, piece)| piece.is_ok());
