@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use jiff::civil::DateTime;
-use jiff::tz::TimeZone;
 use leat_record::{Decimal, Record, Schema, Type, Unit, Value};
 use leat_sdk::{Error, Result, wait};
 use mysql_async::consts::{ColumnFlags, ColumnType::*};

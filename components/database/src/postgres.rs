@@ -6,7 +6,6 @@ use bytes::BytesMut;
 use futures_util::TryStreamExt;
 use jiff::SignedDuration;
 use jiff::civil::{DateTime, Time, date};
-use jiff::tz::TimeZone;
 use leat_record::{Record, Schema, Type, Unit, Value};
 use leat_sdk::{Error, Result, wait};
 use leat_tls::Tls;

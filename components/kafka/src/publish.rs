@@ -3,7 +3,7 @@ use std::io::{BufRead, Write};
 use std::sync::Arc;
 
 use leat_record::flow::{BadRows, Formats};
-use leat_record::{Record, RecordReader, RecordWriter};
+use leat_record::{RecordReader, RecordWriter};
 use leat_sdk::{
     BatchProcessor, Category, Component, ConfigError, DataSize, Error, Example, Expr, FlowFile, Next, Pattern,
     Processor, Result, ServiceRef, Setup, Shape, Spec, Transaction, async_trait,

@@ -27,20 +27,20 @@ impl<'a, const N: usize> Marks<'a, N> {
         self.block_start = at;
         let rest = self.bytes.get(at..).unwrap_or_default();
         self.bits = match rest.first_chunk() {
-            Some(block) => self.find(block),
+            Some(block) => self.bits_of(block),
             None => {
                 let mut block = [0; BLOCK];
                 block[..rest.len()].copy_from_slice(rest);
-                self.find(&block) & ((1 << rest.len()) - 1)
+                self.bits_of(&block) & ((1 << rest.len()) - 1)
             }
         };
     }
 
     #[inline]
-    fn find(&self, block: &[u8; BLOCK]) -> u64 {
+    fn bits_of(&self, block: &[u8; BLOCK]) -> u64 {
         let mut bits = 0;
         for (at, lanes) in block.as_chunks::<16>().0.iter().enumerate() {
-            let lanes = u8x16::new(*lanes);
+            let lanes = u8x16::from_array(*lanes);
             let found = self.wanted.iter().fold(u8x16::splat(0), |found, byte| found | lanes.simd_eq(*byte));
             bits |= u64::from(found.to_bitmask() as u16) << (at * 16);
         }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use jiff::tz::TimeZone;
 use leat_record::{Record, Schema, Value};
 use leat_sdk::Result;
 use serde::{Deserialize, Serialize};

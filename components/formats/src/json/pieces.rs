@@ -147,7 +147,7 @@ impl JsonPieces {
                 Err(Stop::Incomplete) => return Err(self.fault("the record is never closed; the JSON is cut short")),
                 Err(Stop::Invalid(error)) => {
                     return Err(match self.text.line_ahead(offset) {
-                        line if Position::Line(line) == self.position() => self.fault(error),
+                        line if Position::Line(line) == self.text.position() => self.fault(error),
                         line => self.fault(format!("in the record that starts here, on line {line}: {error}")),
                     });
                 }
@@ -156,7 +156,7 @@ impl JsonPieces {
     }
 
     fn fault(&self, message: impl std::fmt::Display) -> Error {
-        Error::data(message).at(self.position())
+        Error::data(message).at(self.text.position())
     }
 }
 

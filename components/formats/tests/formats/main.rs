@@ -21,3 +21,6 @@ fn every_example_does_what_it_shows() {
         leat_sdk::testing::run_example(registry, name, tempfile::tempdir().unwrap().path());
     }
 }
+mod pairs;
+mod pieces;
+mod spellings;
