@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use leat_record::flow::read_rows;
 use leat_record::written_date::{AMBIGUOUS, First, Written, to_iso};
-use leat_record::{RecordStream, Names, Record, RecordReader, Schema, Type, Value};
+use leat_record::{Names, Record, RecordReader, RecordStream, Schema, Type, Value};
 use leat_sdk::{
     Category, Component, ConfigError, Error, EventProcessor, Example, Expr, FlowFile, Processor, Result, ServiceRef,
     Setup, Shape, Spec, Transaction, Verify, async_trait,
@@ -324,9 +324,10 @@ fn fit(value: &Value, column: &Type) -> Result<Value> {
             Value::text(to_iso(meaning.ok_or_else(|| Error::data(format!("The date {text} {AMBIGUOUS}.")))?, text))
         }
         // The databases would drop the offset, or refuse it.
-        (Value::Text(text), Some(Type::Timestamp(_) | Type::LocalTimestamp(_))) => {
-            Value::from_iso(text).filter(|time| matches!(time, Value::Timestamp(_))).or_else(|| text.parse().ok().map(Value::instant)).unwrap_or(value.clone())
-        }
+        (Value::Text(text), Some(Type::Timestamp(_) | Type::LocalTimestamp(_))) => Value::from_iso(text)
+            .filter(|time| matches!(time, Value::Timestamp(_)))
+            .or_else(|| text.parse().ok().map(Value::instant))
+            .unwrap_or(value.clone()),
         _ => value.clone(),
     })
 }

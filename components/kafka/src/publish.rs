@@ -213,10 +213,15 @@ impl Publisher {
                     let bytes = SharedBytes::default();
                     let mut sink = formats.writer.open(Box::new(bytes.clone()), table.schema()?, flowfile)?;
                     sink.write(sink.encoder().encode(&batch.slice(row, 1))?).and_then(|()| sink.finish())?;
-                    let keys = keys.filter(|at| batch.shape(row).is_none_or(|shape| shape.columns().any(|own| own == *at)));
+                    let keys =
+                        keys.filter(|at| batch.shape(row).is_none_or(|shape| shape.columns().any(|own| own == *at)));
                     let key = keys.map(|at| batch.columns[at].value(row)).transpose()?;
                     let key = key.as_ref().map(|key| key.to_text());
-                    sends.send(&envelope, key.as_deref().map_or(&envelope.key, str::as_bytes), Some(&bytes.0.lock()))?;
+                    sends.send(
+                        &envelope,
+                        key.as_deref().map_or(&envelope.key, str::as_bytes),
+                        Some(&bytes.0.lock()),
+                    )?;
                 }
             }
             return Ok(());

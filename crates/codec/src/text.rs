@@ -189,7 +189,11 @@ pub fn byte_order_mark(encoding: Charset) -> &'static str {
 }
 
 pub fn encode(text: String, encoding: Charset) -> Result<Vec<u8>> {
-    if encoding == Charset::UTF_8 { Ok(text.into_bytes()) } else { Ok(encoding.encode(&text).map_err(Error::data)?.into()) }
+    if encoding == Charset::UTF_8 {
+        Ok(text.into_bytes())
+    } else {
+        Ok(encoding.encode(&text).map_err(Error::data)?.into())
+    }
 }
 
 /// Gathers text, and passes it on in large pieces.

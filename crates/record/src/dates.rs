@@ -59,7 +59,8 @@ impl DateFormats {
     /// The timestamp, date or time that `text` spells in one of the patterns that are set. With a zone, also the
     /// instant that a time in ISO 8601 was there.
     pub fn recognize(&self, text: &str) -> Option<Value> {
-        let in_iso = || self.zone.as_ref().and_then(|_| iso::read(text)).filter(|value| !matches!(value, Value::Date(_)));
+        let in_iso =
+            || self.zone.as_ref().and_then(|_| iso::read(text)).filter(|value| !matches!(value, Value::Date(_)));
         (self.patterned_timestamp(text).or_else(in_iso).and_then(|time| self.placed(time)))
             .or_else(|| Some(Value::Date(parse(&self.date, text)?.date())))
             .or_else(|| Some(Value::Time(parse(&self.time, text)?.time())))

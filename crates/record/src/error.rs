@@ -40,7 +40,7 @@ impl From<Error> for leat_sdk::Error {
 }
 
 /// Where a record starts, in the terms of its format. All count from 1.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Position {
     Line(u64),
     Record(u64),

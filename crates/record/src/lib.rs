@@ -23,16 +23,18 @@ mod stream;
 mod value;
 
 pub use batch::{BadValue, Batch, BatchBuilder, Column, Form, Places, RowView, Shape, View, shape_bytes};
-pub use leat_component_utils::{Charset, InvalidBytes, TextDecoder};
 pub use dates::DateFormats;
 pub use decimal::{Decimal, is_number_with_comma};
 pub use error::{Error, Position, Result, excerpt};
+pub use leat_component_utils::{Charset, InvalidBytes, TextDecoder};
 pub use path::{Place, RecordPath, Selected};
 pub use record::{Names, Record};
 pub use schema::{
     Conformer, Detail, ExtraFields, Field, Inference, Leaning, NumberRange, Schema, Type, Unit, Validator, valid_name,
 };
-pub use source::{About, Batches, Piece, Pieces, Rows, Source, Table, Wanted, attempt, for_each_batch, for_each_numbered_batch};
+pub use source::{
+    About, Batches, Piece, Pieces, Rows, Source, Table, Wanted, attempt, for_each_batch, for_each_numbered_batch,
+};
 pub use spelling::{Decimals, NumberStyle, written_date};
 pub use stream::{
     BatchEncoder, BatchSink, Encoded, Input, LookupService, Needs, Output, RecordReader, RecordSink, RecordStream,

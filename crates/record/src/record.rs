@@ -174,7 +174,9 @@ impl Record {
         fn add(prefix: &str, record: &Record, names: &mut Vec<CompactString>, values: &mut Vec<Value>) {
             for (name, value) in record.iter() {
                 match value {
-                    Value::Record(inner) if !inner.values.is_empty() => add(&format!("{prefix}{name}."), inner, names, values),
+                    Value::Record(inner) if !inner.values.is_empty() => {
+                        add(&format!("{prefix}{name}."), inner, names, values)
+                    }
                     _ => {
                         names.push(compact_str::format_compact!("{prefix}{name}"));
                         values.push(value.clone());
@@ -185,7 +187,8 @@ impl Record {
         let mut names = Vec::new();
         let mut values = Vec::new();
         add("", self, &mut names, &mut values);
-        let names = Names::new(names).map_err(|name| crate::Error::data(format!("two fields would be named `{name}`; turn `flatten` off")))?;
+        let names = Names::new(names)
+            .map_err(|name| crate::Error::data(format!("two fields would be named `{name}`; turn `flatten` off")))?;
         Ok(Self { names, values })
     }
 

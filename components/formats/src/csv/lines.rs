@@ -115,7 +115,8 @@ impl Lines {
             let text = cells.texts.value(row);
             let bytes = text.as_bytes();
             // Neither white space at its ends nor the start of a formula.
-            let has_plain_ends = bytes.first().is_some_and(u8::is_ascii_alphanumeric) && bytes[bytes.len() - 1].is_ascii_graphic();
+            let has_plain_ends =
+                bytes.first().is_some_and(u8::is_ascii_alphanumeric) && bytes[bytes.len() - 1].is_ascii_graphic();
             if is_plain_style && has_plain_ends && !cells.is_special[row] {
                 out.push_str(text);
             } else {
@@ -172,7 +173,8 @@ impl BatchEncoder for Lines {
         let columns = self.columns.iter().map(|name| batch.column(name).map(|column| self.cells(column)).transpose());
         let columns = columns.collect::<Result<Vec<_>>>()?;
         let size = |cells: &Cells| (cells.texts.value_offsets()[batch.rows] - cells.texts.value_offsets()[0]) as usize;
-        let mut out = String::with_capacity(columns.iter().flatten().map(size).sum::<usize>() + batch.rows * (columns.len() + 4));
+        let mut out =
+            String::with_capacity(columns.iter().flatten().map(size).sum::<usize>() + batch.rows * (columns.len() + 4));
         for row in 0..batch.rows {
             let start = out.len();
             self.row(&columns, row, &mut out).map_err(|error| batch.blame(row, error))?;

@@ -94,7 +94,8 @@ impl Service for CsvReader {
 
     fn build(self, setup: &mut Setup) -> Result<Arc<dyn RecordReader>, ConfigError> {
         let dates = self.dates.build()?;
-        let schema = self.schema.build(self.schema_access_strategy, dates.clone(), setup)?.with_columns(&self.columns)?;
+        let schema =
+            self.schema.build(self.schema_access_strategy, dates.clone(), setup)?.with_columns(&self.columns)?;
         if self.ignore_csv_header_column_names && !schema.is_set() {
             return Err(ConfigError::property(
                 "ignore_csv_header_column_names",

@@ -88,7 +88,12 @@ impl Encoder for CsvEncoder {
         }
     }
 
-    fn encode(&self, mut output: Output, schema: Arc<Schema>, attributes: &dyn Attributes) -> Result<Box<dyn BatchSink>> {
+    fn encode(
+        &self,
+        mut output: Output,
+        schema: Arc<Schema>,
+        attributes: &dyn Attributes,
+    ) -> Result<Box<dyn BatchSink>> {
         let mut dialect = self.dialect.resolve(attributes)?;
         if dialect.separator.is_empty() {
             dialect.separator = ",".into();

@@ -90,7 +90,10 @@ impl Service for ExcelReader {
             allow_unsaved_formulas: self.allow_unsaved_formulas,
             has_header: self.treat_first_line_as_header && self.schema_access_strategy != Strategy::InferSchema,
         };
-        Ok(reader(decoder, self.schema.build(self.schema_access_strategy, self.dates.build()?, setup)?.with_columns(&self.columns)?))
+        Ok(reader(
+            decoder,
+            self.schema.build(self.schema_access_strategy, self.dates.build()?, setup)?.with_columns(&self.columns)?,
+        ))
     }
 }
 

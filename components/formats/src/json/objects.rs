@@ -69,7 +69,8 @@ impl BatchEncoder for Objects {
         let members = members.collect::<Result<Vec<_>>>()?;
         let size = |member: &Member| {
             let offsets = member.texts.value_offsets();
-            (offsets[batch.rows] - offsets[0]) as usize + (batch.rows - member.texts.null_count()) * (member.key.len() + 4)
+            (offsets[batch.rows] - offsets[0]) as usize
+                + (batch.rows - member.texts.null_count()) * (member.key.len() + 4)
         };
         let mut out = String::with_capacity(members.iter().map(size).sum::<usize>() + batch.rows * 16);
         for row in 0..batch.rows {

@@ -32,7 +32,8 @@ impl Run {
             let end = at + parser.offset();
             match parsed.and_then(|()| Ok(selection.update(&cells, self.wanted.as_ref())?)) {
                 Ok(()) => {
-                    for ((name, cell), _) in cells.iter().zip(&selection.names).filter(|(_, (_, is_wanted))| *is_wanted) {
+                    for ((name, cell), _) in cells.iter().zip(&selection.names).filter(|(_, (_, is_wanted))| *is_wanted)
+                    {
                         match cell {
                             Cell::Text(text, form) => builder.set_text(name, text, *form),
                             Cell::Other(value) => builder.set(name, value),

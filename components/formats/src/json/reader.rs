@@ -4,7 +4,9 @@ use leat_codec::service::{BatchDecoder, ColumnSettings, DateSettings, SchemaSett
 use leat_codec::strategies;
 use leat_codec::text::TextInput;
 use leat_expr::Attributes;
-use leat_record::{About, Charset, DateFormats, Input, InvalidBytes, Record, RecordReader, Result, Schema, Source, Value, View};
+use leat_record::{
+    About, Charset, DateFormats, Input, InvalidBytes, Record, RecordReader, Result, Schema, Source, Value, View,
+};
 use leat_sdk::{ConfigError, Service, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -78,7 +80,8 @@ impl Service for JsonTreeReader {
             return Err(ConfigError::property("starting_field_name", message));
         }
         let dates = self.dates.build()?;
-        let schema = self.schema.build(self.schema_access_strategy, dates.clone(), setup)?.with_columns(&self.columns)?;
+        let schema =
+            self.schema.build(self.schema_access_strategy, dates.clone(), setup)?.with_columns(&self.columns)?;
         let recognizes = !schema.is_set() && dates.is_set();
         let decoder = JsonDecoder {
             starting_field,

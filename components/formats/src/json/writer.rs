@@ -64,7 +64,8 @@ impl Service for JsonRecordSetWriter {
             ));
         }
         let omit_nulls = self.suppress_null_values == Nulls::AlwaysSuppress;
-        let style = Style { pretty: self.pretty_print_json, omit_nulls, dates: self.dates.build()?, ..Style::default() };
+        let style =
+            Style { pretty: self.pretty_print_json, omit_nulls, dates: self.dates.build()?, ..Style::default() };
         let (schema, announce) = self.schema.build(style.dates.clone(), setup)?;
         Ok(writer(JsonEncoder { objects: Arc::new(Objects { style, in_array: as_array }) }, schema, announce))
     }

@@ -101,7 +101,9 @@ impl File {
 
 fn with_int96(field: &FieldRef, unit: TimeUnit, is_int96: &mut std::slice::Iter<bool>) -> FieldRef {
     let data_type = match field.data_type() {
-        DataType::Struct(fields) => DataType::Struct(fields.iter().map(|field| with_int96(field, unit, is_int96)).collect()),
+        DataType::Struct(fields) => {
+            DataType::Struct(fields.iter().map(|field| with_int96(field, unit, is_int96)).collect())
+        }
         DataType::List(item) => DataType::List(with_int96(item, unit, is_int96)),
         DataType::Map(entry, is_sorted) => DataType::Map(with_int96(entry, unit, is_int96), *is_sorted),
         _ if is_int96.next() == Some(&true) => DataType::Timestamp(unit, Some("+00:00".into())),
@@ -184,7 +186,10 @@ fn convert(batch: &RecordBatch, first: u64) -> Result<Batch> {
     let names = Names::new(fields.iter().map(|field| field.name().into()).collect());
     let names = names.map_err(|name| Error::data(format!("the file has two columns named `{name}`")))?;
     let columns = batch.columns().iter().zip(fields).map(|(array, field)| Column::from_arrow(array.clone(), field));
-    Ok(Batch { places: Places::numbered(first), ..Batch::new(names, columns.collect::<Result<_>>()?, batch.num_rows()) })
+    Ok(Batch {
+        places: Places::numbered(first),
+        ..Batch::new(names, columns.collect::<Result<_>>()?, batch.num_rows())
+    })
 }
 
 /// A place in content that the readers of all columns share.

@@ -27,7 +27,12 @@ struct Typed(Arc<Schema>);
 
 impl ParquetSink {
     /// The sinks that share `row_group_bytes` divide it among them, which bounds their memory.
-    pub fn open(output: Output, schema: Arc<Schema>, compression: Compression, row_group_bytes: Arc<usize>) -> Result<Self> {
+    pub fn open(
+        output: Output,
+        schema: Arc<Schema>,
+        compression: Compression,
+        row_group_bytes: Arc<usize>,
+    ) -> Result<Self> {
         let arrow = Arc::new(ArrowSchema::new(schema.to_arrow()));
         let properties =
             WriterProperties::builder().set_compression(compression).set_dictionary_page_size_limit(DICTIONARY_BYTES);
@@ -53,7 +58,9 @@ impl BatchSink for ParquetSink {
 
     fn write(&mut self, encoded: Encoded) -> Result<()> {
         let arrays = encoded.into_batch().columns.into_iter().map(|column| column.array).collect();
-        self.file.write(&RecordBatch::try_new(self.arrow.clone(), arrays).map_err(Error::data)?).map_err(library_fault)?;
+        self.file
+            .write(&RecordBatch::try_new(self.arrow.clone(), arrays).map_err(Error::data)?)
+            .map_err(library_fault)?;
         let sinks = Arc::strong_count(&self.row_group_bytes).saturating_sub(1).max(1);
         if self.file.in_progress_size() >= (*self.row_group_bytes / sinks).max(LEAST_GROUP_BYTES) {
             self.file.flush().map_err(library_fault)?;

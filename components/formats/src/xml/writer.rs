@@ -1,11 +1,12 @@
 use std::sync::Arc;
 
 use compact_str::CompactString;
-use leat_codec::service::{DateSettings, Encoder, row_sink, Nulls, WrittenSchema, character_set, writer};
+use leat_codec::service::{DateSettings, Encoder, Nulls, WrittenSchema, character_set, row_sink, writer};
 use leat_codec::text::TextOutput;
 use leat_expr::Attributes;
-use leat_record::{BatchSink, Needs, 
-    Charset, DateFormats, Error, Output, Record, RecordSink, RecordWriter, Result, Schema, Value, valid_name,
+use leat_record::{
+    BatchSink, Charset, DateFormats, Error, Needs, Output, Record, RecordSink, RecordWriter, Result, Schema, Value,
+    valid_name,
 };
 use leat_sdk::{ConfigError, Service, Setup, Spec};
 use schemars::JsonSchema;

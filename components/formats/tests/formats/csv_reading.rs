@@ -70,7 +70,7 @@ fn what_is_ambiguous_fails_with_the_setting_that_decides_it() {
     assert!(read("CSVReader skip_lines = 1", title).starts_with(r#"[{"name":"Bo""#));
     let two_ways = "a,b;c\n1,2;3\n";
     assert_unreadable(CSV_IN, two_ways, &["set `value_separator`"]);
-    assert_eq!(read("CSVReader value_separator = ';'", two_ways), r#"[{"a,b":"1,2","c":3}]"#);
+    assert_eq!(read("CSVReader value_separator = ';'", two_ways), r#"[{"a,b":1.2,"c":3}]"#);
 }
 
 #[test]
@@ -81,9 +81,9 @@ fn another_character_set_is_named_rather_than_guessed() {
 }
 
 #[test]
-fn a_decimal_comma_is_text_unless_it_is_set() {
+fn a_decimal_comma_is_text_where_the_setting_says_point() {
     let saved = "item;price\ntea;1,50\nrice;2,25\n";
-    assert!(read(CSV_IN, saved).contains(r#""price":"1,50""#));
+    assert!(read("CSVReader decimal_separator = 'point'", saved).contains(r#""price":"1,50""#));
     assert!(read("CSVReader decimal_separator = 'comma'", saved).contains(r#""price":1.50"#));
 }
 

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::io::Cursor;
 use std::sync::mpsc;
 
-use leat_record::{Record, RecordReader, RecordStream};
+use leat_record::{Batches, Record, RecordReader};
 use leat_sdk::testing::TestRunner;
 use leat_sdk::{Category, ConfigError, ServiceRef, Shape, Spec};
 
@@ -11,7 +11,7 @@ use crate::support::*;
 const TERSE: &str = "JsonRecordSetWriter suppress_null_values = 'always-suppress'";
 const LEVELS: &str = "GrokReader grok_expressions = '^%{LOGLEVEL:level} %{GREEDYDATA:message}'";
 
-fn open(reader: &str, input: impl AsRef<[u8]>) -> Box<dyn RecordStream> {
+fn open(reader: &str, input: impl AsRef<[u8]>) -> Batches<'static> {
     #[derive(serde::Deserialize, schemars::JsonSchema)]
     struct Settings {
         reader: ServiceRef<dyn RecordReader>,
@@ -24,26 +24,26 @@ fn open(reader: &str, input: impl AsRef<[u8]>) -> Box<dyn RecordStream> {
     });
     let refused = TestRunner::new(&registry, "Lend", &format!("properties.reader = 'r'\n{}", service("r", reader)));
     let reader = built.try_recv().unwrap_or_else(|_| panic!("{:?}", refused.err()));
-    reader.open(Box::new(Cursor::new(input.as_ref().to_vec())), &()).unwrap()
+    reader.open(Box::new(Cursor::new(input.as_ref().to_vec())), &()).unwrap().batches()
 }
 
 /// Each record's `_raw`, and each rejected line with its number and its reason.
 fn sort(reader: &str, input: impl AsRef<[u8]>) -> (Vec<String>, Vec<String>) {
-    let mut stream = open(reader, input);
-    let mut record = Record::default();
+    let mut batches = open(reader, input);
     let mut raw = Vec::new();
     let mut rejected = Vec::new();
-    loop {
-        let has_more = stream.read(&mut record).unwrap();
-        for line in stream.take_rejected() {
+    while let Some(batch) = batches.next_batch().unwrap() {
+        for line in &batch.rejected {
             let cause = line.reason.split(';').next().unwrap();
             rejected.push(format!("{}: {} ({cause})", line.position, line.text));
         }
-        if !has_more {
-            return (raw, rejected);
-        }
-        raw.push(record.values().last().unwrap().to_text().into());
+        let keep = |record: &Record| {
+            raw.push(record.values().last().unwrap().to_text().into());
+            Ok(())
+        };
+        batch.for_each_row(keep).unwrap();
     }
+    (raw, rejected)
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn every_built_in_pattern_compiles() {
     assert!(names.len() > 300);
     for name in names {
         let reader = format!("GrokReader grok_expressions = '%{{{name}:all}}'");
-        assert!(open(&reader, "").schema().unwrap().field("all").is_some(), "{name}");
+        assert!(open(&reader, "").about().schema.as_ref().unwrap().field("all").is_some(), "{name}");
     }
 }
 
@@ -225,6 +225,7 @@ fn rejected_lines_may_be_any_number_but_not_without_end_in_a_row() {
     let stray = "x".repeat(1 << 20) + "\n";
     let reader = "GrokReader grok_expressions = '^(?<n>1)'";
     assert_eq!(sort(reader, format!("1\n{stray}").repeat(33)).1.len(), 33);
-    let error = open(reader, format!("1\n{}", stray.repeat(33))).read(&mut Record::default()).unwrap_err().to_string();
+    let mut batches = open(reader, format!("1\n{}", stray.repeat(33)));
+    let error = std::iter::from_fn(|| batches.next_batch().transpose()).find_map(Result::err).unwrap().to_string();
     assert!(error.starts_with("line 2: too many lines in a row") && error.contains("no_match_behavior"), "{error}");
 }

@@ -48,11 +48,9 @@ fn records_are_found_in_a_nested_field_at_any_depth() {
 fn dates_change_their_spelling_only_by_the_formats_that_are_set() {
     let json = r#"[{"a":"31.12.2024","b":"2024-12-31"}]"#;
     let writer = "JsonRecordSetWriter date_format = 'yyyy/MM/dd'";
-    assert_eq!(convert(JSON_IN, writer, json), json);
-    assert_eq!(
-        convert("JsonTreeReader date_format = 'dd.MM.yyyy'", writer, json),
-        r#"[{"a":"2024/12/31","b":"2024-12-31"}]"#
-    );
+    assert_eq!(read(JSON_IN, json), json);
+    assert_eq!(convert(JSON_IN, writer, json), r#"[{"a":"2024/12/31","b":"2024/12/31"}]"#);
+    assert_eq!(read("JsonTreeReader date_format = 'dd.MM.yyyy'", json), r#"[{"a":"2024-12-31","b":"2024-12-31"}]"#);
 }
 
 #[test]

@@ -33,7 +33,7 @@ fn csv_is_cut_only_between_rows() {
 #[test]
 fn json_is_cut_only_between_records() {
     let mut rng = Rng::with_seed(4);
-    let record = |id| match rng.u8(..3) {
+    let record = |id: usize| match rng.u8(..3) {
         0 => serde_json::json!({"id": id, "note": awkward_text(&mut rng)}),
         1 => serde_json::json!({"parts": [{"a": awkward_text(&mut rng)}, {"a": []}], "id": id}),
         _ => serde_json::json!({"id": id.to_string(), "note": null}),

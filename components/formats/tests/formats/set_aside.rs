@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use leat_record::{ReadAhead, Record, RecordReader, RecordStream};
+use leat_record::{Needs, RecordReader, Table};
 use leat_sdk::testing::TestRunner;
 use leat_sdk::{
     Category, Component, ConfigError, EventProcessor, FlowFile, Processor, Registry, Result, ServiceRef, Setup, Shape,
@@ -34,10 +34,11 @@ struct Lister(Arc<dyn RecordReader>);
 
 impl EventProcessor for Lister {
     fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
-        let mut stream = ReadAhead::new(self.0.open(Box::new(tx.read(&flowfile)), &flowfile)?);
-        while stream.read(&mut Record::default())? {}
+        let read = tx.opener(&flowfile);
+        let table = Table::for_writer(move || Ok(self.0.open(Box::new(read()), &())?.strict()), Needs::Names);
+        leat_record::attempt(&[&table], || leat_record::flow::count_records(table.pass()?))?;
         let parts =
-            stream.set_aside().into_iter().map(|part| format!("{}: {}: {}", part.position, part.what, part.text));
+            table.set_aside().into_iter().map(|part| format!("{}: {}: {}", part.position, part.what, part.text));
         flowfile.set("list", parts.collect::<Vec<_>>().join("\n"));
         tx.send(flowfile, "success")
     }

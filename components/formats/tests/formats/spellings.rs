@@ -23,7 +23,11 @@ fn a_column_that_admits_one_reading_has_that_type_and_keeps_its_spelling() {
         ("2026-03-29 02:30\nb;9999-12-31", "\"2026-03-29T02:30:00\""),
     ] {
         let csv = format!("k;v\na;{values}\n");
-        assert!(typed(CSV_IN, &csv).starts_with(&format!(r#"[{{"k":"a","v":{expected}}}"#)), "{values}: {}", typed(CSV_IN, &csv));
+        assert!(
+            typed(CSV_IN, &csv).starts_with(&format!(r#"[{{"k":"a","v":{expected}}}"#)),
+            "{values}: {}",
+            typed(CSV_IN, &csv)
+        );
         assert_eq!(convert(CSV_IN, "CSVRecordSetWriter value_separator = ';'", &csv), csv);
     }
     assert_eq!(read(CSV_IN, "k;v\na;1204,5\n"), r#"[{"k":"a","v":1204.5}]"#);
@@ -31,9 +35,19 @@ fn a_column_that_admits_one_reading_has_that_type_and_keeps_its_spelling() {
 
 #[test]
 fn a_column_that_admits_two_readings_stays_text() {
-    for values in ["1,204\nb;3,500", "1,5\nb;2.5", "03/04/2026\nb;01/02/2026", "192.168.100.200\nb;10.100.100.100", "555 123\nb;7", "2026-01-31T10:00:00Z\nb;2026-01-31T10:00:00"] {
+    for values in [
+        "1,204\nb;3,500",
+        "1,5\nb;2.5",
+        "03/04/2026\nb;01/02/2026",
+        "192.168.100.200\nb;10.100.100.100",
+        "555 123\nb;7",
+        "2026-01-31T10:00:00Z\nb;2026-01-31T10:00:00",
+    ] {
         let first = values.lines().next().unwrap();
-        assert!(typed(CSV_IN, &format!("k;v\na;{values}\n")).starts_with(&format!(r#"[{{"k":"a","v":"{first}"}}"#)), "{values}");
+        assert!(
+            typed(CSV_IN, &format!("k;v\na;{values}\n")).starts_with(&format!(r#"[{{"k":"a","v":"{first}"}}"#)),
+            "{values}"
+        );
     }
     // Between commas it may well be a list.
     assert_eq!(read(CSV_IN, "k,v\na,\"1,5\"\n"), r#"[{"k":"a","v":"1,5"}]"#);
@@ -53,10 +67,19 @@ fn dates_in_json_are_dates_at_any_depth() {
 #[test]
 fn a_time_with_no_zone_moves_only_if_a_setting_says_where_it_was() {
     let pattern = "CSVReader timestamp_format = 'dd.MM.yyyy HH:mm'";
-    assert_eq!(read(pattern, "k,at\na,29.03.2026 02:30\nb,31.12.9999 23:59\n"), r#"[{"k":"a","at":"2026-03-29T02:30:00"},{"k":"b","at":"9999-12-31T23:59:00"}]"#);
-    assert_eq!(read(&format!("{pattern}\ntime_zone = 'Europe/Oslo'"), "k,at\na,01.05.2026 10:00\n"), r#"[{"k":"a","at":"2026-05-01T08:00:00Z"}]"#);
+    assert_eq!(
+        read(pattern, "k,at\na,29.03.2026 02:30\nb,31.12.9999 23:59\n"),
+        r#"[{"k":"a","at":"2026-03-29T02:30:00"},{"k":"b","at":"9999-12-31T23:59:00"}]"#
+    );
+    assert_eq!(
+        read(&format!("{pattern}\ntime_zone = 'Europe/Oslo'"), "k,at\na,01.05.2026 10:00\n"),
+        r#"[{"k":"a","at":"2026-05-01T08:00:00Z"}]"#
+    );
     let mixed = "k,at\na,2026-01-05 10:00\nb,2026-01-05T10:00:00Z\n";
-    assert_eq!(convert("CSVReader time_zone = 'Europe/Oslo'", CSV_OUT, mixed), "k,at\na,2026-01-05T09:00:00Z\nb,2026-01-05T10:00:00Z\n");
+    assert_eq!(
+        convert("CSVReader time_zone = 'Europe/Oslo'", CSV_OUT, mixed),
+        "k,at\na,2026-01-05T09:00:00Z\nb,2026-01-05T10:00:00Z\n"
+    );
     let writer = "CSVRecordSetWriter time_zone = 'Asia/Tokyo'\ntimestamp_format = 'dd.MM. HH:mm'";
     assert_eq!(convert(CSV_IN, writer, "k,at\na,2026-01-05T20:00:00Z\n"), "k,at\na,06.01. 05:00\n");
 }
@@ -70,7 +93,9 @@ fn one_setting_fixes_a_columns_type_and_format() {
     assert_eq!(typed("JsonTreeReader column_types = 'n = integer'", r#"{"n":"007"} {}"#), r#"[{"n":7},{"n":null}]"#);
     assert_unreadable(reader, csv.replace("1,204", "n/a"), &["line 2", "\"n/a\"", "decimal(10, 3)"]);
     assert_unreadable(reader, csv.replace("zip", "post"), &["names `zip`", "price, day, post, n"]);
-    assert!(refusal("ConvertRecord", "CSVReader column_types = 'a = money'", JSON_OUT, "").contains("the type must be"));
+    assert!(
+        refusal("ConvertRecord", "CSVReader column_types = 'a = money'", JSON_OUT, "").contains("the type must be")
+    );
 }
 
 #[test]
@@ -80,7 +105,10 @@ fn a_step_says_when_a_columns_type_changes() {
         outcome(&mut runner, csv).unwrap();
     }
     let bulletins = runner.bulletins();
-    assert!(bulletins.len() == 1 && format!("{bulletins:?}").contains("`n` was long and is decimal(18, 1)"), "{bulletins:?}");
+    assert!(
+        bulletins.len() == 1 && format!("{bulletins:?}").contains("`n` was long and is decimal(18, 1)"),
+        "{bulletins:?}"
+    );
 }
 
 #[test]
@@ -89,5 +117,8 @@ fn what_other_programs_write_as_json_is_read() {
     assert_eq!(read(JSON_IN, r#"{"a":"x\ud83d \ud83c\udf3e"}"#), r#"[{"a":"x\\ud83d 🌾"}]"#);
     assert_eq!(read(JSON_IN, "[[1,\"a\"],[2]]"), r#"[{"column_1":1,"column_2":"a"},{"column_1":2}]"#);
     let nested = r#"{"id":1,"buyer":{"city":"Oslo","geo":{"lat":59.9}},"tags":[{"a":1}]}"#;
-    assert_eq!(convert("JsonTreeReader flatten = true", CSV_OUT, nested), "id,buyer.city,buyer.geo.lat,tags\n1,Oslo,59.9,\"[{\"\"a\"\":1}]\"\n");
+    assert_eq!(
+        convert("JsonTreeReader flatten = true", CSV_OUT, nested),
+        "id,buyer.city,buyer.geo.lat,tags\n1,Oslo,59.9,\"[{\"\"a\"\":1}]\"\n"
+    );
 }

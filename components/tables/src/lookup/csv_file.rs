@@ -152,7 +152,8 @@ impl CsvFile {
     }
 
     fn read_rows(&self) -> Result<HashMap<CompactString, Value>> {
-        let mut records = self.decoder.source(Box::new(BufReader::new(File::open(&self.path)?)), None, &())?.strict().rows();
+        let mut records =
+            self.decoder.source(Box::new(BufReader::new(File::open(&self.path)?)), None, &())?.strict().rows();
         let names = records.schema().unwrap_or_default().names().clone();
         let column = |name: &String| {
             names

@@ -55,7 +55,8 @@ struct Convert {
 
 impl EventProcessor for Convert {
     fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
-        let outcome = self.formats.write(&self.formats.table(self.formats.writer.needs(), &flowfile, tx), &flowfile, tx);
+        let outcome =
+            self.formats.write(&self.formats.table(self.formats.writer.needs(), &flowfile, tx), &flowfile, tx);
         let (written, rejects) = match outcome {
             Ok(converted) => converted,
             Err(error) => return fail_with_message(flowfile, error, tx),

@@ -2,7 +2,10 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use leat_record::flow::{FormatSettings, Formats, PathSetting, Rejects, Writing, Written, encode, writes_records};
-use leat_record::{Batch, Source, Table, View, attempt, for_each_batch, Error, LookupService, Record, RecordPath, Result, Selected, Value};
+use leat_record::{
+    Batch, Error, LookupService, Record, RecordPath, Result, Selected, Source, Table, Value, View, attempt,
+    for_each_batch,
+};
 use leat_sdk::{
     Category, Component, ConfigError, EventProcessor, Expr, FlowFile, Processor, PropertyKind, ServiceRef, Setup,
     Shape, Spec, Transaction,

@@ -1,5 +1,5 @@
-use leat_record::flow::{FormatSettings, Formats, Writing, writes_records};
 use leat_record::excerpt;
+use leat_record::flow::{FormatSettings, Formats, Writing, writes_records};
 use leat_sdk::{
     Category, Component, ConfigError, Error, EventProcessor, Expr, FlowFile, Processor, Result, Setup, Shape, Spec,
     Transaction,

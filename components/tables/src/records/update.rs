@@ -107,7 +107,12 @@ impl Update {
             });
         }
         let updater = &Updater::new(flowfile, updates);
-        self.formats.with_changed(flowfile, tx, |source| updater.apply(source), |table| self.formats.write(table, flowfile, tx))
+        self.formats.with_changed(
+            flowfile,
+            tx,
+            |source| updater.apply(source),
+            |table| self.formats.write(table, flowfile, tx),
+        )
     }
 }
 

@@ -175,7 +175,14 @@ impl Validate {
         Ok(Check { schema, validator, force_types, has_invalid: false.into(), faults: Mutex::default() })
     }
 
-    fn write(&self, verdict: usize, input: &Table, check: &Check, flowfile: &FlowFile, tx: &Transaction) -> Result<(Written, Rejects)> {
+    fn write(
+        &self,
+        verdict: usize,
+        input: &Table,
+        check: &Check,
+        flowfile: &FlowFile,
+        tx: &Transaction,
+    ) -> Result<(Written, Rejects)> {
         let writer = &*self.writers[verdict];
         let pass = || {
             let source = input.pass()?.map(move |batch| check.select(verdict, batch));
@@ -187,7 +194,9 @@ impl Validate {
 
     /// The valid records, the invalid ones with their faults if there are any, and the rows that could not be read.
     fn divide(&self, flowfile: &FlowFile, tx: &Transaction) -> Result<(Written, Option<(Written, String)>, Rejects)> {
-        let open = || Ok(self.formats.bad_rows.apply(self.formats.reader.open_unchecked(Box::new(tx.read(flowfile)), flowfile)?));
+        let open = || {
+            Ok(self.formats.bad_rows.apply(self.formats.reader.open_unchecked(Box::new(tx.read(flowfile)), flowfile)?))
+        };
         let input = Table::for_writer(open, Needs::Nothing);
         input.settle()?;
         let check = self.check(&input, flowfile)?;

@@ -5,7 +5,8 @@ use crate::support::*;
 const ROWS: usize = 9000;
 
 fn orders(pad: usize) -> String {
-    "id;key;price;pad\n".to_owned() + &(0..ROWS).map(|id| format!("{id};k{};{id},50;{}\n", id % 700, "x".repeat(pad))).collect::<String>()
+    "id;key;price;pad\n".to_owned()
+        + &(0..ROWS).map(|id| format!("{id};k{};{id},50;{}\n", id % 700, "x".repeat(pad))).collect::<String>()
 }
 
 const SEMICOLONS: &str = "CSVRecordSetWriter value_separator = ';'";
@@ -14,7 +15,8 @@ const SEMICOLONS: &str = "CSVRecordSetWriter value_separator = ';'";
 fn an_update_counts_records_in_order_and_leaves_other_columns_as_they_came() {
     let mut runner = runner("UpdateRecord", CSV_IN, SEMICOLONS, "dynamic.'/n' = '${record.index}'");
     let csv = orders(80);
-    let numbered = csv.lines().enumerate().map(|(n, line)| if n == 0 { format!("{line};n\n") } else { format!("{line};{n}\n") });
+    let numbered =
+        csv.lines().enumerate().map(|(n, line)| if n == 0 { format!("{line};n\n") } else { format!("{line};{n}\n") });
     assert!(outcome(&mut runner, &csv).unwrap() == numbered.collect::<String>().into_bytes());
 }
 

@@ -1,8 +1,8 @@
+mod long;
 mod lookup;
 mod merge;
 mod processors;
+mod rejected;
 #[allow(dead_code, reason = "the tests of leat-formats use the rest")]
 #[path = "../../../formats/tests/formats/support.rs"]
 mod support;
-mod long;
-mod rejected;

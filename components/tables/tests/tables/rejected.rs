@@ -43,7 +43,8 @@ fn every_record_step_can_send_bad_rows_aside_and_fails_by_default() {
 
 #[test]
 fn a_row_that_cannot_be_changed_or_written_is_rejected_as_it_came() {
-    let mut update = runner("UpdateRecord", CSV_IN, CSV_OUT, &format!("{REJECT}\ndynamic.'/n' = '${{field.value:plus(1)}}'"));
+    let mut update =
+        runner("UpdateRecord", CSV_IN, CSV_OUT, &format!("{REJECT}\ndynamic.'/n' = '${{field.value:plus(1)}}'"));
     update.enqueue(&[], "k,n\na,1\nb,many\nc,3\n").run().unwrap();
     assert_eq!(rejected(&mut update), [(3, "b,many".into())]);
     let good = update.take("success").remove(0);

@@ -4,7 +4,9 @@ use apache_avro::Codec;
 use apache_avro::types::Value as Avro;
 use apache_avro::writer::datum::GenericDatumWriter;
 use leat_expr::Attributes;
-use leat_record::{Batch, BatchEncoder, BatchSink, Conformer, Encoded, Error, Needs, Output, RecordWriter, Result, Schema};
+use leat_record::{
+    Batch, BatchEncoder, BatchSink, Conformer, Encoded, Error, Needs, Output, RecordWriter, Result, Schema,
+};
 use parking_lot::Mutex;
 
 use super::values;

@@ -56,7 +56,8 @@ impl BatchDecoder for CsvDecoder {
         if conformer.decimals == Decimals::Either && dialect.separator == "," {
             conformer.decimals = Decimals::ProbablyPoint;
         }
-        let all_text = (!self.rules.infer_types).then(|| Schema::optional(&header.names, |_| leat_record::Type::String));
+        let all_text =
+            (!self.rules.infer_types).then(|| Schema::optional(&header.names, |_| leat_record::Type::String));
         let about = About {
             conformer,
             is_untyped: true,
@@ -83,7 +84,8 @@ impl CsvPieces {
             self.text.start_record();
             while self.text.rest().len() < wanted + CLOSING_BYTES && self.text.fill()? {}
             let rest = self.text.rest();
-            let cut = last_row_end(&rest[..rest.floor_char_boundary(rest.len().saturating_sub(CLOSING_BYTES))], dialect);
+            let cut =
+                last_row_end(&rest[..rest.floor_char_boundary(rest.len().saturating_sub(CLOSING_BYTES))], dialect);
             if cut > 0 && (!self.text.is_last() || rest.len() > PIECE_BYTES) {
                 return Ok(cut);
             }

@@ -79,7 +79,8 @@ impl Body {
         let mut index = Index { width: self.header.width(), ..Index::default() };
         index.cells.reserve(text.len() / 6);
         let simple = self.dialect.simple().filter(|_| self.nameless.is_empty());
-        let mut marks = simple.map(|(separator, quote)| (Marks::new(text.as_bytes(), [separator, quote, b'\n', b'\r']), quote));
+        let mut marks =
+            simple.map(|(separator, quote)| (Marks::new(text.as_bytes(), [separator, quote, b'\n', b'\r']), quote));
         let mut row = Row::default();
         let mut at = 0;
         while at < text.len() {
@@ -100,7 +101,8 @@ impl Body {
                 let unclosed = fault.expect("at the end of the text, a row is whole or at fault");
                 // A bad row before it may be the cause.
                 let (row, error) = index.bad.drain(..).next().unwrap_or((usize::MAX, unclosed));
-                let earlier = index.rows.get(row).map(|span| Places::in_text(Arc::new(text.into()), first_line, vec![*span]));
+                let earlier =
+                    index.rows.get(row).map(|span| Places::in_text(Arc::new(text.into()), first_line, vec![*span]));
                 return Err(error.at(earlier.unwrap_or(place).position(0).expect("a place in a text")));
             };
             if fault.is_some() || !row.is_blank() {

@@ -33,7 +33,8 @@ impl ColumnSettings {
     pub fn build(&self) -> Result<ColumnTypes, ConfigError> {
         let lines = self.column_types.iter().flat_map(|text| text.lines()).filter(|line| !line.trim().is_empty());
         let read = |line: &str| {
-            Fixed::read(line).map_err(|error| ConfigError::property("column_types", format!("`{}`: {error}", line.trim())))
+            Fixed::read(line)
+                .map_err(|error| ConfigError::property("column_types", format!("`{}`: {error}", line.trim())))
         };
         let types = ColumnTypes(lines.map(read).collect::<Result<_, _>>()?);
         types.schema(None).map_err(|error| ConfigError::property("column_types", error))?;
@@ -55,7 +56,9 @@ impl Fixed {
             (Type::Date | Type::Time(_) | Type::Timestamp(_) | Type::LocalTimestamp(_), pattern) => {
                 fixed.pattern = Some(DatePattern::new(pattern).map_err(Error::data)?);
             }
-            _ => return Err(Error::data("only `comma` or `point` can follow a number, and a pattern a date or a time")),
+            _ => {
+                return Err(Error::data("only `comma` or `point` can follow a number, and a pattern a date or a time"));
+            }
         }
         Ok(fixed)
     }
@@ -114,7 +117,11 @@ impl ColumnTypes {
         source.map(move |mut batch: Batch| {
             for (fixed, conformer) in types.0.iter().zip(&conformers) {
                 let name = &fixed.field.name;
-                match batch.names.position(name).or_else(|| batch.names.iter().position(|own| fixed.field.is_named(own))) {
+                match batch
+                    .names
+                    .position(name)
+                    .or_else(|| batch.names.iter().position(|own| fixed.field.is_named(own)))
+                {
                     Some(at) => batch = convert(batch, at, &fixed.field, conformer)?,
                     None if has_header && !batch.names.is_empty() => {
                         let names = batch.names.join(", ");
@@ -132,7 +139,9 @@ fn convert(mut batch: Batch, at: usize, field: &Field, conformer: &Conformer) ->
     let converted = |column: &Column| column.convert(&field.kind, conformer);
     let mut array = converted(&batch.columns[at]);
     if array.is_err() {
-        let fault = |row| converted(&batch.columns[at].slice(row, 1)).err().map(|bad| (row, bad.error(&field.name, &field.kind)));
+        let fault = |row| {
+            converted(&batch.columns[at].slice(row, 1)).err().map(|bad| (row, bad.error(&field.name, &field.kind)))
+        };
         let bad = (0..batch.rows).filter_map(fault).collect();
         batch = batch.reject(bad)?;
         array = converted(&batch.columns[at]);

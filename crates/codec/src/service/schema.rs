@@ -144,7 +144,10 @@ impl GivenSchema {
     pub fn with_columns(self, settings: &ColumnSettings) -> Result<Self, ConfigError> {
         let columns = settings.build()?;
         if self.is_set() && !columns.is_empty() {
-            return Err(ConfigError::property("column_types", "The given schema has the types already. Remove one of them."));
+            return Err(ConfigError::property(
+                "column_types",
+                "The given schema has the types already. Remove one of them.",
+            ));
         }
         Ok(Self { columns, ..self })
     }

@@ -65,7 +65,8 @@ impl Column {
             return Ok(Self::from_values(&values.collect::<Result<Vec<_>>>()?));
         }
         let usual = Type::from_arrow(array.data_type())?.to_arrow();
-        let array = if usual == *array.data_type() || usual.is_nested() { array } else { native::cast(&array, &usual)? };
+        let array =
+            if usual == *array.data_type() || usual.is_nested() { array } else { native::cast(&array, &usual)? };
         Ok(Self { array, form: Form::Native })
     }
 
@@ -192,7 +193,9 @@ impl Column {
     /// As [`Self::to_form`], with the reader's settings. Numbers and dates that these concern are spelled anew.
     pub(crate) fn typed(&self, field: &Field, conformer: &Conformer) -> Result<Self, BadValue> {
         match field.form {
-            Form::Native if !self.is_all_null() => Ok(Self { array: self.convert(&field.kind, conformer)?, form: Form::Native }),
+            Form::Native if !self.is_all_null() => {
+                Ok(Self { array: self.convert(&field.kind, conformer)?, form: Form::Native })
+            }
             Form::Number(NumberStyle::Comma) if conformer.decimals == crate::Decimals::Comma => {
                 self.to_form(field)?.to_form(&Field { form: Form::Number(NumberStyle::Plain), ..field.clone() })
             }

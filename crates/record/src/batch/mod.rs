@@ -124,7 +124,8 @@ impl Batch {
 
     pub fn without(self, name: &str) -> Self {
         let Some(gone) = self.names.position(name) else { return self };
-        let moved: Vec<_> = (0..self.columns.len()).map(|at| (at != gone).then(|| at - usize::from(at > gone))).collect();
+        let moved: Vec<_> =
+            (0..self.columns.len()).map(|at| (at != gone).then(|| at - usize::from(at > gone))).collect();
         let names = Names::distinct([&self.names[..gone], &self.names[gone + 1..]].concat());
         self.with_columns(names, [&self.columns[..gone], &self.columns[gone + 1..]].concat(), &moved, &[])
     }
@@ -144,11 +145,16 @@ impl Batch {
                 None => Ok(arrow_array::new_null_array(&field.kind.to_arrow(), self.rows)),
             };
             let array = array.map_err(|bad| self.blame(bad.row, bad.error(&field.name, &field.kind)))?;
-            if let Some(row) = array.nulls().filter(|_| !field.kind.is_nullable()).and_then(|nulls| nulls.iter().position(|is_valid| !is_valid)) {
+            if let Some(row) = array
+                .nulls()
+                .filter(|_| !field.kind.is_nullable())
+                .and_then(|nulls| nulls.iter().position(|is_valid| !is_valid))
+            {
                 return Err(self.blame(row, BadValue { row, value: Value::Null }.error(&field.name, &field.kind)));
             }
             let is_number = matches!(field.kind.single(), Some(Type::Decimal { precision: 77.., .. }));
-            columns.push(Column { array, form: if is_number { Form::Number(NumberStyle::Plain) } else { Form::Native } });
+            columns
+                .push(Column { array, form: if is_number { Form::Number(NumberStyle::Plain) } else { Form::Native } });
         }
         Ok(Self { places: self.places.clone(), ..Self::new(schema.names().clone(), columns, self.rows) })
     }
@@ -158,7 +164,8 @@ impl Batch {
         if self.names == *names {
             return Ok(());
         }
-        let is_lost = |(name, column): &(&CompactString, &Column)| names.position(name).is_none() && !column.is_all_null();
+        let is_lost =
+            |(name, column): &(&CompactString, &Column)| names.position(name).is_none() && !column.is_all_null();
         match self.names.iter().zip(&self.columns).find(is_lost) {
             Some((name, _)) => Err(Error::data(format!("the field {} has no column", excerpt(name)))),
             None => Ok(()),
@@ -186,6 +193,7 @@ impl Batch {
             next = row as u32 + 1;
         }
         good.extend(next..self.rows as u32);
+        rejected.sort_by(|a, b| a.position.cmp(&b.position));
         Ok(Self { rejected, ..self.take(&good) })
     }
 

@@ -21,7 +21,8 @@ use crate::epoch::{from_integer, to_integer};
 use crate::{Decimal, Error, Record, Result, Type, Unit, Value, json};
 
 pub(super) fn cast(array: &dyn Array, to: &DataType) -> Result<ArrayRef> {
-    arrow_cast::cast_with_options(array, to, &CastOptions { safe: false, ..CastOptions::default() }).map_err(Error::data)
+    arrow_cast::cast_with_options(array, to, &CastOptions { safe: false, ..CastOptions::default() })
+        .map_err(Error::data)
 }
 
 pub(super) fn value(array: &dyn Array, row: usize) -> Result<Value> {
@@ -175,7 +176,8 @@ fn collect<'a, T, A: FromIterator<Option<T>>>(
     values: &[&'a Value],
     read: impl Fn(&'a Value) -> Option<T>,
 ) -> Result<A, usize> {
-    let item = |(at, value): (usize, &&'a Value)| if value.is_null() { Ok(None) } else { read(value).map(Some).ok_or(at) };
+    let item =
+        |(at, value): (usize, &&'a Value)| if value.is_null() { Ok(None) } else { read(value).map(Some).ok_or(at) };
     // Arrow wants to be told the length.
     Ok(values.iter().enumerate().map(item).collect::<Result<Vec<_>, _>>()?.into_iter().collect())
 }

@@ -20,7 +20,9 @@ enum Origin {
         counted: Mutex<(usize, u64)>,
     },
     Listed(Vec<Position>),
-    Numbered { first: u64 },
+    Numbered {
+        first: u64,
+    },
 }
 
 impl Places {

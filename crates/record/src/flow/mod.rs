@@ -18,8 +18,8 @@ pub use rejects::{BadRows, REJECTED, Rejects};
 pub use writing::{Writing, Written};
 
 use crate::{
-    About, Batch, BatchEncoder, Encoded, Input, Needs, Record, RecordReader, RecordStream, RecordWriter,
-    Rejected, Result, Rows, Schema, Source, Table, attempt, for_each_batch,
+    About, Batch, BatchEncoder, Encoded, Input, Needs, Record, RecordReader, RecordStream, RecordWriter, Rejected,
+    Result, Rows, Schema, Source, Table, attempt, for_each_batch,
 };
 
 // The properties of a processor that reads and writes records, to be flattened into its own.
@@ -134,7 +134,10 @@ impl Formats {
         let Some(before) = self.last_columns.lock().insert(output.into(), written.schema.clone()) else { return };
         if let Some(change) = written.schema.change_since(&before) {
             let advice = "To keep a column's type, name it in the reader's `column_types`.";
-            tx.bulletin(Level::Warning, format!("The columns differ from those of the FlowFile before: {change}. {advice}"));
+            tx.bulletin(
+                Level::Warning,
+                format!("The columns differ from those of the FlowFile before: {change}. {advice}"),
+            );
         }
     }
 }
@@ -215,9 +218,13 @@ pub fn for_each(stream: &mut dyn RecordStream, mut visit: impl FnMut(&mut Record
 /// Bad rows that are rejected do not count.
 pub fn count_records(source: Source) -> Result<u64> {
     let mut count = 0;
-    for_each_batch(source, |batch| Ok(batch.rows as u64), |rows| {
- count += rows;
- Ok(())
- })?;
+    for_each_batch(
+        source,
+        |batch| Ok(batch.rows as u64),
+        |rows| {
+            count += rows;
+            Ok(())
+        },
+    )?;
     Ok(count)
 }

@@ -63,7 +63,9 @@ impl Rejects {
             let mut record: Record = match position {
                 Position::Line(line) => [("line", number(line))].into_iter().collect(),
                 Position::Record(place) => [("record", number(place))].into_iter().collect(),
-                Position::Row { sheet, row } => [("sheet", Value::text(sheet)), ("row", number(row))].into_iter().collect(),
+                Position::Row { sheet, row } => {
+                    [("sheet", Value::text(sheet)), ("row", number(row))].into_iter().collect()
+                }
             };
             record.extend([("text", Value::text(text)), ("reason", Value::text(reason))]);
             writeln!(content, "{}", json::to_string(&Value::Record(record)))?;

@@ -54,7 +54,12 @@ impl<'a> Parser<'a> {
     /// Parses the next object, or the next array with its items as `column_1` and so on, into `cells`. `scratch` is
     /// for nested values, which are checked and then kept as text.
     #[inline]
-    pub fn cells(&mut self, cells: &mut Vec<(Cow<'a, str>, Cell<'a>)>, scratch: &mut Vec<Value>, may_be_array: bool) -> Parsed {
+    pub fn cells(
+        &mut self,
+        cells: &mut Vec<(Cow<'a, str>, Cell<'a>)>,
+        scratch: &mut Vec<Value>,
+        may_be_array: bool,
+    ) -> Parsed {
         cells.clear();
         let is_array = may_be_array && self.peek()? == b'[';
         self.enter(if is_array { b'[' } else { b'{' }, "an object, which starts with `{`")?;
@@ -250,10 +255,11 @@ impl<'a> Parser<'a> {
             }
         }
         let quoted = &self.text[self.at..=end];
-        let text = serde_json::from_str(quoted).or_else(|error| self.with_halves(quoted).ok_or(error)).map_err(|_| {
-            let text = excerpt(&quoted[1..quoted.len() - 1]);
-            Error::data(format!("the text {text} has an escape that JSON does not allow"))
-        })?;
+        let text =
+            serde_json::from_str(quoted).or_else(|error| self.with_halves(quoted).ok_or(error)).map_err(|_| {
+                let text = excerpt(&quoted[1..quoted.len() - 1]);
+                Error::data(format!("the text {text} has an escape that JSON does not allow"))
+            })?;
         self.at = end + 1;
         Ok(text)
     }
@@ -266,7 +272,8 @@ impl<'a> Parser<'a> {
         let mut rest = quoted;
         while let Some(at) = rest.find('\\') {
             let escape = &rest[at..];
-            let is_pair = matches!(unit(escape), Some(0xD800..0xDC00)) && matches!(unit(&escape[6..]), Some(0xDC00..0xE000));
+            let is_pair =
+                matches!(unit(escape), Some(0xD800..0xDC00)) && matches!(unit(&escape[6..]), Some(0xDC00..0xE000));
             let is_half = !is_pair && matches!(unit(escape), Some(0xD800..0xE000));
             let (taken, later) = escape.split_at_checked(if is_pair { 12 } else { 2 })?;
             mended.extend([&rest[..at], if is_half { "\\" } else { "" }, taken]);

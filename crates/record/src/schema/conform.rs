@@ -1,7 +1,9 @@
 use std::mem::take;
 
 use super::{Schema, Type};
-use crate::{Batch, Column, DateFormats, Decimal, Decimals, Error, Form, NumberStyle, Record, Result, Value, View, epoch};
+use crate::{
+    Batch, Column, DateFormats, Decimal, Decimals, Error, Form, NumberStyle, Record, Result, Value, View, epoch,
+};
 
 /// What becomes of a field that a given schema does not list.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Deserialize, schemars::JsonSchema)]
@@ -41,7 +43,9 @@ impl Misfit {
             (Some(Type::Timestamp(_) | Type::LocalTimestamp(_)), Value::Text(_)) => {
                 "; if it is a timestamp, set `timestamp_format`"
             }
-            (_, Value::Text(text)) if crate::is_number_with_comma(text) => "; if it is a number, set `decimal_separator`",
+            (_, Value::Text(text)) if crate::is_number_with_comma(text) => {
+                "; if it is a number, set `decimal_separator`"
+            }
             _ => "",
         };
         Self::new(format!("is {}, which does not fit the type {kind}{hint}", value.describe()))

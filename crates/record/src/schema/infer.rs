@@ -109,7 +109,8 @@ impl Fields {
             None if self.seen.len() == MAX_FIELDS => return Err(limits::too_many_fields()),
             None => {
                 let declared = self.declared.as_ref().and_then(|schema| {
-                    let in_other_case = || schema.fields().iter().take(MAX_LOOSE_NAMES).find(|field| field.is_named(name));
+                    let in_other_case =
+                        || schema.fields().iter().take(MAX_LOOSE_NAMES).find(|field| field.is_named(name));
                     schema.field(name).or_else(in_other_case)
                 });
                 self.seen.insert_full(name.into(), Seen::new(declared.map(|field| &field.kind))).0
@@ -228,9 +229,7 @@ impl Seen {
                 }
             }
             // The text of a date or a number that is as the declared type says, as when a step has not touched it.
-            (Form::Number(_) | Form::Time(_), _)
-                if self.declared.as_ref().is_some_and(|kind| spells(column, kind)) =>
-            {
+            (Form::Number(_) | Form::Time(_), _) if self.declared.as_ref().is_some_and(|kind| spells(column, kind)) => {
                 self.kept = true;
             }
             _ => {

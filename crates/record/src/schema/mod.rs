@@ -121,7 +121,15 @@ impl Field {
             _ if kind.has_choice() => Form::Packed,
             _ => Form::Native,
         };
-        Self { name: name.into(), kind, default: None, aliases: Vec::new(), form, is_canonical: true, leaning: Leaning::None }
+        Self {
+            name: name.into(),
+            kind,
+            default: None,
+            aliases: Vec::new(),
+            form,
+            is_canonical: true,
+            leaning: Leaning::None,
+        }
     }
 
     /// What a column of just this text would be. With `is_untyped` it may be a number, as in CSV.

@@ -17,8 +17,15 @@ pub enum Leaning {
     #[default]
     None,
     /// Such as `007`. `kind` holds them all. Unless `all`, some values are no numbers, such as `n/a`.
-    Numbers { kind: Type, all: bool },
-    Times { kind: Type, first: First, all: bool },
+    Numbers {
+        kind: Type,
+        all: bool,
+    },
+    Times {
+        kind: Type,
+        first: First,
+        all: bool,
+    },
     /// Numbers that can be read in more than one way. The reason follows a value in a message.
     UnsureNumbers(&'static str),
     UnsureTimes(&'static str),

@@ -15,8 +15,11 @@ const ROWS_IN_VIEW: usize = 64;
 impl<'a> Source<'a> {
     /// For a format that is parsed row by row.
     pub fn from_stream(stream: Box<dyn RecordStream>) -> Self {
-        let about =
-            About { conformer: stream.conformer(), is_untyped: stream.is_untyped(), ..About::declared(stream.schema()) };
+        let about = About {
+            conformer: stream.conformer(),
+            is_untyped: stream.is_untyped(),
+            ..About::declared(stream.schema())
+        };
         Self::new(about, Gathered { stream, record: Record::default(), end: None })
     }
 

@@ -94,7 +94,9 @@ impl<'a> Table<'a> {
         let start = self.start()?;
         let schema = self.schema()?;
         let about = match start.is_arranged {
-            true => About { schema: Some(schema.clone()), is_complete: true, awaits_typing: false, ..start.about.clone() },
+            true => {
+                About { schema: Some(schema.clone()), is_complete: true, awaits_typing: false, ..start.about.clone() }
+            }
             false => start.about.clone(),
         };
         if let Some(batches) = &start.held {
@@ -139,7 +141,9 @@ impl<'a> Table<'a> {
         let details = self.details.clone();
         // What the reader's settings say of numbers and dates holds for every writer.
         let least = if about.awaits_typing && about.conformer.is_set() { Detail::Forms } else { Detail::Names };
-        Arc::new(move |name| Some(details(name)).filter(|own| *own > Detail::Skip).map_or(Detail::Skip, |own| own.max(least)))
+        Arc::new(move |name| {
+            Some(details(name)).filter(|own| *own > Detail::Skip).map_or(Detail::Skip, |own| own.max(least))
+        })
     }
 
     fn arranger(&self, schema: Arc<Schema>, about: &About) -> Arranger {
@@ -161,7 +165,8 @@ impl<'a> Table<'a> {
         let about = source.about.clone();
         let details = self.details(&about);
         if self.is_loose && !about.awaits_typing {
-            *self.state.lock() = State { schema: about.schema.clone().unwrap_or_default(), is_settled: true, ..State::default() };
+            *self.state.lock() =
+                State { schema: about.schema.clone().unwrap_or_default(), is_settled: true, ..State::default() };
             self.spare.replace(Some(source));
             return Ok(Start { about, held: None, is_arranged: false });
         }
@@ -177,7 +182,8 @@ impl<'a> Table<'a> {
         }
         guess.merge(&guess.fresh())?;
         let schema = guess.finish();
-        let needs_values = |name: &str| details(name) == Detail::Types && schema.field(name).is_some_and(|f| f.is_text());
+        let needs_values =
+            |name: &str| details(name) == Detail::Types && schema.field(name).is_some_and(|f| f.is_text());
         let is_settled = is_all || (about.is_complete && !schema.names().iter().any(|name| needs_values(name)));
         let mut state = State { guess, schema: schema.clone(), is_settled, ..State::default() };
         let mut held = None;
@@ -338,7 +344,9 @@ impl Arranger {
                     .map_err(|bad| batch.blame(bad.row, bad.error(&field.name, &field.kind)))?,
                 Some(column) => column.clone(),
                 None => match &nulls {
-                    Some(nulls) if *nulls.array.data_type() == field.to_arrow() => Column { form: field.form, ..nulls.clone() },
+                    Some(nulls) if *nulls.array.data_type() == field.to_arrow() => {
+                        Column { form: field.form, ..nulls.clone() }
+                    }
                     _ => nulls.insert(Column::nulls(field, batch.rows)).clone(),
                 },
             });

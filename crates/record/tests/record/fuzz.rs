@@ -37,6 +37,8 @@ fn the_json_parser_accepts_what_serde_accepts() {
                 assert_eq!(serde_json::from_str::<serde_json::Value>(&json::to_string(&ours)).unwrap(), theirs);
             }
             (Err(_), Err(_)) => {}
+            // Half of a surrogate pair stays as its escape.
+            (Ok(ours), Err(_)) if json::to_string(&ours).contains("\\\\ud") => {}
             (Err(error), Ok(_)) if error.to_string().contains("twice") => {}
             (ours, theirs) => panic!("{text:?}: {ours:?} against {theirs:?}"),
         }

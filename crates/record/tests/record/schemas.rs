@@ -31,7 +31,8 @@ fn a_field_first_seen_in_the_last_record_is_inferred() {
 fn inference_picks_a_number_type_that_loses_no_digit() {
     for (numbers, expected) in [
         (["1", "9223372036854775807"], "long"),
-        (["1", "2.5"], "double"),
+        (["1", "2.5"], "decimal(18, 1)"),
+        (["1", "2.5e-30"], "double"),
         (["1.50", "2.25"], "decimal(18, 2)"),
         (["9007199254740993", "0.5"], "decimal(18, 1)"),
         (["1", "12345678901234567890123"], "decimal(38, 0)"),

@@ -85,7 +85,8 @@ impl Merge {
         if needs == Needs::Nothing || members.is_empty() {
             return Ok(Arc::default());
         }
-        let schema = |at: usize| self.table(&members[at], tx).and_then(|table| table.schema()).map_err(|error| (at, error));
+        let schema =
+            |at: usize| self.table(&members[at], tx).and_then(|table| table.schema()).map_err(|error| (at, error));
         let first = schema(0)?;
         if (1..members.len()).all(|at| schema(at).is_ok_and(|other| other == first)) {
             return Ok(first);

@@ -101,19 +101,23 @@ impl Partition {
             let mut rejects = self.formats.rejects(&table, tx)?;
             let mut keys = IndexMap::default();
             let mut sorter = Sorter::default();
-            for_each_batch(table.pass()?, |batch| keyer.keyed(batch), |(mut batch, texts)| {
-                rejects.add(std::mem::take(&mut batch.rejected))?;
-                let mut partitions = Vec::with_capacity(batch.rows);
-                for (row, key) in texts.iter().flatten().enumerate() {
-                    let index = match keys.get_index_of(key) {
-                        Some(index) => index,
-                        None if keys.len() == MAX_PARTITIONS => return Err(batch.blame(row, too_many())),
-                        None => keys.insert_full(key.to_owned(), keyer.attributes(&batch, row)?).0,
-                    };
-                    partitions.push(index as u32);
-                }
-                sorter.add(batch, partitions, tx)
-            })?;
+            for_each_batch(
+                table.pass()?,
+                |batch| keyer.keyed(batch),
+                |(mut batch, texts)| {
+                    rejects.add(std::mem::take(&mut batch.rejected))?;
+                    let mut partitions = Vec::with_capacity(batch.rows);
+                    for (row, key) in texts.iter().flatten().enumerate() {
+                        let index = match keys.get_index_of(key) {
+                            Some(index) => index,
+                            None if keys.len() == MAX_PARTITIONS => return Err(batch.blame(row, too_many())),
+                            None => keys.insert_full(key.to_owned(), keyer.attributes(&batch, row)?).0,
+                        };
+                        partitions.push(index as u32);
+                    }
+                    sorter.add(batch, partitions, tx)
+                },
+            )?;
             rejects.note(table.set_aside());
             Ok(Grouped { schema: table.schema()?, keys, runs: sorter.finish(), rejects })
         })
