@@ -34,6 +34,8 @@ fn numbers_compare_and_add_with_every_digit() {
     assert_eq!(select("/big > 12345678901234567890"), "[true]");
     assert_eq!(select("/total = 10.5"), "[true]");
     assert_eq!(select("add(9223372036854775807, 1)"), "[9223372036854775808]");
+    assert_eq!(select("multiply(0.10, 3)"), "[0.30]");
+    assert_eq!(select("divide(0.30, 3)"), "[0.1]");
 }
 
 #[test]

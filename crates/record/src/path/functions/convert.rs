@@ -8,7 +8,7 @@ use leat_expr::date::time_zone;
 
 use super::Body::{Each, Present};
 use super::{Arguments, Function, function};
-use crate::{Charset, Decimal, Error, Result, Value, json};
+use crate::{Charset, Error, Result, Value, json};
 
 pub(super) const FUNCTIONS: &[Function] = &[
     function(
@@ -38,24 +38,6 @@ pub(super) fn number(value: &Value) -> Result<Value> {
         (_, Some(number)) => Ok(number.into_owned()),
         _ => Err(Error::data(format!("{} is not a number", value.describe()))),
     }
-}
-
-/// Whole numbers give an exact whole number, and others a double.
-pub(super) fn calculate(
-    left: &Value,
-    right: &Value,
-    whole: fn(i128, i128) -> Option<i128>,
-    fractional: fn(f64, f64) -> f64,
-) -> Result<Value> {
-    let left = number(left)?;
-    let right = number(right)?;
-    let exact = |value: &Value| value.to_text().parse().ok();
-    let Some((left, right)) = exact(&left).zip(exact(&right)) else {
-        let double = |value: &Value| value.to_f64().unwrap_or(f64::NAN);
-        return Ok(Value::Float(fractional(double(&left), double(&right))));
-    };
-    let result = whole(left, right).ok_or_else(|| Error::data("the result has too many digits"))?;
-    Ok(i64::try_from(result).map_or_else(|_| Value::Decimal(Decimal::from_unscaled(result, 0)), Value::Int))
 }
 
 fn zone(args: &Arguments) -> Result<TimeZone> {

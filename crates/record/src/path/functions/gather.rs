@@ -1,9 +1,9 @@
 //! Functions that make one value of many, or look at more than a value.
 
-use std::ops::{Add, Div, Mul, Sub};
 
 use super::Body::Whole;
-use super::convert::{calculate, number};
+use super::arithmetic::Operation;
+use super::convert::number;
 use super::{Function, MANY, function};
 use crate::path::evaluate::Scope;
 use crate::path::{Node, Place, Selected};
@@ -33,18 +33,18 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("coalesce", 1..=MANY, Whole(coalesce)),
     function("fieldName", 1..=1, Whole(field_name)),
     function("anchored", 2..=2, Whole(anchored)),
-    function("add", 2..=2, Whole(|nodes, scope| arithmetic("add", nodes, scope, i128::checked_add, f64::add))),
+    function("add", 2..=2, Whole(|nodes, scope| arithmetic("add", nodes, scope, Operation::Add))),
     function(
         "subtract",
         2..=2,
-        Whole(|nodes, scope| arithmetic("subtract", nodes, scope, i128::checked_sub, f64::sub)),
+        Whole(|nodes, scope| arithmetic("subtract", nodes, scope, Operation::Subtract)),
     ),
     function(
         "multiply",
         2..=2,
-        Whole(|nodes, scope| arithmetic("multiply", nodes, scope, i128::checked_mul, f64::mul)),
+        Whole(|nodes, scope| arithmetic("multiply", nodes, scope, Operation::Multiply)),
     ),
-    function("divide", 2..=2, Whole(|nodes, scope| arithmetic("divide", nodes, scope, i128::checked_div, f64::div))),
+    function("divide", 2..=2, Whole(|nodes, scope| arithmetic("divide", nodes, scope, Operation::Divide))),
 ];
 
 /// A result that goes by the name of its function.
@@ -117,8 +117,7 @@ fn arithmetic<'a>(
     name: &str,
     nodes: &[Node],
     scope: Scope<'a, '_>,
-    whole: fn(i128, i128) -> Option<i128>,
-    fractional: fn(f64, f64) -> f64,
+    operation: Operation,
 ) -> Gathered<'a> {
     let operand = |node| {
         let first = scope.evaluate(node)?.into_iter().next();
@@ -130,10 +129,7 @@ fn arithmetic<'a>(
         if left.is_null() || right.is_null() {
             return Ok(Vec::new());
         }
-        if name == "divide" && number(&right)?.to_f64() == Some(0.0) {
-            return Err(Error::data("the divisor is zero"));
-        }
-        Ok(one(name, calculate(&left, &right, whole, fractional)?))
+        Ok(one(name, operation.apply(&number(&left)?, &number(&right)?)?))
     };
     result().map_err(|error| Error::data(format!("{name}: {error}")))
 }

@@ -1,3 +1,4 @@
+mod arithmetic;
 mod convert;
 mod gather;
 mod text;
