@@ -4,6 +4,8 @@
 
 mod certificates;
 mod port;
+#[cfg(unix)]
+mod postgres;
 mod proxy;
 mod rig;
 mod served;
@@ -13,6 +15,8 @@ use std::time::{Duration, Instant};
 
 pub use certificates::Certificates;
 pub use port::free_port;
+#[cfg(unix)]
+pub use postgres::Postgres;
 pub use proxy::{Direction, Proxy};
 pub use rig::{Arrived, Rig};
 pub use served::{Served, zookeeper};

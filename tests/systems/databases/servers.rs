@@ -2,18 +2,15 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
-use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
 
 use leat_sdk::FAILURE_REASON;
 use leat_sdk::testing::TestRunner;
-use leat_test_support::{Proxy, Server, free_port, program, until};
+use leat_test_support::{Postgres, Proxy, Server, free_port, program, until};
 use serde_json::Value;
 use tempfile::TempDir;
 
 pub const POOL: &str = "database_connection_pooling_service = \"db\"";
-const NOBODY: u32 = 65534;
 
 pub struct Database {
     pub services: String,
@@ -46,35 +43,8 @@ fn started(scheme: &str, name: &str, types: [&'static str; 2], server: Server, f
 }
 
 pub fn postgres() -> Database {
-    let folder = tempfile::tempdir().unwrap();
-    let port = free_port();
-    fs::set_permissions(&folder, fs::Permissions::from_mode(0o777)).unwrap();
-    fs::write(folder.path().join("password"), "secret").unwrap();
-    let versions = fs::read_dir("/usr/lib/postgresql").unwrap().map(|version| version.unwrap().path().join("bin"));
-    let programs = versions.filter(|bin| bin.join("initdb").exists()).max().unwrap();
-    let command = |name: &str| {
-        let mut command = Command::new(programs.join(name));
-        // It refuses to run as root.
-        if fs::metadata(&folder).unwrap().uid() == 0 {
-            command.uid(NOBODY).gid(NOBODY);
-        }
-        command.current_dir(&folder).args(["-D", "data"]);
-        command
-    };
-    succeed(command("initdb").args([
-        "-N",
-        "-U",
-        "leat",
-        "-A",
-        "scram-sha-256",
-        "--pwfile=password",
-        "-E",
-        "UTF8",
-        "--no-locale",
-    ]));
-    let mut server = command("postgres");
-    server.args(["-F", "-h", "127.0.0.1", "-k", "", "-p", &port.to_string(), "-c", "timezone=Asia/Tokyo"]);
-    started("jdbc:postgresql", "postgres", ["TIMESTAMPTZ", "BYTEA"], Server::start(server, port), folder)
+    let Postgres { server, folder } = Postgres::start();
+    started("jdbc:postgresql", "postgres", ["TIMESTAMPTZ", "BYTEA"], server, folder)
 }
 
 pub fn mariadb() -> Database {
