@@ -2,6 +2,7 @@
 
 mod databases;
 mod network;
+mod queries;
 mod records;
 mod steps;
 
@@ -48,6 +49,7 @@ pub fn adjust(importer: &mut Importer, draft: &mut Draft, part: &Value, scope: &
         (_, "CSVReader" | "CSVRecordSetWriter" | "CSVRecordLookupService" | "SimpleCsvFileLookupService") => {
             records::csv(draft)
         }
+        (_, "QueryRecord" | "JoinEnrichment") => queries::division(draft),
         (_, "UpdateAttribute") => steps::rules(draft, part, scope),
         (_, "ExecuteStreamCommand") => steps::arguments(draft),
         (_, "MergeContent") => steps::delimiters(draft),

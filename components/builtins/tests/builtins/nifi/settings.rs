@@ -155,3 +155,13 @@ fn nifis_lenient_ways_are_asked_for_where_a_flow_may_count_on_them() {
     assert_eq!(json!(keys.map(|key| setting("short", key))), json!(["truncate", 256, null]));
     assert_eq!(json!(keys.map(|key| setting("packed", key))), json!([null, null, false]));
 }
+
+#[test]
+fn a_query_that_divides_is_noted() {
+    let queries = json!({
+        "halves": "SELECT n/2 FROM FLOWFILE",
+        "paths": "SELECT RPATH(a, '/b'), \"km/h\" /* a / b */ FROM FLOWFILE -- a / b",
+    });
+    let (.., report) = import(json!({"flowContents": {"processors": [part("query", "QueryRecord", queries)]}}));
+    assert!(says(&report, Kind::Changed, "The query `halves` divides") && !says(&report, Kind::Changed, "`paths`"));
+}
