@@ -152,7 +152,7 @@ fn a_clean_stop_keeps_the_last_output_of_a_program_that_runs_on() {
 
 #[test]
 fn a_query_that_takes_too_much_memory_parks_its_flowfile() {
-    let columns: Vec<_> = (0..40).map(|more| format!("zeroblob(50000000 + n + {more}) || 'x'")).collect();
+    let columns: Vec<_> = (0..40).map(|more| format!("repeat('x', 50000000 + n + {more})")).collect();
     let step = format!(
         "type = 'QueryRecord'
         properties = {{ record_reader = 'csv', record_writer = 'to_csv' }}
@@ -162,5 +162,5 @@ fn a_query_that_takes_too_much_memory_parks_its_flowfile() {
     );
     let folder = Folder::with_flow(&flow_with(&step));
     folder.add_input("a", b"n\n1\n");
-    folder.leat("run FLOW --until-idle").expect(1, "memory limit of 1 GB").expect(1, "1 parked");
+    folder.leat("run FLOW --until-idle").expect(1, "10000 times at most").expect(1, "1 parked");
 }

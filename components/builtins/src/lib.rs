@@ -33,7 +33,8 @@ const GROUPS: &[fn(&mut Registry)] = &[
     leat_mqtt::register,
     leat_http_components::register,
     leat_tcp_udp::register,
-    leat_tables::register_queries,
+    #[cfg(feature = "sql")]
+    leat_sql::register,
     leat_cloud_storage::s3::register,
     leat_sftp::register,
     leat_cloud_storage::hdfs::register,

@@ -1,8 +1,8 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use leat_record::flow::{Emit, PathSetting, Written, writes_records};
-use leat_record::{Record, RecordPath, RecordReader, RecordWriter, Value};
+use leat_record::flow::{self, BadRows, PathSetting, Rejects, Written, writes_records};
+use leat_record::{RecordReader, RecordWriter, Rows, Source, Table};
 use leat_sdk::{
     BatchProcessor, Category, Component, ConfigError, Error, Example, Expr, FlowFile, Next, Processor, Result,
     ServiceRef, Setup, Shape, Spec, TimeSpan, Transaction, async_trait,
@@ -10,14 +10,16 @@ use leat_sdk::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::limit::TimeLimit;
-use crate::sql::{self, Query, Source};
+use crate::limit::Limits;
+use crate::query::Query;
+use crate::run::{Input, Job};
+use crate::zip::Zip;
 
 const GROUP: &str = "enrichment.group.id";
 const ROLE: &str = "enrichment.role";
 
 /// The two roles, as tables and as the fields of a wrapper.
-const TABLES: [&str; 2] = ["original", "enrichment"];
+pub const TABLES: [&str; 2] = ["original", "enrichment"];
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -57,7 +59,11 @@ pub struct JoinEnrichment {
     /// With more FlowFiles waiting than this, the oldest times out.
     #[schemars(extend("default" = 50_000, "advanced" = true))]
     maximum_number_of_bins: usize,
-    time_limit: TimeLimit,
+    /// What becomes of a row that cannot be read or worked on. The strategies that go by place always fail.
+    #[schemars(extend("default" = "auto"))]
+    bad_rows: BadRows,
+    #[serde(flatten)]
+    limits: Limits,
 }
 
 impl Component for JoinEnrichment {
@@ -93,14 +99,14 @@ impl Component for JoinEnrichment {
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
-        if self.join_strategy == Strategy::Sql {
-            sql::check(&self.sql, &TABLES).map_err(|error| ConfigError::property("sql", error))?;
-        }
+        self.limits.check()?;
+        let query = (self.join_strategy == Strategy::Sql).then(|| Query::new(self.sql.0.clone(), &TABLES)).transpose();
         let insertion = PathSetting::location(self.insertion_record_path.clone());
         Ok(Processor::batch(Join {
             readers: [setup.service(&self.original_record_reader)?, setup.service(&self.enrichment_record_reader)?],
             writer: setup.service(&self.record_writer)?,
             insertion: insertion.map_err(|error| ConfigError::property("insertion_record_path", error))?,
+            query: query.map_err(|error| ConfigError::property("sql", error))?,
             settings: self,
         }))
     }
@@ -110,6 +116,8 @@ struct Join {
     readers: [Arc<dyn RecordReader>; 2],
     writer: Arc<dyn RecordWriter>,
     insertion: PathSetting,
+    /// For the strategy that has one.
+    query: Option<Query>,
     settings: JoinEnrichment,
 }
 
@@ -179,61 +187,61 @@ impl Join {
             false => self.write(&pair, &joined, tx).map_err(Error::from),
         };
         match written {
-            Ok(written) => tx.send(written.replace(joined), "joined")?,
+            Ok((written, rejects)) => {
+                rejects.finish(&mut joined, tx)?;
+                tx.send(written.replace(joined), "joined")?;
+            }
             Err(Error::Data(reason)) => return pair.into_iter().try_for_each(|flowfile| tx.fail(flowfile, &reason)),
             Err(fault) => return Err(fault),
         }
         pair.into_iter().try_for_each(|flowfile| tx.send(flowfile, "original"))
     }
 
-    fn write(&self, pair: &[FlowFile; 2], joined: &FlowFile, tx: &Transaction) -> leat_record::Result<Written> {
-        let [original, enrichment] =
-            [0, 1].map(|at| move || self.readers[at].open(Box::new(tx.read(&pair[at])), &pair[at]));
-        let sources = [Source { name: TABLES[0], open: &original }, Source { name: TABLES[1], open: &enrichment }];
-        let (insertion, declared) = match self.settings.join_strategy {
-            Strategy::Sql => {
-                let deadline = self.settings.time_limit.start(pair[0].size() + pair[1].size(), tx);
-                let mut query = Query::prepare(&self.settings.sql, joined, &sources, &deadline)?;
-                return crate::write_all(&*self.writer, query.schema(), joined, tx, |emit| query.run(emit));
-            }
-            Strategy::Wrapper => (None, None),
-            Strategy::InsertEnrichmentFields => (Some(self.insertion.resolve(joined)?), original()?.schema()),
+    fn write(
+        &self,
+        pair: &[FlowFile; 2],
+        joined: &FlowFile,
+        tx: &Transaction,
+    ) -> leat_record::Result<(Written, Rejects)> {
+        let Some(query) = &self.query else { return self.write_by_place(pair, joined, tx) };
+        let JoinEnrichment { bad_rows, limits, .. } = self.settings;
+        let [original, enrichment] = [0, 1].map(|at| move || flow::open(&*self.readers[at], bad_rows, &pair[at], tx));
+        let job = Job {
+            calls: vec![(None, query.call(joined, tx.now())?)],
+            inputs: &[Input { name: TABLES[0], open: &original }, Input { name: TABLES[1], open: &enrichment }],
+            writer: &*self.writer,
+            bad_rows,
+            attributes: joined,
+            tx,
+            deadline: limits.start(pair[0].size() + pair[1].size(), tx),
+            memory_limit: limits.memory(),
         };
-        crate::write_all(&*self.writer, declared.unwrap_or_default(), joined, tx, |emit| {
-            zip(&sources, insertion.as_deref(), emit)
-        })
+        job.run().map(|(mut results, rejects)| (results.remove(0), rejects))
     }
-}
 
-/// Joins records by their places: in a wrapper, or with the second's fields put at `insertion`.
-fn zip(sources: &[Source; 2], insertion: Option<&RecordPath>, emit: Emit) -> leat_record::Result<()> {
-    let mut streams = [(sources[0].open)()?, (sources[1].open)()?];
-    loop {
-        let [original, enrichment] = streams.each_mut().map(|stream| {
-            let mut record = Record::default();
-            stream.read(&mut record).map(|more| more.then_some(record))
-        });
-        let joined = match (original?, enrichment?, insertion) {
-            (None, None, _) => return Ok(()),
-            (original, enrichment, None) => TABLES
-                .into_iter()
-                .zip([original, enrichment].map(|record| record.map_or(Value::Null, Value::Record)))
-                .collect(),
-            (Some(mut original), Some(enrichment), Some(path)) => {
-                for place in path.places(&original)? {
-                    place
-                        .record_mut(&mut original)?
-                        .extend(enrichment.iter().map(|(name, value)| (name, value.clone())));
-                }
-                original
-            }
-            // By place, one record too few puts all the later ones on the wrong original.
-            _ => {
-                return Err(leat_record::Error::data(
-                    "the two differ in their number of records; join them by a key, with SQL",
-                ));
-            }
+    /// They borrow nothing, since a source may not.
+    fn rows(&self, role: usize, flowfile: &FlowFile, tx: &Transaction) -> leat_record::Result<Rows<'static>> {
+        let reader = self.readers[role].clone();
+        let open = tx.opener(flowfile);
+        let attributes = flowfile.attributes();
+        flow::rows_of(move || Ok(reader.open(Box::new(open()), &attributes)?.strict()))
+    }
+
+    fn write_by_place(
+        &self,
+        pair: &[FlowFile; 2],
+        joined: &FlowFile,
+        tx: &Transaction,
+    ) -> leat_record::Result<(Written, Rejects)> {
+        let inserts = self.settings.join_strategy == Strategy::InsertEnrichmentFields;
+        let insertion = inserts.then(|| self.insertion.resolve(joined)).transpose()?;
+        let open = || {
+            let [original, enrichment] = [0, 1].map(|at| self.rows(at, &pair[at], tx));
+            let zip =
+                Zip { streams: [Box::new(original?), Box::new(enrichment?)], insertion: insertion.as_deref().cloned() };
+            let declared = zip.streams[0].schema().filter(|_| inserts);
+            Ok(flow::changed(Source::from_stream(Box::new(zip)), declared))
         };
-        emit(&joined).map_err(|error| error.at(streams[0].position()))?;
+        flow::write_table(&*self.writer, BadRows::Fail, &Table::for_writer(open, self.writer.needs()), joined, tx)
     }
 }

@@ -1,0 +1,22 @@
+//! SQL over records, on DataFusion.
+//!
+//! A query goes through [`syntax`], is bound to the columns of its FlowFile in [`bind`] by the rules of [`typing`],
+//! and is optimized and executed in [`run`].
+
+mod bind;
+mod join_enrichment;
+mod kernels;
+mod limit;
+mod mistake;
+mod query;
+mod query_record;
+mod run;
+mod syntax;
+mod typing;
+mod zip;
+
+use leat_sdk::Registry;
+
+pub fn register(registry: &mut Registry) {
+    registry.processor::<join_enrichment::JoinEnrichment>().processor::<query_record::QueryRecord>();
+}

@@ -1,4 +1,4 @@
-use leat_record::flow::{FormatSettings, Formats, Written, writes_records};
+use leat_record::flow::{FormatSettings, Formats, Rejects, Written, writes_records};
 use leat_sdk::{
     Category, Component, ConfigError, Error, EventProcessor, Example, Expr, FlowFile, Processor, PropertyKind, Result,
     Setup, Shape, Spec, Transaction,
@@ -6,25 +6,27 @@ use leat_sdk::{
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::limit::TimeLimit;
-use crate::sql::{self, Query, Source};
+use crate::limit::Limits;
+use crate::query::Query;
+use crate::run::{Input, Job, named};
 
 const TABLE: &str = "FLOWFILE";
 const ROUTE: &str = "QueryRecord.Route";
 
 /// Runs SQL over the records of a FlowFile.
 ///
-/// Each dynamic property is a query of the table `FLOWFILE`, in SQLite's dialect, and a relationship
-/// for its result. A nested field is `address.city`, or `RPATH(address, '/city')`. The result of an
-/// expression is always one value, as in `WHERE region = '${region}'`, and never a part of the SQL.
+/// Each dynamic property is a query of the table `FLOWFILE`, and a relationship for its result. Queries
+/// have joins, windows and WITH, and all of them share one read. A nested field is `address.city`,
+/// `tags[1]` or `RPATH(address, '/city')`. The result of an expression is always one value, as in
+/// `WHERE region = '${region}'`, and never a part of the SQL.
 ///
-/// A column that is mostly numbers sorts by value, also where they are text such as `007`. Text that
-/// is no number, such as `n/a` or `1,5`, fails a calculation, a CAST to a number, and the MIN or MAX
-/// of such a column. Write `CAST(x AS TEXT)` where it is meant as text.
+/// What a query does not compute keeps its spelling. Numbers with a point are exact decimals, and `/`
+/// never truncates. Text that meets a number is cast to one, so `007` equals 7 and sorts by value. Text
+/// that is no number, such as `n/a`, then fails the FlowFile: leave it out with WHERE, or use `TRY_CAST`.
 ///
-/// Dates such as `31.01.2026`, `1/31/2026` and `31 Jan 2026` keep their spelling, and compare as dates.
-/// If no value shows whether the day or the month is first, or the year has two digits, such a query
-/// fails: set the reader's `date_format`.
+/// Dates such as `31.01.2026`, `1/31/2026` and `31 Jan 2026` compare as dates, and times with an offset
+/// as instants. If no value shows whether the day or the month is first, or the year has two digits,
+/// such a query fails: set the reader's `date_format`. [SQL](../sql.md) has the rules and the functions.
 #[derive(Deserialize, JsonSchema)]
 pub struct QueryRecord {
     #[serde(flatten)]
@@ -32,7 +34,8 @@ pub struct QueryRecord {
     /// If off, a query that selects no records sends nothing.
     #[schemars(extend("default" = true))]
     include_zero_record_flowfiles: bool,
-    time_limit: TimeLimit,
+    #[serde(flatten)]
+    limits: Limits,
 }
 
 impl Component for QueryRecord {
@@ -68,18 +71,20 @@ impl Component for QueryRecord {
     }
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
-        let queries: Vec<(String, Expr)> = setup.dynamic()?;
+        let mut queries = Vec::new();
+        for (name, text) in setup.dynamic::<Expr>()? {
+            setup.add_relationship(&name, "The result of the query of this name.")?;
+            let query = Query::new(text.0, &[TABLE])
+                .map_err(|error| ConfigError::dynamic(&name, format!("{name}: {error}")))?;
+            queries.push((name, query));
+        }
         if queries.is_empty() {
             return Err(ConfigError::general("Add a dynamic property with a query, such as SELECT * FROM FLOWFILE."));
-        }
-        for (name, query) in &queries {
-            setup.add_relationship(name, "The result of the query of this name.")?;
-            sql::check(query, &[TABLE]).map_err(|error| ConfigError::dynamic(name, format!("{name}: {error}")))?;
         }
         Ok(Processor::event(Queries {
             formats: self.formats.build(setup)?,
             queries,
-            time_limit: self.time_limit,
+            limits: self.limits.check()?,
             keeps_empty: self.include_zero_record_flowfiles,
         }))
     }
@@ -87,25 +92,23 @@ impl Component for QueryRecord {
 
 struct Queries {
     formats: Formats,
-    queries: Vec<(String, Expr)>,
+    queries: Vec<(String, Query)>,
     keeps_empty: bool,
-    time_limit: TimeLimit,
+    limits: Limits,
 }
 
 impl EventProcessor for Queries {
     fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
-        let mut results = Vec::new();
-        for (name, text) in &self.queries {
-            match self.run(text, &flowfile, tx).map_err(Error::from) {
-                Ok(written) => results.push((name, written)),
-                Err(Error::Data(reason)) => {
-                    flowfile.set(ROUTE, "failure");
-                    return tx.fail(flowfile, format!("{name}: {reason}"));
-                }
-                Err(fault) => return Err(fault),
+        let (results, rejects) = match self.run(&flowfile, tx).map_err(Error::from) {
+            Ok(done) => done,
+            Err(Error::Data(reason)) => {
+                flowfile.set(ROUTE, "failure");
+                return tx.fail(flowfile, reason);
             }
-        }
-        for (name, written) in results {
+            Err(fault) => return Err(fault),
+        };
+        rejects.finish(&mut flowfile, tx)?;
+        for ((name, _), written) in self.queries.iter().zip(results) {
             if written.count > 0 || self.keeps_empty {
                 let mut result = written.fork(&flowfile, tx);
                 result.set(ROUTE, name);
@@ -118,9 +121,22 @@ impl EventProcessor for Queries {
 }
 
 impl Queries {
-    fn run(&self, text: &Expr, flowfile: &FlowFile, tx: &Transaction) -> leat_record::Result<Written> {
-        let sources = [Source { name: TABLE, open: &|| self.formats.read(flowfile, tx) }];
-        let mut query = Query::prepare(text, flowfile, &sources, &self.time_limit.start(flowfile.size(), tx))?;
-        crate::write_all(&*self.formats.writer, query.schema(), flowfile, tx, |emit| query.run(emit))
+    fn run(&self, flowfile: &FlowFile, tx: &Transaction) -> leat_record::Result<(Vec<Written>, Rejects)> {
+        let mut calls = Vec::new();
+        for (name, query) in &self.queries {
+            let name = Some(name.as_str());
+            calls.push((name, query.call(flowfile, tx.now()).map_err(|error| named(name, error))?));
+        }
+        let job = Job {
+            calls,
+            inputs: &[Input { name: TABLE, open: &|| self.formats.open(flowfile, tx) }],
+            writer: &*self.formats.writer,
+            bad_rows: self.formats.bad_rows,
+            attributes: flowfile,
+            tx,
+            deadline: self.limits.start(flowfile.size(), tx),
+            memory_limit: self.limits.memory(),
+        };
+        job.run()
     }
 }

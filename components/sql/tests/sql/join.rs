@@ -6,7 +6,7 @@ use leat_sdk::testing::TestRunner;
 fn joiner(own: &str) -> TestRunner {
     let services = "original_record_reader = 'json'\nenrichment_record_reader = 'json'\nrecord_writer = 'to_json'";
     let settings = format!("[processors.JoinEnrichment.properties]\n{services}\n{own}{}", crate::SERVICES);
-    TestRunner::new(crate::support::registry(), "JoinEnrichment", &settings).unwrap()
+    TestRunner::new(crate::registry(), "JoinEnrichment", &settings).unwrap()
 }
 
 fn arrive(runner: &mut TestRunner, group: &str, role: &str, json: &str) {

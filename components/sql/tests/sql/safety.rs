@@ -30,12 +30,19 @@ fn a_query_reaches_nothing_but_its_flowfile() {
     for (sql, cause) in [
         (format!("ATTACH '{path}' AS other"), "starts with SELECT"),
         (format!("SELECT 1; VACUUM INTO '{path}'"), "one statement"),
-        (format!("SELECT load_extension('{path}')"), "only select from its FlowFile"),
-        ("WITH x AS (SELECT 1) DELETE FROM FLOWFILE".into(), "only select from its FlowFile"),
-        ("SELECT * FROM sqlite_schema".into(), "only select from its FlowFile"),
-        ("SELECT * FROM pragma_database_list".into(), "only select from its FlowFile"),
+        (format!("SELECT load_extension('{path}')"), "no such function"),
+        (format!("COPY FLOWFILE TO '{path}'"), "starts with SELECT"),
+        (format!("SELECT * FROM '{path}'"), "only select from FLOWFILE"),
+        ("SELECT * FROM generate_series(1, 9)".into(), "no such function"),
+        ("SELECT * INTO other FROM FLOWFILE".into(), "not supported"),
+        ("WITH x AS (SELECT 1) DELETE FROM FLOWFILE".into(), "can only select"),
+        ("SELECT * FROM sqlite_schema".into(), "only select from FLOWFILE"),
+        ("SELECT * FROM information_schema.tables".into(), "only select from FLOWFILE"),
         ("WITH r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r) SELECT * FROM r".into(), "cannot recurse"),
         (format!("SELECT {}1{}", "(".repeat(100_000), ")".repeat(100_000)), "nests more than"),
+        (format!("SELECT 1{}", " + 1".repeat(9_000)), "nests more than"),
+        (format!("SELECT 1{}", " + 1".repeat(100_000)), "names and operators"),
+        (format!("SELECT {}a{} FROM FLOWFILE", "NULLIF(upper(".repeat(20), "), '')".repeat(20)), "too large"),
         ("${query}".into(), "not for the query"),
         ("SELECT \"${column}\" FROM FLOWFILE".into(), "not for a name"),
     ] {
@@ -84,6 +91,6 @@ fn a_cross_join_fails_at_its_time_limit() {
 #[test]
 fn bytes_that_are_cast_to_text_are_not_replaced() {
     let result =
-        run(runner("csv", "to_csv", "SELECT CAST(unhex('E9') AS TEXT) AS t FROM FLOWFILE").unwrap(), &[], PEOPLE);
+        run(runner("csv", "to_csv", "SELECT CAST(from_hex('E9') AS TEXT) AS t FROM FLOWFILE").unwrap(), &[], PEOPLE);
     assert!(result.starts_with("t\n") && !result.contains('\u{FFFD}'), "{result}");
 }

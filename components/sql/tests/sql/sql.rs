@@ -10,10 +10,10 @@ fn queries_filter_aggregate_order_and_join() {
         ("SELECT n FROM FLOWFILE ORDER BY n DESC LIMIT 2", "n\n100\n10\n"),
         (
             "SELECT shop, SUM(n) total, AVG(n) FROM FLOWFILE GROUP BY shop HAVING COUNT(*) > 1",
-            "shop,total,EXPR$2\nB,110,55.0\n",
+            "shop,total,EXPR$2\nB,110,55\n",
         ),
         ("SELECT DISTINCT shop FROM FLOWFILE WHERE item LIKE 't%' OR item REGEXP '^r.+e$'", "shop\nB\n"),
-        ("SELECT n, RANK() OVER (ORDER BY n) AS r FROM FLOWFILE LIMIT 1", "n,r\n9,1\n"),
+        ("SELECT n, RANK() OVER (ORDER BY n) AS r FROM FLOWFILE LIMIT 1", "n,r\n10,2\n"),
         ("SELECT item FROM FLOWFILE WHERE n > (SELECT AVG(n) FROM FLOWFILE)", "item\nrice\n"),
         ("SELECT a.n, b.n FROM FLOWFILE a JOIN FLOWFILE b ON a.shop = b.shop AND a.n < b.n", "n,n0\n10,100\n"),
         (
@@ -30,7 +30,7 @@ fn queries_filter_aggregate_order_and_join() {
 }
 
 #[test]
-fn nested_fields_are_reached_by_dots_paths_and_arrows() {
+fn nested_fields_are_reached_by_dots_paths_and_positions() {
     let json =
         r#"{"id":1,"to":{"city":"Oslo","zip":150,"geo":{"lat":59.90}},"lines":[{"n":2},{"n":5}]} {"id":2,"lines":[]}"#;
     for (sql, expected) in [
@@ -40,11 +40,8 @@ fn nested_fields_are_reached_by_dots_paths_and_arrows() {
             r#"[{"g":{"lat":59.90},"id":1},{"g":null,"id":2}]"#,
         ),
         ("SELECT RPATH(lines, '/n') AS n FROM FLOWFILE WHERE RPATH_INT(lines, '/n[. > 2]') = 5", r#"[{"n":[2,5]}]"#),
-        ("SELECT id FROM FLOWFILE WHERE lines ->> '$[1].n' = 5", r#"[{"id":1}]"#),
-        (
-            "SELECT f.id, SUM(l.value ->> 'n') AS n FROM FLOWFILE f, json_each(f.lines) l GROUP BY 1",
-            r#"[{"id":1,"n":7}]"#,
-        ),
+        ("SELECT id FROM FLOWFILE WHERE lines[2].n = 5", r#"[{"id":1}]"#),
+        ("SELECT f.id, SUM(l.n) AS n FROM FLOWFILE f, UNNEST(f.lines) l GROUP BY 1", r#"[{"id":1,"n":7}]"#),
     ] {
         assert_eq!(on_json(sql, json), expected, "{sql}");
     }
@@ -55,7 +52,7 @@ fn a_field_first_seen_in_the_last_record_is_selected_and_can_be_asked_for() {
     let json = "{\"a\":1}\n".repeat(500) + r#"{"late":"x","a":2}"#;
     assert_eq!(on_json("SELECT *, 'p' AS env FROM FLOWFILE WHERE a = 2", &json), r#"[{"late":"x","a":2,"env":"p"}]"#);
     assert_eq!(on_json("SELECT a FROM FLOWFILE WHERE late = 'x'", &json), r#"[{"a":2}]"#);
-    assert_eq!(on_json("SELECT * FROM FLOWFILE ORDER BY a DESC LIMIT 1", &json), r#"[{"a":2,"late":"x"}]"#);
+    assert_eq!(on_json("SELECT * FROM FLOWFILE ORDER BY a DESC LIMIT 1", &json), r#"[{"late":"x","a":2}]"#);
 }
 
 #[test]
@@ -68,8 +65,9 @@ fn no_records_give_an_empty_result_with_its_columns() {
 
 #[test]
 fn a_misspelt_column_fails_with_those_that_there_are() {
-    for sql in ["SELECT * FROM FLOWFILE WHERE itme = 'tea'", r#"SELECT "itme" FROM FLOWFILE"#] {
-        assert_eq!(on_csv(sql, SALES), "out: no such column: itme; the records have shop, item, n");
+    for (sql, column) in [("SELECT * FROM FLOWFILE WHERE itme = 'tea'", 30), (r#"SELECT "itme" FROM FLOWFILE"#, 8)] {
+        let cause = "no such column: itme; the records have shop, item, n";
+        assert_eq!(on_csv(sql, SALES), format!("out: line 1, column {column} of the query: {cause}"));
     }
 }
 
@@ -77,7 +75,7 @@ fn a_misspelt_column_fails_with_those_that_there_are() {
 fn a_bad_record_fails_the_flowfile_with_its_line() {
     let json = "{\"a\":1}\n".repeat(100) + "{oops}";
     for sql in ["SELECT * FROM FLOWFILE", "SELECT COUNT(*) FROM FLOWFILE"] {
-        assert!(on_json(sql, &json).starts_with("out: line 101: expected a field name"));
+        assert!(on_json(sql, &json).starts_with("line 101: expected a field name"));
     }
 }
 
@@ -87,8 +85,8 @@ fn a_query_that_can_never_run_makes_the_processor_invalid() {
         ("SELECT * FORM FLOWFILE", "syntax error"),
         ("SELECT * FROM orders", "no such table: orders"),
         ("SELECT nope(a) FROM FLOWFILE", "no such function"),
-        ("SELECT CAST(a AS DATE) FROM FLOWFILE", "CAST to DATE"),
-        ("SELECT tags[0] FROM FLOWFILE", "brackets"),
+        ("SELECT CAST(a AS MONEY) FROM FLOWFILE", "the type MONEY"),
+        ("SELECT tags[0] FROM FLOWFILE", "count from 1"),
     ] {
         let refusal = crate::runner("csv", "to_csv", sql).err().expect(sql).message;
         assert!(refusal.contains(cause), "{sql}: {refusal}");

@@ -34,8 +34,8 @@ fn numbers_too_long_for_a_double_compare_and_group_exactly() {
 }
 
 #[test]
-fn division_is_whole_only_in_a_column_of_whole_numbers() {
-    assert_eq!(on_csv("SELECT a / 2 AS a, b / 2 AS b FROM FLOWFILE", "a,b\n3,3\n4,0.5\n"), "a,b\n1,1.5\n2,0.25\n");
+fn division_is_the_same_in_every_column() {
+    assert_eq!(on_csv("SELECT a / 2 AS a, b / 2 AS b FROM FLOWFILE", "a,b\n3,3\n4,0.5\n"), "a,b\n1.5,1.5\n2,0.25\n");
 }
 
 #[test]
@@ -61,13 +61,15 @@ fn numbers_that_came_as_text_are_ranked_by_value_and_keep_their_spelling() {
 fn numbers_that_cannot_be_ranked_are_refused_by_name() {
     let commas = "item;kg\na;10,5\nb;9,5\n";
     let gap = "item,kg\na,9\nb,10\nc,n/a\n";
-    for (sql, csv) in [
-        ("SELECT MAX(kg) FROM FLOWFILE", commas),
-        ("SELECT MAX(kg) FROM FLOWFILE", gap),
-        ("SELECT item, kg FROM FLOWFILE ORDER BY 2 DESC", commas),
-        ("SELECT item FROM FLOWFILE ORDER BY length(item), kg DESC", commas),
+    assert!(on_csv("SELECT MAX(kg) FROM FLOWFILE", gap).contains("is used as a number, and is not one"));
+    for (sql, expected) in [
+        ("SELECT MAX(kg) AS kg FROM FLOWFILE", "kg\n\"10,5\"\n"),
+        ("SELECT item, kg FROM FLOWFILE ORDER BY 2", "item,kg\nb,\"9,5\"\na,\"10,5\"\n"),
+        ("SELECT item FROM FLOWFILE ORDER BY length(item), kg DESC", "item\na\nb\n"),
     ] {
-        assert!(on_csv(sql, csv).contains("is used as a number, and is not one"), "{sql}");
+        assert_eq!(on_csv(sql, commas), expected, "{sql}");
+        let unsure = on_csv(sql, "item,kg\na,\"1,234\"\nb,\"10,500\"\n");
+        assert!(unsure.contains("the column kg may have a decimal comma or grouped digits"), "{sql}: {unsure}");
     }
     assert_eq!(on_csv("SELECT MAX(kg) AS kg FROM FLOWFILE WHERE kg <> 'n/a'", gap), "kg\n10\n");
     let mended = "SELECT CAST(replace(kg, ',', '.') AS REAL) AS kg FROM FLOWFILE ORDER BY kg";
@@ -77,11 +79,11 @@ fn numbers_that_cannot_be_ranked_are_refused_by_name() {
 
 #[test]
 fn text_that_is_no_number_is_never_counted_as_one() {
-    let csv = "item;price\na;100\nb;1,5\n";
+    let csv = "item;price\na;100\nb;1 500\n";
     for sql in
         ["SELECT SUM(price) FROM FLOWFILE", "SELECT price * 2 FROM FLOWFILE", "SELECT * FROM FLOWFILE WHERE 20 < price"]
     {
-        assert!(on_csv(sql, csv).contains("\"1,5\" is used as a number, and is not one"), "{sql}");
+        assert!(on_csv(sql, csv).contains("\"1 500\" is used as a number, and is not one"), "{sql}");
     }
     assert_eq!(on_csv("SELECT SUM(price) AS s FROM FLOWFILE WHERE item = 'a'", csv), "s\n100\n");
     let late = "{\"n\":1}\n".repeat(100) + r#"{"n":"many"}"#;
@@ -98,15 +100,17 @@ fn a_decimal_comma_is_not_cut_off_however_the_number_is_reached() {
         ("SUM(CASE WHEN most > 0 THEN kg ELSE 0 END)", "", "1020.75"),
         ("ROUND(COALESCE(kg, 0), 1)", "LIMIT 1", "1000.5"),
         ("(kg) / 2", "LIMIT 1", "500.25"),
-        ("1 + TRIM(kg)", "LIMIT 1", "1001.5"),
         ("kg", "WHERE kg > most", "1000.5"),
         ("kg", "WHERE kg = 20.25", "20.25"),
         ("1 + SUM(kg) OVER (ORDER BY most) * (SELECT COUNT(*) - 1 FROM FLOWFILE)", "LIMIT 1", "1021.75"),
     ] {
         let sql = format!("SELECT {value} AS n FROM FLOWFILE {tail}");
         assert_eq!(on_csv(&sql, points), format!("n\n{expected}\n"), "{sql}");
-        assert!(on_csv(&sql, commas).contains("is used as a number, and is not one"), "{sql}");
+        assert_eq!(on_csv(&sql, commas).replace('"', "").replace(',', "."), format!("n\n{expected}\n"), "{sql}");
     }
+    let trimmed = "SELECT 1 + TRIM(kg) AS n FROM FLOWFILE LIMIT 1";
+    assert_eq!(on_csv(trimmed, points), "n\n1001.5\n");
+    assert!(on_csv(trimmed, commas).contains("is used as a number, and is not one"));
     assert_eq!(on_csv("SELECT SUM(replace(kg, ',', '.')) AS n FROM FLOWFILE", commas), "n\n1020.75\n");
 }
 
@@ -127,7 +131,7 @@ fn dates_in_any_clear_spelling_give_the_same_answers() {
             ("SELECT id FROM FLOWFILE WHERE day = '2026-01-14'", "id\n3\n"),
             ("SELECT id FROM FLOWFILE WHERE day BETWEEN '2025-12-01' AND '2026-01-31'", "id\n2\n3\n"),
             ("SELECT id FROM FLOWFILE ORDER BY day DESC", "id\n1\n3\n2\n4\n"),
-            ("SELECT strftime('%Y-%m', day) AS m FROM FLOWFILE WHERE id < 3", "m\n2026-02\n2025-12\n"),
+            ("SELECT to_char(day, '%Y-%m') AS m FROM FLOWFILE WHERE id < 3", "m\n2026-02\n2025-12\n"),
             ("SELECT MAX(day) AS day FROM FLOWFILE", &format!("day\n{}\n", days[0])),
         ] {
             assert_eq!(on_csv(sql, &csv), expected, "{sql} on {days:?}");
@@ -143,7 +147,8 @@ fn dates_in_any_clear_spelling_give_the_same_answers() {
 fn an_ambiguous_date_is_refused_only_where_its_meaning_counts() {
     for csv in ["day\n03/04/2026\n01/05/2026\n", "day\n03/04/26\n13/05/26\n", "day\n03/04/2026\n13/1/2026\n1/13/2026\n"]
     {
-        for tail in ["WHERE day > '2026-04-01'", "WHERE day = '2026-04-03'", "ORDER BY day", "WHERE date(day) NOTNULL"]
+        for tail in
+            ["WHERE day > '2026-04-01'", "WHERE day = '2026-04-03'", "ORDER BY day", "WHERE CAST(day AS DATE) NOTNULL"]
         {
             let answer = on_csv(&format!("SELECT * FROM FLOWFILE {tail}"), csv);
             assert!(answer.contains("more than one way; set the reader's `date_format`"), "{tail}: {answer}");

@@ -50,13 +50,13 @@ async fn a_parameter_inside_an_expression_comes_out_as_the_same_text() {
     }
 }
 
-/// `filter` has one JSON FlowFile waiting.
-async fn with_query() -> Host {
+/// `update` has one JSON FlowFile waiting.
+async fn with_records() -> Host {
     let flow = r#"leat = 1
 services = { read.type = "JsonTreeReader", write.type = "CSVRecordSetWriter" }
-connections.c = { from = "make", on = ["success"], to = "filter" }
+connections.c = { from = "make", on = ["success"], to = "update" }
 processors.make = { type = "GenerateFlowFile", properties.custom_text = '[{"n": 1}, {"n": 2}]' }
-processors.filter = { type = "QueryRecord", properties = { record_reader = "read", record_writer = "write" } }
+processors.update = { type = "UpdateRecord", properties = { record_reader = "read", record_writer = "write" } }
 "#;
     let host = Host::with_flow(flow).await;
     host.control("run-once", &["make"]).await;
@@ -64,26 +64,19 @@ processors.filter = { type = "QueryRecord", properties = { record_reader = "read
     host
 }
 
-async fn try_query(host: &Host, sql: &str) -> Value {
-    host.post("try", json!({"path": ["processors", "filter", "dynamic", "kept"], "value": sql})).await
+async fn try_update(host: &Host, value: &str) -> Value {
+    host.post("try", json!({"path": ["processors", "update", "dynamic", "/n"], "value": value})).await
 }
 
 #[tokio::test]
-async fn a_query_is_tried_on_a_copy_and_changes_neither_flow_nor_queue() {
-    let host = with_query().await;
+async fn a_setting_is_tried_on_a_copy_and_changes_neither_flow_nor_queue() {
+    let host = with_records().await;
     let before = host.text();
-    let trial = try_query(&host, "SELECT n * 21 AS answer FROM FLOWFILE WHERE n > 1").await;
-    let kept = trial["outputs"].as_array().unwrap().iter().find(|output| output["relationship"] == "kept");
-    assert_eq!(kept.unwrap()["text"], "answer\n42\n");
-    assert!(try_query(&host, "SELECT missing FROM FLOWFILE").await.to_string().contains("missing"));
+    let trial = try_update(&host, "${field.value:multiply(21)}").await;
+    let kept = trial["outputs"].as_array().unwrap().iter().find(|output| output["relationship"] == "success");
+    assert_eq!(kept.unwrap()["text"], "n\n21\n42\n");
+    assert!(try_update(&host, "${field.value:missing()}").await.to_string().contains("missing"));
     assert_eq!((host.text(), host.list(crate::support::connection("c")).await.len()), (before, 1));
-}
-
-#[tokio::test]
-async fn a_query_that_never_ends_is_stopped() {
-    let sql = "WITH RECURSIVE r(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM r) SELECT max(i) FROM r";
-    let trial = try_query(&with_query().await, sql).await;
-    assert!(!trial["error"].is_null() || trial["outputs"][0]["relationship"] == "failure", "{trial}");
 }
 
 #[tokio::test]

@@ -1,6 +1,6 @@
 import { javascript } from '@codemirror/lang-javascript';
 import { json } from '@codemirror/lang-json';
-import { sql, SQLite } from '@codemirror/lang-sql';
+import { PostgreSQL, sql } from '@codemirror/lang-sql';
 import { syntaxHighlighting } from '@codemirror/language';
 import type { Extension } from '@codemirror/state';
 import { Decoration, EditorView } from '@codemirror/view';
@@ -10,7 +10,7 @@ import { placeholders } from './placeholders';
 const GRAMMARS: Partial<Record<string, () => Extension>> = {
   javascript,
   json,
-  sql: () => sql({ dialect: SQLite, upperCaseKeywords: true, schema: { FLOWFILE: [] } }),
+  sql: () => sql({ dialect: PostgreSQL, upperCaseKeywords: true, schema: { FLOWFILE: [] } }),
 };
 
 /** Colours the language, if it has a grammar, and the placeholders that count in this field. */
