@@ -110,6 +110,7 @@ impl EventProcessor for Queries {
         rejects.finish(&mut flowfile, tx)?;
         for ((name, _), written) in self.queries.iter().zip(results) {
             if written.count > 0 || self.keeps_empty {
+                self.formats.watch_columns(name, &written, tx);
                 let mut result = written.fork(&flowfile, tx);
                 result.set(ROUTE, name);
                 tx.send(result, name)?;

@@ -8,6 +8,7 @@ use compact_str::{CompactString, format_compact};
 pub struct Decimal(pub(crate) CompactString);
 
 /// The length of the JSON number that `bytes` starts with.
+#[inline]
 pub(crate) fn number_length(bytes: &[u8]) -> Option<usize> {
     let digits_from = |start: usize| {
         let count = bytes[start..].iter().take_while(|b| b.is_ascii_digit()).count();

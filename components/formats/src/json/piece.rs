@@ -1,8 +1,10 @@
 //! Turns a run of JSON records into batches.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use compact_str::CompactString;
 use leat_record::json::{Cell, Parser, Stop};
 use leat_record::{Batch, BatchBuilder, Error, Places, Position, Rejected, Result, Wanted, excerpt};
 
@@ -32,11 +34,13 @@ impl Run {
             let end = at + parser.offset();
             match parsed.and_then(|()| Ok(selection.update(&cells, self.wanted.as_ref())?)) {
                 Ok(()) => {
-                    for ((name, cell), _) in cells.iter().zip(&selection.names).filter(|(_, (_, is_wanted))| *is_wanted)
+                    for ((name, cell), field) in
+                        cells.iter().zip(&mut selection.fields).filter(|(_, field)| field.is_wanted)
                     {
+                        let column = *field.column.get_or_insert_with(|| builder.column(name));
                         match cell {
-                            Cell::Text(text, form) => builder.set_text(name, text, *form),
-                            Cell::Other(value) => builder.set(name, value),
+                            Cell::Text(text, form) => builder.set_text_at(column, text, *form),
+                            Cell::Other(value) => builder.set_at(column, value),
                         }
                     }
                     builder.end_row();
@@ -52,6 +56,7 @@ impl Run {
             if builder.is_full() || at == text.len() {
                 let places = Places::in_text(self.text.clone(), self.first_line, std::mem::take(&mut spans));
                 batches.push(Batch { rejected: std::mem::take(&mut rejected), ..builder.finish(places)? });
+                selection = Selection::default();
             }
         }
         Ok(batches)
@@ -87,27 +92,35 @@ impl Run {
     }
 }
 
-/// The names of the last record, and whether each is wanted. Most records have those of the one before.
+/// The fields of the last record. Most records have those of the one before.
 #[derive(Default)]
 struct Selection {
-    names: Vec<(String, bool)>,
+    fields: Vec<Known>,
+}
+
+struct Known {
+    name: CompactString,
+    is_wanted: bool,
+    column: Option<usize>,
 }
 
 impl Selection {
     #[inline]
-    fn update(&mut self, cells: &[(std::borrow::Cow<str>, Cell)], wanted: Option<&Wanted>) -> Result<()> {
+    fn update(&mut self, cells: &[(Cow<str>, Cell)], wanted: Option<&Wanted>) -> Result<()> {
         let names = || cells.iter().map(|(name, _)| &**name);
-        if cells.len() == self.names.len() && names().zip(&self.names).all(|(name, (known, _))| name == known) {
-            return Ok(());
-        }
-        let mut seen = HashSet::<_, foldhash::fast::RandomState>::default();
-        if let Some(name) = names().find(|name| !seen.insert(*name)) {
-            return Err(Error::data(format!("the field {} appears twice in one object", excerpt(name))));
-        }
-        self.names.resize_with(cells.len(), || (String::new(), wanted.is_none_or(|wanted| wanted(""))));
-        for (name, (known, is_wanted)) in names().zip(&mut self.names).filter(|(name, (known, _))| name != known) {
-            name.clone_into(known);
-            *is_wanted = wanted.is_none_or(|wanted| wanted(name));
+        let same = names().zip(&self.fields).take_while(|(name, known)| known.name == *name).count();
+        if same < cells.len() {
+            let mut seen = HashSet::<_, foldhash::fast::RandomState>::default();
+            if let Some(name) = names().find(|name| !seen.insert(*name)) {
+                return Err(Error::data(format!("the field {} appears twice in one object", excerpt(name))));
+            }
+            let known = |name: &str| Known {
+                name: name.into(),
+                is_wanted: wanted.is_none_or(|wanted| wanted(name)),
+                column: None,
+            };
+            self.fields.truncate(same);
+            self.fields.extend(names().skip(same).map(known));
         }
         Ok(())
     }

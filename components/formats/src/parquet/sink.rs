@@ -12,6 +12,7 @@ use parquet::file::properties::WriterProperties;
 use super::library_fault;
 
 const LEAST_GROUP_BYTES: usize = 256 << 10;
+const LEAST_MEMORY_BYTES: usize = 8 << 20;
 /// A column with more distinct values than fit in this gains little from a dictionary, and hashing them is slow.
 const DICTIONARY_BYTES: usize = 128 << 10;
 
@@ -62,7 +63,9 @@ impl BatchSink for ParquetSink {
             .write(&RecordBatch::try_new(self.arrow.clone(), arrays).map_err(Error::data)?)
             .map_err(library_fault)?;
         let sinks = Arc::strong_count(&self.row_group_bytes).saturating_sub(1).max(1);
-        if self.file.in_progress_size() >= (*self.row_group_bytes / sinks).max(LEAST_GROUP_BYTES) {
+        let share = (*self.row_group_bytes / sinks).max(LEAST_GROUP_BYTES);
+        // The open pages and the dictionaries of many columns take more than what is encoded.
+        if self.file.in_progress_size() >= share || self.file.memory_size() >= 2 * share.max(LEAST_MEMORY_BYTES) {
             self.file.flush().map_err(library_fault)?;
         }
         Ok(())

@@ -19,6 +19,9 @@ use crate::text::{PIECE_BYTES, TextInput};
 /// How much text is kept ahead, so that the last rows are seen before they are read.
 const CLOSING_BYTES: usize = 64 << 10;
 
+/// Each column of a batch has a cost of its own, so a wide table is cut into larger pieces.
+const PIECE_BYTES_PER_COLUMN: usize = 2 << 10;
+
 /// How rows become records.
 #[derive(Default)]
 pub struct Rules {
@@ -79,14 +82,15 @@ struct CsvPieces {
 impl CsvPieces {
     fn next_length(&mut self) -> Result<usize> {
         let Body { dialect, header, rules, .. } = &*self.body;
-        let mut wanted = PIECE_BYTES;
+        let piece_bytes = (header.width() * PIECE_BYTES_PER_COLUMN).clamp(PIECE_BYTES, 4 * PIECE_BYTES);
+        let mut wanted = piece_bytes;
         loop {
             self.text.start_record();
             while self.text.rest().len() < wanted + CLOSING_BYTES && self.text.fill()? {}
             let rest = self.text.rest();
             let cut =
                 last_row_end(&rest[..rest.floor_char_boundary(rest.len().saturating_sub(CLOSING_BYTES))], dialect);
-            if cut > 0 && (!self.text.is_last() || rest.len() > PIECE_BYTES) {
+            if cut > 0 && (!self.text.is_last() || rest.len() > piece_bytes) {
                 return Ok(cut);
             }
             if self.text.is_last() {

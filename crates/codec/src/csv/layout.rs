@@ -209,6 +209,9 @@ pub fn data_end(closing: &str, line: u64, dialect: &Dialect, header: &Header, ru
         return Ok(all_data);
     };
     let mut sample = Sample::take(&text[from..], true, line + line_breaks(&text[..from]), dialect.clone());
+    if sample.fault.is_some() {
+        return Ok(all_data);
+    }
     if rules.allow_short_rows {
         for row in &mut sample.rows {
             row.cells.resize(row.cells.len().max(header.width()), "".into());
@@ -221,6 +224,9 @@ pub fn data_end(closing: &str, line: u64, dialect: &Dialect, header: &Header, ru
 
 /// Where the last [`END_ROWS`] rows start, with the empty ones before them.
 fn start_of_last_rows(text: &str, dialect: &Dialect) -> Option<usize> {
+    if line_breaks(text) < END_ROWS as u64 {
+        return Some(0);
+    }
     let mut ends = VecDeque::from([0]);
     let mut row = Row::default();
     let mut at = 0;
@@ -245,7 +251,9 @@ fn best_sample<R: Read>(input: &mut TextInput<R>, dialect: &Dialect) -> Result<S
             let dialect = Dialect { separator: (*separator).into(), ..dialect.clone() };
             Sample::take(input.rest(), input.is_last(), input.line_ahead(0), dialect)
         };
-        let mut samples: Vec<_> = separators.iter().map(with).collect();
+        // One that is not in the text would do no better than the first.
+        let is_worth_trying = |separator: &&&str| **separator == separators[0] || input.rest().contains(**separator);
+        let mut samples: Vec<_> = separators.iter().filter(is_worth_trying).map(with).collect();
         samples.sort_by_cached_key(|sample| std::cmp::Reverse(sample.score()));
         let best = samples.remove(0);
         if best.cut_short && (best.rows.len() < 2 || input.rest().len() < SAMPLE_BYTES) {

@@ -11,20 +11,23 @@ const UNITS: &str = "%|‰|°|°c|°f|degc|deg|k|mm|cm|m|km|in|ft|mi|m2|m²|m3|m
 /// Whether `word` is in `list`, whose entries are in lower case with `|` between them.
 pub fn is_among(word: &str, list: &str) -> bool {
     let word = word.to_lowercase();
-    list.split('|').any(|entry| entry == word)
+    list.as_bytes().split(|byte| *byte == b'|').any(|entry| entry == word.as_bytes())
 }
 
 /// A number, an amount, a date or a time, in any of their usual spellings.
 pub fn is_figure(cell: &str) -> bool {
-    let is_timestamp = cell.get(..10).is_some_and(is_date);
+    if !cell.bytes().any(|byte| byte.is_ascii_digit()) {
+        return false;
+    }
+    let is_timestamp = || cell.get(..10).is_some_and(is_date);
     let belongs = |c: char| {
         c.is_ascii_digit()
             || c.is_whitespace()
             || ".,'’-−+/:%()".contains(c)
             || CURRENCIES.contains(&c)
-            || (is_timestamp && matches!(c, 'T' | 'Z'))
+            || (matches!(c, 'T' | 'Z') && is_timestamp())
     };
-    cell.contains(|c: char| c.is_ascii_digit()) && (cell.chars().all(belongs) || Value::lenient_number(cell).is_some())
+    cell.chars().all(belongs) || (cell.contains(['e', 'E']) && Value::lenient_number(cell).is_some())
 }
 
 /// A mark that stands for no value, such as `n/a`.

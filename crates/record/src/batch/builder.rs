@@ -48,25 +48,32 @@ impl BatchBuilder {
 
     /// A row must not be given one name twice.
     pub fn set(&mut self, name: &str, value: &Value) {
+        let column = self.column(name);
+        self.set_at(column, value);
+    }
+
+    /// As [`Self::set`], with the place that [`Self::column`] gave since the builder was last empty.
+    pub fn set_at(&mut self, column: usize, value: &Value) {
         let number = Form::Number(NumberStyle::Plain);
         match value {
-            Value::Null => _ = self.column(name),
-            Value::Text(text) => self.set_text(name, text, Form::Native),
-            Value::Int(integer) => self.set_text(name, itoa::Buffer::new().format(*integer), number),
-            Value::Decimal(decimal) => self.set_text(name, decimal.as_str(), number),
+            Value::Null => self.shape.push(column),
+            Value::Text(text) => self.set_text_at(column, text, Form::Native),
+            Value::Int(integer) => self.set_text_at(column, itoa::Buffer::new().format(*integer), number),
+            Value::Decimal(decimal) => self.set_text_at(column, decimal.as_str(), number),
             _ => {
                 self.bytes += weight(value);
-                let row = self.rows;
-                self.column(name).values(row).push(value.clone());
+                self.shape.push(column);
+                self.columns[column].values(self.rows).push(value.clone());
             }
         }
     }
 
     #[inline]
-    pub fn set_text(&mut self, name: &str, text: &str, form: Form) {
+    pub fn set_text_at(&mut self, column: usize, text: &str, form: Form) {
         self.bytes += text.len() + size_of::<i32>();
         let row = self.rows;
-        let cells = self.column(name);
+        self.shape.push(column);
+        let cells = &mut self.columns[column];
         if matches!(cells, Cells::Empty) {
             *cells = Cells::Text(form, StringBuilder::with_capacity(0, 0));
         }
@@ -81,18 +88,17 @@ impl BatchBuilder {
         }
     }
 
+    /// The place of a column, which is added if it is new.
     #[inline]
-    fn column(&mut self, name: &str) -> &mut Cells {
+    pub fn column(&mut self, name: &str) -> usize {
         let next = self.shape.last().map_or(0, |last| last + 1);
-        let at = match self.columns.get_index(next) {
+        match self.columns.get_index(next) {
             Some((known, _)) if known == name => next,
             _ => match self.columns.get_index_of(name) {
                 Some(at) => at,
                 None => self.columns.insert_full(name.into(), Cells::Empty).0,
             },
-        };
-        self.shape.push(at);
-        &mut self.columns[at]
+        }
     }
 
     #[inline]

@@ -229,7 +229,7 @@ impl<'a> Parser<'a> {
         Ok(true)
     }
 
-    #[inline]
+    #[inline(always)]
     fn string(&mut self) -> Parsed<Cow<'a, str>> {
         let bytes = self.text.as_bytes();
         let start = self.at + 1;
@@ -241,6 +241,7 @@ impl<'a> Parser<'a> {
         self.escaped_string(end).map(Cow::Owned)
     }
 
+    #[cold]
     fn escaped_string(&mut self, mut end: usize) -> Parsed<String> {
         let bytes = self.text.as_bytes();
         loop {
@@ -286,6 +287,11 @@ impl<'a> Parser<'a> {
     #[inline]
     fn number_text(&mut self) -> Parsed<&'a str> {
         let rest = &self.text.as_bytes()[self.at..];
+        let is_end = |byte: &u8| matches!(byte, b',' | b'}' | b']');
+        if let Some(length) = number_length(rest).filter(|length| rest.get(*length).is_some_and(is_end)) {
+            self.at += length;
+            return Ok(&self.text[self.at - length..self.at]);
+        }
         let in_number = |byte: &&u8| matches!(byte, b'0'..=b'9' | b'-' | b'+' | b'.' | b'e' | b'E');
         let length = rest.iter().take_while(in_number).count();
         if length == rest.len() && !self.last {

@@ -52,7 +52,13 @@ impl NumberRange {
     /// Says whether `text` is a number in JSON's grammar.
     #[inline]
     pub(crate) fn observe_text(&mut self, text: &str) -> bool {
-        match Short::read(text.as_bytes()) {
+        self.observe_read(text, Short::read(text.as_bytes()))
+    }
+
+    /// The same, for a caller that has tried to read it as a [`Short`].
+    #[inline]
+    pub(crate) fn observe_read(&mut self, text: &str, short: Option<Short>) -> bool {
+        match short {
             // Any 15 digits survive a double.
             Some(number) if number.digits <= 15 => {
                 self.beyond_long |= number.scale > 0;

@@ -54,11 +54,10 @@ pub(super) struct Texts {
     /// Some value is neither a number nor a time, or none was looked at.
     has_other: bool,
     flags: u64,
-    /// Numbers as JSON spells them.
+    /// Numbers as JSON spells them: those with no point, and the others.
+    whole: Numbers,
     plain: Numbers,
-    /// Plain ones that cannot be read with a decimal comma, such as `1.5`.
-    with_point: u64,
-    /// The others that can be read with grouped digits, and all that can be read with a comma but plain whole ones.
+    /// Those that only grouped digits make numbers, and those with a point or a comma that a decimal comma makes one.
     grouped: Numbers,
     comma: Numbers,
     has_comma: bool,
@@ -70,8 +69,6 @@ pub(super) struct Texts {
     /// In a pattern that the reader is given.
     patterned: u64,
     patterned_kind: Option<Type>,
-    /// The plain numbers that are whole, which a decimal comma does not concern.
-    whole: Numbers,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -150,16 +147,18 @@ impl Texts {
     #[inline]
     fn observe_digits(&mut self, text: &str, look: Look) -> bool {
         let short = Short::read(text.as_bytes());
-        if look.is_untyped && (short.is_some() || is_plain(text)) {
-            if short.is_some_and(|short| short.scale == 0) || !text.contains('.') {
-                return self.whole.observe(text);
-            }
-            let may_be_grouped = short.is_some_and(|short| short.scale == 3) && self.observe_comma(text);
-            self.with_point += u64::from(!may_be_grouped);
-            return self.plain.observe(text);
-        }
-        if look.detail >= Detail::Kinds && short.is_none() && self.times.observe(text) {
+        if short.is_none() && look.detail >= Detail::Kinds && self.times.observe(text) {
             return true;
+        }
+        if look.is_untyped && (short.is_some() || is_plain(text)) {
+            let is_whole = short.map_or_else(|| !text.contains('.'), |short| short.scale == 0);
+            // With a decimal comma, `1.204` is a whole number.
+            if short.is_some_and(|short| short.scale == 3) {
+                self.observe_comma(text);
+            }
+            let numbers = if is_whole { &mut self.whole } else { &mut self.plain };
+            numbers.count += 1;
+            return numbers.range.observe_read(text, short);
         }
         if is_number_with_comma(text.trim()) {
             self.with_comma += 1;
@@ -195,7 +194,6 @@ impl Texts {
         self.count += other.count;
         self.has_other |= other.has_other;
         self.flags += other.flags;
-        self.with_point += other.with_point;
         self.has_comma |= other.has_comma;
         self.with_comma += other.with_comma;
         self.patterned += other.patterned;

@@ -33,6 +33,8 @@ impl Written {
     /// `None` for what is no date, and for ISO 8601.
     pub fn read(text: &str) -> Option<Self> {
         let text = Some(text.trim()).filter(|text| text.len() <= LONGEST_BYTES)?;
+        // Most numbers end here.
+        text.bytes().filter(|byte| b"./-, ".contains(byte)).nth(1)?;
         let (date, clock) = match text.find(':') {
             Some(colon) => text.split_at(text[..colon].rfind(' ')?),
             None => (text, ""),

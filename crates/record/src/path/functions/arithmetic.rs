@@ -56,6 +56,7 @@ impl Operation {
 }
 
 fn exact(value: &Value) -> Option<BigDecimal> {
-    let is_short = |number: &Decimal| number.width().0.max(number.width().1) <= MAX_EXACT_DIGITS && !number.has_exponent();
+    let is_short =
+        |number: &Decimal| number.width().0.max(number.width().1) <= MAX_EXACT_DIGITS && !number.has_exponent();
     value.to_decimal().filter(|number| !matches!(value, Value::Float(_)) && is_short(number))?.as_str().parse().ok()
 }

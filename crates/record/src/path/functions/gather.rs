@@ -1,6 +1,5 @@
 //! Functions that make one value of many, or look at more than a value.
 
-
 use super::Body::Whole;
 use super::arithmetic::Operation;
 use super::convert::number;
@@ -34,16 +33,8 @@ pub(super) const FUNCTIONS: &[Function] = &[
     function("fieldName", 1..=1, Whole(field_name)),
     function("anchored", 2..=2, Whole(anchored)),
     function("add", 2..=2, Whole(|nodes, scope| arithmetic("add", nodes, scope, Operation::Add))),
-    function(
-        "subtract",
-        2..=2,
-        Whole(|nodes, scope| arithmetic("subtract", nodes, scope, Operation::Subtract)),
-    ),
-    function(
-        "multiply",
-        2..=2,
-        Whole(|nodes, scope| arithmetic("multiply", nodes, scope, Operation::Multiply)),
-    ),
+    function("subtract", 2..=2, Whole(|nodes, scope| arithmetic("subtract", nodes, scope, Operation::Subtract))),
+    function("multiply", 2..=2, Whole(|nodes, scope| arithmetic("multiply", nodes, scope, Operation::Multiply))),
     function("divide", 2..=2, Whole(|nodes, scope| arithmetic("divide", nodes, scope, Operation::Divide))),
 ];
 
@@ -113,12 +104,7 @@ fn anchored<'a>(nodes: &[Node], scope: Scope<'a, '_>) -> Gathered<'a> {
     Ok(results)
 }
 
-fn arithmetic<'a>(
-    name: &str,
-    nodes: &[Node],
-    scope: Scope<'a, '_>,
-    operation: Operation,
-) -> Gathered<'a> {
+fn arithmetic<'a>(name: &str, nodes: &[Node], scope: Scope<'a, '_>, operation: Operation) -> Gathered<'a> {
     let operand = |node| {
         let first = scope.evaluate(node)?.into_iter().next();
         first.map(Selected::into_value).ok_or_else(|| Error::data("an argument has no value"))
