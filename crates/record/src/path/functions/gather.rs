@@ -109,7 +109,7 @@ fn arithmetic<'a>(name: &str, nodes: &[Node], scope: Scope<'a, '_>, operation: O
         let first = scope.evaluate(node)?.into_iter().next();
         first.map(Selected::into_value).ok_or_else(|| Error::data("an argument has no value"))
     };
-    let result = || {
+    let result = || -> Gathered {
         let left = operand(&nodes[0])?;
         let right = operand(&nodes[1])?;
         if left.is_null() || right.is_null() {
