@@ -95,7 +95,7 @@ fn circles(sources: &Sources) -> BTreeMap<&str, BTreeSet<&str>> {
 fn mentions(sources: &Sources) -> Vec<String> {
     let registry = leat_builtins::registry();
     let mut patterns = BTreeSet::new();
-    for (name, spec) in &registry.catalog().types {
+    for (name, spec) in registry.catalog().types.iter() {
         // Wait, Notify and Funnel are plain words too, so they count only as a whole string.
         let is_one_word = name.matches(char::is_uppercase).count() == 1;
         patterns.insert(if is_one_word { format!("\"{name}\"") } else { format!(r"\b{name}\b") });

@@ -4,6 +4,7 @@
 //! another document, and [`Flow::resolve`] makes the [`Plan`] that the engine runs.
 
 mod backlog;
+mod catalog;
 mod connector;
 mod diff;
 mod document;
@@ -28,6 +29,7 @@ mod undo;
 mod values;
 
 pub use backlog::*;
+pub use catalog::{Catalog, Types};
 pub use connector::*;
 pub use diff::*;
 pub use document::*;

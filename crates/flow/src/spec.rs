@@ -1,16 +1,10 @@
 //! What a type of component says of itself. The form, the validation and the reference page
 //! are all made from this.
 
-use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use ts_rs::TS;
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize, TS, JsonSchema)]
-pub struct Catalog {
-    pub types: IndexMap<String, TypeSpec>,
-}
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS, JsonSchema)]
 pub struct TypeSpec {

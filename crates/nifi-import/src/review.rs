@@ -79,7 +79,7 @@ impl Importer<'_> {
                 self.report.note(Kind::Changed, &["connections", id], message);
             }
         }
-        for (id, processor) in self.flow.processors.iter_mut().filter(|(_, own)| types.contains_key(&own.type_name)) {
+        for (id, processor) in self.flow.processors.iter_mut().filter(|(_, own)| types.get(&own.type_name).is_some()) {
             // An invalid processor does not tell all its relationships. Those of NiFi's that it never has are listed.
             let unused = self.rules.get(id).map_or(&[][..], |rule| &rule.unused);
             let dormant = &types[&processor.type_name].dormant_relationships;

@@ -44,20 +44,18 @@ impl Registry {
         spec: Spec,
         build: impl Fn(C, &mut Setup) -> Result<Processor, ConfigError> + Send + Sync + 'static,
     ) -> &mut Self {
-        let Spec { mut public, traits, listed } = spec;
-        describe::<C>(&mut public);
+        let Spec { public, traits, listed } = spec;
         let all_listed = Arc::make_mut(&mut self.listed);
         all_listed.size.extend(listed.size);
         all_listed.place.extend(listed.place);
-        self.add(public, Builder::Processor(configured(build), traits))
+        self.add(public, describe::<C>, Builder::Processor(configured(build), traits))
     }
 
     pub fn service<S: Service>(&mut self) -> &mut Self {
         let mut public = S::spec().public;
-        describe::<S>(&mut public);
         public.provides = Some(S::Provides::KIND.into());
         let build = configured(|config: S, setup: &mut Setup| Ok(Arc::new(config.build(setup)?) as AnyService));
-        self.add(public, Builder::Service(build))
+        self.add(public, describe::<S>, Builder::Service(build))
     }
 
     /// References to local files need no credentials, so they outlast the processor that made them.
@@ -94,10 +92,10 @@ impl Registry {
         Some((self.catalog.types.get(type_name)?, self.builders.get(type_name)?))
     }
 
-    fn add(&mut self, spec: TypeSpec, builder: Builder) -> &mut Self {
+    fn add(&mut self, spec: TypeSpec, describe: fn(&mut TypeSpec), builder: Builder) -> &mut Self {
         let earlier = Arc::make_mut(&mut self.builders).insert(spec.name.clone(), builder);
         assert!(earlier.is_none(), "two types of component are named {}", spec.name);
-        Arc::make_mut(&mut self.catalog).types.insert(spec.name.clone(), spec);
+        Arc::make_mut(&mut self.catalog).types.add(spec, describe);
         self
     }
 }

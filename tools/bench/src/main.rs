@@ -14,6 +14,7 @@ mod report;
 mod rsyslog;
 mod scheduler;
 mod steady;
+mod tables;
 mod throughput;
 mod work_dir;
 
@@ -27,6 +28,8 @@ type Benchmark = fn(&WorkDir) -> Result<()>;
 const BENCHMARKS: &[(&str, Benchmark)] = &[
     ("throughput", throughput::against_rsyslog),
     ("csv", throughput::csv),
+    ("tables", tables::jobs),
+    ("table-growth", tables::growth),
     ("growth", throughput::ten_times_the_input),
     ("files", files::against_a_copy_loop),
     ("records", records::memory),

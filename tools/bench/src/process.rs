@@ -19,6 +19,7 @@ pub struct Process {
 
 pub struct Finished {
     pub seconds: f64,
+    pub cpu_seconds: f64,
     pub peak_megabytes: f64,
     pub said: String,
     status: ExitStatus,
@@ -55,11 +56,13 @@ impl Process {
     pub fn wait(mut self) -> Result<Finished> {
         // The kernel keeps the peak, but only while the process lives.
         let mut peak_megabytes = 0.0_f64;
+        let mut cpu_seconds = 0.0;
         loop {
+            cpu_seconds = self.cpu_seconds().unwrap_or(cpu_seconds);
             peak_megabytes = peak_megabytes.max(self.megabytes("VmHWM:"));
             if let Some(status) = self.child.try_wait()? {
                 let seconds = self.elapsed().as_secs_f64();
-                return Ok(Finished { seconds, peak_megabytes, said: self.said()?, status });
+                return Ok(Finished { seconds, cpu_seconds, peak_megabytes, said: self.said()?, status });
             }
             std::thread::sleep(POLL);
         }

@@ -17,7 +17,7 @@ fn every_type_has_an_example_that_does_what_it_shows() {
 #[test]
 fn every_type_and_each_of_its_parts_has_help() {
     let mut unexplained = Vec::new();
-    for (name, spec) in &registry().catalog().types {
+    for (name, spec) in registry().catalog().types.iter() {
         let mut helps = vec![("summary", &spec.summary)];
         helps.extend(spec.properties.iter().map(|property| (property.key.as_str(), &property.help)));
         helps.extend(spec.dynamic.iter().map(|dynamic| ("dynamic", &dynamic.help)));
@@ -41,6 +41,6 @@ fn the_catalog_has_every_type_of_each_family() {
     leat_text::register(&mut families);
     let registry = registry();
     for name in families.catalog().types.keys() {
-        assert!(registry.catalog().types.contains_key(name), "add the folder of {name} to `GROUPS`");
+        assert!(registry.catalog().types.get(name).is_some(), "add the folder of {name} to `GROUPS`");
     }
 }

@@ -18,8 +18,8 @@ fn nested(depth: usize) -> String {
 #[test]
 fn each_example_does_what_it_shows() {
     let registry = registry();
-    assert_eq!(registry.catalog().types.len(), 7);
-    for (name, spec) in &registry.catalog().types {
+    assert_eq!(registry.catalog().types.keys().len(), 7);
+    for (name, spec) in registry.catalog().types.iter() {
         run_example(&registry, name, tempfile::tempdir().unwrap().path());
         assert!(spec.properties.iter().all(|property| !property.help.is_empty()), "{name}");
     }

@@ -109,7 +109,7 @@ pub fn catalog() -> Catalog {
         spec("OutputPort", Category::Structure, &["success"]),
         spec("CSVReader", Category::Service, &[]),
     ];
-    Catalog { types: types.into_iter().map(|spec| (spec.name.clone(), spec)).collect() }
+    Catalog { types: types.into_iter().collect() }
 }
 
 pub fn orders() -> Document {
