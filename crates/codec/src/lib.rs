@@ -6,6 +6,7 @@
 
 pub mod avro;
 pub mod binary;
+pub mod cells;
 pub mod csv;
 pub mod marks;
 pub mod service;

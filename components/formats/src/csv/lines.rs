@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use arrow_array::{Array, StringArray};
+use leat_codec::cells::append;
 use leat_codec::csv::Dialect;
 use leat_codec::marks::Marks;
 use leat_codec::text::{byte_order_mark, encode};
@@ -41,6 +42,8 @@ pub struct Lines {
     /// The bytes that keep a field from being written bare.
     special: [u8; 6],
     style: Arc<Style>,
+    /// With a trailing separator, if there is one.
+    row_end: String,
     columns: Names,
     encoding: Charset,
 }
@@ -50,6 +53,7 @@ struct Cells {
     texts: StringArray,
     /// For each row, whether the text holds a special byte.
     is_special: Vec<bool>,
+    is_bare: Vec<bool>,
     is_number: Vec<bool>,
     is_untyped: bool,
 }
@@ -58,7 +62,8 @@ impl Lines {
     pub fn new(dialect: Dialect, style: Arc<Style>, columns: Names, encoding: Charset) -> Self {
         let [separator, row_end] = [&dialect.separator, &style.row_end].map(|text| text.bytes().next());
         let special = [None, Some(b'\r'), dialect.quote, dialect.escape, separator, row_end];
-        Self { special: special.map(|byte| byte.unwrap_or(b'\n')), dialect, style, columns, encoding }
+        let row_end = [if style.trailing_separator { &dialect.separator } else { "" }, &style.row_end].concat();
+        Self { row_end, special: special.map(|byte| byte.unwrap_or(b'\n')), dialect, style, columns, encoding }
     }
 
     /// What comes before the first record.
@@ -70,7 +75,7 @@ impl Lines {
                 let is_special = name.bytes().any(|byte| self.special.contains(&byte));
                 self.field(name, is_special, false, at == 0, &mut out)?;
             }
-            self.end_row(&mut out);
+            out.push_str(&self.row_end);
         }
         encode(out, self.encoding)
     }
@@ -96,49 +101,65 @@ impl Lines {
             }
             is_special[row] = true;
         }
-        Ok(Cells { texts, is_special, is_number, is_untyped: column.form == Form::Untyped })
+        Ok(Cells {
+            is_bare: self.bare_cells(&texts, &is_special),
+            texts,
+            is_special,
+            is_number,
+            is_untyped: column.form == Form::Untyped,
+        })
     }
 
-    fn row(&self, columns: &[Option<Cells>], row: usize, out: &mut String) -> Result<()> {
-        let start = out.len();
+    /// Whether each cell can be copied as it is.
+    fn bare_cells(&self, texts: &StringArray, is_special: &[bool]) -> Vec<bool> {
         let is_plain_style = self.style.quote_mode == QuoteMode::Minimal && self.dialect.comment.is_none();
+        let bytes = texts.value_data();
+        // Neither white space at its ends nor the start of a formula.
+        let is_bare = |(span, is_special): (&[i32], &bool)| match bytes[span[0] as usize..span[1] as usize] {
+            [first, .., last] | [first @ last] => !is_special & first.is_ascii_alphanumeric() & last.is_ascii_graphic(),
+            [] => false,
+        };
+        let mut bare: Vec<_> =
+            texts.value_offsets().windows(2).zip(is_special).map(|cell| is_plain_style && is_bare(cell)).collect();
+        for (bare, is_valid) in bare.iter_mut().zip(texts.nulls().into_iter().flatten()) {
+            *bare &= is_valid;
+        }
+        bare
+    }
+
+    fn row(&self, columns: &[Option<Cells>], row: usize, out: &mut Vec<u8>, scratch: &mut String) -> Result<()> {
+        let start = out.len();
         for (at, cells) in columns.iter().enumerate() {
             match self.dialect.separator.as_bytes() {
                 _ if at == 0 => {}
-                [byte] => out.push(char::from(*byte & 0x7F)),
-                _ => out.push_str(&self.dialect.separator),
+                [byte] => out.push(*byte),
+                several => out.extend_from_slice(several),
             }
-            let Some(cells) = cells.as_ref().filter(|cells| cells.texts.is_valid(row)) else {
-                out.push_str(&self.style.null);
-                continue;
-            };
-            let text = cells.texts.value(row);
-            let bytes = text.as_bytes();
-            // Neither white space at its ends nor the start of a formula.
-            let has_plain_ends =
-                bytes.first().is_some_and(u8::is_ascii_alphanumeric) && bytes[bytes.len() - 1].is_ascii_graphic();
-            if is_plain_style && has_plain_ends && !cells.is_special[row] {
-                out.push_str(text);
-            } else {
-                let is_number = cells.is_number[row] || (cells.is_untyped && Value::number(text).is_some());
-                self.field(text, cells.is_special[row], is_number, at == 0, out)?;
+            match cells {
+                Some(cells) if cells.is_bare[row] => {
+                    let offsets = cells.texts.value_offsets();
+                    append(out, cells.texts.value_data(), offsets[row] as usize, offsets[row + 1] as usize);
+                }
+                Some(cells) if cells.texts.is_valid(row) => {
+                    let text = cells.texts.value(row);
+                    let is_number = cells.is_number[row] || (cells.is_untyped && Value::number(text).is_some());
+                    scratch.clear();
+                    self.field(text, cells.is_special[row], is_number, at == 0, scratch)?;
+                    out.extend_from_slice(scratch.as_bytes());
+                }
+                _ => out.extend_from_slice(self.style.null.as_bytes()),
             }
         }
         // A reader would skip it as an empty row.
         let is_blank = out.len() - start == columns.len().saturating_sub(1) * self.dialect.separator.len();
         if let Some(quote) = self.dialect.quote.filter(|_| is_blank) {
-            out.insert_str(start, &char::from(quote).to_string().repeat(2));
+            out.splice(start..start, [quote; 2]);
         }
-        self.end_row(out);
+        match self.row_end.as_bytes() {
+            [byte] => out.push(*byte),
+            several => out.extend_from_slice(several),
+        }
         Ok(())
-    }
-
-    #[inline]
-    fn end_row(&self, out: &mut String) {
-        if self.style.trailing_separator {
-            out.push_str(&self.dialect.separator);
-        }
-        out.push_str(&self.style.row_end);
     }
 
     fn field(&self, text: &str, is_special: bool, is_number: bool, is_first: bool, out: &mut String) -> Result<()> {
@@ -174,15 +195,17 @@ impl BatchEncoder for Lines {
         let columns = columns.collect::<Result<Vec<_>>>()?;
         let size = |cells: &Cells| (cells.texts.value_offsets()[batch.rows] - cells.texts.value_offsets()[0]) as usize;
         let mut out =
-            String::with_capacity(columns.iter().flatten().map(size).sum::<usize>() + batch.rows * (columns.len() + 4));
+            Vec::with_capacity(columns.iter().flatten().map(size).sum::<usize>() + batch.rows * (columns.len() + 4));
+        let mut scratch = String::new();
         for row in 0..batch.rows {
             let start = out.len();
-            self.row(&columns, row, &mut out).map_err(|error| batch.blame(row, error))?;
-            if self.encoding != Charset::UTF_8 && !out[start..].is_ascii() {
-                encode(out[start..].into(), self.encoding).map_err(|error| batch.blame(row, error))?;
+            self.row(&columns, row, &mut out, &mut scratch).map_err(|error| batch.blame(row, error))?;
+            if self.encoding != Charset::UTF_8 {
+                let line = String::from_utf8(out.split_off(start)).expect("a line is made of text");
+                out.append(&mut encode(line, self.encoding).map_err(|error| batch.blame(row, error))?);
             }
         }
-        Ok(Encoded::Bytes { bytes: encode(out, self.encoding)?, rows: batch.rows })
+        Ok(Encoded::Bytes { bytes: out, rows: batch.rows })
     }
 }
 

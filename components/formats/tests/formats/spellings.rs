@@ -122,3 +122,23 @@ fn what_other_programs_write_as_json_is_read() {
         "id,buyer.city,buyer.geo.lat,tags\n1,Oslo,59.9,\"[{\"\"a\"\":1}]\"\n"
     );
 }
+
+#[test]
+fn short_numbers_are_read_digit_for_digit() {
+    let mut rng = fastrand::Rng::with_seed(7);
+    for scale in 0..5 {
+        let number = |_| {
+            let whole = {
+                let digits = rng.u32(1..9);
+                rng.u64(..10_u64.pow(digits))
+            };
+            let fraction: String = (0..scale).map(|_| rng.digit(10)).collect();
+            format!("k,{whole}{}{fraction}\n", if scale > 0 { "." } else { "" })
+        };
+        let csv = "k,v\n".to_owned() + &(0..300).map(number).collect::<String>();
+        assert_eq!(convert("ParquetReader", CSV_OUT, convert_bytes(CSV_IN, PARQUET_OUT, &csv).unwrap()), csv);
+    }
+    for odd in ["1.", "1.2.3", "1:", "1/2", "1é", "9a", ":1"] {
+        assert!(read(CSV_IN, format!("k,v\na,{odd}\nb,12345678\n")).contains("\"12345678\""), "{odd}");
+    }
+}

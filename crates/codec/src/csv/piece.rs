@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
+use arrow_array::StringArray;
 use arrow_array::builder::StringBuilder;
+use arrow_buffer::{BooleanBuffer, OffsetBuffer};
 use leat_record::{Batch, Column, Error, Form, Names, Places, Result, excerpt};
 
 use super::Rules;
 use super::layout::refuse_stray_quotes;
 use super::rows::{Dialect, Row};
+use crate::cells::{SHORT_BYTES, append};
 use crate::marks::Marks;
 use crate::table::Header;
 
@@ -62,6 +65,10 @@ impl Body {
     fn column(&self, text: &str, index: &Index, cell: usize) -> Column {
         let spans = || index.cells.iter().skip(cell).step_by(index.width);
         let bytes = spans().map(|(start, end)| (end - start) as usize).sum();
+        let form = if self.rules.infer_types { Form::Untyped } else { Form::Native };
+        if bytes <= index.rows.len() * SHORT_BYTES && !self.rules.trim && self.rules.null.is_empty() {
+            return Column::text(index.short_cells(text, cell, bytes), form);
+        }
         let mut texts = StringBuilder::with_capacity(index.rows.len(), bytes);
         for span in spans() {
             let cell = index.text(text, *span);
@@ -72,7 +79,7 @@ impl Body {
                 texts.append_value(cell);
             }
         }
-        Column::text(texts.finish(), if self.rules.infer_types { Form::Untyped } else { Form::Native })
+        Column::text(texts.finish(), form)
     }
 
     fn index(&self, text: &str, first_line: u64) -> Result<Index> {
@@ -147,6 +154,27 @@ impl Index {
             None => &piece[start as usize..end as usize],
             Some(from) => &self.unquoted[from..from + (end - start) as usize],
         }
+    }
+
+    /// Faster than Arrow's builder where copying is most of the work. An empty cell is null.
+    fn short_cells(&self, piece: &str, cell: usize, bytes: usize) -> StringArray {
+        let mut values = Vec::with_capacity(bytes + SHORT_BYTES);
+        let mut offsets = Vec::with_capacity(self.rows.len() + 1);
+        let mut has_empty = false;
+        offsets.push(0);
+        for row in self.cells.chunks_exact(self.width) {
+            let (start, end) = row[cell];
+            if end as usize <= piece.len() {
+                append(&mut values, piece.as_bytes(), start as usize, end as usize);
+            } else {
+                values.extend_from_slice(self.text(piece, row[cell]).as_bytes());
+            }
+            has_empty |= start == end;
+            offsets.push(values.len() as i32);
+        }
+        let nulls =
+            has_empty.then(|| BooleanBuffer::collect_bool(self.rows.len(), |row| offsets[row] < offsets[row + 1]));
+        StringArray::new(OffsetBuffer::new(offsets.into()), values.into(), nulls.map(Into::into))
     }
 
     fn push(&mut self, row: &Row, piece_length: usize, span: Span) {

@@ -79,8 +79,9 @@ impl BatchBuilder {
         }
         match cells {
             Cells::Text(own, texts) if *own == form => {
-                if texts.len() < row {
-                    texts.append_nulls(row - texts.len());
+                let filled = texts.offsets_slice().len() - 1;
+                if filled < row {
+                    texts.append_nulls(row - filled);
                 }
                 texts.append_value(text);
             }

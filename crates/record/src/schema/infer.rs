@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 use super::texts::{Look, Reading, Texts};
 use super::{Conformer, Field, Leaning, NumberRange, Schema, Type};
 use crate::limits::{self, MAX_FIELDS};
+use crate::spelling::number::Short;
 use crate::written_date::First;
 use crate::{Batch, Column, Decimals, Form, NumberStyle, Record, Result, Value};
 
@@ -209,12 +210,7 @@ impl Seen {
                 if is_declared && look.detail < Detail::Types {
                     self.texts.observe_unseen();
                 }
-                for text in texts.iter().flatten() {
-                    if self.texts.is_decided(look.detail) {
-                        break;
-                    }
-                    self.texts.observe(text, look);
-                }
+                self.texts.observe_column(texts, look);
             }
             _ if is_declared => self.kept = true,
             (Form::Json | Form::Packed, _) if look.detail == Detail::Forms => {
@@ -224,8 +220,8 @@ impl Seen {
             (Form::Number(NumberStyle::Plain), Some(texts)) if self.declared.is_none() => {
                 let (count, range) = self.numbers.get_or_insert_default();
                 *count += present;
-                for text in texts.iter().flatten() {
-                    range.observe_text(text);
+                for row in (0..rows).filter(|row| texts.is_valid(*row)) {
+                    range.observe_read(texts.value(row), Short::in_column(texts, row));
                 }
             }
             // The text of a date or a number that is as the declared type says, as when a step has not touched it.

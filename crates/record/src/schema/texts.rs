@@ -1,6 +1,8 @@
 //! What the texts of one column turn out to be. A column is of numbers or of times only if all its values are, and
 //! admit just one reading: a single `01234` among postal codes keeps them all text.
 
+use arrow_array::{Array, StringArray};
+
 use super::{Conformer, Detail, NumberRange, Type, Unit};
 use crate::spelling::iso;
 use crate::spelling::number::{Short, is_plain};
@@ -108,7 +110,32 @@ impl Texts {
         self.has_other = true;
     }
 
-    #[inline]
+    /// As [`Self::observe`] for each, with the usual values kept in a tight loop.
+    pub fn observe_column(&mut self, texts: &StringArray, look: Look) {
+        let is_usual = !look.conformer.dates.is_set();
+        for row in (0..texts.len()).filter(|row| texts.is_valid(*row)) {
+            if self.is_decided(look.detail) {
+                return;
+            }
+            let text = texts.value(row);
+            match text.as_bytes() {
+                [b'0'..=b'9', ..] if is_usual && look.is_untyped => match Short::in_column(texts, row) {
+                    short @ Some(Short { scale: scale @ (0..=2 | 4..), .. }) => {
+                        let numbers = if scale == 0 { &mut self.whole } else { &mut self.plain };
+                        self.count += 1;
+                        numbers.count += 1;
+                        numbers.range.observe_read(text, short);
+                    }
+                    _ => self.observe(text, look),
+                },
+                [b'A'..=u8::MAX, ..] if is_usual && self.has_other && !Written::starts_with_month(text) => {
+                    self.count += 1
+                }
+                _ => self.observe(text, look),
+            }
+        }
+    }
+
     pub fn observe(&mut self, text: &str, look: Look) {
         self.count += 1;
         if look.conformer.dates.is_set() && self.observe_patterned(text, look) {

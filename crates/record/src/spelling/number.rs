@@ -1,5 +1,7 @@
 use std::borrow::Cow;
 
+use arrow_array::StringArray;
+
 /// How the numbers of a column are spelled.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum NumberStyle {
@@ -72,6 +74,42 @@ pub(crate) struct Short {
 }
 
 impl Short {
+    /// As [`Self::read`], for a row of a column. Up to eight bytes are read at once, with no branch for each.
+    #[inline]
+    pub fn in_column(texts: &StringArray, row: usize) -> Option<Self> {
+        let start = texts.value_offsets()[row] as usize;
+        let length = texts.value_offsets()[row + 1] as usize - start;
+        let rest = &texts.value_data()[start..];
+        match rest.first_chunk() {
+            Some(word) if (1..=8).contains(&length) && word[0] > b'0' => {
+                Self::in_word(u64::from_le_bytes(*word), length as u32)
+            }
+            _ => Self::read(&rest[..length]),
+        }
+    }
+
+    /// The first `length` bytes of `word`, which start with neither a sign nor a zero.
+    #[inline]
+    fn in_word(word: u64, length: u32) -> Option<Self> {
+        const ONES: u64 = u64::MAX / 255;
+        // With the last digit in the highest byte, and zeros before the first.
+        let mut values = (word ^ (ONES * u64::from(b'0'))) << (64 - 8 * length);
+        let others = (values | ((values & (ONES * 0x7F)) + ONES * 0x76)) & (ONES * 0x80);
+        let mut scale = 0;
+        if others != 0 {
+            let point = others.trailing_zeros() - 7;
+            scale = 7 - point / 8;
+            if !others.is_power_of_two() || (values >> point) as u8 != b'.' ^ b'0' || scale == 0 {
+                return None;
+            }
+            values = (values >> (point + 8) << (point + 8)) | ((values & ((1 << point) - 1)) << 8);
+        }
+        let pairs = (values.wrapping_mul(10) + (values >> 8)) & 0x00FF_00FF_00FF_00FF;
+        let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_FFFF_0000_FFFF;
+        let unscaled = (fours.wrapping_mul(10_000) + (fours >> 32)) & 0xFFFF_FFFF;
+        Some(Self { unscaled: unscaled.cast_signed(), digits: length - u32::from(scale > 0), scale })
+    }
+
     /// `None` also for a leading zero and for a negative zero, which would not print as they came.
     #[inline]
     pub fn read(text: &[u8]) -> Option<Self> {

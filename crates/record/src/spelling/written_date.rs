@@ -76,7 +76,8 @@ impl Written {
     #[inline]
     pub(crate) fn starts_with_month(text: &str) -> bool {
         let ends_well = matches!(text.as_bytes().last(), Some(b'0'..=b'9' | b'M' | b'm'));
-        ends_well && text.len() <= LONGEST_BYTES && text.get(..3).and_then(month_named).is_some()
+        let starts_well = || matches!(text.as_bytes()[0] | 0x20, b'j' | b'f' | b'm' | b'a' | b's' | b'o' | b'n' | b'd');
+        ends_well && starts_well() && text.len() <= LONGEST_BYTES && text.get(..3).and_then(month_named).is_some()
     }
 
     pub fn meaning(&self, first: First) -> Option<DateTime> {
