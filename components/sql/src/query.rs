@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Arc, OnceLock};
 
 use leat_expr::{Attributes, Expression};
-use leat_record::{Detail, Error, Names, Result};
+use leat_record::{Detail, Names, Result};
 use parking_lot::Mutex;
 
 use crate::bind::{Argument, NOW, Source, bind};
@@ -13,6 +13,8 @@ use crate::syntax::{Statement, parameters};
 use crate::typing::Kind;
 
 const PLANS_KEPT: usize = 32;
+/// The parser and the optimizer recurse once for each link of a chain such as `a OR b OR c`.
+const PLANNING_STACK_BYTES: usize = 256 << 20;
 
 pub struct Query {
     text: Expression,
@@ -37,8 +39,13 @@ struct Planned {
     fixed: Vec<usize>,
     layout: Arc<Layout>,
     plan: datafusion::logical_expr::LogicalPlan,
-    /// The program for the latest values of the placeholders, with those.
-    latest: Mutex<Option<(Vec<(String, String)>, Arc<Program>)>>,
+    latest: Mutex<Option<Filled>>,
+}
+
+/// A program, with the value that each placeholder has in it.
+struct Filled {
+    values: Vec<(String, String)>,
+    program: Arc<Program>,
 }
 
 impl Query {
@@ -52,11 +59,12 @@ impl Query {
                 text: None,
                 is_quoted: parameter.is_quoted,
                 reads_as: Kind::Null,
+                same_as: None,
             };
             let arguments: Vec<_> = statement.parameters.iter().map(unknown).collect();
             let sources =
                 tables.iter().map(|name| Source { name, schema: Arc::default(), all_names: Some(Names::default()) });
-            match bind(&statement, &sources.collect::<Vec<_>>(), &arguments) {
+            match with_deep_stack(|| bind(&statement, &sources.collect::<Vec<_>>(), &arguments).map(drop)) {
                 Err(mistake) if !mistake.awaits_value => return Err(mistake.into()),
                 _ => {}
             }
@@ -68,20 +76,22 @@ impl Query {
         if let Some(statement) = self.statement.get() {
             return Ok(statement.clone());
         }
-        let statement = Statement::parse(with_holes, self.text.source())?;
+        let statement = with_deep_stack(|| Statement::parse(with_holes, self.text.source()))?;
         Ok(self.statement.get_or_init(|| statement.into()).clone())
     }
 
     pub fn call(&self, attributes: &dyn Attributes, now: i64) -> Result<Call<'_>> {
         let (with_holes, results) = parameters::evaluate(&self.text, attributes)?;
         let statement = self.statement(&with_holes)?;
-        let argument = |parameter: &parameters::Parameter| {
+        let mut arguments: Vec<Argument> = Vec::new();
+        for parameter in &statement.parameters {
             let text = parameter.fill(&results);
             // A bare `007` stays as it is, as it does in a column.
             let is_quoted = parameter.is_quoted || leat_record::Value::number(&text).is_none();
-            Argument { reads_as: Kind::of_text(&text), text: Some(text), is_quoted }
-        };
-        Ok(Call { query: self, arguments: statement.parameters.iter().map(argument).collect(), statement, now })
+            let same_as = arguments.iter().position(|earlier| earlier.text.as_ref() == Some(&text));
+            arguments.push(Argument { reads_as: Kind::of_text(&text), text: Some(text), is_quoted, same_as });
+        }
+        Ok(Call { query: self, arguments, statement, now })
     }
 }
 
@@ -101,8 +111,7 @@ impl Statement {
 impl Call<'_> {
     pub fn prepare(&self, sources: &[Source]) -> Result<(Arc<Program>, Arc<Layout>)> {
         let planned = self.planned(sources)?;
-        let mut latest = planned.latest.lock();
-        if let Some((values, program)) = &*latest
+        if let Some(Filled { values, program }) = &*planned.latest.lock()
             && values.iter().all(|(id, value)| self.value_of(id) == *value)
         {
             return Ok((program.clone(), planned.layout.clone()));
@@ -113,7 +122,7 @@ impl Call<'_> {
             self.value_of(id)
         });
         let program = Arc::new(filled.and_then(Program::new).map_err(failure)?);
-        *latest = Some((values, program.clone()));
+        *planned.latest.lock() = Some(Filled { values, program: program.clone() });
         Ok((program, planned.layout.clone()))
     }
 
@@ -126,8 +135,9 @@ impl Call<'_> {
     }
 
     fn planned(&self, sources: &[Source]) -> Result<Arc<Planned>> {
-        let is_alike =
-            |(known, own): (&Argument, &Argument)| known.reads_as == own.reads_as && known.is_quoted == own.is_quoted;
+        let is_alike = |(known, own): (&Argument, &Argument)| {
+            known.reads_as == own.reads_as && known.is_quoted == own.is_quoted && known.same_as == own.same_as
+        };
         let fits = |known: &&Arc<Planned>| {
             known.sources == sources
                 && known.arguments.iter().zip(&self.arguments).all(is_alike)
@@ -136,18 +146,26 @@ impl Call<'_> {
         if let Some(known) = self.query.plans.lock().iter().find(fits) {
             return Ok(known.clone());
         }
-        let bound = bind(&self.statement, sources, &self.arguments)?;
-        let planned = Arc::new(Planned {
-            sources: sources.to_vec(),
-            arguments: self.arguments.clone(),
-            layout: Layout::new(&bound, sources[0].schema.name.clone())?.into(),
-            plan: plan::optimize(&bound.plan).map_err(|error| Error::data(failure(error)))?,
-            fixed: bound.fixed,
-            latest: Mutex::default(),
-        });
+        let planned = Arc::new(with_deep_stack(|| self.plan(sources))?);
         let mut plans = self.query.plans.lock();
         plans.truncate(PLANS_KEPT - 1);
         plans.push_front(planned.clone());
         Ok(planned)
     }
+
+    fn plan(&self, sources: &[Source]) -> Result<Planned> {
+        let bound = bind(&self.statement, sources, &self.arguments)?;
+        Ok(Planned {
+            sources: sources.to_vec(),
+            arguments: self.arguments.clone(),
+            layout: Layout::new(&bound, sources)?.into(),
+            plan: plan::optimize(&bound.plan).map_err(failure)?,
+            fixed: bound.fixed,
+            latest: Mutex::default(),
+        })
+    }
+}
+
+fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::grow(PLANNING_STACK_BYTES, work)
 }

@@ -72,15 +72,26 @@ impl Scope<'_> {
             "count" if call.is_distinct => aggregation.count(compare::group_key(value)?),
             "count" => aggregation.count(value.expr),
             "sum" | "avg" if value.kind == Kind::Interval => {
-                time::interval(aggregation.total(name, time::seconds(value)?)?)
+                time::interval(aggregation.total(name, time::length(value))?)
             }
             "sum" | "avg" => aggregation.total(name, value.number()?),
             "min" => aggregation.extreme(builtin::min_max::min_udaf(), value),
-            "max" | "any_value" => aggregation.extreme(builtin::min_max::max_udaf(), value),
-            "bool_and" => {
-                aggregation.plain(builtin::bool_and_or::bool_and_udaf(), logic::condition(value)?, Kind::Bool)
+            "any_value" if window.is_none() => {
+                let order = vec![super::group::single_key(self.order).sort(true, false)];
+                let function = builtin::first_last::first_value_udaf();
+                let first = AggregateFunction::new_udf(
+                    function,
+                    vec![value.expr.clone()],
+                    false,
+                    filter.map(Box::new),
+                    order,
+                    None,
+                );
+                Ok(value.like(aggregation.note(first)?))
             }
-            "bool_or" => aggregation.plain(builtin::bool_and_or::bool_or_udaf(), logic::condition(value)?, Kind::Bool),
+            "max" | "any_value" => aggregation.extreme(builtin::min_max::max_udaf(), value),
+            "bool_and" => aggregation.plain(builtin::min_max::min_udaf(), logic::condition(value)?, Kind::Bool),
+            "bool_or" => aggregation.plain(builtin::min_max::max_udaf(), logic::condition(value)?, Kind::Bool),
             "string_agg" => {
                 let separator = separator.ok_or_else(|| Mistake::new("string_agg() takes a value and a separator"))?;
                 let list = aggregation.list(value.cast(Kind::Text)?, order, None)?;

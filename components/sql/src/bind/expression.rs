@@ -5,7 +5,7 @@ use datafusion::sql::sqlparser::ast::{self, AccessExpr, BinaryOperator, CastKind
 use datafusion::sql::sqlparser::tokenizer::Location;
 
 use super::literal::{kind_named, number};
-use super::names::Scope;
+use super::names::{Scope, check_steps};
 use crate::kernels::arithmetic::Arithmetic;
 use crate::kernels::text;
 use crate::mistake::{Mistake, Result};
@@ -13,7 +13,6 @@ use crate::syntax::sqlite;
 use crate::typing::{Kind, Typed, arithmetic, choice, compare, logic, nested, time};
 
 impl Scope<'_> {
-    #[recursive::recursive]
     pub fn expr(&self, expr: &ast::Expr) -> Result<Typed> {
         let bound = self.context.binder.nested(|| self.value(expr));
         bound.map_err(|mistake| if mistake.is_placed() { mistake } else { mistake.at(start_of(expr)) })
@@ -165,6 +164,7 @@ impl Scope<'_> {
             }
             other => self.expr(other)?,
         };
+        check_steps(chain.len())?;
         for step in chain {
             value = match step {
                 AccessExpr::Dot(ast::Expr::Identifier(name)) => nested::field(value, &name.value)?,

@@ -45,6 +45,10 @@ impl Context<'_> {
 
     pub(super) fn table(self, table: &TableFactor) -> Result<Relation> {
         let relation = match table {
+            // The columns that a query does not name are not read, so none has a place.
+            TableFactor::Table { alias: Some(alias), args: None, .. } if !alias.columns.is_empty() => {
+                Err(Mistake::new("to rename the columns of a table, select them with AS in a subquery"))
+            }
             TableFactor::Table { name, alias, args: None, sample: None, .. } => {
                 let name = name.0.iter().filter_map(|part| Some(part.as_ident()?.value.as_str())).collect::<Vec<_>>();
                 let name = name.join(".");

@@ -46,7 +46,10 @@ impl Scope<'_> {
         if argument.text.is_none() {
             return Ok(Typed { parameter: Some(index), ..Typed::null() });
         }
-        let mut value = Typed { reads_as: Some(argument.reads_as), ..placeholder(id) };
+        let mut value = Typed {
+            reads_as: Some(argument.reads_as),
+            ..placeholder(&format!("${}", argument.same_as.unwrap_or(index)))
+        };
         if !argument.is_quoted {
             value = value.cast(argument.reads_as)?;
         }
@@ -60,6 +63,13 @@ impl Scope<'_> {
         }
         let has_unit = text.contains(char::is_alphabetic) && interval.last_field.is_none();
         match parse_interval_month_day_nano(&text) {
+            Ok(length)
+                if has_unit
+                    && text.contains('-')
+                    && (length.months > 0 || length.days > 0 || length.nanoseconds > 0) =>
+            {
+                Err(Mistake::new("the parts of an interval must have one sign; add one interval and subtract another"))
+            }
             Ok(length) if has_unit => {
                 Ok(Typed::new(lit(ScalarValue::IntervalMonthDayNano(Some(length))), Kind::Interval))
             }
@@ -69,6 +79,7 @@ impl Scope<'_> {
 }
 
 pub fn number(digits: &str) -> Result<Typed> {
+    let digits = digits.strip_suffix('.').unwrap_or(digits);
     match Kind::of_text(digits) {
         kind if kind.is_number() => Typed::text_literal(digits).cast(kind),
         _ => Err(Mistake::new(format!("{digits} is not a number"))),

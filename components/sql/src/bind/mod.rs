@@ -31,7 +31,7 @@ use crate::syntax::Statement;
 use crate::typing::{Kind, Typed};
 pub use literal::NOW;
 use names::Scope;
-pub use relation::Named;
+pub use relation::{Named, has_subquery};
 
 /// A table that a query may name.
 #[derive(Clone, PartialEq)]
@@ -56,6 +56,8 @@ pub struct Argument {
     pub text: Option<String>,
     pub is_quoted: bool,
     pub reads_as: Kind,
+    /// An earlier one with this value. They are one placeholder, so that GROUP BY knows its expression in SELECT.
+    pub same_as: Option<usize>,
 }
 
 pub struct Bound {

@@ -7,6 +7,7 @@ use datafusion::common::{DFSchema, ExprSchema};
 use datafusion::logical_expr::{Expr, SortExpr};
 use datafusion::sql::sqlparser::ast::{self, Ident};
 use indexmap::IndexSet;
+use leat_record::limits::MAX_DEPTH;
 
 use super::Context;
 use super::relation::{Named, Relation};
@@ -32,6 +33,14 @@ pub struct Scope<'a> {
 
 pub fn same_name(left: &str, right: &str) -> bool {
     left.chars().flat_map(char::to_lowercase).eq(right.chars().flat_map(char::to_lowercase))
+}
+
+/// For a path into a nested value.
+pub fn check_steps(steps: usize) -> Result<()> {
+    if steps > MAX_DEPTH {
+        return Err(Mistake::new(format!("no record is nested deeper than {MAX_DEPTH} levels")));
+    }
+    Ok(())
 }
 
 /// The column of this name in any letter case. An exact match wins.
@@ -65,6 +74,7 @@ impl<'a> Scope<'a> {
     /// A column, perhaps with its table before it and fields after it. It has the name of the last of those.
     pub fn resolve(&self, path: &[Ident]) -> Result<Named> {
         let Some((mut column, fields)) = self.lookup(path)? else { return Err(self.no_such_column(path)) };
+        check_steps(fields.len())?;
         for field in fields {
             column = Named::new(&field.value, nested::field(column.value, &field.value)?);
         }

@@ -18,7 +18,6 @@ impl Context<'_> {
         }
     }
 
-    #[recursive::recursive]
     pub(super) fn without_limit(self, query: &ast::Query) -> Result<Relation> {
         if query.with.as_ref().is_some_and(|with| with.recursive) {
             return Err(Mistake::new("a query cannot recurse"));

@@ -14,7 +14,6 @@ use crate::mistake::{Mistake, Result};
 use crate::typing::{Typed, choice};
 
 impl Context<'_> {
-    #[recursive::recursive]
     pub(super) fn set_operation(self, body: &SetExpr) -> Result<Relation> {
         let SetExpr::SetOperation { left, op, set_quantifier, right } = body else { return self.body(body, &[]) };
         let sides = vec![self.binder.nested(|| self.set_operation(left))?, self.set_operation(right)?];

@@ -156,6 +156,16 @@ pub fn seconds_of(interval: Expr) -> Expr {
     Kernel::new("seconds", SECONDS.arrow(), run).call(vec![interval])
 }
 
+pub fn without_months(interval: Expr) -> Expr {
+    let run = |arrays: &[ArrayRef]| {
+        if intervals(&arrays[0]).flatten().any(|by| by.months != 0) {
+            return Err(Error::data("months differ in length, so an interval of them can only be added to a time"));
+        }
+        Ok(arrays[0].clone())
+    };
+    Kernel::new("without months", Kind::Interval.arrow(), run).call(vec![interval])
+}
+
 /// An interval in ISO 8601, such as `P1DT2H`.
 pub fn interval_text(interval: Expr) -> Expr {
     let print = |by: IntervalMonthDayNano| {

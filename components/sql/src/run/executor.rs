@@ -27,7 +27,7 @@ use crate::limit::Deadline;
 
 /// A merge holds a few batches of each spill file, so batches of wide rows must have fewer.
 const BATCHES_IN_MEMORY: usize = 128;
-const LEAST_BATCH_ROWS: usize = 32;
+const LEAST_BATCH_ROWS: usize = 2;
 const MOST_BATCH_ROWS: usize = 8192;
 
 /// For the few tasks that DataFusion spawns: the parts of a union, and reading ahead in a spill file.
@@ -42,14 +42,32 @@ pub struct Shared {
 }
 
 impl Shared {
+    fn row_bytes(&self) -> usize {
+        self.feeds.iter().map(|feed| feed.row_bytes()).sum()
+    }
+
     pub fn of(context: &TaskContext) -> Arc<Self> {
         context.session_config().get_extension().expect("`Execution::start` made this context")
     }
 }
 
+/// What a run may use. One that lacks memory is tried again with more effort.
+#[derive(Clone, Copy)]
+pub struct Effort {
+    pub memory: usize,
+    /// Joins sort and merge.
+    pub merges: bool,
+    /// The least that a row is expected to take.
+    pub row_bytes: usize,
+}
+
 /// The failures about which more can be done than to report them.
 pub enum Cause {
-    Memory,
+    /// With the bytes that a row was expected to take, and those that one turned out to.
+    Memory {
+        expected: usize,
+        found: usize,
+    },
     Value(Misfit),
 }
 
@@ -57,6 +75,7 @@ pub struct Execution {
     /// `None` once it has ended.
     stream: Option<SendableRecordBatchStream>,
     shared: Arc<Shared>,
+    row_bytes: usize,
     cause: Arc<OnceLock<Cause>>,
     _memory: Lease,
 }
@@ -66,13 +85,13 @@ impl Execution {
     pub fn start(
         plan: &Arc<dyn ExecutionPlan>,
         shared: Shared,
-        memory: usize,
+        Effort { memory, row_bytes, .. }: Effort,
         cause: Arc<OnceLock<Cause>>,
     ) -> Result<Self> {
         let lease = Lease::take(memory, &shared.deadline)?;
         let state = &session::get().state;
         let shared = Arc::new(shared);
-        let row_bytes: usize = shared.feeds.iter().map(|feed| feed.row_bytes()).sum();
+        let row_bytes = row_bytes.max(shared.row_bytes());
         let rows = (memory / BATCHES_IN_MEMORY / row_bytes.max(1)).clamp(LEAST_BATCH_ROWS, MOST_BATCH_ROWS);
         let config = state.config().clone().with_batch_size(rows).with_extension(shared.clone());
         let runtime = RuntimeEnv { memory_pool: Arc::new(Pool::new(memory)), ..RuntimeEnv::clone(state.runtime_env()) };
@@ -89,7 +108,7 @@ impl Execution {
         let _tasks = TASKS.enter();
         let stream =
             reset_plan_states(plan.clone()).and_then(|plan| execute_stream(plan, context.into())).map_err(failure)?;
-        Ok(Self { stream: Some(stream), shared, cause, _memory: lease })
+        Ok(Self { stream: Some(stream), shared, row_bytes, cause, _memory: lease })
     }
 
     /// `None` at the end, and when it needs more input.
@@ -113,7 +132,7 @@ impl Execution {
     fn explain(&self, error: DataFusionError) -> Error {
         match error.find_root() {
             DataFusionError::ResourcesExhausted(_) => {
-                self.cause.get_or_init(|| Cause::Memory);
+                self.cause.get_or_init(|| Cause::Memory { expected: self.row_bytes, found: self.shared.row_bytes() });
                 return Error::data(
                     "the query needs more memory for a step that cannot use the disk; raise `memory_limit`",
                 );

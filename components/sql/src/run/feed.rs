@@ -147,6 +147,6 @@ impl Reader {
 impl Drop for Reader {
     fn drop(&mut self) {
         let state = &mut *self.0.0.lock();
-        *state = State { is_closed: true, ..State::default() };
+        *state = State { is_closed: true, row_bytes: state.row_bytes, ..State::default() };
     }
 }

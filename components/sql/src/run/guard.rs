@@ -3,7 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use datafusion::arrow::array::RecordBatch;
+use datafusion::arrow::array::{RecordBatch, UInt64Array};
+use datafusion::arrow::compute::take_record_batch;
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::common::utils::memory::get_record_batch_memory_size;
 use datafusion::error::{DataFusionError, Result};
@@ -14,7 +15,7 @@ use datafusion::physical_plan::joins::NestedLoopJoinExec;
 use datafusion::physical_plan::limit::GlobalLimitExec;
 use datafusion::physical_plan::sorts::sort::SortExec;
 use datafusion::physical_plan::stream::RecordBatchStreamAdapter;
-use datafusion::physical_plan::windows::WindowAggExec;
+use datafusion::physical_plan::windows::{BoundedWindowAggExec, WindowAggExec};
 use datafusion::physical_plan::{DisplayAs, DisplayFormatType, ExecutionPlan, PlanProperties};
 use futures_util::{StreamExt, TryStreamExt, stream};
 
@@ -85,9 +86,19 @@ impl ExecutionPlan for Guard {
     fn execute(&self, partition: usize, context: Arc<TaskContext>) -> Result<SendableRecordBatchStream> {
         let shared = Shared::of(&context);
         let most = self.most_rows;
+        let after_window = self.input.is::<WindowAggExec>() || self.input.is::<BoundedWindowAggExec>();
+        let copied = after_window.then(|| context.session_config().batch_size());
         let slices = move |batch: RecordBatch| {
             let rows = batch.num_rows();
-            stream::iter((0..rows).step_by(most).map(move |start| Ok(batch.slice(start, most.min(rows - start)))))
+            let most = copied.unwrap_or(usize::MAX).min(most);
+            stream::iter((0..rows).step_by(most).map(move |start| {
+                let length = most.min(rows - start);
+                if copied.is_none() || length == rows {
+                    return Ok(batch.slice(start, length));
+                }
+                // A window can give all its rows at once, and a slice of those would count as all of them.
+                Ok(take_record_batch(&batch, &UInt64Array::from_iter_values(start as u64..(start + length) as u64))?)
+            }))
         };
         let kept = self.is_kept.then(|| MemoryConsumer::new("window").register(context.memory_pool()));
         let check = move |batch: Result<RecordBatch>| {

@@ -5,12 +5,15 @@ use std::sync::Arc;
 
 use datafusion::arrow::array::{Array, AsArray, BinaryArray, BinaryBuilder, RecordBatch};
 use datafusion::logical_expr::Expr;
-use leat_record::{Batch, Column, Form, Result, Schema, shape_bytes};
+use leat_record::{Batch, Column, Field, Form, Result, Schema, Type, shape_bytes};
 
-use crate::bind::Bound;
+use super::survey::is_open;
+use crate::bind::{Bound, Source};
 
 pub struct Layout {
     pub schema: Arc<Schema>,
+    /// The computed fields whose types only their values tell.
+    pub open_fields: Vec<usize>,
     /// For each field, its column in the plan's result.
     columns: Vec<(usize, Form)>,
     runs: Vec<Run>,
@@ -24,7 +27,7 @@ struct Run {
 }
 
 impl Layout {
-    pub fn new(Bound { plan, columns: named, .. }: &Bound, name: Option<String>) -> Result<Self> {
+    pub fn new(Bound { plan, columns: named, .. }: &Bound, sources: &[Source]) -> Result<Self> {
         let result = plan.schema();
         let index_of = |expr: &Expr| {
             expr.try_as_col()
@@ -38,8 +41,9 @@ impl Layout {
         for (at, column) in named.iter().enumerate() {
             let index = index_of(&column.value.expr);
             let mut field = column.value.field(&distinct_name(&column.name, &mut taken));
-            if result.field(index).is_nullable() {
+            if result.field(index).is_nullable() && !field.kind.is_nullable() {
                 field.kind = field.kind.or_null();
+                field.default = None;
             }
             columns.push((index, field.form));
             fields.push(field);
@@ -59,9 +63,18 @@ impl Layout {
                 known.push(Some(at));
             }
         }
+        let is_read = |kind: &Type| {
+            sources
+                .iter()
+                .flat_map(|source| source.schema.fields())
+                .any(|field| field.kind == *kind && field.form == Form::Packed)
+        };
+        let is_computed = |field: &Field| field.form == Form::Packed && !is_read(&field.kind);
+        let open_fields =
+            (0..fields.len()).filter(|at| is_open(&fields[*at].kind) && is_computed(&fields[*at])).collect();
         let mut schema = Schema::new(fields)?;
-        schema.name = name;
-        Ok(Self { schema: schema.into(), columns, runs })
+        schema.name = sources[0].schema.name.clone();
+        Ok(Self { schema: schema.into(), open_fields, columns, runs })
     }
 
     pub fn batch(&self, rows: &RecordBatch) -> Batch {

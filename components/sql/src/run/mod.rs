@@ -14,23 +14,25 @@ mod pool;
 mod scan;
 mod session;
 mod spill;
+mod survey;
 
 use std::sync::Arc;
 
 use datafusion::error::DataFusionError;
 use leat_expr::Attributes;
 use leat_record::flow::{BadRows, Rejects, Written};
-use leat_record::{Detail, Error, RecordWriter, Result, Source, Table, attempt};
+use leat_record::{Detail, Error, Needs, RecordWriter, Result, Source, Table, attempt};
 use leat_sdk::Transaction;
 
 use crate::bind;
 use crate::limit::Deadline;
 use crate::query::Call;
-use executor::Cause;
+use executor::{Cause, Effort};
 pub use layout::Layout;
-use pass::{Effort, Pass};
+use pass::Pass;
 pub use plan::Program;
 pub use scan::Scan;
+use survey::Survey;
 
 pub struct Input<'a> {
     pub name: &'static str,
@@ -73,23 +75,36 @@ impl<'a> Job<'a> {
             is_small &= table.is_small()?;
         }
         let has_join = prepared.iter().any(|(program, _)| program.rest.as_ref().is_some_and(plan::Rest::has_join));
-        let mut effort = Effort { memory: self.memory_limit, merges: false };
+        let mut effort = Effort { memory: self.memory_limit, merges: false, row_bytes: 0 };
         if is_small {
             effort.memory = effort.memory.min(budget::SMALL_BYTES);
         }
         loop {
             let cause = Arc::default();
-            let error = match (Pass { job: self, prepared: &prepared, effort, cause: &cause }).run(tables) {
+            let error = match self.write(&Pass { job: self, prepared: &prepared, effort, cause: &cause }, tables) {
                 Ok(done) => return Ok(done),
                 Err(error) => error,
             };
             match cause.get() {
-                Some(Cause::Memory) if effort.memory < self.memory_limit => effort.memory = self.memory_limit,
-                Some(Cause::Memory) if has_join && !effort.merges => effort.merges = true,
+                Some(Cause::Memory { .. }) if effort.memory < self.memory_limit => effort.memory = self.memory_limit,
+                Some(Cause::Memory { .. }) if has_join && !effort.merges => effort.merges = true,
+                Some(Cause::Memory { expected, found }) if *found > expected * 2 => effort.row_bytes = *found,
                 Some(Cause::Value(misfit)) => return Err(blame::in_tables(tables, error, misfit)?),
                 _ => return Err(error),
             }
         }
+    }
+
+    fn write(&self, pass: &Pass, tables: &[Table]) -> Result<(Vec<Written>, Rejects)> {
+        let layouts = || pass.prepared.iter().map(|(_, layout)| layout);
+        let mut schemas: Vec<_> = layouts().map(|layout| layout.schema.clone()).collect();
+        if self.writer.needs() == Needs::Types && layouts().any(|layout| !layout.open_fields.is_empty()) {
+            let survey = Survey::default();
+            pass.run(tables, &survey, &schemas)?;
+            schemas =
+                layouts().enumerate().map(|(index, layout)| survey.settled(index, layout)).collect::<Result<_>>()?;
+        }
+        pass.run(tables, self.writer, &schemas)
     }
 
     fn prepare(&self, tables: &[Table]) -> Result<Vec<(Arc<Program>, Arc<Layout>)>> {

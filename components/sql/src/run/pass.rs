@@ -8,21 +8,14 @@ use std::sync::{Arc, OnceLock};
 use datafusion::arrow::array::RecordBatch;
 use leat_record::flow::{Rejects, Writing, Written};
 use leat_record::{
-    About, Batch, BatchEncoder, Encoded, Piece, Pieces, Rejected, Result, Source, Table, for_each_batch,
-    for_each_numbered_batch,
+    About, Batch, BatchEncoder, Encoded, Piece, Pieces, RecordWriter, Rejected, Result, Schema, Source, Table,
+    for_each_batch, for_each_numbered_batch,
 };
 
-use super::executor::{Cause, Execution, Shared};
+use super::executor::{Cause, Effort, Execution, Shared};
 use super::feed::Feed;
 use super::pipeline::Pipeline;
 use super::{Job, Layout, Program, blame, failure, named};
-
-#[derive(Clone, Copy)]
-pub struct Effort {
-    pub memory: usize,
-    /// Joins sort and merge.
-    pub merges: bool,
-}
 
 pub struct Pass<'a> {
     pub job: &'a Job<'a>,
@@ -57,11 +50,16 @@ enum Output {
 }
 
 impl Pass<'_> {
-    pub fn run(&self, tables: &[Table]) -> Result<(Vec<Written>, Rejects)> {
-        let Job { writer, attributes, tx, bad_rows, .. } = *self.job;
+    pub fn run(
+        &self,
+        tables: &[Table],
+        writer: &dyn RecordWriter,
+        schemas: &[Arc<Schema>],
+    ) -> Result<(Vec<Written>, Rejects)> {
+        let Job { attributes, tx, bad_rows, .. } = *self.job;
         let mut queries = Vec::new();
-        for (program, layout) in self.prepared {
-            let writing = Writing::start(writer, layout.schema.clone(), attributes, tx)?;
+        for ((program, _), schema) in self.prepared.iter().zip(schemas) {
+            let writing = Writing::start(writer, schema.clone(), attributes, tx)?;
             let feeds = program.pipelines.iter().map(|_| Arc::default()).collect();
             queries.push(Progress { writing, feeds, execution: None });
         }
@@ -82,7 +80,7 @@ impl Pass<'_> {
         let Some(rest) = &self.prepared[index].0.rest else { return Ok(None) };
         let shared = Shared { feeds: query.feeds.clone(), deadline: self.job.deadline.clone() };
         let plan = rest.physical(self.effort.merges).map_err(failure)?;
-        Execution::start(plan, shared, self.effort.memory, self.cause.clone()).map(Some)
+        Execution::start(plan, shared, self.effort, self.cause.clone()).map(Some)
     }
 
     fn branches(&self, table: usize, queries: &[Progress]) -> Vec<Branch<'_>> {

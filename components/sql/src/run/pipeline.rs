@@ -5,6 +5,7 @@ use std::sync::Arc;
 use datafusion::arrow::array::{ArrayRef, AsArray, RecordBatch, RecordBatchOptions};
 use datafusion::arrow::compute::filter_record_batch;
 use datafusion::arrow::datatypes::SchemaRef;
+use datafusion::common::exec_err;
 use datafusion::error::Result;
 use datafusion::logical_expr::execution_props::ExecutionProps;
 use datafusion::logical_expr::physical_planning_context::PhysicalPlanningContext;
@@ -14,6 +15,9 @@ use leat_record::Batch;
 
 use super::scan::Scan;
 use super::{failure, session};
+
+/// A batch is about a megabyte of input.
+const MAX_MADE_BYTES: usize = 512 << 20;
 
 pub struct Pipeline {
     scan: Arc<Scan>,
@@ -74,7 +78,22 @@ impl Step {
         match self {
             Self::Filter(condition) => Ok(filter_record_batch(rows, evaluate(condition)?.as_boolean())?),
             Self::Project(exprs, schema) => {
-                rows_of(schema, exprs.iter().map(evaluate).collect::<Result<_>>()?, rows.num_rows())
+                let mut arrays = Vec::with_capacity(exprs.len());
+                let mut made_bytes = 0;
+                for expr in exprs {
+                    let array = evaluate(expr)?;
+                    if !expr.children().is_empty() {
+                        made_bytes += array.get_buffer_memory_size();
+                    }
+                    if made_bytes > MAX_MADE_BYTES {
+                        return exec_err!(
+                            "the values that the query computes from one batch pass the fixed limit of {} MB",
+                            MAX_MADE_BYTES >> 20
+                        );
+                    }
+                    arrays.push(array);
+                }
+                rows_of(schema, arrays, rows.num_rows())
             }
         }
     }

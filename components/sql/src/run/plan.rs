@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use datafusion::catalog::streaming::StreamingTable;
+use datafusion::common::plan_err;
 use datafusion::common::tree_node::{Transformed, TreeNode, TreeNodeRecursion};
 use datafusion::datasource::provider_as_source;
 use datafusion::error::Result;
@@ -15,23 +16,44 @@ use super::executor::block_on;
 use super::feed::Inlet;
 use super::pipeline::Pipeline;
 use super::{guard, session};
+use crate::bind::has_subquery;
 use crate::typing::logic;
+
+/// A plan runs on threads with ordinary stacks.
+const MAX_EXPRESSION_DEPTH: usize = 150;
 
 pub fn optimize(plan: &LogicalPlan) -> Result<LogicalPlan> {
     let mut keys = 0;
-    let finish = |step| {
+    let finish = |step: LogicalPlan| {
+        if step.expressions().iter().any(|expr| has_subquery(expr) || expr.contains_outer()) {
+            return plan_err!(
+                "a subquery with an aggregate, a LIMIT or one value can refer to the outer row only with = in its WHERE; \
+                 write a join or a window function"
+            );
+        }
         Ok(Transformed::yes(match step {
             LogicalPlan::Filter(mut filter) => {
-                filter.predicate = logic::guarded(filter.predicate);
+                filter.predicate = logic::tidied(filter.predicate);
                 LogicalPlan::Filter(filter)
             }
             LogicalPlan::Join(join) => {
-                with_plain_keys(Join { filter: join.filter.clone().map(logic::guarded), ..join }, &mut keys)?
+                with_plain_keys(Join { filter: join.filter.clone().map(logic::tidied), ..join }, &mut keys)?
             }
             other => other,
         }))
     };
-    Ok(session::get().state.optimize(plan)?.transform_up(finish)?.data)
+    let plan = session::get().state.optimize(plan)?.transform_up(finish)?.data;
+    if plan.exists(|step| Ok(step.expressions().iter().any(|expr| is_deeper_than(MAX_EXPRESSION_DEPTH, expr))))? {
+        return plan_err!("an expression nests too deep, with those of the subqueries that it reads");
+    }
+    Ok(plan)
+}
+
+fn is_deeper_than(levels: usize, expr: &Expr) -> bool {
+    let go_on = |child: &Expr| {
+        Ok(if is_deeper_than(levels - 1, child) { TreeNodeRecursion::Stop } else { TreeNodeRecursion::Continue })
+    };
+    levels == 0 || expr.apply_children(go_on).is_ok_and(|visit| visit == TreeNodeRecursion::Stop)
 }
 
 /// Computes the keys of a join below it, where a pipeline can do that and can name the row of a bad one.

@@ -38,6 +38,8 @@ impl Session {
         let mut config = SessionConfig::new().with_target_partitions(1).with_create_default_catalog_and_schema(false);
         let options = config.options_mut();
         options.execution.sort_spill_reservation_bytes = 1 << 20;
+        // Otherwise each part of a union has a sort of its own, and they crowd each other out.
+        options.optimizer.repartition_sorts = false;
         // These keep state in the plan, which several FlowFiles use at once.
         options.optimizer.enable_physical_uncorrelated_scalar_subquery = false;
         options.optimizer.enable_dynamic_filter_pushdown = false;

@@ -74,12 +74,13 @@ fn starts_item(before: &Token) -> bool {
 /// Errs on the side of yes, which only costs a closer look at some columns.
 fn uses_columns_by_place(tokens: &[TokenWithSpan], has_star: bool) -> bool {
     let count = |wanted| tokens.iter().filter(|token| keyword(&token.token) == wanted).count();
-    let has_position = tokens
-        .iter()
-        .skip_while(|token| keyword(&token.token) != Keyword::BY)
-        .any(|token| matches!(token.token, Token::Number(..)));
-    count(Keyword::NATURAL) > 0
-        || has_star && (has_position || count(Keyword::DISTINCT) > 0 || count(Keyword::SELECT) > 1)
+    let clauses = &tokens[tokens.iter().take_while(|token| keyword(&token.token) != Keyword::BY).count()..];
+    let has_position = clauses.windows(2).any(|pair| {
+        matches!(pair[1].token, Token::Number(..))
+            && (pair[0].token == Token::Comma || keyword(&pair[0].token) == Keyword::BY)
+    });
+    let has_other_rows = count(Keyword::SELECT) + count(Keyword::VALUES) > 1;
+    count(Keyword::NATURAL) > 0 || has_star && (has_position || has_other_rows || count(Keyword::DISTINCT) > 0)
 }
 
 fn check_outline(tokens: &[TokenWithSpan]) -> Result<()> {

@@ -5,7 +5,7 @@ use leat_record::{Field, Form, NumberStyle, Type};
 
 use super::{Kind, Typed, compare, null_of};
 use crate::kernels::convert;
-use crate::mistake::Result;
+use crate::mistake::{Mistake, Result};
 
 /// The values kept in one way. They keep their spelling where they can, and their types if those differ.
 pub fn unify(values: Vec<Typed>) -> Result<Vec<Typed>> {
@@ -111,6 +111,11 @@ pub fn null_if(value: Typed, other: Typed) -> Result<Typed> {
 
 /// The greatest or the least of those that are not null.
 pub fn extreme(values: Vec<Typed>, is_greatest: bool) -> Result<Typed> {
+    /// Each is compared with all the others.
+    const MAX_VALUES: usize = 32;
+    if values.len() > MAX_VALUES {
+        return Err(Mistake::new(format!("greatest() and least() take {MAX_VALUES} arguments at most")));
+    }
     let beats = if is_greatest { Operator::Gt } else { Operator::Lt };
     let mut conditions = Vec::new();
     for (at, value) in values.iter().enumerate().take(values.len() - 1) {

@@ -1,7 +1,7 @@
 //! AND and OR. A part that can fail sees only the rows that the other parts leave open, so `b <> 0 AND a / b > 1` works.
 
-use datafusion::logical_expr::utils::split_conjunction_owned;
-use datafusion::logical_expr::{Expr, lit, when};
+use datafusion::logical_expr::utils::{split_binary_owned, split_conjunction_owned};
+use datafusion::logical_expr::{Expr, Operator, lit, when};
 
 use super::{Kind, Typed};
 use crate::kernels::can_fail;
@@ -28,12 +28,15 @@ pub fn any(parts: Vec<Expr>) -> Result<Expr> {
     Ok(when(guard.clone(), lit(true)).otherwise(guard.or(rest))?)
 }
 
-/// The condition of a filter as the optimizer left it, for which a null rules a row out as false does.
-pub fn guarded(condition: Expr) -> Expr {
-    if !can_fail(&condition) {
-        return condition;
-    }
-    all(split_conjunction_owned(condition).into_iter().map(Expr::is_true).collect())
+/// The condition of a filter as the optimizer left it, which has reordered its parts and chained them one by one.
+pub fn tidied(condition: Expr) -> Expr {
+    // Here a null rules a row out as false does.
+    let guards = can_fail(&condition);
+    let tidy = |part| {
+        let part = balanced(split_binary_owned(part, Operator::Or), Expr::or).unwrap_or_default();
+        if guards { part.is_true() } else { part }
+    };
+    all(split_conjunction_owned(condition).into_iter().map(tidy).collect())
 }
 
 /// Keeps a long chain shallow.

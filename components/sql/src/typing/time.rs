@@ -25,7 +25,7 @@ fn moment(value: Typed) -> Result<Typed> {
     value.cast(kind)
 }
 
-pub fn seconds(value: Typed) -> Result<Typed> {
+fn seconds(value: Typed) -> Result<Typed> {
     let expr = match value.kind {
         Kind::Interval => kernel::seconds_of(value.expr),
         _ => kernel::map("epoch".into(), moment(value)?.expr, Form::Native, SECONDS, |civil| {
@@ -39,6 +39,11 @@ pub fn interval(seconds: Typed) -> Result<Typed> {
     Ok(Typed::new(kernel::interval_of(seconds.cast(SECONDS)?.expr), Kind::Interval))
 }
 
+/// The seconds of an interval that is to be an interval again.
+pub fn length(interval: Typed) -> Typed {
+    Typed::new(kernel::seconds_of(kernel::without_months(interval.expr)), SECONDS)
+}
+
 fn one_day() -> Typed {
     Typed::new(lit(SECONDS_PER_DAY), Kind::Int)
 }
@@ -49,15 +54,10 @@ pub fn arithmetic(left: Typed, operator: Arithmetic, right: Typed) -> Result<Typ
     match (left.kind, operator, right.kind) {
         (Kind::Null, ..) | (.., Kind::Null) => Ok(Typed::null()),
         (Kind::Interval, Add | Subtract, Kind::Interval) => {
-            interval(arithmetic::apply(seconds(left)?, operator, seconds(right)?)?)
+            interval(arithmetic::apply(length(left), operator, length(right))?)
         }
         (Kind::Interval, Multiply | Divide, _) if is_count(&right) => {
-            if matches!(&left.expr, Expr::Literal(ScalarValue::IntervalMonthDayNano(Some(by)), _) if by.months != 0) {
-                return Err(Mistake::new(
-                    "months differ in length, so an interval of them cannot be multiplied or divided",
-                ));
-            }
-            interval(arithmetic::apply(seconds(left)?, operator, right)?)
+            interval(arithmetic::apply(length(left), operator, right)?)
         }
         (_, Multiply, Kind::Interval) if is_count(&left) => arithmetic(right, operator, left),
         (Kind::Interval, Add, _) => arithmetic(right, operator, left),
@@ -82,11 +82,11 @@ pub fn arithmetic(left: Typed, operator: Arithmetic, right: Typed) -> Result<Typ
             let left = moment(left)?;
             let right = moment(right)?;
             let are_dates = left.kind == Kind::Date && right.kind == Kind::Date;
-            let length = arithmetic::apply(seconds(left)?, Subtract, seconds(right)?)?;
+            let between = arithmetic::apply(seconds(left)?, Subtract, seconds(right)?)?;
             if are_dates {
-                arithmetic::apply(length, WholeDivide, one_day())?.cast(Kind::Int)
+                arithmetic::apply(between, WholeDivide, one_day())?.cast(Kind::Int)
             } else {
-                interval(length)
+                interval(between)
             }
         }
         _ => Err(Mistake::new(format!(

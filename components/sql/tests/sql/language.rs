@@ -101,6 +101,7 @@ fn functions_give_what_the_manual_says() {
         ("COALESCE(TRY_CAST(t AS DATE), day)", "2026-01-31"),
         ("CAST(n AS DECIMAL(5, 2)) || to_hex('é')", "12.00c3a9"),
         ("median(n) + stddev_pop(n)", "12.0"),
+        ("any_value(t) || bool_and(n > 1) || AVG(n * INTERVAL '1 hour')", "a_b\\ctruePT12H"),
     ];
     let value =
         |expr: &str| crate::on_csv(&format!("SELECT {expr} AS v FROM FLOWFILE"), "t,n,day\na_b\\c,12,31.01.2026\n");
@@ -203,4 +204,43 @@ fn one_processor_follows_the_columns_and_attributes_of_each_flowfile() {
     let since =
         crate::runner("csv", "to_csv", "SELECT d FROM FLOWFILE WHERE d > '${v}' - INTERVAL '${n} days'").unwrap();
     assert_eq!(run(since, &[("v", "2026-02-02"), ("n", "2")], "d\n31.01.2026\n01.02.2026\n"), "d\n01.02.2026\n");
+}
+
+#[test]
+fn what_a_path_selects_reaches_a_typed_format_with_its_own_type() {
+    let sql = "SELECT RPATH(a, '/n') AS n, RPATH(a, '/r') AS r FROM FLOWFILE";
+    let parquet = to_parquet("json", sql, r#"{"a":{"n":1,"r":{"t":"x"}}} {"a":{"n":2}}"#);
+    assert_eq!(
+        answer("parquet", "to_json", "SELECT * FROM FLOWFILE", &parquet),
+        r#"[{"n":1,"r":{"t":"x"}},{"n":2,"r":null}]"#
+    );
+    // Of a whole number, and not of a double or of JSON.
+    assert_eq!(answer("parquet", "to_csv", "SELECT n * 2 AS n FROM FLOWFILE", &parquet), "n\n2\n4\n");
+    assert!(
+        answer("parquet", "to_csv", "SELECT n FROM FLOWFILE WHERE n = DATE '2026-01-01'", &parquet)
+            .contains("which is a number")
+    );
+}
+
+#[test]
+fn an_expression_that_stands_twice_is_one_key_of_a_group() {
+    let runner =
+        runner("csv", "to_csv", "SELECT '${v}' || shop AS k FROM FLOWFILE GROUP BY '${v}' || shop LIMIT 1").unwrap();
+    assert_eq!(run(runner, &[("v", "x")], SALES), "k\nxB\n");
+}
+
+#[test]
+fn what_would_need_a_guess_is_refused() {
+    check_errors(
+        SALES,
+        &[
+            ("SELECT INTERVAL '1 month' + INTERVAL '1 day'", "months differ in length"),
+            ("SELECT INTERVAL '1 month -2 days'", "one sign"),
+            ("SELECT x FROM FLOWFILE t(x) WHERE n > 0", "select them with AS"),
+            (
+                "SELECT (SELECT COUNT(*) FROM FLOWFILE b WHERE b.n < a.n) FROM FLOWFILE a",
+                "write a join or a window function",
+            ),
+        ],
+    );
 }

@@ -126,3 +126,12 @@ fn filters_and_totals_work_across_the_pieces_of_each_format() {
             == format!("[{}]", tagged.join(","))
     );
 }
+
+#[test]
+fn rows_that_grow_long_still_spill() {
+    let text = |id: usize| format!("{id}{}", "x".repeat(if id < 400 { 3_000 } else { 50_000 }));
+    let table = lines("id,text", (0..1_000).map(|id| format!("{id},{}", text(id))));
+    let sql = "SELECT SUM(length(b.text) + length(a.text)) AS n FROM FLOWFILE a JOIN FLOWFILE b USING (id)";
+    let found = run(runner_with("csv", "to_csv", sql, SMALL_MEMORY).unwrap(), &[], table);
+    assert_eq!(found, format!("n\n{}\n", 2 * (0..1_000).map(|id| text(id).len()).sum::<usize>()));
+}

@@ -94,3 +94,33 @@ fn bytes_that_are_cast_to_text_are_not_replaced() {
         run(runner("csv", "to_csv", "SELECT CAST(from_hex('E9') AS TEXT) AS t FROM FLOWFILE").unwrap(), &[], PEOPLE);
     assert!(result.starts_with("t\n") && !result.contains('\u{FFFD}'), "{result}");
 }
+
+#[test]
+fn a_query_that_would_fill_the_memory_fails() {
+    let columns: Vec<_> = (0..40).map(|more| format!("repeat(repeat(name, 2000), 2000 + {more})")).collect();
+    let long_names = format!("name\n{}\n", "n".repeat(8));
+    assert!(
+        crate::on_csv(&format!("SELECT {} FROM FLOWFILE", columns.join(", ")), &long_names).contains("limit of 512 MB")
+    );
+    assert!(crate::on_csv("SELECT lpad(name, 2000000000) FROM FLOWFILE", PEOPLE).contains("10000 times at most"));
+}
+
+#[test]
+fn long_chains_run_or_are_refused() {
+    let chain = |link: fn(usize) -> String, between| (10..600).map(link).collect::<Vec<_>>().join(between);
+    let steps: String =
+        (1..5).map(|n| format!(", t{n} AS (SELECT age{} AS age FROM t{})", " + 1".repeat(50), n - 1)).collect();
+    crate::check_errors(
+        PEOPLE,
+        &[
+            (&format!("SELECT name FROM FLOWFILE WHERE {}", chain(|n| format!("age = {n}"), " OR ")), "name\nO'Hara\n"),
+            (
+                &format!("SELECT name FROM FLOWFILE WHERE {}", chain(|n| format!("age + 0 <> {n}"), " AND ")),
+                "name\nBo\n",
+            ),
+            (&format!("{} LIMIT 1", ["SELECT age FROM FLOWFILE"; 40].join(" UNION ALL ")), "age\n30\n"),
+            (&format!("SELECT name{} FROM FLOWFILE", "[1]".repeat(2000)), "deeper than 64 levels"),
+            (&format!("WITH t0 AS (SELECT age FROM FLOWFILE){steps} SELECT * FROM t4"), "nests too deep"),
+        ],
+    );
+}
