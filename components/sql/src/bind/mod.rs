@@ -18,6 +18,7 @@ mod select;
 mod sets;
 mod subquery;
 mod window;
+mod window_step;
 
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;

@@ -12,7 +12,7 @@ use datafusion::sql::sqlparser::ast::{self, Distinct, GroupByExpr, SelectItem, S
 use super::Context;
 use super::names::{Scope, find, same_name};
 use super::relation::{Named, Projection, Relation, has_subquery};
-use super::window::WindowCall;
+use super::window_step::WindowCall;
 use crate::mistake::{Mistake, Result};
 use crate::typing::{Typed, contains};
 

@@ -130,7 +130,8 @@ impl Cast {
             _ => ", or set the CSV reader's `null_string`",
         };
         format!(
-            "{place}{shown} is used as {}, and is not one; leave it out with WHERE, make it null with TRY_CAST{setting}",
+            "{place}{shown} is used as {}, and is not one; \
+             leave it out with WHERE, make it null with TRY_CAST{setting}",
             self.to.noun()
         )
     }

@@ -67,10 +67,10 @@ impl Kernel {
 }
 
 pub fn can_fail(expr: &Expr) -> bool {
-    crate::typing::contains(
-        expr,
-        |part| matches!(part, Expr::ScalarFunction(call) if call.func.inner().downcast_ref().is_some_and(|kernel: &Kernel| kernel.can_fail)),
-    )
+    crate::typing::contains(expr, |part| {
+        let Expr::ScalarFunction(call) = part else { return false };
+        call.func.inner().downcast_ref().is_some_and(|kernel: &Kernel| kernel.can_fail)
+    })
 }
 
 fn shared(array: impl datafusion::arrow::array::Array + 'static) -> Result<ArrayRef> {

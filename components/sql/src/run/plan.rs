@@ -27,8 +27,8 @@ pub fn optimize(plan: &LogicalPlan) -> Result<LogicalPlan> {
     let finish = |step: LogicalPlan| {
         if step.expressions().iter().any(|expr| has_subquery(expr) || expr.contains_outer()) {
             return plan_err!(
-                "a subquery with an aggregate, a LIMIT or one value can refer to the outer row only with = in its WHERE; \
-                 write a join or a window function"
+                "a subquery with an aggregate, a LIMIT or one value can refer to the outer row only with = \
+                 in its WHERE; write a join or a window function"
             );
         }
         Ok(Transformed::yes(match step {

@@ -51,7 +51,9 @@ impl Statement {
     }
 
     pub fn mentions(&self, column: &str) -> bool {
-        self.words.contains(&column.to_lowercase())
+        // A reader asks this for each column of each FlowFile.
+        let is_lower = column.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
+        if is_lower { self.words.contains(column) } else { self.words.contains(&column.to_lowercase()) }
     }
 }
 

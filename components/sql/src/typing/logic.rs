@@ -1,4 +1,4 @@
-//! AND and OR. A part that can fail sees only the rows that the other parts leave open, so `b <> 0 AND a / b > 1` works.
+//! AND and OR. A part that can fail sees only the rows that the others leave open, as in `b <> 0 AND a / b > 1`.
 
 use datafusion::logical_expr::utils::{split_binary_owned, split_conjunction_owned};
 use datafusion::logical_expr::{Expr, Operator, lit, when};

@@ -1,7 +1,7 @@
 //! Operators and functions of dates, times and intervals.
 
 use datafusion::common::ScalarValue;
-use datafusion::logical_expr::{Expr, lit};
+use datafusion::logical_expr::lit;
 use leat_record::{Form, Value};
 
 use super::{Kind, Typed, arithmetic};
@@ -62,7 +62,10 @@ pub fn arithmetic(left: Typed, operator: Arithmetic, right: Typed) -> Result<Typ
         (_, Multiply, Kind::Interval) if is_count(&left) => arithmetic(right, operator, left),
         (Kind::Interval, Add, _) => arithmetic(right, operator, left),
         (_, Add | Subtract, Kind::Interval) => {
-            let is_days = matches!(&right.expr, Expr::Literal(ScalarValue::IntervalMonthDayNano(Some(by)), _) if by.nanoseconds == 0);
+            let is_days = match right.expr.as_literal() {
+                Some(ScalarValue::IntervalMonthDayNano(Some(by))) => by.nanoseconds == 0,
+                _ => false,
+            };
             let time = moment(left)?;
             let kind = if time.kind == Kind::Date && !is_days { Kind::Local } else { time.kind };
             Ok(shift(time, operator, right, kind))

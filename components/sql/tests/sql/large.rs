@@ -113,7 +113,7 @@ fn filters_and_totals_work_across_the_pieces_of_each_format() {
     assert_eq!(answer("parquet", "to_csv", totals, to_parquet("csv", "SELECT * FROM FLOWFILE", &csv)), expected);
 
     let json = |id: usize| {
-        if id % 2 == 0 {
+        if id.is_multiple_of(2) {
             format!(r#"{{"level":"INFO","id":{id}"#)
         } else {
             format!(r#"{{"ms":1.50,"level":"WARN","of":[{id}]"#)

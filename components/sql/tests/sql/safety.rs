@@ -124,3 +124,10 @@ fn long_chains_run_or_are_refused() {
         ],
     );
 }
+
+#[test]
+fn a_join_that_gives_no_rows_still_sees_its_time_limit() {
+    let sql = "SELECT a.n FROM FLOWFILE a JOIN FLOWFILE b ON a.n + b.n < 0";
+    let runner = crate::runner_with("csv", "to_csv", sql, "properties.time_limit = '500 ms'").unwrap();
+    assert!(run(runner, &[], format!("n\n{}", "1\n".repeat(20_000))).contains("raise `time_limit`"));
+}

@@ -14,6 +14,8 @@ use crate::{answer, to_parquet};
 use queries::Sql;
 use table::Table;
 
+/// `LEAT_SQL_TABLES` sets another number, for a longer run.
+const TABLES: u64 = 9;
 const QUERIES_PER_TABLE: usize = 50;
 
 fn psql(server: &Postgres, script: &str) -> Result<String, String> {
@@ -54,7 +56,7 @@ fn agrees(ours: &Value, theirs: &Value) -> bool {
 fn random_queries_agree_with_postgresql() {
     let server = Postgres::start();
     until("the database", || psql(&server, "SELECT 1").is_ok());
-    let tables = std::env::var("LEAT_SQL_TABLES").map_or(9, |count| count.parse().unwrap());
+    let tables = std::env::var("LEAT_SQL_TABLES").map_or(TABLES, |count| count.parse().unwrap());
     let mut wrong = Vec::new();
     let mut with_rows = 0;
     for seed in 0..tables {
