@@ -1,8 +1,8 @@
 //! The compression formats.
 
 use std::io::{self, BufRead, Read, Write};
-use std::rc::Rc;
 
+use leat_component_utils::Watched;
 use lz4_flex::frame::{FrameDecoder, FrameEncoder, FrameInfo};
 use lzma_rust2::{
     LzipOptions, LzipReader, LzipWriter, LzmaOptions, LzmaReader, LzmaWriter, XzOptions, XzReader, XzWriter,
@@ -10,7 +10,6 @@ use lzma_rust2::{
 
 use super::lzw::LzwReader;
 use super::members::Members;
-use super::watched::{Watch, Watched};
 
 /// What a header may ask for. `xz -9` needs 65 MB, and zstd has a limit of 128 MB of its own.
 const DICTIONARY_LIMIT_KB: u32 = 256 << 10;
@@ -112,9 +111,7 @@ impl Codec {
             Self::Xz => Box::new(XzReader::new_mem_limit(input, true, DICTIONARY_LIMIT_KB)),
             Self::Lzma => Box::new(WholeLzma(Some(LzmaReader::new_mem_limit(input, DICTIONARY_LIMIT_KB, None)?))),
             Self::Snappy => Box::new(snap::read::FrameDecoder::new(input)),
-            Self::Lz4 => {
-                Box::new(Lz4Frames(FrameDecoder::new(Watched { inner: input, watch: Rc::<Watch>::default() })))
-            }
+            Self::Lz4 => Box::new(Lz4Frames(FrameDecoder::new(Watched::new(input)))),
             Self::Zstd => Box::new(zstd::Decoder::with_buffer(input)?),
             Self::Brotli => Box::new(WholeBrotli(brotli::Decompressor::new(input, BROTLI_BUFFER_BYTES))),
             Self::Lzip => Box::new(LzipReader::new(input)),
@@ -156,7 +153,7 @@ impl<R: BufRead> Read for Lz4Frames<R> {
         loop {
             let count = self.0.read(buffer)?;
             let input = self.0.get_mut();
-            if input.watch.met_end.get() {
+            if input.watch.has_met_end() {
                 return Err(io::ErrorKind::UnexpectedEof.into());
             }
             if count > 0 || buffer.is_empty() || input.inner.fill_buf()?.is_empty() {

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 use std::io::Read;
-use std::rc::Rc;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use leat_component_utils::Watched;
 use leat_expr::codec::escape_invalid_utf8;
 use leat_sdk::{Content, Error, FlowFile, Result, Transaction};
 use tar::EntryType;
@@ -13,7 +13,6 @@ use zip::ZipArchive;
 
 use super::expansion::{Expansion, write_at_most};
 use super::unpack_content::UnpackContent;
-use super::watched::{Watch, Watched};
 
 const MAX_TAR_HEADER_BYTES: u64 = 1 << 20;
 const MAX_NAME_BYTES: usize = 4096;
@@ -105,20 +104,21 @@ impl<'a> Unpacker<'a> {
                 "The content is not a whole tar archive: {error}. If it is compressed, put CompressContent first."
             ))
         };
-        let watch = Rc::<Watch>::default();
-        let mut tar = tar::Archive::new(Watched { inner: self.tx.read(self.archive), watch: watch.clone() });
+        let input = Watched::new(self.tx.read(self.archive));
+        let watch = input.watch.clone();
+        let mut tar = tar::Archive::new(input);
         let mut listing = tar.entries_with_seek().map_err(damaged)?;
         let mut by_path = HashMap::new();
         loop {
-            watch.allowance.set(Some(MAX_TAR_HEADER_BYTES));
+            watch.allow(MAX_TAR_HEADER_BYTES);
             let Some(listed) = listing.next() else { break };
-            watch.allowance.set(None);
+            watch.allow(u64::MAX);
             if let Some(entry) = self.tar_entry(listed.map_err(damaged)?, &by_path)? {
                 by_path.insert(entry.path.clone(), entry.content.clone());
                 self.entries.push(entry);
             }
         }
-        if watch.met_end.get() {
+        if watch.has_met_end() {
             return Err(Error::data("The tar archive is cut short: it has no end marker."));
         }
         Ok(self.entries)

@@ -7,7 +7,6 @@ mod expansion;
 mod lzw;
 mod members;
 mod unpack_content;
-mod watched;
 
 use leat_sdk::{Error, FlowFile, Registry, Result};
 

@@ -1,6 +1,5 @@
-use std::io::{self, BufRead, Read, Seek};
+use std::io::{BufRead, Seek};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use apache_avro::types::Value as Avro;
 use apache_avro::util::{max_allocation_bytes, max_decode_recursion_depth};
@@ -8,6 +7,7 @@ use leat_codec::avro::{decode, library_schema};
 use leat_codec::binary::guarded;
 use leat_codec::service::{Decoder, SchemaSettings, reader};
 use leat_codec::strategies;
+use leat_component_utils::Watched;
 use leat_expr::Attributes;
 use leat_record::limits::{MAX_DEPTH, MAX_RECORD_BYTES};
 use leat_record::{
@@ -16,6 +16,7 @@ use leat_record::{
 use leat_sdk::{ConfigError, Service, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::json;
 
 use super::datums::{self, Header, SINGLE_OBJECT_BYTES, damaged};
 use super::framing::{self, Framing};
@@ -26,7 +27,8 @@ strategies!(Strategy {
     EmbeddedAvroSchema,
 });
 
-/// Reads Avro files, plain or compressed with deflate or Snappy.
+/// Reads Avro files, plain or compressed with deflate, Snappy, Zstandard, bzip2 or xz. A file of other
+/// values than records gives records of one field, `value`.
 ///
 /// With a given schema, a file's records are converted to it, and content that is no Avro file is
 /// read as records of that schema: bare, or each behind the header that `framing` names.
@@ -128,36 +130,30 @@ impl AvroDecoder {
 }
 
 fn container(input: Box<dyn Input>) -> Result<(Schema, Datums)> {
-    let has_ended = Arc::new(AtomicBool::new(false));
-    let mut file = apache_avro::Reader::new(NotingEnd { input, has_ended: has_ended.clone() }).map_err(damaged)?;
+    let input = Watched::new(input);
+    let watch = input.watch.clone();
+    let mut file = apache_avro::Reader::new(input).map_err(damaged)?;
     // Printed directly, a fixed decimal would have some keys twice.
-    let schema = Schema::parse(&serde_json::to_value(file.writer_schema()).map_err(Error::data)?.to_string())?;
+    let mut schema = serde_json::to_value(file.writer_schema()).map_err(Error::data)?;
+    let holds_records = matches!(file.writer_schema(), apache_avro::Schema::Record(_));
+    if !holds_records {
+        schema = json!({"type": "record", "name": "WrappedValue", "fields": [{"name": "value", "type": schema}]});
+    }
+    let mut has_failed = false;
     // The library gives `None` at an empty block too, and goes on if it is asked again.
     let next = move || loop {
         match file.next() {
-            Some(Ok(datum)) => return Some(Ok(datum)),
+            Some(Ok(record)) if holds_records => return Some(Ok(record)),
+            Some(Ok(value)) => return Some(Ok(Avro::Record(vec![("value".into(), value)]))),
             Some(Err(error)) => {
-                has_ended.store(true, Ordering::Relaxed);
+                has_failed = true;
                 return Some(Err(damaged(error)));
             }
-            None if has_ended.load(Ordering::Relaxed) => return None,
+            None if has_failed || watch.has_met_end() => return None,
             None => {}
         }
     };
-    Ok((schema, Box::new(std::iter::from_fn(next))))
-}
-
-struct NotingEnd {
-    input: Box<dyn Input>,
-    has_ended: Arc<AtomicBool>,
-}
-
-impl Read for NotingEnd {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.input.read(buffer)?;
-        self.has_ended.store(count == 0 && !buffer.is_empty(), Ordering::Relaxed);
-        Ok(count)
-    }
+    Ok((Schema::parse(&schema.to_string())?, Box::new(std::iter::from_fn(next))))
 }
 
 struct AvroStream {

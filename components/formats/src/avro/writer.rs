@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use apache_avro::{Codec, DeflateSettings};
+use apache_avro::{Bzip2Settings, Codec, DeflateSettings, XzSettings, ZstandardSettings};
 use leat_codec::avro::AvroEncoder;
 use leat_codec::service::{SchemaSettings, SchemaWriteStrategy, WriterStrategy, writer};
 use leat_record::{DateFormats, RecordWriter};
@@ -19,6 +19,28 @@ enum Compression {
     Deflate,
     /// Faster.
     Snappy,
+    /// Small and fast.
+    Zstandard,
+    /// Smaller still, and slow.
+    Bzip2,
+    /// Likewise.
+    Xz,
+}
+
+/// Its window holds a whole block. The library's default level takes hundreds of megabytes for each.
+const XZ_LEVEL: u8 = 1;
+
+impl Compression {
+    fn codec(self) -> Codec {
+        match self {
+            Self::None => Codec::Null,
+            Self::Deflate => Codec::Deflate(DeflateSettings::default()),
+            Self::Snappy => Codec::Snappy,
+            Self::Zstandard => Codec::Zstandard(ZstandardSettings::default()),
+            Self::Bzip2 => Codec::Bzip2(Bzip2Settings::default()),
+            Self::Xz => Codec::Xz(XzSettings::new(XZ_LEVEL)),
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -67,9 +89,7 @@ impl Service for AvroRecordSetWriter {
 
     fn build(self, setup: &mut Setup) -> Result<Arc<dyn RecordWriter>, ConfigError> {
         let codec = match (self.schema_write_strategy, self.compression_format) {
-            (SchemaPlace::AvroEmbedded, Compression::None) => Some(Codec::Null),
-            (SchemaPlace::AvroEmbedded, Compression::Deflate) => Some(Codec::Deflate(DeflateSettings::default())),
-            (SchemaPlace::AvroEmbedded, Compression::Snappy) => Some(Codec::Snappy),
+            (SchemaPlace::AvroEmbedded, compression) => Some(compression.codec()),
             (_, Compression::None) => None,
             _ => {
                 return Err(ConfigError::property(

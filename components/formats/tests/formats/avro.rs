@@ -98,3 +98,41 @@ fn the_records_behind_an_empty_block_are_read() {
     let gapped = [&one[..], &empty, &empty, &second, &empty].concat();
     assert_eq!(read("AvroReader", gapped), r#"[{"n":1,"s":null},{"n":2,"s":null}]"#);
 }
+
+#[test]
+fn every_codec_is_written_and_read() {
+    let json = r#"[{"n":1,"s":"ab"},{"n":-1,"s":null}]"#;
+    for codec in ["deflate", "snappy", "zstandard", "bzip2", "xz"] {
+        let file =
+            convert_bytes(JSON_IN, &format!("AvroRecordSetWriter compression_format = '{codec}'"), json).unwrap();
+        assert!(String::from_utf8_lossy(&file).contains(codec));
+        assert_eq!(read("AvroReader", file), json);
+    }
+}
+
+/// A file of one value, made byte by byte.
+fn file_of(schema: &str, value: &[u8]) -> Vec<u8> {
+    let length = |bytes: &[u8]| match bytes.len() * 2 {
+        short @ ..128 => vec![short as u8],
+        long => vec![long as u8 | 128, (long >> 7) as u8],
+    };
+    let schema = schema.as_bytes();
+    let marker = [7; 16];
+    [b"Obj\x01\x02\x16avro.schema", &length(schema)[..], schema, &[0], &marker, &[2], &length(value), value, &marker]
+        .concat()
+}
+
+#[test]
+fn a_value_that_is_no_record_is_a_field() {
+    assert_eq!(read("AvroReader", file_of(r#""string""#, b"\x04hi")), r#"[{"value":"hi"}]"#);
+    assert_eq!(read("AvroReader", file_of(r#"{"type":"array","items":"int"}"#, &[2, 6, 0])), r#"[{"value":[3]}]"#);
+}
+
+#[test]
+fn a_duration_keeps_its_bytes() {
+    let fixed = r#"{"type":"fixed","name":"D","size":12"#;
+    let file = file_of(&format!(r#"{fixed},"logicalType":"duration"}}"#), b"twelve bytes");
+    let plain = read("AvroReader", file_of(&format!("{fixed}}}"), b"twelve bytes"));
+    assert_eq!(read("AvroReader", &file), plain);
+    assert_eq!(read("AvroReader", convert_bytes("AvroReader", "AvroRecordSetWriter", file).unwrap()), plain);
+}

@@ -57,3 +57,12 @@ fn a_page_that_does_not_match_its_checksum_is_refused() {
     file[value] = b'a';
     assert_unreadable("ParquetReader", file, &["checksum"]);
 }
+
+#[test]
+fn brotli_and_half_floats_are_read() {
+    // Written by pyarrow.
+    assert_eq!(
+        read("ParquetReader", include_bytes!("brotli_half.parquet")),
+        r#"[{"x":1.5,"all":[-2.0]},{"x":null,"all":[]}]"#
+    );
+}

@@ -31,6 +31,7 @@ pub fn decode(avro: Avro, kind: &Type) -> Result<Value> {
         (Avro::String(text) | Avro::Enum(_, text), _) => Value::text(text),
         (Avro::Uuid(uuid), _) => Value::text(uuid.to_string()),
         (Avro::Bytes(bytes) | Avro::Fixed(_, bytes), _) => Value::Bytes(bytes),
+        (Avro::Duration(duration), _) => Value::Bytes(<[u8; 12]>::from(duration).into()),
         (Avro::Decimal(decimal), Type::Decimal { scale, .. }) => from_unscaled(&decimal.into(), *scale)?,
         (Avro::Array(items), Type::Array(kind)) => {
             Value::Array(items.into_iter().map(|item| decode(item, kind)).collect::<Result<_>>()?)
@@ -46,7 +47,7 @@ pub fn decode(avro: Avro, kind: &Type) -> Result<Value> {
             let values = fields.into_iter().zip(schema.fields()).map(|((_, avro), field)| decode(avro, &field.kind));
             Value::Record(Record::new(schema.names().clone(), values.collect::<Result<_>>()?))
         }
-        _ => return Err(Error::data("Avro's logical types duration and big-decimal are not supported")),
+        _ => return Err(Error::data("Avro's logical type big-decimal is not supported; write a decimal with a scale")),
     })
 }
 
