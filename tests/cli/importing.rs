@@ -147,6 +147,23 @@ fn old_types_give_the_results_that_they_gave() {
 }
 
 #[test]
+fn an_imported_reader_takes_every_row_as_data() {
+    let steps = [
+        processor("Get", "GetFile", json!({"Input Directory": "in"})),
+        processor("Convert", "ConvertRecord", json!({"Record Reader": "csv", "Record Writer": "json"})),
+        processor("Put", "PutFile", json!({"Directory": "out"})),
+    ];
+    let wires = [wire("Get", "success", "Convert"), wire("Convert", "success", "Put")];
+    let services = [processor("csv", "CSVReader", json!({})), processor("json", "JsonRecordSetWriter", json!({}))];
+    let flow = json!({"processors": steps, "connections": wires, "controllerServices": services});
+    let (folder, _) = import(json!({"flowContents": flow}).to_string());
+    folder.add_input("a", b"item,n\ntea,1\nrice,3\nTotal,4\n");
+    folder.leat("run FLOW --until-idle").expect(0, "");
+    let files: Vec<_> = folder.files("out").into_values().map(|bytes| String::from_utf8(bytes).unwrap()).collect();
+    assert!(files[0].ends_with(r#"{"item":"Total","n":4}]"#), "{files:?}");
+}
+
+#[test]
 fn what_is_no_flow_is_refused_with_its_cause_and_nothing_is_written() {
     let json = definition().to_string();
     let xml = template();
