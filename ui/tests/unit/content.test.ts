@@ -79,6 +79,7 @@ test('a hex dump counts from the offset of its page', () => {
 
 test('the media type chooses the first view before the name does, and markup stays text', () => {
   expect(firstView({ filename: 'a.csv', 'mime.type': 'application/json' })).toBe('json');
+  for (const filename of ['a.xls', 'a.xlsb', 'a.ods']) expect(firstView({ filename })).toBe('hex');
   expect(firstView({ filename: 'A.PNG' })).toBe('image');
   expect(firstView({ filename: 'a.svg', 'mime.type': 'image/svg+xml' })).toBe('text');
 });

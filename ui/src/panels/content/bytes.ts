@@ -35,7 +35,7 @@ export function firstView(attributes: Partial<Record<string, string>>): View {
     ['image', /[./](png|jpe?g|gif|webp|bmp)$/],
     ['json', /[./-](json|jsonl|ndjson)$/],
     ['table', /[./](csv|tsv)$/],
-    ['hex', /[./](gz|gzip|zip|zst|zstd|tar|pdf|parquet|avro|avro-binary|xlsx|bin)$/],
+    ['hex', /[./](gz|gzip|zip|zst|zstd|tar|pdf|parquet|avro|avro-binary|xls[xmb]?|ods|bin)$/],
   ];
   const views = said.map((words) => endings.find(([, ending]) => ending.test(words))?.[0]);
   return views.find((view) => view) ?? 'text';
