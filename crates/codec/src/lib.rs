@@ -12,4 +12,3 @@ pub mod marks;
 pub mod service;
 pub mod table;
 pub mod text;
-pub mod typing;

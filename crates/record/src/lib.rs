@@ -30,7 +30,8 @@ pub use leat_component_utils::{Charset, InvalidBytes, TextDecoder};
 pub use path::{Place, RecordPath, Selected};
 pub use record::{Names, Record};
 pub use schema::{
-    Conformer, Detail, ExtraFields, Field, Inference, Leaning, NumberRange, Schema, Type, Unit, Validator, valid_name,
+    Conformer, Detail, ExtraFields, Field, Inference, Leaning, NumberRange, Schema, TextColumn, TextReading, Type,
+    Unit, Validator, valid_name,
 };
 pub use source::{
     About, Batches, Piece, Pieces, Rows, Source, Table, Wanted, attempt, for_each_batch, for_each_numbered_batch,

@@ -73,6 +73,16 @@ pub trait RecordStream: Send {
         false
     }
 
+    /// Whether the fields that are text are to be typed as the columns of CSV are.
+    fn awaits_typing(&self) -> bool {
+        false
+    }
+
+    /// See [`crate::About::has_header`].
+    fn has_header(&self) -> bool {
+        false
+    }
+
     /// The bad rows that were passed over since the last call.
     fn take_rejected(&mut self) -> Vec<Rejected> {
         Vec::new()

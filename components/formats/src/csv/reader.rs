@@ -1,10 +1,10 @@
 use std::sync::Arc;
 
 use leat_codec::csv::{CsvDecoder, DialectSettings, Rules};
-use leat_codec::service::{ColumnSettings, DateSettings, SchemaSettings, reader};
+use leat_codec::service::{ColumnSettings, DateSettings, NumberSettings, SchemaSettings, reader};
 use leat_codec::strategies;
 use leat_codec::table::Bounds;
-use leat_record::{Conformer, Decimals, InvalidBytes, RecordReader};
+use leat_record::{InvalidBytes, RecordReader};
 use leat_sdk::{ConfigError, Service, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -18,17 +18,6 @@ strategies!(Strategy {
     /// Names from the header, and every value as text.
     CsvHeaderDerived,
 });
-
-#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-enum DecimalSeparator {
-    /// Each column by its values. One that can be read both ways, such as 1,204, is text.
-    Auto,
-    /// As in 1.5 and 1,204.5.
-    Point,
-    /// As in 1,5 and 1.204,5. The numbers are written with a point.
-    Comma,
-}
 
 /// Reads CSV, and text that is separated by semicolons, tabs or anything else.
 ///
@@ -46,9 +35,8 @@ pub struct CsvReader {
     skip_lines: u32,
     #[serde(flatten)]
     bounds: Bounds,
-    /// The decimal separator of numbers. A number with the other one is text.
-    #[schemars(extend("default" = "auto"))]
-    decimal_separator: DecimalSeparator,
+    #[serde(flatten)]
+    numbers: NumberSettings,
     #[serde(flatten)]
     columns: ColumnSettings,
     /// Text that stands for null, such as `n/a`.
@@ -102,11 +90,6 @@ impl Service for CsvReader {
                 "Give a schema to take the names from.",
             ));
         }
-        let decimals = match self.decimal_separator {
-            DecimalSeparator::Auto => Decimals::Either,
-            DecimalSeparator::Point => Decimals::Point,
-            DecimalSeparator::Comma => Decimals::Comma,
-        };
         let rules = Rules {
             has_header: self.treat_first_line_as_header,
             names_from_schema: self.ignore_csv_header_column_names,
@@ -118,7 +101,7 @@ impl Service for CsvReader {
             trim: self.trim_fields,
             null: self.null_string.unwrap_or_default(),
             infer_types: self.schema_access_strategy == Strategy::InferSchema,
-            conformer: Conformer { dates, decimals, ..Conformer::default() },
+            conformer: self.numbers.conformer(dates),
         };
         Ok(reader(
             CsvDecoder { dialect: self.dialect.build()?, invalid_bytes: self.invalid_bytes, rules: rules.into() },

@@ -14,11 +14,13 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, sync_channel};
 
 use leat_codec::binary::guarded;
-use leat_codec::service::{ColumnSettings, DateSettings, Decoder, SchemaSettings, reader};
+use leat_codec::service::{ColumnSettings, DateSettings, Decoder, NumberSettings, SchemaSettings, reader};
 use leat_codec::strategies;
 use leat_codec::table::{Bounds, Header};
 use leat_expr::Attributes;
-use leat_record::{Error, Input, Position, Record, RecordReader, RecordStream, Result, Schema, SetAside};
+use leat_record::{
+    Conformer, Error, Input, Position, Record, RecordReader, RecordStream, Rejected, Result, Schema, SetAside,
+};
 use leat_sdk::{ConfigError, Expr, Registry, Service, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -43,7 +45,8 @@ strategies!(Strategy {
 ///
 /// Empty rows, a title, a totals row and a footer need no setting. A formula gives the value that
 /// was saved with it, a cell that is formatted as a date gives a date, and one that is formatted
-/// with leading zeros gives text. A cell that is merged downward has its value in each row.
+/// with leading zeros gives text. A cell that is merged downward has its value in each row. A
+/// column that has only text is typed as in CSV.
 #[derive(Deserialize, JsonSchema)]
 struct ExcelReader {
     /// The names of the sheets to read, with commas between them. If not set, all that are not
@@ -58,6 +61,8 @@ struct ExcelReader {
     schema_access_strategy: Strategy,
     #[serde(flatten)]
     schema: SchemaSettings,
+    #[serde(flatten)]
+    numbers: NumberSettings,
     #[serde(flatten)]
     columns: ColumnSettings,
     /// With a given schema: whether to match its fields to a header, rather than to the columns in order.
@@ -83,21 +88,21 @@ impl Service for ExcelReader {
     }
 
     fn build(self, setup: &mut Setup) -> Result<Arc<dyn RecordReader>, ConfigError> {
+        let dates = self.dates.build()?;
         let decoder = ExcelDecoder {
+            conformer: self.numbers.conformer(dates.clone()),
             sheets: self.required_sheets,
             starting_row: self.starting_row,
             bounds: self.bounds.checked()?,
             allow_unsaved_formulas: self.allow_unsaved_formulas,
             has_header: self.treat_first_line_as_header && self.schema_access_strategy != Strategy::InferSchema,
         };
-        Ok(reader(
-            decoder,
-            self.schema.build(self.schema_access_strategy, self.dates.build()?, setup)?.with_columns(&self.columns)?,
-        ))
+        Ok(reader(decoder, self.schema.build(self.schema_access_strategy, dates, setup)?.with_columns(&self.columns)?))
     }
 }
 
 struct ExcelDecoder {
+    conformer: Conformer,
     sheets: Option<Expr>,
     starting_row: Option<u32>,
     bounds: Bounds,
@@ -122,41 +127,73 @@ impl Decoder for ExcelDecoder {
             allow_unsaved_formulas: self.allow_unsaved_formulas,
             positional: given.map(|schema| Header::positional(schema.names().clone())),
         };
+        // Sheets that are named may differ in their columns.
+        let has_header = self.has_header && selection.sheets.len() < 2;
         // The library's cell reader borrows its workbook, so both live on a thread's stack. The
         // thread ends when the stream is dropped.
         let (sender, rows) = sync_channel(ROWS_AHEAD);
         std::thread::Builder::new().name("workbook".into()).spawn(move || {
-            let emit = &mut |record, position| sender.send(Message::Record(record, position)).is_ok();
+            let emit = &mut |row, position| sender.send(Message::Row(row, position)).is_ok();
             let outcome = guarded("workbook", || sheets::read(input, &selection, emit));
             sender.send(Message::End(outcome)).ok();
         })?;
-        Ok(Box::new(ExcelStream { rows, position: Position::Record(1), set_aside: Vec::new() }))
+        Ok(Box::new(ExcelStream {
+            rows,
+            position: Position::Record(1),
+            rejected: Vec::new(),
+            set_aside: Vec::new(),
+            conformer: self.conformer.clone(),
+            awaits_typing: given.is_none(),
+            has_header,
+        }))
     }
 }
 
 enum Message {
-    Record(Record, Position),
+    Row(Result<Record, Rejected>, Position),
     End(Result<Vec<SetAside>>),
 }
 
 struct ExcelStream {
     rows: Receiver<Message>,
     position: Position,
+    rejected: Vec<Rejected>,
     set_aside: Vec<SetAside>,
+    conformer: Conformer,
+    awaits_typing: bool,
+    has_header: bool,
 }
 
 impl RecordStream for ExcelStream {
     fn read(&mut self, record: &mut Record) -> Result<bool> {
-        match self.rows.recv() {
-            Ok(Message::Record(next, position)) => {
-                *record = next;
-                self.position = position;
-                return Ok(true);
+        for message in &self.rows {
+            match message {
+                Message::Row(Ok(next), position) => {
+                    *record = next;
+                    self.position = position;
+                    return Ok(true);
+                }
+                Message::Row(Err(bad), _) => self.rejected.push(bad),
+                Message::End(outcome) => self.set_aside = outcome?,
             }
-            Ok(Message::End(outcome)) => self.set_aside = outcome?,
-            Err(_) => {}
         }
         Ok(false)
+    }
+
+    fn conformer(&self) -> Conformer {
+        self.conformer.clone()
+    }
+
+    fn awaits_typing(&self) -> bool {
+        self.awaits_typing
+    }
+
+    fn has_header(&self) -> bool {
+        self.has_header
+    }
+
+    fn take_rejected(&mut self) -> Vec<Rejected> {
+        std::mem::take(&mut self.rejected)
     }
 
     fn position(&self) -> Position {

@@ -15,6 +15,8 @@ pub struct Row {
     /// Counted from 1.
     pub number: u64,
     pub cells: Vec<Value>,
+    /// Why it is no data, though it stands among the data.
+    pub fault: Option<String>,
     after_empty_row: bool,
     spans: Vec<Range<usize>>,
     joins_row_above: bool,

@@ -2,7 +2,7 @@
 
 use calamine::{SheetType, SheetVisible};
 use leat_codec::table::{Bounds, Header, Source};
-use leat_record::{Error, Input, Position, Record, Result, SetAside, excerpt};
+use leat_record::{Error, Input, Position, Record, Rejected, Result, SetAside, excerpt};
 
 use super::details::CellAt;
 use super::rows::Rows;
@@ -21,8 +21,8 @@ pub struct Selection {
     pub allow_unsaved_formulas: bool,
 }
 
-/// Takes each record, and says whether more are wanted.
-pub type Emit<'a> = &'a mut dyn FnMut(Record, Position) -> bool;
+/// Takes each record or bad row, and says whether more are wanted.
+pub type Emit<'a> = &'a mut dyn FnMut(Result<Record, Rejected>, Position) -> bool;
 
 /// Where the records of all sheets go.
 struct Output<'a> {

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use leat_codec::table::{END_ROWS, Header, SAMPLE_ROWS, Source, find_end, find_start};
-use leat_record::{Record, Result, SetAside};
+use leat_codec::table::{END_ROWS, Header, SAMPLE_ROWS, Source, Strays, find_end, find_start};
+use leat_record::{Record, Rejected, Result, SetAside, Value};
 
 use super::rows::Row;
 use super::sheets::Selection;
@@ -14,6 +14,7 @@ pub struct Table<'a> {
     source: Source<'a>,
     /// Known once enough rows are held.
     header: Option<Header>,
+    strays: Option<Strays>,
     /// The first rows until the header is found, and after that those that may turn out to be the last.
     held: VecDeque<Row>,
     has_ended: bool,
@@ -30,6 +31,7 @@ impl<'a> Table<'a> {
             selection,
             source,
             header: None,
+            strays: None,
             held: VecDeque::new(),
             has_ended: false,
             count: 0,
@@ -49,6 +51,7 @@ impl<'a> Table<'a> {
             return Ok(());
         }
         self.held.push_back(row);
+        self.mark_stray(self.held.len() - 1)?;
         if self.header.is_none() && self.held.len() == SAMPLE_ROWS {
             self.find_header()?;
         }
@@ -83,6 +86,22 @@ impl<'a> Table<'a> {
         self.header = Some(Header::read(&start.header, &sample[start.data..], true)?);
         self.held.drain(..start.data);
         self.set_aside.extend(start.set_aside);
+        self.strays = start.strays;
+        for at in 0..self.held.len() {
+            self.mark_stray(at)?;
+        }
+        Ok(())
+    }
+
+    fn mark_stray(&mut self, at: usize) -> Result<()> {
+        let Some(strays) = &self.strays else { return Ok(()) };
+        let first = self.held[at].cells.iter().find(|cell| !cell.is_null());
+        if first.and_then(Value::as_str).is_some_and(|text| strays.may_start_with(text.as_bytes())) {
+            let above = || Ok(self.held.range(at.saturating_sub(END_ROWS)..at).map(|row| row.sample(0)).collect());
+            let row = self.held[at].sample(0);
+            let fault = strays.check(&row, above).map_err(|error| error.at(self.source.position(row.number)))?;
+            self.held[at].fault = fault;
+        }
         Ok(())
     }
 
@@ -96,11 +115,15 @@ impl<'a> Table<'a> {
         self.count == 0 && self.held.len() <= END_ROWS && texts.any(|text| text.split_whitespace().count() > 2)
     }
 
-    /// The next row that is known to be data, with its number.
-    pub fn next_record(&mut self) -> Option<(Record, u64)> {
+    /// The next row that is known to lie before the end of the data, with its number.
+    pub fn next_record(&mut self) -> Option<(Result<Record, Rejected>, u64)> {
         let header = self.header.as_ref().filter(|_| self.has_ended || self.held.len() > END_ROWS)?;
         let row = self.held.pop_front()?;
         self.count += 1;
+        if let Some(reason) = row.fault.clone() {
+            let bad = Rejected { position: self.source.position(row.number), text: row.sample(0).text(), reason };
+            return Some((Err(bad), row.number));
+        }
         let mut record = Record::default();
         record.reshape(&header.names);
         for (column, value) in row.cells.into_iter().enumerate().filter(|(_, value)| !value.is_null()) {
@@ -109,6 +132,6 @@ impl<'a> Table<'a> {
                 None => record.set(&format!("column_{}", column + 1), value),
             }
         }
-        Some((record, row.number))
+        Some((Ok(record), row.number))
     }
 }

@@ -4,7 +4,7 @@ mod stream;
 
 use std::sync::Arc;
 
-use leat_codec::service::{ColumnSettings, DateSettings, SchemaSettings, character_set, reader};
+use leat_codec::service::{ColumnSettings, DateSettings, NumberSettings, SchemaSettings, character_set, reader};
 use leat_codec::strategies;
 use leat_record::{Names, RecordReader, Schema, Type};
 use leat_sdk::{ConfigError, Registry, Service, Setup, Spec};
@@ -23,6 +23,8 @@ pub fn register(registry: &mut Registry) {
 strategies!(Strategy {
     /// The fields that the expressions name, then `stackTrace` and `_raw`.
     StringFieldsFromGrokExpression,
+    /// The same fields. One is of numbers, booleans or dates if all its values are, as in CSV.
+    InferSchema,
 });
 
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
@@ -74,6 +76,8 @@ struct GrokReader {
     schema_access_strategy: Strategy,
     #[serde(flatten)]
     schema: SchemaSettings,
+    #[serde(flatten)]
+    numbers: NumberSettings,
     #[serde(flatten)]
     columns: ColumnSettings,
     /// The character set of the text. A byte order mark overrides it.
@@ -127,9 +131,12 @@ impl Service for GrokReader {
             charset: character_set(&self.character_set)?,
             invalid_bytes: self.invalid_bytes,
         };
-        Ok(reader(
-            GrokDecoder(Arc::new(parser)),
-            self.schema.build(self.schema_access_strategy, self.dates.build()?, setup)?.with_columns(&self.columns)?,
-        ))
+        let dates = self.dates.build()?;
+        let decoder = GrokDecoder {
+            parser: Arc::new(parser),
+            conformer: self.numbers.conformer(dates.clone()),
+            infers_types: self.schema_access_strategy == Strategy::InferSchema,
+        };
+        Ok(reader(decoder, self.schema.build(self.schema_access_strategy, dates, setup)?.with_columns(&self.columns)?))
     }
 }

@@ -6,7 +6,9 @@ use leat_codec::service::Decoder;
 use leat_component_utils::log_lines::continues;
 use leat_expr::Attributes;
 use leat_record::limits::{self, MAX_RECORD_BYTES};
-use leat_record::{Charset, Error, Input, Names, Position, Record, RecordStream, Rejected, Result, Schema, excerpt};
+use leat_record::{
+    Charset, Conformer, Error, Input, Names, Position, Record, RecordStream, Rejected, Result, Schema, excerpt,
+};
 
 use super::parser::{Entry, Parser, RAW};
 use super::{InvalidLine, NoMatch};
@@ -14,7 +16,11 @@ use super::{InvalidLine, NoMatch};
 /// Lines are set aside until a record is found, so a long run of them has to end somewhere.
 const MAX_REJECTED_BYTES: usize = 32 << 20;
 
-pub struct GrokDecoder(pub Arc<Parser>);
+pub struct GrokDecoder {
+    pub parser: Arc<Parser>,
+    pub conformer: Conformer,
+    pub infers_types: bool,
+}
 
 impl Decoder for GrokDecoder {
     const REJECTS_BY_DEFAULT: bool = true;
@@ -25,7 +31,7 @@ impl Decoder for GrokDecoder {
         given: Option<&Schema>,
         _: &dyn Attributes,
     ) -> Result<Box<dyn RecordStream>> {
-        let parser = &self.0;
+        let parser = &self.parser;
         // A given schema need not list the fields that the reader adds.
         let is_kept = |name: &str| given.is_none_or(|schema| schema.field(name).is_some() || !parser.adds(name));
         let names = Names::new(parser.schema.names().iter().filter(|name| is_kept(name)).cloned().collect());
@@ -46,6 +52,8 @@ impl Decoder for GrokDecoder {
                 rejected: Vec::new(),
                 rejected_bytes: 0,
             },
+            conformer: self.conformer.clone(),
+            infers_types: self.infers_types,
             names: names.unwrap_or_default(),
             line: 0,
         }))
@@ -134,6 +142,8 @@ struct GrokStream {
     charset: Charset,
     bytes: Vec<u8>,
     messages: Messages,
+    conformer: Conformer,
+    infers_types: bool,
     names: Names,
     /// Where the record that was read last starts.
     line: u64,
@@ -212,7 +222,19 @@ impl RecordStream for GrokStream {
     }
 
     fn schema(&self) -> Option<Arc<Schema>> {
-        Some(self.messages.parser.schema.clone())
+        (!self.infers_types).then(|| self.messages.parser.schema.clone())
+    }
+
+    fn conformer(&self) -> Conformer {
+        self.conformer.clone()
+    }
+
+    fn awaits_typing(&self) -> bool {
+        self.infers_types
+    }
+
+    fn has_header(&self) -> bool {
+        true
     }
 
     fn is_untyped(&self) -> bool {

@@ -2,13 +2,15 @@ use std::io::{BufRead, Read, Seek};
 use std::sync::Arc;
 
 use compact_str::CompactString;
-use leat_codec::service::{ColumnSettings, DateSettings, Decoder, SchemaSettings, character_set, reader};
+use leat_codec::service::{
+    ColumnSettings, DateSettings, Decoder, NumberSettings, SchemaSettings, character_set, reader,
+};
 use leat_codec::strategies;
 use leat_codec::text::TextInput;
-use leat_codec::typing::Spelling;
 use leat_expr::Attributes;
 use leat_record::{
-    Charset, Error, Input, InvalidBytes, Position, Record, RecordReader, RecordStream, Result, Schema, excerpt,
+    Charset, Conformer, Error, Input, InvalidBytes, Position, Record, RecordReader, RecordStream, Result, Schema,
+    excerpt,
 };
 use leat_sdk::{ConfigError, Expr, Service, Setup, Spec};
 use quick_xml::events::Event;
@@ -58,6 +60,8 @@ pub struct XmlReader {
     #[serde(flatten)]
     schema: SchemaSettings,
     #[serde(flatten)]
+    numbers: NumberSettings,
+    #[serde(flatten)]
     columns: ColumnSettings,
     /// The character set of the text. If not set, the one that the XML declares, or else UTF-8.
     #[schemars(extend("advanced" = true))]
@@ -93,7 +97,7 @@ impl Service for XmlReader {
             content_field: self.field_name_for_content,
             encoding: self.character_set.as_deref().filter(|label| !label.is_empty()).map(character_set).transpose()?,
             invalid_bytes: self.invalid_bytes,
-            spelling: Spelling { dates: dates.clone(), decimal_comma: false },
+            conformer: self.numbers.conformer(dates.clone()),
         };
         if decoder.as_array.as_literal().is_some() {
             decoder.is_array(&()).map_err(|error| ConfigError::property("expect_records_as_array", error))?;
@@ -111,7 +115,7 @@ struct XmlDecoder {
     has_root_attributes: bool,
     encoding: Option<Charset>,
     invalid_bytes: InvalidBytes,
-    spelling: Spelling,
+    conformer: Conformer,
 }
 
 impl XmlDecoder {
@@ -143,6 +147,7 @@ impl XmlDecoder {
             shape.remove(&unused);
         }
         shaper.settle(&mut shape);
+        shaper.leave_columns_as_text(&mut shape);
         Ok(shape)
     }
 }
@@ -166,7 +171,7 @@ impl Decoder for XmlDecoder {
         let start = input.fill_buf()?;
         let encoding = self.encoding.or_else(|| declared_encoding(start)).unwrap_or(Charset::UTF_8);
         let mut shaper = Shaper {
-            spelling: self.spelling.clone(),
+            conformer: self.conformer.clone(),
             content: Origin::new(Kind::Text, self.content_field.as_str()),
             arrays: self.arrays.clone(),
             is_declared: given.is_some(),
@@ -230,6 +235,14 @@ impl RecordStream for XmlStream {
 
     fn position(&self) -> Position {
         self.elements.position()
+    }
+
+    fn conformer(&self) -> Conformer {
+        self.shaper.conformer.clone()
+    }
+
+    fn awaits_typing(&self) -> bool {
+        !self.shaper.is_declared
     }
 
     fn is_untyped(&self) -> bool {

@@ -5,9 +5,8 @@ use std::collections::HashSet;
 
 use compact_str::CompactString;
 use indexmap::{IndexMap, IndexSet};
-use leat_codec::typing::{Column, Spelling};
 use leat_record::limits::{self, MAX_FIELDS};
-use leat_record::{Record, Result, Schema, Type, Value};
+use leat_record::{Conformer, Record, Result, Schema, TextColumn, TextReading, Type, Value};
 
 use super::elements::Element;
 use super::names::{Kind, Origin, field_names};
@@ -18,7 +17,8 @@ pub struct Shape {
     /// The name of their field. It is empty until [`Shaper::settle`].
     field: CompactString,
     repeats: bool,
-    text: Column,
+    text: TextColumn,
+    reading: TextReading,
     /// Some have had text between their child elements.
     is_mixed: bool,
     children: IndexMap<Origin, Shape>,
@@ -53,7 +53,7 @@ impl Shape {
 }
 
 pub struct Shaper {
-    pub spelling: Spelling,
+    pub conformer: Conformer,
     /// The field for the text of an element that has attributes or children as well.
     pub content: Origin,
     /// The names of the elements that are arrays even where there is one.
@@ -90,7 +90,7 @@ impl Shaper {
             if !child.children.is_empty() {
                 self.observe(known, child)?;
             } else if !child.text.is_empty() {
-                known.text.observe(&child.text, &self.spelling);
+                known.text.observe(&child.text, &self.conformer);
             }
         }
         Ok(())
@@ -99,20 +99,28 @@ impl Shaper {
     /// Names the fields, once all records are observed.
     pub fn settle(&self, shape: &mut Shape) {
         // Where namesakes have attributes or children, an element of text alone is a record like them.
-        if !shape.children.is_empty() && !matches!(shape.text, Column::Empty) {
-            let content = &mut shape.children.entry(self.content.clone()).or_default().text;
-            match (&*content, &shape.text) {
-                (Column::Empty, plain) => *content = plain.clone(),
-                (Column::Numbers(_), Column::Numbers(_)) => {}
-                (known, plain) if known.kind() == plain.kind() => {}
-                _ => *content = Column::TEXT,
-            }
+        if !shape.children.is_empty() && !shape.text.is_empty() {
+            shape.children.entry(self.content.clone()).or_default().text.merge(&shape.text);
         }
+        shape.reading = shape.text.reading(&self.conformer);
         let names = field_names(&shape.children.keys().collect::<Vec<_>>());
         for (child, name) in shape.children.values_mut().zip(names) {
             child.field = name;
             self.settle(child);
         }
+    }
+
+    /// The plain fields of a record are typed later, as columns, which keep their spelling and heed `column_types`.
+    pub fn leave_columns_as_text(&self, record: &mut Shape) {
+        for (origin, child) in &mut record.children {
+            if !child.repeats && !self.is_listed(origin, &child.field) {
+                child.reading = TextReading::Text;
+            }
+        }
+    }
+
+    fn is_listed(&self, origin: &Origin, name: &CompactString) -> bool {
+        origin.kind == Kind::Element && self.arrays.contains(name)
     }
 
     /// Where `shape` knows nothing, values stay text and only what repeats here is an array.
@@ -132,7 +140,7 @@ impl Shaper {
                     (&known.field, known)
                 }
             };
-            let is_listed = child.origin.kind == Kind::Element && self.arrays.contains(name);
+            let is_listed = self.is_listed(&child.origin, name);
             let (_, values) = fields.entry(name.clone()).or_insert((known.repeats || is_listed, Vec::new()));
             values.push(self.value(known, child));
         }
@@ -147,7 +155,7 @@ impl Shaper {
         if !element.children.is_empty() || (!shape.children.is_empty() && !element.text.trim().is_empty()) {
             value = Value::Record(self.record(shape, element));
         } else if shape.children.is_empty() && !element.text.is_empty() {
-            shape.text.read(&element.text, &self.spelling, &mut value);
+            value = shape.reading.read(&element.text, &self.conformer);
         }
         value
     }

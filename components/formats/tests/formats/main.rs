@@ -6,9 +6,13 @@ mod excel;
 mod fuzz;
 mod grok;
 mod json;
+mod pairs;
 mod parquet;
+mod pieces;
 mod round_trips;
 mod set_aside;
+mod spellings;
+mod strays;
 #[allow(dead_code, reason = "the tests of leat-tables use the rest")]
 mod support;
 mod table_bounds;
@@ -21,6 +25,3 @@ fn every_example_does_what_it_shows() {
         leat_sdk::testing::run_example(registry, name, tempfile::tempdir().unwrap().path());
     }
 }
-mod pairs;
-mod pieces;
-mod spellings;

@@ -1,11 +1,12 @@
 //! Numbers and times as people type them.
 
+use crate::excel::workbook;
 use crate::support::*;
 
 const PARQUET_OUT: &str = "ParquetRecordSetWriter";
 
 /// The values as a typed format holds them.
-fn typed(reader: &str, text: &str) -> String {
+fn typed(reader: &str, text: impl AsRef<[u8]>) -> String {
     read("ParquetReader", convert_bytes(reader, PARQUET_OUT, text).unwrap())
 }
 
@@ -141,4 +142,58 @@ fn short_numbers_are_read_digit_for_digit() {
     for odd in ["1.", "1.2.3", "1:", "1/2", "1é", "9a", ":1"] {
         assert!(read(CSV_IN, format!("k,v\na,{odd}\nb,12345678\n")).contains("\"12345678\""), "{odd}");
     }
+}
+/// The readers of other formats, each with a file whose one record has these texts as `k` and `v`.
+fn other_formats(value: &str) -> [(&'static str, Vec<u8>); 3] {
+    let grok = "GrokReader grok_expressions = '%{WORD:k} %{GREEDYDATA:v}'\nschema_access_strategy = 'infer-schema'";
+    [
+        ("XMLReader", format!("<r><k>a</k><v>{value}</v></r>").into_bytes()),
+        ("ExcelReader", workbook(&[("S", &format!("k|v\na|{value}"))])),
+        (grok, format!("a {value}\n").into_bytes()),
+    ]
+}
+
+#[test]
+fn text_in_xml_workbooks_and_logs_is_typed_as_in_csv() {
+    for (value, expected) in [
+        ("1204,5", "1204.5"),
+        ("1,204.50", "1204.50"),
+        ("31.01.2026", "\"2026-01-31\""),
+        ("2026-01-31 13:00+02:00", "\"2026-01-31T11:00:00Z\""),
+        ("1,204", "\"1,204\""),
+        ("007", "\"007\""),
+    ] {
+        for (reader, file) in other_formats(value) {
+            let json = typed(reader, &file);
+            assert!(json.starts_with(&format!(r#"[{{"k":"a","v":{expected}"#)), "{reader}: {json}");
+            let csv = convert(reader, "CSVRecordSetWriter value_separator = ';'", &file);
+            assert!(csv.contains(&format!("\na;{value}")), "{reader}: {csv}");
+        }
+    }
+}
+
+#[test]
+fn the_settings_for_numbers_and_dates_hold_in_xml_workbooks_and_logs() {
+    for (setting, value, expected) in [
+        ("decimal_separator = 'comma'", "1,204", "1.204"),
+        ("date_format = 'dd/MM/yyyy'", "03/04/2026", "\"2026-04-03\""),
+        ("column_types = 'v = decimal(6,3) comma'", "1,204", "1.204"),
+        ("column_types = 'v = date MM/dd/yyyy'", "03/04/2026", "\"2026-03-04\""),
+        ("column_types = 'v = text'", "1204,5", "\"1204,5\""),
+        ("column_types = 'v = instant'\ntime_zone = 'Europe/Oslo'", "2026-01-31 13:00", "\"2026-01-31T12:00:00Z\""),
+    ] {
+        for (reader, file) in other_formats(value) {
+            let json = typed(&format!("{reader}\n{setting}"), file);
+            assert!(json.starts_with(&format!(r#"[{{"k":"a","v":{expected}"#)), "{reader} {setting}: {json}");
+        }
+    }
+    for (reader, file) in &other_formats("1")[1..] {
+        assert_unreadable(&format!("{reader}\ncolumn_types = 'w = text'"), file, &["`column_types` names `w`"]);
+    }
+}
+
+#[test]
+fn nested_text_in_xml_is_typed_too() {
+    let xml = "<r><n>1204,5</n><n>7</n><box on='true'><zip>01234</zip></box></r>";
+    assert_eq!(read("XMLReader", xml), r#"[{"n":[1204.5,7],"box":{"on":true,"zip":"01234"}}]"#);
 }

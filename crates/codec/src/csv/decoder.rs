@@ -53,7 +53,7 @@ impl BatchDecoder for CsvDecoder {
     ) -> Result<Source<'static>> {
         let mut text =
             TextInput::new(input, self.dialect.encoding, self.invalid_bytes, "look for a quote that is never closed");
-        let Layout { dialect, header, set_aside } =
+        let Layout { dialect, header, strays, set_aside } =
             layout::read(&mut text, &self.rules, self.dialect.resolve(attributes)?, given)?;
         let mut conformer = self.rules.conformer.clone();
         if conformer.decimals == Decimals::Either && dialect.separator == "," {
@@ -64,17 +64,19 @@ impl BatchDecoder for CsvDecoder {
         let about = About {
             conformer,
             is_untyped: true,
+            has_header: true,
             awaits_typing: self.rules.infer_types,
             ..About::declared(all_text.map(Arc::new))
         };
-        let body = Arc::new(Body::new(dialect, header, self.rules.clone()));
-        Ok(Source::new(about, CsvPieces { text, body, set_aside, has_ended: false }))
+        let body = Arc::new(Body::new(dialect, header, strays, self.rules.clone()));
+        Ok(Source::new(about, CsvPieces { text, body, last_piece: Arc::default(), set_aside, has_ended: false }))
     }
 }
 
 struct CsvPieces {
     text: TextInput<Box<dyn Input>>,
     body: Arc<Body>,
+    last_piece: Arc<String>,
     set_aside: Vec<SetAside>,
     has_ended: bool,
 }
@@ -112,8 +114,10 @@ impl Pieces for CsvPieces {
         }
         let length = self.next_length()?;
         let (text, line) = self.text.take_piece(length);
+        let text = Arc::new(text);
+        let before = std::mem::replace(&mut self.last_piece, text.clone());
         let body = self.body.clone();
-        Ok(Some(Box::new(move || Ok(vec![body.decode(text, line)?]))))
+        Ok(Some(Box::new(move || Ok(vec![body.decode(text, line, &before)?]))))
     }
 
     fn select(&mut self, wanted: Wanted) {

@@ -7,7 +7,9 @@ use leat_record::{Error, Position, Result, Schema, SetAside};
 
 use super::Rules;
 use super::rows::{Dialect, Row};
-use crate::table::{END_ROWS, Header, SAMPLE_ROWS, SampleRow, Source, commonest, find_end, find_start, is_figure};
+use crate::table::{
+    END_ROWS, Header, SAMPLE_ROWS, SampleRow, Source, Strays, commonest, find_end, find_start, is_figure,
+};
 use crate::text::TextInput;
 
 const SEPARATORS: [&str; 4] = [",", ";", "\t", "|"];
@@ -18,6 +20,7 @@ const CTRL_Z: char = '\u{1a}';
 pub struct Layout {
     pub dialect: Dialect,
     pub header: Header,
+    pub strays: Option<Strays>,
     /// What stood above the data.
     pub set_aside: Vec<SetAside>,
 }
@@ -126,7 +129,7 @@ pub fn read<R: Read>(
     }
     let Sample { mut dialect, rows, spans, fault, .. } = best_sample(input, &dialect)?;
     let Some(first) = rows.first() else {
-        return fault.map_or(Ok(Layout { dialect, header: Header::default(), set_aside }), Err);
+        return fault.map_or(Ok(Layout { dialect, header: Header::default(), strays: None, set_aside }), Err);
     };
     if first.cells.iter().any(|cell| cell.contains('\0')) {
         let message = "the text holds NUL characters; if it is UTF-16, set `character_set` to UTF-16LE or UTF-16BE";
@@ -142,7 +145,7 @@ pub fn read<R: Read>(
     let by_schema = given.map(|schema| Header::positional(schema.names().clone()));
     if !rules.has_header {
         let header = by_schema.unwrap_or_else(|| Header::numbered(first.cells.len()));
-        return Ok(Layout { dialect, header, set_aside });
+        return Ok(Layout { dialect, header, strays: None, set_aside });
     }
     let start = find_start(&rows, rules.bounds, Source::Text, false)?;
     let header = match by_schema.filter(|_| rules.names_from_schema) {
@@ -154,7 +157,7 @@ pub fn read<R: Read>(
     dialect.spaced = separators(" ") > 0 && separators(" ") == separators("");
     input.advance(spans[start.data - 1].1);
     set_aside.extend(start.set_aside);
-    Ok(Layout { dialect, header, set_aside })
+    Ok(Layout { dialect, header, strays: start.strays, set_aside })
 }
 
 /// Reports the first [`SAMPLE_ROWS`] of them.

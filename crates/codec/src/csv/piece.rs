@@ -12,13 +12,14 @@ use super::layout::refuse_stray_quotes;
 use super::rows::{Dialect, Row};
 use crate::cells::{SHORT_BYTES, append};
 use crate::marks::Marks;
-use crate::table::Header;
+use crate::table::{END_ROWS, Header, SampleRow, Strays};
 
 /// What all the pieces of one file share.
 pub struct Body {
     pub dialect: Dialect,
     pub header: Header,
     pub rules: Arc<Rules>,
+    strays: Option<Strays>,
     /// The fields that are wanted, and the cell that each is in.
     names: Names,
     cells: Vec<usize>,
@@ -41,9 +42,9 @@ struct Index {
 }
 
 impl Body {
-    pub fn new(dialect: Dialect, header: Header, rules: Arc<Rules>) -> Self {
+    pub fn new(dialect: Dialect, header: Header, strays: Option<Strays>, rules: Arc<Rules>) -> Self {
         let (cells, nameless) = (0..header.width()).partition(|cell| header.field(*cell).is_some());
-        Self { dialect, names: header.names.clone(), header, rules, cells, nameless }
+        Self { dialect, names: header.names.clone(), header, rules, strays, cells, nameless }
     }
 
     pub fn select(&mut self, wanted: &dyn Fn(&str) -> bool) {
@@ -55,11 +56,41 @@ impl Body {
         }
     }
 
-    pub fn decode(&self, text: String, first_line: u64) -> Result<Batch> {
-        let index = self.index(&text, first_line)?;
+    /// `before` is the piece before this one.
+    pub fn decode(&self, text: Arc<String>, first_line: u64, before: &str) -> Result<Batch> {
+        let mut index = self.index(&text, first_line)?;
+        self.mark_strays(&text, first_line, before, &mut index)?;
         let columns = self.cells.iter().map(|cell| self.column(&text, &index, *cell)).collect();
         let batch = Batch::new(self.names.clone(), columns, index.rows.len());
-        Batch { places: Places::in_text(Arc::new(text), first_line, index.rows), ..batch }.reject(index.bad)
+        Batch { places: Places::in_text(text, first_line, index.rows), ..batch }.reject(index.bad)
+    }
+
+    fn mark_strays(&self, text: &Arc<String>, first_line: u64, before: &str, index: &mut Index) -> Result<()> {
+        let Some(strays) = self.strays.as_ref().filter(|_| index.width > 0) else { return Ok(()) };
+        let mut found = Vec::new();
+        for (row, cells) in index.cells.chunks_exact(index.width).enumerate() {
+            let first = cells.iter().find(|(start, end)| start < end);
+            if !first.is_some_and(|span| strays.may_start_with(index.text(text, *span).as_bytes())) {
+                continue;
+            }
+            let above = || {
+                let mut above = Vec::new();
+                if row < END_ROWS {
+                    let earlier = self.index(before, 1)?;
+                    above = earlier.samples_before(before, earlier.rows.len(), END_ROWS - row);
+                }
+                above.extend(index.samples_before(text, row, END_ROWS));
+                Ok(above)
+            };
+            let place = || Places::in_text(text.clone(), first_line, vec![index.rows[row]]).position(0);
+            let fault = strays.check(&index.sample(text, row), above);
+            let fault = fault.map_err(|error| error.at(place().expect("a place in a text")))?;
+            found.extend(fault.map(|reason| (row, Error::data(reason))));
+        }
+        index.bad.append(&mut found);
+        index.bad.sort_by_key(|(row, _)| *row);
+        index.bad.dedup_by_key(|(row, _)| *row);
+        Ok(())
     }
 
     fn column(&self, text: &str, index: &Index, cell: usize) -> Column {
@@ -175,6 +206,15 @@ impl Index {
         let nulls =
             has_empty.then(|| BooleanBuffer::collect_bool(self.rows.len(), |row| offsets[row] < offsets[row + 1]));
         StringArray::new(OffsetBuffer::new(offsets.into()), values.into(), nulls.map(Into::into))
+    }
+
+    fn sample(&self, piece: &str, row: usize) -> SampleRow {
+        let cells = self.cells[row * self.width..][..self.width].iter().map(|span| self.text(piece, *span).into());
+        SampleRow { cells: cells.collect(), ..SampleRow::default() }
+    }
+
+    fn samples_before(&self, piece: &str, row: usize, count: usize) -> Vec<SampleRow> {
+        (row.saturating_sub(count)..row).map(|row| self.sample(piece, row)).collect()
     }
 
     fn push(&mut self, row: &Row, piece_length: usize, span: Span) {

@@ -109,7 +109,7 @@ impl ColumnTypes {
         if self.is_empty() {
             return source;
         }
-        let has_header = source.about.awaits_typing || source.about.is_complete;
+        let has_header = source.about.has_header || source.about.is_complete;
         source.about.schema = self.schema(source.about.schema.as_deref()).ok().map(Arc::new);
         source.about.is_complete = false;
         let types = self.clone();

@@ -9,5 +9,7 @@ mod writer;
 pub use column_types::ColumnSettings;
 pub use reader::{BatchDecoder, Decoder, reader};
 pub use schema::{Access, GivenSchema, SchemaSettings, SchemaSource};
-pub use settings::{DateSettings, Nulls, SchemaWriteStrategy, WriterStrategy, WrittenSchema, character_set, unescape};
+pub use settings::{
+    DateSettings, Nulls, NumberSettings, SchemaWriteStrategy, WriterStrategy, WrittenSchema, character_set, unescape,
+};
 pub use writer::{ByteSink, Encoder, row_sink, writer};

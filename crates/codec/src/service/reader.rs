@@ -62,6 +62,7 @@ impl<D: BatchDecoder> Reader<D> {
             is_complete: checked,
             conformer: conformer.clone(),
             awaits_typing: false,
+            has_header: false,
             ..source.about
         };
         Ok(if checked { source.map(move |batch| conformer.conform_batch(batch, &schema)) } else { source })

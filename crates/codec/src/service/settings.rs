@@ -1,6 +1,6 @@
 use jiff::tz::TimeZone;
 use leat_expr::date::{DatePattern, time_zone};
-use leat_record::{Charset, DateFormats};
+use leat_record::{Charset, Conformer, DateFormats, Decimals};
 use leat_sdk::{ConfigError, Setup};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -89,6 +89,36 @@ impl DateSettings {
                 Some(name) => Some(time_zone(name).map_err(|error| ConfigError::property("time_zone", error))?),
             },
         })
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+enum DecimalSeparator {
+    /// Each column by its values. One that can be read both ways, such as 1,204, is text.
+    Auto,
+    /// As in 1.5 and 1,204.5.
+    Point,
+    /// As in 1,5 and 1.204,5. The numbers are written with a point.
+    Comma,
+}
+
+// Flattened into the settings of a reader that finds numbers in text.
+#[derive(Deserialize, JsonSchema)]
+pub struct NumberSettings {
+    /// The decimal separator of numbers. A number with the other one is text.
+    #[schemars(extend("default" = "auto"))]
+    decimal_separator: DecimalSeparator,
+}
+
+impl NumberSettings {
+    pub fn conformer(&self, dates: DateFormats) -> Conformer {
+        let decimals = match self.decimal_separator {
+            DecimalSeparator::Auto => Decimals::Either,
+            DecimalSeparator::Point => Decimals::Point,
+            DecimalSeparator::Comma => Decimals::Comma,
+        };
+        Conformer { dates, decimals, ..Conformer::default() }
     }
 }
 

@@ -9,6 +9,7 @@ mod header;
 mod names;
 mod row;
 mod start;
+mod strays;
 mod totals;
 
 use leat_record::{Position, SetAside};
@@ -21,6 +22,7 @@ pub use end::find_end;
 pub use header::Header;
 pub use row::SampleRow;
 pub use start::{Start, find_start};
+pub use strays::Strays;
 
 /// How many rows are looked at to find the separator and the header.
 pub const SAMPLE_ROWS: usize = 100;

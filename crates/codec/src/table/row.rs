@@ -4,7 +4,7 @@ use compact_str::CompactString;
 
 use super::cell::{is_figure, is_words};
 
-/// A row near the start or the end of a table that is not empty.
+/// A row that is not empty, and is looked at closely: mostly one near the start or the end of a table.
 #[derive(Clone, Default)]
 pub struct SampleRow {
     /// Its line, or its row in a sheet, counted from 1.
@@ -43,7 +43,7 @@ impl SampleRow {
         self.entries().any(|(_, cell)| is_figure(cell))
     }
 
-    pub(super) fn text(&self) -> String {
+    pub fn text(&self) -> String {
         self.entries().map(|(_, cell)| cell).collect::<Vec<_>>().join(", ")
     }
 }

@@ -5,7 +5,7 @@ use leat_record::{Error, Result, SetAside, excerpt};
 use super::cell::is_among;
 use super::names::{Answer, continues_header, could_be_names, has_only_periods, holds_units, joined};
 use super::row::is_figure_column;
-use super::{Bounds, END_ROWS, SampleRow, Source, commonest, totals};
+use super::{Bounds, END_ROWS, SampleRow, Source, Strays, commonest, totals};
 
 const MAX_PREAMBLE_ROWS: usize = 40;
 const USUAL_NAMES: &str =
@@ -17,6 +17,8 @@ pub struct Start {
     /// The index of the first row of data.
     pub data: usize,
     pub set_aside: Vec<SetAside>,
+    /// `None` if every row is data.
+    pub strays: Option<Strays>,
 }
 
 /// `rows` are the first of the table, and at least one. With `has_no_title`, the header starts in the first.
@@ -24,9 +26,10 @@ pub fn find_start(rows: &[SampleRow], bounds: Bounds, source: Source, has_no_tit
     let start = match bounds.header_rows {
         Some(count) => {
             let data = rows.len().min(count as usize);
-            Start { header: joined(&rows[..data]), data, set_aside: Vec::new() }
+            let strays = Strays::new(&rows[..data], &rows[data..], bounds);
+            Start { header: joined(&rows[..data]), data, set_aside: Vec::new(), strays }
         }
-        None => read_header(rows, if has_no_title { 0 } else { top_of_header(rows, source)? }, source)?,
+        None => read_header(rows, if has_no_title { 0 } else { top_of_header(rows, source)? }, bounds, source)?,
     };
     let data = &rows[start.data..];
     // The last rows may be the end of the table, where a total is in its place.
@@ -117,7 +120,7 @@ fn ends_preamble(above: &[SampleRow], row: &SampleRow, below: &[SampleRow]) -> A
 }
 
 /// Takes the header from `top` on, and the row of units under it.
-fn read_header(rows: &[SampleRow], top: usize, source: Source) -> Result<Start> {
+fn read_header(rows: &[SampleRow], top: usize, bounds: Bounds, source: Source) -> Result<Start> {
     let doubt = |at: usize| {
         let skip = if top > 0 { format!("{} and ", source.start_at(&rows[top])) } else { String::new() };
         let message = format!(
@@ -151,5 +154,5 @@ fn read_header(rows: &[SampleRow], top: usize, source: Source) -> Result<Start> 
             Answer::No => {}
         }
     }
-    Ok(Start { header, data, set_aside })
+    Ok(Start { header, data, set_aside, strays: Strays::new(&rows[top..data], &rows[data..], bounds) })
 }

@@ -135,28 +135,53 @@ fn judge_unlabelled(row: &SampleRow, above: &[SampleRow], is_whole: bool) -> Ver
 /// Refuses a total among the first `count` of `rows`, which a sum over the records would count twice.
 pub fn refuse_subtotals(rows: &[SampleRow], count: usize, source: Source) -> Result<()> {
     for (at, row) in rows.iter().enumerate().take(count) {
-        let Some(label) = label(row).filter(|label| !label.has_text && label.column == row.first().0) else {
-            continue;
-        };
-        let above = &rows[..at];
-        let below = &rows[at + 1..];
-        // Among many groups, one column may add up by chance.
-        let figures = row.entries().filter(|(_, cell)| is_figure(cell)).count();
-        let holds = |group: &[SampleRow], test: fn(f64, f64) -> bool| {
-            count_columns(row, label.column, group, test) * 2 >= figures
-        };
-        let is_total = match label.wording {
-            Wording::Certain => true,
-            Wording::Average => false,
-            Wording::Plain if has_hole(row, above) || is_figure_column(above, label.column) => true,
-            Wording::Plain if at == 0 => holds(below, is_close) || (below.len() >= END_ROWS && holds(below, exceeds)),
-            _ => (2..=at.min(END_ROWS)).any(|size| holds(&above[at - size..], is_close)),
-        };
-        if is_total {
+        if is_subtotal(row, &rows[..at], &rows[at + 1..]) {
             return Err(among_the_data(row, source));
         }
     }
     Ok(())
+}
+
+/// The words with which the label of a total starts or ends.
+pub fn words() -> impl Iterator<Item = &'static str> {
+    ONLY_TOTALS.split('|').chain(TOTALS.split('|'))
+}
+
+/// The label of a row that has nothing else but figures.
+fn lone_label(row: &SampleRow) -> Option<Label> {
+    label(row).filter(|label| !label.has_text && label.column == row.first().0)
+}
+
+pub fn may_be_subtotal(row: &SampleRow) -> bool {
+    lone_label(row).is_some()
+}
+
+/// Judges a row that data follows. The rows `below` matter only for the first of a table.
+pub fn is_subtotal(row: &SampleRow, above: &[SampleRow], below: &[SampleRow]) -> bool {
+    let Some(label) = lone_label(row) else { return false };
+    let near = &above[above.len().saturating_sub(END_ROWS)..];
+    // Among many groups, one column may add up by chance.
+    let figures = row.entries().filter(|(_, cell)| is_figure(cell)).count();
+    let holds =
+        |group: &[SampleRow], test: fn(f64, f64) -> bool| count_columns(row, label.column, group, test) * 2 >= figures;
+    match label.wording {
+        Wording::Certain => true,
+        Wording::Average => false,
+        Wording::Plain if has_hole(row, near) || is_figure_column(near, label.column) => true,
+        Wording::Plain if near.is_empty() => {
+            holds(below, is_close) || (below.len() >= END_ROWS && holds(below, exceeds))
+        }
+        _ if near.len() > 1 && lacks_text(row, near) => true,
+        // Its group may start out of sight.
+        _ if near.len() == END_ROWS && holds(near, exceeds) => true,
+        _ => (0..near.len().saturating_sub(1)).any(|start| holds(&near[start..], is_close)),
+    }
+}
+
+/// Whether the row leaves a cell empty in which every row `above` has words.
+fn lacks_text(row: &SampleRow, above: &[SampleRow]) -> bool {
+    let is_text = |column: usize| above.iter().all(|other| is_words(other.cell(column)));
+    above.last().is_some_and(|last| last.entries().any(|(column, _)| !row.is_filled(column) && is_text(column)))
 }
 
 pub fn among_the_data(row: &SampleRow, source: Source) -> Error {

@@ -40,8 +40,16 @@ impl BatchBuilder {
     }
 
     pub fn push(&mut self, record: &Record) {
+        self.push_with_texts_as(record, Form::Native);
+    }
+
+    pub(crate) fn push_with_texts_as(&mut self, record: &Record, form: Form) {
         for (name, value) in record.iter() {
-            self.set(name, value);
+            let column = self.column(name);
+            match value {
+                Value::Text(text) => self.set_text_at(column, text, form),
+                _ => self.set_at(column, value),
+            }
         }
         self.end_row();
     }

@@ -229,10 +229,7 @@ impl Column {
 pub(super) fn read_text(text: &str, form: Form, slot: &mut Value) -> Result<()> {
     match form {
         Form::Native | Form::Untyped | Form::Time(_) => slot.set_text(text),
-        Form::Number(NumberStyle::Plain) => *slot = Value::number(text).unwrap_or_else(|| text.into()),
-        Form::Number(style) => {
-            *slot = style.to_plain(text.trim()).map_or_else(|| text.into(), |plain| Value::from_json_number(&plain));
-        }
+        Form::Number(style) => *slot = style.read(text),
         Form::Json | Form::Packed => json::unpack(text, slot)?,
     }
     Ok(())

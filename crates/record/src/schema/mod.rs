@@ -5,6 +5,7 @@ mod avro_print;
 mod conform;
 mod infer;
 mod numbers;
+mod text_column;
 mod texts;
 mod validate;
 
@@ -17,6 +18,7 @@ pub use avro_print::valid_name;
 pub use conform::{Conformer, ExtraFields};
 pub use infer::{Detail, Inference};
 pub use numbers::NumberRange;
+pub use text_column::{TextColumn, TextReading};
 pub use texts::Leaning;
 pub use validate::Validator;
 

@@ -47,6 +47,8 @@ pub struct About {
     pub is_untyped: bool,
     /// Columns come as [`crate::Form::Untyped`], or with dates that the settings have yet to be tried on.
     pub awaits_typing: bool,
+    /// Every record has the same fields, which are named before the first.
+    pub has_header: bool,
     /// The records are log lines, where a bad one need not fail the others.
     pub rejects_by_default: bool,
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::{About, Batches, Piece, Pieces, Source};
 use crate::{
-    Batch, BatchBuilder, Conformer, Error, Places, Position, Record, RecordStream, Rejected, Result, RowView, Schema,
-    SetAside,
+    Batch, BatchBuilder, Conformer, Error, Form, Places, Position, Record, RecordStream, Rejected, Result, RowView,
+    Schema, SetAside,
 };
 
 const ROWS_PER_BATCH: usize = 4096;
@@ -18,6 +18,8 @@ impl<'a> Source<'a> {
         let about = About {
             conformer: stream.conformer(),
             is_untyped: stream.is_untyped(),
+            awaits_typing: stream.awaits_typing(),
+            has_header: stream.has_header(),
             ..About::declared(stream.schema())
         };
         Self::new(about, Gathered { stream, record: Record::default(), end: None })
@@ -41,12 +43,13 @@ impl Pieces for Gathered {
             return std::mem::replace(end, Ok(())).map(|()| None);
         }
         let mut builder = BatchBuilder::default();
+        let form = if self.stream.awaits_typing() { Form::Untyped } else { Form::Native };
         let mut positions = Vec::new();
         let mut rejected: Vec<Rejected> = Vec::new();
         while self.end.is_none() && !builder.is_full() && builder.rows() + rejected.len() < ROWS_PER_BATCH {
             match self.stream.read(&mut self.record) {
                 Ok(true) => {
-                    builder.push(&self.record);
+                    builder.push_with_texts_as(&self.record, form);
                     positions.push(self.stream.position());
                 }
                 end => self.end = Some(end.map(drop)),

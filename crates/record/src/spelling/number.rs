@@ -1,6 +1,7 @@
 use std::borrow::Cow;
 
 use arrow_array::StringArray;
+use crate::Value;
 
 /// How the numbers of a column are spelled.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -26,6 +27,16 @@ pub enum Decimals {
 }
 
 impl NumberStyle {
+    /// The number that `text` spells in this style, or else the text.
+    #[inline]
+    pub(crate) fn read(self, text: &str) -> Value {
+        let number = match self {
+            Self::Plain => Value::number(text),
+            _ => self.to_plain(text.trim()).map(|plain| Value::from_json_number(&plain)),
+        };
+        number.unwrap_or_else(|| text.into())
+    }
+
     /// The number in JSON's grammar, if `text` is one in this style.
     pub fn to_plain(self, text: &str) -> Option<Cow<'_, str>> {
         let (point, group) = match self {

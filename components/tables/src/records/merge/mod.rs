@@ -111,7 +111,8 @@ impl Merger for Merge {
         let table = self.formats.table(Needs::Nothing, flowfile, tx);
         let (weight, rejects) = self.formats.survey(&table, tx)?;
         rejects.send(flowfile, tx)?;
-        let has_header = table.about()?.is_complete || table.about()?.awaits_typing;
+        let about = table.about()?;
+        let has_header = about.is_complete || (about.has_header && about.is_untyped);
         let columns = Some(table.schema()?).filter(|_| has_header).map(|schema| schema.names().join("\n"));
         let correlation = self.correlation.as_ref().and_then(|name| flowfile.attribute(name));
         Ok(Admission { weight, ..Admission::to(format!("{correlation:?}{columns:?}")) })
