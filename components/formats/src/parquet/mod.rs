@@ -1,3 +1,4 @@
+mod footer;
 mod pieces;
 mod reader;
 mod sink;

@@ -32,7 +32,8 @@ pub fn open(mut input: Box<dyn Input>) -> Result<Source<'static>> {
     guarded("Parquet", || {
         // Arrow's own notes would give dictionaries and views, which the batches do not hold.
         let options = ArrowReaderOptions::new().with_skip_arrow_metadata(true);
-        let metadata = ArrowReaderMetadata::load(&content, options).map_err(library_fault)?;
+        let footer = super::footer::read(&content).map_err(library_fault)?;
+        let metadata = ArrowReaderMetadata::try_new(footer.into(), options).map_err(library_fault)?;
         let mut file = File { content, mask: ProjectionMask::all(), leaves: Vec::new(), metadata };
         file.leaves = (0..file.metadata.parquet_schema().num_columns()).collect();
         file.settle_int96()?;

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use parquet::data_type::{Int32Type, Int64Type, Int96, Int96Type};
+use parquet::data_type::{FixedLenByteArrayType, Int32Type, Int64Type, Int96, Int96Type};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::parser::parse_message_type;
@@ -65,4 +65,30 @@ fn brotli_and_half_floats_are_read() {
         read("ParquetReader", include_bytes!("brotli_half.parquet")),
         r#"[{"x":1.5,"all":[-2.0]},{"x":null,"all":[]}]"#
     );
+}
+
+#[test]
+fn the_rows_of_a_file_that_says_it_has_none_are_read() {
+    let numbers: Vec<_> = (0..47).collect();
+    let mut file = foreign("required int32 a;", |writer| writer.typed::<Int32Type>().write_batch(&numbers, None, None));
+    // In Thrift, the file's count of 47 and then its list of one row group.
+    let count = file.windows(4).position(|bytes| bytes == [0x16, 94, 0x19, 0x1C]).unwrap();
+    file[count + 1] = 0;
+    assert_eq!(
+        SerializedFileReader::new(bytes::Bytes::from(file.clone())).unwrap().metadata().file_metadata().num_rows(),
+        0
+    );
+    assert_eq!(read("ParquetReader", file).matches('{').count(), 47);
+}
+
+#[test]
+fn an_interval_keeps_its_months() {
+    let file = foreign("required fixed_len_byte_array(12) a (INTERVAL);", |writer| {
+        writer.typed::<FixedLenByteArrayType>().write_batch(
+            &[vec![1, 0, 0, 0, 2, 0, 0, 0, 3, 0, 0, 0].into()],
+            None,
+            None,
+        )
+    });
+    assert_eq!(read("ParquetReader", file), r#"[{"a":[1,0,0,0,2,0,0,0,3,0,0,0]}]"#);
 }
