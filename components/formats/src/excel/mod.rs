@@ -19,7 +19,7 @@ use leat_codec::strategies;
 use leat_codec::table::{Bounds, Header};
 use leat_expr::Attributes;
 use leat_record::{
-    Conformer, Error, Input, Position, Record, RecordReader, RecordStream, Rejected, Result, Schema, SetAside,
+    Conformer, Decimals, Error, Input, Position, Record, RecordReader, RecordStream, Rejected, Result, Schema, SetAside,
 };
 use leat_sdk::{ConfigError, Expr, Registry, Service, Setup, Spec};
 use schemars::JsonSchema;
@@ -110,6 +110,16 @@ struct ExcelDecoder {
     allow_unsaved_formulas: bool,
 }
 
+impl ExcelDecoder {
+    /// With no column of text to tell, `1.200` is left as it is.
+    fn conformer_of_one_cell(&self) -> Conformer {
+        match self.conformer.decimals {
+            Decimals::Either => Conformer { decimals: Decimals::ProbablyComma, ..self.conformer.clone() },
+            _ => self.conformer.clone(),
+        }
+    }
+}
+
 impl Decoder for ExcelDecoder {
     fn decode(
         &self,
@@ -125,6 +135,7 @@ impl Decoder for ExcelDecoder {
             bounds: self.bounds,
             has_header: self.has_header,
             allow_unsaved_formulas: self.allow_unsaved_formulas,
+            conformer: given.is_none().then(|| self.conformer_of_one_cell()),
             positional: given.map(|schema| Header::positional(schema.names().clone())),
         };
         // Sheets that are named may differ in their columns.

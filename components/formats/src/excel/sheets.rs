@@ -2,7 +2,7 @@
 
 use calamine::{SheetType, SheetVisible};
 use leat_codec::table::{Bounds, Header, Source};
-use leat_record::{Error, Input, Position, Record, Rejected, Result, SetAside, excerpt};
+use leat_record::{Conformer, Error, Input, Position, Record, Rejected, Result, SetAside, excerpt};
 
 use super::details::CellAt;
 use super::rows::Rows;
@@ -19,6 +19,8 @@ pub struct Selection {
     /// Names for the columns of a sheet that has no header.
     pub positional: Option<Header>,
     pub allow_unsaved_formulas: bool,
+    /// How text among numbers is read, unless a schema is given.
+    pub conformer: Option<Conformer>,
 }
 
 /// Takes each record or bad row, and says whether more are wanted.

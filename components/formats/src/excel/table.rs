@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use leat_codec::table::{END_ROWS, Header, SAMPLE_ROWS, Source, Strays, find_end, find_start};
-use leat_record::{Record, Rejected, Result, SetAside, Value};
+use leat_record::{Conformer, Record, Rejected, Result, SetAside, TextColumn, Value};
 
 use super::rows::Row;
 use super::sheets::Selection;
@@ -15,6 +15,8 @@ pub struct Table<'a> {
     /// Known once enough rows are held.
     header: Option<Header>,
     strays: Option<Strays>,
+    /// For each column, whether some row so far has a number in it.
+    has_numbers: Vec<bool>,
     /// The first rows until the header is found, and after that those that may turn out to be the last.
     held: VecDeque<Row>,
     has_ended: bool,
@@ -32,6 +34,7 @@ impl<'a> Table<'a> {
             source,
             header: None,
             strays: None,
+            has_numbers: Vec::new(),
             held: VecDeque::new(),
             has_ended: false,
             count: 0,
@@ -49,6 +52,9 @@ impl<'a> Table<'a> {
                 self.set_aside.push(self.source.set_aside(&row.sample(0), "skipped row"));
             }
             return Ok(());
+        }
+        if self.header.is_some() {
+            note_numbers(&mut self.has_numbers, &row);
         }
         self.held.push_back(row);
         self.mark_stray(self.held.len() - 1)?;
@@ -79,7 +85,7 @@ impl<'a> Table<'a> {
         let width = self.held.iter().map(|row| row.cells.len()).max().unwrap_or(0);
         if !self.selection.has_header {
             self.header = Some(self.selection.positional.clone().unwrap_or_else(|| Header::numbered(width)));
-            return Ok(());
+            return self.look_at_first_rows();
         }
         let sample: Vec<_> = self.held.iter().map(|row| row.sample(width)).collect();
         let start = find_start(&sample, self.selection.bounds, self.source, self.selection.starting_row.is_some())?;
@@ -87,7 +93,12 @@ impl<'a> Table<'a> {
         self.held.drain(..start.data);
         self.set_aside.extend(start.set_aside);
         self.strays = start.strays;
+        self.look_at_first_rows()
+    }
+
+    fn look_at_first_rows(&mut self) -> Result<()> {
         for at in 0..self.held.len() {
+            note_numbers(&mut self.has_numbers, &self.held[at]);
             self.mark_stray(at)?;
         }
         Ok(())
@@ -127,6 +138,12 @@ impl<'a> Table<'a> {
         let mut record = Record::default();
         record.reshape(&header.names);
         for (column, value) in row.cells.into_iter().enumerate().filter(|(_, value)| !value.is_null()) {
+            let value = match (&self.selection.conformer, value.as_str()) {
+                (Some(conformer), Some(text)) if self.has_numbers[column] => {
+                    number_in(text, conformer).unwrap_or(value)
+                }
+                _ => value,
+            };
             match header.field(column) {
                 Some(field) => record.values_mut()[field] = value,
                 None => record.set(&format!("column_{}", column + 1), value),
@@ -134,4 +151,18 @@ impl<'a> Table<'a> {
         }
         Some((Ok(record), row.number))
     }
+}
+
+fn note_numbers(has_numbers: &mut Vec<bool>, row: &Row) {
+    has_numbers.resize(has_numbers.len().max(row.cells.len()), false);
+    for (has_number, cell) in has_numbers.iter_mut().zip(&row.cells) {
+        *has_number |= cell.is_number();
+    }
+}
+
+/// Sheets often have a few numbers that are stored as text.
+fn number_in(text: &str, conformer: &Conformer) -> Option<Value> {
+    let mut alone = TextColumn::default();
+    alone.observe(text, conformer);
+    Some(alone.reading(conformer).read(text, conformer)).filter(Value::is_number)
 }

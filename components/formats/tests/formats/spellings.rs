@@ -197,3 +197,30 @@ fn nested_text_in_xml_is_typed_too() {
     let xml = "<r><n>1204,5</n><n>7</n><box on='true'><zip>01234</zip></box></r>";
     assert_eq!(read("XMLReader", xml), r#"[{"n":[1204.5,7],"box":{"on":true,"zip":"01234"}}]"#);
 }
+
+#[test]
+fn beside_decimal_commas_a_point_before_three_digits_is_in_doubt() {
+    let csv = "price;qty;size\n7,25;1.200;1.5\n8;3;2.250\n";
+    assert!(read(CSV_IN, csv).starts_with(r#"[{"price":7.25,"qty":"1.200","size":1.5}"#));
+    assert!(read("CSVReader decimal_separator = 'comma'", csv).starts_with(r#"[{"price":7.25,"qty":1200,"#));
+    assert_eq!(read(CSV_IN, "price;qty\n7.25;1.200\n"), r#"[{"price":7.25,"qty":1.200}]"#);
+}
+
+#[test]
+fn digits_are_a_time_only_by_a_pattern_or_as_milliseconds() {
+    let reader = |kind| format!("CSVReader column_types = 't = {kind}'");
+    for digits in ["20260131", "1769817600", "20260131100000"] {
+        assert_unreadable(&reader("timestamp"), format!("t\n{digits}\n"), &["line 2:", "pattern"]);
+    }
+    assert_eq!(read(&reader("instant"), "t\n1769817600000\n"), r#"[{"t":"2026-01-31T00:00:00Z"}]"#);
+    let patterned = reader("timestamp yyyyMMddHHmmss");
+    assert_eq!(read(&patterned, "t\n20260131100000\n"), r#"[{"t":"2026-01-31T10:00:00"}]"#);
+    assert_unreadable(&patterned, "t\n20261399100000\n", &["line 2:"]);
+}
+
+#[test]
+fn a_number_that_is_stored_as_text_among_numbers_is_one() {
+    let file = workbook(&[("S", "k|v\na|1204,5\nb|7\nc|1,204\nd|007")]);
+    let values = convert("ExcelReader", JSON_OUT, file);
+    assert_eq!(values, r#"[{"k":"a","v":1204.5},{"k":"b","v":7},{"k":"c","v":"1,204"},{"k":"d","v":"007"}]"#);
+}

@@ -65,3 +65,12 @@ fn a_total_that_only_its_amount_gives_away_is_found_in_every_place() {
         assert_unreadable(CSV_IN, csv, &[&format!("line {line}:"), "total among the data"]);
     }
 }
+
+#[test]
+fn a_bad_row_near_the_end_does_not_hide_the_total() {
+    let mut rejecting = runner("ConvertRecord", CSV_IN, CSV_OUT, "properties.bad_rows = 'reject'");
+    let csv = "item,n\ntea,1\n\"oats\"x,9\nrice,3\nTotal,4\n";
+    assert_eq!(outcome(&mut rejecting, csv).unwrap(), b"item,n\ntea,1\nrice,3\n");
+    let reason = outcome(&mut rejecting, "item,n\ntea,1\nrice,3\nTotal,4\n\"oats\"x,9\n").unwrap_err();
+    assert!(reason.contains("line 4:") && reason.contains("`footer_rows`"), "{reason}");
+}

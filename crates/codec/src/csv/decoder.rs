@@ -53,11 +53,13 @@ impl BatchDecoder for CsvDecoder {
     ) -> Result<Source<'static>> {
         let mut text =
             TextInput::new(input, self.dialect.encoding, self.invalid_bytes, "look for a quote that is never closed");
-        let Layout { dialect, header, strays, set_aside } =
+        let Layout { dialect, header, strays, has_decimal_commas, set_aside } =
             layout::read(&mut text, &self.rules, self.dialect.resolve(attributes)?, given)?;
         let mut conformer = self.rules.conformer.clone();
         if conformer.decimals == Decimals::Either && dialect.separator == "," {
             conformer.decimals = Decimals::ProbablyPoint;
+        } else if conformer.decimals == Decimals::Either && has_decimal_commas {
+            conformer.decimals = Decimals::ProbablyComma;
         }
         let all_text =
             (!self.rules.infer_types).then(|| Schema::optional(&header.names, |_| leat_record::Type::String));

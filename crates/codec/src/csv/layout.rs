@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::io::Read;
 
-use leat_record::{Error, Position, Result, Schema, SetAside};
+use leat_record::{Error, NumberStyle, Position, Result, Schema, SetAside};
 
 use super::Rules;
 use super::rows::{Dialect, Row};
@@ -21,6 +21,8 @@ pub struct Layout {
     pub dialect: Dialect,
     pub header: Header,
     pub strays: Option<Strays>,
+    /// Some of the first rows have a number that can only be read with a decimal comma.
+    pub has_decimal_commas: bool,
     /// What stood above the data.
     pub set_aside: Vec<SetAside>,
 }
@@ -40,6 +42,8 @@ struct Sample {
     fault: Option<Error>,
     /// The text ended in a row that goes on.
     cut_short: bool,
+    /// Where the last row starts that could not be split, and was passed over.
+    last_bad_row: Option<usize>,
 }
 
 /// How well a dialect fits, with the weightiest sign first.
@@ -55,15 +59,22 @@ struct Score {
 
 impl Sample {
     /// Takes the first rows of `text`, which starts on `line`.
-    fn take(text: &str, is_last: bool, mut line: u64, dialect: Dialect) -> Self {
-        let mut sample = Self { dialect, rows: Vec::new(), spans: Vec::new(), fault: None, cut_short: false };
+    fn take(text: &str, is_last: bool, mut line: u64, dialect: Dialect, passes_bad_rows: bool) -> Self {
+        let mut sample =
+            Self { dialect, rows: Vec::new(), spans: Vec::new(), fault: None, cut_short: false, last_bad_row: None };
         let text = if is_last { without_end_mark(text) } else { text };
         let mut row = Row::default();
         let mut at = 0;
         let mut after_empty_row = false;
         while sample.rows.len() < SAMPLE_ROWS && (at < text.len() || !is_last) {
-            match sample.dialect.split(&text[at..], is_last, &mut row) {
-                Ok(Some(length)) => {
+            match sample.dialect.split_or_skip(&text[at..], is_last, &mut row) {
+                (Some(length), Some(_)) if passes_bad_rows => {
+                    sample.last_bad_row = Some(at);
+                    line += line_breaks(&text[at..at + length]);
+                    at += length;
+                    continue;
+                }
+                (Some(length), None) => {
                     if !row.is_blank() {
                         let cells = row.cells().map(Into::into).collect();
                         sample.rows.push(SampleRow { number: line, cells, after_empty_row, ..SampleRow::default() });
@@ -74,8 +85,8 @@ impl Sample {
                     at += length;
                     continue;
                 }
-                Ok(None) => sample.cut_short = true,
-                Err(error) => sample.fault = Some(error.at(Position::Line(line))),
+                (None, None) => sample.cut_short = true,
+                (_, Some(error)) => sample.fault = Some(error.at(Position::Line(line))),
             }
             break;
         }
@@ -101,6 +112,10 @@ impl Sample {
 fn line_breaks(text: &str) -> u64 {
     let count = |byte| memchr::memchr_iter(byte, text.as_bytes()).count() as u64;
     count(b'\n').max(count(b'\r'))
+}
+
+fn has_decimal_comma(cell: &str) -> bool {
+    cell.contains(',') && NumberStyle::Comma.to_plain(cell).is_some() && NumberStyle::Grouped.to_plain(cell).is_none()
 }
 
 fn without_end_mark(text: &str) -> &str {
@@ -129,7 +144,10 @@ pub fn read<R: Read>(
     }
     let Sample { mut dialect, rows, spans, fault, .. } = best_sample(input, &dialect)?;
     let Some(first) = rows.first() else {
-        return fault.map_or(Ok(Layout { dialect, header: Header::default(), strays: None, set_aside }), Err);
+        return fault.map_or(
+            Ok(Layout { dialect, header: Header::default(), strays: None, has_decimal_commas: false, set_aside }),
+            Err,
+        );
     };
     if first.cells.iter().any(|cell| cell.contains('\0')) {
         let message = "the text holds NUL characters; if it is UTF-16, set `character_set` to UTF-16LE or UTF-16BE";
@@ -142,10 +160,11 @@ pub fn read<R: Read>(
                 .map_err(|error| error.at(Position::Line(row.number)))?;
         }
     }
+    let has_decimal_commas = rows.iter().flat_map(|row| &row.cells).any(|cell| has_decimal_comma(cell));
     let by_schema = given.map(|schema| Header::positional(schema.names().clone()));
     if !rules.has_header {
         let header = by_schema.unwrap_or_else(|| Header::numbered(first.cells.len()));
-        return Ok(Layout { dialect, header, strays: None, set_aside });
+        return Ok(Layout { dialect, header, strays: None, has_decimal_commas, set_aside });
     }
     let start = find_start(&rows, rules.bounds, Source::Text, false)?;
     let header = match by_schema.filter(|_| rules.names_from_schema) {
@@ -157,7 +176,7 @@ pub fn read<R: Read>(
     dialect.spaced = separators(" ") > 0 && separators(" ") == separators("");
     input.advance(spans[start.data - 1].1);
     set_aside.extend(start.set_aside);
-    Ok(Layout { dialect, header, strays: start.strays, set_aside })
+    Ok(Layout { dialect, header, strays: start.strays, has_decimal_commas, set_aside })
 }
 
 /// Reports the first [`SAMPLE_ROWS`] of them.
@@ -207,11 +226,11 @@ pub fn data_end(closing: &str, line: u64, dialect: &Dialect, header: &Header, ru
     if !rules.has_header && rules.bounds.footer_rows.is_none() {
         return Ok(all_data);
     }
-    // A row that cannot be split is reported when it is read.
+    // A quote that is never closed is reported when its row is read.
     let Some(from) = start_of_last_rows(text, dialect) else {
         return Ok(all_data);
     };
-    let mut sample = Sample::take(&text[from..], true, line + line_breaks(&text[..from]), dialect.clone());
+    let mut sample = Sample::take(&text[from..], true, line + line_breaks(&text[..from]), dialect.clone(), true);
     if sample.fault.is_some() {
         return Ok(all_data);
     }
@@ -222,6 +241,11 @@ pub fn data_end(closing: &str, line: u64, dialect: &Dialect, header: &Header, ru
     }
     let set_aside = find_end(header, &sample.rows, rules.bounds, Source::Text)?;
     let offset = sample.spans.get(sample.rows.len() - set_aside.len()).map_or(text.len(), |span| from + span.0);
+    if sample.last_bad_row.is_some_and(|start| from + start >= offset) {
+        let message = "the data seems to end here, but a later row has a quote in the wrong place; \
+            mend that, or set `footer_rows` to 0";
+        return Err(Error::data(message).at(set_aside[0].position.clone()));
+    }
     Ok(DataEnd { offset, set_aside })
 }
 
@@ -234,8 +258,9 @@ fn start_of_last_rows(text: &str, dialect: &Dialect) -> Option<usize> {
     let mut row = Row::default();
     let mut at = 0;
     while at < text.len() {
-        at += dialect.split(&text[at..], true, &mut row).ok()??;
-        if !row.is_blank() {
+        let (length, fault) = dialect.split_or_skip(&text[at..], true, &mut row);
+        at += length?;
+        if fault.is_none() && !row.is_blank() {
             if ends.len() > END_ROWS {
                 ends.pop_front();
             }
@@ -252,7 +277,7 @@ fn best_sample<R: Read>(input: &mut TextInput<R>, dialect: &Dialect) -> Result<S
     loop {
         let with = |separator: &&str| {
             let dialect = Dialect { separator: (*separator).into(), ..dialect.clone() };
-            Sample::take(input.rest(), input.is_last(), input.line_ahead(0), dialect)
+            Sample::take(input.rest(), input.is_last(), input.line_ahead(0), dialect, false)
         };
         // One that is not in the text would do no better than the first.
         let is_worth_trying = |separator: &&&str| **separator == separators[0] || input.rest().contains(**separator);

@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use leat_expr::date::DatePattern;
-use leat_record::{Batch, Column, Conformer, Decimals, Error, Field, Result, Schema, Source, Type, Unit};
+use leat_record::{Batch, Column, Conformer, Decimals, Error, Field, Result, Schema, Source, Type, Unit, Value};
 use leat_sdk::ConfigError;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 const TYPES: &str = "text, integer, decimal(10,2), double, boolean, date, time, timestamp or instant";
+/// From 2001 to 2286.
+const COUNTED_TIMES: std::ops::Range<i64> = 1_000_000_000_000..10_000_000_000_000;
 
 // Flattened into the settings of a reader.
 #[derive(Deserialize, JsonSchema)]
@@ -136,6 +138,8 @@ impl ColumnTypes {
 }
 
 fn convert(mut batch: Batch, at: usize, field: &Field, conformer: &Conformer) -> Result<Batch> {
+    let miscounted = miscounted_times(&batch.columns[at], field, conformer)?;
+    batch = batch.reject(miscounted)?;
     let converted = |column: &Column| column.convert(&field.kind, conformer);
     let mut array = converted(&batch.columns[at]);
     if array.is_err() {
@@ -148,4 +152,28 @@ fn convert(mut batch: Batch, at: usize, field: &Field, conformer: &Conformer) ->
     }
     batch.columns[at] = Column { array: array.map_err(|bad| bad.error(&field.name, &field.kind))?, form: field.form };
     Ok(batch)
+}
+
+/// A number that is to be a time counts milliseconds. Unless it has their 13 digits, it more likely counts seconds,
+/// or is a date such as 20260131.
+fn miscounted_times(column: &Column, field: &Field, conformer: &Conformer) -> Result<Vec<(usize, Error)>> {
+    let mut bad = Vec::new();
+    if !matches!(field.kind.single(), Some(Type::Timestamp(_) | Type::LocalTimestamp(_))) {
+        return Ok(bad);
+    }
+    let mut value = Value::Null;
+    for row in 0..column.array.len() {
+        column.read(row, &mut value)?;
+        let text = value.to_text();
+        let is_miscounted = text.trim().parse::<i64>().is_ok_and(|count| !COUNTED_TIMES.contains(&count));
+        if is_miscounted && !(value.as_str().is_some() && conformer.dates.recognize(&text).is_some()) {
+            let message = format!(
+                "the field /{} is {text}, which does not look like milliseconds since 1970; give its pattern in \
+                 `column_types`, such as `timestamp yyyyMMddHHmmss`, or read it as an integer",
+                field.name
+            );
+            bad.push((row, Error::data(message)));
+        }
+    }
+    Ok(bad)
 }

@@ -196,7 +196,7 @@ impl Conformer {
         let style = match self.decimals {
             Decimals::Comma => NumberStyle::Comma,
             Decimals::Point => NumberStyle::Grouped,
-            Decimals::Either | Decimals::ProbablyPoint => return None,
+            Decimals::Either | Decimals::ProbablyPoint | Decimals::ProbablyComma => return None,
         };
         Value::number(&style.to_plain(text)?)
     }

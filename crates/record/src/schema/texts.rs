@@ -240,7 +240,15 @@ impl Texts {
             kind: Type::String,
             form: Form::Native,
             is_canonical: true,
-            leaning: self.leaning(detail),
+            leaning: match self.leaning(detail) {
+                // Plain numbers, and text all the same: it is their points that are in doubt.
+                Leaning::Numbers { .. }
+                    if self.whole.count + self.plain.count == self.count && decimals == Decimals::ProbablyComma =>
+                {
+                    Leaning::UnsureNumbers(UNSURE_NUMBER)
+                }
+                leaning => leaning,
+            },
         })
     }
 
@@ -274,8 +282,11 @@ impl Texts {
             (_, Some(numbers), _) if self.whole.count == self.count => Some((NumberStyle::Plain, numbers.range)),
             (Decimals::Comma, _, numbers) => Some((NumberStyle::Comma, numbers?.range)),
             (Decimals::Point, numbers, _) => Some((point_style, numbers?.range)),
+            (Decimals::ProbablyComma, Some(_), Some(_)) => None,
             (_, Some(numbers), rival) if rival.is_none() || !self.has_comma => Some((point_style, numbers.range)),
-            (Decimals::Either, None, Some(numbers)) if self.has_comma => Some((NumberStyle::Comma, numbers.range)),
+            (Decimals::Either | Decimals::ProbablyComma, None, Some(numbers)) if self.has_comma => {
+                Some((NumberStyle::Comma, numbers.range))
+            }
             _ => None,
         }
     }

@@ -24,6 +24,8 @@ pub enum Decimals {
     /// Likewise, but `1,5` may as well be a list, so it takes a setting to read it as a number.
     #[default]
     ProbablyPoint,
+    /// As `Either`, but `1.200` may as well have grouped digits, so it takes a setting to read it as a number.
+    ProbablyComma,
 }
 
 impl NumberStyle {
