@@ -78,6 +78,11 @@ pub trait RecordStream: Send {
         false
     }
 
+    /// The fields of the last record that stay text all the same.
+    fn codes(&self) -> &[usize] {
+        &[]
+    }
+
     /// See [`crate::About::has_header`].
     fn has_header(&self) -> bool {
         false

@@ -27,6 +27,7 @@ use serde::Deserialize;
 
 use crate::example::example;
 use sheets::Selection;
+use table::Entry;
 
 const ROWS_AHEAD: usize = 64;
 
@@ -151,6 +152,7 @@ impl Decoder for ExcelDecoder {
         Ok(Box::new(ExcelStream {
             rows,
             position: Position::Record(1),
+            codes: Vec::new(),
             rejected: Vec::new(),
             set_aside: Vec::new(),
             conformer: self.conformer.clone(),
@@ -161,13 +163,14 @@ impl Decoder for ExcelDecoder {
 }
 
 enum Message {
-    Row(Result<Record, Rejected>, Position),
+    Row(Result<Entry, Rejected>, Position),
     End(Result<Vec<SetAside>>),
 }
 
 struct ExcelStream {
     rows: Receiver<Message>,
     position: Position,
+    codes: Vec<usize>,
     rejected: Vec<Rejected>,
     set_aside: Vec<SetAside>,
     conformer: Conformer,
@@ -180,7 +183,8 @@ impl RecordStream for ExcelStream {
         for message in &self.rows {
             match message {
                 Message::Row(Ok(next), position) => {
-                    *record = next;
+                    *record = next.record;
+                    self.codes = next.codes;
                     self.position = position;
                     return Ok(true);
                 }
@@ -197,6 +201,10 @@ impl RecordStream for ExcelStream {
 
     fn awaits_typing(&self) -> bool {
         self.awaits_typing
+    }
+
+    fn codes(&self) -> &[usize] {
+        &self.codes
     }
 
     fn has_header(&self) -> bool {

@@ -2,11 +2,13 @@
 
 use calamine::{SheetType, SheetVisible};
 use leat_codec::table::{Bounds, Header, Source};
-use leat_record::{Conformer, Error, Input, Position, Record, Rejected, Result, SetAside, excerpt};
+use leat_record::{Conformer, Error, Input, Position, Rejected, Result, SetAside, excerpt};
 
 use super::details::CellAt;
+use super::number_format::NumberFormat;
 use super::rows::Rows;
-use super::table::Table;
+use super::table::{Entry, Table};
+use super::values::value_of;
 use super::workbook::Workbook;
 
 pub struct Selection {
@@ -24,7 +26,7 @@ pub struct Selection {
 }
 
 /// Takes each record or bad row, and says whether more are wanted.
-pub type Emit<'a> = &'a mut dyn FnMut(Result<Record, Rejected>, Position) -> bool;
+pub type Emit<'a> = &'a mut dyn FnMut(Result<Entry, Rejected>, Position) -> bool;
 
 /// Where the records of all sheets go.
 struct Output<'a> {
@@ -91,8 +93,11 @@ fn read_sheet<'a>(
     }
     let mut rows = Rows::new(std::mem::take(&mut details.merges));
     let mut table = Table::new(name, selection);
-    workbook.read_cells(name, &details, &mut |at, value| {
-        if let Some(row) = rows.push(at, value)? {
+    workbook.read_cells(name, &details, &mut |at, cell, format| {
+        if matches!(format, NumberFormat::Padded(_)) {
+            table.note_code(at.1 as usize);
+        }
+        if let Some(row) = rows.push(at, value_of(cell, format))? {
             table.push(row)?;
             output.drain(&mut table)?;
         }

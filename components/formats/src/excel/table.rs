@@ -1,12 +1,19 @@
 //! Makes records of the rows of one sheet.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
 use leat_codec::table::{END_ROWS, Header, SAMPLE_ROWS, Source, Strays, find_end, find_start};
 use leat_record::{Conformer, Record, Rejected, Result, SetAside, TextColumn, Value};
 
 use super::rows::Row;
 use super::sheets::Selection;
+
+/// A row of data.
+pub struct Entry {
+    pub record: Record,
+    /// The fields whose format makes them text, though they may look like numbers.
+    pub codes: Vec<usize>,
+}
 
 pub struct Table<'a> {
     pub sheet: &'a str,
@@ -17,6 +24,8 @@ pub struct Table<'a> {
     strays: Option<Strays>,
     /// For each column, whether some row so far has a number in it.
     has_numbers: Vec<bool>,
+    /// The columns in which some cell so far has a format such as `00000`.
+    code_columns: BTreeSet<usize>,
     /// The first rows until the header is found, and after that those that may turn out to be the last.
     held: VecDeque<Row>,
     has_ended: bool,
@@ -34,6 +43,7 @@ impl<'a> Table<'a> {
             source,
             header: None,
             strays: None,
+            code_columns: BTreeSet::new(),
             has_numbers: Vec::new(),
             held: VecDeque::new(),
             has_ended: false,
@@ -44,6 +54,10 @@ impl<'a> Table<'a> {
 
     pub fn header(&self) -> Option<&Header> {
         self.header.as_ref()
+    }
+
+    pub fn note_code(&mut self, column: usize) {
+        self.code_columns.insert(column);
     }
 
     pub fn push(&mut self, row: Row) -> Result<()> {
@@ -127,7 +141,7 @@ impl<'a> Table<'a> {
     }
 
     /// The next row that is known to lie before the end of the data, with its number.
-    pub fn next_record(&mut self) -> Option<(Result<Record, Rejected>, u64)> {
+    pub fn next_record(&mut self) -> Option<(Result<Entry, Rejected>, u64)> {
         let header = self.header.as_ref().filter(|_| self.has_ended || self.held.len() > END_ROWS)?;
         let row = self.held.pop_front()?;
         self.count += 1;
@@ -139,7 +153,7 @@ impl<'a> Table<'a> {
         record.reshape(&header.names);
         for (column, value) in row.cells.into_iter().enumerate().filter(|(_, value)| !value.is_null()) {
             let value = match (&self.selection.conformer, value.as_str()) {
-                (Some(conformer), Some(text)) if self.has_numbers[column] => {
+                (Some(conformer), Some(text)) if self.has_numbers[column] && !self.code_columns.contains(&column) => {
                     number_in(text, conformer).unwrap_or(value)
                 }
                 _ => value,
@@ -149,7 +163,8 @@ impl<'a> Table<'a> {
                 None => record.set(&format!("column_{}", column + 1), value),
             }
         }
-        Some((Ok(record), row.number))
+        let codes = self.code_columns.iter().filter_map(|column| header.field(*column)).collect();
+        Some((Ok(Entry { record, codes }), row.number))
     }
 }
 

@@ -2,15 +2,15 @@
 
 use std::io::{Read, Seek, SeekFrom};
 
-use calamine::{Data, Ods, Range, Reader, Sheet, Xls, XlsError, XlsOptions, Xlsb, Xlsx};
-use leat_record::{Error, Input, Result, Value};
+use calamine::{Data, DataRef, Ods, Range, Reader, Sheet, Xls, XlsError, XlsOptions, Xlsb, Xlsx};
+use leat_record::{Error, Input, Result};
 use quick_xml::XmlVersion;
 use quick_xml::events::BytesStart;
 use zip::ZipArchive;
 
 use super::details::{AllDetails, CellAt, Details};
 use super::number_format::NumberFormat;
-use super::values::{borrowed, value_of};
+use super::values::borrowed;
 use super::{ods, xls, xlsb, xlsx};
 
 /// The table of a workbook's distinct texts is held in memory, as every cell may refer to it.
@@ -29,7 +29,7 @@ pub enum Workbook {
 }
 
 /// Takes each cell, row by row, and says whether more are wanted.
-pub type Visit<'a> = &'a mut dyn FnMut(CellAt, Value) -> Result<bool>;
+pub type Visit<'a> = &'a mut dyn FnMut(CellAt, &DataRef, &NumberFormat) -> Result<bool>;
 
 impl Workbook {
     pub fn open(mut input: Box<dyn Input>) -> Result<Self> {
@@ -113,7 +113,7 @@ impl Workbook {
                 let formats: Vec<_> = cells.styles().iter().map(format).collect();
                 while let Some((cell, style)) = cells.next_cell_with_style_id().map_err(damaged)? {
                     let format = formats.get(style).unwrap_or(&NumberFormat::Plain);
-                    if !visit(cell.get_position(), value_of(cell.get_value(), format))? {
+                    if !visit(cell.get_position(), cell.get_value(), format)? {
                         break;
                     }
                 }
@@ -123,7 +123,7 @@ impl Workbook {
                 let mut cells = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
                 while let Some(cell) = cells.next_cell().map_err(damaged)? {
                     let at = cell.get_position();
-                    if !visit(at, value_of(cell.get_value(), details.format(at)))? {
+                    if !visit(at, cell.get_value(), details.format(at))? {
                         break;
                     }
                 }
@@ -139,7 +139,7 @@ fn read_range(range: &Range<Data>, details: &Details, visit: Visit) -> Result<()
     let (top, left) = range.start().unwrap_or_default();
     for (row, column, cell) in range.used_cells() {
         let at = (top + row as u32, left + column as u32);
-        if !visit(at, value_of(&borrowed(cell), details.format(at)))? {
+        if !visit(at, &borrowed(cell), details.format(at))? {
             break;
         }
     }

@@ -143,6 +143,7 @@ fn a_code_is_text_as_the_sheet_shows_it() {
         read("ExcelReader", workbook(&[("S", "zip\n#2134\n#90210\n#21341234\n#1.5")])),
         r#"[{"zip":"02134"},{"zip":"90210"},{"zip":"02134-1234"},{"zip":1.5}]"#
     );
+    assert_eq!(read("ExcelReader", workbook(&[("S", "zip\n#90210")])), r#"[{"zip":"90210"}]"#);
 }
 
 #[test]

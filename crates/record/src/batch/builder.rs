@@ -40,14 +40,14 @@ impl BatchBuilder {
     }
 
     pub fn push(&mut self, record: &Record) {
-        self.push_with_texts_as(record, Form::Native);
+        self.push_with_texts_as(record, |_| Form::Native);
     }
 
-    pub(crate) fn push_with_texts_as(&mut self, record: &Record, form: Form) {
-        for (name, value) in record.iter() {
+    pub(crate) fn push_with_texts_as(&mut self, record: &Record, form: impl Fn(usize) -> Form) {
+        for (field, (name, value)) in record.iter().enumerate() {
             let column = self.column(name);
             match value {
-                Value::Text(text) => self.set_text_at(column, text, form),
+                Value::Text(text) => self.set_text_at(column, text, form(field)),
                 _ => self.set_at(column, value),
             }
         }

@@ -43,12 +43,15 @@ impl Pieces for Gathered {
             return std::mem::replace(end, Ok(())).map(|()| None);
         }
         let mut builder = BatchBuilder::default();
-        let form = if self.stream.awaits_typing() { Form::Untyped } else { Form::Native };
+        let awaits_typing = self.stream.awaits_typing();
         let mut positions = Vec::new();
         let mut rejected: Vec<Rejected> = Vec::new();
         while self.end.is_none() && !builder.is_full() && builder.rows() + rejected.len() < ROWS_PER_BATCH {
             match self.stream.read(&mut self.record) {
                 Ok(true) => {
+                    let codes = self.stream.codes();
+                    let form =
+                        |field| if awaits_typing && !codes.contains(&field) { Form::Untyped } else { Form::Native };
                     builder.push_with_texts_as(&self.record, form);
                     positions.push(self.stream.position());
                 }
