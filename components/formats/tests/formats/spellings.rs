@@ -46,7 +46,7 @@ fn a_column_that_admits_two_readings_stays_text() {
     ] {
         let first = values.lines().next().unwrap();
         assert!(
-            typed(CSV_IN, &format!("k;v\na;{values}\n")).starts_with(&format!(r#"[{{"k":"a","v":"{first}"}}"#)),
+            typed(CSV_IN, format!("k;v\na;{values}\n")).starts_with(&format!(r#"[{{"k":"a","v":"{first}"}}"#)),
             "{values}"
         );
     }
