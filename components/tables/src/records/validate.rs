@@ -104,6 +104,9 @@ struct Validate {
     details_length: usize,
 }
 
+/// The invalid records, and the list of their faults.
+type Invalid = (Written, String);
+
 /// The check as it is for one FlowFile.
 struct Check {
     schema: Arc<Schema>,
@@ -193,7 +196,7 @@ impl Validate {
     }
 
     /// The valid records, the invalid ones with their faults if there are any, and the rows that could not be read.
-    fn divide(&self, flowfile: &FlowFile, tx: &Transaction) -> Result<(Written, Option<(Written, String)>, Rejects)> {
+    fn divide(&self, flowfile: &FlowFile, tx: &Transaction) -> Result<(Written, Option<Invalid>, Rejects)> {
         let open = || {
             Ok(self.formats.bad_rows.apply(self.formats.reader.open_unchecked(Box::new(tx.read(flowfile)), flowfile)?))
         };

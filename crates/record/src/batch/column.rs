@@ -214,11 +214,17 @@ impl Column {
             (Form::Native | Form::Time(_), Form::Time(_)) if self.texts().is_some() => relabelled(),
             (from, to) if from == to => relabelled(),
             (_, Form::Json | Form::Packed) => {
-                let texts = self.map_to_text(|_, value, out| Ok(out.push_str(&json::pack(value))));
+                let texts = self.map_to_text(|_, value, out| {
+                    out.push_str(&json::pack(value));
+                    Ok(())
+                });
                 Self::text(texts.map_err(unreadable)?, field.form)
             }
             _ => {
-                let texts = self.map_to_text(|_, value, out| Ok(out.push_str(&value.to_text())));
+                let texts = self.map_to_text(|_, value, out| {
+                    out.push_str(&value.to_text());
+                    Ok(())
+                });
                 Self::text(texts.map_err(unreadable)?, field.form)
             }
         })

@@ -417,11 +417,11 @@ impl Seen {
 }
 
 fn spells(column: &Column, kind: &Type) -> bool {
-    let is_of_its_class = match (column.form, kind.single()) {
-        (Form::Number(_), Some(Type::Int | Type::Long | Type::Decimal { .. })) => true,
-        (Form::Time(_), Some(Type::Date | Type::Timestamp(_) | Type::LocalTimestamp(_))) => true,
-        _ => false,
-    };
+    let is_of_its_class = matches!(
+        (column.form, kind.single()),
+        (Form::Number(_), Some(Type::Int | Type::Long | Type::Decimal { .. }))
+            | (Form::Time(_), Some(Type::Date | Type::Timestamp(_) | Type::LocalTimestamp(_)))
+    );
     is_of_its_class && column.to_native(kind).is_ok()
 }
 

@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 
-use arrow_array::StringArray;
 use crate::Value;
+use arrow_array::StringArray;
 
 /// How the numbers of a column are spelled.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
