@@ -99,7 +99,7 @@ impl DateFormats {
             && (value.to_number().is_none() || self.time.is_some())
         {
             let is_bare = text.bytes().all(|byte| matches!(byte, b'0'..=b':' | b'.'));
-            let parsed = parse(&self.time, text).map(|parsed| parsed.time());
+            let parsed = parse(&self.time, text).map(|parsed| parsed.time()).or_else(|| iso::clock(text));
             return parsed.or_else(|| text.parse().ok().filter(|_| is_bare)).map(Value::Time);
         }
         let there = |utc| self.zone.as_ref().and_then(|zone| in_zone(utc, zone)).map_or(utc, |there| there.datetime());

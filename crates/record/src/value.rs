@@ -45,6 +45,11 @@ impl Value {
         crate::spelling::iso::read(text)
     }
 
+    /// A time of day such as `9:05` or `10:30:00.5`.
+    pub fn from_clock(text: &str) -> Option<Self> {
+        crate::spelling::iso::clock(text).map(Self::Time)
+    }
+
     /// The number that `text` spells in JSON's grammar, which writes back as the same text.
     pub fn number(text: &str) -> Option<Self> {
         let whole = crate::decimal::number_length(text.as_bytes())? == text.len();

@@ -13,7 +13,7 @@ use datafusion::common::error::GenericError;
 use datafusion::logical_expr::Expr;
 use jiff::civil::{DateTime, Time};
 use leat_record::written_date::First;
-use leat_record::{Column, DateFormats, Form, Result, Type, Unit, Value, epoch, json};
+use leat_record::{Column, DateFormats, Form, NumberStyle, Result, Type, Unit, Value, epoch, json};
 
 use super::{Kernel, shared};
 use crate::typing::Kind;
@@ -106,7 +106,7 @@ impl Cast {
         for row in 0..column.array.len() {
             let value = column.meaning(row)?;
             let is_blank = self.to != Kind::Bytes && value.as_str().is_some_and(|text| text.trim().is_empty());
-            results.push(match cast(&value) {
+            results.push(match cast(&value).filter(|_| !self.has_foreign_point(&value)) {
                 _ if value.is_null() || is_blank => None,
                 None if self.is_strict => {
                     let message = self.refusal(&value);
@@ -118,10 +118,15 @@ impl Cast {
         Ok(results)
     }
 
+    /// Among decimal commas, `1.55` is no number.
+    fn has_foreign_point(&self, value: &Value) -> bool {
+        self.form == Form::Number(NumberStyle::Comma) && value.as_str().is_some_and(|text| text.contains('.'))
+    }
+
     fn refusal(&self, value: &Value) -> String {
         let place = self.column.as_ref().map(|name| format!("in the column {name}, ")).unwrap_or_default();
         let shown = value.describe();
-        if self.to.is_number() && number(value).is_some() {
+        if self.to.is_number() && number(value).is_some() && !self.has_foreign_point(value) {
             return format!("{place}{shown} is too large for {}; cast it to DOUBLE", self.to.sql_name());
         }
         let setting = match self.to {
@@ -186,6 +191,7 @@ pub fn microseconds(civil: DateTime) -> Option<i64> {
 fn time_of_day(value: &Value) -> Option<i64> {
     let time = match value {
         Value::Time(time) => *time,
+        Value::Text(text) if let Some(Value::Time(time)) = Value::from_clock(text.trim()) => time,
         Value::Text(text) if text.contains(':') => text.trim().parse().ok()?,
         other => civil(other)?.time(),
     };

@@ -76,6 +76,7 @@ impl Kind {
             Ok(Value::Date(_)) => Self::Date,
             Ok(Value::LocalTimestamp(_)) => Self::Local,
             Ok(Value::Timestamp(_)) => Self::Instant,
+            _ if Value::from_clock(text).is_some() => Self::Time,
             _ if text.contains(':') && text.parse::<jiff::civil::Time>().is_ok() => Self::Time,
             _ => Self::Text,
         }

@@ -112,14 +112,16 @@ impl Typed {
             _ if from == to || is_possible && to != Kind::Interval => {
                 let first = match self.leaning() {
                     Some(Leaning::UnsureTimes(cause)) if to.is_moment() => return Err(self.unsure(cause)),
-                    Some(Leaning::UnsureNumbers(cause)) if to.is_number() && is_strict => {
-                        return Err(self.unsure(cause));
-                    }
+                    Some(Leaning::UnsureNumbers(cause)) if to.is_number() => return Err(self.unsure(cause)),
                     Some(Leaning::Times { first, .. }) => *first,
                     _ => First::Unknown,
                 };
                 let column = self.origin.as_ref().map(|field| field.name.to_string()).filter(|name| !name.is_empty());
-                Cast { form: self.form(), from, to, first, is_strict, column }.of(self.expr)
+                let form = match self.leaning() {
+                    Some(Leaning::Numbers { style, .. }) if to.is_number() => Form::Number(*style),
+                    _ => self.form(),
+                };
+                Cast { form, from, to, first, is_strict, column }.of(self.expr)
             }
             _ => return Err(Mistake::new(format!("{} cannot be used as {}", self.describe(), to.noun()))),
         };

@@ -16,6 +16,7 @@ const SERVICES: &str = "
     [services]
     csv = { type = 'CSVReader' }
     dated = { type = 'CSVReader', properties = { date_format = 'dd.MM.yyyy', timestamp_format = 'HH:mm:ss.SSS dd.MM.yyyy X' } }
+    commas = { type = 'CSVReader', properties = { decimal_separator = 'comma' } }
     json = { type = 'JsonTreeReader' }
     parquet = { type = 'ParquetReader' }
     to_csv = { type = 'CSVRecordSetWriter' }

@@ -178,3 +178,34 @@ fn a_column_of_the_same_name_as_a_field_replaces_nothing() {
         r#"[{"b":1.50,"a":1.50,"a0":"new"}]"#
     );
 }
+
+#[test]
+fn numbers_among_other_text_are_read_in_the_style_of_their_column() {
+    for csv in ["k;b\na;1,50\nb;n/a\nc;1.200\nd;+7,00\n", "k;b\na;1.50\nb;n/a\nc;1,200\nd;7\n"] {
+        assert_eq!(on_csv("SELECT SUM(b) AS s FROM FLOWFILE WHERE b <> 'n/a'", csv), "s\n1208.50\n");
+        assert_eq!(on_csv("SELECT SUM(TRY_CAST(b AS DECIMAL(9, 2))) AS s FROM FLOWFILE", csv), "s\n1208.50\n");
+        assert!(on_csv("SELECT SUM(b) FROM FLOWFILE", csv).contains("\"n/a\" is used as a number"));
+    }
+    let grouped = "k;b\na;1.200\nb;n/a\nd;7\n";
+    assert_eq!(
+        run(
+            runner("commas", "to_csv", "SELECT SUM(b) AS s FROM FLOWFILE WHERE b <> 'n/a' AND b > 1000").unwrap(),
+            &[],
+            grouped
+        ),
+        "s\n1200\n"
+    );
+    let answer = run(runner("commas", "to_csv", "SELECT SUM(b) FROM FLOWFILE").unwrap(), &[], "k;b\na;1.55\nb;7\n");
+    assert!(answer.contains("\"1.55\" is used as a number, and is not one"), "{answer}");
+    assert!(
+        on_csv("SELECT TRY_CAST(b AS DOUBLE) FROM FLOWFILE", "k;b\na;1,5\nb;2.5\n").contains("`decimal_separator`")
+    );
+}
+
+#[test]
+fn times_of_day_compare_as_such() {
+    let csv = "k,t\na,9:05\nb,10:30\n";
+    assert_eq!(on_csv("SELECT MAX(t) AS t FROM FLOWFILE", csv), "t\n10:30\n");
+    assert_eq!(on_csv("SELECT t FROM FLOWFILE WHERE t > '10:00'", csv), "t\n10:30\n");
+    assert_eq!(on_csv("SELECT t FROM FLOWFILE WHERE t < '9:30'", csv), "t\n9:05\n");
+}

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use leat_expr::Attributes;
 use leat_record::flow::{FormatSettings, Formats, PathSetting, Rejects, Written, writes_records};
-use leat_record::{Error, Place, Record, RecordPath, Result, Selected, Source, Value, View};
+use leat_record::{Batch, Error, Form, Place, Record, RecordPath, Result, Selected, Source, Value, View};
 use leat_sdk::{
     Category, Component, ConfigError, EventProcessor, Expr, FlowFile, Processor, PropertyKind, Setup, Shape, Spec,
     Transaction,
@@ -21,7 +21,8 @@ const MAY_NAME_INDEX: [&str; 4] = ["record.index", "${${", "${ ${", "evaluateELS
 #[serde(rename_all = "kebab-case")]
 enum Strategy {
     /// Text, in which expressions also see `field.name`, `field.value`, `field.type` and
-    /// `record.index`. It is a number or a boolean if it spells one and the old value was one.
+    /// `record.index`. It is a number or a boolean if it spells one and the old value was one. Null that is changed to
+    /// nothing stays null.
     LiteralValue,
     /// A RecordPath, in which `.` is the field that is being set.
     RecordPathValue,
@@ -144,18 +145,19 @@ impl<'a> Updater<'a> {
         let source = if self.counts { source.serial() } else { source };
         source.map(move |batch| {
             let first = counted.fetch_add(batch.rows as u64, Ordering::Relaxed) + 1;
-            Ok(batch.change_rows(&self.view, &mut |row, record| self.update(record, first + row as u64))?.0)
+            let mut update = |row, record: &mut Record| self.update(record, first + row as u64, &batch);
+            Ok(batch.change_rows(&self.view, &mut update)?.0)
         })
     }
 
-    fn update(&self, record: &mut Record, index: u64) -> Result<()> {
+    fn update(&self, record: &mut Record, index: u64, batch: &Batch) -> Result<()> {
         for (target, replacement) in &self.updates {
             // All are computed before any is set, so that none sees another's result.
             let change = |field: Selected| {
                 let (value, is_derived) = match replacement {
                     Replacement::Text(text) => {
                         let scope = FieldScope { flowfile: self.flowfile, field: &field, index, is_read: false.into() };
-                        (evaluated(text, &scope)?, scope.is_read.get())
+                        (evaluated(text, &scope, || holds_numbers(batch, target))?, scope.is_read.get())
                     }
                     Replacement::Path(path) => (gathered(path.select_from(record, &field.place)?, &field.place), false),
                 };
@@ -169,10 +171,18 @@ impl<'a> Updater<'a> {
     }
 }
 
-fn evaluated(expression: &Expr, scope: &FieldScope) -> Result<Value> {
+/// Whether `target` is a column of numbers.
+fn holds_numbers(batch: &Batch, target: &RecordPath) -> bool {
+    let column = target.as_field().and_then(|name| batch.column(name));
+    column.is_some_and(|column| matches!(column.form, Form::Number(_)) || column.array.data_type().is_numeric())
+}
+
+/// An empty field takes the type of its column, which `is_among_numbers` tells.
+fn evaluated(expression: &Expr, scope: &FieldScope, is_among_numbers: impl Fn() -> bool) -> Result<Value> {
     let text = expression.evaluate_cow(scope).map_err(Error::data)?;
     let like_before = match &*scope.field.value() {
-        old if old.is_number() => Value::number(&text),
+        Value::Null if text.is_empty() && scope.is_read.get() => Some(Value::Null),
+        old if old.is_number() || (old.is_null() && is_among_numbers()) => Value::number(&text),
         Value::Bool(_) => text.parse().ok().map(Value::Bool),
         _ => None,
     };

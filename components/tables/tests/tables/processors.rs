@@ -165,3 +165,15 @@ fn a_failure_is_also_in_nifis_attribute() {
         assert!(failed.attribute("record.error.message").unwrap().contains(cause), "{failed:?}");
     }
 }
+
+#[test]
+fn an_update_keeps_a_column_of_numbers_one_where_it_has_gaps() {
+    for (value, expected) in [
+        ("multiply(2)", r#"[{"k":"a","n":14},{"k":"b","n":null}]"#),
+        ("replaceEmpty(0)", r#"[{"k":"a","n":7},{"k":"b","n":0}]"#),
+    ] {
+        let mut runner =
+            runner("UpdateRecord", CSV_IN, JSON_OUT, &format!("dynamic.'/n' = '${{field.value:{value}}}'"));
+        assert_eq!(outcome(&mut runner, "k,n\na,7\nb,\n").unwrap(), expected.as_bytes());
+    }
+}

@@ -198,7 +198,7 @@ impl Conformer {
             Decimals::Point => NumberStyle::Grouped,
             Decimals::Either | Decimals::ProbablyPoint | Decimals::ProbablyComma => return None,
         };
-        Value::number(&style.to_plain(text)?)
+        Value::number(&style.to_plain(text.strip_prefix('+').unwrap_or(text))?)
     }
 
     fn converted(&self, value: &Value, kind: &Type) -> Option<Value> {

@@ -328,7 +328,7 @@ impl Seen {
                 kind: kind.clone(),
                 form: self.only_form().unwrap_or(Field::new("", kind.clone()).form),
                 is_canonical: !matches!(self.only_form(), Some(Form::Number(_) | Form::Time(_))),
-                leaning: self.texts.leaning(detail),
+                leaning: self.texts.leaning(decimals, detail),
             },
             Some(kind) if self.kept => self.with_type(kind).found(decimals, is_top),
             _ => self.found(decimals, is_top),
@@ -381,7 +381,7 @@ impl Seen {
             let mut texts = self.texts.clone();
             let (count, range) = self.numbers.unwrap_or_default();
             texts.observe_numbers(count, range);
-            leaning = texts.leaning(detail);
+            leaning = texts.leaning(decimals, detail);
         }
         let is_mixed = branches.len() > 1;
         resolve_clashes(&mut branches);

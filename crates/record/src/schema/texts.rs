@@ -21,6 +21,7 @@ pub enum Leaning {
     /// Such as `007`. `kind` holds them all. Unless `all`, some values are no numbers, such as `n/a`.
     Numbers {
         kind: Type,
+        style: NumberStyle,
         all: bool,
     },
     Times {
@@ -63,8 +64,10 @@ pub(super) struct Texts {
     grouped: Numbers,
     comma: Numbers,
     has_comma: bool,
-    /// How many have the digits and signs of a number, and a comma.
-    with_comma: u64,
+    /// How many look like numbers with a comma, or with points between their groups.
+    punctuated: u64,
+    /// Times of day, which stay text.
+    clocks: u64,
     /// Numbers that are text all the same, such as `007`, and all those of a format that has types.
     codes: Numbers,
     times: Times,
@@ -187,16 +190,21 @@ impl Texts {
             numbers.count += 1;
             return numbers.range.observe_read(text, short);
         }
-        if is_number_with_comma(text.trim()) {
-            self.with_comma += 1;
-            let as_comma = look.is_untyped && self.observe_comma(text);
-            let as_grouped = NumberStyle::Grouped.to_plain(text).filter(|_| look.is_untyped);
+        // A plus sign keeps the column text, as it does a leading zero.
+        let unsigned = text.strip_prefix('+').unwrap_or(text);
+        let is_unsigned = unsigned.len() == text.len();
+        if is_number_with_comma(unsigned.trim()) {
+            self.punctuated += 1;
+            let as_comma = look.is_untyped && self.observe_comma(unsigned);
+            let as_grouped = NumberStyle::Grouped.to_plain(unsigned).filter(|_| look.is_untyped);
             self.has_comma |= as_comma;
-            return as_grouped.is_some_and(|plain| self.grouped.observe(&plain)) || as_comma;
+            return (as_grouped.is_some_and(|plain| self.grouped.observe(&plain)) || as_comma) && is_unsigned;
         }
         if look.is_untyped && text.contains('.') && self.observe_comma(text) {
+            self.punctuated += 1;
             return true;
         }
+        self.clocks += u64::from(look.detail == Detail::Types && iso::clock(text).is_some());
         if look.detail == Detail::Types
             && let Some(number) = Value::lenient_number(text)
         {
@@ -222,7 +230,8 @@ impl Texts {
         self.has_other |= other.has_other;
         self.flags += other.flags;
         self.has_comma |= other.has_comma;
-        self.with_comma += other.with_comma;
+        self.punctuated += other.punctuated;
+        self.clocks += other.clocks;
         self.patterned += other.patterned;
         self.whole.merge(&other.whole);
         self.plain.merge(&other.plain);
@@ -240,15 +249,7 @@ impl Texts {
             kind: Type::String,
             form: Form::Native,
             is_canonical: true,
-            leaning: match self.leaning(detail) {
-                // Plain numbers, and text all the same: it is their points that are in doubt.
-                Leaning::Numbers { .. }
-                    if self.whole.count + self.plain.count == self.count && decimals == Decimals::ProbablyComma =>
-                {
-                    Leaning::UnsureNumbers(UNSURE_NUMBER)
-                }
-                leaning => leaning,
-            },
+            leaning: self.leaning(decimals, detail),
         })
     }
 
@@ -266,20 +267,20 @@ impl Texts {
                 reading(kind, Form::Time(self.times.first()), is_canonical).filter(|_| is_storable)
             }
             _ => {
-                let (style, range) = self.numbers(decimals)?;
+                let (style, range) = self.numbers(decimals, self.count)?;
                 reading(range.kind(), Form::Number(style), style == NumberStyle::Plain && range.is_canonical())
             }
         }
     }
 
-    /// The one style in which all the values are numbers.
-    fn numbers(&self, decimals: Decimals) -> Option<(NumberStyle, NumberRange)> {
-        let all = |parts: &[Numbers]| Some(Numbers::sum(parts)).filter(|sum| sum.count == self.count);
+    /// The one style in which `count` values are numbers.
+    fn numbers(&self, decimals: Decimals, count: u64) -> Option<(NumberStyle, NumberRange)> {
+        let all = |parts: &[Numbers]| Some(Numbers::sum(parts)).filter(|sum| sum.count == count);
         let with_point = all(&[self.whole, self.plain, self.grouped]);
         let with_comma = all(&[self.whole, self.comma]);
         let point_style = if self.grouped.count == 0 { NumberStyle::Plain } else { NumberStyle::Grouped };
         match (decimals, with_point, with_comma) {
-            (_, Some(numbers), _) if self.whole.count == self.count => Some((NumberStyle::Plain, numbers.range)),
+            (_, Some(numbers), _) if self.whole.count == count => Some((NumberStyle::Plain, numbers.range)),
             (Decimals::Comma, _, numbers) => Some((NumberStyle::Comma, numbers?.range)),
             (Decimals::Point, numbers, _) => Some((point_style, numbers?.range)),
             (Decimals::ProbablyComma, Some(_), Some(_)) => None,
@@ -291,15 +292,29 @@ impl Texts {
         }
     }
 
-    pub fn leaning(&self, detail: Detail) -> Leaning {
-        let numbers = Numbers::sum(&[self.whole, self.plain, self.codes]);
+    /// The style of the numbers that stand among other text. Where a setting says it, some may not fit.
+    fn most_numbers(&self, decimals: Decimals, count: u64) -> Option<(NumberStyle, NumberRange)> {
+        let (style, parts) = match decimals {
+            Decimals::Comma => (NumberStyle::Comma, [self.whole, self.comma, Numbers::default()]),
+            Decimals::Point => (NumberStyle::Grouped, [self.whole, self.plain, self.grouped]),
+            _ => return self.numbers(decimals, count),
+        };
+        Some((style, Numbers::sum(&parts).range))
+    }
+
+    pub fn leaning(&self, decimals: Decimals, detail: Detail) -> Leaning {
+        let styled = self.whole.count + self.plain.count + self.punctuated;
         let prevails = |count: u64| count > 0 && count * 2 >= self.count;
         if detail < Detail::Types {
             Leaning::None
-        } else if self.with_comma > 0 && prevails(numbers.count + self.with_comma) {
-            Leaning::UnsureNumbers(UNSURE_NUMBER)
-        } else if prevails(numbers.count) {
-            Leaning::Numbers { kind: numbers.range.kind(), all: numbers.count == self.count }
+        } else if prevails(styled + self.codes.count) {
+            let Some((style, mut range)) = self.most_numbers(decimals, styled) else {
+                return Leaning::UnsureNumbers(UNSURE_NUMBER);
+            };
+            range.merge(&self.codes.range);
+            Leaning::Numbers { kind: range.kind(), style, all: styled + self.codes.count == self.count }
+        } else if self.clocks > 0 && self.clocks == self.count {
+            Leaning::Times { kind: Type::Time(Unit::Micros), first: First::Unknown, all: true }
         } else if prevails(self.times.count) {
             let all = self.times.count == self.count;
             let sure = Leaning::Times { kind: self.times.kind(), first: self.times.first(), all };

@@ -19,6 +19,19 @@ pub(crate) fn read(text: &str) -> Option<Value> {
     }
 }
 
+/// A time of day, whose hour may have one digit.
+pub(crate) fn clock(text: &str) -> Option<Time> {
+    let zero = match text.as_bytes() {
+        [_, b':', _, _, ..] => "0",
+        [_, _, b':', _, _, ..] => "",
+        _ => return None,
+    };
+    match with_clock(Date::ZERO, [zero, text].concat().as_bytes())? {
+        Value::LocalTimestamp(local) => Some(local.time()),
+        _ => None,
+    }
+}
+
 fn with_clock(date: Date, clock: &[u8]) -> Option<Value> {
     let [h1, h2, b':', m1, m2, ref rest @ ..] = *clock else { return None };
     let (second, mut rest) = match rest {

@@ -1,7 +1,8 @@
 use std::borrow::Cow;
 
-use crate::Value;
 use arrow_array::StringArray;
+
+use crate::Value;
 
 /// How the numbers of a column are spelled.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -34,7 +35,7 @@ impl NumberStyle {
     pub(crate) fn read(self, text: &str) -> Value {
         let number = match self {
             Self::Plain => Value::number(text),
-            _ => self.to_plain(text.trim()).map(|plain| Value::from_json_number(&plain)),
+            _ => self.to_plain(text.trim().trim_start_matches('+')).map(|plain| Value::from_json_number(&plain)),
         };
         number.unwrap_or_else(|| text.into())
     }
