@@ -21,6 +21,7 @@ const GROUPS: &[fn(&mut Registry)] = &[
     leat_json_xml::register,
     leat_formats::avro::register,
     leat_formats::csv::register,
+    leat_formats::defaults::register,
     leat_formats::excel::register,
     leat_formats::grok::register,
     leat_formats::json::register,

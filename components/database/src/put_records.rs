@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use leat_record::flow::read_rows;
+use leat_record::flow::{self, read_rows};
 use leat_record::written_date::{AMBIGUOUS, First, Written, to_iso};
 use leat_record::{Names, Record, RecordReader, RecordStream, Schema, Type, Value};
 use leat_sdk::{
@@ -32,13 +32,13 @@ const BYTES_PER_STATEMENT: usize = 1 << 20;
 pub struct PutDatabaseRecord {
     /// The database.
     database_connection_pooling_service: ServiceRef<Pool>,
-    /// The service that reads the content.
-    record_reader: ServiceRef<dyn RecordReader>,
     /// `table` or `schema.table`, in the letter case that the database has.
     table_name: Expr,
     /// What is done with each record.
     #[schemars(extend("default" = "insert"))]
     statement_type: Action,
+    /// A service that says how to read the content. If not set, the format is found from the content.
+    record_reader: Option<ServiceRef<dyn RecordReader>>,
     /// The columns that identify a row, between commas. If unset or empty, the primary key.
     #[schemars(extend("advanced" = true))]
     update_keys: Option<Expr>,
@@ -85,9 +85,7 @@ struct Batch {
 
 impl Component for PutDatabaseRecord {
     fn spec() -> Spec {
-        let settings = format!(
-            "properties.table_name = \"orders\"\nproperties.record_reader = \"csv\"\n{EXAMPLE}\n[services.csv]\ntype = \"CSVReader\""
-        );
+        let settings = format!("properties.table_name = \"orders\"\n{EXAMPLE}");
         Spec::new("PutDatabaseRecord", Category::Sink, Shape::Event)
             .verifiable()
             .dormant("retry")
@@ -99,7 +97,7 @@ impl Component for PutDatabaseRecord {
 
     fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
         let pool = setup.service(&self.database_connection_pooling_service)?;
-        let reader = setup.service(&self.record_reader)?;
+        let reader = flow::reader(self.record_reader.as_ref(), setup)?;
         let putter = Putter { config: self.into(), pool, reader };
         verify_with(putter.clone(), &putter.pool, setup);
         Ok(Processor::event(putter))

@@ -2,12 +2,14 @@
 
 pub mod avro;
 pub mod csv;
+pub mod defaults;
 mod example;
 pub mod excel;
 pub mod grok;
 pub mod json;
 pub mod parquet;
 pub mod schema_registry;
+mod start;
 pub mod xml;
 
 use leat_sdk::Registry;
@@ -15,6 +17,7 @@ use leat_sdk::Registry;
 pub fn register(registry: &mut Registry) {
     avro::register(registry);
     csv::register(registry);
+    defaults::register(registry);
     excel::register(registry);
     grok::register(registry);
     json::register(registry);

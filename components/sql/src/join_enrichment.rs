@@ -1,7 +1,8 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use leat_record::flow::{self, BadRows, PathSetting, Rejects, Written, writes_records};
+use leat_record::flow::{self, BadRows, FormatChoice, FormatSettings, PathSetting, Rejects, Written, writes_records};
+use leat_record::format::OutputFormat;
 use leat_record::{RecordReader, RecordWriter, Rows, Source, Table};
 use leat_sdk::{
     BatchProcessor, Category, Component, ConfigError, Error, Example, Expr, FlowFile, Next, Processor, Result,
@@ -35,12 +36,15 @@ enum Strategy {
 /// Joins the records of two FlowFiles that ForkEnrichment made a pair.
 #[derive(Deserialize, JsonSchema)]
 pub struct JoinEnrichment {
-    /// The service that reads the original.
-    original_record_reader: ServiceRef<dyn RecordReader>,
-    /// The service that reads the enrichment.
-    enrichment_record_reader: ServiceRef<dyn RecordReader>,
-    /// The service that writes the result.
-    record_writer: ServiceRef<dyn RecordWriter>,
+    /// The format of the result, where `same` is the original's. If it is another, `filename` gets its extension.
+    #[schemars(extend("default" = "same"))]
+    output_format: OutputFormat,
+    /// A service that says how to read the original. If not set, the format is found from the content.
+    original_record_reader: Option<ServiceRef<dyn RecordReader>>,
+    /// The same for the enrichment.
+    enrichment_record_reader: Option<ServiceRef<dyn RecordReader>>,
+    /// A service that says how to write the result, in place of `output_format`.
+    record_writer: Option<ServiceRef<dyn RecordWriter>>,
     /// How the records are joined.
     #[schemars(extend("default" = "wrapper"))]
     join_strategy: Strategy,
@@ -69,20 +73,8 @@ pub struct JoinEnrichment {
 impl Component for JoinEnrichment {
     fn spec() -> Spec {
         let settings = r#"
-            properties.original_record_reader = "csv"
-            properties.enrichment_record_reader = "json"
-            properties.record_writer = "writer"
             properties.join_strategy = "sql"
-            properties.sql = "SELECT o.*, e.city FROM original o LEFT JOIN enrichment e ON o.id = e.id"
-
-            [services.csv]
-            type = "CSVReader"
-
-            [services.json]
-            type = "JsonTreeReader"
-
-            [services.writer]
-            type = "CSVRecordSetWriter""#;
+            properties.sql = "SELECT o.*, e.city FROM original o LEFT JOIN enrichment e ON o.id = e.id""#;
         let spec = Spec::new("JoinEnrichment", Category::Transform, Shape::Batch)
             .serial()
             .relationship("joined", "The joined records, with the attributes of both FlowFiles.")
@@ -98,13 +90,20 @@ impl Component for JoinEnrichment {
         )
     }
 
-    fn build(self, setup: &mut Setup) -> Result<Processor, ConfigError> {
+    fn build(mut self, setup: &mut Setup) -> Result<Processor, ConfigError> {
         self.limits.check()?;
         let query = (self.join_strategy == Strategy::Sql).then(|| Query::new(self.sql.0.clone(), &TABLES)).transpose();
         let insertion = PathSetting::location(self.insertion_record_path.clone());
+        let formats = FormatSettings {
+            output_format: self.output_format,
+            record_reader: self.original_record_reader.take(),
+            record_writer: self.record_writer.take(),
+            bad_rows: self.bad_rows,
+        };
+        let formats = formats.build(setup)?;
         Ok(Processor::batch(Join {
-            readers: [setup.service(&self.original_record_reader)?, setup.service(&self.enrichment_record_reader)?],
-            writer: setup.service(&self.record_writer)?,
+            readers: [formats.reader.clone(), flow::reader(self.enrichment_record_reader.as_ref(), setup)?],
+            formats,
             insertion: insertion.map_err(|error| ConfigError::property("insertion_record_path", error))?,
             query: query.map_err(|error| ConfigError::property("sql", error))?,
             settings: self,
@@ -114,7 +113,8 @@ impl Component for JoinEnrichment {
 
 struct Join {
     readers: [Arc<dyn RecordReader>; 2],
-    writer: Arc<dyn RecordWriter>,
+    /// Those of the original and the result.
+    formats: FormatChoice,
     insertion: PathSetting,
     /// For the strategy that has one.
     query: Option<Query>,
@@ -203,13 +203,14 @@ impl Join {
         joined: &FlowFile,
         tx: &Transaction,
     ) -> leat_record::Result<(Written, Rejects)> {
-        let Some(query) = &self.query else { return self.write_by_place(pair, joined, tx) };
+        let writer = self.formats.for_many(&pair[0], tx)?.writer;
+        let Some(query) = &self.query else { return self.write_by_place(&*writer, pair, joined, tx) };
         let JoinEnrichment { bad_rows, limits, .. } = self.settings;
         let [original, enrichment] = [0, 1].map(|at| move || flow::open(&*self.readers[at], bad_rows, &pair[at], tx));
         let job = Job {
             calls: vec![(None, query.call(joined, tx.now())?)],
             inputs: &[Input { name: TABLES[0], open: &original }, Input { name: TABLES[1], open: &enrichment }],
-            writer: &*self.writer,
+            writer: &*writer,
             bad_rows,
             attributes: joined,
             tx,
@@ -229,6 +230,7 @@ impl Join {
 
     fn write_by_place(
         &self,
+        writer: &dyn RecordWriter,
         pair: &[FlowFile; 2],
         joined: &FlowFile,
         tx: &Transaction,
@@ -242,6 +244,6 @@ impl Join {
             let declared = zip.streams[0].schema().filter(|_| inserts);
             Ok(flow::changed(Source::from_stream(Box::new(zip)), declared))
         };
-        flow::write_table(&*self.writer, BadRows::Fail, &Table::for_writer(open, self.writer.needs()), joined, tx)
+        flow::write_table(writer, BadRows::Fail, &Table::for_writer(open, writer.needs()), joined, tx)
     }
 }

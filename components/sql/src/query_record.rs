@@ -1,4 +1,4 @@
-use leat_record::flow::{FormatSettings, Formats, Rejects, Written, writes_records};
+use leat_record::flow::{FormatChoice, FormatSettings, Formats, Rejects, Written, writes_records};
 use leat_sdk::{
     Category, Component, ConfigError, Error, EventProcessor, Example, Expr, FlowFile, Processor, PropertyKind, Result,
     Setup, Shape, Spec, Transaction,
@@ -41,16 +41,8 @@ pub struct QueryRecord {
 impl Component for QueryRecord {
     fn spec() -> Spec {
         let settings = r#"
-            properties.record_reader = "reader"
-            properties.record_writer = "writer"
             dynamic.dear = "SELECT * FROM FLOWFILE WHERE price > ${limit} ORDER BY price DESC"
-            dynamic.totals = "SELECT shop, COUNT(*) AS items FROM FLOWFILE GROUP BY shop"
-
-            [services.reader]
-            type = "CSVReader"
-
-            [services.writer]
-            type = "CSVRecordSetWriter""#;
+            dynamic.totals = "SELECT shop, COUNT(*) AS items FROM FLOWFILE GROUP BY shop""#;
         let spec = Spec::new("QueryRecord", Category::Transform, Shape::Event)
             .dynamic(
                 "Relationship",
@@ -91,7 +83,7 @@ impl Component for QueryRecord {
 }
 
 struct Queries {
-    formats: Formats,
+    formats: FormatChoice,
     queries: Vec<(String, Query)>,
     keeps_empty: bool,
     limits: Limits,
@@ -99,7 +91,8 @@ struct Queries {
 
 impl EventProcessor for Queries {
     fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
-        let (results, rejects) = match self.run(&flowfile, tx).map_err(Error::from) {
+        let run = |formats: Formats| self.run(&formats, &flowfile, tx).map(|done| (formats, done));
+        let (formats, (results, rejects)) = match self.formats.of(&flowfile, tx).and_then(run).map_err(Error::from) {
             Ok(done) => done,
             Err(Error::Data(reason)) => {
                 flowfile.set(ROUTE, "failure");
@@ -110,7 +103,7 @@ impl EventProcessor for Queries {
         rejects.finish(&mut flowfile, tx)?;
         for ((name, _), written) in self.queries.iter().zip(results) {
             if written.count > 0 || self.keeps_empty {
-                self.formats.watch_columns(name, &written, tx);
+                formats.watch_columns(name, &written, tx);
                 let mut result = written.fork(&flowfile, tx);
                 result.set(ROUTE, name);
                 tx.send(result, name)?;
@@ -122,7 +115,12 @@ impl EventProcessor for Queries {
 }
 
 impl Queries {
-    fn run(&self, flowfile: &FlowFile, tx: &Transaction) -> leat_record::Result<(Vec<Written>, Rejects)> {
+    fn run(
+        &self,
+        formats: &Formats,
+        flowfile: &FlowFile,
+        tx: &Transaction,
+    ) -> leat_record::Result<(Vec<Written>, Rejects)> {
         let mut calls = Vec::new();
         for (name, query) in &self.queries {
             let name = Some(name.as_str());
@@ -130,9 +128,9 @@ impl Queries {
         }
         let job = Job {
             calls,
-            inputs: &[Input { name: TABLE, open: &|| self.formats.open(flowfile, tx) }],
-            writer: &*self.formats.writer,
-            bad_rows: self.formats.bad_rows,
+            inputs: &[Input { name: TABLE, open: &|| formats.open(flowfile, tx) }],
+            writer: &*formats.writer,
+            bad_rows: formats.bad_rows,
             attributes: flowfile,
             tx,
             deadline: self.limits.start(flowfile.size(), tx),

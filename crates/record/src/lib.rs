@@ -12,6 +12,7 @@ mod decimal;
 pub mod epoch;
 mod error;
 pub mod flow;
+pub mod format;
 pub mod json;
 pub mod limits;
 mod path;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use leat_expr::Attributes;
 use leat_sdk::ServiceKind;
 
+use crate::format::Found;
 use crate::{Batch, Conformer, Detail, Error, Position, Record, Result, Schema, Source, Value};
 
 /// Content to read records from. A reader may go over it more than once.
@@ -23,6 +24,11 @@ pub trait RecordReader: Send + Sync + 'static {
     /// As [`Self::open`], but a record that does not fit the given schema comes as it is.
     fn open_unchecked(&self, input: Box<dyn Input>, attributes: &dyn Attributes) -> Result<Source<'static>> {
         self.open(input, attributes)
+    }
+
+    /// The format of the content, if it is one that can be written too.
+    fn format(&self, _input: Box<dyn Input>, _attributes: &dyn Attributes) -> Result<Option<Found>> {
+        Ok(None)
     }
 }
 
@@ -127,6 +133,11 @@ pub trait RecordWriter: Send + Sync + 'static {
 
     /// Unless the writer needs nothing, `schema` must hold every record to come.
     fn open(&self, output: Output, schema: Arc<Schema>, attributes: &dyn Attributes) -> Result<Box<dyn BatchSink>>;
+
+    /// The extension that `filename` gets with the content, if it is to change.
+    fn new_extension(&self) -> Option<&'static str> {
+        None
+    }
 }
 
 /// One piece of content as it is written.

@@ -19,6 +19,8 @@ pub(crate) type AnyService = Arc<dyn Any + Send + Sync>;
 
 type Build<T> = Arc<dyn Fn(&TypeSpec, &ComponentPlan, &mut Setup) -> Result<T, Vec<ConfigError>> + Send + Sync>;
 
+type BuildDefault = Arc<dyn Fn(&mut Setup) -> Result<AnyService, ConfigError> + Send + Sync>;
+
 #[derive(Clone)]
 pub(crate) enum Builder {
     Processor(Build<Processor>, Traits),
@@ -29,6 +31,8 @@ pub(crate) enum Builder {
 pub struct Registry {
     catalog: Arc<Catalog>,
     builders: Arc<HashMap<String, Builder>>,
+    /// By the kind of service.
+    pub(crate) defaults: Arc<HashMap<&'static str, BuildDefault>>,
     listed: Arc<ListedAttributes>,
     local_files: Option<Arc<dyn ExternalSource>>,
 }
@@ -56,6 +60,16 @@ impl Registry {
         public.provides = Some(S::Provides::KIND.into());
         let build = configured(|config: S, setup: &mut Setup| Ok(Arc::new(config.build(setup)?) as AnyService));
         self.add(public, describe::<S>, Builder::Service(build))
+    }
+
+    /// What [`Setup::default_service`] gives, so that a component can use another's work where the flow names none.
+    pub fn default_service<S: ServiceKind + ?Sized>(
+        &mut self,
+        build: fn(&mut Setup) -> Result<Arc<S>, ConfigError>,
+    ) -> &mut Self {
+        let build: BuildDefault = Arc::new(move |setup: &mut Setup| Ok(Arc::new(build(setup)?) as AnyService));
+        Arc::make_mut(&mut self.defaults).insert(S::KIND, build);
+        self
     }
 
     /// References to local files need no credentials, so they outlast the processor that made them.

@@ -9,7 +9,8 @@ use serde::de::DeserializeOwned;
 use serde::de::value::{Error as ValueError, StrDeserializer};
 
 use crate::host::{Assembler, Declared};
-use crate::{ConfigError, ExternalSource, Member, ReportsBacklog, ServiceKind, ServiceRef, Verify, Waker};
+use crate::properties::read_config;
+use crate::{ConfigError, ExternalSource, Member, ReportsBacklog, Service, ServiceKind, ServiceRef, Verify, Waker};
 
 pub struct Setup<'a, 'b> {
     pub(crate) assembler: &'a mut Assembler<'b>,
@@ -46,6 +47,32 @@ impl Setup<'_, '_> {
             Some((key, _)) => ConfigError::property(key, message),
             None => ConfigError::general(message),
         })
+    }
+
+    /// The one that the program registered with [`crate::Registry::default_service`].
+    pub fn default_service<S: ServiceKind + ?Sized>(&mut self) -> Result<Arc<S>, ConfigError> {
+        let missing = || ConfigError::general(format!("This program has no default {}.", S::KIND.replace('-', " ")));
+        let build = self.assembler.registry.defaults.get(S::KIND).ok_or_else(missing)?.clone();
+        build(self)?.downcast_ref::<Arc<S>>().cloned().ok_or_else(missing)
+    }
+
+    /// A service that is no part of the flow, with its defaults but for `properties`.
+    pub fn private_service<S: Service>(
+        &mut self,
+        properties: &[(&str, &str)],
+    ) -> Result<Arc<S::Provides>, ConfigError> {
+        self.settings_of::<S>(properties)?.build(self)
+    }
+
+    /// What [`Self::private_service`] builds from.
+    pub fn settings_of<S: Service>(&self, properties: &[(&str, &str)]) -> Result<S, ConfigError> {
+        let type_name = S::spec().public.name;
+        let Some((spec, _)) = self.assembler.registry.find(&type_name) else {
+            return Err(ConfigError::general(format!("There is no service of type `{type_name}`.")));
+        };
+        let properties = properties.iter().map(|&(key, value)| (key.into(), value.into())).collect();
+        let plan = ComponentPlan { type_name, properties, ..ComponentPlan::default() };
+        read_config(spec, &plan).map_err(|mut errors| errors.remove(0))
     }
 
     /// One that must be connected or terminated. The name is usually a dynamic property's.

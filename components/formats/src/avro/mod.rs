@@ -5,6 +5,9 @@ mod writer;
 
 use leat_sdk::Registry;
 
+pub(crate) use reader::AvroReader;
+pub(crate) use writer::AvroRecordSetWriter;
+
 pub fn register(registry: &mut Registry) {
-    registry.service::<reader::AvroReader>().service::<writer::AvroRecordSetWriter>();
+    registry.service::<AvroReader>().service::<AvroRecordSetWriter>();
 }

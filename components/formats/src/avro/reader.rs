@@ -9,6 +9,7 @@ use leat_codec::service::{Decoder, SchemaSettings, reader};
 use leat_codec::strategies;
 use leat_component_utils::Watched;
 use leat_expr::Attributes;
+use leat_record::format::Format;
 use leat_record::limits::{MAX_DEPTH, MAX_RECORD_BYTES};
 use leat_record::{
     DateFormats, Error, Input, Position, Record, RecordReader, RecordStream, Result, Schema, Type, Value,
@@ -79,6 +80,10 @@ struct AvroDecoder {
 type Datums = Box<dyn Iterator<Item = Result<Avro>> + Send>;
 
 impl Decoder for AvroDecoder {
+    fn format(&self, _: Box<dyn Input>, _: &dyn Attributes) -> Result<Option<Format>> {
+        Ok(Some(Format::Avro))
+    }
+
     fn decode(
         &self,
         mut input: Box<dyn Input>,

@@ -58,25 +58,41 @@ impl Service for CsvRecordSetWriter {
     }
 
     fn build(self, setup: &mut Setup) -> Result<Arc<dyn RecordWriter>, ConfigError> {
+        let encoder = self.encoder()?;
+        let (schema, announce) = self.schema.build(encoder.style.dates.clone(), setup)?;
+        Ok(writer(encoder, schema, announce))
+    }
+}
+
+impl CsvRecordSetWriter {
+    pub fn encoder(&self) -> Result<CsvEncoder, ConfigError> {
         let usual_end = if self.dialect.csv_format == CsvFormat::Custom { "\n" } else { "\r\n" };
         let style = Style {
             header: self.include_header_line,
             escape_formulas: self.escape_formulas,
             quote_mode: self.quote_mode,
             row_end: unescape(self.record_separator.as_deref().filter(|end| !end.is_empty()).unwrap_or(usual_end)),
-            null: self.null_string.unwrap_or_default(),
+            null: self.null_string.clone().unwrap_or_default(),
             trailing_separator: self.include_trailing_delimiter,
             trim: self.trim_fields,
             dates: self.dates.build()?,
         };
-        let (schema, announce) = self.schema.build(style.dates.clone(), setup)?;
-        Ok(writer(CsvEncoder { dialect: self.dialect.build()?, style: style.into() }, schema, announce))
+        Ok(CsvEncoder { dialect: self.dialect.build()?.into(), separator: ",".into(), style: style.into() })
     }
 }
 
-struct CsvEncoder {
-    dialect: VaryingDialect,
+#[derive(Clone)]
+pub struct CsvEncoder {
+    dialect: Arc<VaryingDialect>,
+    /// Used if the dialect has none.
+    separator: String,
     style: Arc<Style>,
+}
+
+impl CsvEncoder {
+    pub fn with_separator(&self, separator: &str) -> Self {
+        Self { separator: separator.into(), ..self.clone() }
+    }
 }
 
 impl Encoder for CsvEncoder {
@@ -96,7 +112,7 @@ impl Encoder for CsvEncoder {
     ) -> Result<Box<dyn BatchSink>> {
         let mut dialect = self.dialect.resolve(attributes)?;
         if dialect.separator.is_empty() {
-            dialect.separator = ",".into();
+            dialect.separator.clone_from(&self.separator);
         }
         let lines = Lines::new(dialect, self.style.clone(), schema.names().clone(), self.dialect.encoding);
         output.write_all(&lines.start()?)?;

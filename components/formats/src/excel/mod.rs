@@ -6,6 +6,7 @@ mod sheets;
 mod table;
 mod values;
 mod workbook;
+mod writer;
 mod xls;
 mod xlsb;
 mod xlsx;
@@ -18,6 +19,7 @@ use leat_codec::service::{ColumnSettings, DateSettings, Decoder, NumberSettings,
 use leat_codec::strategies;
 use leat_codec::table::{Bounds, Header};
 use leat_expr::Attributes;
+use leat_record::format::Format;
 use leat_record::{
     Conformer, Decimals, Error, Input, Position, Record, RecordReader, RecordStream, Rejected, Result, Schema, SetAside,
 };
@@ -28,11 +30,13 @@ use serde::Deserialize;
 use crate::example::example;
 use sheets::Selection;
 use table::Entry;
+pub(crate) use workbook::COMPOUND_FILE;
+pub(crate) use writer::ExcelRecordSetWriter;
 
 const ROWS_AHEAD: usize = 64;
 
 pub fn register(registry: &mut Registry) {
-    registry.service::<ExcelReader>();
+    registry.service::<ExcelReader>().service::<ExcelRecordSetWriter>();
 }
 
 strategies!(Strategy {
@@ -49,7 +53,7 @@ strategies!(Strategy {
 /// with leading zeros gives text. A cell that is merged downward has its value in each row. A
 /// column that has only text is typed as in CSV.
 #[derive(Deserialize, JsonSchema)]
-struct ExcelReader {
+pub(crate) struct ExcelReader {
     /// The names of the sheets to read, with commas between them. If not set, all that are not
     /// hidden are read, and they must have the same columns.
     required_sheets: Option<Expr>,
@@ -122,6 +126,10 @@ impl ExcelDecoder {
 }
 
 impl Decoder for ExcelDecoder {
+    fn format(&self, _: Box<dyn Input>, _: &dyn Attributes) -> Result<Option<Format>> {
+        Ok(Some(Format::Workbook))
+    }
+
     fn decode(
         &self,
         input: Box<dyn Input>,

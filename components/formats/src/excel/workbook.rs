@@ -17,7 +17,7 @@ use super::{ods, xls, xlsb, xlsx};
 const MAX_HELD_BYTES: u64 = 256 << 20;
 /// calamine holds all the sheets of an xls or ods file in memory, with their empty cells.
 pub const MAX_HELD_CELLS: usize = 10_000_000;
-const COMPOUND_FILE: &[u8] = b"\xD0\xCF\x11\xE0";
+pub const COMPOUND_FILE: &[u8] = b"\xD0\xCF\x11\xE0";
 
 pub type Archive<'a> = ZipArchive<&'a mut Box<dyn Input>>;
 

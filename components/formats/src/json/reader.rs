@@ -4,6 +4,7 @@ use leat_codec::service::{BatchDecoder, ColumnSettings, DateSettings, SchemaSett
 use leat_codec::strategies;
 use leat_codec::text::TextInput;
 use leat_expr::Attributes;
+use leat_record::format::Format;
 use leat_record::{
     About, Charset, DateFormats, Input, InvalidBytes, Record, RecordReader, Result, Schema, Source, Value, View,
 };
@@ -13,6 +14,7 @@ use serde::Deserialize;
 
 use super::pieces::{JsonPieces, SIZE_HINT};
 use crate::example::example;
+use crate::start::{start_bytes, start_text};
 
 strategies!(Strategy {
     /// Each record has the fields and the types that its JSON has.
@@ -103,6 +105,12 @@ struct JsonDecoder {
 }
 
 impl BatchDecoder for JsonDecoder {
+    fn format(&self, mut input: Box<dyn Input>, _: &dyn Attributes) -> Result<Option<Format>> {
+        let start = start_text(&start_bytes(&mut input)?, self.encoding);
+        let is_array = self.starting_field.is_some() || start.trim_start().starts_with('[');
+        Ok(Some(if is_array { Format::Json } else { Format::JsonLines }))
+    }
+
     fn source(&self, input: Box<dyn Input>, _: Option<&Schema>, _: &dyn Attributes) -> Result<Source<'static>> {
         let text = TextInput::new(input, self.encoding, self.invalid_bytes, SIZE_HINT);
         let source = Source::new(About::default(), JsonPieces::new(text, self.starting_field.clone()));

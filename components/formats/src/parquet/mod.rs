@@ -6,8 +6,11 @@ mod writer;
 
 use leat_sdk::Registry;
 
+pub(crate) use reader::ParquetReader;
+pub(crate) use writer::ParquetRecordSetWriter;
+
 pub fn register(registry: &mut Registry) {
-    registry.service::<reader::ParquetReader>().service::<writer::ParquetRecordSetWriter>();
+    registry.service::<ParquetReader>().service::<ParquetRecordSetWriter>();
 }
 
 fn library_fault(error: parquet::errors::ParquetError) -> leat_record::Error {

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use leat_expr::Attributes;
+use leat_record::format::{Format, Found};
 use leat_record::{Input, RecordReader, Result, Source};
 use leat_sdk::{ConfigError, Service, Setup, Spec};
 use schemars::JsonSchema;
@@ -31,6 +32,10 @@ impl Service for ParquetReader {
 }
 
 impl RecordReader for ParquetReader {
+    fn format(&self, _: Box<dyn Input>, _: &dyn Attributes) -> Result<Option<Found>> {
+        Ok(Some(Format::Parquet.into()))
+    }
+
     fn open(&self, input: Box<dyn Input>, _: &dyn Attributes) -> Result<Source<'static>> {
         super::pieces::open(input)
     }

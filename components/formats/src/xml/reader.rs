@@ -8,6 +8,7 @@ use leat_codec::service::{
 use leat_codec::strategies;
 use leat_codec::text::TextInput;
 use leat_expr::Attributes;
+use leat_record::format::Format;
 use leat_record::{
     Charset, Conformer, Error, Input, InvalidBytes, Position, Record, RecordReader, RecordStream, Result, Schema,
     excerpt,
@@ -19,8 +20,10 @@ use serde::Deserialize;
 
 use super::elements::{Element, Elements};
 use super::names::{Kind, Origin};
+use super::outline::Outline;
 use super::shape::{Shape, Shaper};
 use crate::example::example;
+use crate::start::{start_bytes, start_text};
 
 strategies!(Strategy {
     /// An element that repeats in any record is an array in all. Types are inferred as for CSV.
@@ -126,6 +129,10 @@ impl XmlDecoder {
         setting.to_lowercase().parse().map_err(refusal)
     }
 
+    fn encoding_of(&self, start: &[u8]) -> Charset {
+        self.encoding.or_else(|| declared_encoding(start)).unwrap_or(Charset::UTF_8)
+    }
+
     fn elements<R: Read>(&self, input: R, encoding: Charset, as_array: bool) -> Elements<R> {
         let size_hint = "if the root element holds the records, set `expect_records_as_array`";
         let text = TextInput::new(input, encoding, self.invalid_bytes, size_hint);
@@ -161,6 +168,12 @@ fn declared_encoding(start: &[u8]) -> Option<Charset> {
 }
 
 impl Decoder for XmlDecoder {
+    fn format(&self, mut input: Box<dyn Input>, attributes: &dyn Attributes) -> Result<Option<Format>> {
+        let start = start_bytes(&mut input)?;
+        let outline = Outline::of(&start_text(&start, self.encoding_of(&start)));
+        Ok(Some(outline.format(self.is_array(attributes)?)))
+    }
+
     fn decode(
         &self,
         mut input: Box<dyn Input>,
@@ -168,8 +181,7 @@ impl Decoder for XmlDecoder {
         attributes: &dyn Attributes,
     ) -> Result<Box<dyn RecordStream>> {
         let as_array = self.is_array(attributes)?;
-        let start = input.fill_buf()?;
-        let encoding = self.encoding.or_else(|| declared_encoding(start)).unwrap_or(Charset::UTF_8);
+        let encoding = self.encoding_of(input.fill_buf()?);
         let mut shaper = Shaper {
             conformer: self.conformer.clone(),
             content: Origin::new(Kind::Text, self.content_field.as_str()),

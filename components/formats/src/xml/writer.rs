@@ -78,15 +78,23 @@ impl Service for XmlRecordSetWriter {
     }
 
     fn build(self, setup: &mut Setup) -> Result<Arc<dyn RecordWriter>, ConfigError> {
-        let tag = |key, name: String| match element_name(&name) == name {
-            true => Ok(name),
+        let encoder = self.encoder()?;
+        let (schema, announce) = self.schema.build(encoder.0.dates.clone(), setup)?;
+        Ok(writer(encoder, schema, announce))
+    }
+}
+
+impl XmlRecordSetWriter {
+    pub fn encoder(&self) -> Result<XmlEncoder, ConfigError> {
+        let tag = |key, name: &str| match element_name(name) == name {
+            true => Ok(name.to_owned()),
             false => Err(ConfigError::property(key, format!("`{name}` is not allowed as the name of an element."))),
         };
-        let root = Some(self.name_of_root_tag).filter(|name| !name.is_empty());
+        let root = Some(self.name_of_root_tag.as_str()).filter(|name| !name.is_empty());
         let style = Style {
             root: root.map(|name| tag("name_of_root_tag", name)).transpose()?,
-            record: tag("name_of_record_tag", self.name_of_record_tag)?,
-            array: tag("array_tag_name", self.array_tag_name)?,
+            record: tag("name_of_record_tag", &self.name_of_record_tag)?,
+            array: tag("array_tag_name", &self.array_tag_name)?,
             wrapping: self.wrap_elements_of_arrays,
             pretty: self.pretty_print_xml,
             declared: !self.omit_xml_declaration,
@@ -94,8 +102,7 @@ impl Service for XmlRecordSetWriter {
             encoding: character_set(&self.character_set)?,
             dates: self.dates.build()?,
         };
-        let (schema, announce) = self.schema.build(style.dates.clone(), setup)?;
-        Ok(writer(XmlEncoder(Arc::new(style)), schema, announce))
+        Ok(XmlEncoder(Arc::new(style)))
     }
 }
 
@@ -104,6 +111,7 @@ fn element_name(name: &str) -> CompactString {
     valid_name(name, |c| (c.is_alphanumeric() && !('\u{80}'..'\u{c0}').contains(&c)) || matches!(c, '_' | '-' | '.'))
 }
 
+#[derive(Clone)]
 struct Style {
     root: Option<String>,
     record: String,
@@ -116,7 +124,14 @@ struct Style {
     dates: DateFormats,
 }
 
-struct XmlEncoder(Arc<Style>);
+pub struct XmlEncoder(Arc<Style>);
+
+impl XmlEncoder {
+    pub fn with_names(&self, root: Option<&str>, record: &str) -> Self {
+        let root = root.map(|name| element_name(name).into());
+        Self(Arc::new(Style { root, record: element_name(record).into(), ..Style::clone(&self.0) }))
+    }
+}
 
 impl Encoder for XmlEncoder {
     fn needs(&self) -> Needs {
@@ -150,7 +165,9 @@ impl RecordSink for XmlSink {
     fn write(&mut self, record: &Record) -> Result<()> {
         let style = self.style.clone();
         if std::mem::replace(&mut self.has_records, true) && style.root.is_none() {
-            return Err(Error::data("more than one record needs a root element; set `name_of_root_tag`"));
+            return Err(Error::data(
+                "more than one record needs a root element; set `name_of_root_tag` in an XMLRecordSetWriter",
+            ));
         }
         self.record(&style.record, record, &style)?;
         self.output.end_record()

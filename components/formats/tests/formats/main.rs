@@ -2,6 +2,7 @@ mod avro;
 mod charsets;
 mod csv_reading;
 mod csv_writing;
+mod defaults;
 mod excel;
 mod fuzz;
 mod grok;
@@ -16,6 +17,7 @@ mod strays;
 #[allow(dead_code, reason = "the tests of leat-tables use the rest")]
 mod support;
 mod table_bounds;
+mod xlsx_writing;
 mod xml;
 
 #[test]

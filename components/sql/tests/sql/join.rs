@@ -67,3 +67,20 @@ fn one_whose_partner_does_not_come_times_out_and_one_with_no_group_fails() {
         runner.take("timeout")[0].attribute(FAILURE_REASON).unwrap().starts_with("Its enrichment did not come within")
     );
 }
+
+#[test]
+fn with_no_services_each_side_is_read_as_it_is_and_the_result_is_like_the_original() {
+    for (format, name, expected) in
+        [("same", "in.csv", "id;p;n\n1;1.50;x\n"), ("json", "in.json", r#"[{"id":1,"p":1.50,"n":"x"}]"#)]
+    {
+        let settings =
+            format!("properties.join_strategy = 'insert-enrichment-fields'\nproperties.output_format = '{format}'");
+        let mut runner = TestRunner::new(crate::registry(), "JoinEnrichment", &settings).unwrap();
+        for (role, content) in [("ORIGINAL", "id;p\n1;1.50\n"), ("ENRICHMENT", r#"{"n":"x"}"#)] {
+            let attributes = [("enrichment.group.id", "a"), ("enrichment.role", role), ("filename", "in.csv")];
+            runner.enqueue(&attributes, content).run().unwrap();
+        }
+        let joined = runner.take("joined").remove(0);
+        assert_eq!((joined.text(), joined.attribute("filename")), (expected, Some(name)));
+    }
+}

@@ -3,7 +3,7 @@
 mod csv_file;
 mod key_value;
 
-use leat_sdk::Registry;
+use leat_sdk::{Example, Registry};
 
 pub fn register(registry: &mut Registry) {
     registry
@@ -13,13 +13,13 @@ pub fn register(registry: &mut Registry) {
 }
 
 /// An example that looks up `/code` in the service whose table has these lines.
-fn example(title: &str, result: &str, service: &str) -> leat_sdk::Example {
+fn example(title: &str, result: &str, service: &str) -> Example {
     let settings = format!(
         "type = \"LookupRecord\"\nproperties.lookup_service = \"lookup\"\nproperties.result_recordpath = \"{result}\"\n\
          dynamic.key = \"/code\"\n[services.lookup]\n{}",
         service.trim()
     );
-    crate::records::csv_example(title, &settings).input(&[], "id,code\n1,NO\n")
+    Example::new(title, &settings).input(&[], "id,code\n1,NO\n")
 }
 
 fn key_of(coordinates: &leat_record::Record) -> std::borrow::Cow<'_, str> {

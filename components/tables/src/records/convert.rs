@@ -1,4 +1,4 @@
-use leat_record::flow::{FormatSettings, Formats, writes_records};
+use leat_record::flow::{FormatChoice, FormatSettings, Formats, writes_records};
 use leat_sdk::{
     Category, Component, ConfigError, EventProcessor, Example, FlowFile, Processor, Result, Setup, Shape, Spec,
     Transaction,
@@ -20,23 +20,16 @@ pub struct ConvertRecord {
 
 impl Component for ConvertRecord {
     fn spec() -> Spec {
-        let settings = r#"
-            properties.record_reader = "csv"
-            properties.record_writer = "json"
-
-            [services.csv]
-            type = "CSVReader"
-
-            [services.json]
-            type = "JsonRecordSetWriter""#;
         let spec = Spec::new("ConvertRecord", Category::Transform, Shape::Event)
             .relationship("success", "The converted FlowFiles.");
         writes_error_message(writes_records(spec)).example(
-            Example::new("Convert CSV to JSON", settings).input(&[], "code,count\n01,7\n").output(
-                "success",
-                &[("record.count", "1")],
-                r#"[{"code":"01","count":7}]"#,
-            ),
+            Example::new("Convert CSV to JSON", r#"properties.output_format = "json""#)
+                .input(&[("filename", "stock.csv")], "code,count\n01,7\n")
+                .output(
+                    "success",
+                    &[("filename", "stock.json"), ("record.count", "1")],
+                    r#"[{"code":"01","count":7}]"#,
+                ),
         )
     }
 
@@ -49,15 +42,14 @@ impl Component for ConvertRecord {
 }
 
 struct Convert {
-    formats: Formats,
+    formats: FormatChoice,
     keeps_empty: bool,
 }
 
 impl EventProcessor for Convert {
     fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
-        let outcome =
-            self.formats.write(&self.formats.table(self.formats.writer.needs(), &flowfile, tx), &flowfile, tx);
-        let (written, rejects) = match outcome {
+        let convert = |formats: Formats| formats.convert(&flowfile, tx).map(|converted| (formats, converted));
+        let (formats, (written, rejects)) = match self.formats.of(&flowfile, tx).and_then(convert) {
             Ok(converted) => converted,
             Err(error) => return fail_with_message(flowfile, error, tx),
         };
@@ -65,7 +57,7 @@ impl EventProcessor for Convert {
         if written.count == 0 && !self.keeps_empty {
             return tx.drop_flowfile(flowfile, "It has no records.");
         }
-        self.formats.watch_columns("success", &written, tx);
+        formats.watch_columns("success", &written, tx);
         tx.send(written.replace(flowfile), "success")
     }
 }

@@ -1,19 +1,19 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use leat_record::flow::{FormatSettings, Formats, PathSetting, Rejects, Writing, Written, encode, writes_records};
+use leat_record::flow::{
+    FormatChoice, FormatSettings, Formats, PathSetting, Rejects, Writing, Written, encode, writes_records,
+};
 use leat_record::{
     Batch, Error, LookupService, Record, RecordPath, Result, Selected, Source, Table, Value, View, attempt,
     for_each_batch,
 };
 use leat_sdk::{
-    Category, Component, ConfigError, EventProcessor, Expr, FlowFile, Processor, PropertyKind, ServiceRef, Setup,
-    Shape, Spec, Transaction,
+    Category, Component, ConfigError, EventProcessor, Example, Expr, FlowFile, Processor, PropertyKind, ServiceRef,
+    Setup, Shape, Spec, Transaction,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-use super::csv_example;
 
 /// Carries the verdict on each record to the writing. No reader gives a field this name.
 const MATCHED: &str = "\0matched";
@@ -88,7 +88,7 @@ impl Component for LookupRecord {
             .relationship("matched", "The records for which something was found.")
             .relationship("unmatched", "The other records, and FlowFiles that have none.");
         writes_records(spec).example(
-            csv_example("Add the name of a country", settings)
+            Example::new("Add the name of a country", settings)
                 .input(&[], "id,code\n1,NO\n2,XX\n")
                 .output("matched", &[], "id,code,country\n1,NO,Norway\n")
                 .output("unmatched", &[], "id,code,country\n2,XX,\n"),
@@ -134,7 +134,7 @@ impl Component for LookupRecord {
 }
 
 struct Lookup {
-    formats: Formats,
+    formats: FormatChoice,
     service: Arc<dyn LookupService>,
     root: PathSetting,
     keys: Vec<(String, PathSetting)>,
@@ -148,14 +148,15 @@ struct Lookup {
 impl EventProcessor for Lookup {
     fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> leat_sdk::Result<()> {
         self.service.refresh()?;
+        let formats = self.formats.of(&flowfile, tx)?;
         let paths = Paths {
             lookup: self,
             root: self.root.resolve(&flowfile)?,
             keys: self.keys.iter().map(|(_, path)| path.resolve(&flowfile)).collect::<Result<_>>()?,
             result: self.result.as_ref().map(|path| path.resolve(&flowfile)).transpose()?,
         };
-        let write = |table: &Table| attempt(&[table], || self.write(table, &flowfile, tx));
-        let (outputs, rejects) = self.formats.with_changed(&flowfile, tx, |source| paths.apply(source), write)?;
+        let write = |table: &Table| attempt(&[table], || self.write(&formats, table, &flowfile, tx));
+        let (outputs, rejects) = formats.with_changed(&flowfile, tx, |source| paths.apply(source), write)?;
         drop(paths);
         rejects.finish(&mut flowfile, tx)?;
         let is_empty = outputs.iter().all(|output| output.count == 0);
@@ -172,10 +173,16 @@ impl EventProcessor for Lookup {
 
 impl Lookup {
     /// One content for each route. `table` has the column [`MATCHED`].
-    fn write(&self, table: &Table, flowfile: &FlowFile, tx: &Transaction) -> Result<(Vec<Written>, Rejects)> {
-        let mut rejects = self.formats.rejects(table, tx)?;
+    fn write(
+        &self,
+        formats: &Formats,
+        table: &Table,
+        flowfile: &FlowFile,
+        tx: &Transaction,
+    ) -> Result<(Vec<Written>, Rejects)> {
+        let mut rejects = formats.rejects(table, tx)?;
         let schema = table.schema()?.without(MATCHED);
-        let start = |_| Writing::start(&*self.formats.writer, schema.clone(), flowfile, tx);
+        let start = |_| Writing::start(&*formats.writer, schema.clone(), flowfile, tx);
         let mut outputs: Vec<_> = self.routes.iter().map(start).collect::<Result<_>>()?;
         let encoders: Vec<_> = outputs.iter().map(Writing::encoder).collect();
         let salvages = rejects.are_taken();

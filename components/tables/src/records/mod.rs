@@ -10,7 +10,7 @@ mod split;
 mod update;
 mod validate;
 
-use leat_sdk::{Error, Example, FlowFile, Registry, Result, Spec, Transaction};
+use leat_sdk::{Error, FlowFile, Registry, Result, Spec, Transaction};
 
 pub fn register(registry: &mut Registry) {
     registry
@@ -52,14 +52,4 @@ fn fail_with_message(mut flowfile: FlowFile, error: impl Into<Error>, tx: &mut T
     };
     flowfile.set("record.error.message", tx.mask_secrets(&reason));
     tx.fail(flowfile, reason)
-}
-
-/// An example that reads and writes CSV. `settings` may end in further services.
-pub(crate) fn csv_example(title: &str, settings: &str) -> Example {
-    let reader = r#"type = "CSVReader""#;
-    let writer = r#"type = "CSVRecordSetWriter""#;
-    let (processor, services) = settings.split_at(settings.find("[services").unwrap_or(settings.len()));
-    let formats = "properties.record_reader = \"reader\"\nproperties.record_writer = \"writer\"";
-    let tables = format!("[services.reader]\n{reader}\n\n[services.writer]\n{writer}\n\n{services}");
-    Example::new(title, &format!("{}\n{formats}\n\n{tables}", processor.trim()))
 }

@@ -1,14 +1,14 @@
 use leat_record::excerpt;
-use leat_record::flow::{FormatSettings, Formats, Writing, writes_records};
+use leat_record::flow::{FormatChoice, FormatSettings, Writing, writes_records};
 use leat_sdk::{
-    Category, Component, ConfigError, Error, EventProcessor, Expr, FlowFile, Processor, Result, Setup, Shape, Spec,
-    Transaction,
+    Category, Component, ConfigError, Error, EventProcessor, Example, Expr, FlowFile, Processor, Result, Setup, Shape,
+    Spec, Transaction,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::slices::Slices;
-use super::{csv_example, mark_fragment, writes_fragments};
+use super::{mark_fragment, writes_fragments};
 
 /// Splits a FlowFile into several with a given number of records each.
 ///
@@ -26,7 +26,7 @@ impl Component for SplitRecord {
         let spec =
             Spec::new("SplitRecord", Category::Transform, Shape::Event).relationship("splits", "The parts, in order.");
         writes_records(writes_fragments(spec)).example(
-            csv_example("Split into twos", "properties.records_per_split = 2")
+            Example::new("Split into twos", "properties.records_per_split = 2")
                 .input(&[], "id\n1\n2\n3\n")
                 .output("splits", &[("fragment.index", "0"), ("fragment.count", "2")], "id\n1\n2\n")
                 .output("splits", &[("fragment.index", "1"), ("fragment.count", "2")], "id\n3\n")
@@ -49,21 +49,22 @@ fn split_size(setting: &str) -> Result<u64> {
 }
 
 struct Split {
-    formats: Formats,
+    formats: FormatChoice,
     size: Expr,
 }
 
 impl EventProcessor for Split {
     fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
         let size = split_size(&self.size.evaluate(&flowfile)?)?;
-        let table = self.formats.table(self.formats.writer.needs(), &flowfile, tx);
+        let formats = self.formats.of(&flowfile, tx)?;
+        let table = formats.table(formats.writer.needs(), &flowfile, tx);
         // With the count known first, each split is sent as it is made, and none waits in memory.
-        let (rows, rejects) = self.formats.survey(&table, tx)?;
+        let (rows, rejects) = formats.survey(&table, tx)?;
         let count = rows.div_ceil(size);
         let schema = table.schema()?;
         let mut rows = Slices::new(table.pass()?);
         for index in 0..count {
-            let mut writing = Writing::start(&*self.formats.writer, schema.clone(), &flowfile, tx)?;
+            let mut writing = Writing::start(&*formats.writer, schema.clone(), &flowfile, tx)?;
             while let Some(batch) = rows.take(size - writing.count())? {
                 writing.write_batch(&batch)?;
             }

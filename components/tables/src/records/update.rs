@@ -3,16 +3,16 @@ use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use leat_expr::Attributes;
-use leat_record::flow::{FormatSettings, Formats, PathSetting, Rejects, Written, writes_records};
+use leat_record::flow::{FormatChoice, FormatSettings, Formats, PathSetting, Rejects, Written, writes_records};
 use leat_record::{Batch, Error, Form, Place, Record, RecordPath, Result, Selected, Source, Value, View};
 use leat_sdk::{
-    Category, Component, ConfigError, EventProcessor, Expr, FlowFile, Processor, PropertyKind, Setup, Shape, Spec,
-    Transaction,
+    Category, Component, ConfigError, EventProcessor, Example, Expr, FlowFile, Processor, PropertyKind, Setup, Shape,
+    Spec, Transaction,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{csv_example, fail_with_message, writes_error_message};
+use super::{fail_with_message, writes_error_message};
 
 /// The name itself, and the ways in which an expression can come by a name that it does not spell.
 const MAY_NAME_INDEX: [&str; 4] = ["record.index", "${${", "${ ${", "evaluateELString"];
@@ -49,7 +49,7 @@ impl Component for UpdateRecord {
             .dynamic("RecordPath", "The new value of the fields that the name selects.", PropertyKind::Text, true)
             .relationship("success", "The updated FlowFiles.");
         writes_error_message(writes_records(spec)).example(
-            csv_example("Change one field and add another", settings)
+            Example::new("Change one field and add another", settings)
                 .input(&[("filename", "may.csv")], "id,name\n1,tea\n")
                 .output("success", &[], "id,name,source\n1,TEA,may.csv\n"),
         )
@@ -81,16 +81,17 @@ enum Replacement<P = PathSetting> {
 }
 
 struct Update {
-    formats: Formats,
+    formats: FormatChoice,
     updates: Vec<(RecordPath, Replacement)>,
 }
 
 impl EventProcessor for Update {
     fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> leat_sdk::Result<()> {
-        match self.update(&flowfile, tx) {
-            Ok((written, rejects)) => {
+        let update = |formats: Formats| self.update(&formats, &flowfile, tx).map(|updated| (formats, updated));
+        match self.formats.of(&flowfile, tx).and_then(update) {
+            Ok((formats, (written, rejects))) => {
                 rejects.finish(&mut flowfile, tx)?;
-                self.formats.watch_columns("success", &written, tx);
+                formats.watch_columns("success", &written, tx);
                 tx.send(written.replace(flowfile), "success")
             }
             Err(error) => fail_with_message(flowfile, error, tx),
@@ -99,7 +100,7 @@ impl EventProcessor for Update {
 }
 
 impl Update {
-    fn update(&self, flowfile: &FlowFile, tx: &Transaction) -> Result<(Written, Rejects)> {
+    fn update(&self, formats: &Formats, flowfile: &FlowFile, tx: &Transaction) -> Result<(Written, Rejects)> {
         let mut updates = Vec::new();
         for (target, replacement) in &self.updates {
             updates.push(match replacement {
@@ -108,12 +109,7 @@ impl Update {
             });
         }
         let updater = &Updater::new(flowfile, updates);
-        self.formats.with_changed(
-            flowfile,
-            tx,
-            |source| updater.apply(source),
-            |table| self.formats.write(table, flowfile, tx),
-        )
+        formats.with_changed(flowfile, tx, |source| updater.apply(source), |table| formats.write(table, flowfile, tx))
     }
 }
 

@@ -4,17 +4,17 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use indexmap::IndexMap;
 use leat_codec::service::{GivenSchema, SchemaSource};
 use leat_codec::strategies;
-use leat_record::flow::{BadRows, FormatSettings, Formats, Rejects, Written, changed, write_table, writes_records};
+use leat_record::flow::{
+    BadRows, FormatChoice, FormatSettings, Formats, Rejects, Written, changed, write_table, writes_records,
+};
 use leat_record::{Batch, Error, Needs, Position, Record, RecordWriter, Result, Schema, Table, Validator, View};
 use leat_sdk::{
-    Category, Component, ConfigError, EventProcessor, Expr, FAILURE_REASON, FlowFile, Processor, ServiceRef, Setup,
-    Shape, Spec, Transaction,
+    Category, Component, ConfigError, EventProcessor, Example, Expr, FAILURE_REASON, FlowFile, Processor, ServiceRef,
+    Setup, Shape, Spec, Transaction,
 };
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
-
-use super::csv_example;
 
 const MAX_FAULTS_LISTED: usize = 50;
 
@@ -66,7 +66,7 @@ impl Component for ValidateRecord {
             .relationship("valid", "The records that fit the schema.")
             .parks("invalid", "The other records, with their faults in `failure.reason`.");
         writes_records(spec).example(
-            csv_example("Set aside a count that is no number", settings)
+            Example::new("Set aside a count that is no number", settings)
                 .input(&[], "count\n3\nmany\n")
                 .output("valid", &[], "count\n3\n")
                 .output("invalid", &[(FAILURE_REASON, reason)], "count\nmany\n"),
@@ -77,8 +77,8 @@ impl Component for ValidateRecord {
         let formats = self.formats.build(setup)?;
         let invalid_writer = self.record_writer_for_invalid_records.as_ref().map(|id| setup.service(id)).transpose()?;
         Ok(Processor::event(Validate {
-            writers: [formats.writer.clone(), invalid_writer.unwrap_or_else(|| formats.writer.clone())],
             formats,
+            invalid_writer,
             schema: self.schema.build(self.schema_access_strategy, setup)?,
             allow_extra_fields: self.allow_extra_fields,
             strict_types: self.strict_type_checking,
@@ -93,9 +93,8 @@ const VALID: usize = 0;
 const INVALID: usize = 1;
 
 struct Validate {
-    formats: Formats,
-    /// For [`VALID`] and [`INVALID`].
-    writers: [Arc<dyn RecordWriter>; 2],
+    formats: FormatChoice,
+    invalid_writer: Option<Arc<dyn RecordWriter>>,
     schema: GivenSchema,
     allow_extra_fields: bool,
     strict_types: bool,
@@ -180,35 +179,35 @@ impl Validate {
 
     fn write(
         &self,
+        formats: &Formats,
         verdict: usize,
         input: &Table,
         check: &Check,
         flowfile: &FlowFile,
         tx: &Transaction,
     ) -> Result<(Written, Rejects)> {
-        let writer = &*self.writers[verdict];
+        let writer = self.invalid_writer.as_deref().filter(|_| verdict == INVALID).unwrap_or(&*formats.writer);
         let pass = || {
             let source = input.pass()?.map(move |batch| check.select(verdict, batch));
             Ok(changed(if verdict == INVALID { source.serial() } else { source }, Some(check.schema.clone())))
         };
-        let bad_rows = if verdict == VALID { self.formats.bad_rows } else { BadRows::Fail };
+        let bad_rows = if verdict == VALID { formats.bad_rows } else { BadRows::Fail };
         write_table(writer, bad_rows, &Table::for_writer(pass, writer.needs()), flowfile, tx)
     }
 
     /// The valid records, the invalid ones with their faults if there are any, and the rows that could not be read.
     fn divide(&self, flowfile: &FlowFile, tx: &Transaction) -> Result<(Written, Option<Invalid>, Rejects)> {
-        let open = || {
-            Ok(self.formats.bad_rows.apply(self.formats.reader.open_unchecked(Box::new(tx.read(flowfile)), flowfile)?))
-        };
+        let formats = self.formats.of(flowfile, tx)?;
+        let open = || Ok(formats.bad_rows.apply(formats.reader.open_unchecked(Box::new(tx.read(flowfile)), flowfile)?));
         let input = Table::for_writer(open, Needs::Nothing);
         input.settle()?;
         let check = self.check(&input, flowfile)?;
-        let (valid, mut rejects) = self.write(VALID, &input, &check, flowfile, tx)?;
+        let (valid, mut rejects) = self.write(&formats, VALID, &input, &check, flowfile, tx)?;
         rejects.note(input.set_aside());
         if !check.has_invalid.load(Ordering::Relaxed) {
             return Ok((valid, None, rejects));
         }
-        let (invalid, _) = self.write(INVALID, &input, &check, flowfile, tx)?;
+        let (invalid, _) = self.write(&formats, INVALID, &input, &check, flowfile, tx)?;
         let describe = |(fault, position): (&String, &Option<Position>)| match position {
             Some(position) => format!("{position}: {fault}"),
             None => fault.clone(),

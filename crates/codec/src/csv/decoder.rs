@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use leat_expr::Attributes;
+use leat_record::format::Format;
 use leat_record::{
     About, Conformer, Decimals, Input, InvalidBytes, Piece, Pieces, Result, Schema, SetAside, Source, Wanted,
 };
@@ -44,15 +45,25 @@ pub struct CsvDecoder {
     pub rules: Arc<Rules>,
 }
 
+impl CsvDecoder {
+    fn text(&self, input: Box<dyn Input>) -> TextInput<Box<dyn Input>> {
+        TextInput::new(input, self.dialect.encoding, self.invalid_bytes, "look for a quote that is never closed")
+    }
+}
+
 impl BatchDecoder for CsvDecoder {
+    fn format(&self, input: Box<dyn Input>, attributes: &dyn Attributes) -> Result<Option<Format>> {
+        let layout = layout::read(&mut self.text(input), &self.rules, self.dialect.resolve(attributes)?, None)?;
+        Ok(Some(Format::Csv { separator: layout.dialect.separator }))
+    }
+
     fn source(
         &self,
         input: Box<dyn Input>,
         given: Option<&Schema>,
         attributes: &dyn Attributes,
     ) -> Result<Source<'static>> {
-        let mut text =
-            TextInput::new(input, self.dialect.encoding, self.invalid_bytes, "look for a quote that is never closed");
+        let mut text = self.text(input);
         let Layout { dialect, header, strays, has_decimal_commas, set_aside } =
             layout::read(&mut text, &self.rules, self.dialect.resolve(attributes)?, given)?;
         let mut conformer = self.rules.conformer.clone();

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use leat_expr::Attributes;
+use leat_record::format::{Format, Found};
 use leat_record::{About, Conformer, Input, RecordReader, RecordStream, Result, Schema, Source};
 
 use super::GivenSchema;
@@ -14,6 +15,11 @@ pub trait BatchDecoder: Send + Sync + 'static {
         given: Option<&Schema>,
         attributes: &dyn Attributes,
     ) -> Result<Source<'static>>;
+
+    /// See [`RecordReader::format`].
+    fn format(&self, _input: Box<dyn Input>, _attributes: &dyn Attributes) -> Result<Option<Format>> {
+        Ok(None)
+    }
 }
 
 /// The same for a format that is parsed row by row.
@@ -27,6 +33,11 @@ pub trait Decoder: Send + Sync + 'static {
         given: Option<&Schema>,
         attributes: &dyn Attributes,
     ) -> Result<Box<dyn RecordStream>>;
+
+    /// See [`RecordReader::format`].
+    fn format(&self, _input: Box<dyn Input>, _attributes: &dyn Attributes) -> Result<Option<Format>> {
+        Ok(None)
+    }
 }
 
 impl<D: Decoder> BatchDecoder for D {
@@ -39,6 +50,10 @@ impl<D: Decoder> BatchDecoder for D {
         let mut source = Source::from_stream(self.decode(input, given, attributes)?);
         source.about.rejects_by_default = D::REJECTS_BY_DEFAULT;
         Ok(source)
+    }
+
+    fn format(&self, input: Box<dyn Input>, attributes: &dyn Attributes) -> Result<Option<Format>> {
+        Decoder::format(self, input, attributes)
     }
 }
 
@@ -76,5 +91,9 @@ impl<D: BatchDecoder> RecordReader for Reader<D> {
 
     fn open_unchecked(&self, input: Box<dyn Input>, attributes: &dyn Attributes) -> Result<Source<'static>> {
         self.source(input, attributes, false)
+    }
+
+    fn format(&self, input: Box<dyn Input>, attributes: &dyn Attributes) -> Result<Option<Found>> {
+        Ok(self.decoder.format(input, attributes)?.map(Found::from))
     }
 }

@@ -1,5 +1,6 @@
 //! Records in FlowFiles: what every processor of records needs.
 
+mod choice;
 mod path_setting;
 mod rejects;
 mod writing;
@@ -8,37 +9,19 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use leat_expr::Attributes;
-use leat_sdk::{ConfigError, FlowFile, Level, ServiceRef, Setup, Spec, Transaction};
+use leat_sdk::{FlowFile, Level, Spec, Transaction};
 use parking_lot::Mutex;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
+pub use choice::{FormatChoice, FormatSettings, reader};
 pub use path_setting::PathSetting;
 pub use rejects::{BadRows, REJECTED, Rejects};
 pub use writing::{Writing, Written};
 
+use crate::format::Format;
 use crate::{
     About, Batch, BatchEncoder, Encoded, Input, Needs, Record, RecordReader, RecordStream, RecordWriter, Rejected,
     Result, Rows, Schema, Source, Table, attempt, for_each_batch,
 };
-
-// The properties of a processor that reads and writes records, to be flattened into its own.
-#[derive(Deserialize, JsonSchema)]
-pub struct FormatSettings {
-    /// The service that reads the content.
-    record_reader: ServiceRef<dyn RecordReader>,
-    /// The service that writes the result.
-    record_writer: ServiceRef<dyn RecordWriter>,
-    /// What becomes of a row that cannot be read or worked on.
-    #[schemars(extend("default" = "auto"))]
-    bad_rows: BadRows,
-}
-
-impl FormatSettings {
-    pub fn build(&self, setup: &mut Setup) -> Result<Formats, ConfigError> {
-        Ok(Formats::new(setup.service(&self.record_reader)?, setup.service(&self.record_writer)?, self.bad_rows))
-    }
-}
 
 /// Adds to a specification what all processors that write records have in common.
 pub fn writes_records(spec: Spec) -> Spec {
@@ -57,17 +40,21 @@ pub fn rejects_rows(spec: Spec) -> Spec {
         .writes(rejects::SET_ASIDE, "The titles, totals and other parts of the input that were no data, if it had any.")
 }
 
+/// For each output, the columns that it last had in a format that has types.
+type LastColumns = Mutex<HashMap<String, Arc<Schema>>>;
+
 pub struct Formats {
     pub reader: Arc<dyn RecordReader>,
     pub writer: Arc<dyn RecordWriter>,
     pub bad_rows: BadRows,
-    /// For each output, the columns that it last had in a format that has types.
-    last_columns: Mutex<HashMap<String, Arc<Schema>>>,
+    /// What the writer writes, unless it is a service.
+    pub output: Option<Format>,
+    last_columns: Arc<LastColumns>,
 }
 
 impl Formats {
     pub fn new(reader: Arc<dyn RecordReader>, writer: Arc<dyn RecordWriter>, bad_rows: BadRows) -> Self {
-        Self { reader, writer, bad_rows, last_columns: Mutex::default() }
+        Self { reader, writer, bad_rows, output: None, last_columns: Arc::default() }
     }
 
     /// One pass over a FlowFile as its reader gives it.
@@ -103,6 +90,16 @@ impl Formats {
     /// Writes all of a table.
     pub fn write(&self, table: &Table, attributes: &dyn Attributes, tx: &Transaction) -> Result<(Written, Rejects)> {
         write_table(&*self.writer, self.bad_rows, table, attributes, tx)
+    }
+
+    /// Writes the records of a FlowFile as they are.
+    pub fn convert(&self, flowfile: &FlowFile, tx: &Transaction) -> Result<(Written, Rejects)> {
+        self.write(&self.table(self.writer.needs(), flowfile, tx), flowfile, tx)
+    }
+
+    /// The `filename` that goes with what the writer writes.
+    pub fn filename(&self, flowfile: &FlowFile) -> String {
+        writing::filename(flowfile, self.writer.new_extension())
     }
 
     /// Has `write` work on the records of a FlowFile as `change` leaves them. Both may be called more than once.

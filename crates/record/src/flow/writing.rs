@@ -5,6 +5,7 @@ use leat_expr::Attributes;
 use leat_sdk::{Content, ContentWriter, FlowFile, Transaction};
 use parking_lot::Mutex;
 
+use crate::format::with_extension;
 use crate::{Batch, BatchBuilder, BatchEncoder, BatchSink, Encoded, Places, Record, RecordWriter, Result, Schema};
 
 /// New content, as records are written to it.
@@ -15,6 +16,7 @@ pub struct Writing {
     gathered: BatchBuilder,
     schema: Arc<Schema>,
     count: u64,
+    extension: Option<&'static str>,
 }
 
 impl Writing {
@@ -26,7 +28,14 @@ impl Writing {
     ) -> Result<Self> {
         let content = SharedWriter(Arc::new(Mutex::new(tx.writer())));
         let sink = writer.open(Box::new(content.clone()), schema.clone(), attributes)?;
-        Ok(Self { sink, content, gathered: BatchBuilder::default(), schema, count: 0 })
+        Ok(Self {
+            sink,
+            content,
+            gathered: BatchBuilder::default(),
+            schema,
+            count: 0,
+            extension: writer.new_extension(),
+        })
     }
 
     pub fn encoder(&self) -> Arc<dyn BatchEncoder> {
@@ -64,7 +73,7 @@ impl Writing {
         let attributes = self.sink.finish()?;
         let writer = Arc::into_inner(self.content.0).expect("a finished sink has let go of its output");
         let content = writer.into_inner().finish().map_err(io::Error::other)?;
-        Ok(Written { content, count: self.count, schema: self.schema, attributes })
+        Ok(Written { content, count: self.count, schema: self.schema, attributes, extension: self.extension })
     }
 }
 
@@ -74,15 +83,23 @@ pub struct Written {
     pub count: u64,
     pub(super) schema: Arc<Schema>,
     attributes: Vec<(&'static str, String)>,
+    extension: Option<&'static str>,
 }
 
 impl Written {
+    pub fn content(&self) -> &Content {
+        &self.content
+    }
+
     /// Makes this the content of `flowfile`.
     pub fn replace(self, mut flowfile: FlowFile) -> FlowFile {
         flowfile.set_content(self.content);
         flowfile.set("record.count", self.count.to_string());
         for (name, value) in self.attributes.iter() {
             flowfile.set(name, value);
+        }
+        if self.extension.is_some() {
+            flowfile.set("filename", filename(&flowfile, self.extension));
         }
         flowfile
     }
@@ -93,6 +110,14 @@ impl Written {
 
     pub fn join(self, parents: &[FlowFile], tx: &mut Transaction) -> FlowFile {
         self.replace(tx.join(parents, Content::Empty))
+    }
+}
+
+pub(super) fn filename(flowfile: &FlowFile, extension: Option<&str>) -> String {
+    let name = flowfile.attribute("filename").unwrap_or_else(|| flowfile.uuid().into());
+    match extension {
+        Some(extension) => with_extension(&name, extension),
+        None => name.into_owned(),
     }
 }
 

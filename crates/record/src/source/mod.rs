@@ -3,6 +3,7 @@
 //! A reader cuts its content into pieces, one after another, which is little work. Decoding a piece and passing it
 //! through the stages is the rest, and any core can do it.
 
+mod errors;
 mod parallel;
 mod rows;
 mod table;

@@ -4,16 +4,15 @@ mod combine;
 mod pack;
 
 use leat_record::Needs;
-use leat_record::flow::{FormatSettings, Formats, rejects_rows};
+use leat_record::flow::{FormatChoice, FormatSettings, rejects_rows};
 use leat_sdk::bins::{Admission, AttributeStrategy, Binning, MergeStrategy, Merger};
 use leat_sdk::{
-    BatchProcessor, Category, Component, ConfigError, DataSize, FlowFile, Next, Processor, Result, Setup, Shape, Spec,
-    TimeSpan, Transaction, async_trait,
+    BatchProcessor, Category, Component, ConfigError, DataSize, Example, FlowFile, Next, Processor, Result, Setup,
+    Shape, Spec, TimeSpan, Transaction, async_trait,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::csv_example;
 use combine::Piece;
 
 const COMPLETION_REASON: &str = "merge.completion.reason";
@@ -22,6 +21,7 @@ const COMPLETION_REASON: &str = "merge.completion.reason";
 ///
 /// A bin closes when it is full, when it has its minimum and no more input waits, or at its age.
 /// Tables with different columns, as CSV, Avro and Parquet declare them, go to different bins.
+/// With the output format `same`, so do different formats.
 #[derive(Deserialize, JsonSchema)]
 pub struct MergeRecord {
     #[serde(flatten)]
@@ -61,7 +61,7 @@ impl Component for MergeRecord {
             .writes("mime.type", "The media type of the writer's format.")
             .writes(COMPLETION_REASON, "`merge.reason` in NiFi's words, such as `Bin is full`.");
         rejects_rows(spec).example(
-            csv_example("Merge into files of three records", "properties.maximum_number_of_records = 3")
+            Example::new("Merge into files of three records", "properties.maximum_number_of_records = 3")
                 .input(&[], "id\n1\n2\n")
                 .input(&[], "id\n3\n4\n")
                 .output("merged", &[("merge.count", "2"), (COMPLETION_REASON, "Bin is full")], "id\n1\n2\n3\n")
@@ -91,7 +91,7 @@ impl Component for MergeRecord {
 }
 
 struct Merge {
-    formats: Formats,
+    formats: FormatChoice,
     binning: Binning,
     correlation: Option<String>,
 }
@@ -108,14 +108,16 @@ impl BatchProcessor for Merge {
 
 impl Merger for Merge {
     fn admit(&self, flowfile: &FlowFile, tx: &mut Transaction) -> Result<Admission> {
-        let table = self.formats.table(Needs::Nothing, flowfile, tx);
-        let (weight, rejects) = self.formats.survey(&table, tx)?;
+        let formats = self.formats.for_many(flowfile, tx)?;
+        let table = formats.table(Needs::Nothing, flowfile, tx);
+        let (weight, rejects) = formats.survey(&table, tx)?;
         rejects.send(flowfile, tx)?;
         let about = table.about()?;
         let has_header = about.is_complete || (about.has_header && about.is_untyped);
         let columns = Some(table.schema()?).filter(|_| has_header).map(|schema| schema.names().join("\n"));
         let correlation = self.correlation.as_ref().and_then(|name| flowfile.attribute(name));
-        Ok(Admission { weight, ..Admission::to(format!("{correlation:?}{columns:?}")) })
+        let output = formats.output.as_ref().map(|format| format!("{format:?}")).unwrap_or_default();
+        Ok(Admission { weight, ..Admission::to(format!("{correlation:?}{columns:?}{output}")) })
     }
 
     fn merge(&self, entries: &[FlowFile], tx: &mut Transaction) -> Result<FlowFile> {

@@ -194,6 +194,7 @@ impl Merge {
             // The pieces of one input would otherwise all have its name.
             if Some(parents.iter().map(record_count).sum()) != piece.records {
                 flowfile.set("filename", flowfile.uuid());
+                flowfile.set("filename", self.formats.for_many(&parents[0], tx)?.filename(&flowfile));
             }
             for parent in parents.iter_mut() {
                 parent.set("merge.uuid", flowfile.uuid());

@@ -4,18 +4,18 @@ mod runs;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use leat_record::flow::{FormatSettings, Formats, PathSetting, Rejects, Writing, writes_records};
+use leat_record::flow::{FormatChoice, FormatSettings, Formats, PathSetting, Rejects, Writing, writes_records};
 use leat_record::{Error, Needs, Schema, attempt, for_each_batch};
 use leat_sdk::{
-    Category, Component, ConfigError, EventProcessor, FlowFile, Processor, PropertyKind, Result, Setup, Shape, Spec,
-    Transaction,
+    Category, Component, ConfigError, EventProcessor, Example, FlowFile, Processor, PropertyKind, Result, Setup, Shape,
+    Spec, Transaction,
 };
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use self::key::Keyer;
 use self::runs::{Run, Sorter};
-use super::{csv_example, mark_fragment, writes_fragments};
+use super::{mark_fragment, writes_fragments};
 
 const MAX_PARTITIONS: usize = 10_000;
 
@@ -35,7 +35,7 @@ impl Component for PartitionRecord {
             .dynamic("Attribute", "A RecordPath, such as /country.", PropertyKind::Text, true)
             .relationship("success", "One FlowFile for each distinct value.");
         writes_records(writes_fragments(spec)).example(
-            csv_example("Divide orders by country", r#"dynamic.country = "/country""#)
+            Example::new("Divide orders by country", r#"dynamic.country = "/country""#)
                 .input(&[], "id,country\n1,NO\n2,PT\n3,NO\n")
                 .output("success", &[("country", "NO")], "id,country\n1,NO\n3,NO\n")
                 .output("success", &[("country", "PT")], "id,country\n2,PT\n")
@@ -53,16 +53,17 @@ impl Component for PartitionRecord {
 }
 
 struct Partition {
-    formats: Formats,
+    formats: FormatChoice,
     paths: Vec<(String, PathSetting)>,
 }
 
 impl EventProcessor for Partition {
     fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
-        let Grouped { schema, keys, mut runs, rejects } = self.group(&flowfile, tx)?;
+        let formats = self.formats.of(&flowfile, tx)?;
+        let Grouped { schema, keys, mut runs, rejects } = self.group(&formats, &flowfile, tx)?;
         rejects.finish(&mut flowfile, tx)?;
         for (index, attributes) in keys.values().enumerate() {
-            let mut writing = Writing::start(&*self.formats.writer, schema.clone(), &flowfile, tx)?;
+            let mut writing = Writing::start(&*formats.writer, schema.clone(), &flowfile, tx)?;
             for run in &mut runs {
                 while let Some(batch) = run.take(index as u32)? {
                     writing.write_batch(&batch)?;
@@ -93,12 +94,12 @@ struct Grouped {
 }
 
 impl Partition {
-    fn group(&self, flowfile: &FlowFile, tx: &Transaction) -> leat_record::Result<Grouped> {
+    fn group(&self, formats: &Formats, flowfile: &FlowFile, tx: &Transaction) -> leat_record::Result<Grouped> {
         let paths: Vec<_> = self.paths.iter().map(|(_, path)| path.resolve(flowfile)).collect::<Result<_, _>>()?;
         let keyer = Keyer::new(&paths);
-        let table = self.formats.table(self.formats.writer.needs().max(Needs::Forms), flowfile, tx);
+        let table = formats.table(formats.writer.needs().max(Needs::Forms), flowfile, tx);
         attempt(&[&table], || {
-            let mut rejects = self.formats.rejects(&table, tx)?;
+            let mut rejects = formats.rejects(&table, tx)?;
             let mut keys = IndexMap::default();
             let mut sorter = Sorter::default();
             for_each_batch(
