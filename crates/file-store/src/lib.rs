@@ -28,7 +28,7 @@ pub use file_system::{Entries, FileInfo, FileSystem, OpenFile};
 pub use listing::{Lister, Listing, Taker};
 pub use local::{Local, MountSettings, Mounts, as_text, on_disk};
 pub use names::{as_written, format_permissions, format_time, numbered, parse_permissions, parse_time};
-pub use putting::{Conflict, Destination, Putter, Target, mode};
+pub use putting::{Conflict, Convert, Converted, Destination, Putter, Target, mode};
 pub use reading::{BYTES_PER_COMMIT, Referred, read};
 pub use selection::Selection;
 pub use store::{

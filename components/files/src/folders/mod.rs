@@ -1,5 +1,6 @@
 //! Listing, fetching and putting the files of this machine's folders. `leat_file_store` has the logic.
 
+mod conversion;
 mod fetch_file;
 mod get_file;
 mod list_file;

@@ -1,10 +1,14 @@
 use std::sync::Arc;
 
 use leat_file_store::{Conflict, Destination, FileSystem, Local, MountSettings, Putter, mode, parse_time};
-use leat_sdk::{Component, ConfigError, Example, Expr, Processor, Result, Setup, Spec};
+use leat_record::RecordReader;
+use leat_record::flow::{BadRows, FormatSettings, REJECTED, rejects_rows};
+use leat_record::format::OutputFormat;
+use leat_sdk::{Component, ConfigError, Example, Expr, Processor, Result, ServiceRef, Setup, Spec};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::conversion::RecordConversion;
 use crate::on_file_system::OnFileSystem;
 
 /// Writes each FlowFile to a folder, under its `filename`.
@@ -22,6 +26,10 @@ pub struct PutFile {
     /// attribute that leads elsewhere, by `..`, an absolute path or a link, goes to `failure`.
     #[schemars(extend("format" = "folder"))]
     directory: Expr,
+    /// Converts the rows of the content to this format, and gives `filename` its extension. With `same`, the
+    /// bytes are written as they are.
+    #[schemars(extend("default" = "same"))]
+    output_format: OutputFormat,
     /// What to do if a file of that name exists with other content.
     #[schemars(extend("default" = "fail"))]
     conflict_resolution_strategy: Conflict,
@@ -34,13 +42,19 @@ pub struct PutFile {
     /// The file's permissions, such as `rw-r-----` or `640`.
     #[schemars(extend("advanced" = true))]
     permissions: Option<Expr>,
+    /// A service that says how to read content that is converted. If not set, the format is found from the content.
+    #[schemars(extend("advanced" = true))]
+    record_reader: Option<ServiceRef<dyn RecordReader>>,
+    /// What becomes of a row that cannot be converted. In a sink group it always fails the FlowFile.
+    #[schemars(extend("default" = "auto", "advanced" = true))]
+    bad_rows: BadRows,
     #[serde(flatten)]
     mount: MountSettings,
 }
 
 impl Component for PutFile {
     fn spec() -> Spec {
-        Putter::describe("PutFile").example(
+        rejects_rows(Putter::describe("PutFile")).example(
             Example::new("A folder for each region", r#"properties.directory = "out/${region}""#)
                 .input(&[("filename", "orders.csv"), ("region", "north")], "id\n1\n")
                 .output_attributes("success", &[("filename", "orders.csv")])
@@ -65,6 +79,21 @@ impl OnFileSystem for PutFile {
         let mut putter = Putter::new(destination, self.conflict_resolution_strategy, setup);
         putter.modified = self.last_modified_time;
         putter.permissions = self.permissions;
+        if self.output_format != OutputFormat::Same {
+            let formats = FormatSettings {
+                output_format: self.output_format,
+                record_reader: self.record_reader,
+                record_writer: None,
+                bad_rows: self.bad_rows,
+            };
+            putter.conversion = Some(Box::new(RecordConversion(formats.build(setup)?)));
+        } else if self.record_reader.is_some() {
+            let message = "The record reader has no effect while the output format is `same`. Set one, or remove it.";
+            return Err(ConfigError::property("record_reader", message));
+        }
+        if putter.conversion.is_none() {
+            setup.remove_relationship(REJECTED);
+        }
         Ok(Processor::batch(putter))
     }
 }

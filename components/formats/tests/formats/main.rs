@@ -10,6 +10,7 @@ mod json;
 mod pairs;
 mod parquet;
 mod pieces;
+mod put_file;
 mod round_trips;
 mod set_aside;
 mod spellings;

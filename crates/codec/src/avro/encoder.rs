@@ -51,10 +51,17 @@ impl Encoder for AvroEncoder {
             Some((known, avro)) if *known == schema => avro.clone(),
             _ => last.insert((schema.clone(), library_schema(&schema)?.into())).1.clone(),
         };
-        let blocks = Blocks { schema, avro, codec: self.codec, marker: fastrand::u128(..).to_le_bytes() };
+        let marker = sync_marker(&schema)?;
+        let blocks = Blocks { schema, avro, codec: self.codec, marker };
         output.write_all(&blocks.write(Vec::new(), true)?)?;
         Ok(Box::new(ByteSink { output, encoder: Arc::new(blocks), mime_type: "application/avro-binary" }))
     }
+}
+
+/// Not random, so that the same records give the same bytes, by which PutFile knows what it has delivered.
+fn sync_marker(schema: &Schema) -> Result<[u8; 16]> {
+    let digest = leat_expr::codec::hash("SHA-256", schema.names().join("\n").as_bytes()).map_err(Error::data)?;
+    Ok(u128::from_str_radix(&digest[..32], 16).map_err(Error::data)?.to_le_bytes())
 }
 
 struct Blocks {

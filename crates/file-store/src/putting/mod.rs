@@ -4,6 +4,7 @@
 //! is synced once. So the batch shares the disk's journal commits, where a loop would wait for two
 //! for each file.
 
+mod convert;
 mod destination;
 
 use std::collections::{BTreeSet, HashSet};
@@ -13,14 +14,17 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 use leat_sdk::{
-    BatchProcessor, Category, Error, Expr, FlowFile, Level, Next, Result, Setup, Shape, Spec, Transaction, async_trait,
+    BatchProcessor, Category, Content, Error, Expr, FlowFile, Level, Next, Result, Setup, Shape, Spec, Transaction,
+    async_trait,
 };
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use convert::Adopt;
 use destination::OpenDestination;
 
+pub use convert::{Convert, Converted};
 pub use destination::{Destination, Target};
 
 use super::names::{parse_permissions, parse_time};
@@ -50,6 +54,7 @@ pub struct Putter {
     pub name: Option<Expr>,
     pub modified: Option<Expr>,
     pub permissions: Option<Expr>,
+    pub conversion: Option<Box<dyn Convert>>,
     /// The folders that have been cleared of what a crash left.
     swept: Mutex<HashSet<PathBuf>>,
 }
@@ -60,6 +65,8 @@ struct Written {
     modified: Option<Timestamp>,
     mode: Option<u32>,
     synced: io::Result<()>,
+    content: Content,
+    adopt: Option<Adopt>,
 }
 
 #[async_trait]
@@ -130,23 +137,34 @@ impl Putter {
     pub fn new(destination: Destination, conflict: Conflict, setup: &mut Setup) -> Self {
         let destination = Arc::new(destination);
         setup.verify_with(destination.clone());
-        Self { destination, conflict, name: None, modified: None, permissions: None, swept: Mutex::default() }
+        Self {
+            destination,
+            conflict,
+            name: None,
+            modified: None,
+            permissions: None,
+            conversion: None,
+            swept: Mutex::default(),
+        }
     }
 
     fn write(&self, flowfile: &mut FlowFile, destination: &mut OpenDestination, tx: &Transaction) -> Result<Written> {
         let text = |value: &Option<Expr>| value.as_ref().map_or(Ok(String::new()), |value| value.evaluate(&*flowfile));
         let modified = parse_time(&text(&self.modified)?)?;
         let mode = mode(&text(&self.permissions)?)?;
-        let name = match &self.name {
-            Some(name) => name.evaluate_cow(&*flowfile)?,
-            None => flowfile.attribute("filename").unwrap_or_default(),
+        let converted = self.conversion.as_ref().map(|conversion| conversion.convert(flowfile, tx)).transpose()?;
+        let content = converted.as_ref().map_or(flowfile.content(), |converted| &converted.content).clone();
+        let name = match (&self.name, &converted) {
+            (Some(name), _) => name.evaluate_cow(&*flowfile)?,
+            (None, Some(converted)) => converted.name.as_str().into(),
+            (None, None) => flowfile.attribute("filename").unwrap_or_default(),
         };
         let target = destination.prepare(Path::new(&*name), flowfile)?;
         self.sweep(&target.folder);
         let file =
             self.destination.store.stage(&target.path, &flowfile.uuid(), Some(&*flowfile)).and_then(|mut file| {
-                if !flowfile.content().external().map_or(Ok(false), |range| file.copy_from(range))? {
-                    write_content(flowfile.content(), &mut *file, tx)?;
+                if !content.external().map_or(Ok(false), |range| file.copy_from(range))? {
+                    write_content(&content, &mut *file, tx)?;
                 }
                 Ok(file)
             });
@@ -154,7 +172,15 @@ impl Putter {
             self.destination.store.describe_unstored(&error, flowfile);
             destination.blame(&target.path, &error)
         })?;
-        Ok(Written { target, file, modified, mode, synced: Ok(()) })
+        Ok(Written {
+            target,
+            file,
+            modified,
+            mode,
+            synced: Ok(()),
+            content,
+            adopt: converted.map(|converted| converted.adopt),
+        })
     }
 
     fn publish_all(
@@ -165,10 +191,16 @@ impl Putter {
         tx: &mut Transaction,
     ) -> Result<()> {
         let mut folders = BTreeSet::new();
-        for (mut flowfile, written) in flowfiles.into_iter().zip(files) {
+        for (mut flowfile, mut written) in flowfiles.into_iter().zip(files) {
             folders.insert(written.target.folder.clone());
+            let adopt = written.adopt.take();
             match self.publish(&mut flowfile, written, destination, tx) {
-                Ok(()) => tx.send(flowfile, "success")?,
+                Ok(()) => {
+                    if let Some(adopt) = adopt {
+                        flowfile = adopt(flowfile, tx)?;
+                    }
+                    tx.send(flowfile, "success")?;
+                }
                 Err(Error::Data(reason)) => fail(flowfile, reason, tx)?,
                 Err(fault) => return Err(fault),
             }
@@ -200,7 +232,7 @@ impl Putter {
                 return Err(blame(error));
             }
             // As after a crash between the naming and the commit.
-            Err(_) if is_delivered(store, path, flowfile, tx).map_err(blame)? => {
+            Err(_) if is_delivered(store, path, &written.content, tx).map_err(blame)? => {
                 store.sync(path).map_err(blame)?;
                 store.receipt(path).map_err(blame)?
             }
@@ -243,8 +275,8 @@ pub fn mode(text: &str) -> Result<Option<u32>> {
     (!text.is_empty()).then(|| parse_permissions(text).ok_or_else(unreadable)).transpose()
 }
 
-fn is_delivered(store: &dyn FileStore, path: &Path, flowfile: &FlowFile, tx: &Transaction) -> io::Result<bool> {
-    has_content(store, path, flowfile.content(), tx)
+fn is_delivered(store: &dyn FileStore, path: &Path, content: &Content, tx: &Transaction) -> io::Result<bool> {
+    has_content(store, path, content, tx)
         .or_else(|error| if is_unreachable(&error) || error.kind() == REJECTED { Err(error) } else { Ok(false) })
 }
 
