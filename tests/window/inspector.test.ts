@@ -72,6 +72,33 @@ test('an expression is completed and tried on a queued FlowFile as it is typed',
   await expect.poll(() => window.text('.field-error')).toContain('sutch');
 });
 
+test('a record step needs no service, and its output format comes first', async () => {
+  const window = await fixture.open();
+  await window.drag('[data-palette-type=ConvertRecord]', wire('make-tag'));
+  await window.find(`${node('convert-record')}[data-state=stopped]`);
+  await window.click(body('convert-record'));
+  await window.find(field('Output format'));
+  const labels = await window.texts(`${INSPECTOR} label`);
+  expect(labels.filter((label) => /^(Output format|Record \w+)$/.test(label))).toEqual([
+    'Output format',
+    'Record reader',
+    'Record writer',
+  ]);
+  const reader = await window.find(field('Record reader'));
+  expect(await window.run('return arguments[0].selectedOptions[0].text', reader)).toBe('None (optional)');
+
+  await window.choose(field('Output format'), 'JSON lines');
+  await window.click(tab('Preview'));
+  await window.click(button('Paste text…'));
+  await window.click(field('Content'));
+  await window.type('id;n');
+  await window.press(Key.ENTER);
+  await window.type('a;1');
+  await window.click(button('Use it'));
+  await expect.poll(() => window.text('[aria-label="Data out"]')).toContain('{"id":"a","n":1}');
+  expect((await fixture.flow()).services).toEqual({});
+});
+
 test('services are made from their fields, and SQL is tried on a queued FlowFile', async () => {
   const flow = THREE_STEPS.replace(
     '"GenerateFlowFile"',
@@ -85,6 +112,7 @@ test('services are made from their fields, and SQL is tried on a queued FlowFile
   await window.click(body('tag'));
   await window.choose(field('Record reader'), 'New CSVReader');
   await window.choose(field('Record writer'), 'New JsonRecordSetWriter');
+  await window.find(button('Configure Record writer'));
   await window.find(`${node('tag')}[data-state=stopped]`);
 
   await window.click(field('kept'));

@@ -36,7 +36,7 @@ enum Strategy {
 /// Joins the records of two FlowFiles that ForkEnrichment made a pair.
 #[derive(Deserialize, JsonSchema)]
 pub struct JoinEnrichment {
-    /// The format of the result, where `same` is the original's. If it is another, `filename` gets its extension.
+    /// The format of the result, where `same` is the original's. A change also changes the extension of `filename`.
     #[schemars(extend("default" = "same"))]
     output_format: OutputFormat,
     /// A service that says how to read the original. If not set, the format is found from the content.

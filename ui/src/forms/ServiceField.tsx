@@ -40,7 +40,7 @@ export function ServiceField({
       {(control) => (
         <div className="row">
           <Select {...control} className="grow" value={value} onChange={(event) => void change(event.target.value)}>
-            <option value="">{hint === 'Required' ? 'Choose or make one' : 'None'}</option>
+            <option value="">{hint === 'Required' ? 'Choose or make one' : 'None (optional)'}</option>
             {value && !isKnown && <option value={value}>{value}</option>}
             {fitting.map(([id, { type }]) => (
               <option key={id} value={id}>

@@ -24,8 +24,13 @@ export function fromText(kind: PropertyKind, text: string): SettingValue {
   return text || null;
 }
 
-/** `when-full` as `When full`. */
-export const humanize = (word: string) => word.charAt(0).toUpperCase() + word.slice(1).replaceAll('-', ' ');
+const INITIALISMS = /\b(csv|json|sql|xlsx|xml)\b/g;
+
+/** `when-full` as `When full`, and `json-lines` as `JSON lines`. */
+export function humanize(word: string): string {
+  const words = word.replace(INITIALISMS, (letters) => letters.toUpperCase()).replaceAll('-', ' ');
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}
 
 /** A path as the system's dialog needs it: relative ones start at the flow file's folder. */
 export const fromFlowFolder = (flowPath: string, path: string) =>

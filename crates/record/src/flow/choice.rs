@@ -14,7 +14,7 @@ use crate::{BatchSink, Error, Needs, Output, RecordReader, RecordWriter, Result,
 // The properties of a processor that reads and writes records, to be flattened into its own.
 #[derive(Deserialize, JsonSchema)]
 pub struct FormatSettings {
-    /// The format of the result. If it is another than came in, `filename` gets its extension.
+    /// The format of the result. If the format changes, so does the extension of `filename`.
     #[schemars(extend("default" = "same"))]
     pub output_format: OutputFormat,
     /// A service that says how to read the content. If not set, the format is found from the content.
