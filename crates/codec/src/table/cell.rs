@@ -1,5 +1,6 @@
 //! What the text of one cell looks like. All of it is evidence, and none of it changes a value.
 
+use compact_str::CompactString;
 use leat_record::Value;
 
 const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '₹'];
@@ -10,8 +11,9 @@ const UNITS: &str = "%|‰|°|°c|°f|degc|deg|k|mm|cm|m|km|in|ft|mi|m2|m²|m3|m
 
 /// Whether `word` is in `list`, whose entries are in lower case with `|` between them.
 pub fn is_among(word: &str, list: &str) -> bool {
-    let word = word.to_lowercase();
-    list.as_bytes().split(|byte| *byte == b'|').any(|entry| entry == word.as_bytes())
+    let word = CompactString::from_str_to_lowercase(word);
+    // Every small file asks this many times, and the search alone nearly always says no.
+    list.contains(word.as_str()) && list.split('|').any(|entry| entry == word)
 }
 
 /// A number, an amount, a date or a time, in any of their usual spellings.
