@@ -224,3 +224,36 @@ fn two_stray_quotes_do_not_join_rows() {
     let address = "id,address,n\n1,\"Main St, rear\nOslo, Norway\",5\n";
     assert_eq!(read(CSV_IN, address), r#"[{"id":1,"address":"Main St, rear\nOslo, Norway","n":5}]"#);
 }
+
+#[test]
+fn a_sum_in_the_last_row_is_no_data_whatever_its_label() {
+    let table = "Tag;Text;Betrag\n01.01.2026;a;1,50\n02.01.2026;b;2,50\n";
+    for last in [
+        "Gesamtbetrag;;4,00",
+        "Saldo;;4,00",
+        "Endsaldo;;104,00",
+        "Summe:;;4,00 EUR",
+        "Zu zahlen;;4,00",
+        "Zu zahlen;;EUR 4,00",
+        ";Rechnungssumme;4,00",
+    ] {
+        assert_eq!(read(CSV_IN, format!("{table}{last}\n")), read(CSV_IN, table), "{last}");
+    }
+    assert_needs("day,text,n\n2026-01-01,a,5\n2026-01-02,b,7\nDue,now,12\n", 4, "footer_rows", 1, 2);
+    assert_needs("land,code,n\nKent,k,5\nDevon,d,7\nEngland,,12\n", 4, "footer_rows", 1, 2);
+    assert_needs(&format!("{}Everything,,400\n", long_table(200)), 202, "footer_rows", 1, 200);
+}
+
+#[test]
+fn a_last_row_with_one_sign_of_a_sum_is_data() {
+    for table in [
+        "id,name,city\n1,Ann,Oslo\n2,Bo,Rome\n3,Cy,\n",
+        "id,name,city,age\n7,Ann,Oslo,10\n8,Bo,Rome,20\n9,Cy,,30\n",
+        "name,city,n\nAnn,Oslo,5\nBo,Rome,7\nCy,Bern,12\n",
+        "name,city,n\nAnn,Oslo,0\nBo,Rome,7\nCy,,7\n",
+        "name,city,n\nAnn,Oslo,5\nBo,Rome,7\nGesamtschule,,13\n",
+        &format!("{}oats,,3\n", long_table(200)),
+    ] {
+        assert_reads_as(table, table, &[]);
+    }
+}

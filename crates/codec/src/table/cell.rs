@@ -4,6 +4,8 @@ use compact_str::CompactString;
 use leat_record::Value;
 
 const CURRENCIES: [char; 5] = ['$', '€', '£', '¥', '₹'];
+const CURRENCY_CODES: &str =
+    "usd|eur|gbp|chf|jpy|cad|aud|nzd|sek|nok|dkk|pln|czk|huf|ron|cny|hkd|sgd|inr|brl|mxn|zar|kr|zł";
 const MISSING: &str = "-|--|–|—|.|..|...|?|na|n/a|n.a.|#n/a|nan|null|nil|none|tbd|unknown|missing|\\n";
 const UNITS: &str = "%|‰|°|°c|°f|degc|deg|k|mm|cm|m|km|in|ft|mi|m2|m²|m3|m³|ha|ml|l|mg|µg|g|kg|t|lb|lbs|oz|ms|s|sec|\
     min|h|hours|d|days|years|hz|khz|mhz|rpm|pa|hpa|kpa|mpa|bar|mbar|psi|n|kn|nm|j|kj|kcal|w|kw|mw|wh|kwh|mwh|v|mv|kv|a|\
@@ -65,8 +67,31 @@ pub fn is_unit(cell: &str) -> bool {
     is_bracketed(cell) || cell.split('/').all(|part| is_among(part.trim(), UNITS))
 }
 
+fn without_currency_code(cell: &str) -> &str {
+    let after = cell.trim_start_matches(char::is_alphabetic);
+    let before = cell.trim_end_matches(char::is_alphabetic);
+    if after.len() < cell.len() && is_among(&cell[..cell.len() - after.len()], CURRENCY_CODES) {
+        after
+    } else if before.len() < cell.len() && is_among(&cell[before.len()..], CURRENCY_CODES) {
+        before
+    } else {
+        cell
+    }
+}
+
+/// A figure, also with a currency code. In a header, `2026 EUR` is a name.
+pub fn is_value(cell: &str) -> bool {
+    is_figure(without_currency_code(cell))
+}
+
+/// Words that are more than the currency code of an amount.
+pub fn is_wording(cell: &str) -> bool {
+    is_words(cell) && !is_value(cell)
+}
+
 /// The number that `cell` spells with `decimal` as its decimal separator.
 pub fn amount(cell: &str, decimal: char) -> Option<f64> {
+    let cell = without_currency_code(cell);
     let grouping = if decimal == '.' { ',' } else { '.' };
     let is_decoration = |c: char| c.is_whitespace() || CURRENCIES.contains(&c) || "'’%)".contains(c);
     let bare = cell.replace(is_decoration, "").replace(['(', '−'], "-");

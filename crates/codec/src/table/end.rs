@@ -4,7 +4,7 @@ use leat_record::{Error, Result, SetAside, excerpt};
 
 use super::cell::{is_among, is_words};
 use super::row::is_figure_column;
-use super::{Bounds, END_ROWS, Header, SampleRow, Source, totals};
+use super::{Bounds, END_ROWS, Header, SampleRow, Source, sums, totals};
 
 const FOOTER_OPENINGS: &str = "source|sources|note|notes|generated|printed|exported|created|downloaded|prepared|\
     updated|page|end|eof|trailer|copyright|confidential|disclaimer|total|quelle|hinweis|stand|erstellt|seite|fuente";
@@ -36,11 +36,24 @@ pub fn find_end(header: &Header, rows: &[SampleRow], bounds: Bounds, source: Sou
     if let Some(at) = (1..rows.len()).find(|at| starts_another_table(rows, *at)) {
         return Err(doubt(at));
     }
-    let may_be_no_data = |row: &SampleRow| is_note(row, header) || totals::has_label(row) || lacks_name(row, rows);
-    let after_plain_data = rows.iter().rposition(|row| !may_be_no_data(row)).map_or(0, |last| last + 1);
-    let judge = |at: usize, data: &[SampleRow]| match totals::judge(&rows[at], data, rows.len() < END_ROWS) {
-        Verdict::Data => judge_note(&rows[at], data, header),
-        verdict => verdict,
+    let is_whole = rows.len() < END_ROWS;
+    let may_be_no_data = |at: usize| {
+        let row = &rows[at];
+        is_note(row, header)
+            || totals::has_label(row)
+            || lacks_name(row, rows)
+            || sums::judge(row, &rows[..at], is_whole) != Verdict::Data
+    };
+    let after_plain_data = (0..rows.len()).rfind(|at| !may_be_no_data(*at)).map_or(0, |last| last + 1);
+    let judge = |at: usize, data: &[SampleRow]| {
+        let by_wording = match totals::judge(&rows[at], data, is_whole) {
+            Verdict::Data => judge_note(&rows[at], data, header),
+            verdict => verdict,
+        };
+        match (by_wording, sums::judge(&rows[at], data, is_whole)) {
+            (Verdict::NotData(_), _) | (_, Verdict::Data) => by_wording,
+            (_, by_amounts) => by_amounts,
+        }
     };
     let end = (after_plain_data..rows.len()).find(|at| judge(*at, &rows[..*at]) != Verdict::Data).unwrap_or(rows.len());
     let data = &rows[..end];

@@ -10,6 +10,7 @@ mod names;
 mod row;
 mod start;
 mod strays;
+mod sums;
 mod totals;
 
 use leat_record::{Position, SetAside};

@@ -2,7 +2,7 @@
 
 use leat_record::{Error, Result, excerpt};
 
-use super::cell::{amount, is_among, is_figure, is_words};
+use super::cell::{amount, is_among, is_value, is_wording};
 use super::end::Verdict;
 use super::row::is_figure_column;
 use super::{END_ROWS, SampleRow, Source};
@@ -10,7 +10,10 @@ use super::{END_ROWS, SampleRow, Source};
 const ONLY_TOTALS: &str = "grand total|subtotal|sub total|sub-total|totals|total general|total général|sous-total|\
     gesamtsumme|zwischensumme|gesamtergebnis|eindtotaal|totale complessivo|итого|合计|总计|小计|合計|総計|小計|합계";
 const TOTALS: &str = "total|sum|summe|gesamt|insgesamt|totaal|totale|totalt|summa|suma|somme|razem|toplam|celkem|\
-    yhteensä|i alt|всего";
+    yhteensä|i alt|всего|saldo";
+/// What joins one of [`TOTALS`] in a word such as "Gesamtbetrag". Any other part may make a name: "Gesamtschule".
+const COMPOUND_PARTS: &str = "betrag|summe|saldo|wert|preis|kosten|umsatz|menge|anzahl|end|schluss|rechnungs|tages|\
+    monats|jahres|netto|brutto|bedrag|eind|belopp|beløp|slut|amount|grand";
 const AVERAGES: &str = "average|avg|mean|median|durchschnitt|mittelwert|moyenne";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -31,17 +34,23 @@ struct Label {
     has_text: bool,
 }
 
+fn is_total_word(word: &str) -> bool {
+    let word = word.to_lowercase();
+    let is_part = |rest: &str| rest.is_empty() || is_among(rest.trim_matches('-'), COMPOUND_PARTS);
+    TOTALS.split('|').any(|total| word.strip_prefix(total).or_else(|| word.strip_suffix(total)).is_some_and(is_part))
+}
+
 /// The first words of a row, if they may announce a total and a figure follows them.
 fn label(row: &SampleRow) -> Option<Label> {
-    let (column, cell) = row.entries().find(|(_, cell)| is_words(cell))?;
+    let (column, cell) = row.entries().find(|(_, cell)| is_wording(cell))?;
     let bare = cell.trim_matches(|c: char| !c.is_alphanumeric());
     let is_first = column == row.first().0;
     let outer_words = [bare.split(' ').next(), bare.rsplit(' ').next()];
-    let wording = if is_among(bare, ONLY_TOTALS) || (is_among(bare, TOTALS) && cell.ends_with(':')) {
+    let wording = if is_among(bare, ONLY_TOTALS) || (is_total_word(bare) && cell.ends_with(':')) {
         Wording::Certain
-    } else if is_among(bare, TOTALS) && is_first {
+    } else if is_total_word(bare) && is_first {
         Wording::Plain
-    } else if outer_words.into_iter().flatten().any(|word| is_among(word, TOTALS) || is_among(word, ONLY_TOTALS)) {
+    } else if outer_words.into_iter().flatten().any(|word| is_total_word(word) || is_among(word, ONLY_TOTALS)) {
         Wording::Partial
     } else if is_among(bare, AVERAGES) {
         Wording::Average
@@ -49,7 +58,7 @@ fn label(row: &SampleRow) -> Option<Label> {
         return None;
     };
     let rest = || row.entries().filter(|(other, _)| *other > column).map(|(_, cell)| cell);
-    rest().any(is_figure).then(|| Label { column, wording, has_text: rest().any(is_words) })
+    rest().any(is_value).then(|| Label { column, wording, has_text: rest().any(is_wording) })
 }
 
 pub fn has_label(row: &SampleRow) -> bool {
@@ -62,15 +71,20 @@ pub fn is_sum(row: &SampleRow) -> bool {
 
 /// In how many columns, from `from` on, `test` holds for the row's amount and the sum of those `above`.
 fn count_columns(row: &SampleRow, from: usize, above: &[SampleRow], test: impl Fn(f64, f64) -> bool) -> usize {
-    let holds = |column: usize, decimal: char| {
-        let cells = above.iter().map(|row| row.cell(column)).filter(|cell| is_figure(cell));
+    let holds = |column: &usize| amounts_pass(row, *column, above, |own, others| test(own, others.iter().sum()));
+    (from..row.cells.len()).filter(holds).count()
+}
+
+/// Whether `test` holds for the row's amount and those `above` it, with either decimal separator.
+pub fn amounts_pass(row: &SampleRow, column: usize, above: &[SampleRow], test: impl Fn(f64, &[f64]) -> bool) -> bool {
+    ['.', ','].into_iter().any(|decimal| {
+        let cells = above.iter().map(|row| row.cell(column)).filter(|cell| is_value(cell));
         let amounts: Option<Vec<_>> = cells.map(|cell| amount(cell, decimal)).collect();
         match (amount(row.cell(column), decimal), amounts) {
-            (Some(own), Some(amounts)) if !amounts.is_empty() => test(own, amounts.iter().sum()),
+            (Some(own), Some(amounts)) if !amounts.is_empty() => test(own, &amounts),
             _ => false,
         }
-    };
-    (from..row.cells.len()).filter(|column| holds(*column, '.') || holds(*column, ',')).count()
+    })
 }
 
 /// Leaves room for amounts that were rounded one by one.
@@ -83,7 +97,7 @@ fn exceeds(own: f64, sum: f64) -> bool {
 }
 
 /// Whether the row leaves a cell empty that every row `above` fills.
-fn has_hole(row: &SampleRow, above: &[SampleRow]) -> bool {
+pub fn has_hole(row: &SampleRow, above: &[SampleRow]) -> bool {
     let is_hole = |column: usize| !row.is_filled(column) && above.iter().all(|row| row.is_filled(column));
     above.last().is_some_and(|last| last.entries().any(|(column, _)| is_hole(column)))
 }
@@ -121,7 +135,7 @@ pub fn judge(row: &SampleRow, above: &[SampleRow], is_whole: bool) -> Verdict {
 /// A row of sums with nothing in the column that names each row.
 fn judge_unlabelled(row: &SampleRow, above: &[SampleRow], is_whole: bool) -> Verdict {
     let has_no_name = above.iter().all(|other| other.first().0 < row.first().0);
-    if above.len() < 2 || !has_no_name || row.entries().any(|(_, cell)| is_words(cell)) {
+    if above.len() < 2 || !has_no_name || row.entries().any(|(_, cell)| is_wording(cell)) {
         return Verdict::Data;
     }
     match count_columns(row, 0, above, is_close) {
@@ -161,7 +175,7 @@ pub fn is_subtotal(row: &SampleRow, above: &[SampleRow], below: &[SampleRow]) ->
     let Some(label) = lone_label(row) else { return false };
     let near = &above[above.len().saturating_sub(END_ROWS)..];
     // Among many groups, one column may add up by chance.
-    let figures = row.entries().filter(|(_, cell)| is_figure(cell)).count();
+    let figures = row.entries().filter(|(_, cell)| is_value(cell)).count();
     let holds =
         |group: &[SampleRow], test: fn(f64, f64) -> bool| count_columns(row, label.column, group, test) * 2 >= figures;
     match label.wording {
@@ -180,7 +194,7 @@ pub fn is_subtotal(row: &SampleRow, above: &[SampleRow], below: &[SampleRow]) ->
 
 /// Whether the row leaves a cell empty in which every row `above` has words.
 fn lacks_text(row: &SampleRow, above: &[SampleRow]) -> bool {
-    let is_text = |column: usize| above.iter().all(|other| is_words(other.cell(column)));
+    let is_text = |column: usize| above.iter().all(|other| is_wording(other.cell(column)));
     above.last().is_some_and(|last| last.entries().any(|(column, _)| !row.is_filled(column) && is_text(column)))
 }
 
