@@ -43,7 +43,7 @@ fn is_indented(line: &str) -> bool {
     line.starts_with([' ', '\t'])
 }
 
-fn is_java_frame(line: &str) -> bool {
+pub fn is_java_frame(line: &str) -> bool {
     is_indented(line) && line.trim_start().starts_with("at ")
 }
 

@@ -3,7 +3,7 @@ use std::io::{BufRead, Read, Seek};
 use std::sync::Arc;
 
 use leat_codec::service::Decoder;
-use leat_component_utils::log_lines::continues;
+use leat_component_utils::log_lines::{continues, is_java_frame, is_stack_trace};
 use leat_expr::Attributes;
 use leat_record::limits::{self, MAX_RECORD_BYTES};
 use leat_record::{
@@ -49,6 +49,7 @@ impl Decoder for GrokDecoder {
                 previous: String::new(),
                 held: None,
                 rejected_start: None,
+                exception_start: None,
                 rejected: Vec::new(),
                 rejected_bytes: 0,
             },
@@ -71,6 +72,8 @@ struct Messages {
     held: Option<Entry>,
     /// Where the current message starts, if it was set aside. Its further lines do not belong to `held`.
     rejected_start: Option<u64>,
+    /// While `held` ends in an exception that has no frame yet, how many of `rejected` came before that.
+    exception_start: Option<usize>,
     rejected: Vec<Rejected>,
     rejected_bytes: usize,
 }
@@ -83,12 +86,14 @@ impl Messages {
             Ok(entry) => entry,
             Err(error) if behavior == NoMatch::RejectLine => {
                 self.rejected_start = Some(self.line);
+                self.exception_start = None;
                 return self.reject(text, error.to_string()).map(|()| None);
             }
             Err(error) => return Err(error),
         };
         if let Some(entry) = entry {
             self.rejected_start = None;
+            self.exception_start = None;
             self.previous.clear();
             return Ok(self.held.replace(entry));
         }
@@ -99,9 +104,15 @@ impl Messages {
             let line = excerpt(text);
             return Err(Error::data(format!("no expression matches {line}; add one, or set `no_match_behavior`")));
         }
+        if is_java_frame(text) {
+            self.take_back_exception_message()?;
+        }
         match (self.goes_on(text), self.rejected_start, &mut self.held) {
             (true, None, Some(entry)) => {
                 entry.append(text)?;
+                if is_stack_trace(text) && !is_java_frame(text) {
+                    self.exception_start = Some(self.rejected.len());
+                }
                 text.clone_into(&mut self.previous);
             }
             (true, Some(start), _) => self.reject(text, format!("it goes on from line {start}, which was rejected"))?,
@@ -113,8 +124,20 @@ impl Messages {
         Ok(None)
     }
 
+    /// An exception's message may have any lines. Only a frame after them shows that they were no stray ones.
+    fn take_back_exception_message(&mut self) -> Result<()> {
+        if let (Some(start), Some(entry)) = (self.exception_start.take(), &mut self.held) {
+            for line in self.rejected.drain(start..) {
+                entry.append(&line.text)?;
+            }
+            self.rejected_start = None;
+        }
+        Ok(())
+    }
+
     /// A bad line inside a stack trace does not cut off the rest of that.
     fn add_invalid(&mut self, escaped: &str, reason: String) -> Result<()> {
+        self.exception_start = None;
         if !continues(escaped, &self.previous) {
             self.rejected_start = Some(self.line);
         }
@@ -218,6 +241,7 @@ impl RecordStream for GrokStream {
 
     fn take_rejected(&mut self) -> Vec<Rejected> {
         self.messages.rejected_bytes = 0;
+        self.messages.exception_start = None;
         std::mem::take(&mut self.messages.rejected)
     }
 

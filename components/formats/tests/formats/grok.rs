@@ -229,3 +229,17 @@ fn rejected_lines_may_be_any_number_but_not_without_end_in_a_row() {
     let error = std::iter::from_fn(|| batches.next_batch().transpose()).find_map(Result::err).unwrap().to_string();
     assert!(error.starts_with("line 2: too many lines in a row") && error.contains("no_match_behavior"), "{error}");
 }
+
+#[test]
+fn the_lines_between_an_exception_and_its_frames_are_part_of_the_trace() {
+    let trace = "java.sql.SQLException: boom\nsecond line\n  third\n\tat a.B(B.java:1)\nCaused by: x\ny z\n\tat c.D";
+    let log =
+        format!("INFO a\nstray line\nERROR b\n{trace}\nlate line\nINFO c\njava.io.IOException: x\nno frame\nINFO d");
+    assert_eq!(
+        sort(LEVELS, &log).0,
+        ["INFO a", &format!("ERROR b\n{trace}"), "INFO c\njava.io.IOException: x", "INFO d"]
+    );
+    assert_eq!(sort(LEVELS, &log).1.len(), 3);
+    let json = convert(LEVELS, TERSE, format!("ERROR b\n{trace}"));
+    assert!(json.contains(&format!(r#""message":"b","stackTrace":{trace:?}"#)), "{json}");
+}
