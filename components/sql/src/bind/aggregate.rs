@@ -69,7 +69,7 @@ impl Scope<'_> {
                 // The query must still be one of groups.
                 aggregation.count(value.expr).map(|_| Typed::null())
             }
-            "count" if call.is_distinct => aggregation.count(compare::group_key(value)?),
+            "count" if call.is_distinct => aggregation.count(nested::group_key(value)?),
             "count" => aggregation.count(value.expr),
             "sum" | "avg" if value.kind == Kind::Interval => {
                 time::interval(aggregation.total(name, time::length(value))?)
@@ -106,7 +106,7 @@ impl Scope<'_> {
             }
             _ => {
                 let function =
-                    statistic(name).ok_or_else(|| Mistake::new(crate::syntax::sqlite::unknown_function(name)))?;
+                    statistic(name).ok_or_else(|| Mistake::new(crate::syntax::hints::unknown_function(name)))?;
                 aggregation.plain(function, value.cast(Kind::Float)?.expr, Kind::Float)
             }
         }

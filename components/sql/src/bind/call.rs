@@ -11,7 +11,7 @@ use super::names::Scope;
 use crate::kernels::arithmetic::{Arithmetic, Rounding};
 use crate::kernels::text;
 use crate::mistake::{Mistake, Result};
-use crate::syntax::sqlite;
+use crate::syntax::hints;
 use crate::typing::{Kind, Typed, arithmetic, choice, library, nested, time};
 
 /// A call as it was written.
@@ -164,7 +164,7 @@ impl Scope<'_> {
                 .and_then(|[value]| Ok(Typed::new(text::to_hex(value.cast(Kind::Bytes)?.expr), Kind::Text))),
             "from_hex" => exactly(name, arguments).map(|[value]| Typed::new(text::from_hex(value.text()), Kind::Bytes)),
             _ if library::has(name) => library::call(name, arguments),
-            _ => Err(Mistake::new(sqlite::unknown_function(name))),
+            _ => Err(Mistake::new(hints::unknown_function(name))),
         }
     }
 

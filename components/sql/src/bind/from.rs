@@ -11,7 +11,7 @@ use super::relation::{Named, Place, Projection, Relation};
 use super::{Binder, Context, Ctes};
 use crate::mistake::{Mistake, Result};
 use crate::run::Scan;
-use crate::syntax::sqlite;
+use crate::syntax::hints;
 use crate::typing::{Typed, nested};
 
 /// The list and the alias of `UNNEST(list) AS alias`, which the parser takes for a table function.
@@ -55,7 +55,7 @@ impl Context<'_> {
                 self.named_table(&name).and_then(|relation| self.rename(relation, Some(&name), alias.as_ref()))
             }
             TableFactor::Table { name, args: Some(_), .. } => {
-                Err(Mistake::new(sqlite::unknown_function(&name.to_string().to_lowercase())))
+                Err(Mistake::new(hints::unknown_function(&name.to_string().to_lowercase())))
             }
             TableFactor::Derived { lateral: false, subquery, alias, sample: None } => {
                 self.query(subquery).and_then(|relation| self.rename(relation, None, alias.as_ref()))
@@ -161,6 +161,12 @@ impl Binder<'_> {
         name: String,
         keeps_empty: bool,
     ) -> Result<Relation> {
+        if lists.contains_outer() {
+            return Err(Mistake::new(
+                "a subquery cannot UNNEST a list of the outer row; give it a FROM of its own, as in \
+                 WHERE id IN (SELECT id FROM FLOWFILE, UNNEST(tags) AS tag WHERE tag = 'a')",
+            ));
+        }
         let position = self.fresh_name();
         let mut lists = lists;
         let mut projection = Projection::extending(self, &relation.plan);

@@ -11,7 +11,7 @@ use super::Binder;
 use super::relation::{Named, Projection, Relation};
 use crate::kernels::keys;
 use crate::mistake::Result;
-use crate::typing::{Typed, compare};
+use crate::typing::{Typed, nested};
 
 pub struct Groups {
     pub relation: Relation,
@@ -87,7 +87,7 @@ impl Binder<'_> {
         let mut projection = Projection::new(self);
         let mut key_columns = IndexSet::new();
         for key in keys {
-            let mut key = compare::group_key(key)?;
+            let mut key = nested::group_key(key)?;
             projection.add(&mut key);
             key_columns.insert(key);
         }

@@ -14,7 +14,7 @@ use super::names::{Scope, find, same_name};
 use super::relation::{Named, Projection, Relation, has_subquery};
 use super::window_step::WindowCall;
 use crate::mistake::{Mistake, Result};
-use crate::typing::{Typed, contains};
+use crate::typing::{Kind, Typed, contains, nested};
 
 /// Each with the name of the column that will hold its result.
 #[derive(Default)]
@@ -160,11 +160,9 @@ impl Scope<'_> {
                 SelectItem::QualifiedWildcard(SelectItemQualifiedWildcardKind::ObjectName(table), options) => {
                     let name = table.0.last().and_then(|part| part.as_ident()).map_or("", |name| &name.value);
                     if !self.has_table(name) && !self.context.binder.has_open_source() {
-                        return Err(Mistake::new(format!("no such table: {table}")).at(options
-                            .wildcard_token
-                            .0
-                            .span
-                            .start));
+                        let start = options.wildcard_token.0.span.start;
+                        items.extend(self.fields(table, options).map_err(|mistake| mistake.at(start))?);
+                        continue;
                     }
                     let columns = self.columns.iter().filter(|column| column.is_in(name));
                     items.extend(
@@ -177,6 +175,25 @@ impl Scope<'_> {
         Ok(items)
     }
 
+    /// What `name.*` stands for where the name is that of a record, or of the item of an UNNEST.
+    fn fields(&self, name: &ast::ObjectName, options: &ast::WildcardAdditionalOptions) -> Result<Vec<Named>> {
+        let path: Vec<_> = name.0.iter().filter_map(|part| part.as_ident().cloned()).collect();
+        let column = match self.resolve(&path) {
+            Err(mistake) if mistake.missing.is_some() => return Err(Mistake::new(format!("no such table: {name}"))),
+            column => column?,
+        };
+        match nested::field_names(&column.value) {
+            Some(names) => {
+                let field = |name: &String| Ok(Named::new(name, nested::field(column.value.clone(), name)?));
+                self.star(names.iter().map(field).collect::<Result<Vec<_>>>()?.iter(), options)
+            }
+            None if column.value.kind == Kind::Nested => Err(Mistake::new(format!(
+                "{name} is not always a record with known fields; select {name}, or each field as in {name}.price"
+            ))),
+            None => Ok(vec![Named::new(column.name, column.value)]),
+        }
+    }
+
     fn star<'c>(
         &self,
         columns: impl Iterator<Item = &'c Named>,
@@ -184,12 +201,16 @@ impl Scope<'_> {
     ) -> Result<Vec<Named>> {
         let mut columns: Vec<_> =
             columns.map(|column| Named { table: None, is_hidden: false, ..column.clone() }).collect();
+        // With no records, nothing tells which columns there would be.
+        let is_known = columns.iter().any(|column| column.value.kind != Kind::Null);
         for name in options
             .opt_except
             .iter()
             .flat_map(|except| [&except.first_element].into_iter().chain(&except.additional_elements))
         {
-            find(columns.iter(), &name.value)?.ok_or_else(|| self.no_such_column(std::slice::from_ref(name)))?;
+            if find(columns.iter(), &name.value)?.is_none() && is_known {
+                return Err(self.no_such_column(std::slice::from_ref(name)));
+            }
             columns.retain(|column| !same_name(&column.name, &name.value));
         }
         Ok(columns)

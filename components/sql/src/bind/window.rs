@@ -15,8 +15,8 @@ use super::call::{Call, exactly};
 use super::names::{Scope, same_name};
 use super::window_step::WindowCall;
 use crate::mistake::{Mistake, Result};
-use crate::syntax::sqlite;
-use crate::typing::{Kind, Typed, choice, compare, library};
+use crate::syntax::hints;
+use crate::typing::{Kind, Typed, choice, library, nested};
 
 #[derive(Clone, PartialEq)]
 pub struct Window {
@@ -47,7 +47,7 @@ impl Scope<'_> {
         if super::aggregate::is_aggregate(name) {
             return self.aggregate(call, Some(&window));
         }
-        let function = builtin_named(name).ok_or_else(|| Mistake::new(sqlite::unknown_function(name)))?;
+        let function = builtin_named(name).ok_or_else(|| Mistake::new(hints::unknown_function(name)))?;
         let arguments = self.exprs(call.arguments.iter().copied())?;
         let binder = self.context.binder;
         let count = |value: &Typed| binder.whole_number(value, &format!("the number of {name}()")).map(lit);
@@ -115,7 +115,7 @@ impl Scope<'_> {
             None => Window { partition: Vec::new(), order: Vec::new(), frame: WindowFrame::new(None) },
         };
         for key in self.exprs(&spec.partition_by)? {
-            window.partition.push(compare::group_key(key)?);
+            window.partition.push(nested::group_key(key)?);
         }
         window.order.extend(self.order_by(&spec.order_by, &[])?);
         match &spec.window_frame {

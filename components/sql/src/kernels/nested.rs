@@ -6,7 +6,7 @@ use datafusion::arrow::array::{Array, ArrayRef, AsArray, ListArray, UInt32Array}
 use datafusion::arrow::buffer::OffsetBuffer;
 use datafusion::arrow::datatypes::{DataType, Field as ArrowField, Int64Type};
 use datafusion::logical_expr::Expr;
-use leat_record::{Column, Error, Field, Form, RecordPath, Result, Value, json};
+use leat_record::{Column, Decimal, Error, Field, Form, RecordPath, Result, Value, json};
 
 use super::text::Latest;
 use super::{Kernel, shared};
@@ -90,6 +90,11 @@ impl Container {
         self.kernel("path", result, pick).can_fail(true).call(vec![subject, path])
     }
 
+    /// Values that are kept alike if they differ only in how their numbers are spelled.
+    pub fn key(self, values: Expr, result: &Field) -> Expr {
+        self.kernel("key", result, |values, _| Ok(values.iter().map(by_value).collect())).call(vec![values])
+    }
+
     /// An Arrow list of the items, for UNNEST.
     pub fn items(self, list: Expr, item: &Field) -> Expr {
         let field = item.clone();
@@ -101,6 +106,32 @@ impl Container {
         Kernel::new(format!("items of {self:?} as {:?}", item.form), DataType::new_list(item.to_arrow(), true), run)
             .call(vec![list])
     }
+}
+
+fn by_value(value: &Value) -> Value {
+    match value {
+        Value::Int(_) | Value::Float(_) | Value::Decimal(_) => {
+            shortest(&value.to_text()).map_or_else(|| value.clone(), Value::Decimal)
+        }
+        Value::Array(items) => Value::Array(items.iter().map(by_value).collect()),
+        Value::Record(record) => Value::Record(record.iter().map(|(name, value)| (name, by_value(value))).collect()),
+        _ => value.clone(),
+    }
+}
+
+/// The number as its significant digits and an exponent.
+fn shortest(number: &str) -> Option<Decimal> {
+    let (mantissa, exponent) = number.split_once(['e', 'E']).unwrap_or((number, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let all = format!("{whole}{fraction}");
+    let digits = all.trim_start_matches(['-', '0']);
+    let significant = digits.trim_end_matches('0');
+    if significant.is_empty() {
+        return Decimal::parse("0");
+    }
+    let shift = (digits.len() - significant.len()) as i64 - fraction.len() as i64;
+    let sign = if number.starts_with('-') { "-" } else { "" };
+    Decimal::parse(&format!("{sign}{significant}e{}", exponent.parse::<i64>().ok()?.checked_add(shift)?))
 }
 
 /// A lone value counts as a list of one, since XML cannot tell the two apart.
@@ -145,7 +176,7 @@ pub fn gathered(lists: Expr, item: Form, is_distinct: bool, result: &Field) -> E
         let mut items = Container { form: item, is_text: false }.values(&array)?;
         if is_distinct {
             let mut seen = std::collections::HashSet::new();
-            items.retain(|item| seen.insert(json::pack(item)));
+            items.retain(|item| seen.insert(json::pack(&by_value(item))));
         }
         Ok(Value::Array(items))
     };

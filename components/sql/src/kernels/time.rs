@@ -213,34 +213,45 @@ pub fn in_zone(time: Expr, zone: Expr, result: Kind) -> Expr {
     Kernel::new("in zone", result.arrow(), run).can_fail(true).call(vec![time, zone])
 }
 
+/// Refuses a format of another dialect, such as `YYYY-MM`, which would stand for itself.
+pub fn check_format(format: &str) -> Result<()> {
+    if !format.contains('%') {
+        return Err(Error::data(format!("{} is not a format such as '%Y-%m-%d'", excerpt(format))));
+    }
+    Ok(())
+}
+
+pub fn printed(civil: DateTime, format: &str, is_instant: bool) -> Result<String> {
+    check_format(format)?;
+    let mut parts = BrokenDownTime::from(civil);
+    parts.set_offset(is_instant.then_some(Offset::UTC));
+    parts.to_string(format).map_err(Error::data)
+}
+
 pub fn formatted(time: Expr, format: Expr, is_instant: bool) -> Expr {
     let run = move |arrays: &[ArrayRef]| {
-        let print = |(civil, format): (DateTime, &str)| {
-            let mut parts = BrokenDownTime::from(civil);
-            parts.set_offset(is_instant.then_some(Offset::UTC));
-            match parts.to_string(format) {
-                _ if !format.contains('%') => {
-                    Err(Error::data(format!("{} is not a format such as '%Y-%m-%d'", excerpt(format))))
-                }
-                printed => printed.map_err(Error::data),
-            }
-        };
+        let print = |(civil, format)| printed(civil, format, is_instant);
         let pairs = civils(&arrays[0], Form::Native)?.into_iter().zip(arrays[1].as_string::<i32>());
         shared(pairs.map(|(civil, format)| civil.zip(format).map(print).transpose()).collect::<Result<StringArray>>()?)
     };
     Kernel::new(format!("formatted {is_instant}"), DataType::Utf8, run).call(vec![time, format])
 }
 
+fn read(text: &str, format: &str) -> Result<DateTime> {
+    let refusal =
+        |more: &str| Error::data(format!("{} is not a time in the format {}{more}", excerpt(text), excerpt(format)));
+    let parts = BrokenDownTime::parse(format, text).map_err(|_| refusal(""))?;
+    let civil = parts.to_datetime().map_err(|_| refusal(""))?;
+    // The library takes fewer digits than a field has, so 26 would be the year 26.
+    if civil.year() < 1000 && !text.contains(&format!("{:04}", civil.year())) {
+        return Err(refusal("; %Y takes a year of four digits, and %y one of two"));
+    }
+    civil.checked_sub(parts.offset().unwrap_or(Offset::UTC).duration_since(Offset::UTC)).map_err(out_of_range)
+}
+
 pub fn parsed(text: Expr, format: Expr, kind: Kind) -> Expr {
-    let read = |text: &str, format: &str| {
-        let parts = BrokenDownTime::parse(format, text)?;
-        parts.to_datetime()?.checked_sub(parts.offset().unwrap_or(Offset::UTC).duration_since(Offset::UTC))
-    };
     let run = move |arrays: &[ArrayRef]| {
-        let one = |(text, format): (&str, &str)| {
-            let refusal = |_| Error::data(format!("{} is not a time in the format {}", excerpt(text), excerpt(format)));
-            moment(read(text, format).map_err(refusal)?, kind)
-        };
+        let one = |(text, format)| moment(read(text, format)?, kind);
         let pairs = arrays[0].as_string::<i32>().iter().zip(arrays[1].as_string::<i32>());
         let values =
             pairs.map(|(text, format)| text.filter(|text| !text.trim().is_empty()).zip(format).map(one).transpose());

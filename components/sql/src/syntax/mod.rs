@@ -1,6 +1,7 @@
 //! Parses the text of a query.
 
 mod dialect;
+pub mod hints;
 pub mod parameters;
 pub mod sqlite;
 

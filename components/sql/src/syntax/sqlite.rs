@@ -3,7 +3,7 @@
 pub const GLOB: &str = "GLOB is SQLite's; write LIKE with % and _, or REGEXP";
 pub const ARROW: &str = "-> and ->> are SQLite's; write address.city, tags[1] or RPATH(address, '/city')";
 
-const FUNCTIONS: &[(&str, &str)] = &[
+pub const FUNCTIONS: &[(&str, &str)] = &[
     ("strftime", "to_char(x, '%Y-%m')"),
     ("date", "CAST(x AS DATE), current_date, or x + INTERVAL '1 day'"),
     ("time", "CAST(x AS TIME)"),
@@ -28,11 +28,3 @@ const FUNCTIONS: &[(&str, &str)] = &[
     ("unhex", "from_hex(text)"),
     ("glob", "LIKE with % and _, or REGEXP"),
 ];
-
-pub fn unknown_function(name: &str) -> String {
-    match FUNCTIONS.iter().find(|(names, _)| names.split(' ').any(|known| known == name)) {
-        Some((_, instead)) => format!("{name}() is SQLite's; write {instead}"),
-        None if name == "unnest" => "UNNEST takes one list, and has no WITH ORDINALITY".into(),
-        None => format!("no such function: {name}"),
-    }
-}

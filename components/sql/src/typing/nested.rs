@@ -4,7 +4,7 @@ use datafusion::logical_expr::Expr;
 use leat_record::written_date::First;
 use leat_record::{Field, Form, NumberStyle, RecordPath, Schema, Type};
 
-use super::{Kind, Typed};
+use super::{Kind, Typed, compare};
 use crate::kernels::nested::{self as kernel, Container};
 use crate::mistake::{Mistake, Result};
 
@@ -66,6 +66,20 @@ pub fn field(record: Typed, name: &str) -> Result<Typed> {
     let key = declared.as_ref().map_or(name, |field| &field.name).to_owned();
     let part = record.part(format!("{}.{key}", record.field_name()), declared);
     Ok(Typed::of_field(record.container().field(record.expr, &key, &part), part))
+}
+
+/// The fields that `record.*` stands for, if the type tells them.
+pub fn field_names(record: &Typed) -> Option<Vec<String>> {
+    let Type::Record(schema) = record.inner_type()? else { return None };
+    Some(schema.fields().iter().map(|field| field.name.to_string()).collect())
+}
+
+/// What rows group by. Numbers do so by value also among values of other types, and inside records and lists.
+pub fn group_key(value: Typed) -> Result<Expr> {
+    if value.kind == Kind::Nested && value.form() != Form::Native {
+        return Ok(value.container().key(value.expr, &untyped(String::new())));
+    }
+    compare::group_key(value)
 }
 
 pub fn item(list: Typed, position: Typed) -> Result<Typed> {

@@ -144,12 +144,22 @@ pub fn at_time_zone(value: Typed, zone: Typed) -> Result<Typed> {
     Ok(Typed::new(kernel::in_zone(time.expr, zone.text(), kind), kind))
 }
 
+fn literal_text(value: &Typed) -> Option<&str> {
+    value.expr.as_literal()?.try_as_str()?
+}
+
 pub fn format(value: Typed, format: Typed) -> Result<Typed> {
+    if let Some(format) = literal_text(&format) {
+        kernel::printed(jiff::civil::date(2000, 1, 1).into(), format, true).map_err(Mistake::new)?;
+    }
     let time = moment(value)?;
     Ok(Typed::new(kernel::formatted(time.expr, format.text(), time.kind == Kind::Instant), Kind::Text))
 }
 
 pub fn parse(text: Typed, format: Typed, kind: Kind) -> Result<Typed> {
+    if let Some(format) = literal_text(&format) {
+        kernel::check_format(format).map_err(Mistake::new)?;
+    }
     Ok(Typed::new(kernel::parsed(text.text(), format.text(), kind), kind))
 }
 

@@ -244,3 +244,74 @@ fn what_would_need_a_guess_is_refused() {
         ],
     );
 }
+
+#[test]
+fn numbers_among_other_values_group_by_value() {
+    check_json(
+        r#"[{"v":7.0},{"v":7},{"v":"7"},{"v":70},{"v":0.7e1},{"v":-7},{"v":null}]"#,
+        &[
+            ("SELECT v, COUNT(*) AS n FROM FLOWFILE GROUP BY v LIMIT 2", r#"[{"v":7.0,"n":3},{"v":"7","n":1}]"#),
+            ("SELECT COUNT(DISTINCT v) AS n FROM FLOWFILE", r#"[{"n":4}]"#),
+            ("SELECT COUNT(*) OVER (PARTITION BY v) AS n FROM FLOWFILE LIMIT 1", r#"[{"n":3}]"#),
+        ],
+    );
+    check_json(
+        r#"[{"v":{"a":[1]}},{"v":{"a":[1.0]}}]"#,
+        &[("SELECT DISTINCT v FROM FLOWFILE", r#"[{"v":{"a":[1]}}]"#)],
+    );
+}
+
+#[test]
+fn a_year_of_two_digits_is_not_one_of_four() {
+    check_errors(
+        SALES,
+        &[
+            ("SELECT to_date('31.01.26', '%d.%m.%Y') FROM FLOWFILE", "%y one of two"),
+            ("SELECT to_timestamp('26-01-31 10:00', '%F %H:%M') FROM FLOWFILE", "%y one of two"),
+        ],
+    );
+    check_csv(SALES, &[("SELECT to_date('1.2.0026', '%d.%m.%Y') AS d", "d\n0026-02-01\n")]);
+}
+
+#[test]
+fn a_star_gives_the_fields_of_an_item_or_a_record() {
+    check_json(
+        r#"{"id":1,"l":[{"a":1,"b":"x"},{"a":2,"b":"y"}],"t":["a"],"r":{"c":1.50}}"#,
+        &[
+            ("SELECT x.* FROM FLOWFILE, UNNEST(l) x", r#"[{"a":1,"b":"x"},{"a":2,"b":"y"}]"#),
+            ("SELECT id, x.* EXCEPT (a) FROM FLOWFILE, UNNEST(l) x WHERE x.a = 2", r#"[{"id":1,"b":"y"}]"#),
+            ("SELECT x.* FROM FLOWFILE, UNNEST(t) x", r#"[{"x":"a"}]"#),
+            ("SELECT r.* FROM FLOWFILE", r#"[{"c":1.50}]"#),
+            (
+                "SELECT id FROM FLOWFILE WHERE id IN (SELECT id FROM FLOWFILE, UNNEST(t) AS tag WHERE tag = 'a')",
+                r#"[{"id":1}]"#,
+            ),
+        ],
+    );
+    check_json(r#"{"l":[]}"#, &[("SELECT x.* EXCEPT (a) FROM FLOWFILE, UNNEST(l) x", "[]")]);
+    check_errors(SALES, &[("SELECT x.* FROM FLOWFILE", "no such table: x")]);
+}
+
+#[test]
+fn the_check_says_what_to_write_for_the_habits_of_other_dialects() {
+    let cases = [
+        ("EXISTS(SELECT 1 FROM unnest(t) x WHERE x = 'a') FROM FLOWFILE", "IN (SELECT id FROM FLOWFILE, UNNEST("),
+        ("to_char(d, 'YYYY-MM') FROM FLOWFILE", "not a format such as '%Y-%m-%d'"),
+        ("to_date(d, 'DD.MM.YYYY') FROM FLOWFILE", "not a format such as '%Y-%m-%d'"),
+        ("year(d) FROM FLOWFILE", "write EXTRACT(YEAR FROM x)"),
+        ("month(d) FROM FLOWFILE", "write EXTRACT(MONTH FROM x)"),
+        ("day(d) FROM FLOWFILE", "write EXTRACT(DAY FROM x)"),
+        ("datediff(day, a, b) FROM FLOWFILE", "write later - earlier"),
+        ("dateadd(day, 1, d) FROM FLOWFILE", "INTERVAL"),
+        ("percentile_cont(0.5) WITHIN GROUP (ORDER BY n) FROM FLOWFILE", "write median(x)"),
+        ("regexp_extract(a, 'b') FROM FLOWFILE", "write regexp_replace("),
+        ("len(a) FROM FLOWFILE", "write length("),
+        ("nvl(a, 0) FROM FLOWFILE", "write coalesce("),
+        ("isnull(a, 0) FROM FLOWFILE", "write coalesce("),
+        ("a FROM FLOWFILE GROUP BY ROLLUP(a)", "UNION ALL"),
+        ("lenght(a) FROM FLOWFILE", "did you mean length?"),
+    ];
+    let refusal = |sql: &str| runner("csv", "to_csv", &format!("SELECT {sql}")).err().map(|error| error.message);
+    check(&cases, |sql| refusal(sql).unwrap_or_default(), |found, hint| found.contains(hint));
+    check_csv(SALES, &[(r"SELECT regexp_replace('no. 12 a', '^.*?([0-9]+).*$', '\1') AS n", "n\n12\n")]);
+}
