@@ -84,6 +84,8 @@ fn kind_of_texts(left: &Typed, right: &Typed, is_equality: bool) -> Kind {
         Kind::Text
     } else if all_are(Kind::is_moment) && (meets_constant || !is_equality) {
         Kind::Instant
+    } else if all_are(|kind| kind == Kind::Time) && (meets_constant || !is_equality) {
+        Kind::Time
     } else if !is_equality && all_are(Kind::is_number) {
         Kind::ANY_NUMBER
     } else if !is_equality && is_mixed && !meets_constant {
