@@ -3,7 +3,7 @@ use std::sync::Arc;
 
 use leat_record::flow::{self, read_rows};
 use leat_record::written_date::{AMBIGUOUS, First, Written, to_iso};
-use leat_record::{Names, Record, RecordReader, RecordStream, Schema, Type, Value};
+use leat_record::{Names, Record, RecordReader, RecordStream, Schema, SetAside, Type, Value};
 use leat_sdk::{
     Category, Component, ConfigError, Error, EventProcessor, Example, Expr, FlowFile, Processor, Result, ServiceRef,
     Setup, Shape, Spec, Transaction, Verify, async_trait,
@@ -86,7 +86,7 @@ struct Batch {
 impl Component for PutDatabaseRecord {
     fn spec() -> Spec {
         let settings = format!("properties.table_name = \"orders\"\n{EXAMPLE}");
-        Spec::new("PutDatabaseRecord", Category::Sink, Shape::Event)
+        flow::names_set_aside(Spec::new("PutDatabaseRecord", Category::Sink, Shape::Event))
             .verifiable()
             .dormant("retry")
             .ends("success", "FlowFiles whose records are committed.")
@@ -107,7 +107,8 @@ impl Component for PutDatabaseRecord {
 impl EventProcessor for Putter {
     fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
         match self.write(&flowfile, tx) {
-            Ok(table) => {
+            Ok((table, set_aside)) => {
+                flow::name_set_aside(&set_aside, &mut flowfile);
                 flowfile.sent_to(format!("{}/{table}", self.pool.uri));
                 tx.send(flowfile, "success")
             }
@@ -163,8 +164,8 @@ impl Table {
 }
 
 impl Putter {
-    /// Gives the name of the table.
-    fn write(&self, flowfile: &FlowFile, tx: &Transaction) -> Result<String> {
+    /// Gives the name of the table, and what the content had besides records.
+    fn write(&self, flowfile: &FlowFile, tx: &Transaction) -> Result<(String, Vec<SetAside>)> {
         let name = self.config.table_name.evaluate(flowfile)?;
         let action = self.action(flowfile)?;
         let keys = self.config.update_keys.as_ref();
@@ -198,7 +199,7 @@ impl Putter {
             }
             self.flush(&table, &mut batch, connection)
         })?;
-        Ok(name)
+        Ok((name, records.set_aside()))
     }
 
     fn action(&self, flowfile: &FlowFile) -> Result<Action> {

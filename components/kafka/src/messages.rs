@@ -2,7 +2,7 @@
 
 use std::io::{Cursor, Write};
 
-use leat_record::flow::{Formats, for_each, read_rows};
+use leat_record::flow::{Formats, for_each, name_set_aside, read_rows};
 use leat_record::{About, Batch, Record, RecordStream, Source, Table};
 use leat_sdk::{FlowFile, Pattern, Result, Transaction};
 use rdkafka::Message;
@@ -55,7 +55,8 @@ impl Packer {
         messages: &[OwnedMessage],
         tx: &mut Transaction,
     ) -> Result<()> {
-        let flowfile = self.describe(cluster, messages, tx);
+        let mut flowfile = self.describe(cluster, messages, tx);
+        let mut set_aside = Vec::new();
         let mut records = Vec::<Record>::new();
         let mut declared = None;
         let mut readable = Vec::new();
@@ -69,10 +70,14 @@ impl Packer {
                 for_each(&mut stream, |record| {
                     records.push(record.clone());
                     Ok(())
-                })
+                })?;
+                Ok(stream.set_aside())
             });
             match read {
-                Ok(()) if records.len() > before => readable.push(message),
+                Ok(parts) if records.len() > before => {
+                    readable.push(message);
+                    set_aside.extend(parts);
+                }
                 unread => {
                     records.truncate(before);
                     let reason = unread.err().map_or("It holds no record.".into(), |error| error.to_string());
@@ -83,6 +88,7 @@ impl Packer {
         if records.is_empty() {
             return Ok(());
         }
+        name_set_aside(&set_aside, &mut flowfile);
         let open = || {
             let about = About { schema: declared.clone(), ..About::default() };
             Ok(Source::from_batches(about, vec![Batch::from_records(&records)?]))

@@ -2,7 +2,8 @@ use std::collections::VecDeque;
 use std::io::{BufRead, Write};
 use std::sync::Arc;
 
-use leat_record::flow::{BadRows, Formats};
+use leat_record::SetAside;
+use leat_record::flow::{BadRows, Formats, name_set_aside, names_set_aside};
 use leat_record::{RecordReader, RecordWriter};
 use leat_sdk::{
     BatchProcessor, Category, Component, ConfigError, DataSize, Error, Example, Expr, FlowFile, Next, Pattern,
@@ -99,7 +100,7 @@ impl Component for PublishKafka {
     fn spec() -> Spec {
         let settings =
             format!("properties.topic_name = \"orders\"\nproperties.kafka_key = \"${{customer}}\"\n{EXAMPLE}");
-        Spec::new("PublishKafka", Category::Sink, Shape::Batch)
+        names_set_aside(Spec::new("PublishKafka", Category::Sink, Shape::Batch))
             .verifiable()
             .ends("success", "FlowFiles that the cluster has confirmed.")
             .parks("failure", "FlowFiles that are too large, or cannot be read as records.")
@@ -149,10 +150,11 @@ impl BatchProcessor for Publisher {
             bytes: 0,
             outcomes: Vec::new(),
         };
+        let mut set_aside = vec![Vec::new(); batch.len()];
         for (place, flowfile) in batch.iter().enumerate() {
             sends.outcomes.push(Ok(0));
             let sent = sends.fault().map_or_else(|| self.publish(flowfile, tx, &mut sends), Err);
-            sends.note(place, sent.map(|()| 0));
+            sends.note(place, sent.map(|parts| set_aside[place] = parts).map(|()| 0));
         }
         while sends.await_oldest() {}
         if let Some(fault) = sends.fault() {
@@ -162,9 +164,10 @@ impl BatchProcessor for Publisher {
                 return Err(fault);
             }
         }
-        for (mut flowfile, outcome) in batch.into_iter().zip(sends.outcomes) {
+        for ((mut flowfile, outcome), parts) in batch.into_iter().zip(sends.outcomes).zip(set_aside) {
             match outcome {
                 Ok(count) => {
+                    name_set_aside(&parts, &mut flowfile);
                     flowfile.set("msg.count", count.to_string());
                     flowfile.sent_to(self.cluster.uri(&self.config.topic_name.evaluate(&flowfile)?));
                     tx.send(flowfile, "success")?;
@@ -199,7 +202,8 @@ impl Publisher {
         Ok(producer.insert(self.cluster.client(&settings, self.last_error.clone()).map_err(Error::Fault)?).clone())
     }
 
-    fn publish(&self, flowfile: &FlowFile, tx: &Transaction, sends: &mut PendingSends) -> Result<()> {
+    /// Gives what the content had besides records.
+    fn publish(&self, flowfile: &FlowFile, tx: &Transaction, sends: &mut PendingSends) -> Result<Vec<SetAside>> {
         let envelope = self.envelope(flowfile)?;
         let limit = self.config.max_request_size;
         if let Some(formats) = &self.formats {
@@ -224,12 +228,14 @@ impl Publisher {
                     )?;
                 }
             }
-            return Ok(());
+            return Ok(table.set_aside());
         }
         let Some(demarcator) = self.config.message_demarcator.as_deref().map(str::as_bytes) else {
             let is_tombstone =
                 flowfile.size() == 0 && flowfile.attribute("kafka.tombstone").is_some_and(|flag| flag == "true");
-            return sends.send(&envelope, &envelope.key, (!is_tombstone).then_some(&tx.read_all(flowfile, limit)?));
+            return sends
+                .send(&envelope, &envelope.key, (!is_tombstone).then_some(&tx.read_all(flowfile, limit)?))
+                .map(|()| Vec::new());
         };
         let mut content = tx.read(flowfile);
         let mut message = Vec::new();
@@ -244,7 +250,7 @@ impl Publisher {
                 message.clear();
             }
             if count == 0 {
-                return Ok(());
+                return Ok(Vec::new());
             }
         }
     }

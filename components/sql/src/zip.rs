@@ -1,6 +1,6 @@
 //! Joins records by their places.
 
-use leat_record::{Error, Position, Record, RecordPath, RecordStream, Result, Value};
+use leat_record::{Error, Position, Record, RecordPath, RecordStream, Result, SetAside, Value};
 
 use crate::join_enrichment::TABLES;
 
@@ -11,6 +11,10 @@ pub struct Zip {
 }
 
 impl RecordStream for Zip {
+    fn set_aside(&self) -> Vec<SetAside> {
+        self.streams.iter().flat_map(|stream| stream.set_aside()).collect()
+    }
+
     fn read(&mut self, joined: &mut Record) -> Result<bool> {
         let [original, enrichment] = self.streams.each_mut().map(|stream| {
             let mut record = Record::default();

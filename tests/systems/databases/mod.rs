@@ -158,6 +158,19 @@ fn postgresql_keeps_every_promise() {
     database.check_all();
     let odd = database.rows("SELECT ARRAY[1, 2] AS list, '1 day'::interval AS span, '2026-01-02'::date AS day;");
     assert_eq!(odd, json!([{"list": "{1,2}", "span": "1 day", "day": "2026-01-02"}]));
+    let ends = database
+        .rows("SELECT '9999-12-31 23:00Z'::timestamptz AS a, 'infinity'::timestamp AS b, '-infinity'::date AS c");
+    assert_eq!(ends, json!([{"a": "9999-12-31T23:00:00Z", "b": "9999-12-31T23:59:59.999999", "c": "0001-01-01"}]));
+}
+
+#[test]
+fn a_load_names_the_rows_that_were_no_data() {
+    let database = sqlite();
+    database.run("CREATE TABLE sales (item TEXT, n INTEGER)");
+    let mut runner = database.runner("PutDatabaseRecord", "table_name = \"sales\"\nstatement_type = \"insert\"");
+    runner.enqueue(&[], "item,n\ntea,2\nrice,3\nTotal,5\n").run().unwrap();
+    assert!(runner.take("success")[0].attribute("record.set.aside").unwrap().starts_with("line 4: totals row"));
+    assert_eq!(database.rows("SELECT SUM(n) AS n FROM sales"), json!([{"n": 5}]));
 }
 
 #[test]

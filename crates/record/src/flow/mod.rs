@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 
 pub use choice::{FormatChoice, FormatSettings, reader};
 pub use path_setting::PathSetting;
-pub use rejects::{BadRows, REJECTED, Rejects};
+pub use rejects::{BadRows, REJECTED, Rejects, name_set_aside, names_set_aside};
 pub use writing::{Writing, Written};
 
 use crate::format::Format;
@@ -35,9 +35,9 @@ pub fn writes_records(spec: Spec) -> Spec {
 
 /// Says what [`Rejects::finish`] does.
 pub fn rejects_rows(spec: Spec) -> Spec {
-    spec.parks(REJECTED, "The bad rows of a FlowFile as JSON Lines, each with its `line`, `text` and `reason`.")
+    names_set_aside(spec)
+        .parks(REJECTED, "The bad rows of a FlowFile as JSON Lines, each with its `line`, `text` and `reason`.")
         .writes(rejects::REJECTED_COUNT, "How many rows went to `rejected`, if any did.")
-        .writes(rejects::SET_ASIDE, "The titles, totals and other parts of the input that were no data, if it had any.")
 }
 
 /// For each output, the columns that it last had in a format that has types.

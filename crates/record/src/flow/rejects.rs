@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use leat_sdk::{ContentWriter, FAILURE_REASON, FlowFile, Transaction};
+use leat_sdk::{ContentWriter, FAILURE_REASON, FlowFile, Spec, Transaction};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -10,7 +10,7 @@ use crate::{About, Error, Position, Record, Rejected, Result, SetAside, Source, 
 
 pub const REJECTED: &str = "rejected";
 pub(super) const REJECTED_COUNT: &str = "record.rejected.count";
-pub(super) const SET_ASIDE: &str = "record.set.aside";
+const SET_ASIDE: &str = "record.set.aside";
 
 const MAX_SET_ASIDE_LISTED: usize = 30;
 
@@ -87,13 +87,7 @@ impl Rejects {
 
     /// The first half of [`Self::finish`], for a result that is made before.
     pub fn mark(&self, flowfile: &mut FlowFile) {
-        if !self.set_aside.is_empty() {
-            let name = |part: &SetAside| format!("{}: {} {}", part.position, part.what, excerpt(&part.text));
-            let mut names: Vec<_> = self.set_aside.iter().take(MAX_SET_ASIDE_LISTED).map(name).collect();
-            let more = self.set_aside.len() - names.len();
-            names.extend((more > 0).then(|| format!("and {more} more")));
-            flowfile.set(SET_ASIDE, names.join("; "));
-        }
+        name_set_aside(&self.set_aside, flowfile);
         if self.count > 0 {
             flowfile.set(REJECTED_COUNT, self.count.to_string());
         }
@@ -113,4 +107,20 @@ impl Rejects {
         rejected.set("mime.type", "application/json");
         tx.send(rejected, REJECTED)
     }
+}
+
+/// Says what [`name_set_aside`] writes.
+pub fn names_set_aside(spec: Spec) -> Spec {
+    spec.writes(SET_ASIDE, "The titles, totals and other parts of the input that were no data, if it had any.")
+}
+
+pub fn name_set_aside(parts: &[SetAside], flowfile: &mut FlowFile) {
+    if parts.is_empty() {
+        return;
+    }
+    let name = |part: &SetAside| format!("{}: {} {}", part.position, part.what, excerpt(&part.text));
+    let mut names: Vec<_> = parts.iter().take(MAX_SET_ASIDE_LISTED).map(name).collect();
+    let more = parts.len() - names.len();
+    names.extend((more > 0).then(|| format!("and {more} more")));
+    flowfile.set(SET_ASIDE, names.join("; "));
 }

@@ -97,13 +97,21 @@ impl<'a> Source<'a> {
     }
 
     pub fn from_batches(about: About, batches: Vec<Batch>) -> Self {
-        struct Held(Option<Vec<Batch>>);
+        Self::held(about, batches, Vec::new())
+    }
+
+    fn held(about: About, batches: Vec<Batch>, set_aside: Vec<SetAside>) -> Self {
+        struct Held(Option<Vec<Batch>>, Vec<SetAside>);
         impl Pieces for Held {
             fn next(&mut self) -> Result<Option<Piece>> {
                 Ok(self.0.take().map(|batches| Box::new(|| Ok(batches)) as Piece))
             }
+
+            fn set_aside(&self) -> Vec<SetAside> {
+                self.1.clone()
+            }
         }
-        Self::new(about, Held(Some(batches)))
+        Self::new(about, Held(Some(batches), set_aside))
     }
 
     /// Changes each batch, on any core.

@@ -112,4 +112,8 @@ impl RecordStream for Rows<'_> {
     fn is_untyped(&self) -> bool {
         self.batches.about().is_untyped
     }
+
+    fn set_aside(&self) -> Vec<SetAside> {
+        self.batches.source.pieces.set_aside()
+    }
 }

@@ -100,7 +100,7 @@ impl<'a> Table<'a> {
             false => start.about.clone(),
         };
         if let Some(batches) = &start.held {
-            return Ok(Source::from_batches(about, batches.clone()));
+            return Ok(Source::held(about, batches.clone(), self.set_aside()));
         }
         let mut source = self.reopen()?;
         let state = self.state.lock();
