@@ -36,7 +36,7 @@ impl EventProcessor for Lister {
     fn process(&self, mut flowfile: FlowFile, tx: &mut Transaction) -> Result<()> {
         let read = tx.opener(&flowfile);
         let table = Table::for_writer(move || Ok(self.0.open(Box::new(read()), &())?.strict()), Needs::Names);
-        leat_record::attempt(&[&table], || leat_record::flow::count_records(table.pass()?))?;
+        leat_record::attempt(&[&table], || leat_record::for_each_batch(table.pass()?, |_| Ok(()), Ok))?;
         let parts =
             table.set_aside().into_iter().map(|part| format!("{}: {}: {}", part.position, part.what, part.text));
         flowfile.set("list", parts.collect::<Vec<_>>().join("\n"));

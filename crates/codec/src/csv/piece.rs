@@ -135,13 +135,12 @@ impl Body {
             index.cells.truncate(cells_before);
             let (length, fault) = self.dialect.split_or_skip(&text[at..], true, &mut row);
             let Some(length) = length else {
-                let place = Places::in_text(Arc::new(text[..at].into()), first_line, vec![(at as u32, at as u32)]);
                 let unclosed = fault.expect("at the end of the text, a row is whole or at fault");
                 // A bad row before it may be the cause.
-                let (row, error) = index.bad.drain(..).next().unwrap_or((usize::MAX, unclosed));
-                let earlier =
-                    index.rows.get(row).map(|span| Places::in_text(Arc::new(text.into()), first_line, vec![*span]));
-                return Err(error.at(earlier.unwrap_or(place).position(0).expect("a place in a text")));
+                let earlier = index.bad.into_iter().next().map(|(row, error)| (index.rows[row].0, error));
+                let (start, error) = earlier.unwrap_or((at as u32, unclosed));
+                let place = Places::in_text(Arc::new(text.into()), first_line, vec![(start, start)]);
+                return Err(error.at(place.position(0).expect("a place in a text")));
             };
             if fault.is_some() || !row.is_blank() {
                 let fault = fault.or_else(|| self.check(&row, &text[at..at + length]).err());

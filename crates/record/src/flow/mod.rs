@@ -211,17 +211,3 @@ pub fn for_each(stream: &mut dyn RecordStream, mut visit: impl FnMut(&mut Record
     }
     Ok(())
 }
-
-/// Bad rows that are rejected do not count.
-pub fn count_records(source: Source) -> Result<u64> {
-    let mut count = 0;
-    for_each_batch(
-        source,
-        |batch| Ok(batch.rows as u64),
-        |rows| {
-            count += rows;
-            Ok(())
-        },
-    )?;
-    Ok(count)
-}

@@ -22,7 +22,7 @@ pub use text_column::{TextColumn, TextReading};
 pub use texts::Leaning;
 pub use validate::Validator;
 
-use crate::{Decimals, Error, Form, Names, NumberStyle, Result, Value};
+use crate::{Error, Form, Names, NumberStyle, Result, Value};
 
 /// The fields of a record, in order.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -132,14 +132,6 @@ impl Field {
             is_canonical: true,
             leaning: Leaning::None,
         }
-    }
-
-    /// What a column of just this text would be. With `is_untyped` it may be a number, as in CSV.
-    pub fn of_text(text: &str, is_untyped: bool) -> Self {
-        let mut texts = texts::Texts::default();
-        texts.observe(text, texts::Look { detail: Detail::Types, is_untyped, conformer: &Conformer::default() });
-        let texts::Reading { kind, form, is_canonical, leaning } = texts.reading(Decimals::default(), Detail::Types);
-        Self { form, is_canonical, leaning, ..Self::new("", kind) }
     }
 
     /// In any letter case.

@@ -55,13 +55,12 @@ pub fn for_each_numbered_batch<T: Send>(
         }
         Ok(results)
     };
-    let mut pieces = (0..).zip(std::iter::from_fn(|| source.pieces.next().transpose()));
-    let first_two: Vec<_> = pieces.by_ref().take(1).collect();
-    let has_started = first_two.first().is_some_and(|(_, piece)| piece.is_ok());
-    let second = has_started.then(|| pieces.next()).flatten();
+    let mut pieces = (0..).zip(std::iter::from_fn(|| source.pieces.next().transpose())).fuse();
+    let first = pieces.next();
+    // Nothing more is cut after an error.
+    let second = if matches!(first, Some((_, Ok(_)))) { pieces.next() } else { None };
     let is_long = second.is_some();
-    let rest = pieces.take(if is_long { usize::MAX } else { 0 });
-    let mut pieces = first_two.into_iter().chain(second).chain(rest);
+    let mut pieces = first.into_iter().chain(second).chain(pieces);
     if is_long && !source.is_serial && *WORKERS > 1 {
         in_parallel(&mut pieces, &work, &mut consume)?;
     } else {
